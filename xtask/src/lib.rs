@@ -1,0 +1,12 @@
+//! The project's chores, and the lab that the black-box tests install clusters in.
+
+mod command;
+pub mod lab;
+
+use std::path::Path;
+
+/// The root of the checkout.
+pub fn workspace() -> &'static Path {
+    let manifest = Path::new(env!("CARGO_MANIFEST_DIR"));
+    manifest.parent().unwrap_or(manifest)
+}

@@ -1,1 +1,85 @@
-fn main() {}
+//! `cargo xtask`: the command line of the project's chores.
+
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::{Parser, Subcommand};
+use xtask::lab::{Flavour, Lab, Topology};
+
+/// The project's chores.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Manages bare hosts to install clusters on.
+    Lab {
+        /// Which lab; labs of different names coexist.
+        #[arg(long, global = true, default_value = Lab::DEFAULT_NAME)]
+        name: String,
+        #[command(subcommand)]
+        action: LabAction,
+    },
+}
+
+#[derive(Subcommand)]
+enum LabAction {
+    /// Starts bare hosts, replacing any of this lab, and writes their inventory.
+    Up {
+        topology: Topology,
+        /// Serves the Origin release in this folder or tarball instead of Kubernetes.
+        #[arg(long, value_name = "PATH")]
+        origin: Option<PathBuf>,
+        /// Serves no cluster binaries, under an OpenShift 3.11 inventory.
+        #[arg(long, conflicts_with = "origin")]
+        base: bool,
+    },
+    /// Runs a command, or a shell, on a host.
+    Ssh {
+        host: String,
+        #[arg(last = true)]
+        command: Vec<String>,
+    },
+    /// Cuts the power of a host, the registry or the repository.
+    Stop {
+        #[arg(value_name = "HOST|registry|repository")]
+        member: String,
+    },
+    /// Starts again what was stopped, with its state and address.
+    Start {
+        #[arg(value_name = "HOST|registry|repository")]
+        member: String,
+    },
+    /// Removes everything that `up` made.
+    Down,
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Lab { name, action } => lab(&name, action),
+    }
+}
+
+fn lab(name: &str, action: LabAction) -> Result<()> {
+    match action {
+        LabAction::Up { topology, origin, base } => {
+            let flavour = match origin {
+                Some(path) => Flavour::Origin(path),
+                None if base => Flavour::Base,
+                None => Flavour::Kubernetes,
+            };
+            let lab = Lab::up(name, topology, flavour)?;
+            for host in lab.hosts() {
+                println!("{:<18}{}", host.name(), host.address());
+            }
+            println!("{:<18}{}", "inventory", lab.inventory().display());
+            println!("{:<18}{}", "ssh_config", lab.ssh_config().display());
+            Ok(())
+        }
+        LabAction::Ssh { host, command } => {
+            Err(Lab::open(name)?.ssh(&host)?.args(command).exec()).context("cannot run ssh")
+        }
+        LabAction::Stop { member } => Lab::open(name)?.stop(&member),
+        LabAction::Start { member } => Lab::open(name)?.start(&member),
+        LabAction::Down => Lab::remove(name),
+    }
+}

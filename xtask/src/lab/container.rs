@@ -1,0 +1,79 @@
+//! The Podman containers of a lab.
+
+use std::net::Ipv4Addr;
+use std::process::{Command, Output};
+
+use anyhow::{Context, Result};
+
+use super::name::LabName;
+use super::{machine, network};
+use crate::command::{Run, cmd};
+
+pub struct Container<'a> {
+    lab: &'a LabName,
+    name: String,
+}
+
+impl<'a> Container<'a> {
+    pub fn new(lab: &'a LabName, label: &str) -> Self {
+        Self { lab, name: format!("{}.{label}", lab.qualified()) }
+    }
+
+    /// `podman run` on the lab's network; the caller adds what to run.
+    pub fn launch(&self, address: Ipv4Addr) -> Result<Command> {
+        let mut command = podman();
+        command
+            .args(["run", "--detach", "--name", &self.name, "--label", &self.lab.label()])
+            .args(["--network", &self.lab.qualified(), "--ip", &address.to_string()])
+            .args(["--mac-address", &network::mac(address)])
+            // Podman would mount these files from the machine, and they could not be replaced.
+            .args(["--no-hosts", "--dns=none", "--http-proxy=false"])
+            .arg("--pids-limit=-1")
+            .args(machine::ulimits()?);
+        Ok(command)
+    }
+
+    /// A volume that is removed with the lab.
+    pub fn volume(&self) -> Result<&str> {
+        podman().args(["volume", "create", "--label", &self.lab.label(), &self.name]).run()?;
+        Ok(&self.name)
+    }
+
+    pub fn exec(&self, script: &str) -> Result<Output> {
+        podman()
+            .args(["exec", &self.name, "bash", "-c", script])
+            .output()
+            .context("cannot run podman")
+    }
+
+    pub fn stop(&self) -> Result<()> {
+        podman().args(["stop", "--time=0", &self.name]).run()
+    }
+
+    pub fn start(&self) -> Result<()> {
+        podman().args(["start", &self.name]).run()
+    }
+
+    pub fn logs(&self) -> Result<String> {
+        let output = podman().args(["logs", "--tail=20", &self.name]).output()?;
+        Ok(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
+    }
+}
+
+pub fn remove_all(lab: &LabName) -> Result<()> {
+    let filter = format!("--filter=label={}", lab.label());
+    let containers = podman().args(["ps", "--all", "--quiet", &filter]).read()?;
+    if !containers.is_empty() {
+        podman().args(["rm", "--force", "--time=0"]).args(containers.lines()).run()?;
+    }
+    let volumes = podman().args(["volume", "ls", "--quiet", &filter]).read()?;
+    if !volumes.is_empty() {
+        podman().args(["volume", "rm"]).args(volumes.lines()).run()?;
+    }
+    Ok(())
+}
+
+/// crun, Podman's default runtime, refuses machines with hybrid cgroups.
+fn podman() -> Command {
+    cmd!("podman", "--runtime=runc")
+}

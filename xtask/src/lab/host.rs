@@ -1,0 +1,97 @@
+//! One host: the common image, and a seed of files that gives it an identity on first boot.
+
+use std::net::Ipv4Addr;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::ssh::Keys;
+use super::supply::Supply;
+use super::tree::{Mode, Tree};
+use super::{DOMAIN, Flavour, Lab, Role, Service};
+use crate::command::Run;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Host {
+    label: String,
+    address: Ipv4Addr,
+    role: Role,
+}
+
+impl Host {
+    pub(super) fn new(label: &str, address: Ipv4Addr, role: Role) -> Self {
+        Self { label: label.to_owned(), address, role }
+    }
+
+    /// The first label of the name: `master1`.
+    pub fn label(&self) -> &str {
+        &self.label
+    }
+
+    /// The name in the inventory, which is also the hostname: `master1.lab.test`.
+    pub fn name(&self) -> String {
+        format!("{}.{DOMAIN}", self.label)
+    }
+
+    pub fn address(&self) -> Ipv4Addr {
+        self.address
+    }
+
+    pub fn role(&self) -> Role {
+        self.role
+    }
+
+    pub(super) fn launch(
+        &self,
+        lab: &Lab,
+        supply: &Supply,
+        flavour: &Flavour,
+        keys: &Keys,
+    ) -> Result<()> {
+        let seed = lab.folder().join("seeds").join(&self.label);
+        self.seed(lab, flavour, keys)?.write(&seed)?;
+
+        let container = lab.container(&self.label);
+        container
+            .launch(self.address)?
+            .args(["--privileged", "--cgroupns=private", "--systemd=always"])
+            .args(["--hostname", &self.name()])
+            .arg(format!("--env=LAB_GATEWAY={}", lab.network.gateway()))
+            // Container runtimes cannot put their overlays on the host's own overlay.
+            .arg(format!("--volume={}:/var:suid,dev,exec", container.volume()?))
+            .arg(format!("--volume={}:/.lab:ro", seed.display()))
+            .args(["--pull=never", &supply.host_image, "/bin/sh", "/.lab/boot.sh"])
+            .run()
+    }
+
+    fn seed(&self, lab: &Lab, flavour: &Flavour, keys: &Keys) -> Result<Tree> {
+        let (system, version) = flavour.system();
+        let os_release = format!(
+            "NAME=\"{system}\"\nVERSION=\"{version}\"\nID=\"centos\"\nID_LIKE=\"rhel fedora\"\n\
+             VERSION_ID=\"{version}\"\nPRETTY_NAME=\"{system} {version}\"\n"
+        );
+        let hosts = format!("127.0.0.1 localhost\n::1 localhost6\n{}", lab.hosts_file());
+        let resolver = format!("search {DOMAIN}\nnameserver {}\n", Service::Dns.address(lab));
+
+        let mut seed = Tree::default();
+        seed.text("boot.sh", include_str!("assets/host/boot.sh"), Mode::Plain);
+        for (path, text) in [
+            ("etc/hostname", self.name() + "\n"),
+            ("etc/hosts", hosts),
+            ("etc/resolv.conf", resolver),
+            ("etc/os-release", os_release),
+            ("etc/redhat-release", format!("{system} release {version}\n")),
+            ("etc/dnf/vars/releasever", format!("{version}\n")),
+            ("etc/modprobe.d/lab.conf", include_str!("assets/host/modprobe.conf").to_owned()),
+            ("etc/ssh/sshd_config", include_str!("assets/host/sshd_config").to_owned()),
+            ("etc/sudoers.d/lab", format!("{} ALL=(ALL) NOPASSWD: ALL\n", Lab::SUDO_USER)),
+        ] {
+            seed.text(format!("files/{path}"), text, Mode::Plain);
+        }
+        for home in ["root".to_owned(), format!("home/{}", Lab::SUDO_USER)] {
+            seed.text(format!("files/{home}/.ssh/authorized_keys"), keys.client()?, Mode::Plain);
+        }
+        seed.copy("files/etc/ssh/ssh_host_ed25519_key", &keys.host_key(self))?;
+        Ok(seed)
+    }
+}

@@ -1,0 +1,211 @@
+//! Bare hosts in Podman containers, with the yum repository and the registry that they
+//! install from. `docs/lab.md` is the manual.
+
+mod container;
+mod flavour;
+mod host;
+mod inventory;
+mod machine;
+mod name;
+mod network;
+mod service;
+mod ssh;
+mod supply;
+mod topology;
+mod tree;
+
+use std::fs;
+use std::io::ErrorKind;
+use std::net::{Ipv4Addr, SocketAddr, TcpStream};
+use std::path::PathBuf;
+use std::process::{Command, Output};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, bail};
+use serde::{Deserialize, Serialize};
+
+use self::container::Container;
+pub use self::flavour::Flavour;
+pub use self::host::Host;
+use self::name::LabName;
+use self::network::Network;
+pub use self::service::Service;
+use self::supply::Supply;
+pub use self::topology::{Role, Topology};
+use crate::command::cmd;
+
+/// The domain of every name in a lab.
+const DOMAIN: &str = "lab.test";
+const STATE_FILE: &str = "lab.json";
+const START_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// A running lab. It outlives this value, until [`Lab::down`].
+///
+/// Hosts are named in full (`master1.lab.test`) or by their first label.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Lab {
+    name: LabName,
+    network: Network,
+    hosts: Vec<Host>,
+}
+
+impl Lab {
+    /// The lab whose folder is `target/lab`.
+    pub const DEFAULT_NAME: &str = "default";
+    /// The account beside root that takes the lab's key, and sudo without a password.
+    pub const SUDO_USER: &str = "operator";
+
+    /// Starts bare hosts in place of any lab of this name, and waits until they answer.
+    pub fn up(name: &str, topology: Topology, flavour: Flavour) -> Result<Self> {
+        let name = LabName::new(name)?;
+        machine::prepare()?;
+        let supply = Supply::build(&flavour)?;
+        remove(&name)?;
+
+        let network = Network::create(&name)?;
+        let lab = Self { hosts: topology.hosts(&network), name, network };
+        fs::create_dir_all(lab.folder())?;
+        fs::write(lab.folder().join(STATE_FILE), serde_json::to_vec_pretty(&lab)?)?;
+        fs::write(lab.inventory(), inventory::render(&lab.hosts, &flavour, &lab.ssh_config()))?;
+        let keys = ssh::Keys::generate(&lab)?;
+
+        // The name server is never stopped, so the bridge lasts as long as the lab.
+        Service::Dns.launch(&lab, &supply)?;
+        lab.network.isolate(&lab.name)?;
+        Service::Registry.launch(&lab, &supply)?;
+        Service::Repository.launch(&lab, &supply)?;
+        for host in &lab.hosts {
+            host.launch(&lab, &supply, &flavour, &keys)?;
+        }
+        for service in Service::ALL {
+            lab.await_service(service)?;
+        }
+        for host in &lab.hosts {
+            lab.await_host(host)?;
+        }
+        Ok(lab)
+    }
+
+    /// Finds a lab that is already up.
+    pub fn open(name: &str) -> Result<Self> {
+        let state = fs::read(LabName::new(name)?.folder().join(STATE_FILE))
+            .with_context(|| format!("lab {name} is not up; start it with `cargo xtask lab up`"))?;
+        Ok(serde_json::from_slice(&state)?)
+    }
+
+    /// Removes the lab's containers, network and folder. The cache stays.
+    pub fn down(&self) -> Result<()> {
+        remove(&self.name)
+    }
+
+    /// Removes whatever there is of a lab, even one that never came up.
+    pub fn remove(name: &str) -> Result<()> {
+        remove(&LabName::new(name)?)
+    }
+
+    pub fn folder(&self) -> PathBuf {
+        self.name.folder()
+    }
+
+    /// The inventory. It ends in `[OSEv3:vars]`, so variables can be appended.
+    pub fn inventory(&self) -> PathBuf {
+        self.folder().join("hosts")
+    }
+
+    pub fn ssh_config(&self) -> PathBuf {
+        self.folder().join("ssh_config")
+    }
+
+    pub fn hosts(&self) -> &[Host] {
+        &self.hosts
+    }
+
+    pub fn host(&self, name: &str) -> Result<&Host> {
+        self.hosts.iter().find(|host| name == host.label() || name == host.name()).ok_or_else(
+            || {
+                let known: Vec<_> = self.hosts.iter().map(Host::label).collect();
+                anyhow!("lab {} has no host {name}, only {}", self.name, known.join(", "))
+            },
+        )
+    }
+
+    /// A host's address, which this machine can reach too.
+    pub fn address(&self, host: &str) -> Result<Ipv4Addr> {
+        Ok(self.host(host)?.address())
+    }
+
+    /// Runs a bash script as root, without SSH. The script's failure is in the output.
+    pub fn run(&self, host: &str, script: &str) -> Result<Output> {
+        self.container(self.host(host)?.label()).exec(script)
+    }
+
+    /// An `ssh` command to a host, to which the remote command can be added.
+    pub fn ssh(&self, host: &str) -> Result<Command> {
+        Ok(cmd!("ssh", "-F", self.ssh_config(), "--", self.host(host)?.name()))
+    }
+
+    /// Cuts the power of a host, `registry` or `repository`.
+    pub fn stop(&self, member: &str) -> Result<()> {
+        match Service::stoppable(member) {
+            Some(service) => self.container(service.label()).stop(),
+            None => self.container(self.host(member)?.label()).stop(),
+        }
+    }
+
+    /// Undoes [`Lab::stop`], and waits until the member answers.
+    pub fn start(&self, member: &str) -> Result<()> {
+        if let Some(service) = Service::stoppable(member) {
+            self.container(service.label()).start()?;
+            return self.await_service(service);
+        }
+        let host = self.host(member)?;
+        self.container(host.label()).start()?;
+        self.await_host(host)
+    }
+
+    fn container(&self, label: &str) -> Container<'_> {
+        Container::new(&self.name, label)
+    }
+
+    /// Every name in the lab, in the format of `/etc/hosts`.
+    fn hosts_file(&self) -> String {
+        let services = Service::ALL.map(|service| (service.address(self), service.label()));
+        let hosts = self.hosts.iter().map(|host| (host.address(), host.label()));
+        hosts
+            .chain(services)
+            .map(|(address, label)| format!("{address} {label}.{DOMAIN} {label}\n"))
+            .collect()
+    }
+
+    fn await_service(&self, service: Service) -> Result<()> {
+        self.await_port(service.label(), (service.address(self), service.port()).into())
+    }
+
+    fn await_host(&self, host: &Host) -> Result<()> {
+        self.await_port(host.label(), (host.address(), ssh::PORT).into())
+    }
+
+    fn await_port(&self, label: &str, socket: SocketAddr) -> Result<()> {
+        let started = Instant::now();
+        while let Err(error) = TcpStream::connect_timeout(&socket, Duration::from_millis(500)) {
+            if started.elapsed() > START_TIMEOUT {
+                let logs = self.container(label).logs()?;
+                bail!("{label} does not answer at {socket}: {error}\n{logs}");
+            }
+            thread::sleep(Duration::from_millis(50));
+        }
+        Ok(())
+    }
+}
+
+fn remove(name: &LabName) -> Result<()> {
+    if machine::has("podman") {
+        container::remove_all(name)?;
+        Network::remove(name)?;
+    }
+    match fs::remove_dir_all(name.folder()) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        result => result.with_context(|| format!("cannot remove {}", name.folder().display())),
+    }
+}

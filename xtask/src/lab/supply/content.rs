@@ -1,0 +1,108 @@
+//! The vocabulary in which the tables of packages and images list their files.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::cache::Cache;
+use crate::command::{Run, cmd};
+use crate::lab::tree::{Entry, Mode, Tree};
+
+/// Where a program comes from.
+#[derive(Clone, Copy)]
+pub enum Source {
+    /// This folder of Debian's unpacked packages.
+    Debian(&'static str),
+    /// This conda-forge package and version.
+    Conda(&'static str, &'static str),
+    /// The user's Origin release.
+    Origin,
+}
+
+#[derive(Clone, Copy)]
+pub enum Item {
+    /// Files or folders, by their names in the source, and the folder that they go to.
+    Take(Source, &'static [&'static str], &'static str),
+    /// Like `Take`, from Debian and to the same folder as there.
+    Debian(&'static str, &'static [&'static str]),
+    /// A path and its text.
+    Text(&'static str, &'static str),
+    /// An executable's path and its text.
+    Script(&'static str, &'static str),
+    /// A folder, the names of links in it, and their common target.
+    Links(&'static str, &'static [&'static str], &'static str),
+    /// A link to `busybox` in this folder for each of its applets.
+    Applets(&'static str),
+    Folder(&'static str, Mode),
+}
+
+/// The folders that items are taken from.
+pub struct Sources {
+    pub cache: Cache,
+    /// The root of a bare host.
+    pub host: PathBuf,
+    /// The root of Debian's unpacked packages.
+    pub programs: PathBuf,
+    pub origin: Option<PathBuf>,
+}
+
+impl Sources {
+    pub fn tree(&self, items: &[Item]) -> Result<Tree> {
+        let mut tree = Tree::default();
+        for &item in items {
+            self.add(&mut tree, item)?;
+        }
+        Ok(tree)
+    }
+
+    fn add(&self, tree: &mut Tree, item: Item) -> Result<()> {
+        match item {
+            Item::Take(source, names, to) => {
+                let from = self.folder(source)?;
+                for name in names {
+                    tree.copy(Path::new(to).join(name), &from.join(name))?;
+                }
+            }
+            Item::Debian(folder, names) => {
+                self.add(tree, Item::Take(Source::Debian(folder), names, folder))?;
+            }
+            Item::Text(path, text) => tree.text(path, text, Mode::Plain),
+            Item::Script(path, text) => tree.text(path, text, Mode::Executable),
+            Item::Links(folder, names, target) => {
+                for name in names {
+                    tree.insert(
+                        Path::new(folder).join(name),
+                        Entry::Link { target: target.into() },
+                    );
+                }
+            }
+            Item::Applets(folder) => {
+                let applets = cmd!(self.programs.join("usr/bin/busybox"), "--list").read()?;
+                for name in applets.lines().filter(|&name| name != "busybox") {
+                    let link = Entry::Link { target: "busybox".into() };
+                    tree.insert(Path::new(folder).join(name), link);
+                }
+            }
+            Item::Folder(path, mode) => tree.insert(path, Entry::Folder { mode }),
+        }
+        Ok(())
+    }
+
+    fn folder(&self, source: Source) -> Result<PathBuf> {
+        match source {
+            Source::Debian(folder) => Ok(self.programs.join(folder.trim_start_matches('/'))),
+            Source::Conda(package, version) => self.conda(package, version),
+            Source::Origin => self.origin.clone().context("no Origin release was given"),
+        }
+    }
+
+    fn conda(&self, package: &str, version: &str) -> Result<PathBuf> {
+        let entry = self.cache.entry(&format!("conda-{package}"), version, |folder| {
+            cmd!("micromamba", "create", "--yes", "--no-deps", "--prefix", folder.join("env"))
+                .args(["--override-channels", "--channel=conda-forge"])
+                .arg(format!("{package}=={version}"))
+                .run()
+        })?;
+        Ok(entry.join("env/bin"))
+    }
+}

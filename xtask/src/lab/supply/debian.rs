@@ -1,0 +1,71 @@
+//! The two Debian roots: the bare host, and the programs that packages and images are cut from.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+
+use super::cache::{self, Cache};
+use crate::command::{Run, cmd};
+
+const SUITE: &str = "bookworm";
+
+/// What a host has beyond Debian's essential packages.
+const HOST: &str = "ca-certificates curl dbus dnf iproute2 kmod mawk netbase openssh-server \
+    procps rpm sudo systemd systemd-sysv";
+
+const PROGRAMS: &str = "bash busybox-static catatonit conntrack containerd \
+    containernetworking-plugins coreutils diffutils dnsmasq-base docker-registry docker.io \
+    findutils grep haproxy iproute2 iptables libgcc-s1 mawk netbase procps runc sed socat tini \
+    util-linux";
+
+const CUSTOMIZE: &str = include_str!("../assets/host/customize.sh");
+
+/// Unpacking alone does not merge `/usr`, and the tables name every file by its path there.
+const MERGE_USR: &str =
+    r#"for d in bin sbin lib lib64; do mkdir -p "$1/usr/$d"; ln -s "usr/$d" "$1/$d"; done"#;
+
+pub fn host_root(cache: &Cache) -> Result<PathBuf> {
+    cache.entry("host", (SUITE, HOST, CUSTOMIZE), |root| {
+        mmdebstrap("essential", HOST)
+            .arg("--dpkgopt=force-unsafe-io")
+            .args(
+                ["doc", "man", "locale"]
+                    .map(|d| format!("--dpkgopt=path-exclude=/usr/share/{d}/*")),
+            )
+            .arg(SUITE)
+            .arg(root)
+            .run()?;
+        cmd!("chroot", root, "/bin/sh", "-c", CUSTOMIZE).run()
+    })
+}
+
+pub fn programs(cache: &Cache) -> Result<PathBuf> {
+    unpacked(cache, "programs", PROGRAMS)
+}
+
+/// A root in which `packages` and their dependencies are unpacked but not configured.
+pub fn unpacked(cache: &Cache, name: &str, packages: &str) -> Result<PathBuf> {
+    cache.entry(name, (SUITE, packages), |root| {
+        mmdebstrap("extract", packages).args(["--setup-hook", MERGE_USR, SUITE]).arg(root).run()
+    })
+}
+
+/// Imports the host's root into Podman, and returns the image's name.
+pub fn host_image(cache: &Cache, root: &Path) -> Result<String> {
+    let image = format!("localhost/install-lab-host:{}", cache::key(root));
+    let _lock = cache.lock("host-image")?;
+    if cmd!("podman", "images", "--quiet", format!("--filter=reference={image}")).read()?.is_empty()
+    {
+        eprintln!("lab: importing the host image");
+        let archive = tempfile::NamedTempFile::new()?;
+        cmd!("tar", "--create", "--numeric-owner", "--file", archive.path(), "-C", root, ".")
+            .run()?;
+        cmd!("podman", "import", "--quiet", archive.path(), &image).run()?;
+    }
+    Ok(image)
+}
+
+fn mmdebstrap(variant: &str, packages: &str) -> Command {
+    cmd!("mmdebstrap", "--mode=root", "--variant", variant, "--include", packages)
+}

@@ -1,0 +1,161 @@
+//! The packages in the lab's repository, laid out like their namesakes on RHEL.
+
+use super::KUBERNETES_VERSION;
+use super::content::Item::{self, Debian, Folder, Links, Script, Take, Text};
+use super::content::Source::{self, Conda, Origin};
+use crate::lab::Flavour;
+use crate::lab::tree::Mode::Executable;
+
+pub struct Package {
+    pub name: &'static str,
+    pub version: &'static str,
+    pub requires: &'static [&'static str],
+    /// A system account to create, which owns the package's folders under `/var`.
+    pub user: Option<&'static str>,
+    /// The files, but for shared libraries, which are found from them.
+    pub items: &'static [Item],
+}
+
+pub fn of(flavour: &Flavour) -> Vec<&'static Package> {
+    let tables: &[&[Package]] = match flavour {
+        Flavour::Base => &[COMMON, CENTOS_7],
+        Flavour::Origin(_) => &[COMMON, CENTOS_7, ORIGIN],
+        Flavour::Kubernetes => &[COMMON, KUBERNETES],
+    };
+    tables.iter().copied().flatten().collect()
+}
+
+const fn package(name: &'static str, version: &'static str, items: &'static [Item]) -> Package {
+    Package { name, version, requires: &[], user: None, items }
+}
+
+impl Package {
+    const fn requires(self, requires: &'static [&'static str]) -> Self {
+        Self { requires, ..self }
+    }
+
+    const fn user(self, user: &'static str) -> Self {
+        Self { user: Some(user), ..self }
+    }
+}
+
+macro_rules! asset {
+    ($name:literal) => {
+        include_str!(concat!("../assets/packages/", $name))
+    };
+}
+
+macro_rules! unit {
+    ($name:literal) => {
+        Text(concat!("/usr/lib/systemd/system/", $name), asset!($name))
+    };
+}
+
+/// The legacy backend, the only one that Kubernetes 1.11 knows. Images use it too.
+pub const IPTABLES: &[Item] = &[
+    Debian("/usr/sbin", &["xtables-legacy-multi"]),
+    Debian("/usr/lib/x86_64-linux-gnu", &["xtables"]),
+    Links("/usr/sbin", &["iptables", "iptables-save", "iptables-restore"], "xtables-legacy-multi"),
+    Links(
+        "/usr/sbin",
+        &["ip6tables", "ip6tables-save", "ip6tables-restore"],
+        "xtables-legacy-multi",
+    ),
+];
+
+pub const ETCD_3_2: Source = Conda("etcd", "3.2.21");
+pub const ETCD_3_4: Source = Conda("etcd", "3.4.16");
+
+const CNI: Source = Source::Debian("/usr/lib/cni");
+const CNI_PLUGINS: &[&str] =
+    &["bandwidth", "bridge", "firewall", "host-local", "loopback", "portmap", "ptp", "tuning"];
+
+const CONTAINERD: Item = Debian("/usr/bin", &["containerd", "containerd-shim-runc-v2", "ctr"]);
+const RUNC: Item = Take(Source::Debian("/usr/sbin"), &["runc"], "/usr/libexec/lab");
+const RUNC_WRAPPER: Item = Script("/usr/bin/runc", asset!("runc.sh"));
+
+const ETCD_UNIT: Item = unit!("etcd.service");
+const ETCD_CONFIG: Item = Text("/etc/etcd/etcd.conf", asset!("etcd.conf"));
+const ETCD_DATA: Item = Folder("/var/lib/etcd", Executable);
+
+#[rustfmt::skip]
+const COMMON: &[Package] = &[
+    package("conntrack-tools", "1.4.7", &[Debian("/usr/sbin", &["conntrack"])]),
+    package("containernetworking-plugins", "1.1.1", &[Take(CNI, CNI_PLUGINS, "/usr/libexec/cni")]),
+    package("dnsmasq", "2.90", &[
+        Debian("/usr/sbin", &["dnsmasq"]),
+        unit!("dnsmasq.service"),
+        Text("/etc/dnsmasq.conf", "conf-dir=/etc/dnsmasq.d,.rpmnew,.rpmsave,.rpmorig\n"),
+        Text("/etc/dbus-1/system.d/dnsmasq.conf", asset!("dnsmasq-dbus.conf")),
+        Folder("/etc/dnsmasq.d", Executable),
+    ]),
+    package("haproxy", "2.6.12", &[
+        Debian("/usr/sbin", &["haproxy"]),
+        unit!("haproxy.service"),
+        Text("/etc/haproxy/haproxy.cfg", asset!("haproxy.cfg")),
+        Folder("/var/lib/haproxy", Executable),
+    ]).user("haproxy"),
+    package("iptables", "1.8.9", IPTABLES),
+    package("iptables-services", "1.8.9", &[
+        unit!("iptables.service"),
+        Text("/etc/sysconfig/iptables", asset!("iptables.rules")),
+    ]).requires(&["iptables"]),
+    package("socat", "1.7.4", &[Debian("/usr/bin", &["socat"])]),
+];
+
+#[rustfmt::skip]
+const CENTOS_7: &[Package] = &[
+    package("docker", "20.10.24", &[
+        Debian("/usr/bin", &["docker", "tini-static"]),
+        Debian("/usr/sbin", &["docker-proxy"]),
+        Links("/usr/bin", &["docker-init"], "tini-static"),
+        Take(Source::Debian("/usr/sbin"), &["dockerd"], "/usr/libexec/lab"),
+        Script("/usr/bin/dockerd", asset!("dockerd.sh")),
+        CONTAINERD, RUNC, RUNC_WRAPPER,
+        unit!("docker.service"),
+        Text("/etc/sysconfig/docker", asset!("docker.sysconfig")),
+        Text("/etc/docker/daemon.json", "{}\n"),
+    ]).requires(&["iptables"]),
+    package("etcd", "3.2.21", &[
+        Take(ETCD_3_2, &["etcd", "etcdctl"], "/usr/bin"), ETCD_UNIT, ETCD_CONFIG, ETCD_DATA,
+    ]).user("etcd"),
+];
+
+#[rustfmt::skip]
+const ORIGIN: &[Package] = &[
+    package("origin", "3.11.0", &[
+        Take(Origin, &["openshift"], "/usr/bin"),
+    ]).requires(&["origin-clients"]),
+    package("origin-clients", "3.11.0", &[
+        Take(Origin, &["oc"], "/usr/bin"),
+        Links("/usr/bin", &["kubectl"], "oc"),
+    ]),
+    package("origin-hyperkube", "3.11.0", &[Take(Origin, &["hyperkube"], "/usr/bin")]),
+    package("origin-node", "3.11.0", &[
+        Take(Origin, &["openshift-node-config"], "/usr/bin"),
+    ]).requires(&["origin-hyperkube", "socat"]),
+];
+
+pub const KUBERNETES_NODE: Source = Conda("kubernetes-node", KUBERNETES_VERSION);
+
+#[rustfmt::skip]
+const KUBERNETES: &[Package] = &[
+    package("containerd.io", "1.6.20", &[
+        CONTAINERD, RUNC, RUNC_WRAPPER,
+        unit!("containerd.service"),
+        Text("/etc/containerd/config.toml", "disabled_plugins = [\"cri\"]\n"),
+    ]),
+    package("etcd", "3.4.16", &[
+        Take(ETCD_3_4, &["etcd", "etcdctl"], "/usr/bin"), ETCD_UNIT, ETCD_CONFIG, ETCD_DATA,
+    ]).user("etcd"),
+    package("kubeadm", KUBERNETES_VERSION, &[Take(KUBERNETES_NODE, &["kubeadm"], "/usr/bin")]),
+    package("kubectl", KUBERNETES_VERSION, &[
+        Take(Conda("kubernetes-client", KUBERNETES_VERSION), &["kubectl"], "/usr/bin"),
+    ]),
+    package("kubelet", KUBERNETES_VERSION, &[
+        Take(KUBERNETES_NODE, &["kubelet"], "/usr/bin"),
+        unit!("kubelet.service"),
+        Folder("/etc/kubernetes/manifests", Executable),
+    ]).requires(&["kubernetes-cni", "iptables", "conntrack-tools"]),
+    package("kubernetes-cni", "1.1.1", &[Take(CNI, CNI_PLUGINS, "/opt/cni/bin")]),
+];
