@@ -1,0 +1,132 @@
+//! Gathers what the readers of each format find, and the faults they report.
+
+use std::sync::Arc;
+
+use crate::hierarchy::{GroupId, Hierarchy, HostId};
+use crate::scope::{Binding, NameId, Scope};
+use crate::{Error, Host, Inventory, Location, MAX_FILE_BYTES, MAX_RANGE_HOSTS, Value, Var};
+
+#[derive(Default)]
+pub(crate) struct Builder {
+    inventory: Inventory,
+    errors: Vec<Error>,
+    expanded_hosts: usize,
+    expanded_bytes: usize,
+}
+
+impl Builder {
+    /// Notes a fault and carries on, so that one run reports them all.
+    pub fn report(&mut self, result: Result<(), Error>) {
+        self.errors.extend(result.err());
+    }
+
+    pub fn warn(&mut self, warning: Error) {
+        self.inventory.warnings.push(warning);
+    }
+
+    pub fn groups(&mut self) -> &mut Hierarchy {
+        &mut self.inventory.groups
+    }
+
+    /// Counts a line of ranges against the limits, before it is expanded.
+    pub fn reserve_expansion(&mut self, hosts: usize, line: &Location) -> Result<(), Error> {
+        let bytes = self.expanded_bytes.saturating_add(hosts.saturating_mul(line.span.len()));
+        let hosts = self.expanded_hosts.saturating_add(hosts);
+        let excess = if hosts > MAX_RANGE_HOSTS {
+            format!("{MAX_RANGE_HOSTS} hosts")
+        } else if bytes > MAX_FILE_BYTES {
+            format!("{} MiB of host lines", MAX_FILE_BYTES >> 20)
+        } else {
+            (self.expanded_hosts, self.expanded_bytes) = (hosts, bytes);
+            return Ok(());
+        };
+        Err(Error::new(format!("the inventory's ranges expand to more than {excess}")).at(line))
+    }
+
+    /// Records an assignment, which can then be given to any number of hosts.
+    pub fn bind(&mut self, var: Var) -> Binding {
+        let names = &mut self.inventory.var_names;
+        let index =
+            names.get_index_of(&var.name).unwrap_or_else(|| names.insert_full(var.name.clone()).0);
+        let var = Arc::new(var);
+        self.inventory.assignments.push(Arc::clone(&var));
+        Binding { name: NameId(index), var }
+    }
+
+    pub fn host(&self, name: &str) -> Option<&Host> {
+        self.inventory.host(name)
+    }
+
+    /// Puts a host, new or known, in a group.
+    pub fn add_host(&mut self, name: String, group: GroupId, location: &Location) -> HostId {
+        let Inventory { hosts, host_ids, groups, .. } = &mut self.inventory;
+        let id = *host_ids.entry(name).or_insert_with_key(|name| {
+            let id = HostId(hosts.len());
+            hosts.push(Host::new(id, name.clone(), location.clone()));
+            id
+        });
+        if groups[group].hosts.insert(id) {
+            hosts[id.0].groups.push(group);
+        }
+        id
+    }
+
+    /// Gives a host the assignments of one of its mentions.
+    pub fn set_host_vars(&mut self, id: HostId, bindings: &[Binding]) {
+        let host = &mut self.inventory.hosts[id.0];
+        let mut mention = Scope::default();
+        for binding in bindings {
+            host.assignments.push(Arc::clone(&binding.var));
+            mention.set(binding.clone());
+        }
+        host.vars.merge(&mention);
+    }
+
+    pub fn set_group_var(&mut self, id: GroupId, var: Var) -> Result<(), Error> {
+        let binding = self.bind(var);
+        let group = &mut self.inventory.groups[id];
+        if binding.var.name == "ansible_group_priority" {
+            group.priority = Some(priority(&binding.var)?);
+        } else {
+            group.vars.set(binding);
+        }
+        Ok(())
+    }
+
+    pub fn set_extra_var(&mut self, var: Var) {
+        let binding = self.bind(var);
+        self.inventory.extra_vars.set(binding);
+    }
+
+    pub fn finish(mut self) -> Result<Inventory, Vec<Error>> {
+        self.settle_ungrouped();
+        let settled = self.inventory.groups.settle();
+        self.report(settled);
+        if self.errors.is_empty() { Ok(self.inventory) } else { Err(self.errors) }
+    }
+
+    /// Leaves in `ungrouped` exactly the hosts that have no group of the user's.
+    fn settle_ungrouped(&mut self) {
+        let Inventory { hosts, groups, .. } = &mut self.inventory;
+        let is_ungrouped = |host: &Host| host.groups.iter().all(|id| id.is_built_in());
+        let members = &mut groups[GroupId::UNGROUPED].hosts;
+        members.retain(|id| is_ungrouped(&hosts[id.0]));
+        for (index, host) in hosts.iter_mut().enumerate() {
+            if !is_ungrouped(host) {
+                host.groups.retain(|&id| id != GroupId::UNGROUPED);
+            } else if members.insert(HostId(index)) {
+                host.groups.push(GroupId::UNGROUPED);
+            }
+        }
+    }
+}
+
+fn priority(var: &Var) -> Result<i64, Error> {
+    let number = match &var.value {
+        Value::String(text) => text.trim().parse().ok(),
+        other => other.as_i64(),
+    };
+    number.ok_or_else(|| {
+        Error::new("ansible_group_priority must be a whole number").at(&var.location)
+    })
+}

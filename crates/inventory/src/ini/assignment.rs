@@ -1,0 +1,62 @@
+//! `name=value`, in a `:vars` section or on a host line.
+
+use super::characters;
+use super::literal::{self, Failure};
+use super::words::Word;
+use crate::builder::Builder;
+use crate::{Error, Location, MAX_LITERAL_DEPTH, Value, Var};
+
+pub(super) fn in_vars_section(builder: &mut Builder, line: &Location) -> Result<Var, Error> {
+    let Some((name, written)) = line.text().split_once('=') else {
+        return Err(Error::new("expected name=value")
+            .help("this is not YAML: use = and not a colon, and keep each value on one line")
+            .at(line));
+    };
+    let written = written.trim_start();
+    let mut var = variable(builder, name.trim_end(), written, line)?;
+    let comment = written.len() - var.text.len();
+    var.location.span.end -= comment;
+    Ok(var)
+}
+
+pub(super) fn on_host_line(builder: &mut Builder, word: &Word) -> Result<Var, Error> {
+    let Some((name, written)) = word.text.split_once('=') else {
+        let missing = Error::new("expected name=value after the host")
+            .help("put no spaces around =, and quote a value that holds spaces");
+        let cause = characters::check_name(&word.text).err();
+        return Err(cause.unwrap_or(missing).at(&word.location));
+    };
+    variable(builder, name, written, &word.location)
+}
+
+fn variable(
+    builder: &mut Builder,
+    name: &str,
+    written: &str,
+    location: &Location,
+) -> Result<Var, Error> {
+    let (value, text) = characters::check_name(name)
+        .and_then(|()| value(written))
+        .map_err(|error| error.at(location))?;
+    if let Some(warning) = characters::suspect_value(written, &value) {
+        builder.warn(warning.at(location));
+    }
+    Ok(Var { name: name.to_owned(), value, text: text.to_owned(), location: location.clone() })
+}
+
+/// A Python literal if `written` is one, else the string itself; and the text that it came from.
+fn value(written: &str) -> Result<(Value, &str), Error> {
+    if written.starts_with("!vault ") || written.starts_with("$ANSIBLE_VAULT;") {
+        return Err(Error::new("values encrypted with Ansible Vault are not supported")
+            .help("decrypt it with ansible-vault"));
+    }
+    let (value, text) = match literal::parse(written) {
+        Ok(parsed) => parsed,
+        Err(Failure::NotALiteral) => (written.into(), written),
+        Err(Failure::TooDeep) => {
+            return Err(Error::new(format!("this value nests more than {MAX_LITERAL_DEPTH} deep")));
+        }
+    };
+    characters::check_encoding(text)?;
+    Ok((value, text))
+}

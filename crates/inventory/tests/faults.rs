@@ -1,0 +1,119 @@
+//! What is refused or warned about, and in which words.
+#![cfg(test)]
+
+use std::fs;
+
+use inventory::{Error, Inventory, MAX_FILE_BYTES, MAX_LITERAL_DEPTH, MAX_RANGE_HOSTS};
+
+fn load(bytes: impl AsRef<[u8]>) -> Result<Inventory, Vec<Error>> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("hosts");
+    fs::write(&path, bytes).unwrap();
+    Inventory::load(&[path], &[])
+}
+
+#[track_caller]
+fn assert_says(errors: &[Error], cause: &str) {
+    assert!(matches!(errors, [error] if error.message.contains(cause)), "{cause}: {errors:?}");
+}
+
+#[test]
+fn each_fault_is_named() {
+    for (text, cause) in [
+        ("---\nall:\n", "YAML"),
+        ("# note\nall:\n  hosts:\n", "YAML"),
+        ("{\"all\": {}}", "JSON"),
+        ("#!/bin/sh\necho {}\n", "executable"),
+        ("$ANSIBLE_VAULT;1.1;AES256\n3031\n", "Vault"),
+        ("[all:vars]\na=!vault |\n", "Vault"),
+        ("[a:children]\nb\n[b:children]\na\n", "its own descendant"),
+        ("[a:children]\na\n", "its own descendant"),
+        ("[a:children]\nall\n", "its own descendant"),
+        ("[a:vars]\nx=1\n", "group a is not defined"),
+        ("[a b]\nx=1\n", "header"),
+        ("[a\n", "header"),
+        ("[all:vars]\nansible_group_priority=high\n", "whole number"),
+        ("h:65536\n", "port"),
+        ("h[1:2:0]\n", "step"),
+        ("h[01:100]\n", "equally long"),
+        ("h[1:2\n", "never closed"),
+        ("h a=1 \\\n", "backslash"),
+        ("h\u{a0}a=1\n", "no-break space"),
+        ("h \u{a0}a=1\n", "no-break space"),
+        ("h a=“b c”\n", "curly quote"),
+    ] {
+        assert_says(&load(text).unwrap_err(), cause);
+    }
+}
+
+#[test]
+fn all_faults_are_reported_and_none_quotes_a_value() {
+    let text = "[a]\nh p='hunter2\nh p= hunter2\np=hunter2\n[a:vars]\np: hunter2\n[a:children]\np=hunter2\n";
+    let errors = load(text).unwrap_err();
+    let lines = Vec::from_iter(errors.iter().map(|error| error.location.as_ref().unwrap().line));
+    assert_eq!(lines, [2, 3, 4, 6, 8]);
+    assert!(!format!("{errors:?}").contains("hunter2"));
+
+    let extra =
+        ["hunter2", "p='hunter2", "{p: hunter2}", "[\"hunter2\"]", "@hunter2"].map(String::from);
+    let errors = Inventory::load(&[], &extra).unwrap_err();
+    assert_eq!(errors.len(), extra.len());
+    assert!(!format!("{errors:?}").contains("hunter2"));
+}
+
+#[test]
+fn an_invalid_byte_matters_only_outside_comments() {
+    let inventory = load(b"[g] # \xe9\nh a=1 # \xe9\n[g:vars]\nb=2 # \xe9\n").unwrap();
+    assert_eq!(inventory.assignments().count(), 2);
+    for bytes in [&b"h a=\xe9"[..], b"h\xe9", b"[\xe9]", b"[all:vars]\na=b # \xe9"] {
+        assert_says(&load(bytes).unwrap_err(), "not valid UTF-8");
+    }
+    let utf16 = Vec::from_iter("\u{feff}[g]\nh\n".encode_utf16().flat_map(u16::to_le_bytes));
+    assert_says(&load(utf16).unwrap_err(), "UTF-16");
+}
+
+#[test]
+fn what_ansible_misreads_in_silence_is_a_warning() {
+    for (text, cause) in [
+        ("[all:vars]\na=“origin”\n", "curly quote"),
+        ("h a=1\u{a0}b=2\n", "no-break space"),
+        ("h password=abc#def\n", "cuts this value short"),
+        ("h[3:1]\n", "backwards"),
+        ("h\nh:2222\n", "port is ignored"),
+    ] {
+        assert_says(load(text).unwrap().warnings(), cause);
+    }
+    assert!(load("h:22\nh:22 # a\n[all:vars]\na='it’s'\n").unwrap().warnings().is_empty());
+}
+
+#[test]
+fn sources_without_a_reader_are_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let hosts = [folder.path().join("hosts")];
+    assert_says(&Inventory::load(&hosts, &[]).unwrap_err(), "cannot read");
+    assert_says(&Inventory::load(&[folder.path().into()], &[]).unwrap_err(), "directory");
+    fs::write(&hosts[0], "h\n").unwrap();
+    for name in ["group_vars", "host_vars"] {
+        fs::create_dir(folder.path().join(name)).unwrap();
+        assert_says(&Inventory::load(&hosts, &[]).unwrap_err(), name);
+        fs::remove_dir(folder.path().join(name)).unwrap();
+    }
+}
+
+#[test]
+fn limits_hold() {
+    assert_says(&load(vec![b'#'; MAX_FILE_BYTES + 1]).unwrap_err(), "larger than");
+
+    let nested = |depth| format!("h a={}{}", "[".repeat(depth), "]".repeat(depth));
+    assert!(load(nested(MAX_LITERAL_DEPTH)).is_ok());
+    assert_says(&load(nested(MAX_LITERAL_DEPTH + 1)).unwrap_err(), "nests");
+
+    for text in [
+        format!("a[1:2]\nb[2:{MAX_RANGE_HOSTS}]"),
+        format!("h{}", "[0:9]".repeat(100)),
+        format!("h[0:{}]", usize::MAX),
+        format!("h[1:50000] a={}", "x".repeat(1000)),
+    ] {
+        assert_says(&load(text).unwrap_err(), "ranges expand");
+    }
+}
