@@ -1,0 +1,25 @@
+//! Keys, certificate authorities, leaves and kubeconfigs, and the decision to keep or reissue.
+//!
+//! Nothing here does I/O or reads the clock: what is stored, and the time, are arguments.
+
+mod armor;
+mod authority;
+mod certificate;
+mod csr;
+mod draft;
+mod error;
+mod identity;
+mod key;
+mod kubeconfig;
+mod leaf;
+mod random;
+
+pub use crate::authority::{Authority, AuthoritySpec};
+pub use crate::certificate::{Certificate, Pair, Stored, Usage};
+pub use crate::csr::Csr;
+pub use crate::error::Error;
+pub use crate::identity::{Name, Subject};
+pub use crate::key::{Key, KeyKind};
+pub use crate::kubeconfig::{Credential, Kubeconfig};
+pub use crate::leaf::{Leaf, LeafSpec, Reason};
+pub use crate::random::random_token;
