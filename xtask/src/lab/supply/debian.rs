@@ -16,8 +16,8 @@ const HOST: &str = "ca-certificates curl dbus dnf iproute2 kmod mawk netbase ope
 
 const PROGRAMS: &str = "bash busybox-static catatonit conntrack containerd \
     containernetworking-plugins coreutils diffutils dnsmasq-base docker-registry docker.io \
-    findutils grep haproxy iproute2 iptables libgcc-s1 mawk netbase procps runc sed socat tini \
-    util-linux";
+    findutils firewalld grep haproxy iproute2 iptables libgcc-s1 mawk netbase procps runc sed \
+    socat tini";
 
 const CUSTOMIZE: &str = include_str!("../assets/host/customize.sh");
 
@@ -40,14 +40,10 @@ pub fn host_root(cache: &Cache) -> Result<PathBuf> {
     })
 }
 
+/// A root in which the programs and their dependencies are unpacked but not configured.
 pub fn programs(cache: &Cache) -> Result<PathBuf> {
-    unpacked(cache, "programs", PROGRAMS)
-}
-
-/// A root in which `packages` and their dependencies are unpacked but not configured.
-pub fn unpacked(cache: &Cache, name: &str, packages: &str) -> Result<PathBuf> {
-    cache.entry(name, (SUITE, packages), |root| {
-        mmdebstrap("extract", packages).args(["--setup-hook", MERGE_USR, SUITE]).arg(root).run()
+    cache.entry("programs", (SUITE, PROGRAMS), |root| {
+        mmdebstrap("extract", PROGRAMS).args(["--setup-hook", MERGE_USR, SUITE]).arg(root).run()
     })
 }
 

@@ -79,6 +79,21 @@ const ETCD_CONFIG: Item = Text("/etc/etcd/etcd.conf", asset!("etcd.conf"));
 const ETCD_DATA: Item = Folder("/var/lib/etcd", Executable);
 
 #[rustfmt::skip]
+const FIREWALLD: &[Item] = &[
+    Take(Source::Debian("/usr/sbin"), &["firewalld"], "/usr/libexec/lab"),
+    Take(Source::Debian("/usr/bin"), &["firewall-cmd", "firewall-offline-cmd"], "/usr/libexec/lab"),
+    Script("/usr/sbin/firewalld", asset!("platform-python.sh")),
+    Script("/usr/bin/firewall-cmd", asset!("platform-python.sh")),
+    Script("/usr/bin/firewall-offline-cmd", asset!("platform-python.sh")),
+    Debian("/usr/lib", &["firewalld"]),
+    Debian("/usr/lib/python3/dist-packages", &["firewall", "gi", "nftables"]),
+    Debian("/usr/lib/x86_64-linux-gnu", &["girepository-1.0", "libnftables.so.1"]),
+    Debian("/usr/share/dbus-1/system.d", &["FirewallD.conf"]),
+    Debian("/etc/firewalld", &["lockdown-whitelist.xml"]),
+    unit!("firewalld.service"),
+];
+
+#[rustfmt::skip]
 const COMMON: &[Package] = &[
     package("conntrack-tools", "1.4.7", &[Debian("/usr/sbin", &["conntrack"])]),
     package("containernetworking-plugins", "1.1.1", &[Take(CNI, CNI_PLUGINS, "/usr/libexec/cni")]),
@@ -89,6 +104,7 @@ const COMMON: &[Package] = &[
         Text("/etc/dbus-1/system.d/dnsmasq.conf", asset!("dnsmasq-dbus.conf")),
         Folder("/etc/dnsmasq.d", Executable),
     ]),
+    package("firewalld-core", "1.3.3", FIREWALLD).requires(&["iptables"]),
     package("haproxy", "2.6.12", &[
         Debian("/usr/sbin", &["haproxy"]),
         unit!("haproxy.service"),
@@ -119,6 +135,9 @@ const CENTOS_7: &[Package] = &[
     package("etcd", "3.2.21", &[
         Take(ETCD_3_2, &["etcd", "etcdctl"], "/usr/bin"), ETCD_UNIT, ETCD_CONFIG, ETCD_DATA,
     ]).user("etcd"),
+    package("firewalld", "1.3.3", &[
+        Text("/etc/firewalld/firewalld.conf", "DefaultZone=public\nFirewallBackend=iptables\n"),
+    ]).requires(&["firewalld-core"]),
 ];
 
 #[rustfmt::skip]
@@ -148,6 +167,9 @@ const KUBERNETES: &[Package] = &[
     package("etcd", "3.4.16", &[
         Take(ETCD_3_4, &["etcd", "etcdctl"], "/usr/bin"), ETCD_UNIT, ETCD_CONFIG, ETCD_DATA,
     ]).user("etcd"),
+    package("firewalld", "1.3.3", &[
+        Text("/etc/firewalld/firewalld.conf", "DefaultZone=public\nFirewallBackend=nftables\n"),
+    ]).requires(&["firewalld-core"]),
     package("kubeadm", KUBERNETES_VERSION, &[Take(KUBERNETES_NODE, &["kubeadm"], "/usr/bin")]),
     package("kubectl", KUBERNETES_VERSION, &[
         Take(Conda("kubernetes-client", KUBERNETES_VERSION), &["kubectl"], "/usr/bin"),
