@@ -22,14 +22,31 @@ pub(crate) trait Run {
     fn run(&mut self) -> Result<()> {
         self.read().map(drop)
     }
+
+    /// Runs with this process's output, after announcing itself.
+    fn show(&mut self) -> Result<()>;
 }
 
 impl Run for Command {
     fn read(&mut self) -> Result<String> {
+        let line = line(self);
         let output =
-            self.stdin(Stdio::null()).output().with_context(|| format!("cannot run {self:?}"))?;
+            self.stdin(Stdio::null()).output().with_context(|| format!("cannot run `{line}`"))?;
         let stderr = String::from_utf8_lossy(&output.stderr);
-        ensure!(output.status.success(), "{self:?} ended with {}\n{stderr}", output.status);
+        ensure!(output.status.success(), "`{line}` ended with {}\n{stderr}", output.status);
         Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
     }
+
+    fn show(&mut self) -> Result<()> {
+        let line = line(self);
+        eprintln!("$ {line}");
+        let status = self.status().with_context(|| format!("cannot run `{line}`"))?;
+        ensure!(status.success(), "`{line}` ended with {status}");
+        Ok(())
+    }
+}
+
+fn line(command: &Command) -> String {
+    let words = std::iter::once(command.get_program()).chain(command.get_args());
+    words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ")
 }

@@ -2,6 +2,7 @@
 
 mod command;
 pub mod lab;
+pub mod suite;
 
 use std::path::Path;
 

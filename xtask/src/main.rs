@@ -19,6 +19,8 @@ enum Task {
         #[command(subcommand)]
         action: LabAction,
     },
+    /// Runs the lints, the unit tests and the black-box tests.
+    Test,
 }
 
 #[derive(Subcommand)]
@@ -56,6 +58,7 @@ enum LabAction {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Lab { name, action } => lab(&name, action),
+        Task::Test => xtask::suite::run(),
     }
 }
 
