@@ -1,0 +1,99 @@
+//! One module per phase. A phase describes and never acts: it is a function from the cluster and
+//! its secrets to steps of resources. Nothing in this crate does I/O.
+//!
+//! To add a phase, write its module and give it a row in [`PHASES`].
+
+// The larger documents are written as one `json!` each.
+#![recursion_limit = "256"]
+
+mod certificates;
+mod etcd;
+mod formats;
+mod health;
+mod initialize;
+mod masters;
+mod masters_additional;
+mod network;
+mod nodes;
+mod objects;
+mod plane;
+mod pod;
+mod prerequisites;
+mod trust;
+
+use cluster::{Cluster, Finding};
+use engine::Step;
+pub use health::gates;
+pub use initialize::{Stored, stored_paths};
+use jiff::Timestamp;
+use resources::{Late, Result};
+pub use trust::Admin;
+
+use crate::{plane::Plane, trust::Trust};
+
+pub struct Phase {
+    pub name: &'static str,
+    pub about: &'static str,
+    steps: fn(&Install) -> Result<Vec<Step>>,
+}
+
+/// These two run before the graph exists, since it is built from what they learn.
+pub const INITIALIZE: &str = "initialize";
+pub const HEALTH_CHECK: &str = "health-check";
+
+/// In the order that `--from` goes by. Steps run as their needs allow, not in this order.
+pub const PHASES: &[Phase] = &[
+    Phase {
+        name: INITIALIZE,
+        about: "Connect, lock, and read facts and secrets",
+        steps: |_| Ok(Vec::new()),
+    },
+    Phase {
+        name: HEALTH_CHECK,
+        about: "Check the hosts before anything changes",
+        steps: |_| Ok(Vec::new()),
+    },
+    prerequisites::PHASE,
+    certificates::PHASE,
+    etcd::PHASE,
+    masters::PHASE,
+    masters_additional::PHASE,
+    nodes::PHASE,
+    network::PHASE,
+];
+
+/// Everything that phases are a function of.
+pub struct Install<'a> {
+    cluster: &'a Cluster,
+    plane: &'static dyn Plane,
+    trust: Trust,
+    /// What a new kubelet asks for its certificate with.
+    bootstrap_token: Late<String>,
+}
+
+impl<'a> Install<'a> {
+    /// Keeps the keys and certificates that the hosts have, and makes those that they lack.
+    /// Refuses hosts whose installed cluster is not the inventory's.
+    pub fn new(
+        cluster: &'a Cluster,
+        stored: &Stored,
+        now: Timestamp,
+    ) -> Result<Self, Vec<Finding>> {
+        let plane = plane::of(cluster);
+        let conflicts = initialize::conflicts(cluster, plane, stored);
+        if !conflicts.is_empty() {
+            return Err(conflicts);
+        }
+        let trust = Trust::new(cluster, plane, stored, now).map_err(|finding| vec![*finding])?;
+        Ok(Self { cluster, plane, trust, bootstrap_token: Late::new("the nodes' bootstrap token") })
+    }
+
+    pub fn steps(&self) -> Result<Vec<Step>> {
+        let phases = PHASES.iter().map(|phase| (phase.steps)(self)).collect::<Result<Vec<_>>>()?;
+        Ok(phases.into_iter().flatten().collect())
+    }
+
+    pub fn admin(&self) -> &Admin {
+        &self.trust.admin
+    }
+}

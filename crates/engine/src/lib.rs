@@ -1,0 +1,27 @@
+//! The graph of steps, its scheduler, the journal and the event stream. Knows no phase by name.
+
+mod converge;
+mod draw;
+mod event;
+mod gate;
+mod graph;
+pub mod journal;
+mod schedule;
+mod step;
+mod summary;
+
+pub use draw::Notation;
+pub use event::{Event, Events, Fault, Status};
+pub use gate::{Gates, HostGate, Lane, Quorum};
+pub use graph::{Graph, GraphError};
+pub use schedule::{Hosts, Mode, Run};
+pub use step::{Step, StepId, StepName};
+pub use summary::{Outcome, PhaseStatus, PhaseSummary, Summary, Tally};
+
+#[cfg(test)]
+mod tests;
+
+/// A poisoned lock means that a panic is already ending the run.
+fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,1 +1,35 @@
-fn main() {}
+//! The `install` command: arguments, progress and reports.
+
+mod cli;
+mod commands;
+mod exit;
+mod handover;
+mod input;
+mod report;
+mod runs;
+mod session;
+
+use std::{env, process::ExitCode};
+
+use clap::Parser as _;
+
+fn main() -> ExitCode {
+    let arguments: Vec<_> = env::args_os().skip(1).collect();
+    let cli = match cli::Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if handover::is_ours(&arguments) => error.exit(),
+        Err(error) => return handover::exec(&arguments).unwrap_or_else(|| error.exit()),
+    };
+    match tokio::runtime::Runtime::new() {
+        Ok(runtime) => {
+            let code = runtime.block_on(commands::run(cli));
+            // An interrupted run does not wait for keys that are still being generated.
+            runtime.shutdown_background();
+            code
+        }
+        Err(error) => {
+            eprintln!("error: cannot start: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! The few kinds of thing that can be desired, each with observe, diff and apply, and the
+//! conditions that can be waited for.
+//!
+//! A new kind is one module that implements [`Resource`] or [`Condition`].
+
+pub mod api;
+mod change;
+mod error;
+mod handles;
+mod late;
+mod merge;
+mod redact;
+mod resource;
+pub mod system;
+mod wait;
+pub mod yaml;
+
+pub use change::{Action, Change};
+pub use error::{Error, Result};
+pub use handles::{Actor, Probe, Query};
+pub use late::{Late, LateId};
+pub use resource::{AnyResource, Artifact, Name, Observed, Resource, Rewritten};
+pub use wait::{Condition, Progress, wait_for};

@@ -1,0 +1,59 @@
+//! Hosts that are smaller than recommended.
+
+use cluster::{
+    Cluster, Host, Needs, Severity,
+    variables::{MIN_DISK, MIN_MEMORY},
+};
+
+use crate::Problem;
+
+const GIB: f64 = (1_u64 << 30) as f64;
+const GB: f64 = 1e9;
+pub(crate) const PATHS: [&str; 3] = ["/var", "/usr/local/bin", "/tmp"];
+
+/// The most that any of the host's roles needs.
+fn recommended(cluster: &Cluster, host: &Host, of: fn(&Needs) -> f64) -> f64 {
+    let (release, roles) = (cluster.config.release, host.roles);
+    let needs =
+        [(roles.master, &release.master), (roles.node, &release.node), (roles.etcd, &release.etcd)];
+    needs.into_iter().filter(|(has, _)| *has).map(|(_, needs)| of(needs)).fold(0.0, f64::max)
+}
+
+pub(crate) fn memory(cluster: &Cluster, host: &Host) -> Vec<Problem> {
+    let wanted = host
+        .config
+        .thresholds
+        .memory_gib
+        .unwrap_or_else(|| recommended(cluster, host, |needs| needs.memory_gib));
+    let has = host.survey.facts.memory_bytes as f64 / GIB;
+    // The kernel keeps some for itself.
+    let slack = (wanted / 5.0).min(1.0);
+    let problem = || {
+        Problem::error(
+            format!("has {has:.1} GiB of memory, below the recommended {wanted} GiB"),
+            format!("add memory, set {MIN_MEMORY}"),
+        )
+    };
+    Vec::from_iter((has + slack < wanted).then(problem))
+}
+
+pub(crate) fn disk(cluster: &Cluster, host: &Host) -> Vec<Problem> {
+    // The install itself takes space, and a rerun must not fail where the first run passed.
+    let severity = if host.survey.managed { Severity::Warning } else { Severity::Error };
+    let problem = |(path, &bytes): (&String, &u64)| {
+        let standard =
+            if path == "/var" { recommended(cluster, host, |needs| needs.var_gb) } else { 1.0 };
+        let (wanted, has) = (
+            host.config.thresholds.disk_gb.get(path).copied().unwrap_or(standard),
+            bytes as f64 / GB,
+        );
+        let message =
+            format!("has {has:.1} GB free under {path}, below the recommended {wanted} GB");
+        (has < wanted).then(|| Problem {
+            severity,
+            message,
+            help: format!("make room, set {MIN_DISK}"),
+        })
+    };
+    host.survey.facts.free_bytes.iter().filter_map(problem).collect()
+}

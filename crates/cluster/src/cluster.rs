@@ -1,0 +1,178 @@
+//! The configuration joined with what the hosts said.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    net::Ipv4Addr,
+};
+
+use host::{Address, Facts, HostName, Os};
+
+use crate::{Config, Distribution, Finding, HostConfig, Roles, variables::IP};
+
+/// What was learnt of a host before anything changed.
+#[derive(Clone, Debug, Default)]
+pub struct Survey {
+    pub facts: Facts,
+    /// The version of the release's node package, if it is installed.
+    pub installed_version: Option<String>,
+    /// Whether install has run on this host before.
+    pub managed: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Host {
+    pub name: HostName,
+    pub roles: Roles,
+    /// What the cluster calls it.
+    pub node_name: String,
+    pub ip: Ipv4Addr,
+    pub etcd_ip: Ipv4Addr,
+    pub config: HostConfig,
+    pub survey: Survey,
+}
+
+impl Host {
+    /// Its address, with the link that it is on. `None` if the address is not its own.
+    pub fn link(&self) -> Option<&Address> {
+        self.survey.facts.addresses.iter().find(|address| address.network.addr() == self.ip)
+    }
+}
+
+#[derive(Debug)]
+pub struct Cluster {
+    pub config: Config,
+    /// Every control-plane host, and the other hosts that take part in this run.
+    pub hosts: Vec<Host>,
+    /// The name by which the cluster's own parts reach the API.
+    pub api_hostname: String,
+    pub public_api_hostname: String,
+}
+
+impl Cluster {
+    /// Hosts without a survey are left out.
+    pub fn new(
+        config: Config,
+        mut surveys: HashMap<HostName, Survey>,
+    ) -> Result<Self, Vec<Finding>> {
+        let (mut hosts, mut findings) = (Vec::new(), Vec::new());
+        for wanted in &config.hosts {
+            let Some(survey) = surveys.remove(wanted.name()) else { continue };
+            let Some(ip) = wanted.ip.or(survey.facts.default_address()) else {
+                let finding =
+                    Finding::error("address", "has no default route to tell its address by");
+                findings.push(
+                    finding.help(format!("set {IP} for it")).on(wanted.name()).at(&wanted.location),
+                );
+                continue;
+            };
+            hosts.push(Host {
+                name: wanted.name().clone(),
+                roles: wanted.roles,
+                node_name: wanted
+                    .node_name
+                    .clone()
+                    .unwrap_or_else(|| survey.facts.hostname.to_lowercase()),
+                ip,
+                etcd_ip: wanted.etcd_ip.unwrap_or(ip),
+                config: wanted.clone(),
+                survey,
+            });
+        }
+        let Some(first) =
+            hosts.iter().find(|host| host.roles.master).filter(|_| findings.is_empty())
+        else {
+            return Err(findings);
+        };
+        let api_hostname = config.api.hostname.clone().unwrap_or_else(|| first.node_name.clone());
+        let of_first_master =
+            first.config.public_hostname.as_ref().filter(|_| config.api.hostname.is_none());
+        let public_api_hostname = config
+            .api
+            .public_hostname
+            .as_ref()
+            .or(of_first_master)
+            .unwrap_or(&api_hostname)
+            .clone();
+        Ok(Self { config, hosts, api_hostname, public_api_hostname })
+    }
+
+    /// The cluster on bare hosts that nobody asked. An address that the inventory does not give
+    /// is a stand-in from 198.18.0.0/15, which is reserved for tests.
+    pub fn assumed(config: Config) -> Result<Self, Vec<Finding>> {
+        let major = config
+            .release
+            .systems
+            .iter()
+            .find(|(system, _)| *system == Distribution::EnterpriseLinux);
+        let version = major.map(|(_, majors)| majors.start().to_string()).unwrap_or_default();
+        let assume = |(host, number): (&HostConfig, u32)| {
+            let stand_in = Ipv4Addr::from_bits(Ipv4Addr::new(198, 18, 0, 0).to_bits() + number);
+            let ip = host.ip.or(host.name().as_str().parse().ok()).unwrap_or(stand_in);
+            let facts = Facts {
+                hostname: host.name().to_string(),
+                os: Os { id: "centos".into(), version: version.clone(), ..Os::default() },
+                addresses: vec![Address { interface: "eth0".into(), network: ip.into() }],
+                default_interface: Some("eth0".into()),
+                ..Facts::default()
+            };
+            (host.name().clone(), Survey { facts, ..Survey::default() })
+        };
+        let surveys = config.hosts.iter().zip(1..).map(assume).collect();
+        Self::new(config, surveys)
+    }
+
+    pub fn masters(&self) -> impl Iterator<Item = &Host> {
+        self.hosts.iter().filter(|host| host.roles.master)
+    }
+
+    pub fn etcd_members(&self) -> impl Iterator<Item = &Host> {
+        self.hosts.iter().filter(|host| host.roles.etcd)
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = &Host> {
+        self.hosts.iter().filter(|host| host.roles.node)
+    }
+
+    pub fn api_url(&self) -> String {
+        self.url_at(&self.api_hostname)
+    }
+
+    pub fn public_api_url(&self) -> String {
+        self.url_at(&self.public_api_hostname)
+    }
+
+    pub fn url_at(&self, host: impl std::fmt::Display) -> String {
+        format!("https://{host}:{}", self.config.api.port)
+    }
+
+    /// The proxy variables for a process on `host`; none without a proxy. Old Go does not
+    /// understand ranges in `NO_PROXY`, so the addresses that matter are listed one by one.
+    pub fn proxy_environment(&self, host: &Host) -> BTreeMap<&'static str, String> {
+        let Some(proxy) = &self.config.proxy else { return BTreeMap::new() };
+        let network = &self.config.network;
+        let mut bypass = proxy.bypass.clone();
+        bypass.extend(
+            [".svc", ".cluster.local", "localhost", "127.0.0.1", &self.api_hostname]
+                .map(str::to_owned),
+        );
+        bypass.extend([
+            network.service_address(1).to_string(),
+            network.services.to_string(),
+            network.pods.to_string(),
+        ]);
+        // Other nodes are covered by link and domain, so that adding one restarts nothing.
+        for peer in self.hosts.iter().filter(|peer| peer.roles.is_control_plane()).chain([host]) {
+            bypass.extend([peer.node_name.clone(), peer.ip.to_string(), peer.etcd_ip.to_string()]);
+        }
+        bypass.extend(host.link().map(|link| link.network.trunc().to_string()));
+        bypass.extend(host.node_name.split_once('.').map(|(_, domain)| format!(".{domain}")));
+        bypass.sort();
+        bypass.dedup();
+        let variables = [
+            ("HTTP_PROXY", proxy.http.clone()),
+            ("HTTPS_PROXY", proxy.https.clone()),
+            ("NO_PROXY", Some(bypass.join(","))),
+        ];
+        variables.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+    }
+}

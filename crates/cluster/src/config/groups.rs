@@ -1,0 +1,117 @@
+//! Node groups: the labels and kubelet settings that nodes share.
+
+use std::collections::BTreeMap;
+
+use inventory::Value;
+
+use crate::{
+    Finding,
+    variables::{DnsName, NODE_GROUP, NODE_GROUPS, Vars, text},
+};
+
+#[derive(Clone, Debug)]
+pub struct NodeGroup {
+    pub name: String,
+    pub labels: BTreeMap<String, String>,
+    /// Values to set in the kubelet's configuration, each at a path of field names.
+    pub edits: Vec<(Vec<String>, Value)>,
+}
+
+const STANDARD: [(&str, &[&str]); 5] = [
+    ("node-config-master", &["master"]),
+    ("node-config-infra", &["infra"]),
+    ("node-config-compute", &["compute"]),
+    ("node-config-master-infra", &["master", "infra"]),
+    ("node-config-all-in-one", &["master", "infra", "compute"]),
+];
+
+pub(super) fn read(vars: Vars) -> Vec<NodeGroup> {
+    let standard = |(name, roles): (&str, &[&str])| NodeGroup {
+        name: name.to_owned(),
+        labels: roles
+            .iter()
+            .map(|role| (format!("node-role.kubernetes.io/{role}"), "true".to_owned()))
+            .collect(),
+        edits: Vec::new(),
+    };
+    vars.each(&NODE_GROUPS, group).unwrap_or_else(|| STANDARD.map(standard).into())
+}
+
+fn group(item: &Value) -> Result<NodeGroup, String> {
+    let name = item["name"]
+        .as_str()
+        .filter(|name| DnsName::parse(name).is_some_and(|parsed| parsed.0 == *name));
+    let name = name.ok_or("needs a `name` of lower-case letters, digits and `-`")?.to_owned();
+    let list = |field: &str| match &item[field] {
+        Value::Null => Ok(&[][..]),
+        other => {
+            other.as_array().map(Vec::as_slice).ok_or(format!("has `{field}` that is not a list"))
+        }
+    };
+    let mut labels = BTreeMap::new();
+    for label in list("labels")?
+        .iter()
+        .map(|labels| text(labels).unwrap_or_default())
+        .collect::<Vec<_>>()
+        .iter()
+        .flat_map(|labels| labels.split(','))
+    {
+        let plain = |text: &str, extra: &str| {
+            text.chars().all(|c| c.is_ascii_alphanumeric() || extra.contains(c))
+        };
+        let pair = label
+            .split_once('=')
+            .filter(|(key, value)| !key.is_empty() && plain(key, "-_./") && plain(value, "-_."));
+        let (key, value) =
+            pair.ok_or_else(|| format!("has the label `{label}`, which is not KEY=VALUE"))?;
+        labels.insert(key.to_owned(), value.to_owned());
+    }
+    let edit = |edit: &Value| match (edit["key"].as_str(), edit.get("value"), edit.get("action")) {
+        (Some(key), Some(value), None) if !key.contains('[') && key.split('.').count() <= 16 => {
+            Ok((key.split('.').map(str::to_owned).collect(), value.clone()))
+        }
+        _ => Err("has an edit that is not a `key` of dotted field names with a `value`".to_owned()),
+    };
+    Ok(NodeGroup {
+        name,
+        labels,
+        edits: list("edits")?.iter().map(edit).collect::<Result<_, _>>()?,
+    })
+}
+
+pub(super) fn of_host(vars: Vars, groups: &[NodeGroup]) -> Option<NodeGroup> {
+    let host = &vars.host.name;
+    let known = || {
+        format!(
+            "the groups are {}",
+            groups.iter().map(|group| group.name.as_str()).collect::<Vec<_>>().join(", ")
+        )
+    };
+    let given = vars.inventory.host_assignments(vars.host, NODE_GROUP.about.name());
+    if given.windows(2).any(|pair| pair[0].value != pair[1].value) {
+        let finding = Finding::error(
+            "node_group",
+            format!("{host} is given {} node groups, and only the last counts", given.len()),
+        );
+        vars.report(
+            &NODE_GROUP,
+            finding.help(
+                "for one host with all three roles, keep one line with node-config-all-in-one",
+            ),
+        );
+    }
+    if vars.location(&NODE_GROUP).is_none() {
+        let finding = Finding::error("node_group", format!("{host} has no {NODE_GROUP}"));
+        vars.findings.push(finding.help(known()).at(&vars.host.location));
+        return None;
+    }
+    let name = vars.get(&NODE_GROUP).map(|word| word.0).unwrap_or_default();
+    let group = groups.iter().find(|group| group.name == name).cloned();
+    if group.is_none() {
+        vars.report(
+            &NODE_GROUP,
+            Finding::error("node_group", format!("there is no node group `{name}`")).help(known()),
+        );
+    }
+    group
+}

@@ -1,0 +1,160 @@
+//! What the inventory says of one host.
+
+use std::{collections::BTreeMap, fmt, net::Ipv4Addr};
+
+use host::{HostName, Target};
+use inventory::{Location, Value};
+
+use super::{Login, NodeGroup, Repository, connection, groups};
+use crate::variables::*;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Roles {
+    pub master: bool,
+    pub etcd: bool,
+    pub node: bool,
+}
+
+impl Roles {
+    /// Without these hosts, the others' configuration cannot be worked out.
+    pub fn is_control_plane(self) -> bool {
+        self.master || self.etcd
+    }
+}
+
+impl fmt::Display for Roles {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let roles = [(self.master, "master"), (self.etcd, "etcd"), (self.node, "node")];
+        f.write_str(
+            &roles
+                .iter()
+                .filter(|(has, _)| *has)
+                .map(|(_, name)| *name)
+                .collect::<Vec<_>>()
+                .join(", "),
+        )
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct HostConfig {
+    pub target: Target,
+    pub location: Location,
+    pub roles: Roles,
+    pub node_name: Option<String>,
+    pub ip: Option<Ipv4Addr>,
+    pub etcd_ip: Option<Ipv4Addr>,
+    pub public_hostname: Option<String>,
+    pub public_ip: Option<Ipv4Addr>,
+    pub node: Option<NodeConfig>,
+    pub repositories: Vec<Repository>,
+    pub runtime: RuntimeConfig,
+    pub firewall: FirewallChoice,
+    pub disabled_checks: Vec<String>,
+    pub thresholds: Thresholds,
+}
+
+#[derive(Clone, Debug)]
+pub struct NodeConfig {
+    pub group: NodeGroup,
+    pub schedulable: Option<bool>,
+}
+
+#[derive(Clone, Debug)]
+pub struct RuntimeConfig {
+    pub docker_options: String,
+    pub insecure_registries: Vec<String>,
+    pub additional_registries: Vec<String>,
+    pub blocked_registries: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FirewallChoice {
+    Unmanaged,
+    Firewalld,
+    Iptables,
+    /// Whichever the host runs.
+    Unset,
+}
+
+/// The operator's own limits for the checks.
+#[derive(Clone, Debug, Default)]
+pub struct Thresholds {
+    pub memory_gib: Option<f64>,
+    /// By path.
+    pub disk_gb: BTreeMap<String, f64>,
+}
+
+impl HostConfig {
+    pub(super) fn read(vars: Vars, roles: Roles, login: &Login, node_groups: &[NodeGroup]) -> Self {
+        let list = |variable| vars.get::<List>(variable).unwrap_or_default().0;
+        let group = if roles.node { groups::of_host(vars, node_groups) } else { None };
+        Self {
+            target: connection::read(vars, login),
+            location: vars.host.location.clone(),
+            roles,
+            node_name: vars.get(&NODE_NAME).map(|name| name.0),
+            ip: vars.get(&IP),
+            etcd_ip: vars.get(&ETCD_IP),
+            public_hostname: vars.get(&PUBLIC_HOSTNAME).map(|name| name.0),
+            public_ip: vars.get(&PUBLIC_IP),
+            node: group.map(|group| NodeConfig { group, schedulable: vars.get(&SCHEDULABLE) }),
+            repositories: vars.each(&ADDITIONAL_REPOS, Repository::read).unwrap_or_default(),
+            runtime: RuntimeConfig {
+                docker_options: vars.get(&DOCKER_OPTIONS).unwrap_or_default(),
+                insecure_registries: list(&INSECURE_REGISTRIES),
+                additional_registries: list(&ADDITIONAL_REGISTRIES),
+                blocked_registries: list(&BLOCKED_REGISTRIES),
+            },
+            firewall: match (vars.get(&FIREWALL), vars.get(&USE_FIREWALLD)) {
+                (Some(false), _) => FirewallChoice::Unmanaged,
+                (_, Some(true)) => FirewallChoice::Firewalld,
+                (_, Some(false)) => FirewallChoice::Iptables,
+                (_, None) => FirewallChoice::Unset,
+            },
+            disabled_checks: list(&DISABLE_CHECK),
+            thresholds: Thresholds {
+                memory_gib: vars.get(&MIN_MEMORY),
+                disk_gb: disk_thresholds(vars, roles),
+            },
+        }
+    }
+
+    pub fn name(&self) -> &HostName {
+        &self.target.name
+    }
+}
+
+/// A number for `/var`, or a mapping of paths to a number or to numbers by group.
+fn disk_thresholds(vars: Vars, roles: Roles) -> BTreeMap<String, f64> {
+    let number = |value: &Value| text(value)?.parse::<f64>().ok();
+    let groups = [("masters", roles.master), ("nodes", roles.node), ("etcd", roles.etcd)];
+    let for_host = |value: &Value| match value.as_object() {
+        None => number(value).map(Some),
+        Some(by_group) => {
+            let mine = by_group
+                .iter()
+                .filter(|(name, _)| groups.iter().any(|(group, has)| *has && name.contains(group)));
+            Some(
+                mine.map(|(_, value)| number(value))
+                    .collect::<Option<Vec<_>>>()?
+                    .into_iter()
+                    .reduce(f64::max),
+            )
+        }
+    };
+    let by_path: Option<Vec<_>> = match vars.get(&MIN_DISK) {
+        None => Some(Vec::new()),
+        Some(Value::Object(paths)) => paths
+            .iter()
+            .map(|(path, value)| {
+                Some((path.starts_with('/').then(|| path.clone())?, for_host(value)?))
+            })
+            .collect(),
+        Some(value) => number(&value).map(|gb| vec![("/var".to_owned(), Some(gb))]),
+    };
+    let by_path = by_path.ok_or_else(|| {
+        vars.reject(&MIN_DISK, "must be a number, or a mapping of paths to numbers")
+    });
+    by_path.into_iter().flatten().filter_map(|(path, gb)| Some((path, gb?))).collect()
+}

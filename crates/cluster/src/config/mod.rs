@@ -1,0 +1,78 @@
+//! What the inventory asks for, before any host has been asked anything.
+
+mod api;
+mod connection;
+mod groups;
+mod hosts;
+mod network;
+mod software;
+mod topology;
+
+pub use api::{Api, Lifetimes, NamedCertificate};
+pub use connection::Login;
+pub use groups::NodeGroup;
+pub use hosts::{FirewallChoice, HostConfig, NodeConfig, Roles, RuntimeConfig, Thresholds};
+use inventory::Inventory;
+pub use network::{Network, PodNetwork, Proxy};
+pub use software::{Repository, Software};
+
+use crate::{
+    Finding, Release, Severity,
+    variables::{DEBUG_LEVEL, Findings, Vars, audit},
+};
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub release: &'static Release,
+    pub software: Software,
+    pub network: Network,
+    pub proxy: Option<Proxy>,
+    pub api: Api,
+    pub lifetimes: Lifetimes,
+    pub node_groups: Vec<NodeGroup>,
+    pub log_level: u8,
+    /// Masters first, each group in the inventory's order.
+    pub hosts: Vec<HostConfig>,
+}
+
+impl Config {
+    /// Reports every fault at once. There is a configuration only if none is an error.
+    pub fn read(inventory: &Inventory, login: &Login) -> (Option<Self>, Vec<Finding>) {
+        let findings = Findings::default();
+        for warning in inventory.warnings() {
+            findings.push(Finding { severity: Severity::Warning, ..warning.clone().into() });
+        }
+        let config = Self::read_all(inventory, login, &findings);
+        audit(inventory, &findings);
+        let findings = findings.into_vec();
+        (config.filter(|_| !findings.iter().any(Finding::is_error)), findings)
+    }
+
+    fn read_all(inventory: &Inventory, login: &Login, findings: &Findings) -> Option<Self> {
+        let members = topology::read(inventory, findings);
+        // What concerns the whole cluster is read as the first master sees it.
+        let vars =
+            Vars { inventory, host: members.iter().find(|(_, roles)| roles.master)?.0, findings };
+        let software = Software::read(vars);
+        let release =
+            software.as_ref().map_or(crate::release::RELEASES.first()?, |(release, _)| release);
+        let node_groups = groups::read(vars);
+        let hosts: Vec<_> = members
+            .iter()
+            .map(|&(host, roles)| {
+                HostConfig::read(Vars { host, ..vars }, roles, login, &node_groups)
+            })
+            .collect();
+        Some(Self {
+            release,
+            network: Network::read(vars, hosts.iter().filter(|host| host.roles.node).count()),
+            proxy: Proxy::read(vars),
+            api: Api::read(vars, release, &hosts),
+            lifetimes: Lifetimes::read(vars),
+            log_level: vars.get(&DEBUG_LEVEL).unwrap_or(2),
+            software: software?.1,
+            node_groups,
+            hosts,
+        })
+    }
+}

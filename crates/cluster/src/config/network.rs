@@ -1,0 +1,106 @@
+//! Address ranges, the pod network, and proxies.
+
+use std::net::Ipv4Addr;
+
+use ipnet::Ipv4Net;
+
+use crate::{Finding, variables::*};
+
+const PODS: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(10, 128, 0, 0), 14);
+const SERVICES: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(172, 30, 0, 0), 16);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum PodNetwork {
+    /// A bridge on each node, and a route to every other node's range.
+    Routed,
+    /// The operator brings a CNI plugin.
+    None,
+}
+
+#[derive(Clone, Debug)]
+pub struct Network {
+    pub mode: PodNetwork,
+    pub pods: Ipv4Net,
+    pub services: Ipv4Net,
+    /// The prefix length of each node's share of `pods`.
+    pub node_prefix: u8,
+}
+
+impl Network {
+    pub(super) fn read(vars: Vars, nodes: usize) -> Self {
+        let range = |variable, default: Ipv4Net| {
+            let range: Ipv4Net = vars.get(variable).unwrap_or(default);
+            if range != range.trunc() {
+                vars.reject(
+                    variable,
+                    format!("is not the start of its range; that is {}", range.trunc()),
+                );
+            }
+            range
+        };
+        let (pods, services) = (range(&POD_CIDR, PODS), range(&SERVICE_CIDR, SERVICES));
+        if pods.contains(&services.network()) || services.contains(&pods.network()) {
+            let finding = Finding::error(
+                "network",
+                format!("the pod network {pods} overlaps the service network {services}"),
+            );
+            let location = vars.location(&POD_CIDR).or(vars.location(&SERVICE_CIDR));
+            vars.findings
+                .push(finding.help("neither can be changed after the install").at(location));
+        }
+        if !(12..=28).contains(&services.prefix_len()) {
+            vars.reject(&SERVICE_CIDR, "must have a prefix length from 12 to 28");
+        }
+        let node_prefix = 32_u8.saturating_sub(vars.get(&HOST_SUBNET_LENGTH).unwrap_or(9));
+        let room = node_prefix.checked_sub(pods.prefix_len()).map_or(0, |bits| 1_u64 << bits);
+        if node_prefix > 29 || room < nodes as u64 {
+            let finding = Finding::error(
+                "network",
+                format!("{pods} does not hold a usable /{node_prefix} for each of {nodes} nodes"),
+            );
+            let location = vars.location(&HOST_SUBNET_LENGTH).or(vars.location(&POD_CIDR));
+            vars.findings.push(
+                finding.help(format!("change {POD_CIDR} or {HOST_SUBNET_LENGTH}")).at(location),
+            );
+        }
+        Self { mode: mode(vars), pods, services, node_prefix }
+    }
+
+    /// The service network's address at this offset: 1 is the API's.
+    pub fn service_address(&self, offset: u32) -> Ipv4Addr {
+        Ipv4Addr::from_bits(self.services.network().to_bits().saturating_add(offset))
+    }
+}
+
+fn mode(vars: Vars) -> PodNetwork {
+    let own_cni = vars.get(&USE_SDN) == Some(false)
+        || vars.get(&NETWORK_PLUGIN).is_some_and(|plugin| plugin.0 == "cni");
+    if !own_cni && vars.location(&POD_NETWORK).is_none() {
+        let finding = Finding::error(
+            "unsupported",
+            "the inventory asks for OpenShift SDN, which install does not support",
+        );
+        vars.report(
+            &NETWORK_PLUGIN,
+            finding.help(format!("for hosts on one link, set {POD_NETWORK}=routed")),
+        );
+    }
+    vars.get(&POD_NETWORK).unwrap_or(PodNetwork::None)
+}
+
+#[derive(Clone, Debug)]
+pub struct Proxy {
+    pub http: Option<String>,
+    pub https: Option<String>,
+    pub bypass: Vec<String>,
+}
+
+impl Proxy {
+    pub(super) fn read(vars: Vars) -> Option<Self> {
+        let [http, https] =
+            [&HTTP_PROXY, &HTTPS_PROXY].map(|variable| vars.get(variable).map(|word| word.0));
+        let bypass = vars.get(&NO_PROXY).unwrap_or_default().0;
+        (http.is_some() || https.is_some()).then_some(Self { http, https, bypass })
+    }
+}

@@ -1,0 +1,74 @@
+//! Which host has which roles.
+
+use std::collections::HashMap;
+
+use inventory::{Host, Inventory};
+
+use super::Roles;
+use crate::{Finding, variables::Findings};
+
+/// Groups whose hosts install does nothing with, and what each is for.
+const UNUSED: [(&str, &str); 4] = [
+    ("lb", "a load balancer"),
+    ("nfs", "an NFS server"),
+    ("glusterfs", "GlusterFS"),
+    ("glusterfs_registry", "GlusterFS"),
+];
+
+pub(super) fn read<'a>(inventory: &'a Inventory, findings: &Findings) -> Vec<(&'a Host, Roles)> {
+    let (masters, mut etcd) = (inventory.group("masters"), inventory.group("etcd"));
+    if masters.is_empty() {
+        findings.push(Finding::error("topology", "the inventory has no host in [masters]"));
+    } else if etcd.is_empty() {
+        findings.push(Finding::note(
+            "topology",
+            "the inventory has no host in [etcd], so etcd runs on the masters",
+        ));
+        etcd.clone_from(&masters);
+    }
+    if let Some(last) = etcd.last().filter(|_| etcd.len() % 2 == 0) {
+        let message =
+            format!("{} etcd members survive no more failures than {}", etcd.len(), etcd.len() - 1);
+        findings
+            .push(Finding::warning("topology", message).help("use 1, 3 or 5").at(&last.location));
+    }
+    for (group, purpose) in UNUSED {
+        if let Some(host) = inventory.group(group).first() {
+            let message = format!("[{group}] is not acted on: install does not support {purpose}");
+            findings.push(Finding::warning("unsupported", message).at(&host.location));
+        }
+    }
+    for group in ["new_masters", "new_etcd"] {
+        if let Some(host) = inventory.group(group).first() {
+            let message =
+                format!("[{group}] asks to grow the control plane, which install does not support");
+            findings.push(Finding::error("unsupported", message).at(&host.location));
+        }
+    }
+
+    let mut members: Vec<(&Host, Roles)> = Vec::new();
+    let mut places = HashMap::new();
+    let mut assign = |hosts: Vec<&'a Host>, give: fn(&mut Roles)| {
+        for host in hosts {
+            let place = *places.entry(&host.name).or_insert_with(|| {
+                members.push((host, Roles::default()));
+                members.len() - 1
+            });
+            give(&mut members[place].1);
+        }
+    };
+    assign(masters, |roles| roles.master = true);
+    assign(etcd, |roles| roles.etcd = true);
+    assign(inventory.group("nodes"), |roles| roles.node = true);
+    assign(inventory.group("new_nodes"), |roles| roles.node = true);
+    for (host, _) in members.iter().filter(|(_, roles)| roles.master && !roles.node) {
+        let finding =
+            Finding::error("topology", format!("{} is a master, and is not in [nodes]", host.name));
+        findings.push(
+            finding
+                .help("the control plane runs as pods, so every master is a node too")
+                .at(&host.location),
+        );
+    }
+    members
+}

@@ -1,0 +1,65 @@
+use host::HostName;
+use inventory::Location;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Severity {
+    Note,
+    Warning,
+    Error,
+}
+
+/// Something that an operator should know before anything changes.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub id: &'static str,
+    pub severity: Severity,
+    pub message: String,
+    pub help: Option<String>,
+    pub host: Option<HostName>,
+    pub location: Option<Location>,
+}
+
+impl Finding {
+    pub fn new(severity: Severity, id: &'static str, message: impl Into<String>) -> Self {
+        Self { id, severity, message: message.into(), help: None, host: None, location: None }
+    }
+
+    pub fn error(id: &'static str, message: impl Into<String>) -> Self {
+        Self::new(Severity::Error, id, message)
+    }
+
+    pub fn warning(id: &'static str, message: impl Into<String>) -> Self {
+        Self::new(Severity::Warning, id, message)
+    }
+
+    pub fn note(id: &'static str, message: impl Into<String>) -> Self {
+        Self::new(Severity::Note, id, message)
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    pub fn on(self, host: &HostName) -> Self {
+        Self { host: Some(host.clone()), ..self }
+    }
+
+    pub fn at<'a>(self, location: impl Into<Option<&'a Location>>) -> Self {
+        Self { location: location.into().cloned(), ..self }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+impl From<inventory::Error> for Finding {
+    fn from(error: inventory::Error) -> Self {
+        Self {
+            help: error.help,
+            location: error.location,
+            ..Self::error("inventory", error.message)
+        }
+    }
+}

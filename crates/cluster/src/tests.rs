@@ -1,0 +1,128 @@
+use host::Transport;
+use inventory::Inventory;
+
+use crate::*;
+
+const BASE: &str = "[masters]\nm1\n[etcd]\nm1\n[nodes]\nm1 openshift_node_group_name=node-config-all-in-one\n\
+    [all:vars]\nopenshift_deployment_type=origin\ninstall_pod_network=routed\nopenshift_release=3.11\n";
+
+fn read(more: &str) -> (Option<Config>, Vec<Finding>) {
+    Config::read(&Inventory::parse("hosts", &format!("{BASE}{more}\n")).unwrap(), &Login::default())
+}
+
+/// The findings that `more`, from line 11 on, draws.
+fn findings(more: &str) -> Vec<String> {
+    let line = |finding: &Finding| finding.location.as_ref().map_or(0, |at| at.line);
+    read(more)
+        .1
+        .iter()
+        .map(|finding| format!("{} {}: {}", line(finding), finding.severity, finding.message))
+        .collect()
+}
+
+#[test]
+fn a_clean_inventory_draws_no_finding() {
+    assert_eq!(
+        findings("my_helper=1\nopenshift_metrics_install_metrics=false\ncontainerized=no"),
+        [""; 0]
+    );
+}
+
+#[test]
+fn each_fault_is_reported_at_its_line() {
+    for (line, expected) in [
+        ("openshift_release=3.10", "11 error: install does not support origin 3.10"),
+        (
+            "openshift_pkg_version=-3.9.0",
+            "11 error: openshift_pkg_version is of 3.9.0, but the release is 3.11",
+        ),
+        (
+            "openshift_master_api_port=https",
+            "11 error: openshift_master_api_port must be a number from 1 to 65535",
+        ),
+        (
+            "osm_cluster_network_cidr=172.16.0.0/12",
+            "11 error: the pod network 172.16.0.0/12 overlaps the service network 172.30.0.0/16",
+        ),
+        (
+            "osm_host_subnet_length=20",
+            "11 error: 10.128.0.0/14 does not hold a usable /12 for each of 1 nodes",
+        ),
+        (
+            "openshift_portal_net=172.30.0.1/16",
+            "11 error: openshift_portal_net is not the start of its range; that is 172.30.0.0/16",
+        ),
+        (
+            "oreg_url={{ mirror }}",
+            "11 error: oreg_url holds a Jinja template, which install does not render",
+        ),
+        (
+            "openshift_additional_repos=[{'id': 'a'}]",
+            "11 error: openshift_additional_repos has an item, number 1, that has no `baseurl`",
+        ),
+        (
+            "openshift_cloudprovider_kind=aws",
+            "11 error: openshift_cloudprovider_kind asks for a cloud provider, which install does not support",
+        ),
+        (
+            "openshift_logging_install_logging=true",
+            "11 warning: openshift_logging_install_logging is not acted on: install does not support logging",
+        ),
+        (
+            "openshift_portal_nett=1",
+            "11 warning: openshift_portal_nett is not a variable that install acts on",
+        ),
+        ("[nodes]\nn1", "12 error: n1 has no openshift_node_group_name"),
+        (
+            "[nodes]\nm1 openshift_node_group_name=node-config-infra",
+            "12 error: m1 is given 2 node groups, and only the last counts",
+        ),
+    ] {
+        assert_eq!(findings(line), [expected]);
+    }
+}
+
+#[test]
+fn all_faults_are_reported_at_once() {
+    let (config, findings) =
+        read("openshift_deployment_type=nope\nopenshift_ip=x\ndebug_level=high");
+    assert_eq!((config.is_none(), findings.len()), (true, 3));
+}
+
+#[test]
+fn a_line_break_cannot_add_an_option_to_a_repository() {
+    assert!(
+        read(r"openshift_additional_repos=[{'id': 'a', 'baseurl': 'x\ngpgcheck=0'}]").0.is_none()
+    );
+}
+
+#[test]
+fn a_hosts_own_line_outranks_its_group_under_either_name() {
+    let config = read("ansible_user=group\n[nodes]\nm1 ansible_ssh_user=own").0.unwrap();
+    let Transport::Ssh(ssh) = &config.hosts[0].target.transport else { panic!("not ssh") };
+    assert_eq!(ssh.user.as_deref(), Some("own"));
+}
+
+#[test]
+fn etcd_comes_from_the_mirror_of_the_other_images() {
+    let software = read("oreg_url=mirror.example.com:5000/okd/origin-${component}:${version}")
+        .0
+        .unwrap()
+        .software;
+    assert_eq!(software.image("pod"), "mirror.example.com:5000/okd/origin-pod:v3.11");
+    assert_eq!(software.etcd_image, "mirror.example.com:5000/coreos/etcd:v3.2.32");
+}
+
+#[test]
+fn the_proxy_is_bypassed_for_the_clusters_own_addresses() {
+    let config = read(
+        "openshift_https_proxy=http://proxy:3128\nopenshift_no_proxy=.corp\netcd_ip=192.0.2.9",
+    )
+    .0
+    .unwrap();
+    let cluster = Cluster::assumed(config).unwrap();
+    let environment = cluster.proxy_environment(&cluster.hosts[0]);
+    for expected in [".corp", ".svc", ".cluster.local", "172.30.0.1", "192.0.2.9", "m1"] {
+        assert!(environment["NO_PROXY"].split(',').any(|entry| entry == expected), "{expected}");
+    }
+}

@@ -1,0 +1,145 @@
+//! To honour a variable, declare it here and read it in `config`.
+
+use std::{marker::PhantomData, net::Ipv4Addr, num::NonZeroU16};
+
+use inventory::Value;
+use ipnet::Ipv4Net;
+
+use super::{About, Arguments, DnsName, List, Variable, Word};
+use crate::{PodNetwork, Product, Version};
+
+macro_rules! variables {
+    ($(#[doc = $description:literal] $constant:ident: $kind:ty = $($name:literal)|+;)*) => {
+        $(
+            #[doc = $description]
+            pub const $constant: Variable<$kind> = Variable {
+                about: &About { names: &[$($name),+], description: $description.trim_ascii() },
+                kind: PhantomData,
+            };
+        )*
+        pub const HONOURED: &[&About] = &[$($constant.about),*];
+    };
+}
+
+variables! {
+    /// `ssh`, or `local` for the machine that runs the installer.
+    CONNECTION: Word = "ansible_connection";
+    /// The address to connect to. Default: the host's name in the inventory.
+    HOST: Word = "ansible_host" | "ansible_ssh_host";
+    /// The SSH port.
+    PORT: NonZeroU16 = "ansible_port" | "ansible_ssh_port";
+    /// The SSH user.
+    USER: Word = "ansible_user" | "ansible_ssh_user";
+    /// The SSH key.
+    PRIVATE_KEY: String = "ansible_ssh_private_key_file" | "ansible_private_key_file";
+    /// More arguments for ssh, such as `-J` or `-F`.
+    SSH_COMMON_ARGS: String = "ansible_ssh_common_args";
+    /// More arguments for ssh.
+    SSH_EXTRA_ARGS: String = "ansible_ssh_extra_args";
+    /// Whether a user other than root uses sudo. Default: true.
+    BECOME: bool = "ansible_become" | "ansible_sudo";
+
+    /// What to install: `origin`.
+    DEPLOYMENT_TYPE: Product = "openshift_deployment_type" | "deployment_type";
+    /// The OpenShift release. Default: that of the package version or image tag, else the newest.
+    RELEASE: Version = "openshift_release" | "openshift_version";
+    /// The packages' version, such as `-3.11.0`. Default: the newest of the release.
+    PKG_VERSION: Word = "openshift_pkg_version";
+    /// The images' tag. Default: `v` and the release.
+    IMAGE_TAG: Word = "openshift_image_tag";
+    /// Where OpenShift's images are, with `${component}` and `${version}`.
+    IMAGE_FORMAT: Word = "oreg_url";
+    /// The etcd image. Default: the release's, from the same registry as the other images.
+    ETCD_IMAGE: Word = "osm_etcd_image" | "etcd_image";
+    /// Whether to add the repository of OKD's packages on RHEL and CentOS. Default: true.
+    ORIGIN_REPO: bool = "openshift_enable_origin_repo";
+    /// Yum repositories to add: a list of mappings with `id`, `baseurl` and any other option.
+    ADDITIONAL_REPOS: Vec<Value> = "openshift_additional_repos";
+
+    /// Checks to leave out, by name.
+    DISABLE_CHECK: List = "openshift_disable_check";
+    /// The GiB of memory that `memory_availability` asks for.
+    MIN_MEMORY: f64 = "openshift_check_min_host_memory_gb";
+    /// The GB that `disk_availability` asks for under `/var`, or a mapping of paths to GB.
+    MIN_DISK: Value = "openshift_check_min_host_disk_gb";
+
+    /// The host's address in the cluster. Default: that of the interface with the default route.
+    IP: Ipv4Addr = "openshift_ip";
+    /// The address on which etcd listens. Default: the host's address.
+    ETCD_IP: Ipv4Addr = "etcd_ip";
+    /// The node's name. Default: the host's own name.
+    NODE_NAME: DnsName = "openshift_kubelet_name_override" | "openshift_hostname";
+    /// Another name for a master's certificate.
+    PUBLIC_HOSTNAME: DnsName = "openshift_public_hostname";
+    /// Another address for a master's certificate.
+    PUBLIC_IP: Ipv4Addr = "openshift_public_ip";
+    /// The node's group.
+    NODE_GROUP: Word = "openshift_node_group_name";
+    /// The node groups: a list of mappings with `name`, `labels` and `edits`.
+    NODE_GROUPS: Vec<Value> = "openshift_node_groups";
+    /// Whether pods may be scheduled on the node. Unset, a cordon is left alone.
+    SCHEDULABLE: bool = "openshift_schedulable";
+    /// The log level of masters and nodes. Default: 2.
+    DEBUG_LEVEL: u8 = "debug_level";
+
+    /// The name by which the cluster reaches its API. Default: the first balancer, else the first master.
+    CLUSTER_HOSTNAME: DnsName = "openshift_master_cluster_hostname";
+    /// The name by which users reach the API. Default: the cluster's name for it.
+    CLUSTER_PUBLIC_HOSTNAME: DnsName = "openshift_master_cluster_public_hostname";
+    /// The API's port. Default: the release's.
+    API_PORT: NonZeroU16 = "openshift_master_api_port";
+    /// Flags of the API server: a mapping of names to lists.
+    API_SERVER_ARGS: Arguments = "osm_api_server_args";
+    /// Flags of the controller manager.
+    CONTROLLER_ARGS: Arguments = "osm_controller_args";
+    /// Flags of the scheduler.
+    SCHEDULER_ARGS: Arguments = "osm_scheduler_args";
+    /// Where pods run unless their project says otherwise. Default: on compute nodes.
+    DEFAULT_NODE_SELECTOR: String = "osm_default_node_selector";
+    /// The domain of routes.
+    DEFAULT_SUBDOMAIN: DnsName = "openshift_master_default_subdomain";
+    /// Certificates for the API's public names: a list of mappings with `certfile`, `keyfile`, `cafile` and `names`.
+    NAMED_CERTIFICATES: Vec<Value> = "openshift_master_named_certificates";
+
+    /// Days for which new CAs are valid. Default: 1825.
+    CA_DAYS: NonZeroU16 = "openshift_ca_cert_expire_days";
+    /// Days for which new certificates of masters are valid. Default: 730.
+    MASTER_CERT_DAYS: NonZeroU16 = "openshift_master_cert_expire_days";
+    /// Days for which kubelets' certificates are valid. Default: 365.
+    NODE_CERT_DAYS: NonZeroU16 = "openshift_node_cert_expire_days";
+    /// Days for which etcd's new CA and certificates are valid. Default: 1825.
+    ETCD_CERT_DAYS: NonZeroU16 = "etcd_ca_default_days";
+
+    /// The pod network: `routed`, or `none` to bring a CNI plugin of your own.
+    POD_NETWORK: PodNetwork = "install_pod_network";
+    /// False means `install_pod_network=none`, unless that is set.
+    USE_SDN: bool = "openshift_use_openshift_sdn";
+    /// `cni` means `install_pod_network=none`, unless that is set.
+    NETWORK_PLUGIN: Word = "os_sdn_network_plugin_name";
+    /// The pods' addresses. Default: 10.128.0.0/14.
+    POD_CIDR: Ipv4Net = "osm_cluster_network_cidr";
+    /// The services' addresses. Default: 172.30.0.0/16.
+    SERVICE_CIDR: Ipv4Net = "openshift_portal_net" | "openshift_master_portal_net";
+    /// The bits of a pod's address that are the node's to give. Default: 9.
+    HOST_SUBNET_LENGTH: u8 = "osm_host_subnet_length";
+    /// Whether to manage the host's firewall. Default: true.
+    FIREWALL: bool = "os_firewall_enabled";
+    /// firewalld or iptables. Default: firewalld where it is running.
+    USE_FIREWALLD: bool = "os_firewall_use_firewalld";
+
+    /// The proxy for HTTP.
+    HTTP_PROXY: Word = "openshift_http_proxy";
+    /// The proxy for HTTPS.
+    HTTPS_PROXY: Word = "openshift_https_proxy";
+    /// What to reach without the proxy, beside the cluster's own names and addresses.
+    NO_PROXY: List = "openshift_no_proxy";
+
+    /// More options for Docker's daemon.
+    DOCKER_OPTIONS: String = "openshift_docker_options";
+    /// Registries that speak plain HTTP, or whose certificate is not to be checked.
+    INSECURE_REGISTRIES: List = "openshift_docker_insecure_registries";
+    /// Registries that Docker searches for short image names.
+    ADDITIONAL_REGISTRIES: List = "openshift_docker_additional_registries";
+    /// Registries that Docker refuses.
+    BLOCKED_REGISTRIES: List = "openshift_docker_blocked_registries";
+}

@@ -1,0 +1,40 @@
+//! The registry of variables: each is honoured, without effect here, or unsupported.
+
+mod audit;
+mod honoured;
+mod others;
+mod read;
+mod types;
+
+pub(crate) use audit::audit;
+pub use honoured::*;
+pub(crate) use read::{Findings, Vars};
+pub use types::{Arguments, DnsName, List, Word};
+pub(crate) use types::{FromVar, is_word, text};
+
+use std::marker::PhantomData;
+
+/// An honoured variable, whose value is read as a `T`.
+pub struct Variable<T> {
+    pub about: &'static About,
+    kind: PhantomData<T>,
+}
+
+#[derive(Debug)]
+pub struct About {
+    /// Its name, then its old names.
+    pub names: &'static [&'static str],
+    pub description: &'static str,
+}
+
+impl About {
+    pub fn name(&self) -> &'static str {
+        self.names.first().copied().unwrap_or_default()
+    }
+}
+
+impl<T> std::fmt::Display for Variable<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.about.name())
+    }
+}

@@ -1,0 +1,139 @@
+//! The variables that are known and not honoured. The first pattern that matches decides.
+
+#[derive(Clone, Copy)]
+pub(super) enum Support {
+    /// Nothing here needs it. A note, with the reason.
+    WithoutEffect(&'static str),
+    /// Asks for something that the cluster works without. A warning, unless it is off.
+    AddOn(&'static str),
+    /// Would change the cluster's base. An error, unless it is off or has one of these values.
+    Base(&'static str, &'static [&'static str]),
+}
+
+use Support::{AddOn, Base, WithoutEffect};
+
+/// A pattern is a name, or a prefix followed by `*`.
+pub(super) const OTHERS: &[(&[&str], Support)] = &[
+    (
+        &["ansible_python_interpreter", "ansible_ssh_pipelining", "ansible_pipelining"],
+        WithoutEffect("no Python runs on the hosts"),
+    ),
+    (&["ansible_become_method"], Base("becoming root other than by sudo", &["sudo"])),
+    (&["ansible_become_user"], Base("becoming a user other than root", &["root"])),
+    (
+        &[
+            "ansible_password",
+            "ansible_ssh_pass",
+            "ansible_become_pass",
+            "ansible_become_password",
+            "ansible_sudo_pass",
+        ],
+        AddOn("logging in or using sudo with a password"),
+    ),
+    (
+        &["openshift_master_cluster_method"],
+        Base("clustering masters other than natively", &["native"]),
+    ),
+    (
+        &["openshift_enable_unsupported_configurations", "skip_sanity_checks"],
+        WithoutEffect("checks are left out by name"),
+    ),
+    (
+        &["openshift_master_overwrite_named_certificates"],
+        WithoutEffect("named certificates always follow the inventory"),
+    ),
+    (
+        &["openshift_rolling_restart_mode", "openshift_restart_nodes_serial"],
+        WithoutEffect("restarts always roll, service by service"),
+    ),
+    (
+        &["openshift_node_labels", "openshift_node_kubelet_args"],
+        AddOn("configuring a node outside its node group"),
+    ),
+    (
+        &["containerized", "openshift_is_atomic", "openshift_use_system_containers"],
+        Base("a containerized or Atomic install", &[]),
+    ),
+    (&["openshift_use_crio", "openshift_use_crio_only"], Base("CRI-O", &[])),
+    (&["openshift_cloudprovider_kind"], Base("a cloud provider", &[])),
+    (
+        &[
+            "openshift_use_calico",
+            "openshift_use_flannel",
+            "openshift_use_nuage",
+            "openshift_use_contiv",
+            "openshift_use_kuryr",
+            "openshift_use_nsx",
+        ],
+        Base("a vendor's network plugin", &[]),
+    ),
+    (&["openshift_master_ca_certificate"], Base("a CA of your own", &[])),
+    (&["openshift_encryption_config"], Base("an encryption configuration of your own", &[])),
+    (
+        &["container_runtime_docker_storage_*", "container_runtime_extra_storage"],
+        Base("setting up the runtime's storage", &[]),
+    ),
+    (&["glusterfs_*", "openshift_storage_glusterfs_*"], AddOn("GlusterFS")),
+    (
+        &["oreg_auth_*", "openshift_additional_registry_credentials"],
+        AddOn("logging in to registries"),
+    ),
+    (
+        &[
+            "enable_excluders",
+            "enable_docker_excluder",
+            "enable_openshift_excluder",
+            "openshift_enable_excluders",
+        ],
+        AddOn("the excluders"),
+    ),
+    (&["openshift_clock_enabled"], AddOn("setting up chrony")),
+    (
+        &[
+            "openshift_master_identity_providers",
+            "openshift_master_htpasswd_*",
+            "openshift_master_ldap_*",
+        ],
+        AddOn("an identity provider"),
+    ),
+    (&["openshift_metrics_*", "openshift_hosted_metrics_*"], AddOn("metrics")),
+    (&["openshift_logging_*", "openshift_hosted_logging_*"], AddOn("logging")),
+    (
+        &[
+            "openshift_cluster_monitoring_*",
+            "openshift_prometheus_*",
+            "openshift_hosted_prometheus_*",
+            "openshift_grafana_*",
+            "openshift_node_problem_*",
+        ],
+        AddOn("monitoring"),
+    ),
+    (&["openshift_enable_olm"], AddOn("the operator lifecycle manager")),
+    (&["osm_use_cockpit", "osm_cockpit_*", "openshift_cockpit_*"], AddOn("Cockpit")),
+    (
+        &["openshift_web_console_*", "openshift_console_*", "openshift_master_console_port"],
+        AddOn("the web console"),
+    ),
+    (
+        &[
+            "openshift_enable_service_catalog",
+            "openshift_service_catalog_*",
+            "ansible_service_broker_*",
+            "template_service_broker_*",
+            "openshift_template_service_*",
+        ],
+        AddOn("the service catalog"),
+    ),
+    (
+        &["openshift_hosted_*", "openshift_router_selector", "openshift_registry_selector"],
+        AddOn("the router and the registry"),
+    ),
+    (
+        &["openshift_install_examples", "openshift_examples_*"],
+        AddOn("the default image streams and templates"),
+    ),
+];
+
+/// Names that begin like this are openshift-ansible's or ours, and not an operator's own.
+pub(super) const RESERVED: &[&str] =
+    &["openshift_", "osm_", "osn_", "oreg_", "os_sdn_", "os_firewall_", "install_pod_"];

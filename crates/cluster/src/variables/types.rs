@@ -1,0 +1,188 @@
+//! The types that variables are read as, in the spellings that inventories use.
+
+use std::{collections::BTreeMap, net::Ipv4Addr, num::NonZeroU16};
+
+use inventory::{Value, Var};
+use ipnet::Ipv4Net;
+use strum::VariantNames;
+
+use crate::{PodNetwork, Product, Version};
+
+pub(crate) trait FromVar: Sized {
+    /// Whether `name=` is a value, rather than a way to leave it unset.
+    const MAY_BE_EMPTY: bool = false;
+
+    /// The error completes "NAME must be …".
+    fn from_var(var: &Var) -> Result<Self, String>;
+}
+
+/// Text without white space.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Word(pub String);
+
+/// A host name or an address, in lower case.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DnsName(pub String);
+
+/// Words, as a list or separated by commas.
+#[derive(Clone, Debug, Default)]
+pub struct List(pub Vec<String>);
+
+/// A program's flags, each with its values.
+#[derive(Clone, Debug, Default)]
+pub struct Arguments(pub BTreeMap<String, Vec<String>>);
+
+/// A number is taken as it was written: `3.10` is not 3.1.
+fn scalar(var: &Var) -> Option<String> {
+    match &var.value {
+        Value::Number(_) => Some(var.text.clone()),
+        other => text(other),
+    }
+}
+
+/// A scalar inside a list or mapping, as one line of text.
+pub(crate) fn text(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => (!text.contains(char::is_control)).then(|| text.clone()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
+    }
+}
+
+/// A literal with JSON's `true` in it is text to Ansible, and parsed later by openshift-ansible.
+fn structure(var: &Var) -> Value {
+    var.value
+        .as_str()
+        .and_then(|text| serde_json::from_str(text).ok())
+        .unwrap_or_else(|| var.value.clone())
+}
+
+fn expect<T>(value: Option<T>, var: &Var, expected: &str) -> Result<T, String> {
+    let commented = var.value.as_str().is_some_and(|text| text.contains(" #"));
+    let hint = if commented { "; a comment on its line counts as part of the value" } else { "" };
+    value.ok_or_else(|| format!("{expected}{hint}"))
+}
+
+macro_rules! parsed {
+    ($($kind:ty: $expected:expr;)*) => {$(
+        impl FromVar for $kind {
+            fn from_var(var: &Var) -> Result<Self, String> {
+                expect(scalar(var).and_then(|text| text.parse().ok()), var, &$expected)
+            }
+        }
+    )*};
+}
+
+parsed! {
+    u8: "a number up to 255";
+    NonZeroU16: "a number from 1 to 65535";
+    f64: "a number";
+    Ipv4Addr: "an IPv4 address";
+    Ipv4Net: "an IPv4 range such as 10.128.0.0/14";
+    Version: "a version such as 3.11";
+    Product: format!("one of: {}", Product::VARIANTS.join(", "));
+    PodNetwork: format!("one of: {}", PodNetwork::VARIANTS.join(", "));
+}
+
+impl FromVar for bool {
+    fn from_var(var: &Var) -> Result<Self, String> {
+        let word = scalar(var).unwrap_or_default().to_lowercase();
+        match word.as_str() {
+            "true" | "yes" | "on" | "1" => Ok(true),
+            "false" | "no" | "off" | "0" => Ok(false),
+            _ => expect(None, var, "true or false"),
+        }
+    }
+}
+
+impl FromVar for String {
+    const MAY_BE_EMPTY: bool = true;
+
+    fn from_var(var: &Var) -> Result<Self, String> {
+        expect(scalar(var), var, "one line of text")
+    }
+}
+
+impl FromVar for Word {
+    fn from_var(var: &Var) -> Result<Self, String> {
+        expect(scalar(var).filter(|text| is_word(text)).map(Self), var, "one word")
+    }
+}
+
+pub(crate) fn is_word(text: &str) -> bool {
+    !text.is_empty()
+        && !text.contains(|c: char| c.is_whitespace() || c.is_control() || "\"'".contains(c))
+}
+
+impl DnsName {
+    pub fn parse(text: &str) -> Option<Self> {
+        let is_label = |label: &str| {
+            let inner = label.trim_matches('-');
+            inner == label
+                && (1..=63).contains(&label.len())
+                && label.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+        };
+        (text.len() <= 253 && text.split('.').all(is_label))
+            .then(|| Self(text.to_ascii_lowercase()))
+    }
+}
+
+impl FromVar for DnsName {
+    fn from_var(var: &Var) -> Result<Self, String> {
+        expect(
+            scalar(var).as_deref().and_then(Self::parse),
+            var,
+            "a host name of letters, digits, `-` and `.`",
+        )
+    }
+}
+
+impl FromVar for List {
+    fn from_var(var: &Var) -> Result<Self, String> {
+        let words = match structure(var) {
+            Value::Array(items) => items.iter().map(text).collect(),
+            _ => scalar(var).map(|text| {
+                text.split(',')
+                    .map(str::trim)
+                    .filter(|word| !word.is_empty())
+                    .map(str::to_owned)
+                    .collect()
+            }),
+        };
+        let words = words.filter(|words: &Vec<String>| {
+            words.iter().all(|word| is_word(word) && !word.starts_with('['))
+        });
+        expect(words.map(Self), var, "a list of words, or words separated by commas")
+    }
+}
+
+impl FromVar for Arguments {
+    fn from_var(var: &Var) -> Result<Self, String> {
+        let flag = |(name, values): (&String, &Value)| {
+            let values = values.as_array().map_or(std::slice::from_ref(values), Vec::as_slice);
+            Some((
+                is_word(name).then(|| name.clone())?,
+                values.iter().map(text).collect::<Option<_>>()?,
+            ))
+        };
+        let flags = structure(var).as_object().and_then(|flags| flags.iter().map(flag).collect());
+        expect(
+            flags.map(Self),
+            var,
+            "a mapping such as {'flag': ['value']}, with every quote and bracket closed",
+        )
+    }
+}
+
+impl FromVar for Vec<Value> {
+    fn from_var(var: &Var) -> Result<Self, String> {
+        let expected = "a list such as [{'key': 'value'}], with every quote and bracket closed, and True or False capitalised";
+        expect(structure(var).as_array().cloned(), var, expected)
+    }
+}
+
+impl FromVar for Value {
+    fn from_var(var: &Var) -> Result<Self, String> {
+        Ok(structure(var))
+    }
+}

@@ -1,0 +1,254 @@
+//! One step: observe, diff and, unless this is a plan, apply. Plan and apply share this path.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex},
+    time::{Duration, Instant},
+};
+
+use futures::future::{join_all, try_join_all};
+use host::HostName;
+use resources::{
+    Action, Actor, AnyResource, Change, Error, Name, Observed, Probe, Progress, Rewritten, wait_for,
+};
+use tokio::sync::Semaphore;
+
+use crate::{Event, Fault, Mode, Run, Status, Step, locked, step::Item};
+
+/// How long an apply waits for the API to come back before it observes.
+const API_PATIENCE: Duration = Duration::from_secs(90);
+
+/// The most that a step, or any before it, changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Upstream {
+    InOrder,
+    Updates,
+    Creates,
+}
+
+pub(crate) struct Context<'a> {
+    pub(crate) run: &'a Run<'a>,
+    pub(crate) forks: Semaphore,
+    pub(crate) rewritten: Mutex<HashMap<Option<HostName>, Rewritten>>,
+}
+
+enum Seen {
+    Observed(Box<dyn Observed>),
+    Unknown(String),
+}
+
+struct Planned {
+    resource: Name,
+    change: Change,
+    seen: Seen,
+}
+
+impl Context<'_> {
+    pub(crate) async fn converge(
+        &self,
+        step: &Step,
+        upstream: Upstream,
+    ) -> Result<Upstream, Status> {
+        if self.run.mode == Mode::Apply {
+            return self.apply(step, upstream).await;
+        }
+        let changes = self.changes(step, upstream).await?;
+        let extent = extent(&changes);
+        for Planned { resource, change, .. } in changes {
+            self.emit(Event::Change { step: step.id.clone(), resource, change });
+        }
+        if step.volatile && upstream == Upstream::Creates {
+            return Ok(extent);
+        }
+        // Checked even where it cannot hold yet, since a condition may supply a late value.
+        if let Some(unmet) =
+            self.unmet(step).await.filter(|_| extent.max(upstream) == Upstream::InOrder)
+        {
+            self.emit(Event::Warning {
+                step: step.id.clone(),
+                message: format!("apply would wait for {unmet}"),
+            });
+        }
+        Ok(extent)
+    }
+
+    /// For a step that is needed but left out: fails if its work was never done.
+    pub(crate) async fn verify(&self, step: &Step) -> Result<(), Status> {
+        let seen = self.observe(step, Upstream::InOrder).await?;
+        let changes = diff(step, seen, &mut Rewritten::new())?;
+        let absent = changes.iter().find(|planned| planned.change.action == Action::Create);
+        let lacking = match absent {
+            Some(planned) => Some(planned.resource.to_string()),
+            None => self.unmet(step).await,
+        };
+        if let Some(lacking) = lacking {
+            return Err(Status::Failed(Fault {
+                help: Some(format!(
+                    "run without --phase, --from and --limit, or first with --phase {}",
+                    step.id.name.phase
+                )),
+                ..Fault::new(format!(
+                    "this step is needed and not done, but is not selected; it lacks {lacking}"
+                ))
+            }));
+        }
+        if let Some(first) = changes.first() {
+            let message =
+                format!("not selected, so {} is left as it is, though it differs", first.resource);
+            self.emit(Event::Warning { step: step.id.clone(), message });
+        }
+        Ok(())
+    }
+
+    async fn apply(&self, step: &Step, upstream: Upstream) -> Result<Upstream, Status> {
+        let actor = self.actor(step)?;
+        let mut changes = self.changes(step, upstream).await?;
+        if !changes.iter().any(|planned| planned.change.disruptive) {
+            return self.make(step, &changes, &actor).await.map(|()| extent(&changes));
+        }
+        let turn = self.run.gates.enter(&step.id, &actor, self.run.hosts).await?;
+        // The turn may have been long in coming.
+        changes = self.changes(step, upstream).await?;
+        let result = self.make(step, &changes, &actor).await;
+        self.run.gates.leave(turn, &step.id, &actor, result).await.map(|()| extent(&changes))
+    }
+
+    async fn make(&self, step: &Step, changes: &[Planned], actor: &Actor) -> Result<(), Status> {
+        for Planned { resource, change, seen } in changes {
+            let _place = self.forks.acquire().await;
+            let result = match seen {
+                Seen::Observed(observed) => observed.apply(actor).await,
+                Seen::Unknown(why) => Err(Error::verdict(why)),
+            };
+            result.map_err(|error| Status::of_error(error, Some(resource.clone())))?;
+            self.emit(Event::Change {
+                step: step.id.clone(),
+                resource: resource.clone(),
+                change: change.clone(),
+            });
+        }
+        try_join_all(step.conditions.iter().map(|condition| wait_for(&**condition, actor))).await?;
+        Ok(())
+    }
+
+    async fn changes(&self, step: &Step, upstream: Upstream) -> Result<Vec<Planned>, Status> {
+        let seen = self.observe(step, upstream).await?;
+        diff(step, seen, locked(&self.rewritten).entry(step.id.host.clone()).or_default())
+    }
+
+    /// All of a step's resources at once, which makes it one exchange with the host.
+    async fn observe(&self, step: &Step, upstream: Upstream) -> Result<Vec<(Name, Seen)>, Status> {
+        let _place = self.forks.acquire().await;
+        let observe = async |item: &Item| {
+            let resource: Arc<dyn AnyResource> = match item {
+                Item::Known(resource) => resource.clone(),
+                Item::LateFile { path, value, build } => match build() {
+                    Some(file) => Arc::new(file?),
+                    None => {
+                        return Ok((
+                            Name::new("file", path),
+                            Seen::Unknown(format!("made from {}", value.name)),
+                        ));
+                    }
+                },
+            };
+            let name = resource.name();
+            match self.observe_one(step, resource, upstream).await {
+                Ok(seen) => Ok((name, seen)),
+                Err(error) => Err(Status::of_error(error, Some(name))),
+            }
+        };
+        join_all(step.items.iter().map(observe)).await.into_iter().collect()
+    }
+
+    async fn observe_one(
+        &self,
+        step: &Step,
+        resource: Arc<dyn AnyResource>,
+        upstream: Upstream,
+    ) -> Result<Seen, Error> {
+        if self.run.mode == Mode::Offline {
+            return Ok(Seen::Observed(resource.assume_bare()));
+        }
+        let (probe, started) = (self.probe(step)?, Instant::now());
+        loop {
+            match resource.clone().observe(probe).await {
+                Err(error @ Error::ApiUnavailable(_)) if self.run.mode == Mode::Plan => {
+                    // An API that is yet to be installed holds nothing; one that is down may.
+                    let bare = upstream == Upstream::Creates;
+                    return Ok(if bare {
+                        Seen::Observed(resource.assume_bare())
+                    } else {
+                        Seen::Unknown(error.to_string())
+                    });
+                }
+                Err(Error::ApiUnavailable(_)) if started.elapsed() < API_PATIENCE => {
+                    tokio::time::sleep(Duration::from_millis(500)).await;
+                }
+                result => return result.map(Seen::Observed),
+            }
+        }
+    }
+
+    /// The first of the step's conditions that does not hold now, and why.
+    async fn unmet(&self, step: &Step) -> Option<String> {
+        let probe = self.probe(step).ok()?;
+        let _place = self.forks.acquire().await;
+        let progress =
+            join_all(step.conditions.iter().map(|condition| condition.check(probe))).await;
+        step.conditions.iter().zip(progress).find_map(|(condition, progress)| {
+            let why = progress.map_or_else(|error| Some(error.to_string()), Progress::why)?;
+            Some(format!("{}: {why}", condition.name()))
+        })
+    }
+
+    fn probe(&self, step: &Step) -> Result<&Probe, Error> {
+        let hosts = self.run.hosts;
+        let probe =
+            step.id.host.as_ref().map_or(hosts.cluster.as_ref(), |host| hosts.probes.get(host));
+        probe.ok_or_else(|| host::Error::Lost("it was never opened".into()).into())
+    }
+
+    fn actor(&self, step: &Step) -> Result<Actor, Error> {
+        let (events, id, last) = (self.run.events.clone(), step.id.clone(), Mutex::new(Vec::new()));
+        Ok(Actor::new(self.probe(step)?.clone(), move |reason| {
+            // Waits side by side repeat their reasons in turn; only a new one is an event.
+            let mut recent = locked(&last);
+            if !recent.iter().rev().take(3).any(|known| known == reason) {
+                recent.push(reason.to_owned());
+                events(Event::Waiting { step: id.clone(), reason: reason.to_owned() });
+            }
+        }))
+    }
+
+    fn emit(&self, event: Event) {
+        (self.run.events)(event);
+    }
+}
+
+fn diff(
+    step: &Step,
+    seen: Vec<(Name, Seen)>,
+    rewritten: &mut Rewritten,
+) -> Result<Vec<Planned>, Status> {
+    let mut changes = Vec::new();
+    for (item, (resource, seen)) in step.items.iter().zip(seen) {
+        let change = match &seen {
+            Seen::Observed(observed) => observed
+                .diff(rewritten)
+                .map_err(|error| Status::of_error(error, Some(resource.clone())))?,
+            Seen::Unknown(why) => Some(Change::new(Action::Unknown, why).rewriting()),
+        };
+        let Some(change) = change else { continue };
+        rewritten.extend(item.writes().filter(|_| change.rewrites).map(str::to_owned));
+        changes.push(Planned { resource, change, seen });
+    }
+    Ok(changes)
+}
+
+fn extent(changes: &[Planned]) -> Upstream {
+    let of = |planned: &Planned| {
+        if planned.change.action == Action::Create { Upstream::Creates } else { Upstream::Updates }
+    };
+    changes.iter().map(of).max().unwrap_or(Upstream::InOrder)
+}

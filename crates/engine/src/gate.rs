@@ -1,0 +1,160 @@
+//! Keeping a live cluster alive through changes that interrupt its parts.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, OnceLock},
+};
+
+use futures::future::join_all;
+use host::HostName;
+use resources::{Actor, Condition, Probe, Progress, wait_for};
+use tokio::sync::{Semaphore, SemaphorePermit};
+
+use crate::{Fault, Hosts, Status, StepId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lane {
+    /// One host at a time, and no node meanwhile.
+    ControlPlane,
+    /// A tenth of the nodes at a time.
+    Nodes,
+}
+
+pub struct HostGate {
+    pub lane: Lane,
+    /// Whichever of these held before a disruptive change must hold again after it.
+    pub health: Vec<Arc<dyn Condition>>,
+}
+
+/// Members of which enough must stay healthy.
+pub struct Quorum {
+    pub name: &'static str,
+    pub members: Vec<(HostName, Arc<dyn Condition>)>,
+    pub needed: usize,
+}
+
+pub struct Gates {
+    hosts: HashMap<HostName, HostGate>,
+    quorums: Vec<Quorum>,
+    batch: u32,
+    /// A node takes one permit, a control-plane host all of them.
+    turns: Semaphore,
+    /// The disruptive step that failed. Its change must not spread to other hosts.
+    halted_by: OnceLock<String>,
+}
+
+/// Leave to disrupt a host.
+pub(crate) struct Turn<'a> {
+    _permit: Option<SemaphorePermit<'a>>,
+    held_before: Vec<&'a dyn Condition>,
+}
+
+impl Gates {
+    pub fn new(hosts: HashMap<HostName, HostGate>, quorums: Vec<Quorum>) -> Self {
+        let nodes = hosts.values().filter(|gate| gate.lane == Lane::Nodes).count();
+        let batch = (nodes / 10).clamp(1, 20);
+        Self {
+            hosts,
+            quorums,
+            batch: batch as u32,
+            turns: Semaphore::new(batch),
+            halted_by: OnceLock::new(),
+        }
+    }
+
+    pub fn health(&self, host: &HostName) -> &[Arc<dyn Condition>] {
+        self.hosts.get(host).map_or(&[], |gate| &gate.health)
+    }
+
+    pub(crate) async fn enter(
+        &self,
+        step: &StepId,
+        actor: &Actor,
+        hosts: &Hosts,
+    ) -> Result<Turn<'_>, Status> {
+        let gate = step.host.as_ref().and_then(|host| self.hosts.get(host));
+        let permits =
+            if gate.is_some_and(|gate| gate.lane == Lane::Nodes) { 1 } else { self.batch };
+        if self.turns.available_permits() < permits as usize {
+            actor.waiting("its turn, while another host restarts");
+        }
+        let permit = self.turns.acquire_many(permits).await.ok();
+        if let Some(by) = self.halted_by.get() {
+            return Err(Status::Blocked { by: by.clone() });
+        }
+        for quorum in &self.quorums {
+            quorum.can_spare(step.host.as_ref(), hosts).await?;
+        }
+        let health = gate.map_or(&[][..], |gate| &gate.health);
+        let held =
+            join_all(health.iter().map(|condition| holds(&**condition, Some(actor.probe())))).await;
+        let held_before = health
+            .iter()
+            .zip(held)
+            .filter(|(_, held)| *held)
+            .map(|(condition, _)| &**condition)
+            .collect();
+        Ok(Turn { _permit: permit, held_before })
+    }
+
+    /// Ends a turn once the host is as healthy as it was. `result` is that of the change.
+    pub(crate) async fn leave(
+        &self,
+        turn: Turn<'_>,
+        step: &StepId,
+        actor: &Actor,
+        result: Result<(), Status>,
+    ) -> Result<(), Status> {
+        let recovered = async {
+            result?;
+            for condition in &turn.held_before {
+                wait_for(*condition, actor).await?;
+            }
+            Ok(())
+        };
+        recovered.await.inspect_err(|_| drop(self.halted_by.set(step.to_string())))
+    }
+}
+
+impl Quorum {
+    async fn can_spare(&self, host: Option<&HostName>, hosts: &Hosts) -> Result<(), Status> {
+        let is_this = |member: &HostName| Some(member) == host;
+        // Where every member is needed, waiting for a better moment is no use.
+        if self.members.len() <= self.needed
+            || !self.members.iter().any(|(member, _)| is_this(member))
+        {
+            return Ok(());
+        }
+        let health = join_all(
+            self.members
+                .iter()
+                .map(|(member, healthy)| holds(&**healthy, hosts.probes.get(member))),
+        )
+        .await;
+        let down: Vec<_> = self
+            .members
+            .iter()
+            .zip(health)
+            .filter(|(_, up)| !up)
+            .map(|((member, _), _)| member)
+            .collect();
+        if down.iter().any(|member| is_this(member))
+            || self.members.len() - down.len() > self.needed
+        {
+            return Ok(());
+        }
+        let down = down.iter().map(|member| member.as_str()).collect::<Vec<_>>().join(", ");
+        Err(Status::Failed(Fault {
+            help: Some(format!("mend {} on {down} first", self.name)),
+            ..Fault::new(format!(
+                "a restart here would cost {} its quorum, because it is unhealthy on {down}",
+                self.name
+            ))
+        }))
+    }
+}
+
+async fn holds(condition: &dyn Condition, probe: Option<&Probe>) -> bool {
+    let Some(probe) = probe else { return false };
+    matches!(condition.check(probe).await, Ok(Progress::Met))
+}

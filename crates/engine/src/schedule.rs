@@ -1,0 +1,148 @@
+//! Starts each step the moment that those before it have ended.
+
+use std::{collections::HashMap, sync::Mutex, time::Instant};
+
+use futures::{StreamExt, stream::FuturesUnordered};
+use host::HostName;
+use petgraph::{Direction, graph::NodeIndex, visit::EdgeRef};
+use resources::Probe;
+use tokio::sync::Semaphore;
+
+use crate::{
+    Event, Events, Gates, Graph, Status, StepId,
+    converge::{Context, Upstream},
+    graph::Edge,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Apply,
+    Plan,
+    /// A plan for bare hosts, which connects to none.
+    Offline,
+}
+
+#[derive(Default)]
+pub struct Hosts {
+    pub probes: HashMap<HostName, Probe>,
+    /// For steps on the cluster as a whole.
+    pub cluster: Option<Probe>,
+}
+
+pub struct Run<'a> {
+    pub mode: Mode,
+    pub graph: &'a Graph,
+    pub gates: &'a Gates,
+    pub hosts: &'a Hosts,
+    pub selected: &'a (dyn Fn(&StepId) -> bool + Sync),
+    /// How many steps may observe or change things at once. Waiting takes no place.
+    pub forks: usize,
+    pub events: Events,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Selected,
+    /// Left out, but needed by a step that is selected: it is observed and never changed.
+    Needed,
+    Skipped,
+}
+
+/// What a step hands on to those that need it: how things stand, or the step to blame.
+type Handed = Result<Upstream, String>;
+
+impl Run<'_> {
+    /// Dropping this future stops the run. Commands that have begun finish on their hosts.
+    pub async fn execute(&self) {
+        let graph = &self.graph.0;
+        let roles = self.roles();
+        self.announce(&roles);
+        let context = Context {
+            run: self,
+            forks: Semaphore::new(self.forks.max(1)),
+            rewritten: Mutex::default(),
+        };
+        let mut handed: Vec<Handed> = vec![Ok(Upstream::InOrder); graph.node_count()];
+        let mut waiting: Vec<_> = graph
+            .node_indices()
+            .map(|index| graph.edges_directed(index, Direction::Incoming).count())
+            .collect();
+        let start = |index: NodeIndex, from: Handed| {
+            self.visit(&context, index, roles[index.index()], from)
+        };
+        let mut running: FuturesUnordered<_> = graph
+            .externals(Direction::Incoming)
+            .map(|index| start(index, Ok(Upstream::InOrder)))
+            .collect();
+        while let Some((index, result)) = running.next().await {
+            for edge in graph.edges(index) {
+                let next = edge.target().index();
+                handed[next] = match (&handed[next], &result, edge.weight()) {
+                    (Ok(before), Ok(this), _) => Ok(*before.max(this)),
+                    (Ok(_), Err(blame), Edge::Needs) => Err(blame.clone()),
+                    (before, _, _) => before.clone(),
+                };
+                waiting[next] -= 1;
+                if waiting[next] == 0 {
+                    running.push(start(edge.target(), handed[next].clone()));
+                }
+            }
+        }
+    }
+
+    fn roles(&self) -> Vec<Role> {
+        let graph = &self.graph.0;
+        let role = |id| if (self.selected)(id) { Role::Selected } else { Role::Skipped };
+        let mut roles: Vec<_> = self.graph.steps().map(|step| role(&step.id)).collect();
+        let mut pending: Vec<_> =
+            graph.node_indices().filter(|index| roles[index.index()] == Role::Selected).collect();
+        while let Some(index) = pending.pop().filter(|_| self.mode != Mode::Offline) {
+            for edge in graph.edges_directed(index, Direction::Incoming) {
+                if *edge.weight() == Edge::Needs && roles[edge.source().index()] == Role::Skipped {
+                    roles[edge.source().index()] = Role::Needed;
+                    pending.push(edge.source());
+                }
+            }
+        }
+        roles
+    }
+
+    fn announce(&self, roles: &[Role]) {
+        let selected = self.graph.steps().zip(roles).filter(|(_, role)| **role == Role::Selected);
+        let phases: Vec<_> = selected.map(|(step, _)| step.id.name.phase).collect();
+        for steps in phases.chunk_by(|a, b| a == b) {
+            (self.events)(Event::PhaseQueued { phase: steps[0], steps: steps.len() });
+        }
+    }
+
+    async fn visit(
+        &self,
+        context: &Context<'_>,
+        index: NodeIndex,
+        role: Role,
+        from: Handed,
+    ) -> (NodeIndex, Handed) {
+        let (step, started) = (&self.graph.0[index], Instant::now());
+        let finish = |status| (self.events)(Event::finished(step.id.clone(), status, started));
+        let result = match (role, from) {
+            (Role::Skipped, _) => return (index, Ok(Upstream::InOrder)),
+            (Role::Needed, Err(by)) => return (index, Err(by)),
+            (Role::Selected, Err(by)) => Err(Status::Blocked { by }),
+            (Role::Needed, Ok(upstream)) => context.verify(step).await.map(|()| upstream),
+            (Role::Selected, Ok(upstream)) => {
+                (self.events)(Event::StepStarted { step: step.id.clone() });
+                context.converge(step, upstream).await.map(|own| {
+                    finish(if own == Upstream::InOrder { Status::Ok } else { Status::Changed });
+                    own.max(upstream)
+                })
+            }
+        };
+        let handed = result.map_err(|status| {
+            let blame =
+                if let Status::Blocked { by } = &status { by.clone() } else { step.id.to_string() };
+            finish(status);
+            blame
+        });
+        (index, handed)
+    }
+}

@@ -1,0 +1,152 @@
+//! What phases are written in.
+
+use std::{fmt, sync::Arc};
+
+use host::HostName;
+use resources::{AnyResource, Condition, Late, LateId, Resource, Result, system::File};
+use serde::Serialize;
+
+/// A step, on whichever hosts it has. Phases export these for other phases to depend on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct StepName {
+    pub phase: &'static str,
+    #[serde(rename = "step")]
+    pub name: &'static str,
+}
+
+impl StepName {
+    pub const fn new(phase: &'static str, name: &'static str) -> Self {
+        Self { phase, name }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct StepId {
+    #[serde(flatten)]
+    pub name: StepName,
+    /// `None` for a step on the cluster as a whole.
+    pub host: Option<HostName>,
+}
+
+impl fmt::Display for StepId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.name.phase, self.name.name)?;
+        self.host.as_ref().map_or(Ok(()), |host| write!(f, " on {host}"))
+    }
+}
+
+/// Resources to put in order one after another, and then conditions to wait for.
+pub struct Step {
+    pub(crate) id: StepId,
+    pub(crate) needs: Vec<Need>,
+    pub(crate) items: Vec<Item>,
+    pub(crate) conditions: Vec<Arc<dyn Condition>>,
+    pub(crate) volatile: bool,
+}
+
+pub(crate) enum Need {
+    OnThisHost(StepName),
+    Everywhere(StepName),
+    Follows(StepName),
+}
+
+type Build = dyn Fn() -> Option<Result<File>> + Send + Sync;
+
+pub(crate) enum Item {
+    Known(Arc<dyn AnyResource>),
+    LateFile { path: String, value: LateId, build: Box<Build> },
+}
+
+impl Item {
+    pub(crate) fn writes(&self) -> Option<&str> {
+        match self {
+            Self::Known(resource) => resource.writes(),
+            Self::LateFile { path, .. } => Some(path),
+        }
+    }
+}
+
+impl Step {
+    pub fn on(host: &HostName, name: StepName) -> Self {
+        Self::new(StepId { name, host: Some(host.clone()) })
+    }
+
+    pub fn on_cluster(name: StepName) -> Self {
+        Self::new(StepId { name, host: None })
+    }
+
+    fn new(id: StepId) -> Self {
+        Self { id, needs: Vec::new(), items: Vec::new(), conditions: Vec::new(), volatile: false }
+    }
+
+    /// Runs once `step` has succeeded on this host.
+    pub fn needs(mut self, step: StepName) -> Self {
+        self.needs.push(Need::OnThisHost(step));
+        self
+    }
+
+    /// Runs once `step` has succeeded wherever it runs.
+    pub fn needs_all(mut self, step: StepName) -> Self {
+        self.needs.push(Need::Everywhere(step));
+        self
+    }
+
+    /// Runs once `step` has ended wherever it runs, well or not.
+    pub fn follows(mut self, step: StepName) -> Self {
+        self.needs.push(Need::Follows(step));
+        self
+    }
+
+    pub fn with(self, resource: impl Resource) -> Self {
+        self.with_all([resource])
+    }
+
+    pub fn with_all<R: Resource>(mut self, resources: impl IntoIterator<Item = R>) -> Self {
+        self.items.extend(resources.into_iter().map(|resource| Item::Known(Arc::new(resource))));
+        self
+    }
+
+    /// A file made from a late value. `build` is given the path and the value.
+    pub fn with_late_file<T: Send + Sync + 'static>(
+        mut self,
+        path: &str,
+        late: &Late<T>,
+        build: impl Fn(&str, &T) -> Result<File> + Send + Sync + 'static,
+    ) -> Self {
+        let (value, late, target) = (late.id(), late.clone(), path.to_owned());
+        let build = Box::new(move || late.get().map(|value| build(&target, &value)));
+        self.items.push(Item::LateFile { path: path.to_owned(), value, build });
+        self
+    }
+
+    pub fn until(mut self, condition: impl Condition) -> Self {
+        self.conditions.push(Arc::new(condition));
+        self
+    }
+
+    /// Its late value changes with what earlier steps create, so a plan in which they create
+    /// anything treats it as unknown.
+    pub fn volatile(self) -> Self {
+        Self { volatile: true, ..self }
+    }
+
+    pub fn id(&self) -> &StepId {
+        &self.id
+    }
+
+    /// The resources that do not depend on a late value.
+    pub fn resources(&self) -> impl Iterator<Item = &dyn AnyResource> {
+        self.items.iter().filter_map(|item| match item {
+            Item::Known(resource) => Some(&**resource),
+            Item::LateFile { .. } => None,
+        })
+    }
+
+    /// The paths of the files that do, each with the name of its value.
+    pub fn late_files(&self) -> impl Iterator<Item = (&str, &'static str)> {
+        self.items.iter().filter_map(|item| match item {
+            Item::Known(_) => None,
+            Item::LateFile { path, value, .. } => Some((path.as_str(), value.name)),
+        })
+    }
+}

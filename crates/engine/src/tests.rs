@@ -1,0 +1,227 @@
+//! The scheduler, with resources that live in memory.
+
+use std::{
+    collections::HashSet,
+    sync::{Arc, Mutex},
+};
+
+use async_trait::async_trait;
+use host::{Connection, HostName, Privilege, Target, Transport};
+use resources::{
+    Action, Actor, Change, Condition, Error, Name, Probe, Progress, Resource, Result, Rewritten,
+};
+
+use crate::*;
+
+const A: StepName = StepName::new("one", "a");
+const B: StepName = StepName::new("two", "b");
+const C: StepName = StepName::new("two", "c");
+
+#[derive(Clone, Default)]
+struct World {
+    present: Arc<Mutex<HashSet<&'static str>>>,
+    log: Arc<Mutex<Vec<String>>>,
+}
+
+struct Thing {
+    world: World,
+    name: &'static str,
+    disruptive: bool,
+}
+
+impl World {
+    fn thing(&self, name: &'static str) -> Thing {
+        Thing { world: self.clone(), name, disruptive: false }
+    }
+
+    fn restart(&self, name: &'static str) -> Thing {
+        Thing { disruptive: true, ..self.thing(name) }
+    }
+
+    fn log(&self) -> Vec<String> {
+        locked(&self.log).clone()
+    }
+}
+
+#[async_trait]
+impl Resource for Thing {
+    type State = bool;
+
+    fn name(&self) -> Name {
+        Name::new("thing", self.name)
+    }
+
+    async fn observe(&self, _: &Probe) -> Result<bool> {
+        Ok(locked(&self.world.present).contains(self.name))
+    }
+
+    fn diff(&self, present: &bool, _: &Rewritten) -> Result<Option<Change>> {
+        Ok((!present).then(|| Change::new(Action::Create, "").disruptive_if(self.disruptive)))
+    }
+
+    async fn apply(&self, _: &bool, _: &Actor) -> Result<()> {
+        if self.name == "broken" {
+            return Err(Error::verdict("it is broken"));
+        }
+        locked(&self.world.log).push(format!("begin {}", self.name));
+        tokio::task::yield_now().await;
+        locked(&self.world.log).push(format!("end {}", self.name));
+        locked(&self.world.present).insert(self.name);
+        Ok(())
+    }
+}
+
+struct Healthy(bool);
+
+#[async_trait]
+impl Condition for Healthy {
+    fn name(&self) -> String {
+        "health".into()
+    }
+
+    async fn check(&self, _: &Probe) -> Result<Progress> {
+        Ok(if self.0 { Progress::Met } else { Progress::Pending("down".into()) })
+    }
+}
+
+fn on(host: &str, name: StepName) -> Step {
+    Step::on(&HostName::new(host), name)
+}
+
+/// Runs the steps, and returns how each ended, sorted.
+async fn run(
+    mode: Mode,
+    steps: Vec<Step>,
+    quorums: Vec<Quorum>,
+    selected: fn(&StepId) -> bool,
+) -> Vec<String> {
+    let target = Target {
+        name: HostName::new("x"),
+        transport: Transport::Local,
+        privilege: Privilege::AsLoggedIn,
+    };
+    let probe = Probe::new(Arc::new(Connection::open(&target).await.unwrap()), None);
+    let hosts = Hosts {
+        probes: ["x", "y", "z"].map(|name| (HostName::new(name), probe.clone())).into(),
+        cluster: None,
+    };
+    let ended = Arc::new(Mutex::new(Vec::new()));
+    let sink = ended.clone();
+    let events = Arc::new(move |event| {
+        let Event::StepFinished { step, status, .. } = event else { return };
+        let status = match status {
+            Status::Failed(fault) => fault.cause,
+            Status::Blocked { by } => format!("blocked by {by}"),
+            other => format!("{other:?}"),
+        };
+        locked(&sink).push(format!("{step}: {status}"));
+    });
+    let (graph, gates) = (Graph::new(steps).unwrap(), Gates::new(Default::default(), quorums));
+    Run {
+        mode,
+        graph: &graph,
+        gates: &gates,
+        hosts: &hosts,
+        selected: &selected,
+        forks: 8,
+        events,
+    }
+    .execute()
+    .await;
+    let mut ended = locked(&ended).clone();
+    ended.sort();
+    ended
+}
+
+#[tokio::test]
+async fn a_failure_stops_only_what_needs_it() {
+    let world = World::default();
+    let steps = vec![
+        on("x", A).with(world.thing("broken")),
+        on("y", A).with(world.thing("fine")),
+        on("x", B).needs(A),
+        on("y", B).needs(A),
+        on("z", C).follows(B),
+    ];
+    assert_eq!(
+        run(Mode::Apply, steps, vec![], |_| true).await,
+        [
+            "one/a on x: it is broken",
+            "one/a on y: Changed",
+            "two/b on x: blocked by one/a on x",
+            "two/b on y: Ok",
+            "two/c on z: Ok"
+        ]
+    );
+}
+
+#[tokio::test]
+async fn a_plan_changes_nothing() {
+    let world = World::default();
+    assert_eq!(
+        run(Mode::Plan, vec![on("x", A).with(world.thing("t"))], vec![], |_| true).await,
+        ["one/a on x: Changed"]
+    );
+    assert!(world.log().is_empty());
+}
+
+#[tokio::test]
+async fn a_needed_step_that_is_left_out_is_named_and_not_run() {
+    let world = World::default();
+    let steps = || vec![on("x", A).with(world.thing("t")), on("x", B).needs(A)];
+    let ended = run(Mode::Apply, steps(), vec![], |step| step.name == B).await;
+    assert!(ended[0].ends_with("is not selected; it lacks thing t"), "{ended:?}");
+    assert!(world.log().is_empty());
+    locked(&world.present).insert("t");
+    assert_eq!(run(Mode::Apply, steps(), vec![], |step| step.name == B).await, ["two/b on x: Ok"]);
+}
+
+#[tokio::test]
+async fn only_disruptive_changes_take_turns() {
+    for (disruptive, second) in [(false, "begin"), (true, "end")] {
+        let world = World::default();
+        let steps =
+            ["x", "y"].map(|host| on(host, A).with(Thing { disruptive, ..world.thing(host) }));
+        run(Mode::Apply, steps.into(), vec![], |_| true).await;
+        assert!(world.log()[1].starts_with(second), "{:?}", world.log());
+    }
+}
+
+#[tokio::test]
+async fn a_disruptive_change_that_failed_does_not_spread() {
+    let world = World::default();
+    let steps = vec![
+        on("x", A).with(world.restart("broken")),
+        on("y", B).follows(A).with(world.restart("t")),
+    ];
+    assert_eq!(
+        run(Mode::Apply, steps, vec![], |_| true).await[1],
+        "two/b on y: blocked by one/a on x"
+    );
+}
+
+#[tokio::test]
+async fn only_the_sick_member_of_a_bare_quorum_may_restart() {
+    let world = World::default();
+    let member = |host, up| (HostName::new(host), Arc::new(Healthy(up)) as Arc<dyn Condition>);
+    let quorum = Quorum {
+        name: "etcd",
+        members: vec![member("x", true), member("y", true), member("z", false)],
+        needed: 2,
+    };
+    let steps = vec![on("x", A).with(world.restart("x")), on("z", A).with(world.restart("z"))];
+    assert_eq!(
+        run(Mode::Apply, steps, vec![quorum], |_| true).await,
+        [
+            "one/a on x: a restart here would cost etcd its quorum, because it is unhealthy on z",
+            "one/a on z: Changed"
+        ]
+    );
+}
+
+#[test]
+fn faults_in_the_graph_are_named() {
+    let error = |steps| Graph::new(steps).err().unwrap().to_string();
+    assert_eq!(error(vec![on("x", B).needs(A)]), "two/b on x needs a, which no step provides");
+    assert!(error(vec![on("x", A).needs(B), on("x", B).needs(A)]).ends_with("depends on itself"));
+}

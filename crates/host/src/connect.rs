@@ -1,0 +1,232 @@
+//! Starting the one process that carries everything to a host.
+//!
+//! Over SSH that process is both the shell's channel and the multiplexing master for port
+//! forwards. It ends when its input closes, so it cannot outlive a killed installer.
+
+use std::{
+    path::PathBuf,
+    process::Stdio,
+    time::{Duration, Instant},
+};
+
+use tempfile::TempDir;
+use tokio::{
+    io::{AsyncBufReadExt, BufReader},
+    process::{Child, ChildStderr, Command},
+    sync::watch,
+    time::timeout,
+};
+
+use crate::{
+    Error, HostName, Output, Privilege, Script, Ssh, Target, Transport, quote,
+    shell::{BOOTSTRAP, Request, Shell},
+};
+
+const LOGIN_LIMIT: Duration = Duration::from_secs(45);
+const AS_LOGGED_IN: &str = r#"exec /bin/bash -c "$0""#;
+const WITH_SUDO: &str =
+    r#"[ "$(id -u)" = 0 ] && exec /bin/bash -c "$0"; LC_ALL=C exec sudo -n -H /bin/bash -c "$0""#;
+
+/// A shell on a host, in which any number of scripts run side by side.
+pub struct Connection {
+    name: HostName,
+    shell: Shell,
+    /// Holds ssh's control socket and the forwards' sockets; `None` for a local host.
+    pub(crate) sockets: Option<TempDir>,
+    /// What ssh itself has said.
+    pub(crate) messages: watch::Receiver<String>,
+    _process: Child,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Terminal {
+    None,
+    Pty,
+}
+
+impl Connection {
+    pub async fn open(target: &Target) -> Result<Self, Error> {
+        match Self::attempt(target, Terminal::None).await {
+            Err(said) if said.contains("must have a tty") => {
+                Self::attempt(target, Terminal::Pty).await
+            }
+            other => other,
+        }
+        .map_err(|said| diagnose(&said))
+    }
+
+    async fn attempt(target: &Target, terminal: Terminal) -> Result<Self, String> {
+        let escalate = match target.privilege {
+            Privilege::Sudo => WITH_SUDO,
+            Privilege::AsLoggedIn => AS_LOGGED_IN,
+        };
+        let (mut command, sockets) = match &target.transport {
+            Transport::Local => {
+                let mut command = Command::new("/bin/sh");
+                command.args(["-c", escalate, BOOTSTRAP]);
+                (command, None)
+            }
+            Transport::Ssh(settings) => {
+                // Not TMPDIR: a socket's path is limited to about 100 bytes.
+                let sockets = TempDir::with_prefix_in("install-", "/tmp")
+                    .map_err(|error| format!("cannot make a folder for ssh's socket: {error}"))?;
+                let mut command = ssh(settings, control_socket(&sockets), terminal);
+                command.arg(format!("/bin/sh -c {} {}", quote(escalate), quote(BOOTSTRAP)));
+                (command, Some(sockets))
+            }
+        };
+        tracing::debug!(host = %target.name, command = ?command.as_std(), "connecting");
+        // Its own process group keeps Ctrl-C from reaching it before the installer has wound up.
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .process_group(0);
+        let program = command.as_std().get_program().display().to_string();
+        let mut process =
+            command.spawn().map_err(|error| format!("cannot run {program}: {error}"))?;
+        let (Some(input), Some(output), Some(errors)) =
+            (process.stdin.take(), process.stdout.take(), process.stderr.take())
+        else {
+            return Err(format!("{program} has no pipes"));
+        };
+        let mut messages = collect(errors);
+        let said = match timeout(LOGIN_LIMIT, Shell::start(input, output)).await {
+            Ok(Ok(shell)) => {
+                return Ok(Self {
+                    name: target.name.clone(),
+                    shell,
+                    sockets,
+                    messages,
+                    _process: process,
+                });
+            }
+            Ok(Err(noise)) => noise,
+            Err(_) => format!("timed out: no shell after {} s", LOGIN_LIMIT.as_secs()),
+        };
+        let _ = process.start_kill();
+        Err(format!("{said}\n{}", last_words(&mut messages).await))
+    }
+
+    pub fn name(&self) -> &HostName {
+        &self.name
+    }
+
+    /// Runs a script that must succeed.
+    pub async fn run(&self, script: &Script) -> Result<Output, Error> {
+        script.check(self.try_run(script).await?)
+    }
+
+    /// Runs a script whose exit status is an answer.
+    pub async fn try_run(&self, script: &Script) -> Result<Output, Error> {
+        let started = Instant::now();
+        let source = script.source();
+        let output = timeout(
+            script.limit,
+            self.request(Request::Run { script: &source, input: &script.input }),
+        )
+        .await
+        .map_err(|_| Error::TimedOut { command: script.to_string(), limit: script.limit })??;
+        tracing::debug!(
+            host = %self.name,
+            status = output.status,
+            ms = started.elapsed().as_millis(),
+            "$ {}",
+            format!("{script}\n{}", script.shown(&output)).trim_end(),
+        );
+        Ok(output)
+    }
+
+    pub(crate) async fn request(&self, request: Request<'_>) -> Result<Output, Error> {
+        match self.shell.request(request).await {
+            Some(output) => Ok(output),
+            None => {
+                let said = last_words(&mut self.messages.clone()).await;
+                Err(Error::Lost(said.lines().last().unwrap_or("the shell ended").to_owned()))
+            }
+        }
+    }
+}
+
+pub(crate) fn control_socket(sockets: &TempDir) -> PathBuf {
+    sockets.path().join("control")
+}
+
+/// ssh keeps the first value of an option: what we rely on comes before the user's arguments,
+/// what is only our default after them.
+fn ssh(settings: &Ssh, socket: PathBuf, terminal: Terminal) -> Command {
+    let mut command = Command::new("ssh");
+    command.args([
+        "-oControlMaster=yes",
+        "-oControlPersist=no",
+        "-oBatchMode=yes",
+        "-oEscapeChar=none",
+    ]);
+    command.arg(format!("-oControlPath={}", socket.display()));
+    command.args(settings.port.map(|port| format!("-p{port}")));
+    if let Some(user) = &settings.user {
+        command.arg("-l").arg(user);
+    }
+    if let Some(key) = &settings.key {
+        command.arg("-i").arg(key);
+    }
+    command.args(&settings.arguments);
+    command.args(["-oConnectTimeout=15", "-oServerAliveInterval=10", "-oServerAliveCountMax=3"]);
+    command.arg(if terminal == Terminal::Pty { "-tt" } else { "-T" });
+    command.arg("--").arg(&settings.address);
+    command
+}
+
+fn collect(errors: ChildStderr) -> watch::Receiver<String> {
+    let (sender, receiver) = watch::channel(String::new());
+    tokio::spawn(async move {
+        let mut lines = BufReader::new(errors).split(b'\n');
+        while let Ok(Some(line)) = lines.next_segment().await {
+            let line = String::from_utf8_lossy(&line);
+            sender.send_modify(|all| all.extend([line.trim_end(), "\n"]));
+        }
+    });
+    receiver
+}
+
+/// Everything that a dying process says, given a moment to say it.
+async fn last_words(messages: &mut watch::Receiver<String>) -> String {
+    let _ = timeout(Duration::from_millis(500), messages.wait_for(|_| false)).await;
+    messages.borrow().clone()
+}
+
+/// Picks the line that names the cause out of banners and warnings.
+fn diagnose(said: &str) -> Error {
+    const CAUSES: &[(&str, &str)] = &[
+        (
+            "IDENTIFICATION HAS CHANGED",
+            "if the host was rebuilt, remove its old key with `ssh-keygen -R`",
+        ),
+        (
+            "Host key verification failed",
+            "the host's key is not in known_hosts: log in once with ssh to accept it",
+        ),
+        (
+            "Permission denied (",
+            "the host refused the key: check ansible_user, ansible_ssh_private_key_file and the SSH agent",
+        ),
+        ("password is required", "give this user NOPASSWD in sudoers, or log in as root"),
+        ("not in the sudoers", "give this user NOPASSWD in sudoers, or log in as root"),
+        ("must have a tty", "run the installer as root, or turn off requiretty for this user"),
+        (
+            "Could not resolve hostname",
+            "correct the name, or set ansible_host to the host's address",
+        ),
+        ("Connection refused", "check that sshd runs there, and ansible_port"),
+        ("No route to host", "check that the host is up, and its address"),
+        ("timed out", "check that the host is up and that nothing filters its SSH port"),
+    ];
+    let known = CAUSES
+        .iter()
+        .find_map(|&(words, help)| Some((said.lines().find(|line| line.contains(words))?, help)));
+    let (reason, help) = known.unwrap_or_else(|| {
+        let last = said.trim().lines().last().unwrap_or("the login ended without a word");
+        (last, "check that `ssh` to this host gives a shell, and that it has /bin/bash")
+    });
+    Error::Connect { reason: reason.trim_matches(['@', ' ', '\r']).to_owned(), help }
+}

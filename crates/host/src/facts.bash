@@ -1,0 +1,24 @@
+# Prints one "name value" line per fact. A fact that cannot be had is left out.
+facts() {
+    set +eu
+    echo "uid $EUID"
+    echo "hostname $(uname -n)"
+    echo "machine $(uname -m)"
+    (. /etc/os-release && printf 'os_id %s\nos_like %s\nos_version %s\n' "$ID" "$ID_LIKE" "$VERSION_ID")
+    [ -e /run/ostree-booted ] && echo "ostree yes"
+    awk '$1 == "MemTotal:" { print "memory_kib", $2 }' /proc/meminfo
+    awk '$1 == "nameserver" { print "nameserver", $2 }' /etc/resolv.conf
+    [ -r /sys/fs/selinux/enforce ] && echo "selinux $(</sys/fs/selinux/enforce)"
+    [ -e /sys/fs/cgroup/cgroup.controllers ] && echo "cgroup2 yes"
+    ip -4 -o address show scope global | awk '{ print "address", $2, $4 }'
+    ip -o link show | awk '{ sub(/[@:].*/, "", $2); print "mtu", $2, $5 }'
+    ip -4 route show default | awk '{ for (i = 1; i < NF; i++) if ($i == "dev") { print "default", $(i + 1); exit } }'
+    systemctl -q is-active firewalld && echo "firewalld yes"
+    local path folder
+    for path; do
+        folder=$path
+        until [ -e "$folder" ]; do folder=$(dirname "$folder"); done
+        echo "free $(stat -f -c '%a %S' "$folder") $path"
+    done
+    return 0
+}

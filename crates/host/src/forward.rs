@@ -1,0 +1,66 @@
+//! Reaching a port that only the host itself can reach.
+
+use std::{
+    io,
+    net::{Ipv4Addr, SocketAddr},
+    path::PathBuf,
+};
+
+use openssh::{ForwardType, Session, Socket};
+use tokio::{
+    io::{AsyncRead, AsyncWrite},
+    net::{TcpStream, UnixStream},
+    sync::watch,
+};
+
+use crate::{Connection, Error, connect::control_socket};
+
+pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
+
+/// The way to a port on a host's loopback. It ends in a private Unix socket, so no other user
+/// of the bastion can use it.
+#[derive(Clone)]
+pub struct Tunnel(End);
+
+#[derive(Clone)]
+enum End {
+    Local(SocketAddr),
+    Forwarded { socket: PathBuf, messages: watch::Receiver<String> },
+}
+
+impl Tunnel {
+    pub async fn connect(&self) -> io::Result<Box<dyn Stream>> {
+        Ok(match &self.0 {
+            End::Local(address) => Box::new(TcpStream::connect(address).await?),
+            End::Forwarded { socket, .. } => Box::new(UnixStream::connect(socket).await?),
+        })
+    }
+
+    /// sshd refuses a forward only when it is first used, and only ssh hears why.
+    pub fn check_permitted(&self) -> Result<(), Error> {
+        match &self.0 {
+            End::Forwarded { messages, .. }
+                if messages.borrow().contains("administratively prohibited") =>
+            {
+                Err(Error::ForwardingForbidden)
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Connection {
+    pub async fn tunnel(&self, port: u16) -> Result<Tunnel, Error> {
+        let address = SocketAddr::from((Ipv4Addr::LOCALHOST, port));
+        let Some(sockets) = &self.sockets else { return Ok(Tunnel(End::Local(address))) };
+        let socket = sockets.path().join(port.to_string());
+        let session = Session::resume_mux(control_socket(sockets).into(), None);
+        let listen = Socket::UnixSocket { path: socket.as_path().into() };
+        let result = session.request_port_forward(ForwardType::Local, listen, address).await;
+        // The master belongs to the shell; the session must not close it.
+        session.detach();
+        result.map_err(|error| Error::Forward(error.to_string()))?;
+        Ok(Tunnel(End::Forwarded { socket, messages: self.messages.clone() }))
+    }
+}

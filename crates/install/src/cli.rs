@@ -1,0 +1,149 @@
+//! The command line. Its names and shapes are a contract.
+
+use std::{num::NonZeroUsize, path::PathBuf};
+
+use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum, builder::PossibleValuesParser};
+
+/// Installs a cluster from an openshift-ansible inventory, over SSH.
+#[derive(Parser)]
+#[command(
+    name = "install",
+    version,
+    after_help = "Exit codes: 0 done; 1 a step failed; 2 bad usage or inventory; 3 a host check failed;\n\
+                  4 a host is unreachable; 5 another run holds the lock; 10 plan --exit-code found\n\
+                  changes; 130 interrupted.\n\n\
+                  Any other call goes to the next `install` on PATH, such as coreutils'."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Check the hosts, then bring them to what the inventory describes
+    Apply {
+        #[command(flatten)]
+        scope: Scope,
+        /// Change nothing: the same as `plan`
+        #[arg(long, visible_alias = "check", short = 'C')]
+        dry_run: bool,
+        /// Show how files and objects change
+        #[arg(long, short = 'D')]
+        diff: bool,
+    },
+    /// Show what apply would change
+    Plan(Plan),
+    /// Continue the last unfinished run, with its selection
+    Resume,
+    /// Run every check, and change nothing
+    Check {
+        /// Check the inventory alone
+        #[arg(long)]
+        offline: bool,
+        /// Only these hosts, as an Ansible pattern
+        #[arg(long, short, value_name = "PATTERN")]
+        limit: Option<String>,
+    },
+    /// Show the last run by phase, and the cluster's health
+    Status,
+    /// Print the administrator's kubeconfig
+    Kubeconfig,
+    /// Print the inventory as it was read
+    Inventory,
+    /// List the phases
+    Phases,
+    /// List the variables that are honoured
+    Variables,
+}
+
+#[derive(Args, Default)]
+pub struct Plan {
+    #[command(flatten)]
+    pub scope: Scope,
+    /// Show how files and objects would change
+    #[arg(long, short = 'D')]
+    pub diff: bool,
+    /// Exit with 10 if there are changes
+    #[arg(long)]
+    pub exit_code: bool,
+    /// Assume bare hosts, and connect to none
+    #[arg(long)]
+    pub offline: bool,
+    /// Write the desired files and objects to this new or empty folder, secrets redacted
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Print the graph of steps in place of the changes
+    #[arg(long, value_name = "NOTATION", conflicts_with_all = ["diff", "exit_code", "out"])]
+    pub graph: Option<Notation>,
+}
+
+#[derive(Args, Default)]
+pub struct Scope {
+    /// Only this phase (repeatable)
+    #[arg(long = "phase", value_name = "PHASE", value_delimiter = ',', value_parser = phase_names())]
+    pub phases: Vec<String>,
+    /// This phase and those after it
+    #[arg(long, value_name = "PHASE", conflicts_with = "phases", value_parser = phase_names())]
+    pub from: Option<String>,
+    /// Only these hosts, as an Ansible pattern
+    #[arg(long, short, value_name = "PATTERN")]
+    pub limit: Option<String>,
+}
+
+fn phase_names() -> PossibleValuesParser {
+    PossibleValuesParser::new(phases::PHASES.iter().map(|phase| phase.name))
+}
+
+/// As in Ansible.
+#[derive(Args)]
+#[command(next_help_heading = "Inventory, connection and output")]
+pub struct Options {
+    /// An inventory file (repeatable)
+    #[arg(
+        long,
+        short,
+        global = true,
+        env = "ANSIBLE_INVENTORY",
+        default_value = "/etc/ansible/hosts",
+        value_name = "FILE"
+    )]
+    pub inventory: Vec<PathBuf>,
+    /// Variables that outrank the inventory's: KEY=VALUE or JSON
+    #[arg(long, short, global = true, value_name = "VARS")]
+    pub extra_vars: Vec<String>,
+    /// The SSH user, unless the inventory names one
+    #[arg(long, short, global = true)]
+    pub user: Option<String>,
+    /// Use sudo, which a user other than root does anyway
+    #[arg(long = "become", short = 'b', global = true)]
+    pub use_sudo: bool,
+    /// The SSH key, unless the inventory names one
+    #[arg(long, global = true, alias = "key-file", value_name = "FILE")]
+    pub private_key: Option<PathBuf>,
+    /// More arguments for ssh, unless the inventory has some
+    #[arg(long, global = true, allow_hyphen_values = true, value_name = "ARGS")]
+    pub ssh_common_args: Option<String>,
+    /// How many steps may work at once
+    #[arg(long, short, global = true, default_value = "50")]
+    pub forks: NonZeroUsize,
+    /// Show every command as it ends
+    #[arg(long, short, global = true, action = ArgAction::Count)]
+    pub verbose: u8,
+    #[arg(long, global = true, default_value = "text", value_name = "FORMAT")]
+    pub output: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Notation {
+    Dot,
+    Mermaid,
+}

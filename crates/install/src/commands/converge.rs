@@ -1,0 +1,248 @@
+//! `apply`, `resume` and `plan`.
+
+use std::process::ExitCode;
+
+use cluster::{Cluster, Finding};
+use engine::{
+    Gates, Graph, Hosts, Mode, Notation, Outcome, Run, StepName,
+    journal::{Journal, Record, Selection},
+};
+use phases::{INITIALIZE, Install, Stored};
+
+use super::{export, interruptible};
+use crate::{
+    cli::{self, Options, Plan, Scope},
+    exit,
+    input::{Input, Selected, resume_command},
+    report::{Reporter, Style, print},
+    runs,
+    session::{Session, step},
+};
+
+const RECORD: StepName = StepName::new(INITIALIZE, "record the run");
+
+/// Without a scope, that of the last unfinished run.
+pub async fn apply(options: &Options, scope: Option<Scope>, diff: bool) -> ExitCode {
+    let reporter = Reporter::new(options, Style::Apply { diff });
+    let Ok(input) = Input::load(options, &reporter) else {
+        return exit::code(reporter.finish(Some(Outcome::BadInput), None).outcome);
+    };
+    let journal = runs::journal(&input.config);
+    let mut record = Record::new(runs::operator(), Selection::default());
+    reporter.log_to(journal.log_path(&record));
+    let mut begun = false;
+    let work = async {
+        record.selection = match scope {
+            Some(scope) => selection(&input, scope),
+            None => match last_unfinished(&input, &journal, &reporter).await? {
+                Some(selection) => selection,
+                None => return Ok(()),
+            },
+        };
+        let selected = input.select(&record.selection, &reporter)?;
+        begun = true;
+        save(&journal, &record);
+        converge(options, &input, &selected, &record, &reporter).await
+    };
+    let stopped = interruptible(work).await.err();
+    let summary = reporter
+        .finish(stopped, begun.then(|| resume_command(options, &record.selection.extra_vars)));
+    let outcome = summary.outcome;
+    if begun {
+        record.summary = Some(summary);
+        save(&journal, &record);
+    }
+    exit::code(outcome)
+}
+
+async fn converge(
+    options: &Options,
+    input: &Input,
+    selected: &Selected,
+    record: &Record,
+    reporter: &Reporter,
+) -> Result<(), Outcome> {
+    let session = Session::open(&input.config, &input.involved(selected), reporter).await;
+    let cluster = session.cluster(&input.config)?;
+    session.lock(&format!("{}, since {:.0}", record.by, record.started)).await?;
+    let install = session.check(&cluster, |host| selected.hosts.contains(host)).await?;
+    let (graph, gates) = describe(&cluster, &install, reporter)?;
+    if !graph.steps().any(|step| selected.includes(step.id())) {
+        return Ok(());
+    }
+    let masters = session.masters(&input.config);
+    let begin = async {
+        let mut unfinished = runs::unfinished(&masters).await?;
+        let new =
+            cluster.hosts.iter().zip(&session.connections).filter(|(host, _)| !host.survey.managed);
+        runs::claim(new.map(|(_, connection)| connection)).await?;
+        unfinished.begin(record);
+        runs::store(&masters, &unfinished).await?;
+        Ok(unfinished)
+    };
+    let mut unfinished = step(reporter, RECORD, None, begin).await?;
+    execute(
+        Mode::Apply,
+        options,
+        (&graph, &gates),
+        &session.hosts(&input.config, install.admin()),
+        selected,
+        reporter,
+    )
+    .await;
+    if reporter.outcome() == Outcome::Done {
+        unfinished.finish(record);
+        if let Err(error) = runs::store(&masters, &unfinished).await {
+            reporter.findings([Finding::warning(
+                "record",
+                format!("the masters still list this run as unfinished: {error}"),
+            )]);
+        }
+    }
+    Ok(())
+}
+
+pub async fn plan(options: &Options, plan: Plan) -> ExitCode {
+    let style = if plan.graph.is_some() { Style::Quiet } else { Style::Plan { diff: plan.diff } };
+    let (reporter, exit_code) = (Reporter::new(options, style), plan.exit_code);
+    let stopped = interruptible(preview(options, plan, &reporter)).await.err();
+    let summary = reporter.finish(stopped, None);
+    if exit_code && summary.outcome == Outcome::Done && summary.changed > 0 {
+        exit::CHANGES.into()
+    } else {
+        exit::code(summary.outcome)
+    }
+}
+
+async fn preview(options: &Options, plan: Plan, reporter: &Reporter) -> Result<(), Outcome> {
+    let input = Input::load(options, reporter)?;
+    let record = Record::new(runs::operator(), selection(&input, plan.scope));
+    let selected = input.select(&record.selection, reporter)?;
+    plan.out
+        .as_deref()
+        .map(export::check)
+        .transpose()
+        .map_err(|finding| reporter.refuse([*finding]))?;
+    reporter.log_to(runs::journal(&input.config).log_path(&record));
+
+    let (session, cluster);
+    let (mode, install, hosts) = if plan.offline {
+        cluster =
+            Cluster::assumed(input.config.clone()).map_err(|findings| reporter.refuse(findings))?;
+        let install = Install::new(&cluster, &Stored::default(), record.started)
+            .map_err(|findings| reporter.refuse(findings))?;
+        (Mode::Offline, install, Hosts::default())
+    } else {
+        session = Session::open(&input.config, &input.involved(&selected), reporter).await;
+        cluster = session.cluster(&input.config)?;
+        let install = session.check(&cluster, |host| selected.hosts.contains(host)).await?;
+        let hosts = session.hosts(&input.config, install.admin());
+        (Mode::Plan, install, hosts)
+    };
+    let (graph, gates) = describe(&cluster, &install, reporter)?;
+    if let Some(notation) = plan.graph {
+        print(graph.draw(match notation {
+            cli::Notation::Dot => Notation::Dot,
+            cli::Notation::Mermaid => Notation::Mermaid,
+        }));
+        return Ok(());
+    }
+    if let Some(folder) = &plan.out {
+        export::write(folder, graph.steps().filter(|step| selected.includes(step.id())))
+            .map_err(|finding| reporter.refuse([*finding]))?;
+    }
+    reporter.describe(&cluster, &graph);
+    execute(mode, options, (&graph, &gates), &hosts, &selected, reporter).await;
+    Ok(())
+}
+
+fn selection(input: &Input, Scope { phases, from, limit }: Scope) -> Selection {
+    Selection { phases, from, limit, extra_vars: input.extra_vars() }
+}
+
+fn describe(
+    cluster: &Cluster,
+    install: &Install,
+    reporter: &Reporter,
+) -> Result<(Graph, Gates), Outcome> {
+    let build = || Ok((Graph::new(install.steps()?)?, phases::gates(cluster)?));
+    build().map_err(|error: Box<dyn std::error::Error>| {
+        reporter.findings([Finding::error(
+            "internal",
+            format!("cannot build the graph of steps: {error}"),
+        )]);
+        Outcome::StepFailed
+    })
+}
+
+async fn execute(
+    mode: Mode,
+    options: &Options,
+    (graph, gates): (&Graph, &Gates),
+    hosts: &Hosts,
+    selected: &Selected,
+    reporter: &Reporter,
+) {
+    let (forks, events) = (options.forks.get(), reporter.events());
+    Run { mode, graph, gates, hosts, selected: &|step| selected.includes(step), forks, events }
+        .execute()
+        .await;
+}
+
+/// The masters know of every run that reached them; the journal also of those that did not.
+async fn last_unfinished(
+    input: &Input,
+    journal: &Journal,
+    reporter: &Reporter,
+) -> Result<Option<Selection>, Outcome> {
+    let masters: Vec<_> = input.config.hosts.iter().filter(|host| host.roles.master).collect();
+    let session = Session::open(&input.config, &masters, reporter).await;
+    if session.connections.len() < masters.len() {
+        return Err(Outcome::Unreachable);
+    }
+    let on_hosts =
+        step(reporter, RECORD, None, async { Ok(runs::unfinished(&session.connections).await?) })
+            .await?
+            .runs
+            .pop();
+    // A run that was turned away by the lock was never under way.
+    let was_locked_out = |run: &Record| {
+        run.summary.as_ref().is_some_and(|summary| summary.outcome == Outcome::Locked)
+    };
+    let on_bastion =
+        journal.last().ok().flatten().filter(|run| !run.is_finished() && !was_locked_out(run));
+    let Some(run) = on_hosts.into_iter().chain(on_bastion).max_by_key(|run| run.started) else {
+        reporter.findings([Finding::note("resume", "there is no unfinished run")
+            .help("`install apply` starts a new one")]);
+        return Ok(None);
+    };
+    let given = input.extra_vars();
+    let missing: Vec<_> = run
+        .selection
+        .extra_vars
+        .iter()
+        .filter(|name| !given.contains(name))
+        .map(String::as_str)
+        .collect();
+    if !missing.is_empty() {
+        let finding = Finding::error(
+            "resume",
+            format!("the unfinished run set {} with -e", missing.join(", ")),
+        );
+        return Err(
+            reporter.refuse([finding.help("give them again; their values are not recorded")])
+        );
+    }
+    reporter.findings([Finding::note(
+        "resume",
+        format!("continuing the run that {} began at {:.0}", run.by, run.started),
+    )]);
+    Ok(Some(Selection { extra_vars: given, ..run.selection }))
+}
+
+/// Losing the journal loses nothing, so it stops no run.
+fn save(journal: &Journal, record: &Record) {
+    if let Err(error) = journal.save(record) {
+        tracing::warn!("cannot write the journal: {error}");
+    }
+}

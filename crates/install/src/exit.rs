@@ -1,0 +1,20 @@
+//! The exit codes, which are a contract.
+
+use std::process::ExitCode;
+
+use engine::Outcome;
+
+/// `plan --exit-code` found changes.
+pub const CHANGES: u8 = 10;
+
+pub fn code(outcome: Outcome) -> ExitCode {
+    ExitCode::from(match outcome {
+        Outcome::Done => 0,
+        Outcome::StepFailed => 1,
+        Outcome::BadInput => 2,
+        Outcome::CheckFailed => 3,
+        Outcome::Unreachable => 4,
+        Outcome::Locked => 5,
+        Outcome::Interrupted => 130,
+    })
+}

@@ -1,0 +1,112 @@
+//! Findings as text and as JSON.
+
+use std::ops::Range;
+
+use cluster::{Finding, Severity};
+use console::style;
+use engine::{Fault, StepId};
+use inventory::Location;
+use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, NamedSource};
+use serde_json::{Value, json};
+
+pub(super) fn json(finding: &Finding) -> Value {
+    let at = finding.location.as_ref();
+    json!({
+        "id": finding.id,
+        "severity": finding.severity.to_string(),
+        "message": sentence(finding),
+        "help": finding.help,
+        "host": finding.host,
+        "file": at.map(|at| &at.source.name),
+        "line": at.map(|at| at.line),
+    })
+}
+
+pub(super) fn log(finding: &Finding) {
+    let at = finding.location.as_ref().map(|at| format!("{at}: ")).unwrap_or_default();
+    tracing::info!("{}: {at}{}", finding.severity, sentence(finding));
+}
+
+pub(super) fn of_fault(step: &StepId, fault: &Fault) -> Finding {
+    let host = step.host.clone();
+    Finding {
+        help: fault.help.clone(),
+        host,
+        ..Finding::error("connection", format!("cannot be checked: {}", fault.cause))
+    }
+}
+
+pub(super) fn count(findings: &[Finding]) -> String {
+    let count = |severity| {
+        super::text::plural(
+            findings.iter().filter(|finding| finding.severity == severity).count(),
+            &severity.to_string(),
+        )
+    };
+    format!(
+        "{}, {}, {}.\n",
+        count(Severity::Error),
+        count(Severity::Warning),
+        count(Severity::Note)
+    )
+}
+
+fn sentence(finding: &Finding) -> String {
+    finding
+        .host
+        .as_ref()
+        .map_or_else(|| finding.message.clone(), |host| format!("{host} {}", finding.message))
+}
+
+pub(super) fn text(finding: &Finding) -> String {
+    let label = style(finding.severity).for_stderr().bold();
+    let label = match finding.severity {
+        Severity::Error => label.red(),
+        Severity::Warning => label.yellow(),
+        Severity::Note => label.cyan(),
+    };
+    let mut text = format!("{label}: {}\n", sentence(finding));
+    match &finding.location {
+        Some(at) if finding.is_error() => {
+            text += &snippet(at).unwrap_or_else(|| format!("  at {at}\n"))
+        }
+        Some(at) => text += &format!("  at {at}\n"),
+        None => {}
+    }
+    text.extend(finding.help.as_ref().map(|help| format!("  help: {help}\n")));
+    text
+}
+
+/// The line at fault alone, unless it may hold a secret or would fill the screen.
+fn snippet(at: &Location) -> Option<String> {
+    const SECRET: [&str; 6] = ["pass", "secret", "token", "key", "://", "users"];
+    let line = at.source.text.lines().nth(at.line.checked_sub(1)?)?;
+    if at.source.name == "-e"
+        || line.len() > 300
+        || SECRET.iter().any(|word| line.to_lowercase().contains(word))
+    {
+        return None;
+    }
+    let Range { start, end } = at.span;
+    let diagnostic = MietteDiagnostic::new("").with_label(LabeledSpan::underline(start..end));
+    let report = miette::Report::new(diagnostic)
+        .with_source_code(NamedSource::new(&at.source.name, at.source.text.clone()));
+    let theme = if console::colors_enabled_stderr() {
+        GraphicalTheme::unicode()
+    } else {
+        GraphicalTheme::unicode_nocolor()
+    };
+    let mut drawn = String::new();
+    GraphicalReportHandler::new_themed(theme)
+        .with_context_lines(0)
+        .render_report(&mut drawn, report.as_ref())
+        .ok()?;
+    // miette's first line is the message, which ours has said already.
+    Some(
+        drawn
+            .lines()
+            .skip_while(|line| !line.contains('╭'))
+            .map(|line| format!("{line}\n"))
+            .collect(),
+    )
+}

@@ -1,0 +1,252 @@
+//! One stream of events and findings, shown as live progress, plain lines or JSON, and logged.
+
+mod finding;
+mod live;
+mod log;
+mod plan;
+mod text;
+
+use std::{
+    io::{self, IsTerminal as _, Write as _},
+    path::PathBuf,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Instant,
+};
+
+use cluster::{Cluster, Finding, Severity};
+use engine::{Event, Events, Graph, Outcome, Status, Summary, Tally};
+use serde_json::{Value, json};
+pub use text::phase_table;
+
+use crate::cli::{Format, Options};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    Apply {
+        diff: bool,
+    },
+    Plan {
+        diff: bool,
+    },
+    /// Findings only.
+    Check,
+    /// Errors only, on stderr, for a command that prints something else.
+    Quiet,
+}
+
+#[derive(Clone)]
+pub struct Reporter(Arc<Mutex<State>>);
+
+struct State {
+    style: Style,
+    json: bool,
+    verbose: bool,
+    started: Instant,
+    tally: Tally,
+    live: Option<live::Live>,
+    plan: plan::Plan,
+    findings: Vec<Finding>,
+    /// A line for each step that failed.
+    failures: Vec<String>,
+    log: Option<PathBuf>,
+}
+
+/// A reader that has gone away, such as `head`, is no reason to stop a run.
+pub fn print(text: impl AsRef<str>) {
+    let _ = io::stdout().write_all(text.as_ref().as_bytes());
+}
+
+impl Reporter {
+    pub fn new(options: &Options, style: Style) -> Self {
+        let (json, verbose) =
+            (options.output == Format::Json && style != Style::Quiet, options.verbose > 0);
+        let is_live = matches!(style, Style::Apply { .. } | Style::Plan { .. })
+            && !json
+            && !verbose
+            && io::stdout().is_terminal();
+        Self(Arc::new(Mutex::new(State {
+            style,
+            json,
+            verbose,
+            started: Instant::now(),
+            tally: Tally::new(phases::PHASES.iter().map(|phase| phase.name)),
+            live: is_live.then(live::Live::new).flatten(),
+            plan: plan::Plan::default(),
+            findings: Vec::new(),
+            failures: Vec::new(),
+            log: None,
+        })))
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn log_to(&self, path: io::Result<PathBuf>) {
+        let verbose = self.state().verbose;
+        match path.and_then(|path| log::start(&path, verbose).map(|()| path)) {
+            Err(error) => {
+                self.findings([Finding::warning("log", format!("this run has no log: {error}"))
+                    .help("set XDG_STATE_HOME")])
+            }
+            Ok(path) => {
+                let mut state = self.state();
+                state.findings.iter().for_each(finding::log);
+                state.log = Some(path);
+            }
+        }
+    }
+
+    pub fn events(&self) -> Events {
+        let reporter = self.clone();
+        Arc::new(move |event| reporter.event(event))
+    }
+
+    pub fn event(&self, event: Event) {
+        self.state().event(event);
+    }
+
+    pub fn findings(&self, findings: impl IntoIterator<Item = Finding>) {
+        let mut state = self.state();
+        findings.into_iter().for_each(|finding| state.finding(finding));
+    }
+
+    /// Reports why the input is refused.
+    pub fn refuse(&self, findings: impl IntoIterator<Item = Finding>) -> Outcome {
+        self.findings(findings);
+        Outcome::BadInput
+    }
+
+    /// Gives a plan its heading and its order.
+    pub fn describe(&self, cluster: &Cluster, graph: &Graph) {
+        self.state().plan.describe(cluster, graph);
+    }
+
+    /// How the run stands so far.
+    pub fn outcome(&self) -> Outcome {
+        self.state().tally.summary(None).outcome
+    }
+
+    /// `resume` is the command that would continue the run.
+    pub fn finish(&self, stopped: Option<Outcome>, resume: Option<String>) -> Summary {
+        let mut state = self.state();
+        state.live = None;
+        let summary = state.tally.summary(stopped);
+        let resume = resume.filter(|_| !matches!(summary.outcome, Outcome::Done | Outcome::Locked));
+        tracing::info!(
+            "{:?}\n{}",
+            summary.outcome,
+            console::strip_ansi_codes(&phase_table(&summary))
+        );
+        let unsupported: Vec<_> = state
+            .findings
+            .iter()
+            .filter(|finding| finding.id == "unsupported" && !finding.is_error())
+            .collect();
+        let closing = text::Closing {
+            summary: &summary,
+            failures: &state.failures,
+            unsupported,
+            resume: resume.as_deref(),
+            log: state.log.as_deref(),
+        };
+        print(match (state.style, state.json) {
+            (Style::Quiet, _) => String::new(),
+            (Style::Check, true) => format!(
+                "{}\n",
+                json!({ "findings": state.findings.iter().map(finding::json).collect::<Vec<_>>() })
+            ),
+            (Style::Check, false) => finding::count(&state.findings),
+            (_, true) => tagged(
+                "summary",
+                json!(summary),
+                json!({ "resume": resume, "log": state.log.as_ref().map(|path| path.to_string_lossy()) }),
+            ),
+            (Style::Apply { .. }, false) => closing.of_apply(),
+            (Style::Plan { .. }, false) => state.plan.text() + &closing.of_plan(),
+        });
+        summary
+    }
+}
+
+impl State {
+    fn event(&mut self, mut event: Event) {
+        self.tally.record(&event);
+        let line = text::line(&event, true);
+        line.iter().for_each(|line| tracing::info!("{}", console::strip_ansi_codes(line)));
+        let diff = matches!(self.style, Style::Apply { diff: true } | Style::Plan { diff: true });
+        if let Event::Change { change, .. } = &mut event {
+            change.diff.take_if(|_| !diff);
+        }
+        if let Some(live) = &mut self.live {
+            live.event(&event);
+        }
+        if let Event::StepFinished {
+            step,
+            status: Status::Failed(fault) | Status::Unreachable(fault),
+            ..
+        } = &event
+        {
+            let subject =
+                fault.subject.as_ref().map(|subject| format!("{subject}: ")).unwrap_or_default();
+            self.failures.push(format!("{step}: {subject}{}", fault.cause));
+            match self.style {
+                Style::Check if step.name.phase == phases::INITIALIZE => {
+                    return self.finding(finding::of_fault(step, fault));
+                }
+                Style::Check => return,
+                _ if !self.json => return self.error(&line.unwrap_or_default()),
+                _ => {}
+            }
+        }
+        match (self.style, event) {
+            (Style::Check | Style::Quiet, _) => {}
+            (_, event) if self.json => print(format!("{}\n", json!(event))),
+            (Style::Plan { .. }, event) => self.plan.record(event),
+            // On a terminal, only what the live view does not keep.
+            (Style::Apply { .. }, event)
+                if self.live.is_none() || diff || matches!(event, Event::Warning { .. }) =>
+            {
+                let stamped = text::line(&event, false).map(|line| {
+                    format!("[{:6.1}s] {line}\n", self.started.elapsed().as_secs_f64())
+                });
+                self.beside_live(|| stamped.into_iter().for_each(print));
+            }
+            (Style::Apply { .. }, _) => {}
+        }
+    }
+
+    fn finding(&mut self, finding: Finding) {
+        finding::log(&finding);
+        match (self.style, self.json) {
+            (Style::Check, true) => {}
+            (_, true) => print(tagged("finding", finding::json(&finding), json!({}))),
+            (Style::Quiet, _) if finding.severity != Severity::Error => {}
+            _ => self.error(&finding::text(&finding)),
+        }
+        self.findings.push(finding);
+    }
+
+    fn error(&self, text: &str) {
+        self.beside_live(|| drop(writeln!(io::stderr(), "{}", text.trim_end())));
+    }
+
+    fn beside_live(&self, write: impl FnOnce()) {
+        match &self.live {
+            Some(live) => live.suspend(write),
+            None => write(),
+        }
+    }
+}
+
+/// A line of JSON output that is not one of the engine's events.
+fn tagged(event: &str, fields: Value, more: Value) -> String {
+    let parts = [json!({ "event": event }), fields, more];
+    let all: serde_json::Map<_, _> = parts
+        .iter()
+        .filter_map(Value::as_object)
+        .flatten()
+        .map(|(key, value)| (key.clone(), value.clone()))
+        .collect();
+    format!("{}\n", Value::Object(all))
+}

@@ -1,0 +1,250 @@
+//! The `initialize` and `health-check` phases, which run before there is a graph.
+
+use std::{collections::HashMap, sync::Arc, time::Instant};
+
+use cluster::{Cluster, Config, HostConfig, Survey, variables::BECOME};
+use engine::{Event, Fault, Hosts, Outcome, Status, StepId, StepName};
+use futures::{
+    StreamExt as _,
+    future::{join_all, try_join_all},
+    stream,
+};
+use host::{Connection, HostName, Lock};
+use jiff::Timestamp;
+use phases::{Admin, HEALTH_CHECK, INITIALIZE, Install, Stored};
+use resources::{
+    Probe,
+    api::Api,
+    system::{InstalledVersions, Package, STATE_DIR},
+};
+
+use crate::report::Reporter;
+
+const CONNECT: StepName = StepName::new(INITIALIZE, "connect");
+const LOCK: StepName = StepName::new(INITIALIZE, "lock");
+const SECRETS: StepName = StepName::new(INITIALIZE, "secrets");
+const CHECKS: StepName = StepName::new(HEALTH_CHECK, "checks");
+
+/// sshd's default `MaxStartups` begins to drop logins at ten, and a jump host sees them all.
+const LOGINS_AT_ONCE: usize = 8;
+
+/// The hosts that answered, masters first.
+pub struct Session<'a> {
+    reporter: &'a Reporter,
+    pub connections: Vec<Arc<Connection>>,
+    surveys: HashMap<HostName, Survey>,
+}
+
+impl<'a> Session<'a> {
+    /// Hosts that do not answer are reported and left out.
+    pub async fn open(config: &Config, hosts: &[&HostConfig], reporter: &'a Reporter) -> Self {
+        reporter.event(Event::PhaseQueued { phase: INITIALIZE, steps: hosts.len() });
+        let connect = async |host: &&HostConfig| {
+            step(reporter, CONNECT, Some(host.name()), survey(config, host)).await.ok()
+        };
+        let mut answers: Vec<_> = stream::iter(hosts.iter().zip(0..))
+            .map(async |(host, place)| Some((place, connect(host).await?)))
+            .buffer_unordered(LOGINS_AT_ONCE)
+            .filter_map(std::future::ready)
+            .collect()
+            .await;
+        answers.sort_by_key(|(place, _)| *place);
+        let surveys = answers
+            .iter()
+            .map(|(_, (connection, survey))| (connection.name().clone(), survey.clone()))
+            .collect();
+        Self {
+            reporter,
+            connections: answers.into_iter().map(|(_, (connection, _))| connection).collect(),
+            surveys,
+        }
+    }
+
+    pub fn connection(&self, host: &HostName) -> Option<&Arc<Connection>> {
+        self.connections.iter().find(|connection| connection.name() == host)
+    }
+
+    pub fn masters(&self, config: &Config) -> Vec<Arc<Connection>> {
+        config
+            .hosts
+            .iter()
+            .filter(|host| host.roles.master)
+            .filter_map(|host| self.connection(host.name()).cloned())
+            .collect()
+    }
+
+    /// The cluster, as far as it answered.
+    pub fn partial_cluster(&self, config: &Config) -> Result<Cluster, Outcome> {
+        Cluster::new(config.clone(), self.surveys.clone()).map_err(|findings| {
+            let outcome =
+                if findings.is_empty() { Outcome::Unreachable } else { Outcome::CheckFailed };
+            self.reporter.findings(findings);
+            outcome
+        })
+    }
+
+    /// A node may be missing. Without a master or an etcd member, a secret that only it holds
+    /// could be made a second time, and the others' configuration would lack its address.
+    pub fn cluster(&self, config: &Config) -> Result<Cluster, Outcome> {
+        if config
+            .hosts
+            .iter()
+            .any(|host| host.roles.is_control_plane() && !self.surveys.contains_key(host.name()))
+        {
+            return Err(Outcome::Unreachable);
+        }
+        self.partial_cluster(config)
+    }
+
+    /// Locks the first master before the rest, so that of two runs exactly one gets them all.
+    pub async fn lock(&self, holder: &str) -> Result<(), Outcome> {
+        let lock = async |connection: &Arc<Connection>| {
+            let id = StepId { name: LOCK, host: Some(connection.name().clone()) };
+            let mut held = false;
+            let taking = async {
+                match connection.lock(holder).await.map_err(resources::Error::from)? {
+                    Lock::Taken => Ok(()),
+                    Lock::TakenWithLeftovers => {
+                        let reason = "commands of an earlier run to finish".to_owned();
+                        self.reporter.event(Event::Waiting { step: id.clone(), reason });
+                        Ok(connection.drain().await.map_err(resources::Error::from)?)
+                    }
+                    Lock::HeldBy(other) => {
+                        held = true;
+                        let help = Some(
+                            "wait for it to end; if it has died, its lock is gone within a minute"
+                                .to_owned(),
+                        );
+                        Err(Status::Failed(Fault {
+                            help,
+                            ..Fault::new(format!("another run holds the lock: {other}"))
+                        }))
+                    }
+                }
+            };
+            let result = step(self.reporter, LOCK, id.host.as_ref(), taking).await;
+            result.map_err(|outcome| if held { Outcome::Locked } else { outcome })
+        };
+        let Some((first, rest)) = self.connections.split_first() else { return Ok(()) };
+        lock(first).await?;
+        join_all(rest.iter().map(lock)).await.into_iter().collect()
+    }
+
+    /// The keys and settings that the hosts hold.
+    async fn stored(&self, cluster: &Cluster) -> Result<Stored, Status> {
+        let read = async |(host, connection): (&cluster::Host, &Arc<Connection>)| {
+            let (probe, paths) =
+                (Probe::new(connection.clone(), None), phases::stored_paths(cluster, host));
+            let entries = try_join_all(paths.iter().map(|path| probe.file(path))).await?;
+            let files = paths
+                .into_iter()
+                .zip(entries)
+                .filter(|(_, entry)| entry.exists)
+                .map(|(path, entry)| (path, entry.content));
+            Ok::<_, Status>((host.name.clone(), files.collect()))
+        };
+        Ok(Stored(
+            try_join_all(cluster.hosts.iter().zip(&self.connections).map(read))
+                .await?
+                .into_iter()
+                .collect(),
+        ))
+    }
+
+    /// `None` before the install.
+    pub async fn admin(&self, cluster: &Cluster) -> Result<Option<Admin>, Outcome> {
+        Ok(Admin::stored(cluster, &step(self.reporter, SECRETS, None, self.stored(cluster)).await?))
+    }
+
+    /// Checks `hosts`, and that what is installed is the inventory's cluster.
+    pub async fn check<'c>(
+        &self,
+        cluster: &'c Cluster,
+        hosts: impl Fn(&HostName) -> bool,
+    ) -> Result<Install<'c>, Outcome> {
+        let install =
+            async { Ok(Install::new(cluster, &self.stored(cluster).await?, Timestamp::now())) };
+        let install = step(self.reporter, SECRETS, None, install).await?;
+        let checked = cluster.hosts.iter().filter(|host| hosts(&host.name));
+        let mut findings: Vec<_> = checked.flat_map(|host| checks::run(cluster, host)).collect();
+        let install = install.map_err(|refusals| findings.extend(refusals)).ok();
+        let errors = findings.iter().filter(|finding| finding.is_error()).count();
+        self.reporter.event(Event::PhaseQueued { phase: HEALTH_CHECK, steps: 1 });
+        let verdict = async {
+            self.reporter.findings(findings);
+            let fault = || {
+                Status::Failed(Fault::new(format!(
+                    "the checks found {errors} error{}",
+                    if errors == 1 { "" } else { "s" }
+                )))
+            };
+            install.filter(|_| errors == 0).ok_or_else(fault)
+        };
+        step(self.reporter, CHECKS, None, verdict).await.map_err(|_| Outcome::CheckFailed)
+    }
+
+    pub fn hosts(&self, config: &Config, admin: &Admin) -> Hosts {
+        let masters = self.masters(config);
+        let api = Arc::new(Api::new(masters.clone(), config.api.port, admin.credentials()));
+        let probe =
+            |connection: &Arc<Connection>| Probe::new(connection.clone(), Some(api.clone()));
+        Hosts {
+            probes: self
+                .connections
+                .iter()
+                .map(|connection| (connection.name().clone(), probe(connection)))
+                .collect(),
+            cluster: masters.first().map(probe),
+        }
+    }
+}
+
+async fn survey(config: &Config, host: &HostConfig) -> Result<(Arc<Connection>, Survey), Status> {
+    let connection =
+        Arc::new(Connection::open(&host.target).await.map_err(resources::Error::from)?);
+    let (probe, paths, package) = (
+        Probe::new(connection.clone(), None),
+        checks::disk_paths(host),
+        [Package::any(config.release.node_package)],
+    );
+    let (facts, versions, state) = tokio::join!(
+        connection.facts(&paths),
+        probe.ask(InstalledVersions(&package)),
+        probe.file(STATE_DIR)
+    );
+    let facts = facts.map_err(resources::Error::from)?;
+    if !facts.is_root {
+        let help = Some(format!("set {BECOME}=true, or log in as root"));
+        return Err(Status::Unreachable(Fault {
+            help,
+            ..Fault::new("the login is not root, and sudo is turned off")
+        }));
+    }
+    // A system without rpm is for the checks to name.
+    let installed_version = versions.unwrap_or_default().into_values().next();
+    Ok((connection, Survey { facts, installed_version, managed: state?.exists }))
+}
+
+/// Reports `work` as a step, as the engine does with those of the graph.
+pub async fn step<T>(
+    reporter: &Reporter,
+    name: StepName,
+    host: Option<&HostName>,
+    work: impl Future<Output = Result<T, Status>>,
+) -> Result<T, Outcome> {
+    let (step, started) = (StepId { name, host: host.cloned() }, Instant::now());
+    reporter.event(Event::StepStarted { step: step.clone() });
+    let result = work.await;
+    reporter.event(Event::finished(
+        step,
+        result.as_ref().err().cloned().unwrap_or(Status::Ok),
+        started,
+    ));
+    result.map_err(|status| {
+        if matches!(status, Status::Unreachable(_)) {
+            Outcome::Unreachable
+        } else {
+            Outcome::StepFailed
+        }
+    })
+}

@@ -1,0 +1,157 @@
+//! The API, reached through an SSH forward to whichever master answers.
+
+use std::{
+    error::Error as _,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+    time::Duration,
+};
+
+use base64::{Engine as _, prelude::BASE64_STANDARD};
+use host::{Connection, Tunnel};
+use http::{Method, Request, header::CONTENT_TYPE};
+use hyper_util::rt::TokioExecutor;
+use kube::{
+    Client, Config,
+    client::ConfigExt as _,
+    config::{KubeConfigOptions, Kubeconfig},
+};
+use serde_json::{Value, json};
+use tokio::{sync::OnceCell, time::timeout};
+use tower::ServiceBuilder;
+
+use super::connector::Connector;
+use crate::{Error, Result};
+
+const REQUEST_LIMIT: Duration = Duration::from_secs(15);
+/// A name in every API server's certificate. It is never resolved.
+const SERVER: &str = "https://kubernetes.default.svc";
+
+/// In PEM.
+pub struct Credentials {
+    pub authority: String,
+    pub certificate: String,
+    pub key: String,
+}
+
+pub struct Api {
+    masters: Vec<Master>,
+    port: u16,
+    credentials: Credentials,
+    /// The master that answered last.
+    preferred: AtomicUsize,
+}
+
+struct Master {
+    connection: Arc<Connection>,
+    client: OnceCell<(Client, Tunnel)>,
+}
+
+impl Api {
+    /// Opens nothing until the first request.
+    pub fn new(
+        masters: impl IntoIterator<Item = Arc<Connection>>,
+        port: u16,
+        credentials: Credentials,
+    ) -> Self {
+        let masters = masters
+            .into_iter()
+            .map(|connection| Master { connection, client: OnceCell::new() })
+            .collect();
+        Self { masters, port, credentials, preferred: AtomicUsize::new(0) }
+    }
+
+    pub(crate) async fn get(&self, path: &str) -> Result<Option<Value>> {
+        match self.get_text(path).await {
+            Ok(body) => serde_json::from_str(&body)
+                .map(Some)
+                .map_err(|error| Error::ApiUnavailable(error.to_string())),
+            Err(Error::ApiRefused { code: 404, .. }) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub(crate) async fn get_text(&self, path: &str) -> Result<String> {
+        self.request(Method::GET, path, Vec::new()).await
+    }
+
+    pub(crate) async fn send(&self, method: Method, path: &str, body: &Value) -> Result<()> {
+        self.request(method, path, body.to_string().into_bytes()).await.map(drop)
+    }
+
+    async fn request(&self, method: Method, path: &str, body: Vec<u8>) -> Result<String> {
+        let mut result = Err(Error::ApiUnavailable("no master is reachable".into()));
+        let first = self.preferred.load(Ordering::Relaxed);
+        for (index, master) in
+            self.masters.iter().enumerate().cycle().skip(first).take(self.masters.len())
+        {
+            let request = Request::builder()
+                .method(&method)
+                .uri(path)
+                .header(CONTENT_TYPE, "application/json");
+            let request = request
+                .body(body.clone())
+                .map_err(|error| Error::verdict(format!("{path}: {error}")))?;
+            result = self.ask(master, request).await;
+            // Bodies may hold secrets, so only the outcome is logged.
+            tracing::debug!(host = %master.connection.name(), error = result.as_ref().err().map(ToString::to_string), "{method} {path}");
+            if !matches!(result, Err(Error::ApiUnavailable(_))) {
+                self.preferred.store(index, Ordering::Relaxed);
+                break;
+            }
+        }
+        result
+    }
+
+    async fn ask(&self, master: &Master, request: Request<Vec<u8>>) -> Result<String> {
+        let (client, tunnel) =
+            master.client.get_or_try_init(|| self.connect(&master.connection)).await?;
+        match timeout(REQUEST_LIMIT, client.request_text(request)).await {
+            Ok(Ok(body)) => Ok(body),
+            Ok(Err(kube::Error::Api(status))) if status.code < 500 && status.code != 429 => {
+                Err(Error::ApiRefused { code: status.code, message: status.message })
+            }
+            Ok(Err(kube::Error::Api(status))) => Err(Error::ApiUnavailable(status.message)),
+            Ok(Err(error)) => {
+                tunnel.check_permitted()?;
+                let root = std::iter::successors(error.source(), |error| (*error).source()).last();
+                Err(Error::ApiUnavailable(
+                    root.map_or_else(|| error.to_string(), ToString::to_string),
+                ))
+            }
+            Err(_) => {
+                Err(Error::ApiUnavailable(format!("no answer in {} s", REQUEST_LIMIT.as_secs())))
+            }
+        }
+    }
+
+    /// Built by hand, because kube's own connector would follow `HTTPS_PROXY` past the forward.
+    async fn connect(&self, connection: &Connection) -> Result<(Client, Tunnel)> {
+        let unusable = |error: &dyn std::error::Error| {
+            Error::verdict(format!("cannot use the admin's credentials: {error}"))
+        };
+        let data = |pem: &str| BASE64_STANDARD.encode(pem);
+        let Credentials { authority, certificate, key } = &self.credentials;
+        let kubeconfig: Kubeconfig = serde_json::from_value(json!({
+            "current-context": "it",
+            "contexts": [{ "name": "it", "context": { "cluster": "it", "user": "it" } }],
+            "clusters": [{ "name": "it", "cluster": { "server": SERVER, "certificate-authority-data": data(authority) } }],
+            "users": [{ "name": "it", "user": { "client-certificate-data": data(certificate), "client-key-data": data(key) } }],
+        }))
+        .map_err(|error| unusable(&error))?;
+        let config =
+            Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await;
+        let config = config.map_err(|error| unusable(&error))?;
+        let tunnel = connection
+            .tunnel(self.port)
+            .await
+            .map_err(|error| Error::ApiUnavailable(error.to_string()))?;
+        let https = config.rustls_https_connector_with_connector(Connector(tunnel.clone()));
+        let http = hyper_util::client::legacy::Client::builder(TokioExecutor::new())
+            .build(https.map_err(|error| unusable(&error))?);
+        let service = ServiceBuilder::new().layer(config.base_uri_layer()).service(http);
+        Ok((Client::new(service, "default"), tunnel))
+    }
+}

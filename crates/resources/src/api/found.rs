@@ -1,0 +1,85 @@
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde_json::Value;
+
+use crate::{Condition, Late, LateId, Probe, Progress, Result, system::Process};
+
+/// Reads an object or list, and says why it is not yet what is awaited.
+type Read = dyn Fn(&Value) -> Result<(), String> + Send + Sync;
+
+/// What stands at an API path has come to be as awaited.
+#[derive(Clone)]
+pub struct Found {
+    name: String,
+    path: String,
+    read: Arc<Read>,
+    provides: Option<LateId>,
+    process: Option<Process>,
+}
+
+impl Found {
+    pub fn new(
+        name: impl Into<String>,
+        path: impl Into<String>,
+        read: impl Fn(&Value) -> Result<(), String> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            path: path.into(),
+            read: Arc::new(read),
+            provides: None,
+            process: None,
+        }
+    }
+
+    /// Fills `late` with what `read` finds.
+    pub fn value<T: Send + Sync + 'static>(
+        late: &Late<T>,
+        path: impl Into<String>,
+        read: impl Fn(&Value) -> Result<T, String> + Send + Sync + 'static,
+    ) -> Self {
+        let (id, late) = (late.id(), late.clone());
+        Self {
+            provides: Some(id),
+            ..Self::new(id.name, path, move |object| read(object).map(|value| late.set(value)))
+        }
+    }
+
+    /// The process on the step's host that should bring it about.
+    pub fn served_by(self, process: Process) -> Self {
+        Self { process: Some(process), ..self }
+    }
+}
+
+#[async_trait]
+impl Condition for Found {
+    fn name(&self) -> String {
+        self.name.clone()
+    }
+
+    async fn check(&self, probe: &Probe) -> Result<Progress> {
+        let object = probe.get(&self.path).await?;
+        let Err(why) =
+            object.map_or(Err("it does not exist yet".to_owned()), |object| (self.read)(&object))
+        else {
+            return Ok(Progress::Met);
+        };
+        let crash = match &self.process {
+            Some(process) => process.crash(probe).await?,
+            None => None,
+        };
+        Ok(crash.unwrap_or(Progress::Pending(why)))
+    }
+
+    async fn evidence(&self, probe: &Probe) -> String {
+        match &self.process {
+            Some(process) => process.logs(probe).await,
+            None => String::new(),
+        }
+    }
+
+    fn provides(&self) -> Option<LateId> {
+        self.provides
+    }
+}

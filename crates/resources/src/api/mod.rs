@@ -1,0 +1,31 @@
+//! Resources and conditions in the cluster's API.
+
+mod admission;
+mod client;
+mod connector;
+mod found;
+mod object;
+mod pods;
+
+pub use admission::Admission;
+pub use client::{Api, Credentials};
+pub use found::Found;
+pub use object::Object;
+pub use pods::Rollout;
+
+use serde_json::Value;
+
+/// The items of a list, or the elements of an array; none if there is neither.
+pub fn items(value: &Value) -> &[Value] {
+    value.get("items").unwrap_or(value).as_array().map_or(&[], Vec::as_slice)
+}
+
+/// The string at a JSON pointer; empty if there is none.
+pub fn text<'a>(value: &'a Value, pointer: &str) -> &'a str {
+    value.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
+}
+
+/// An object's status condition of this type.
+pub fn condition<'a>(object: &'a Value, kind: &str) -> Option<&'a Value> {
+    items(&object["status"]["conditions"]).iter().find(|condition| condition["type"] == kind)
+}

@@ -1,0 +1,87 @@
+//! What a resource is handed: a [`Probe`] to look with, or an [`Actor`] to change things.
+
+use std::sync::Arc;
+
+use host::{Connection, Output, Script};
+use serde_json::Value;
+
+use crate::{
+    Error, Result,
+    api::Api,
+    system::{Entry, Reader},
+};
+
+/// A question to a host. Its script changes nothing.
+pub trait Query {
+    type Answer;
+
+    fn script(&self) -> Script;
+
+    fn answer(&self, output: Output) -> Result<Self::Answer>;
+}
+
+/// Offers queries only, and keeps no answer.
+#[derive(Clone)]
+pub struct Probe {
+    connection: Arc<Connection>,
+    files: Arc<Reader>,
+    api: Option<Arc<Api>>,
+}
+
+impl Probe {
+    pub fn new(connection: Arc<Connection>, api: Option<Arc<Api>>) -> Self {
+        Self { files: Arc::new(Reader::new(connection.clone())), connection, api }
+    }
+
+    pub async fn ask<Q: Query>(&self, query: Q) -> Result<Q::Answer> {
+        query.answer(self.connection.try_run(&query.script()).await?)
+    }
+
+    /// Files that are asked for at the same moment are read in one exchange.
+    pub async fn file(&self, path: &str) -> Result<Entry> {
+        self.files.read(path).await
+    }
+
+    /// The object or list at an API path, or `None` if there is none.
+    pub async fn get(&self, path: &str) -> Result<Option<Value>> {
+        self.api()?.get(path).await
+    }
+
+    pub async fn get_text(&self, path: &str) -> Result<String> {
+        self.api()?.get_text(path).await
+    }
+
+    fn api(&self) -> Result<&Api> {
+        self.api
+            .as_deref()
+            .ok_or_else(|| Error::ApiUnavailable("there are no credentials for it".into()))
+    }
+}
+
+pub struct Actor {
+    probe: Probe,
+    on_wait: Box<dyn Fn(&str) + Send + Sync>,
+}
+
+impl Actor {
+    /// `on_wait` hears what a slow change is waiting for.
+    pub fn new(probe: Probe, on_wait: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self { probe, on_wait: Box::new(on_wait) }
+    }
+
+    pub fn probe(&self) -> &Probe {
+        &self.probe
+    }
+
+    pub async fn run(&self, script: Script) -> Result<Output> {
+        Ok(self.probe.connection.run(&script).await?)
+    }
+
+    pub fn api(&self) -> Result<&Api> {
+        self.probe.api()
+    }
+
+    pub fn waiting(&self, reason: &str) {
+        (self.on_wait)(reason);
+    }
+}

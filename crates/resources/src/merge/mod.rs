@@ -1,0 +1,221 @@
+//! A document is in order when the live one contains the desired one.
+//!
+//! What the server or an operator added is kept. A field that we set before and no longer want
+//! is removed, which takes a record of the fields that we own: their names, never their values.
+
+mod quantity;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::redact;
+
+/// The tree of field names that we set. An item of a keyed list is named by its key.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Owned(BTreeMap<String, Owned>);
+
+impl Owned {
+    pub(crate) fn of(desired: &Value) -> Self {
+        Self::under("", desired)
+    }
+
+    fn under(field: &str, value: &Value) -> Self {
+        Self(match value {
+            Value::Object(fields) => fields
+                .iter()
+                .map(|(name, inner)| (name.clone(), Self::under(name, inner)))
+                .collect(),
+            Value::Array(items) => {
+                items.iter().filter_map(|item| Some((key(field, item)?, Self::of(item)))).collect()
+            }
+            _ => BTreeMap::new(),
+        })
+    }
+
+    /// A record that cannot be read owns nothing, so nothing is removed on its account.
+    pub(crate) fn parse(record: Option<&str>) -> Self {
+        record.and_then(|record| serde_json::from_str(record).ok()).unwrap_or_default()
+    }
+
+    pub(crate) fn record(&self) -> String {
+        serde_json::to_string(self).unwrap_or_default()
+    }
+}
+
+/// One field that a merge changed.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Edit {
+    pub(crate) path: String,
+    old: Option<Value>,
+    new: Option<Value>,
+}
+
+/// Makes `live` contain `desired`, and says what that took.
+pub(crate) fn merge(live: &mut Value, desired: &Value, owned: &Owned) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    merge_at("", live, desired, owned, &mut edits);
+    edits
+}
+
+/// The edited fields in a few words.
+pub(crate) fn summary(edits: &[Edit]) -> String {
+    match edits {
+        [] => "the record of managed fields".to_owned(),
+        [only] => only.path.clone(),
+        [first, rest @ ..] => format!("{} and {} more", first.path, rest.len()),
+    }
+}
+
+pub(crate) fn diff(edits: &[Edit]) -> String {
+    let mut lines = String::new();
+    for Edit { path, old, new } in edits {
+        let shown = |value: &Option<Value>| {
+            value.as_ref().map(|value| redact::value(field_of(path), value))
+        };
+        match (shown(old), shown(new)) {
+            (Some(Value::String(old)), Some(Value::String(new))) if new.contains('\n') => {
+                lines += &format!(" {path}:\n{}", crate::system::text_diff(&old, &new));
+            }
+            (old, new) => {
+                lines.extend(old.map(|old| format!("-{path}: {old}\n")));
+                lines.extend(new.map(|new| format!("+{path}: {new}\n")));
+            }
+        }
+    }
+    lines
+}
+
+fn merge_at(path: &str, live: &mut Value, desired: &Value, owned: &Owned, edits: &mut Vec<Edit>) {
+    let field = field_of(path);
+    match (live, desired) {
+        (Value::Object(live), Value::Object(desired)) => {
+            merge_fields(path, live, desired, owned, edits)
+        }
+        (Value::Array(live), Value::Array(desired))
+            if live.iter().chain(desired).all(|item| key(field, item).is_some()) =>
+        {
+            merge_items(path, live, desired, owned, edits);
+        }
+        (live, desired) if !satisfies(path, live, desired) => {
+            let old = std::mem::replace(live, desired.clone());
+            edits.push(Edit { path: path.to_owned(), old: Some(old), new: Some(desired.clone()) });
+        }
+        _ => {}
+    }
+}
+
+fn merge_fields(
+    path: &str,
+    live: &mut Map<String, Value>,
+    desired: &Map<String, Value>,
+    owned: &Owned,
+    edits: &mut Vec<Edit>,
+) {
+    let at = |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
+    for (name, inner) in owned.0.iter().filter(|(name, _)| !desired.contains_key(*name)) {
+        // Of a map that we no longer want, others' entries stay.
+        if let Some(Value::Object(fields)) = live.get_mut(name)
+            && ["labels", "annotations", "data", "metadata", "spec"].contains(&name.as_str())
+        {
+            merge_fields(&at(name), fields, &Map::new(), inner, edits);
+        } else if let Some(old) = live.shift_remove(name) {
+            edits.push(Edit { path: at(name), old: Some(old), new: None });
+        }
+    }
+    for (name, wanted) in desired {
+        match (live.get_mut(name), owned.0.get(name)) {
+            (Some(present), inner) => {
+                merge_at(&at(name), present, wanted, inner.unwrap_or(&Owned::default()), edits)
+            }
+            // We sent it, and the server leaves out what is empty.
+            (None, Some(_)) if is_empty(wanted) => {}
+            (None, _) => {
+                live.insert(name.clone(), wanted.clone());
+                edits.push(Edit { path: at(name), old: None, new: Some(wanted.clone()) });
+            }
+        }
+    }
+}
+
+fn merge_items(
+    path: &str,
+    live: &mut Vec<Value>,
+    desired: &[Value],
+    owned: &Owned,
+    edits: &mut Vec<Edit>,
+) {
+    let key = |item: &Value| key(field_of(path), item).unwrap_or_default();
+    live.retain(|item| {
+        let id = key(item);
+        let dropped = owned.0.contains_key(&id) && !desired.iter().any(|wanted| key(wanted) == id);
+        if dropped {
+            edits.push(Edit { path: format!("{path}[{id}]"), old: Some(item.clone()), new: None });
+        }
+        !dropped
+    });
+    for wanted in desired {
+        let id = key(wanted);
+        let at = format!("{path}[{id}]");
+        match live.iter_mut().find(|item| key(item) == id) {
+            Some(item) => {
+                merge_at(&at, item, wanted, owned.0.get(&id).unwrap_or(&Owned::default()), edits)
+            }
+            None => {
+                live.push(wanted.clone());
+                edits.push(Edit { path: at, old: None, new: Some(wanted.clone()) });
+            }
+        }
+    }
+}
+
+/// Lists without a key match item by item.
+fn satisfies(path: &str, live: &Value, desired: &Value) -> bool {
+    match (live, desired) {
+        (Value::Array(live), Value::Array(desired)) => {
+            live.len() == desired.len()
+                && live.iter().zip(desired).all(|(live, desired)| satisfies(path, live, desired))
+        }
+        (Value::Object(live), Value::Object(desired)) => desired.iter().all(|(name, wanted)| {
+            live.get(name).map_or(is_empty(wanted), |present| satisfies(path, present, wanted))
+        }),
+        (Value::Null, desired) => is_empty(desired),
+        _ => live == desired || (quantity::held_at(path) && quantity::equal(live, desired)),
+    }
+}
+
+fn is_empty(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::Bool(set) => !set,
+        Value::Number(number) => number.as_i64() == Some(0),
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(fields) => fields.values().all(is_empty),
+    }
+}
+
+fn field_of(path: &str) -> &str {
+    path.rsplit('.').next().unwrap_or(path)
+}
+
+/// What identifies an item of the list called `field`, if that list has a merge key.
+fn key(field: &str, item: &Value) -> Option<String> {
+    let text = |name: &str| {
+        item.get(name).map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+    };
+    match field {
+        "containers" | "initContainers" | "env" | "volumes" | "imagePullSecrets"
+        | "identityProviders" => text("name"),
+        "volumeMounts" => text("mountPath"),
+        "ports" => {
+            let port = text("containerPort").or_else(|| text("port"))?;
+            Some(format!("{port}/{}", text("protocol").as_deref().unwrap_or("TCP")))
+        }
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,128 @@
+use std::{collections::HashSet, fmt, sync::Arc};
+
+use async_trait::async_trait;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::{Actor, Change, Probe, Result};
+
+/// Something that a phase wants to be so.
+#[async_trait]
+pub trait Resource: Send + Sync + 'static {
+    /// What was seen. The default is what a bare host would show.
+    type State: Default + Send + Sync;
+
+    fn name(&self) -> Name;
+
+    async fn observe(&self, probe: &Probe) -> Result<Self::State>;
+
+    /// `None` when all is in order; an error when it cannot be put in order.
+    fn diff(&self, state: &Self::State, rewritten: &Rewritten) -> Result<Option<Change>>;
+
+    /// Called only after `diff` found a change. Must be safe to interrupt at any instant.
+    async fn apply(&self, state: &Self::State, actor: &Actor) -> Result<()>;
+
+    /// The file that this resource writes.
+    fn writes(&self) -> Option<&str> {
+        None
+    }
+
+    /// The files that this resource uses. Its step runs after the steps that write them.
+    fn reads(&self) -> &[String] {
+        &[]
+    }
+
+    /// What `plan --out` shows of it.
+    fn artifact(&self) -> Result<Option<Artifact>> {
+        Ok(None)
+    }
+}
+
+/// The files of a host whose content this run changes ahead of a resource's turn.
+pub type Rewritten = HashSet<String>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Name {
+    pub kind: &'static str,
+    pub name: String,
+}
+
+impl Name {
+    pub fn new(kind: &'static str, name: impl Into<String>) -> Self {
+        Self { kind, name: name.into() }
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.kind, self.name)
+    }
+}
+
+/// A desired file or object, with its secrets redacted.
+pub enum Artifact {
+    File { path: String, content: String },
+    Object(Value),
+}
+
+/// A [`Resource`] of any kind.
+#[async_trait]
+pub trait AnyResource: Send + Sync {
+    fn name(&self) -> Name;
+    fn writes(&self) -> Option<&str>;
+    fn reads(&self) -> &[String];
+    fn artifact(&self) -> Result<Option<Artifact>>;
+    async fn observe(self: Arc<Self>, probe: &Probe) -> Result<Box<dyn Observed>>;
+    fn assume_bare(self: Arc<Self>) -> Box<dyn Observed>;
+}
+
+/// A resource together with what was seen of it.
+#[async_trait]
+pub trait Observed: Send + Sync {
+    fn diff(&self, rewritten: &Rewritten) -> Result<Option<Change>>;
+    async fn apply(&self, actor: &Actor) -> Result<()>;
+}
+
+#[async_trait]
+impl<R: Resource> AnyResource for R {
+    fn name(&self) -> Name {
+        Resource::name(self)
+    }
+
+    fn writes(&self) -> Option<&str> {
+        Resource::writes(self)
+    }
+
+    fn reads(&self) -> &[String] {
+        Resource::reads(self)
+    }
+
+    fn artifact(&self) -> Result<Option<Artifact>> {
+        Resource::artifact(self)
+    }
+
+    async fn observe(self: Arc<Self>, probe: &Probe) -> Result<Box<dyn Observed>> {
+        let state = Resource::observe(&*self, probe).await?;
+        Ok(Box::new(Seen { resource: self, state }))
+    }
+
+    fn assume_bare(self: Arc<Self>) -> Box<dyn Observed> {
+        Box::new(Seen { resource: self, state: R::State::default() })
+    }
+}
+
+struct Seen<R: Resource> {
+    resource: Arc<R>,
+    state: R::State,
+}
+
+#[async_trait]
+impl<R: Resource> Observed for Seen<R> {
+    fn diff(&self, rewritten: &Rewritten) -> Result<Option<Change>> {
+        self.resource.diff(&self.state, rewritten)
+    }
+
+    async fn apply(&self, actor: &Actor) -> Result<()> {
+        self.resource.apply(&self.state, actor).await
+    }
+}

@@ -1,0 +1,54 @@
+use async_trait::async_trait;
+use host::{Output, Script};
+
+use crate::{Action, Actor, Change, Name, Probe, Query, Resource, Result, Rewritten};
+
+/// The last resort: a command, with a read-only test that succeeds when it is not needed.
+pub struct Command {
+    name: String,
+    unless: Script,
+    run: Script,
+}
+
+impl Command {
+    pub fn new(name: impl Into<String>, unless: Script, run: Script) -> Self {
+        Self { name: name.into(), unless, run }
+    }
+}
+
+/// Asks a read-only script, whose failure is an answer.
+pub(crate) struct Test<'a>(pub(crate) &'a Script);
+
+impl Query for Test<'_> {
+    type Answer = Output;
+
+    fn script(&self) -> Script {
+        self.0.clone()
+    }
+
+    fn answer(&self, output: Output) -> Result<Output> {
+        Ok(output)
+    }
+}
+
+#[async_trait]
+impl Resource for Command {
+    /// Whether it is done.
+    type State = bool;
+
+    fn name(&self) -> Name {
+        Name::new("setting", &self.name)
+    }
+
+    async fn observe(&self, probe: &Probe) -> Result<bool> {
+        Ok(probe.ask(Test(&self.unless)).await?.status == 0)
+    }
+
+    fn diff(&self, done: &bool, _: &Rewritten) -> Result<Option<Change>> {
+        Ok((!done).then(|| Change::new(Action::Create, format!("by `{}`", self.run))))
+    }
+
+    async fn apply(&self, _: &bool, actor: &Actor) -> Result<()> {
+        actor.run(self.run.clone()).await.map(drop)
+    }
+}

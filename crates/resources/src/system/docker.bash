@@ -1,0 +1,28 @@
+# The functions that runtime.rs asks of a container runtime, for Docker.
+
+# Asking a stopped Docker could start it through its socket unit.
+running() { systemctl -q is-active docker; }
+
+has_image() { running && docker inspect --type=image -f '{{.Id}}' "$1" >/dev/null; }
+
+pull_image() { docker pull "$1" >/dev/null; }
+
+# pod_containers POD: "ID running|exited STATUS" for each container but the sandbox, newest first.
+pod_containers() {
+    running || return 0
+    docker ps -a --filter "label=io.kubernetes.pod.name=$1" --filter label=io.kubernetes.docker.type=container \
+        --format '{{.ID}} {{.Status}}' |
+        sed -n -e 's/ Up .*/ running/p' -e 's/ Exited (\(.*\)) .*/ exited \1/p'
+}
+
+pod_logs() {
+    local id rest
+    pod_containers "$1" | { read -r id rest && docker logs --tail 15 "$id" 2>&1; cat >/dev/null; }
+}
+
+pod_is_running() { [ -n "$(docker ps -q --filter "label=io.kubernetes.pod.name=$1")" ]; }
+
+# Dead containers would carry the old pod's restart count and back-off over to the new one.
+forget_pod() {
+    docker ps -aq --filter "label=io.kubernetes.pod.name=$1" | xargs -r docker rm -f >/dev/null 2>&1 || true
+}

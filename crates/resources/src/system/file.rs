@@ -1,0 +1,164 @@
+use async_trait::async_trait;
+use host::{Script, sh};
+use similar::TextDiff;
+
+use super::{Entry, FILES};
+use crate::{
+    Action, Actor, Artifact, Change, Error, Name, Probe, Resource, Result, Rewritten, redact,
+};
+
+/// A file whose whole content is ours.
+#[derive(Clone)]
+pub struct File {
+    path: String,
+    content: String,
+    mode: u32,
+    owner: &'static str,
+    secrecy: Secrecy,
+    seed: bool,
+    reason: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Secrecy {
+    Public,
+    /// Not secret, but a diff of it tells a reader nothing.
+    Opaque,
+    Secret,
+}
+
+impl File {
+    pub fn new(path: impl Into<String>, content: impl Into<String>) -> Self {
+        let (path, content) = (path.into(), content.into());
+        Self {
+            path,
+            content,
+            mode: 0o644,
+            owner: "root",
+            secrecy: Secrecy::Public,
+            seed: false,
+            reason: None,
+        }
+    }
+
+    /// Mode 0600, never shown, and on the disk before the run goes on.
+    pub fn secret(path: impl Into<String>, content: impl Into<String>) -> Self {
+        Self { mode: 0o600, secrecy: Secrecy::Secret, ..Self::new(path, content) }
+    }
+
+    /// A certificate or the like, which is left out of diffs.
+    pub fn opaque(path: impl Into<String>, content: impl Into<String>) -> Self {
+        Self { secrecy: Secrecy::Opaque, ..Self::new(path, content) }
+    }
+
+    pub fn mode(self, mode: u32) -> Self {
+        Self { mode, ..self }
+    }
+
+    pub fn owner(self, owner: &'static str) -> Self {
+        Self { owner, ..self }
+    }
+
+    /// Written only if absent, because something else keeps it afterwards.
+    pub fn seed(self) -> Self {
+        Self { seed: true, ..self }
+    }
+
+    /// What to say, in place of "content", if the content is replaced.
+    pub fn because(self, reason: Option<String>) -> Self {
+        Self { reason, ..self }
+    }
+
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    pub(super) fn write(&self) -> Script {
+        let script =
+            sh!("write_file {} {} {}", self.path, format!("{:04o}", self.mode), self.owner)
+                .using(FILES)
+                .input(self.content.as_bytes());
+        match self.secrecy {
+            Secrecy::Secret => script.then(sh!(r#"sync "$(dirname {})" 2>/dev/null"#, self.path)),
+            Secrecy::Public | Secrecy::Opaque => script,
+        }
+    }
+
+    fn same_content(&self, entry: &Entry) -> bool {
+        entry.exists && entry.content == self.content.as_bytes()
+    }
+
+    /// How mode and owner differ.
+    pub(super) fn access_drift(&self, entry: &Entry) -> Vec<String> {
+        let mode = (entry.mode != self.mode)
+            .then(|| format!("mode {:04o} to {:04o}", entry.mode, self.mode));
+        let owner =
+            (entry.owner != self.owner).then(|| format!("owner {} to {}", entry.owner, self.owner));
+        mode.into_iter().chain(owner).collect()
+    }
+
+    fn show(&self, change: Change, old: &[u8]) -> Change {
+        match self.secrecy {
+            Secrecy::Public => {
+                change.with_diff(text_diff(&String::from_utf8_lossy(old), &self.content))
+            }
+            Secrecy::Opaque | Secrecy::Secret => change,
+        }
+    }
+}
+
+#[async_trait]
+impl Resource for File {
+    type State = Entry;
+
+    fn name(&self) -> Name {
+        Name::new("file", &self.path)
+    }
+
+    async fn observe(&self, probe: &Probe) -> Result<Entry> {
+        probe.file(&self.path).await
+    }
+
+    fn diff(&self, entry: &Entry, _: &Rewritten) -> Result<Option<Change>> {
+        if entry.is_directory {
+            return Err(Error::verdict(format!(
+                "{} is a directory, where a file is needed",
+                self.path
+            )));
+        }
+        if !entry.exists {
+            return Ok(Some(self.show(Change::new(Action::Create, ""), b"").rewriting()));
+        }
+        if self.seed {
+            return Ok(None);
+        }
+        let mut drift = self.access_drift(entry);
+        if self.same_content(entry) {
+            return Ok((!drift.is_empty()).then(|| Change::new(Action::Update, drift.join(", "))));
+        }
+        drift.insert(0, self.reason.clone().unwrap_or_else(|| "content".to_owned()));
+        Ok(Some(
+            self.show(Change::new(Action::Update, drift.join(", ")), &entry.content).rewriting(),
+        ))
+    }
+
+    async fn apply(&self, _: &Entry, actor: &Actor) -> Result<()> {
+        actor.run(self.write()).await.map(drop)
+    }
+
+    fn writes(&self) -> Option<&str> {
+        Some(&self.path)
+    }
+
+    fn artifact(&self) -> Result<Option<Artifact>> {
+        let content = match self.secrecy {
+            Secrecy::Secret => format!("{}\n", redact::HIDDEN),
+            Secrecy::Public | Secrecy::Opaque => redact::text(&self.content),
+        };
+        Ok(Some(Artifact::File { path: self.path.clone(), content }))
+    }
+}
+
+pub(crate) fn text_diff(old: &str, new: &str) -> String {
+    redact::text(&TextDiff::from_lines(old, new).unified_diff().context_radius(2).to_string())
+}

@@ -1,0 +1,61 @@
+# Under $state, a file of the host is named by its path with % for /.
+#   started/SERVICE/FILE  the checksum that FILE had when SERVICE last started
+#   replaced/FILE         what FILE held before it was last overwritten
+state=/var/lib/install/v1
+
+# Per path: the link's target, "TYPE:MODE:OWNER:SIZE" of what it leads to, and the content.
+read_files() {
+    local path link about
+    for path; do
+        link= about=
+        [ ! -L "$path" ] || link=$(readlink "$path")
+        [ ! -e "$path" ] || about=$(stat -L -c %F:%a:%U:%s "$path")
+        printf '%s\n%s\n' "$link" "$about"
+        if [ -f "$path" ] && [ "${about##*:}" -le 8388608 ]; then base64 -w 0 "$path"; fi
+        echo
+    done
+}
+
+# label FILE PATH: gives FILE the SELinux label that belongs at PATH.
+label() {
+    [ -e /sys/fs/selinux/enforce ] || return 0
+    local context
+    context=$(matchpathcon -n "$2")
+    [ "$context" = '<<none>>' ] || chcon -h "$context" "$1"
+}
+
+# write_file PATH MODE OWNER, with the content as input. PATH is never half-written.
+write_file() {
+    local path folder
+    path=$(readlink -m "$1")
+    folder=${path%/*}
+    # The kubelet passes over manifests whose names start with a dot.
+    draft=$folder/.${path##*/}.install
+    trap 'rm -f "$draft"' EXIT
+    [ -d "$folder" ] || mkdir -p "$folder"
+    rm -f "$draft"
+    (umask 077 && : >"$draft")
+    [ "$3" = root ] || chown "$3:" "$draft"
+    chmod "$2" "$draft"
+    label "$draft" "$path"
+    dd of="$draft" conv=fsync status=none
+    if [ -e "$path" ] && [ "$(sha256sum <"$draft")" != "$(sha256sum <"$path")" ]; then
+        (umask 077 && mkdir -p "$state/replaced" && cat "$path" >"$state/replaced/${1//\//%}")
+        # A service may have been restarted by hand with the content that is going away.
+        rm -f "$state"/started/*/"${1//\//%}"
+    fi
+    mv -fT "$draft" "$path"
+}
+
+# unchanged_inputs SERVICE: the files that are as they were when SERVICE started.
+unchanged_inputs() {
+    { cat "$state/started/$1"/* | sha256sum -c | sed -n 's/: OK$//p'; } 2>/dev/null || true
+}
+
+# record_inputs SERVICE FILE...
+record_inputs() {
+    local folder=$state/started/$1 path
+    shift
+    (umask 077 && mkdir -p "$folder")
+    for path; do sha256sum "$path" >"$folder/${path//\//%}"; done
+}

@@ -1,0 +1,114 @@
+use async_trait::async_trait;
+use host::{Script, Words, sh};
+
+use super::{
+    Runtime,
+    command::Test,
+    runtime::{Container, NewestContainer},
+    service::{UnitQuery, journal},
+};
+use crate::{Condition, Probe, Progress, Result};
+
+/// Something on the host whose crash explains a wait.
+#[derive(Clone, Debug)]
+pub enum Process {
+    Unit(String),
+    Pod { runtime: Runtime, name: String },
+}
+
+impl Process {
+    pub(crate) async fn crash(&self, probe: &Probe) -> Result<Option<Progress>> {
+        let (name, crash) = match self {
+            Self::Unit(unit) => (unit, probe.ask(UnitQuery(unit)).await?.crash),
+            Self::Pod { runtime, name } => {
+                match probe.ask(NewestContainer { runtime: *runtime, pod: name }).await? {
+                    Container::Exited { id, status } => (name, Some((id, status))),
+                    Container::None | Container::Running => (name, None),
+                }
+            }
+        };
+        Ok(crash.map(|(attempt, status)| Progress::Crashed {
+            attempt,
+            why: format!("{name} exited with status {status}"),
+        }))
+    }
+
+    /// Empty for a pod that never had a container.
+    pub(crate) async fn logs(&self, probe: &Probe) -> String {
+        match self {
+            Self::Unit(unit) => journal(unit, probe).await,
+            Self::Pod { runtime, name } => {
+                match probe.ask(Test(&sh!("pod_logs {}", name).using(runtime.functions()))).await {
+                    Ok(output) if !output.stdout.is_empty() => {
+                        format!("last lines of {name}:\n{}", output.text())
+                    }
+                    _ => String::new(),
+                }
+            }
+        }
+    }
+}
+
+/// A read-only test on the host succeeds. Its first line of output says why it does not yet.
+#[derive(Clone)]
+pub struct Holds {
+    name: String,
+    test: Script,
+    /// The process that should bring it about, then those that this one relies on.
+    processes: Vec<Process>,
+}
+
+impl Holds {
+    pub fn new(name: impl Into<String>, test: Script) -> Self {
+        Self { name: name.into(), test, processes: Vec::new() }
+    }
+
+    /// `url` answers with a body that matches the regular expression `expected`. `options` are curl's.
+    pub fn answers(name: impl Into<String>, url: &str, options: &[&str], expected: &str) -> Self {
+        let test = sh!(
+            r#"body=$(curl -sS -m 4 --noproxy '*' {} {}); expected={}; [[ $body =~ $expected ]] || {{ echo "$body" | grep -v '^\[+\]'; false; }}"#,
+            Words(options),
+            url,
+            expected
+        );
+        Self::new(name, test)
+    }
+
+    pub fn served_by(mut self, process: Process) -> Self {
+        self.processes.push(process);
+        self
+    }
+}
+
+#[async_trait]
+impl Condition for Holds {
+    fn name(&self) -> String {
+        self.name.clone()
+    }
+
+    async fn check(&self, probe: &Probe) -> Result<Progress> {
+        let output = probe.ask(Test(&self.test)).await?;
+        if output.status == 0 {
+            return Ok(Progress::Met);
+        }
+        for process in &self.processes {
+            if let Some(crash) = process.crash(probe).await? {
+                return Ok(crash);
+            }
+        }
+        let said = format!("{}{}", output.text(), String::from_utf8_lossy(&output.stderr));
+        let why = said.lines().next().unwrap_or("not yet");
+        // curl counts the milliseconds, which would make each poll look like news.
+        Ok(Progress::Pending(why.split(" after ").next().unwrap_or(why).to_owned()))
+    }
+
+    async fn evidence(&self, probe: &Probe) -> String {
+        for process in &self.processes {
+            let logs = process.logs(probe).await;
+            if !logs.is_empty() {
+                return logs;
+            }
+        }
+        String::new()
+    }
+}

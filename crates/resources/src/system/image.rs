@@ -1,0 +1,55 @@
+use std::time::Duration;
+
+use async_trait::async_trait;
+use host::sh;
+
+use super::{Runtime, command::Test};
+use crate::{Action, Actor, Change, Error, Name, Probe, Resource, Result, Rewritten};
+
+const ATTEMPTS: u32 = 3;
+
+/// An image in the host's runtime.
+pub struct Image {
+    pub runtime: Runtime,
+    pub reference: String,
+}
+
+/// A transfer that broke may go through next time; a refusal or a missing tag will not.
+fn may_pass(error: &Error) -> bool {
+    const PASSING: [&str; 5] =
+        ["unexpected EOF", "connection reset", "TLS handshake timeout", "502 Bad", "503 Service"];
+    matches!(error, Error::Host(host::Error::Failed(failure)) if PASSING.iter().any(|words| failure.output.contains(words)))
+}
+
+#[async_trait]
+impl Resource for Image {
+    /// Whether it is there.
+    type State = bool;
+
+    fn name(&self) -> Name {
+        Name::new("image", &self.reference)
+    }
+
+    async fn observe(&self, probe: &Probe) -> Result<bool> {
+        let script = sh!("has_image {}", self.reference).using(self.runtime.functions());
+        Ok(probe.ask(Test(&script)).await?.status == 0)
+    }
+
+    fn diff(&self, present: &bool, _: &Rewritten) -> Result<Option<Change>> {
+        Ok((!present).then(|| Change::new(Action::Create, "pull")))
+    }
+
+    async fn apply(&self, _: &bool, actor: &Actor) -> Result<()> {
+        let pull = sh!("pull_image {}", self.reference)
+            .using(self.runtime.functions())
+            .limit(Duration::from_secs(3600));
+        actor.waiting(&format!("{} to be pulled", self.reference));
+        for _ in 1..ATTEMPTS {
+            match actor.run(pull.clone()).await {
+                Err(error) if may_pass(&error) => {}
+                other => return other.map(drop),
+            }
+        }
+        actor.run(pull).await.map(drop)
+    }
+}

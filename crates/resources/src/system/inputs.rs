@@ -1,0 +1,50 @@
+//! Whether a restart is owed, worked out from the host and never from memory.
+
+use std::collections::HashSet;
+
+use host::{Script, Words, sh};
+
+use super::{FILES, command::Test};
+use crate::{Probe, Result, Rewritten};
+
+/// The files that a process reads when it starts.
+pub(super) struct Inputs {
+    process: String,
+    pub(super) paths: Vec<String>,
+}
+
+/// The inputs that are as they were when the process started.
+#[derive(Default)]
+pub struct Unchanged(HashSet<String>);
+
+impl Inputs {
+    pub(super) fn of(process: &str) -> Self {
+        Self { process: process.to_owned(), paths: Vec::new() }
+    }
+
+    pub(super) async fn observe(&self, probe: &Probe) -> Result<Unchanged> {
+        if self.paths.is_empty() {
+            return Ok(Unchanged::default());
+        }
+        let output =
+            probe.ask(Test(&sh!("unchanged_inputs {}", self.process).using(FILES))).await?;
+        Ok(Unchanged(output.text().lines().map(str::to_owned).collect()))
+    }
+
+    /// Why a restart is owed, if one is.
+    pub(super) fn stale(&self, unchanged: &Unchanged, rewritten: &Rewritten) -> Option<String> {
+        let mut stale = self
+            .paths
+            .iter()
+            .filter(|path| rewritten.contains(*path) || !unchanged.0.contains(*path));
+        let first = stale.next()?;
+        Some(match stale.count() {
+            0 => format!("for {first}"),
+            more => format!("for {first} and {more} more"),
+        })
+    }
+
+    pub(super) fn record(&self) -> Script {
+        sh!("record_inputs {} {}", self.process, Words(&self.paths)).using(FILES)
+    }
+}

@@ -1,0 +1,38 @@
+//! Resources and conditions on a host's operating system.
+
+mod command;
+mod document;
+mod file;
+mod firewalld;
+mod holds;
+mod image;
+mod inputs;
+mod packages;
+mod path;
+mod read;
+mod runtime;
+mod service;
+mod static_pod;
+mod sysctl;
+
+pub use command::Command;
+pub use document::Document;
+pub use file::File;
+pub(crate) use file::text_diff;
+pub use firewalld::{Firewalld, Port, Protocol};
+pub use holds::{Holds, Process};
+pub use image::Image;
+pub use packages::{InstalledVersions, Package, Packages};
+pub use path::{Directory, Link};
+pub use read::Entry;
+pub(crate) use read::Reader;
+pub use runtime::Runtime;
+pub use service::{Masked, Service};
+pub use static_pod::StaticPod;
+pub use sysctl::Sysctl;
+
+/// What the installer keeps on a host. The last part is the version of its format.
+pub const STATE_DIR: &str = "/var/lib/install/v1";
+
+/// The shell functions of `files.bash`.
+const FILES: &str = include_str!("files.bash");

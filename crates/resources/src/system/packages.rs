@@ -1,0 +1,152 @@
+use std::{collections::HashMap, time::Duration};
+
+use async_trait::async_trait;
+use host::{Output, Script, Words, sh};
+
+use crate::{Action, Actor, Change, Error, Name, Probe, Query, Resource, Result, Rewritten};
+
+#[derive(Clone, Debug)]
+pub struct Package {
+    name: String,
+    /// The leading parts of `VERSION-RELEASE`, such as `3.11` or `3.11.0-1`.
+    version: Option<String>,
+}
+
+impl Package {
+    pub fn any(name: impl Into<String>) -> Self {
+        Self { name: name.into(), version: None }
+    }
+
+    pub fn pinned(name: impl Into<String>, version: impl Into<String>) -> Self {
+        Self { name: name.into(), version: Some(version.into()) }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn accepts(&self, installed: &str) -> bool {
+        let Some(version) = &self.version else { return true };
+        installed
+            .strip_prefix(version.as_str())
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '-']))
+    }
+
+    /// As yum and dnf take it. A bare `*` after 1.3 would also match 1.34.
+    fn pattern(&self) -> String {
+        match &self.version {
+            None => self.name.clone(),
+            Some(version) if version.contains('-') => format!("{}-{version}*", self.name),
+            Some(version) if version.split('.').count() < 3 => format!("{}-{version}.*", self.name),
+            Some(version) => format!("{}-{version}", self.name),
+        }
+    }
+}
+
+/// Asks for the `VERSION-RELEASE` of whichever installed packages provide these names.
+pub struct InstalledVersions<'a>(pub &'a [Package]);
+
+impl Query for InstalledVersions<'_> {
+    type Answer = HashMap<String, String>;
+
+    fn script(&self) -> Script {
+        let names: Vec<_> = self.0.iter().map(Package::name).collect();
+        // rpm's status counts the names that nothing provides.
+        sh!(
+            "rpm -q --qf {} --whatprovides {}",
+            r"[%{PROVIDENAME} %{=VERSION}-%{=RELEASE}\n]",
+            Words(&names)
+        )
+        .secret_output()
+    }
+
+    fn answer(&self, output: Output) -> Result<Self::Answer> {
+        if output.stderr.starts_with(b"error:") || output.status == 127 {
+            self.script().check(output.clone())?;
+        }
+        let text = output.text();
+        let provided = text.lines().filter_map(|line| line.split_once(' '));
+        let wanted =
+            provided.filter(|(name, _)| self.0.iter().any(|package| package.name == *name));
+        Ok(wanted.map(|(name, version)| (name.to_owned(), version.to_owned())).collect())
+    }
+}
+
+/// All that a host needs, installed in one transaction. Nothing is upgraded or downgraded.
+pub struct Packages(pub Vec<Package>);
+
+impl Packages {
+    fn missing(&self, installed: &HashMap<String, String>) -> Result<Vec<String>> {
+        let mut missing = Vec::new();
+        for package in &self.0 {
+            match installed.get(&package.name) {
+                None => missing.push(package.pattern()),
+                Some(version) if package.accepts(version) => {}
+                Some(version) => {
+                    let (name, wanted) = (&package.name, package.pattern());
+                    return Err(Error::verdict(format!(
+                        "{name} {version} is installed, but the inventory asks for {wanted}"
+                    )));
+                }
+            }
+        }
+        Ok(missing)
+    }
+}
+
+#[async_trait]
+impl Resource for Packages {
+    type State = HashMap<String, String>;
+
+    fn name(&self) -> Name {
+        Name::new("packages", "from the repositories")
+    }
+
+    async fn observe(&self, probe: &Probe) -> Result<Self::State> {
+        probe.ask(InstalledVersions(&self.0)).await
+    }
+
+    fn diff(&self, installed: &Self::State, _: &Rewritten) -> Result<Option<Change>> {
+        let missing = self.missing(installed)?;
+        Ok((!missing.is_empty()).then(|| Change::new(Action::Create, missing.join(" "))))
+    }
+
+    async fn apply(&self, installed: &Self::State, actor: &Actor) -> Result<()> {
+        let missing = self.missing(installed)?;
+        actor.waiting(&format!("{} packages to install", missing.len()));
+        // Its own session keeps a hang-up of the connection's terminal from the transaction.
+        let script = sh!(
+            r#"setsid -w "$(command -v yum || command -v dnf)" -y install {}"#,
+            Words(&missing)
+        );
+        let output = actor.run(script.limit(Duration::from_secs(3600))).await?;
+        // yum succeeds when only some of the names exist.
+        match self.missing(&self.observe(actor.probe()).await?)?.as_slice() {
+            [] => Ok(()),
+            left => Err(Error::Verdict {
+                cause: format!("no enabled repository offers {}", left.join(", ")),
+                evidence: output.text().into_owned(),
+            }),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Package;
+
+    #[test]
+    fn a_pin_matches_whole_parts_of_a_version() {
+        for (pin, pattern, good, bad) in [
+            ("3.1", "p-3.1.*", "3.1.0-1", "3.11.0-1"),
+            ("1.34.1", "p-1.34.1", "1.34.1-150500", "1.34.10-150500"),
+            ("3.11.0-1", "p-3.11.0-1*", "3.11.0-1.el7", "3.11.0-2.el7"),
+        ] {
+            let package = Package::pinned("p", pin);
+            assert_eq!(
+                (package.pattern().as_str(), package.accepts(good), package.accepts(bad)),
+                (pattern, true, false)
+            );
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Container runtimes. Each is a file of shell functions with the same names.
+
+use host::{Output, Script, sh};
+
+use crate::{Query, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Runtime {
+    Docker,
+}
+
+impl Runtime {
+    pub(super) fn functions(self) -> &'static str {
+        match self {
+            Self::Docker => include_str!("docker.bash"),
+        }
+    }
+}
+
+/// The newest container of a pod that has one container.
+#[derive(Default, PartialEq, Eq)]
+pub enum Container {
+    #[default]
+    None,
+    Running,
+    Exited {
+        id: String,
+        status: String,
+    },
+}
+
+pub(super) struct NewestContainer<'a> {
+    pub(super) runtime: Runtime,
+    pub(super) pod: &'a str,
+}
+
+impl Query for NewestContainer<'_> {
+    type Answer = Container;
+
+    fn script(&self) -> Script {
+        sh!("pod_containers {}", self.pod).using(self.runtime.functions())
+    }
+
+    fn answer(&self, output: Output) -> Result<Container> {
+        let output = self.script().check(output)?;
+        let text = output.text();
+        Ok(match text.lines().next().unwrap_or_default().split(' ').collect::<Vec<_>>()[..] {
+            [_, "running"] => Container::Running,
+            [id, "exited", status] => {
+                Container::Exited { id: id.to_owned(), status: status.to_owned() }
+            }
+            _ => Container::None,
+        })
+    }
+}

@@ -1,0 +1,214 @@
+//! systemd units.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use host::{Output, Script, sh};
+
+use super::{
+    command::Test,
+    inputs::{Inputs, Unchanged},
+};
+use crate::{Action, Actor, Change, Error, Name, Probe, Query, Resource, Result, Rewritten};
+
+/// A unit that is enabled, running, and was started with its inputs as they are now.
+pub struct Service {
+    unit: String,
+    inputs: Inputs,
+    disruptive: bool,
+    reloads: bool,
+    blocks: bool,
+    working: Option<Script>,
+}
+
+impl Service {
+    pub fn running(unit: impl Into<String>) -> Self {
+        let unit = unit.into();
+        Self {
+            inputs: Inputs::of(&unit),
+            unit,
+            disruptive: false,
+            reloads: false,
+            blocks: true,
+            working: None,
+        }
+    }
+
+    pub fn restart_on(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.inputs.paths.extend(paths.into_iter().map(Into::into));
+        self
+    }
+
+    /// Restarting it interrupts the cluster's work.
+    pub fn disruptive(self) -> Self {
+        Self { disruptive: true, ..self }
+    }
+
+    /// A reload is enough to make it read its inputs again.
+    pub fn reloads(self) -> Self {
+        Self { reloads: true, ..self }
+    }
+
+    /// For a unit that reports ready only when its peers on other hosts have started too.
+    pub fn without_waiting(self) -> Self {
+        Self { blocks: false, ..self }
+    }
+
+    /// Also restarts it when this read-only test fails, for a unit whose effect can be undone.
+    pub fn restart_unless(self, working: Script) -> Self {
+        Self { working: Some(working), ..self }
+    }
+}
+
+#[derive(Default)]
+pub struct ServiceState {
+    unit: Unit,
+    unchanged: Unchanged,
+    undone: bool,
+}
+
+#[derive(Default)]
+pub struct Unit {
+    pub(super) active: bool,
+    enabled: bool,
+    masked: bool,
+    /// The start that failed, and its exit status.
+    pub(super) crash: Option<(String, String)>,
+}
+
+pub(super) struct UnitQuery<'a>(pub(super) &'a str);
+
+impl Query for UnitQuery<'_> {
+    type Answer = Unit;
+
+    fn script(&self) -> Script {
+        // systemd 219 has no --value.
+        sh!(
+            "systemctl show -p ActiveState,SubState,UnitFileState,ExecMainStatus,ExecMainStartTimestampMonotonic {}",
+            self.0
+        )
+    }
+
+    fn answer(&self, output: Output) -> Result<Unit> {
+        let output = self.script().check(output)?;
+        let text = output.text();
+        let get = |name| {
+            text.lines()
+                .find_map(|line| line.strip_prefix(name)?.strip_prefix('='))
+                .unwrap_or_default()
+        };
+        let crashed = get("ActiveState") == "failed" || get("SubState") == "auto-restart";
+        Ok(Unit {
+            active: !crashed && matches!(get("ActiveState"), "active" | "activating" | "reloading"),
+            enabled: matches!(get("UnitFileState"), "enabled" | "static"),
+            masked: get("UnitFileState") == "masked",
+            crash: crashed.then(|| {
+                (
+                    get("ExecMainStartTimestampMonotonic").to_owned(),
+                    get("ExecMainStatus").to_owned(),
+                )
+            }),
+        })
+    }
+}
+
+pub(super) async fn journal(unit: &str, probe: &Probe) -> String {
+    let output = probe.ask(Test(&sh!("journalctl --no-pager -o cat -n 15 -u {}", unit))).await;
+    output
+        .map(|output| format!("last lines of `journalctl -u {unit}`:\n{}", output.text()))
+        .unwrap_or_default()
+}
+
+#[async_trait]
+impl Resource for Service {
+    type State = ServiceState;
+
+    fn name(&self) -> Name {
+        Name::new("service", &self.unit)
+    }
+
+    async fn observe(&self, probe: &Probe) -> Result<ServiceState> {
+        let undone = async {
+            match &self.working {
+                Some(test) => Ok(probe.ask(Test(test)).await?.status != 0),
+                None => Ok(false),
+            }
+        };
+        let (unit, unchanged, undone) =
+            tokio::try_join!(probe.ask(UnitQuery(&self.unit)), self.inputs.observe(probe), undone)?;
+        Ok(ServiceState { unit, unchanged, undone })
+    }
+
+    fn diff(&self, state: &ServiceState, rewritten: &Rewritten) -> Result<Option<Change>> {
+        if !state.unit.active {
+            return Ok(Some(Change::new(Action::Create, "start")));
+        }
+        let undone = state.undone.then(|| "its work was undone".to_owned());
+        Ok(match self.inputs.stale(&state.unchanged, rewritten).or(undone) {
+            Some(why) => Some(Change::new(Action::Restart, why).disruptive_if(self.disruptive)),
+            None => (!state.unit.enabled).then(|| Change::new(Action::Update, "enable")),
+        })
+    }
+
+    async fn apply(&self, _: &ServiceState, actor: &Actor) -> Result<()> {
+        // The step's files have been written since it observed.
+        let state = self.observe(actor.probe()).await?;
+        let mut script = sh!("systemctl daemon-reload");
+        if state.unit.masked {
+            script = script.then(sh!("systemctl unmask {}", self.unit));
+        }
+        if !state.unit.enabled {
+            script = script.then(sh!("systemctl -q enable {}", self.unit));
+        }
+        if self
+            .diff(&state, &Rewritten::new())?
+            .is_some_and(|change| change.action != Action::Update)
+        {
+            actor.waiting(&format!("{} to start", self.unit));
+            let start = match (self.reloads && state.unit.active, self.blocks) {
+                (true, _) => sh!("systemctl reload {}", self.unit),
+                (false, true) => sh!("systemctl restart {}", self.unit),
+                (false, false) => {
+                    sh!("systemctl stop {0}; systemctl start --no-block {0}", self.unit)
+                }
+            };
+            script = script.then(start).then(self.inputs.record());
+        }
+        match actor.run(script.limit(Duration::from_secs(600))).await {
+            Err(Error::Host(host::Error::Failed(mut failure))) => {
+                failure.output += &format!("\n{}", journal(&self.unit, actor.probe()).await);
+                Err(host::Error::Failed(failure).into())
+            }
+            other => other.map(drop),
+        }
+    }
+
+    fn reads(&self) -> &[String] {
+        &self.inputs.paths
+    }
+}
+
+/// A unit that must not run, now or after a reboot.
+pub struct Masked(pub &'static str);
+
+#[async_trait]
+impl Resource for Masked {
+    type State = Unit;
+
+    fn name(&self) -> Name {
+        Name::new("service", self.0)
+    }
+
+    async fn observe(&self, probe: &Probe) -> Result<Unit> {
+        probe.ask(UnitQuery(self.0)).await
+    }
+
+    fn diff(&self, unit: &Unit, _: &Rewritten) -> Result<Option<Change>> {
+        Ok((unit.active || unit.enabled)
+            .then(|| Change::new(Action::Update, "stop and mask").disruptive_if(unit.active)))
+    }
+
+    async fn apply(&self, _: &Unit, actor: &Actor) -> Result<()> {
+        actor.run(sh!("systemctl stop {0}; systemctl -q mask {0}", self.0)).await.map(drop)
+    }
+}

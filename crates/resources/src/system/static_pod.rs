@@ -1,0 +1,110 @@
+use async_trait::async_trait;
+use host::sh;
+use serde_json::Value;
+
+use super::{
+    Entry, FILES, File, Process, Runtime,
+    inputs::{Inputs, Unchanged},
+    runtime::{Container, NewestContainer},
+};
+use crate::{Action, Actor, Artifact, Change, Name, Probe, Resource, Result, Rewritten, yaml};
+
+/// A pod of one container that the kubelet runs from a manifest, started with its inputs as
+/// they are now.
+pub struct StaticPod {
+    runtime: Runtime,
+    name: String,
+    /// The kubelet appends the node's name.
+    pod: String,
+    manifest: File,
+    inputs: Inputs,
+}
+
+impl StaticPod {
+    pub fn new(runtime: Runtime, node: &str, path: &str, manifest: &Value) -> Result<Self> {
+        let name = manifest["metadata"]["name"].as_str().unwrap_or_default().to_owned();
+        let manifest = File::new(path, yaml::write(manifest)?).mode(0o600);
+        Ok(Self {
+            runtime,
+            pod: format!("{name}-{node}"),
+            inputs: Inputs::of(&name),
+            name,
+            manifest,
+        })
+    }
+
+    pub fn restart_on(mut self, paths: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.inputs.paths.extend(paths.into_iter().map(Into::into));
+        self
+    }
+
+    pub fn process(&self) -> Process {
+        Process::Pod { runtime: self.runtime, name: self.pod.clone() }
+    }
+}
+
+#[derive(Default)]
+pub struct StaticPodState {
+    manifest: Entry,
+    container: Container,
+    unchanged: Unchanged,
+}
+
+#[async_trait]
+impl Resource for StaticPod {
+    type State = StaticPodState;
+
+    fn name(&self) -> Name {
+        Name::new("static pod", &self.name)
+    }
+
+    async fn observe(&self, probe: &Probe) -> Result<StaticPodState> {
+        let (manifest, container, unchanged) = tokio::try_join!(
+            probe.file(self.manifest.path()),
+            probe.ask(NewestContainer { runtime: self.runtime, pod: &self.pod }),
+            self.inputs.observe(probe),
+        )?;
+        Ok(StaticPodState { manifest, container, unchanged })
+    }
+
+    fn diff(&self, state: &StaticPodState, rewritten: &Rewritten) -> Result<Option<Change>> {
+        let running = state.container == Container::Running;
+        let restart = |why| Change::new(Action::Restart, why).disruptive_if(running);
+        Ok(match self.manifest.diff(&state.manifest, rewritten)? {
+            Some(change) if change.action == Action::Create => Some(change),
+            Some(change) => Some(Change {
+                diff: change.diff,
+                ..restart(format!("for {}", self.manifest.path()))
+            }),
+            None => match (&state.container, self.inputs.stale(&state.unchanged, rewritten)) {
+                (_, Some(why)) => Some(restart(why)),
+                // Made anew, it need not sit out a back-off of up to five minutes.
+                (Container::Exited { status, .. }, None) => {
+                    Some(restart(format!("it exited with status {status}")))
+                }
+                (Container::None | Container::Running, None) => None,
+            },
+        })
+    }
+
+    async fn apply(&self, _: &StaticPodState, actor: &Actor) -> Result<()> {
+        let stop = sh!("stop_pod {} {}", self.manifest.path(), self.pod)
+            .using(FILES)
+            .using(self.runtime.functions())
+            .using(include_str!("static_pod.bash"));
+        actor.waiting(&format!("the old {} to stop", self.name));
+        actor.run(stop.then(self.inputs.record()).then(self.manifest.write())).await.map(drop)
+    }
+
+    fn writes(&self) -> Option<&str> {
+        Some(self.manifest.path())
+    }
+
+    fn reads(&self) -> &[String] {
+        &self.inputs.paths
+    }
+
+    fn artifact(&self) -> Result<Option<Artifact>> {
+        self.manifest.artifact()
+    }
+}

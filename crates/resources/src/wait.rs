@@ -1,0 +1,96 @@
+//! Waits that know why they are waiting, and when to give up.
+
+use std::{collections::HashSet, time::Duration};
+
+use async_trait::async_trait;
+use tokio::time::{Instant, sleep};
+
+use crate::{Actor, Error, LateId, Probe, Result};
+
+const INTERVAL: Duration = Duration::from_millis(400);
+/// The first failed start may be from before the wait, and the second may be bad luck.
+const CRASH_LOOP: usize = 3;
+
+/// Something that comes about by itself once the resources are in order.
+#[async_trait]
+pub trait Condition: Send + Sync + 'static {
+    /// Completes "waiting for …".
+    fn name(&self) -> String;
+
+    /// An error other than [`Error::ApiUnavailable`] ends the wait at once.
+    async fn check(&self, probe: &Probe) -> Result<Progress>;
+
+    /// Logs and events that explain a wait that failed.
+    async fn evidence(&self, _probe: &Probe) -> String {
+        String::new()
+    }
+
+    fn limit(&self) -> Duration {
+        Duration::from_secs(300)
+    }
+
+    /// The late value that is known once the condition is met.
+    fn provides(&self) -> Option<LateId> {
+        None
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Progress {
+    Met,
+    Pending(String),
+    /// A process has exited and will be started again. `attempt` tells one start from the next.
+    Crashed {
+        attempt: String,
+        why: String,
+    },
+}
+
+impl Progress {
+    /// Why the condition is not met, if it is not.
+    pub fn why(self) -> Option<String> {
+        match self {
+            Self::Met => None,
+            Self::Pending(why) | Self::Crashed { why, .. } => Some(why),
+        }
+    }
+}
+
+pub async fn wait_for(condition: &dyn Condition, actor: &Actor) -> Result<()> {
+    poll(condition, actor, || condition.check(actor.probe())).await
+}
+
+/// Like [`wait_for`], with a check of the caller's that may help the condition along.
+pub(crate) async fn poll<F>(
+    condition: &dyn Condition,
+    actor: &Actor,
+    check: impl Fn() -> F,
+) -> Result<()>
+where
+    F: Future<Output = Result<Progress>>,
+{
+    let (name, limit, started) = (condition.name(), condition.limit(), Instant::now());
+    let mut crashes = HashSet::new();
+    let cause = loop {
+        let why = match check().await {
+            Ok(Progress::Met) => return Ok(()),
+            Ok(Progress::Pending(why)) => why,
+            Ok(Progress::Crashed { attempt, why }) => {
+                crashes.insert(attempt);
+                if crashes.len() >= CRASH_LOOP {
+                    break format!("crash loop while waiting for {name}: {why}");
+                }
+                why
+            }
+            Err(error @ Error::ApiUnavailable(_)) => error.to_string(),
+            Err(Error::Verdict { cause, .. }) => break cause,
+            Err(error) => return Err(error),
+        };
+        if started.elapsed() > limit {
+            break format!("gave up waiting for {name} after {} s: {why}", limit.as_secs());
+        }
+        actor.waiting(&format!("{name}: {why}"));
+        sleep(INTERVAL).await;
+    };
+    Err(Error::Verdict { cause, evidence: condition.evidence(actor.probe()).await })
+}

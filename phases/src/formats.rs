@@ -1,0 +1,59 @@
+//! The one way in which values become each kind of text file.
+
+use std::fmt::Display;
+
+use cluster::Repository;
+
+pub(crate) const HEADER: &str = "# Written by install from the inventory; edits here are undone.\n";
+
+/// An environment file that both systemd and sh read back as the same text.
+pub(crate) fn environment(
+    variables: impl IntoIterator<Item = (impl Display, impl Display)>,
+) -> String {
+    let mut text = HEADER.to_owned();
+    for (name, value) in variables {
+        let value = value.to_string();
+        // Tools that grep these files expect plain values unquoted.
+        if !value.is_empty()
+            && value.chars().all(|c| c.is_ascii_alphanumeric() || "-_=/.,:".contains(c))
+        {
+            text += &format!("{name}={value}\n");
+        } else {
+            let escaped = ['\\', '"', '$', '`']
+                .iter()
+                .fold(value, |value, &c| value.replace(c, &format!("\\{c}")));
+            text += &format!("{name}=\"{escaped}\"\n");
+        }
+    }
+    text
+}
+
+/// The reader of the inventory has refused line breaks, which are all that could break out.
+pub(crate) fn repositories<'a>(repositories: impl IntoIterator<Item = &'a Repository>) -> String {
+    let mut text = HEADER.to_owned();
+    for Repository { id, options } in repositories {
+        text += &format!("\n[{id}]\n");
+        text.extend(options.iter().map(|(key, value)| format!("{key}={value}\n")));
+    }
+    text
+}
+
+pub(crate) fn lines(lines: impl IntoIterator<Item = impl Display>) -> String {
+    lines.into_iter().fold(HEADER.to_owned(), |text, line| format!("{text}{line}\n"))
+}
+
+pub(crate) fn json(value: &serde_json::Value) -> String {
+    format!("{value:#}\n")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn sh_reads_back_what_was_written() {
+        for value in ["", "a b", r#"$(id) `id` "q" 'q' \ \n $HOME"#, "*;&|"] {
+            let script = super::environment([("A", value)]) + r#"printf %s "$A""#;
+            let output = std::process::Command::new("sh").args(["-c", &script]).output().unwrap();
+            assert_eq!(String::from_utf8_lossy(&output.stdout), value);
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! What it means for each host to be healthy: for the gates of disruptive changes, and `status`.
+
+use std::{collections::HashMap, sync::Arc};
+
+use cluster::Cluster;
+use engine::{Gates, HostGate, Lane, Quorum};
+use resources::{Condition, Result};
+
+use crate::{etcd, masters, network, nodes, plane};
+
+pub fn gates(cluster: &Cluster) -> Result<Gates> {
+    let mut etcd = Quorum {
+        name: "etcd",
+        members: Vec::new(),
+        needed: cluster.etcd_members().count() / 2 + 1,
+    };
+    let mut api = Quorum { name: "the API", members: Vec::new(), needed: 1 };
+    let mut hosts = HashMap::new();
+    for host in &cluster.hosts {
+        let mut health: Vec<Arc<dyn Condition>> = Vec::new();
+        if host.roles.node {
+            health.push(Arc::new(nodes::kubelet_serves(cluster)));
+        }
+        if host.roles.etcd {
+            let healthy = Arc::new(etcd::healthy(cluster, host));
+            etcd.members.push((host.name.clone(), healthy.clone()));
+            health.push(healthy);
+        }
+        if host.roles.master {
+            for component in plane::of(cluster).components(cluster, host)? {
+                let healthy = Arc::new(component.healthy);
+                if component.step == masters::API {
+                    api.members.push((host.name.clone(), healthy.clone()));
+                }
+                health.push(healthy);
+            }
+        }
+        if host.roles.node {
+            health.push(Arc::new(network::node_ready(cluster, host)));
+        }
+        let lane = if host.roles.is_control_plane() { Lane::ControlPlane } else { Lane::Nodes };
+        hosts.insert(host.name.clone(), HostGate { lane, health });
+    }
+    Ok(Gates::new(hosts, vec![etcd, api]))
+}

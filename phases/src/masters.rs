@@ -1,0 +1,45 @@
+//! Runs the API server on each master once etcd has a quorum, and then the servers that use it.
+
+use engine::{Step, StepName};
+use resources::Result;
+
+use crate::{Install, Phase, etcd, nodes};
+
+pub(crate) const PHASE: Phase =
+    Phase { name: "masters", about: "The API servers and the controllers", steps };
+
+pub(crate) const KUBELET: StepName = StepName::new(PHASE.name, "kubelet");
+pub(crate) const API: StepName = StepName::new(PHASE.name, "api");
+pub(crate) const CONTROLLERS: StepName = StepName::new(PHASE.name, "controllers");
+const TOOLS: StepName = StepName::new(PHASE.name, "tools");
+
+fn steps(install: &Install) -> Result<Vec<Step>> {
+    let Install { cluster, plane, .. } = install;
+    let mut steps = Vec::new();
+    for host in cluster.masters() {
+        if !host.roles.etcd {
+            steps.push(nodes::kubelet(install, host)?);
+        }
+        for component in plane.components(cluster, host)? {
+            let step = Step::on(&host.name, component.step);
+            let step = match component.step {
+                API => plane.master_files(
+                    install,
+                    host,
+                    step.needs(nodes::kubelet_step(host)).needs_all(etcd::QUORUM),
+                )?,
+                _ => step.needs(API),
+            };
+            steps.push(
+                step.with(component.pod)
+                    .until(component.healthy.served_by(nodes::kubelet_process(cluster))),
+            );
+        }
+        steps.push(plane.master_tools(
+            install,
+            host,
+            Step::on(&host.name, TOOLS).needs(crate::certificates::ISSUE),
+        )?);
+    }
+    Ok(steps)
+}

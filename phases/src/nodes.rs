@@ -1,0 +1,105 @@
+//! Starts each node's kubelet, approves its certificates, and labels it. The phase ends when a
+//! node is registered; `network` makes it Ready.
+
+use cluster::{Cluster, Host};
+use engine::{Step, StepName};
+use host::sh;
+use resources::{
+    Result,
+    api::{Admission, Found, Object},
+    system::{Holds, Process},
+};
+use serde_json::json;
+
+use crate::{
+    Install, Phase, certificates, etcd, masters, masters_additional, plane, prerequisites,
+};
+
+pub(crate) const PHASE: Phase =
+    Phase { name: "nodes", about: "The kubelets, until each is registered", steps };
+
+const BOOTSTRAP: StepName = StepName::new(PHASE.name, "bootstrap");
+const KUBELET: StepName = StepName::new(PHASE.name, "kubelet");
+pub(crate) const REGISTER: StepName = StepName::new(PHASE.name, "register");
+const LABEL: StepName = StepName::new(PHASE.name, "label");
+
+pub(crate) const KUBELET_PORT: u16 = 10250;
+
+fn steps(install: &Install) -> Result<Vec<Step>> {
+    let Install { cluster, plane, .. } = install;
+    let mut steps = Vec::new();
+    for host in cluster.nodes() {
+        let bootstrap = Step::on(&host.name, BOOTSTRAP)
+            .needs(prerequisites::IMAGES)
+            .needs_all(masters_additional::NODE_ACCESS);
+        steps.push(plane.bootstrap(install, host, bootstrap)?);
+        if kubelet_step(host) == KUBELET {
+            steps.push(kubelet(install, host)?.needs(BOOTSTRAP));
+        }
+        let registered = Found::new("the node to register", path(host), |_| Ok(()))
+            .served_by(kubelet_process(cluster));
+        steps.push(
+            Step::on(&host.name, REGISTER)
+                .needs(BOOTSTRAP)
+                .needs(kubelet_step(host))
+                .with(admission(install, host))
+                .until(registered),
+        );
+        steps.push(Step::on(&host.name, LABEL).needs(REGISTER).with_all(labels(host)));
+    }
+    Ok(steps)
+}
+
+/// A kubelet starts in the first phase that needs a static pod on its host.
+pub(crate) fn kubelet_step(host: &Host) -> StepName {
+    match (host.roles.etcd, host.roles.master) {
+        (true, _) => etcd::KUBELET,
+        (false, true) => masters::KUBELET,
+        (false, false) => KUBELET,
+    }
+}
+
+pub(crate) fn kubelet(install: &Install, host: &Host) -> Result<Step> {
+    let step = Step::on(&host.name, kubelet_step(host))
+        .needs(prerequisites::IMAGES)
+        .needs(certificates::ISSUE);
+    install.plane.kubelet(install, host, step)
+}
+
+pub(crate) fn kubelet_process(cluster: &Cluster) -> Process {
+    Process::Unit(plane::of(cluster).layout().kubelet_unit.to_owned())
+}
+
+/// Any answer will do: without credentials it is a refusal.
+pub(crate) fn kubelet_serves(cluster: &Cluster) -> Holds {
+    let test =
+        sh!("curl -ksS -m 4 --noproxy '*' -o /dev/null https://127.0.0.1:{}/healthz", KUBELET_PORT);
+    Holds::new("the kubelet to answer", test).served_by(kubelet_process(cluster))
+}
+
+/// The API path of the host's Node.
+pub(crate) fn path(host: &Host) -> String {
+    format!("/api/v1/nodes/{}", host.node_name)
+}
+
+fn admission(install: &Install, host: &Host) -> Admission {
+    let layout = install.plane.layout();
+    Admission {
+        requests: layout.signing_requests,
+        node: host.node_name.clone(),
+        aliases: vec![host.name.to_string(), host.survey.facts.hostname.to_lowercase()],
+        bootstrapper: layout.bootstrapper,
+        certificate_dir: layout.kubelet_certificates,
+        kubelet: kubelet_process(install.cluster),
+    }
+}
+
+/// A kubelet labels its Node only when it first registers.
+fn labels(host: &Host) -> Option<Object> {
+    let node = host.config.node.as_ref()?;
+    let mut desired = json!({ "apiVersion": "v1", "kind": "Node", "metadata": { "name": host.node_name, "labels": node.group.labels } });
+    if let Some(schedulable) = node.schedulable {
+        desired["spec"] = json!({ "unschedulable": !schedulable });
+    }
+    Some(Object::amending(desired))
+}

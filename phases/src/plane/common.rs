@@ -1,0 +1,135 @@
+//! What the planes have in common.
+
+use cluster::{Cluster, Host};
+use engine::Step;
+use pki::{Credential, Name, Subject, Usage};
+use resources::{
+    Error, Result,
+    system::{File, Link},
+};
+use serde_json::Value;
+
+use super::Layout;
+use crate::{
+    Install,
+    trust::{self, Ca, Home, Identity},
+};
+
+/// Every name by which a master's API is reached. `services` are those of its own Services.
+pub(super) fn api_names(cluster: &Cluster, host: &Host, services: &[&str]) -> Vec<Name> {
+    let mut names = vec![
+        host.node_name.clone(),
+        cluster.api_hostname.clone(),
+        cluster.public_api_hostname.clone(),
+    ];
+    names.extend(host.config.public_hostname.clone());
+    for service in services {
+        names.extend(
+            ["", ".default", ".default.svc", ".default.svc.cluster.local"]
+                .map(|domain| format!("{service}{domain}")),
+        );
+    }
+    let addresses = [host.ip, cluster.config.network.service_address(1)]
+        .into_iter()
+        .chain(host.config.public_ip);
+    names
+        .iter()
+        .map(|name| Name::parse(name))
+        .chain(addresses.map(|ip| Name::Ip(ip.into())))
+        .collect()
+}
+
+/// A kubelet that starts before the API cannot ask it for certificates, so it is given its first.
+fn is_seeded(host: &Host) -> bool {
+    host.roles.node && host.roles.is_control_plane()
+}
+
+fn seed_path(layout: &Layout, kind: &str, which: &str) -> String {
+    format!("{}/kubelet-{kind}-{which}.pem", layout.kubelet_certificates)
+}
+
+pub(super) fn kubelet_seeds(cluster: &Cluster, host: &Host, layout: &Layout) -> Vec<Identity> {
+    let seed = |kind| {
+        let subject = Subject::new(format!("system:node:{}", host.node_name), ["system:nodes"]);
+        Identity::client(
+            Home::Seed(seed_path(layout, kind, "first")),
+            Ca::Cluster,
+            subject,
+            cluster.config.lifetimes.node,
+        )
+    };
+    if is_seeded(host) {
+        vec![seed("client"), seed("server").of_host(Usage::Server, &host.node_name, host.ip)]
+    } else {
+        Vec::new()
+    }
+}
+
+/// Puts a kubelet's first certificates to use, as if it had asked for them itself.
+pub(super) fn use_kubelet_seeds(
+    install: &Install,
+    host: &Host,
+    kubeconfig_path: &str,
+    step: Step,
+) -> Result<Step> {
+    if !is_seeded(host) {
+        return Ok(step);
+    }
+    let layout = install.plane.layout();
+    let links = ["client", "server"].map(|kind| {
+        Link::new(seed_path(layout, kind, "current"), seed_path(layout, kind, "first")).seed()
+    });
+    let current = seed_path(layout, "client", "current");
+    let credential = Credential::Files { certificate: current.clone(), key: current };
+    // A master's kubelet talks to its own API, so that it does not depend on the balancer.
+    let server =
+        if host.roles.master { install.cluster.url_at(host.ip) } else { install.cluster.api_url() };
+    let kubeconfig = kubeconfig(
+        kubeconfig_path,
+        &server,
+        install.trust.authority(Ca::Cluster),
+        "node",
+        credential,
+    )?;
+    Ok(step.with_all(links).with(kubeconfig.seed()))
+}
+
+pub(super) fn kubeconfig(
+    path: &str,
+    server: &str,
+    authority: &str,
+    user: &str,
+    credential: Credential,
+) -> Result<File> {
+    let text = trust::kubeconfig(server, authority, user, credential)
+        .map_err(|error| Error::verdict(error.to_string()))?;
+    Ok(File::secret(path, text))
+}
+
+/// For root's own use. Logging in changes it, so it is written once.
+pub(super) fn root_kubeconfig(install: &Install) -> Result<File> {
+    let Install { cluster, trust, .. } = install;
+    let credential = Credential::Embedded(trust.admin.pair.clone());
+    let user = &trust.admin.pair.certificate.subject().common_name;
+    Ok(kubeconfig(
+        "/root/.kube/config",
+        &cluster.api_url(),
+        trust.authority(Ca::Cluster),
+        user,
+        credential,
+    )?
+    .seed())
+}
+
+/// Applies a node group's edits, making mappings on the way as needed.
+pub(super) fn edit(config: &mut Value, edits: &[(Vec<String>, Value)]) {
+    for (path, value) in edits {
+        let place = path.iter().fold(&mut *config, |place, name| {
+            if !place.is_object() {
+                *place = Value::Null;
+            }
+            &mut place[name]
+        });
+        *place = value.clone();
+    }
+}

@@ -1,0 +1,129 @@
+//! The ways to run a control plane. Phases say what happens and in which order; a plane supplies
+//! the files, pods and objects that differ.
+
+mod common;
+mod openshift;
+
+use cluster::{Cluster, ControlPlane, Host, NamedCertificate, Repository};
+use engine::{Step, StepName};
+use jiff::Timestamp;
+use resources::{
+    Result,
+    api::Object,
+    system::{Holds, Package, Port, Process, Runtime, StaticPod},
+};
+
+use crate::{
+    Install, Stored,
+    trust::{Anchor, Identity, Root, Secret, pair_paths},
+};
+
+pub(crate) fn of(cluster: &Cluster) -> &'static dyn Plane {
+    match cluster.config.release.control_plane {
+        ControlPlane::OpenShiftStaticPods => &openshift::OpenShift,
+    }
+}
+
+/// Names and paths that shared phases need.
+pub(crate) struct Layout {
+    pub(crate) kubelet_unit: &'static str,
+    /// Where the kubelet keeps the certificates that it is issued.
+    pub(crate) kubelet_certificates: &'static str,
+    /// The API path of certificate signing requests.
+    pub(crate) signing_requests: &'static str,
+    /// The user or group as which a new kubelet makes its first request.
+    pub(crate) bootstrapper: &'static str,
+    pub(crate) named_certificates: &'static str,
+    pub(crate) etcd_ca: &'static str,
+    /// Paths without `.crt` and `.key`.
+    pub(crate) etcd_server: &'static str,
+    pub(crate) etcd_peer: &'static str,
+    /// The file in which a member's settings end up.
+    pub(crate) etcd_settings: &'static str,
+    /// The files of a master from which [`Plane::installed_networks`] reads.
+    pub(crate) installed_settings: &'static [&'static str],
+}
+
+impl Layout {
+    /// The certificate's path, and the key's.
+    pub(crate) fn named_paths(&self, named: &NamedCertificate) -> [String; 2] {
+        pair_paths(&format!("{}/{}", self.named_certificates, named.stem))
+    }
+}
+
+/// As the inventory would spell them; `None` where nothing is installed.
+#[derive(Default)]
+pub(crate) struct InstalledNetworks {
+    pub(crate) pods: Option<String>,
+    pub(crate) services: Option<String>,
+    pub(crate) host_bits: Option<String>,
+}
+
+/// A server of the control plane on one master.
+pub(crate) struct Component {
+    pub(crate) step: StepName,
+    pub(crate) pod: StaticPod,
+    pub(crate) healthy: Holds,
+}
+
+/// What gives pods their services and names.
+pub(crate) struct Services {
+    pub(crate) objects: Vec<Object>,
+    /// The DaemonSet that must run on each node.
+    pub(crate) proxy: Object,
+}
+
+pub(crate) trait Plane: Sync {
+    fn layout(&self) -> &'static Layout;
+    fn installed_networks(&self, master: &Host, stored: &Stored) -> InstalledNetworks;
+
+    // prerequisites
+    fn repositories(&self, cluster: &Cluster, host: &Host) -> Vec<Repository>;
+    fn packages(&self, cluster: &Cluster, host: &Host) -> Vec<Package>;
+    /// Beside those of the API, etcd and the kubelet.
+    fn ports(&self, host: &Host) -> Vec<Port>;
+    /// `None` on a host that runs no pods.
+    fn runtime(&self, cluster: &Cluster, host: &Host) -> Option<Runtime>;
+    /// What the kubelet and the static pods need.
+    fn images(&self, cluster: &Cluster, host: &Host) -> Vec<String>;
+    /// What the pods on every node need.
+    fn node_images(&self, cluster: &Cluster) -> Vec<String>;
+
+    // certificates
+    fn roots(&self, cluster: &Cluster, now: Timestamp) -> Vec<Root>;
+    fn secrets(&self) -> Vec<Secret>;
+    /// A master's first is the administrator's.
+    fn identities(&self, cluster: &Cluster, host: &Host) -> Vec<Identity>;
+    fn anchors(&self, host: &Host) -> Vec<Anchor>;
+
+    // etcd
+    /// `settings` are etcd's flags, without their dashes.
+    fn etcd_member(
+        &self,
+        install: &Install,
+        host: &Host,
+        settings: &[(&str, String)],
+        step: Step,
+    ) -> Result<Step>;
+    fn etcd_process(&self, cluster: &Cluster, host: &Host) -> Process;
+
+    // masters
+    /// The files that the components read, added to the API server's step.
+    fn master_files(&self, install: &Install, host: &Host, step: Step) -> Result<Step>;
+    fn components(&self, cluster: &Cluster, host: &Host) -> Result<Vec<Component>>;
+    /// Commands and kubeconfigs for operators.
+    fn master_tools(&self, install: &Install, host: &Host, step: Step) -> Result<Step>;
+
+    // masters-additional
+    fn node_access(&self, install: &Install, step: Step) -> Result<Step>;
+
+    // nodes
+    /// Gives a node what it first introduces itself with.
+    fn bootstrap(&self, install: &Install, host: &Host, step: Step) -> Result<Step>;
+    fn kubelet(&self, install: &Install, host: &Host, step: Step) -> Result<Step>;
+
+    // network
+    fn services(&self, install: &Install) -> Result<Services>;
+    /// What a node needs of its own for pods to resolve names.
+    fn node_dns(&self, install: &Install, host: &Host, step: Step) -> Result<Step>;
+}

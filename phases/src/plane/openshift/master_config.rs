@@ -1,0 +1,239 @@
+//! The values of `master-config.yaml` and of the files that it names.
+
+use cluster::{Cluster, Host, PodNetwork, variables::Arguments};
+use resources::yaml;
+use serde_json::{Value, json};
+
+use super::{
+    DNS_PORT, LAYOUT, MASTER, keys,
+    master::{RECYCLER, SCHEDULER_POLICY},
+};
+use crate::{etcd, plane::InstalledNetworks};
+
+/// File names are relative to the master's folder.
+pub(super) fn document(cluster: &Cluster, host: &Host) -> Value {
+    let (config, network, api) = (&cluster.config, &cluster.config.network, &cluster.config.api);
+    let pair =
+        |stem: &str| json!({ "certFile": format!("{stem}.crt"), "keyFile": format!("{stem}.key") });
+    let client = |burst: u32, qps: u32| {
+        let protobuf = "application/vnd.kubernetes.protobuf";
+        json!({ "acceptContentTypes": format!("{protobuf},application/json"), "contentType": protobuf, "burst": burst, "qps": qps })
+    };
+    let named = api.named_certificates.iter().map(|named| {
+        let [certificate, key] = LAYOUT.named_paths(named);
+        json!({ "certFile": certificate, "keyFile": key, "names": named.names })
+    });
+    json!({
+        "apiVersion": "v1",
+        "kind": "MasterConfig",
+        "aggregatorConfig": { "proxyClientInfo": pair("aggregator-front-proxy") },
+        "authConfig": { "requestHeader": {
+            "clientCA": "front-proxy-ca.crt",
+            "clientCommonNames": ["aggregator-front-proxy"],
+            "usernameHeaders": ["X-Remote-User"],
+            "groupHeaders": ["X-Remote-Group"],
+            "extraHeaderPrefixes": ["X-Remote-Extra-"],
+        }},
+        "controllerConfig": {
+            "election": { "lockName": "openshift-master-controllers" },
+            "serviceServingCert": { "signer": pair("service-signer") },
+        },
+        "controllers": "*",
+        "corsAllowedOrigins": origins(cluster, host),
+        "dnsConfig": { "bindAddress": format!("0.0.0.0:{DNS_PORT}"), "bindNetwork": "tcp4" },
+        "etcdClientInfo": {
+            "ca": "master.etcd-ca.crt",
+            "certFile": "master.etcd-client.crt",
+            "keyFile": "master.etcd-client.key",
+            "urls": etcd::client_urls(cluster),
+        },
+        "etcdStorageConfig": {
+            "kubernetesStoragePrefix": "kubernetes.io",
+            "kubernetesStorageVersion": "v1",
+            "openShiftStoragePrefix": "openshift.io",
+            "openShiftStorageVersion": "v1",
+        },
+        "imageConfig": { "format": config.software.image_format, "latest": false },
+        "imagePolicyConfig": { "internalRegistryHostname": "docker-registry.default.svc:5000" },
+        "kubeletClientInfo": {
+            "ca": "ca-bundle.crt",
+            "certFile": "master.kubelet-client.crt",
+            "keyFile": "master.kubelet-client.key",
+            "port": crate::nodes::KUBELET_PORT,
+        },
+        "kubernetesMasterConfig": {
+            "apiServerArguments": arguments(api_arguments(), &api.server_arguments),
+            "controllerArguments": arguments(controller_arguments(cluster), &api.controller_arguments),
+            "schedulerArguments": api.scheduler_arguments.0,
+            "masterIP": host.ip,
+            "proxyClientInfo": pair("master.proxy-client"),
+            "schedulerConfigFile": SCHEDULER_POLICY,
+            "servicesSubnet": network.services,
+        },
+        "masterClients": {
+            "externalKubernetesClientConnectionOverrides": client(400, 200),
+            "openshiftLoopbackClientConnectionOverrides": client(600, 300),
+            "openshiftLoopbackKubeConfig": "openshift-master.kubeconfig",
+        },
+        "masterPublicURL": cluster.public_api_url(),
+        "networkConfig": {
+            "clusterNetworks": [{ "cidr": network.pods, "hostSubnetLength": 32 - network.node_prefix }],
+            "networkPluginName": "cni",
+            "serviceNetworkCIDR": network.services,
+        },
+        "oauthConfig": oauth(cluster),
+        "projectConfig": {
+            "defaultNodeSelector": api.default_node_selector,
+            "securityAllocator": { "mcsAllocatorRange": "s0:/2", "mcsLabelsPerProject": 5, "uidAllocatorRange": "1000000000-1999999999/10000" },
+        },
+        "routingConfig": { "subdomain": api.subdomain },
+        "serviceAccountConfig": {
+            "managedNames": ["default", "builder", "deployer"],
+            "masterCA": "ca-bundle.crt",
+            "privateKeyFile": keys::ACCOUNT_KEY,
+            "publicKeyFiles": [keys::ACCOUNT_PUBLIC_KEY],
+        },
+        "servingInfo": {
+            "bindAddress": format!("0.0.0.0:{}", api.port),
+            "bindNetwork": "tcp4",
+            "certFile": "master.server.crt",
+            "keyFile": "master.server.key",
+            "clientCA": "ca.crt",
+            "namedCertificates": named.collect::<Vec<_>>(),
+            "maxRequestsInFlight": 500,
+            "requestTimeoutSeconds": 3600,
+        },
+        "volumeConfig": { "dynamicProvisioningEnabled": true },
+    })
+}
+
+/// Nobody logs in with a password until the operator adds an identity provider.
+fn oauth(cluster: &Cluster) -> Value {
+    let provider = json!({ "apiVersion": "v1", "kind": "DenyAllPasswordIdentityProvider" });
+    json!({
+        "assetPublicURL": format!("{}/console/", cluster.public_api_url()),
+        "grantConfig": { "method": "auto" },
+        "identityProviders": [{ "name": "deny_all", "challenge": true, "login": false, "mappingMethod": "claim", "provider": provider }],
+        "masterCA": "ca-bundle.crt",
+        "masterPublicURL": cluster.public_api_url(),
+        "masterURL": cluster.api_url(),
+        "sessionConfig": { "sessionMaxAgeSeconds": 3600, "sessionName": "ssn", "sessionSecretsFile": keys::SESSION_SECRETS },
+        "tokenConfig": { "accessTokenMaxAgeSeconds": 86400, "authorizeTokenMaxAgeSeconds": 500 },
+    })
+}
+
+fn origins(cluster: &Cluster, host: &Host) -> Vec<String> {
+    let mut names = vec![
+        "localhost",
+        "127.0.0.1",
+        &host.node_name,
+        &cluster.api_hostname,
+        &cluster.public_api_hostname,
+    ];
+    names.sort_unstable();
+    names.dedup();
+    names.iter().map(|name| format!(r"^(?i)https://{}(:|\z)", name.replace('.', r"\."))).collect()
+}
+
+fn api_arguments() -> Value {
+    json!({
+        "storage-backend": ["etcd3"],
+        "storage-media-type": ["application/vnd.kubernetes.protobuf"],
+        // By address, `oc logs` works even where masters cannot resolve the nodes' names.
+        "kubelet-preferred-address-types": ["InternalIP,Hostname"],
+    })
+}
+
+fn controller_arguments(cluster: &Cluster) -> Value {
+    let network = &cluster.config.network;
+    let mut flags = json!({
+        "cluster-signing-cert-file": [format!("{MASTER}/ca.crt")],
+        "cluster-signing-key-file": [format!("{MASTER}/ca.key")],
+        "experimental-cluster-signing-duration": [format!("{}h", cluster.config.lifetimes.node * 24)],
+        "pv-recycler-pod-template-filepath-nfs": [RECYCLER],
+        "pv-recycler-pod-template-filepath-hostpath": [RECYCLER],
+    });
+    if network.mode == PodNetwork::Routed {
+        flags["allocate-node-cidrs"] = json!(["true"]);
+        flags["cluster-cidr"] = json!([network.pods]);
+        flags["node-cidr-mask-size"] = json!([network.node_prefix.to_string()]);
+    }
+    flags
+}
+
+/// The operator's flags replace ours.
+fn arguments(mut ours: Value, theirs: &Arguments) -> Value {
+    for (flag, values) in &theirs.0 {
+        ours[flag] = json!(values);
+    }
+    ours
+}
+
+pub(super) fn networks(document: &[u8]) -> InstalledNetworks {
+    let config = yaml::read(document).unwrap_or_default();
+    let (network, text) =
+        (&config["networkConfig"], |value: &Value| value.as_str().map(str::to_owned));
+    InstalledNetworks {
+        pods: text(&network["clusterNetworks"][0]["cidr"]),
+        services: text(&network["serviceNetworkCIDR"]),
+        host_bits: network["clusterNetworks"][0]["hostSubnetLength"]
+            .as_u64()
+            .map(|bits| bits.to_string()),
+    }
+}
+
+pub(super) fn scheduler_policy() -> Value {
+    let predicates = [
+        "NoVolumeZoneConflict",
+        "MaxEBSVolumeCount",
+        "MaxGCEPDVolumeCount",
+        "MaxAzureDiskVolumeCount",
+        "MatchInterPodAffinity",
+        "NoDiskConflict",
+        "GeneralPredicates",
+        "PodToleratesNodeTaints",
+        "CheckNodeMemoryPressure",
+        "CheckNodeDiskPressure",
+        "CheckVolumeBinding",
+    ];
+    let priorities = [
+        ("SelectorSpreadPriority", 1),
+        ("InterPodAffinityPriority", 1),
+        ("LeastRequestedPriority", 1),
+        ("BalancedResourceAllocation", 1),
+        ("NodePreferAvoidPodsPriority", 10000),
+        ("NodeAffinityPriority", 1),
+        ("TaintTolerationPriority", 1),
+    ];
+    let mut predicates = Vec::from(predicates.map(|name| json!({ "name": name })));
+    let mut priorities =
+        Vec::from(priorities.map(|(name, weight)| json!({ "name": name, "weight": weight })));
+    // A service's pods stay in one region, and spread over its zones.
+    predicates.push(
+        json!({ "name": "Region", "argument": { "serviceAffinity": { "labels": ["region"] } } }),
+    );
+    priorities.push(json!({ "name": "Zone", "weight": 2, "argument": { "serviceAntiAffinity": { "label": "zone" } } }));
+    json!({ "apiVersion": "v1", "kind": "Policy", "predicates": predicates, "priorities": priorities })
+}
+
+/// The pod that empties a released volume. The controllers put the volume in place of the first.
+pub(super) fn recycler(cluster: &Cluster) -> Value {
+    json!({
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": { "namespace": "openshift-infra", "name": "recycler" },
+        "spec": {
+            "serviceAccountName": "pv-recycler-controller",
+            "restartPolicy": "Never",
+            "activeDeadlineSeconds": 60,
+            "volumes": [{ "name": "vol" }],
+            "containers": [{
+                "name": "recycler",
+                "image": cluster.config.software.image("recycler"),
+                "command": ["/usr/bin/openshift-recycle", "/scrub"],
+                "securityContext": { "runAsUser": 0 },
+                "volumeMounts": [{ "name": "vol", "mountPath": "/scrub" }],
+            }],
+        },
+    })
+}

@@ -1,0 +1,161 @@
+//! Node groups: their ConfigMaps, the pods that copy an operator's edits to the nodes, and the
+//! account as which nodes join.
+//!
+//! The installer writes `node-config.yaml` itself, so that its changes roll behind health gates.
+//! The sync pods tell its ConfigMaps from edited ones by their checksum.
+
+use base64::{Engine as _, prelude::BASE64_STANDARD};
+use cluster::{Cluster, NodeGroup, PodNetwork};
+use engine::Step;
+use resources::{
+    Result,
+    api::{Found, Object, text},
+    yaml,
+};
+use serde_json::{Value, json};
+
+use super::{LAYOUT, NODE, PODS, node};
+use crate::{
+    Install, objects,
+    plane::common::edit,
+    pod::{self, Access, HostPaths},
+};
+
+const NAMESPACE: &str = "openshift-node";
+pub(super) const PRIVILEGED: (&str, &str) = ("ClusterRole", "install:privileged");
+
+pub(super) fn settings(cluster: &Cluster, group: &NodeGroup) -> Value {
+    let network = &cluster.config.network;
+    let labels: Vec<_> = group.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
+    let protobuf = "application/vnd.kubernetes.protobuf";
+    let mut config = json!({
+        "apiVersion": "v1",
+        "kind": "NodeConfig",
+        "authConfig": {
+            "authenticationCacheSize": 1000,
+            "authenticationCacheTTL": "5m",
+            "authorizationCacheSize": 1000,
+            "authorizationCacheTTL": "5m",
+        },
+        "dnsBindAddress": "127.0.0.1:53",
+        "dnsDomain": "cluster.local",
+        // Stands for the node's own address.
+        "dnsIP": "0.0.0.0",
+        "dnsRecursiveResolvConf": node::RESOLV_CONF,
+        "enableUnidling": true,
+        "imageConfig": { "format": cluster.config.software.image_format, "latest": false },
+        "iptablesSyncPeriod": "30s",
+        "kubeletArguments": {
+            "bootstrap-kubeconfig": [node::BOOTSTRAP_KUBECONFIG],
+            "cert-dir": [LAYOUT.kubelet_certificates],
+            "feature-gates": ["RotateKubeletClientCertificate=true,RotateKubeletServerCertificate=true"],
+            // It is also how long a starting kubelet takes to see the manifests that are there.
+            "file-check-frequency": ["2s"],
+            "node-labels": [labels.join(",")],
+            "pod-manifest-path": [PODS],
+            "rotate-certificates": ["true"],
+        },
+        "masterClientConnectionOverrides": {
+            "acceptContentTypes": format!("{protobuf},application/json"),
+            "contentType": protobuf,
+            "burst": 40,
+            "qps": 20,
+        },
+        "masterKubeConfig": node::KUBECONFIG,
+        "networkConfig": { "mtu": 1450, "networkPluginName": "cni" },
+        "proxyArguments": { "cluster-cidr": [network.pods] },
+        "servingInfo": { "bindAddress": format!("0.0.0.0:{}", crate::nodes::KUBELET_PORT), "bindNetwork": "tcp4", "clientCA": node::CLIENT_CA },
+        "volumeDirectory": "/var/lib/origin/openshift.local.volumes",
+    });
+    if network.mode == PodNetwork::Routed {
+        config["kubeletArguments"]["cni-bin-dir"] = json!(["/usr/libexec/cni"]);
+    }
+    edit(&mut config, &group.edits);
+    config
+}
+
+pub(super) fn node_config(cluster: &Cluster, group: &NodeGroup) -> Result<String> {
+    yaml::write(&settings(cluster, group))
+}
+
+/// A namespace whose pods may run on any node.
+pub(super) fn namespace(name: &str) -> Object {
+    Object::new(
+        json!({ "apiVersion": "v1", "kind": "Namespace", "metadata": { "name": name, "annotations": { "openshift.io/node-selector": "" } } }),
+    )
+}
+
+pub(super) fn access(install: &Install, mut step: Step) -> Result<Step> {
+    let cluster = install.cluster;
+    // The controllers fill in the token. Under a name of ours it is the same one on every run.
+    let token = Object::new(json!({
+        "apiVersion": "v1",
+        "kind": "Secret",
+        "type": "kubernetes.io/service-account-token",
+        "metadata": {
+            "namespace": "openshift-infra",
+            "name": "node-bootstrapper-install",
+            "annotations": { "kubernetes.io/service-account.name": "node-bootstrapper" },
+        },
+    }));
+    let filled = Found::value(&install.bootstrap_token, token.path(), |secret| {
+        let token = BASE64_STANDARD
+            .decode(text(secret, "/data/token"))
+            .ok()
+            .filter(|token| !token.is_empty());
+        Ok(String::from_utf8_lossy(&token.ok_or("the controllers have not issued it yet")?)
+            .into_owned())
+    });
+    step = step
+        .with(objects::service_account("openshift-infra", "node-bootstrapper"))
+        .with(token)
+        .until(filled)
+        .with(namespace(NAMESPACE));
+    for group in &cluster.config.node_groups {
+        let config = node_config(cluster, group)?;
+        step = step.with(Object::new(json!({
+            "apiVersion": "v1",
+            "kind": "ConfigMap",
+            "metadata": { "namespace": NAMESPACE, "name": group.name, "annotations": { pod::CHECKSUM: pod::checksum(&config) } },
+            "data": { "node-config.yaml": config },
+        })));
+    }
+    let use_privileged = json!([{
+        "apiGroups": ["security.openshift.io"],
+        "resources": ["securitycontextconstraints"],
+        "resourceNames": ["privileged"],
+        "verbs": ["use"],
+    }]);
+    Ok(step.with(objects::cluster_role(PRIVILEGED.1, use_privileged)).with_all(sync(cluster)?))
+}
+
+fn sync(cluster: &Cluster) -> Result<Vec<Object>> {
+    let container = json!({
+        "name": "sync",
+        "image": cluster.config.software.image("node"),
+        "command": ["/bin/bash", "-c", include_str!("assets/sync.sh")],
+        "env": [pod::field("NODE_NAME", "spec.nodeName")],
+        "securityContext": { "privileged": true, "runAsUser": 0 },
+    });
+    let mut spec = pod::on_host_network(
+        container,
+        &HostPaths(&[(NODE, Access::Write), ("/etc/sysconfig", Access::Read)]),
+    );
+    pod::mount_config(&mut spec, "sync", "/etc/sync");
+    // It restarts the kubelet by a signal.
+    spec["hostPID"] = true.into();
+    let (account, kubeconfig) =
+        (objects::account(NAMESPACE, "sync"), objects::pod_kubeconfig(&cluster.api_url())?);
+    Ok(vec![
+        objects::service_account(NAMESPACE, "sync"),
+        objects::binding(NAMESPACE, "sync-privileged", PRIVILEGED, account.clone()),
+        objects::binding(
+            NAMESPACE,
+            "sync-node-config-reader",
+            ("Role", "system:node-config-reader"),
+            account,
+        ),
+        objects::config_map(NAMESPACE, "sync", json!({ "kubeconfig": kubeconfig })),
+        Object::new(pod::daemon_set(NAMESPACE, "sync", spec, &kubeconfig)),
+    ])
+}

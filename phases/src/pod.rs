@@ -1,0 +1,91 @@
+//! The shape that the installer's own pods share.
+
+use serde_json::{Value, json};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Access {
+    Read,
+    Write,
+}
+
+/// A pod that changes iptables must share this file with the host.
+pub(crate) const IPTABLES_LOCK: &str = "/run/xtables.lock";
+
+/// Folders of the host, each mounted at its own path.
+pub(crate) struct HostPaths<'a>(pub(crate) &'a [(&'a str, Access)]);
+
+impl HostPaths<'_> {
+    pub(crate) fn mounts(&self) -> Vec<Value> {
+        let mount = |&(path, access): &(&str, Access)| json!({ "name": name(path), "mountPath": path, "readOnly": access == Access::Read });
+        self.0.iter().map(mount).collect()
+    }
+
+    pub(crate) fn volumes(&self) -> Vec<Value> {
+        let volume = |&(path, _): &(&str, Access)| {
+            let kind = if path == IPTABLES_LOCK { "FileOrCreate" } else { "DirectoryOrCreate" };
+            json!({ "name": name(path), "hostPath": { "path": path, "type": kind } })
+        };
+        self.0.iter().map(volume).collect()
+    }
+}
+
+fn name(path: &str) -> String {
+    path.trim_matches('/').replace(['/', '.'], "-")
+}
+
+/// The spec of a pod with one container, which runs before there is a pod network.
+pub(crate) fn on_host_network(mut container: Value, paths: &HostPaths) -> Value {
+    container["volumeMounts"] = paths.mounts().into();
+    json!({
+        "hostNetwork": true,
+        "priorityClassName": "system-node-critical",
+        "containers": [container],
+        "volumes": paths.volumes(),
+    })
+}
+
+/// Adds a ConfigMap to a spec made by [`on_host_network`], mounted at `path`.
+pub(crate) fn mount_config(spec: &mut Value, config_map: &str, path: &str) {
+    for (list, item) in [
+        ("/volumes", json!({ "name": "config", "configMap": { "name": config_map } })),
+        (
+            "/containers/0/volumeMounts",
+            json!({ "name": "config", "mountPath": path, "readOnly": true }),
+        ),
+    ] {
+        if let Some(Value::Array(items)) = spec.pointer_mut(list) {
+            items.push(item);
+        }
+    }
+}
+
+/// A pod on every node, whatever its taints. A change of `settings` replaces the pods.
+pub(crate) fn daemon_set(namespace: &str, name: &str, mut spec: Value, settings: &str) -> Value {
+    spec["serviceAccountName"] = name.into();
+    spec["tolerations"] = json!([{ "operator": "Exists" }]);
+    spec["terminationGracePeriodSeconds"] = 1.into();
+    json!({
+        "apiVersion": "apps/v1",
+        "kind": "DaemonSet",
+        "metadata": { "namespace": namespace, "name": name },
+        "spec": {
+            "selector": { "matchLabels": { "app": name } },
+            "updateStrategy": { "type": "RollingUpdate", "rollingUpdate": { "maxUnavailable": "10%" } },
+            "template": {
+                "metadata": { "labels": { "app": name }, "annotations": { CHECKSUM: checksum(settings) } },
+                "spec": spec,
+            },
+        },
+    })
+}
+
+pub(crate) const CHECKSUM: &str = "install.openshift.io/checksum";
+
+/// As `sha256sum` prints it.
+pub(crate) fn checksum(text: &str) -> String {
+    hex::encode(aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, text.as_bytes()))
+}
+
+pub(crate) fn field(variable: &str, path: &str) -> Value {
+    json!({ "name": variable, "valueFrom": { "fieldRef": { "fieldPath": path } } })
+}

@@ -1,0 +1,83 @@
+//! Opens the ports of a host's roles, and lets pods reach their node.
+
+use cluster::{FirewallChoice, Host};
+use engine::Step;
+use host::sh;
+use resources::system::{File, Firewalld, Masked, Package, Port, Service};
+
+use crate::{Install, etcd, formats, nodes};
+
+const RULES: &str = "/etc/sysconfig/install-firewall";
+const UNIT: &str = "/etc/systemd/system/install-firewall.service";
+/// The chain that openshift-ansible uses, and runbooks name.
+const CHAIN: &str = "OS_FIREWALL_ALLOW";
+
+#[derive(Clone, Copy)]
+enum Backend {
+    Firewalld,
+    Iptables,
+}
+
+fn backend(_: &Install, host: &Host) -> Option<Backend> {
+    match host.config.firewall {
+        FirewallChoice::Unmanaged => None,
+        FirewallChoice::Firewalld => Some(Backend::Firewalld),
+        FirewallChoice::Unset if host.survey.facts.firewalld_active => Some(Backend::Firewalld),
+        FirewallChoice::Iptables | FirewallChoice::Unset => Some(Backend::Iptables),
+    }
+}
+
+pub(super) fn packages(install: &Install, host: &Host) -> Vec<Package> {
+    match backend(install, host) {
+        None => Vec::new(),
+        Some(Backend::Firewalld) => vec![Package::any("firewalld")],
+        Some(Backend::Iptables) => vec![Package::any("iptables-services")],
+    }
+}
+
+pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Step {
+    let ports = ports(install, host);
+    let trusted =
+        Vec::from_iter(host.roles.node.then(|| install.cluster.config.network.pods.to_string()));
+    match backend(install, host) {
+        None => step,
+        Some(Backend::Firewalld) => step
+            .with(Masked("iptables"))
+            .with(Service::running("firewalld"))
+            .with(Firewalld { ports, trusted }),
+        Some(Backend::Iptables) => {
+            let ports = ports.iter().map(|port| {
+                format!("-A {CHAIN} -p {} --dport {} -j ACCEPT", port.protocol, port.span(':'))
+            });
+            let trusted = trusted.iter().map(|source| format!("-A {CHAIN} -s {source} -j ACCEPT"));
+            let rules = ["*filter".to_owned(), format!(":{CHAIN} - [0:0]")]
+                .into_iter()
+                .chain(ports)
+                .chain(trusted)
+                .chain(["COMMIT".into()]);
+            let hooked = sh!("iptables -w -C INPUT -j {}", CHAIN);
+            step.with(Masked("firewalld"))
+                .with(File::new(RULES, formats::lines(rules)))
+                .with(File::new(UNIT, include_str!("install-firewall.service")))
+                // Our ports are hooked in right after the system's own rules have been loaded.
+                .with(Service::running("iptables"))
+                .with(
+                    Service::running("install-firewall")
+                        .restart_on([RULES, UNIT])
+                        .restart_unless(hooked),
+                )
+        }
+    }
+}
+
+fn ports(install: &Install, host: &Host) -> Vec<Port> {
+    let by_role = [
+        (host.roles.master, vec![install.cluster.config.api.port]),
+        (host.roles.etcd, vec![etcd::CLIENT_PORT, etcd::PEER_PORT]),
+        // The service proxy's health check, and a router's ports.
+        (host.roles.node, vec![nodes::KUBELET_PORT, 10256, 80, 443]),
+    ];
+    let shared =
+        by_role.into_iter().filter(|(has, _)| *has).flat_map(|(_, ports)| ports).map(Port::tcp);
+    shared.chain(install.plane.ports(host)).collect()
+}

@@ -1,0 +1,145 @@
+//! What a plane says about its keys and certificates.
+
+use std::net::Ipv4Addr;
+
+use cluster::Host;
+use pki::{AuthoritySpec, Credential, KeyKind, Leaf, LeafSpec, Name, Subject, Usage};
+use resources::system::File;
+
+use super::kubeconfig;
+use crate::Stored;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Ca {
+    Cluster,
+    Etcd,
+    FrontProxy,
+    Aggregator,
+    ServiceSigner,
+}
+
+/// A CA, which every master keeps as `stem.crt` and `stem.key`.
+pub(crate) struct Root {
+    pub(crate) ca: Ca,
+    pub(crate) stem: String,
+    pub(crate) spec: AuthoritySpec,
+}
+
+/// Made once, and the same on every master.
+pub(crate) enum Secret {
+    KeyPair { private: &'static str, public: &'static str },
+    Text { path: &'static str, make: fn() -> Result<String, String> },
+}
+
+impl Secret {
+    pub(super) fn path(&self) -> &'static str {
+        match self {
+            Self::KeyPair { private: path, .. } | Self::Text { path, .. } => path,
+        }
+    }
+}
+
+/// A copy of a CA's certificate.
+pub(crate) struct Anchor {
+    pub(crate) path: String,
+    pub(crate) ca: Ca,
+    /// Followed by the CAs of the named certificates.
+    pub(crate) with_named: bool,
+}
+
+impl Anchor {
+    pub(crate) fn new(path: impl Into<String>, ca: Ca) -> Self {
+        Self { path: path.into(), ca, with_named: false }
+    }
+}
+
+/// Where a host keeps a certificate and its key.
+pub(crate) enum Home {
+    /// `stem.crt` and `stem.key`.
+    Pair(String),
+    /// Both in one file, which is written once: the kubelet rotates it from then on.
+    Seed(String),
+}
+
+impl Home {
+    /// What is read to decide whether to keep it: the certificate, then the key.
+    pub(super) fn paths(&self) -> Vec<String> {
+        match self {
+            Self::Pair(stem) => pair_paths(stem).into(),
+            Self::Seed(_) => Vec::new(),
+        }
+    }
+
+    pub(super) fn held<'a>(&self, host: &Host, stored: &'a Stored) -> pki::Stored<'a> {
+        let paths = self.paths();
+        let read = |index: usize| stored.get(host, paths.get(index)?);
+        pki::Stored { certificate: read(0), key: read(1) }
+    }
+}
+
+pub(crate) fn pair_paths(stem: &str) -> [String; 2] {
+    [format!("{stem}.crt"), format!("{stem}.key")]
+}
+
+pub(crate) struct Identity {
+    pub(super) ca: Ca,
+    pub(super) spec: LeafSpec,
+    pub(super) home: Home,
+    owner: &'static str,
+    /// Kubeconfigs that embed it: each a path and a server.
+    kubeconfigs: Vec<(String, String)>,
+}
+
+impl Identity {
+    pub(crate) fn client(home: Home, ca: Ca, subject: Subject, days: u32) -> Self {
+        let key = if matches!(home, Home::Seed(_)) { KeyKind::EcdsaP256 } else { KeyKind::Rsa2048 };
+        let spec = LeafSpec { subject, names: Vec::new(), usage: Usage::Client, key, days };
+        Self { ca, spec, home, owner: "root", kubeconfigs: Vec::new() }
+    }
+
+    pub(crate) fn named(mut self, usage: Usage, names: impl IntoIterator<Item = Name>) -> Self {
+        self.spec.usage = usage;
+        for name in names {
+            if !self.spec.names.contains(&name) {
+                self.spec.names.push(name);
+            }
+        }
+        self
+    }
+
+    pub(crate) fn of_host(self, usage: Usage, name: &str, ip: Ipv4Addr) -> Self {
+        self.named(usage, [Name::Ip(ip.into()), Name::parse(name)])
+    }
+
+    pub(crate) fn owner(self, owner: &'static str) -> Self {
+        Self { owner, ..self }
+    }
+
+    pub(crate) fn kubeconfig(mut self, path: impl Into<String>, server: impl Into<String>) -> Self {
+        self.kubeconfigs.push((path.into(), server.into()));
+        self
+    }
+
+    pub(super) fn files(&self, leaf: Leaf, authority: &str) -> Result<Vec<File>, pki::Error> {
+        let (certificate, key) = (leaf.pair.certificate.pem(), leaf.pair.key.pem());
+        let mut files = match &self.home {
+            Home::Seed(path) => vec![File::secret(path, format!("{certificate}{key}")).seed()],
+            Home::Pair(stem) => {
+                let [certificate_path, key_path] = pair_paths(stem);
+                let reason = leaf.reissued.as_ref().map(|reason| format!("reissued: {reason}"));
+                vec![
+                    File::secret(key_path, key).owner(self.owner),
+                    File::opaque(certificate_path, certificate).because(reason),
+                ]
+            }
+        };
+        for (path, server) in &self.kubeconfigs {
+            let credential = Credential::Embedded(leaf.pair.clone());
+            files.push(File::secret(
+                path,
+                kubeconfig(server, authority, &self.spec.subject.common_name, credential)?,
+            ));
+        }
+        Ok(files)
+    }
+}

@@ -1,0 +1,203 @@
+//! From what a plane declares and what the hosts hold to the key files that hosts should have.
+
+mod authorities;
+mod declare;
+
+use std::collections::{BTreeMap, HashMap};
+
+use cluster::{Cluster, Finding, Host};
+pub(crate) use declare::{Anchor, Ca, Home, Identity, Root, Secret, pair_paths};
+use host::HostName;
+use jiff::Timestamp;
+use pki::{Authority, Certificate, Credential, Key, Kubeconfig, Leaf, Pair};
+use resources::{api::Credentials, system::File};
+
+use crate::{Stored, plane::Plane};
+
+/// Boxed, because a finding is large and these results are passed through many calls.
+type Result<T> = std::result::Result<T, Box<Finding>>;
+
+pub(crate) struct Trust {
+    authorities: BTreeMap<Ca, Authority>,
+    /// The CAs and secrets that every master keeps. A key comes before its certificate.
+    pub(crate) shared: Vec<File>,
+    pub(crate) by_host: HashMap<HostName, Vec<File>>,
+    pub(crate) admin: Admin,
+}
+
+/// The cluster administrator's credentials.
+pub struct Admin {
+    pub(crate) pair: Pair,
+    authority: String,
+}
+
+impl Admin {
+    /// As a master holds them; `None` before the install.
+    pub fn stored(cluster: &Cluster, stored: &Stored) -> Option<Self> {
+        let plane = crate::plane::of(cluster);
+        let root = plane
+            .roots(cluster, Timestamp::UNIX_EPOCH)
+            .into_iter()
+            .find(|root| root.ca == Ca::Cluster)?;
+        cluster.masters().find_map(|master| {
+            let held = plane.identities(cluster, master).first()?.home.held(master, stored);
+            let pair = Pair {
+                certificate: Certificate::parse(held.certificate?).ok()?,
+                key: Key::parse(held.key?).ok()?,
+            };
+            let [authority, _] = pair_paths(&root.stem);
+            Some(Self {
+                pair,
+                authority: String::from_utf8_lossy(stored.get(master, &authority)?).into_owned(),
+            })
+        })
+    }
+
+    pub fn credentials(&self) -> Credentials {
+        let Pair { certificate, key } = &self.pair;
+        Credentials {
+            authority: self.authority.clone(),
+            certificate: certificate.pem().to_owned(),
+            key: key.pem().to_owned(),
+        }
+    }
+
+    /// For use outside the cluster, by the API's public name.
+    pub fn kubeconfig(&self, cluster: &Cluster) -> std::result::Result<String, pki::Error> {
+        let named = cluster.config.api.named_certificates.iter();
+        let named =
+            named.map(|named| named.authority.as_ref().unwrap_or(&named.pair.certificate).pem());
+        let authority = bundle([self.authority.as_str()].into_iter().chain(named));
+        let user = &self.pair.certificate.subject().common_name;
+        kubeconfig(
+            &cluster.public_api_url(),
+            &authority,
+            user,
+            Credential::Embedded(self.pair.clone()),
+        )
+    }
+}
+
+pub(crate) fn stored_paths(cluster: &Cluster, plane: &dyn Plane, host: &Host) -> Vec<String> {
+    let mut paths: Vec<_> =
+        plane.identities(cluster, host).iter().flat_map(|identity| identity.home.paths()).collect();
+    paths.extend(plane.anchors(host).into_iter().map(|anchor| anchor.path));
+    if host.roles.master {
+        paths.extend(
+            plane
+                .roots(cluster, Timestamp::UNIX_EPOCH)
+                .iter()
+                .flat_map(|root| pair_paths(&root.stem)),
+        );
+        paths.extend(plane.secrets().iter().map(|secret| secret.path().to_owned()));
+    }
+    paths
+}
+
+impl Trust {
+    pub(crate) fn new(
+        cluster: &Cluster,
+        plane: &dyn Plane,
+        stored: &Stored,
+        now: Timestamp,
+    ) -> Result<Self> {
+        let (authorities, shared) = authorities::ensure(cluster, plane, stored, now)?;
+        let mut by_host = HashMap::new();
+        let mut admin = None;
+        for host in &cluster.hosts {
+            let mut files = Vec::new();
+            for anchor in plane.anchors(host) {
+                let named =
+                    cluster.config.api.named_certificates.iter().filter(|_| anchor.with_named);
+                let named = named.filter_map(|named| Some(named.authority.as_ref()?.pem()));
+                let own = pem(&authorities, anchor.ca);
+                files.push(File::opaque(anchor.path, bundle([own].into_iter().chain(named))));
+            }
+            let identities = plane.identities(cluster, host);
+            let leaves = in_parallel(&identities, |identity| {
+                issue(identity, host, &authorities, stored, now)
+            })?;
+            let authority = pem(&authorities, Ca::Cluster);
+            if let Some(leaf) = leaves.first().filter(|_| host.roles.master) {
+                admin.get_or_insert_with(|| Admin {
+                    pair: leaf.pair.clone(),
+                    authority: authority.to_owned(),
+                });
+            }
+            for (identity, leaf) in identities.iter().zip(leaves) {
+                files.extend(
+                    identity
+                        .files(leaf, authority)
+                        .map_err(|error| unusable(host, "a kubeconfig", &error))?,
+                );
+            }
+            by_host.insert(host.name.clone(), files);
+        }
+        let admin = admin
+            .ok_or_else(|| Finding::error("certificates", "no master takes part in this run"))?;
+        Ok(Self { authorities, shared, by_host, admin })
+    }
+
+    pub(crate) fn authority(&self, ca: Ca) -> &str {
+        pem(&self.authorities, ca)
+    }
+}
+
+fn issue(
+    identity: &Identity,
+    host: &Host,
+    authorities: &BTreeMap<Ca, Authority>,
+    stored: &Stored,
+    now: Timestamp,
+) -> Result<Leaf> {
+    let held = identity.home.held(host, stored);
+    let what = &identity.spec.subject.common_name;
+    let authority = authorities
+        .get(&identity.ca)
+        .ok_or_else(|| Finding::error("certificates", format!("no CA signs {what}")))?;
+    authority.leaf(&identity.spec, held, now).map_err(|error| unusable(host, what, &error))
+}
+
+/// An RSA key takes a tenth of a second or more, and a master needs a dozen.
+fn in_parallel<T: Sync, R: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = items.iter().map(|item| scope.spawn(|| work(item))).collect();
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
+}
+
+fn pem(authorities: &BTreeMap<Ca, Authority>, ca: Ca) -> &str {
+    authorities.get(&ca).map_or("", |authority| authority.pair().certificate.pem())
+}
+
+fn bundle<'a>(parts: impl Iterator<Item = &'a str>) -> String {
+    parts.map(|pem| format!("{}\n", pem.trim_end())).collect()
+}
+
+fn unusable(host: &Host, what: &str, error: &pki::Error) -> Box<Finding> {
+    Finding::error("certificates", format!("cannot use {what}: {error}")).on(&host.name).into()
+}
+
+pub(crate) fn kubeconfig(
+    server: &str,
+    authority: &str,
+    user: &str,
+    credential: Credential,
+) -> std::result::Result<String, pki::Error> {
+    let cluster_name = server.trim_start_matches("https://").replace('.', "-");
+    let user_name = format!("{user}/{cluster_name}");
+    Kubeconfig {
+        server: server.to_owned(),
+        authority: authority.to_owned(),
+        cluster_name,
+        user_name,
+        credential,
+    }
+    .to_yaml()
+}
