@@ -35,11 +35,7 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
                     .until(component.healthy.served_by(nodes::kubelet_process(cluster))),
             );
         }
-        steps.push(plane.master_tools(
-            install,
-            host,
-            Step::on(&host.name, TOOLS).needs(crate::certificates::ISSUE),
-        )?);
+        steps.push(plane.master_tools(install, host, Step::on(&host.name, TOOLS).needs(API))?);
     }
     Ok(steps)
 }

@@ -20,10 +20,9 @@ pub fn journal(config: &Config) -> Journal {
 
 /// Who is running this, for the lock and the records.
 pub fn operator() -> String {
-    let user =
-        env::var("SUDO_USER").or_else(|_| env::var("USER")).unwrap_or_else(|_| "someone".into());
+    let user = env::var("SUDO_USER").or_else(|_| env::var("USER")).map(|user| user + "@");
     let machine = fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default();
-    format!("{user}@{}, process {}", machine.trim(), process::id())
+    format!("{}{}, process {}", user.unwrap_or_default(), machine.trim(), process::id())
 }
 
 fn unfinished_path() -> String {

@@ -7,7 +7,9 @@ use tokio::time::{Instant, sleep};
 
 use crate::{Actor, Error, LateId, Probe, Result};
 
-const INTERVAL: Duration = Duration::from_millis(400);
+/// Between these bounds, checking takes a fifth of the time, and leaves a busy host the rest.
+const INTERVAL: (Duration, Duration) = (Duration::from_millis(250), Duration::from_millis(1500));
+const STUCK_LIMIT: Duration = Duration::from_secs(25);
 /// The first failed start may be from before the wait, and the second may be bad luck.
 const CRASH_LOOP: usize = 3;
 
@@ -39,6 +41,8 @@ pub trait Condition: Send + Sync + 'static {
 pub enum Progress {
     Met,
     Pending(String),
+    /// Normal for a moment while things settle, and a fault if it lasts.
+    Stuck(String),
     /// A process has exited and will be started again. `attempt` tells one start from the next.
     Crashed {
         attempt: String,
@@ -51,7 +55,7 @@ impl Progress {
     pub fn why(self) -> Option<String> {
         match self {
             Self::Met => None,
-            Self::Pending(why) | Self::Crashed { why, .. } => Some(why),
+            Self::Pending(why) | Self::Stuck(why) | Self::Crashed { why, .. } => Some(why),
         }
     }
 }
@@ -71,10 +75,17 @@ where
 {
     let (name, limit, started) = (condition.name(), condition.limit(), Instant::now());
     let mut crashes = HashSet::new();
+    let mut moving_at = started;
     let cause = loop {
-        let why = match check().await {
+        let asked = Instant::now();
+        let progress = check().await;
+        if !matches!(progress, Ok(Progress::Stuck(_))) {
+            moving_at = asked;
+        }
+        let why = match progress {
             Ok(Progress::Met) => return Ok(()),
-            Ok(Progress::Pending(why)) => why,
+            Ok(Progress::Stuck(why)) if moving_at.elapsed() > STUCK_LIMIT => break why,
+            Ok(Progress::Pending(why) | Progress::Stuck(why)) => why,
             Ok(Progress::Crashed { attempt, why }) => {
                 crashes.insert(attempt);
                 if crashes.len() >= CRASH_LOOP {
@@ -90,7 +101,7 @@ where
             break format!("gave up waiting for {name} after {} s: {why}", limit.as_secs());
         }
         actor.waiting(&format!("{name}: {why}"));
-        sleep(INTERVAL).await;
+        sleep((asked.elapsed() * 4).clamp(INTERVAL.0, INTERVAL.1)).await;
     };
     Err(Error::Verdict { cause, evidence: condition.evidence(actor.probe()).await })
 }

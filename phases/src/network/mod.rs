@@ -35,9 +35,11 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
             step
         });
     }
+    // The proxy reads its node's configuration, so it is replaced only once that is written.
     steps.insert(
         0,
         Step::on_cluster(SERVICES)
+            .follows(nodes::REGISTER)
             .needs_all(masters_additional::NODE_ACCESS)
             .with_all(objects)
             .with(proxy),

@@ -56,6 +56,7 @@ fn product_variables(flavour: &Flavour) -> Vec<String> {
             "openshift_enable_origin_repo=false".to_owned(),
             format!("oreg_url={registry}/openshift/origin-${{component}}:${{version}}"),
             format!("osm_etcd_image={registry}/{}", images::ORIGIN_ETCD.reference()),
+            origin_node_groups(),
         ],
         Flavour::Kubernetes => vec![
             "openshift_deployment_type=kubernetes".to_owned(),
@@ -66,4 +67,26 @@ fn product_variables(flavour: &Flavour) -> Vec<String> {
             format!("osm_etcd_image={registry}/{}", images::KUBERNETES_ETCD.reference()),
         ],
     }
+}
+
+/// The usual groups without unidling, for which the proxy raises its limit on open files above
+/// what a machine without `CAP_SYS_RESOURCE` allows.
+fn origin_node_groups() -> String {
+    let groups: [(&str, &[&str]); 5] = [
+        ("master", &["master"]),
+        ("infra", &["infra"]),
+        ("compute", &["compute"]),
+        ("master-infra", &["master", "infra"]),
+        ("all-in-one", &["master", "infra", "compute"]),
+    ];
+    let groups = groups.map(|(name, roles)| {
+        let labels: Vec<_> =
+            roles.iter().map(|role| format!("'node-role.kubernetes.io/{role}=true'")).collect();
+        let edits = "[{'key': 'enableUnidling', 'value': False}]";
+        format!(
+            "{{'name': 'node-config-{name}', 'labels': [{}], 'edits': {edits}}}",
+            labels.join(", ")
+        )
+    });
+    format!("openshift_node_groups=[{}]", groups.join(", "))
 }

@@ -4,10 +4,9 @@ use async_trait::async_trait;
 use serde_json::Value;
 
 use super::{Object, condition, items, text};
-use crate::{Condition, Error, Probe, Progress, Resource as _, Result};
+use crate::{Condition, Probe, Progress, Resource as _, Result};
 
-/// Reasons for which a container will not start however long one waits.
-const HOPELESS: [&str; 4] =
+const CANNOT_PULL: [&str; 4] =
     ["ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"];
 
 /// A workload's pods are of its current template, and ready.
@@ -84,40 +83,38 @@ fn describe(pod: &Value) -> String {
 }
 
 /// Why a pod is not ready.
-fn diagnose(pod: &Value) -> Result<Progress> {
+fn diagnose(pod: &Value) -> Progress {
     let name = describe(pod);
     if let Some(scheduled) =
         condition(pod, "PodScheduled").filter(|scheduled| scheduled["status"] == "False")
     {
-        return Ok(Progress::Pending(format!(
-            "{name} fits on no node: {}",
-            text(scheduled, "/message")
-        )));
+        return Progress::Stuck(format!("{name} fits on no node: {}", text(scheduled, "/message")));
     }
     for container in items(&pod["status"]["containerStatuses"])
         .iter()
         .filter(|container| container["ready"] != true)
     {
         let reason = text(container, "/state/waiting/reason");
-        if HOPELESS.contains(&reason) {
+        if CANNOT_PULL.contains(&reason) {
             let (image, message) =
                 (text(container, "/image"), text(container, "/state/waiting/message"));
-            return Err(Error::verdict(format!("{name} cannot pull {image}: {message}")));
+            return Progress::Stuck(format!("{name} cannot pull {image}: {message}"));
         }
         let looping =
             container.pointer("/lastState/terminated").filter(|_| reason == "CrashLoopBackOff");
         if let Some(exit) = container.pointer("/state/terminated").or(looping) {
             let why = format!("{name} exited with status {}", exit["exitCode"]);
-            return Ok(Progress::Crashed { attempt: text(exit, "/containerID").to_owned(), why });
+            return Progress::Crashed { attempt: text(exit, "/containerID").to_owned(), why };
         }
         if !reason.is_empty() {
-            return Ok(Progress::Pending(format!("{name} is in {reason}")));
+            return Progress::Pending(format!("{name} is in {reason}"));
         }
     }
-    Ok(Progress::Pending(format!("{name} is not ready")))
+    Progress::Pending(format!("{name} is not ready"))
 }
 
-async fn events(object: &Value, probe: &Probe) -> String {
+/// Each a reason and a message, oldest first.
+async fn events(object: &Value, probe: &Probe) -> Vec<(String, String)> {
     let (namespace, uid) = (text(object, "/metadata/namespace"), text(object, "/metadata/uid"));
     let list = probe
         .get(&format!(
@@ -125,9 +122,19 @@ async fn events(object: &Value, probe: &Probe) -> String {
         ))
         .await;
     let list = list.ok().flatten().unwrap_or_default();
-    items(&list)
+    let mut events: Vec<_> = items(&list).iter().collect();
+    events.sort_by_key(|event| text(event, "/lastTimestamp"));
+    events
         .iter()
-        .map(|event| format!("event {}: {}\n", text(event, "/reason"), text(event, "/message")))
+        .map(|event| (text(event, "/reason").to_owned(), text(event, "/message").to_owned()))
+        .collect()
+}
+
+async fn history(object: &Value, probe: &Probe) -> String {
+    events(object, probe)
+        .await
+        .iter()
+        .map(|(reason, message)| format!("event {reason}: {message}\n"))
         .collect()
 }
 
@@ -145,18 +152,23 @@ impl Condition for Rollout {
         if self.is_complete(&workload, &pods) {
             return Ok(Progress::Met);
         }
-        match pods.iter().find(|pod| !is_ready(pod)) {
+        Ok(match pods.iter().find(|pod| !is_ready(pod)) {
             Some(pod) => diagnose(pod),
-            None if pods.is_empty() => Ok(Progress::Pending("it has no pod yet".into())),
-            None => Ok(Progress::Pending("its pods are being replaced".into())),
-        }
+            None if !pods.is_empty() => Progress::Pending("its pods are being replaced".into()),
+            None => match events(&workload, probe).await.pop() {
+                Some((reason, message)) if reason == "FailedCreate" => {
+                    Progress::Stuck(format!("{} gets no pod: {message}", self.name))
+                }
+                _ => Progress::Pending("it has no pod yet".into()),
+            },
+        })
     }
 
     async fn evidence(&self, probe: &Probe) -> String {
         let Ok(Some(workload)) = probe.get(&self.path).await else { return String::new() };
         let pods = self.pods(&workload, probe).await.unwrap_or_default();
         let Some(pod) = pods.iter().find(|pod| !is_ready(pod)) else {
-            return events(&workload, probe).await;
+            return history(&workload, probe).await;
         };
         let (namespace, name) = (text(pod, "/metadata/namespace"), text(pod, "/metadata/name"));
         let logs = probe
@@ -165,7 +177,7 @@ impl Condition for Rollout {
         let logs = logs
             .map(|logs| format!("last lines of {}:\n{logs}", describe(pod)))
             .unwrap_or_default();
-        events(pod, probe).await + &logs
+        history(pod, probe).await + &logs
     }
 }
 
@@ -180,11 +192,11 @@ mod tests {
     }
 
     #[test]
-    fn a_missing_image_is_a_verdict() {
+    fn a_missing_image_is_named() {
         let waiting = json!({ "image": "r/i:1", "state": { "waiting": { "reason": "ErrImagePull", "message": "not found" } } });
         assert_eq!(
-            diagnose(&pod(waiting)).unwrap_err().to_string(),
-            "pod p on n cannot pull r/i:1: not found"
+            diagnose(&pod(waiting)),
+            Progress::Stuck("pod p on n cannot pull r/i:1: not found".into())
         );
     }
 
@@ -195,9 +207,6 @@ mod tests {
             "lastState": { "terminated": { "exitCode": 3, "containerID": "c1" } },
         });
         let why = "pod p on n exited with status 3".to_owned();
-        assert_eq!(
-            diagnose(&pod(looping)).unwrap(),
-            Progress::Crashed { attempt: "c1".into(), why }
-        );
+        assert_eq!(diagnose(&pod(looping)), Progress::Crashed { attempt: "c1".into(), why });
     }
 }

@@ -66,7 +66,7 @@ impl Holds {
     /// `url` answers with a body that matches the regular expression `expected`. `options` are curl's.
     pub fn answers(name: impl Into<String>, url: &str, options: &[&str], expected: &str) -> Self {
         let test = sh!(
-            r#"body=$(curl -sS -m 4 --noproxy '*' {} {}); expected={}; [[ $body =~ $expected ]] || {{ echo "$body" | grep -v '^\[+\]'; false; }}"#,
+            r#"body=$(curl -sS -m 4 --noproxy '*' {} {}); expected={}; [[ $body =~ $expected ]] || {{ echo "$body" | grep -v '^\[+\]' | tr -s ' \n' ' ' | cut -c 1-200; false; }}"#,
             Words(options),
             url,
             expected

@@ -87,12 +87,14 @@ impl Resource for StaticPod {
         })
     }
 
-    async fn apply(&self, _: &StaticPodState, actor: &Actor) -> Result<()> {
+    async fn apply(&self, state: &StaticPodState, actor: &Actor) -> Result<()> {
         let stop = sh!("stop_pod {} {}", self.manifest.path(), self.pod)
             .using(FILES)
             .using(self.runtime.functions())
             .using(include_str!("static_pod.bash"));
-        actor.waiting(&format!("the old {} to stop", self.name));
+        if state.container == Container::Running {
+            actor.waiting(&format!("the old {} to stop", self.name));
+        }
         actor.run(stop.then(self.inputs.record()).then(self.manifest.write())).await.map(drop)
     }
 

@@ -174,7 +174,7 @@ impl Plane for OpenShift {
     }
 
     fn services(&self, install: &Install) -> Result<Services> {
-        proxy::services(install.cluster)
+        Ok(proxy::services(install.cluster))
     }
 
     fn node_dns(&self, _: &Install, _: &Host, step: Step) -> Result<Step> {

@@ -21,7 +21,8 @@ use crate::{
     pod::{self, Access, HostPaths},
 };
 
-const NAMESPACE: &str = "openshift-node";
+/// Only a few namespaces, and this among them, may hold pods that are critical to a node.
+pub(super) const NAMESPACE: &str = "openshift-node";
 pub(super) const PRIVILEGED: (&str, &str) = ("ClusterRole", "install:privileged");
 
 pub(super) fn settings(cluster: &Cluster, group: &NodeGroup) -> Value {
@@ -79,7 +80,7 @@ pub(super) fn node_config(cluster: &Cluster, group: &NodeGroup) -> Result<String
 }
 
 /// A namespace whose pods may run on any node.
-pub(super) fn namespace(name: &str) -> Object {
+fn namespace(name: &str) -> Object {
     Object::new(
         json!({ "apiVersion": "v1", "kind": "Namespace", "metadata": { "name": name, "annotations": { "openshift.io/node-selector": "" } } }),
     )
