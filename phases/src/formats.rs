@@ -46,6 +46,27 @@ pub(crate) fn json(value: &serde_json::Value) -> String {
     format!("{value:#}\n")
 }
 
+pub(crate) fn toml(value: &serde_json::Value) -> resources::Result<String> {
+    let text = toml::to_string(value)
+        .map_err(|error| resources::Error::verdict(format!("cannot write TOML: {error}")))?;
+    Ok(format!("{HEADER}{text}"))
+}
+
+/// A command for a unit file, in which systemd expands nothing.
+pub(crate) fn unit_command(words: impl IntoIterator<Item = String>) -> String {
+    let quote = |word: String| {
+        if word.chars().all(|c| c.is_ascii_alphanumeric() || "-_=/.,:".contains(c)) {
+            return word;
+        }
+        let escapes = [("\\", "\\\\"), ("\"", "\\\""), ("\n", "\\n"), ("%", "%%"), ("$", "$$")];
+        format!(
+            "\"{}\"",
+            escapes.iter().fold(word, |word, (plain, escaped)| word.replace(plain, escaped))
+        )
+    };
+    words.into_iter().map(quote).collect::<Vec<_>>().join(" \\\n    ")
+}
+
 #[cfg(test)]
 mod tests {
     #[test]
@@ -55,5 +76,13 @@ mod tests {
             let output = std::process::Command::new("sh").args(["-c", &script]).output().unwrap();
             assert_eq!(String::from_utf8_lossy(&output.stdout), value);
         }
+    }
+
+    #[test]
+    fn systemd_expands_nothing_in_a_command() {
+        let command = super::unit_command(
+            ["/bin/a", "--b=memory<5% $HOME \"c\"\nExecStop=d"].map(str::to_owned),
+        );
+        assert_eq!(command, "/bin/a \\\n    \"--b=memory<5%% $$HOME \\\"c\\\"\\nExecStop=d\"");
     }
 }

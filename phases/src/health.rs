@@ -6,7 +6,7 @@ use cluster::Cluster;
 use engine::{Gates, HostGate, Lane, Quorum};
 use resources::{Condition, Result};
 
-use crate::{etcd, masters, network, nodes, plane};
+use crate::{etcd, load_balancer, masters, network, nodes, plane};
 
 pub fn gates(cluster: &Cluster) -> Result<Gates> {
     let mut etcd = Quorum {
@@ -37,6 +37,9 @@ pub fn gates(cluster: &Cluster) -> Result<Gates> {
         }
         if host.roles.node {
             health.push(Arc::new(network::node_ready(cluster, host)));
+        }
+        if host.roles.balancer {
+            health.push(Arc::new(load_balancer::forwards(cluster)));
         }
         let lane = if host.roles.is_control_plane() { Lane::ControlPlane } else { Lane::Nodes };
         hosts.insert(host.name.clone(), HostGate { lane, health });

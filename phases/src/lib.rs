@@ -11,6 +11,7 @@ mod etcd;
 mod formats;
 mod health;
 mod initialize;
+mod load_balancer;
 mod masters;
 mod masters_additional;
 mod network;
@@ -56,6 +57,7 @@ pub const PHASES: &[Phase] = &[
     prerequisites::PHASE,
     certificates::PHASE,
     etcd::PHASE,
+    load_balancer::PHASE,
     masters::PHASE,
     masters_additional::PHASE,
     nodes::PHASE,

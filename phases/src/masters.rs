@@ -11,6 +11,7 @@ pub(crate) const PHASE: Phase =
 pub(crate) const KUBELET: StepName = StepName::new(PHASE.name, "kubelet");
 pub(crate) const API: StepName = StepName::new(PHASE.name, "api");
 pub(crate) const CONTROLLERS: StepName = StepName::new(PHASE.name, "controllers");
+pub(crate) const SCHEDULER: StepName = StepName::new(PHASE.name, "scheduler");
 const TOOLS: StepName = StepName::new(PHASE.name, "tools");
 
 fn steps(install: &Install) -> Result<Vec<Step>> {

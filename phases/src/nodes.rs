@@ -12,7 +12,8 @@ use resources::{
 use serde_json::json;
 
 use crate::{
-    Install, Phase, certificates, etcd, masters, masters_additional, plane, prerequisites,
+    Install, Phase, certificates, etcd, load_balancer, masters, masters_additional, plane,
+    prerequisites,
 };
 
 pub(crate) const PHASE: Phase =
@@ -21,18 +22,15 @@ pub(crate) const PHASE: Phase =
 const BOOTSTRAP: StepName = StepName::new(PHASE.name, "bootstrap");
 const KUBELET: StepName = StepName::new(PHASE.name, "kubelet");
 pub(crate) const REGISTER: StepName = StepName::new(PHASE.name, "register");
-const LABEL: StepName = StepName::new(PHASE.name, "label");
+pub(crate) const LABEL: StepName = StepName::new(PHASE.name, "label");
 
 pub(crate) const KUBELET_PORT: u16 = 10250;
 
 fn steps(install: &Install) -> Result<Vec<Step>> {
-    let Install { cluster, plane, .. } = install;
+    let cluster = install.cluster;
     let mut steps = Vec::new();
     for host in cluster.nodes() {
-        let bootstrap = Step::on(&host.name, BOOTSTRAP)
-            .needs(prerequisites::IMAGES)
-            .needs_all(masters_additional::NODE_ACCESS);
-        steps.push(plane.bootstrap(install, host, bootstrap)?);
+        steps.push(bootstrap(install, host)?);
         if kubelet_step(host) == KUBELET {
             steps.push(kubelet(install, host)?.needs(BOOTSTRAP));
         }
@@ -45,9 +43,30 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
                 .with(admission(install, host))
                 .until(registered),
         );
-        steps.push(Step::on(&host.name, LABEL).needs(REGISTER).with_all(labels(host)));
+        steps.push(Step::on(&host.name, LABEL).needs(REGISTER).with_all(labels(install, host)));
     }
     Ok(steps)
+}
+
+fn bootstrap(install: &Install, host: &Host) -> Result<Step> {
+    let Install { cluster, plane, .. } = install;
+    let (url, layout) = (cluster.api_url(), plane.layout());
+    // A name that does not resolve here, or a filtered port, is named before the kubelet meets it.
+    let reaches_api = Holds::answers(
+        format!("{url} to answer here"),
+        &(url + layout.api_health),
+        &["--cacert", layout.node_ca],
+        "^ok$",
+    );
+    let mut step = Step::on(&host.name, BOOTSTRAP)
+        .needs(prerequisites::IMAGES)
+        .needs(certificates::ISSUE)
+        .needs_all(masters_additional::NODE_ACCESS)
+        .until(reaches_api.within(45));
+    if cluster.balancers().next().is_some() {
+        step = step.needs_all(load_balancer::HAPROXY);
+    }
+    plane.bootstrap(install, host, step)
 }
 
 /// A kubelet starts in the first phase that needs a static pod on its host.
@@ -95,11 +114,12 @@ fn admission(install: &Install, host: &Host) -> Admission {
 }
 
 /// A kubelet labels its Node only when it first registers.
-fn labels(host: &Host) -> Option<Object> {
+fn labels(install: &Install, host: &Host) -> Option<Object> {
     let node = host.config.node.as_ref()?;
     let mut desired = json!({ "apiVersion": "v1", "kind": "Node", "metadata": { "name": host.node_name, "labels": node.group.labels } });
     if let Some(schedulable) = node.schedulable {
         desired["spec"] = json!({ "unschedulable": !schedulable });
     }
+    install.plane.mark_node(install.cluster, host, &mut desired);
     Some(Object::amending(desired))
 }

@@ -28,6 +28,10 @@ pub(crate) fn account(namespace: &str, name: &str) -> Value {
     json!({ "kind": "ServiceAccount", "namespace": namespace, "name": name })
 }
 
+pub(crate) fn group(name: &str) -> Value {
+    json!({ "kind": "Group", "apiGroup": RBAC, "name": name })
+}
+
 pub(crate) fn cluster_binding(name: &str, role: &str, subject: Value) -> Object {
     Object::new(json!({
         "apiVersion": format!("{RBAC}/v1"),

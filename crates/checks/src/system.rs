@@ -22,6 +22,7 @@ pub(crate) fn operating_system(cluster: &Cluster, host: &Host) -> Vec<Problem> {
     let systems =
         release.systems.iter().map(|(system, majors)| match (majors.start(), majors.end()) {
             (first, last) if first == last => format!("{system} {first}"),
+            (first, &u32::MAX) => format!("{system} {first} or later"),
             (first, last) => format!("{system} {first} to {last}"),
         });
     vec![Problem::error(

@@ -51,7 +51,7 @@ pub struct Cluster {
 impl Cluster {
     /// Hosts without a survey are left out.
     pub fn new(
-        config: Config,
+        mut config: Config,
         mut surveys: HashMap<HostName, Survey>,
     ) -> Result<Self, Vec<Finding>> {
         let (mut hosts, mut findings) = (Vec::new(), Vec::new());
@@ -83,16 +83,17 @@ impl Cluster {
         else {
             return Err(findings);
         };
-        let api_hostname = config.api.hostname.clone().unwrap_or_else(|| first.node_name.clone());
-        let of_first_master =
-            first.config.public_hostname.as_ref().filter(|_| config.api.hostname.is_none());
-        let public_api_hostname = config
-            .api
-            .public_hostname
-            .as_ref()
-            .or(of_first_master)
-            .unwrap_or(&api_hostname)
-            .clone();
+        if let Some(installed) =
+            hosts.iter().find_map(|host| host.survey.installed_version.as_ref()?.parse().ok())
+        {
+            config.software.follow(config.release, installed);
+        }
+        let front = hosts.iter().find(|host| host.roles.balancer).unwrap_or(first);
+        let api_hostname = config.api.hostname.clone().unwrap_or_else(|| front.node_name.clone());
+        let of_front =
+            front.config.public_hostname.as_ref().filter(|_| config.api.hostname.is_none());
+        let public_api_hostname =
+            config.api.public_hostname.as_ref().or(of_front).unwrap_or(&api_hostname).clone();
         Ok(Self { config, hosts, api_hostname, public_api_hostname })
     }
 
@@ -127,6 +128,10 @@ impl Cluster {
 
     pub fn etcd_members(&self) -> impl Iterator<Item = &Host> {
         self.hosts.iter().filter(|host| host.roles.etcd)
+    }
+
+    pub fn balancers(&self) -> impl Iterator<Item = &Host> {
+        self.hosts.iter().filter(|host| host.roles.balancer)
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = &Host> {

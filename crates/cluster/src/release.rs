@@ -10,12 +10,23 @@ use host::Os;
 #[strum(serialize_all = "kebab-case")]
 pub enum Product {
     Origin,
+    Kubernetes,
 }
 
 /// The ways to run a control plane, each a module of `phases`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ControlPlane {
     OpenShiftStaticPods,
+    Upstream(Upstream),
+}
+
+/// What goes with a minor release of Kubernetes. Images are tags in its repository.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Upstream {
+    /// Installed when the inventory names no patch release.
+    pub patch: u32,
+    pub pause: &'static str,
+    pub coredns: &'static str,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
@@ -60,20 +71,61 @@ pub struct Release {
 }
 
 /// Oldest first within a product.
-pub const RELEASES: &[Release] = &[Release {
-    product: Product::Origin,
-    minor: (3, 11),
-    control_plane: ControlPlane::OpenShiftStaticPods,
-    systems: &[(Distribution::EnterpriseLinux, 7..=7), (Distribution::Fedora, 28..=30)],
-    runs_on_cgroup_v2: false,
-    node_package: "origin-node",
-    image_format: "quay.io/openshift/origin-${component}:${version}",
-    etcd_image: "quay.io/coreos/etcd:v3.2.32",
-    api_port: 8443,
-    master: Needs { memory_gib: 16.0, var_gb: 40.0 },
-    node: Needs { memory_gib: 8.0, var_gb: 15.0 },
-    etcd: Needs { memory_gib: 8.0, var_gb: 20.0 },
-}];
+pub const RELEASES: &[Release] = &[
+    Release {
+        product: Product::Origin,
+        minor: (3, 11),
+        control_plane: ControlPlane::OpenShiftStaticPods,
+        systems: &[(Distribution::EnterpriseLinux, 7..=7), (Distribution::Fedora, 28..=30)],
+        runs_on_cgroup_v2: false,
+        node_package: "origin-node",
+        image_format: "quay.io/openshift/origin-${component}:${version}",
+        etcd_image: "quay.io/coreos/etcd:v3.2.32",
+        api_port: 8443,
+        master: Needs { memory_gib: 16.0, var_gb: 40.0 },
+        node: Needs { memory_gib: 8.0, var_gb: 15.0 },
+        etcd: Needs { memory_gib: 8.0, var_gb: 20.0 },
+    },
+    kubernetes(
+        34,
+        "registry.k8s.io/etcd:3.6.5-0",
+        Upstream { patch: 3, pause: "3.10.1", coredns: "v1.12.1" },
+    ),
+    kubernetes(
+        35,
+        "registry.k8s.io/etcd:3.6.6-0",
+        Upstream { patch: 8, pause: "3.10.1", coredns: "v1.13.1" },
+    ),
+    kubernetes(
+        36,
+        "registry.k8s.io/etcd:3.6.8-0",
+        Upstream { patch: 4, pause: "3.10.2", coredns: "v1.14.2" },
+    ),
+    kubernetes(
+        37,
+        "registry.k8s.io/etcd:3.7.0-0",
+        Upstream { patch: 0, pause: "3.10.2", coredns: "v1.14.6" },
+    ),
+];
+
+const fn kubernetes(minor: u32, etcd_image: &'static str, upstream: Upstream) -> Release {
+    const SYSTEMS: &[(Distribution, RangeInclusive<u32>)] =
+        &[(Distribution::EnterpriseLinux, 9..=10), (Distribution::Fedora, 41..=u32::MAX)];
+    Release {
+        product: Product::Kubernetes,
+        minor: (1, minor),
+        control_plane: ControlPlane::Upstream(upstream),
+        systems: SYSTEMS,
+        runs_on_cgroup_v2: true,
+        node_package: "kubelet",
+        image_format: "registry.k8s.io/${component}:${version}",
+        etcd_image,
+        api_port: 6443,
+        master: Needs { memory_gib: 2.0, var_gb: 10.0 },
+        node: Needs { memory_gib: 2.0, var_gb: 10.0 },
+        etcd: Needs { memory_gib: 2.0, var_gb: 10.0 },
+    }
+}
 
 impl Release {
     pub(crate) fn of(product: Product) -> impl Iterator<Item = &'static Self> {

@@ -126,3 +126,51 @@ fn the_proxy_is_bypassed_for_the_clusters_own_addresses() {
         assert!(environment["NO_PROXY"].split(',').any(|entry| entry == expected), "{expected}");
     }
 }
+
+const KUBERNETES: &str = "openshift_deployment_type=kubernetes\nkubernetes_version=1.34";
+
+#[test]
+fn a_variable_without_meaning_for_the_product_is_reported() {
+    assert_eq!(findings(KUBERNETES), ["10 note: openshift_release has no meaning for kubernetes"]);
+    assert_eq!(
+        findings("kubernetes_version=1.34"),
+        ["11 note: kubernetes_version has no meaning for origin"]
+    );
+}
+
+#[test]
+fn a_mirror_holds_all_of_kubernetes_images() {
+    for mirror in [
+        "oreg_url=m.example.com/k/${component}:${version}",
+        "kubernetes_image_repository=m.example.com/k/",
+    ] {
+        let software = read(&format!("{KUBERNETES}\n{mirror}")).0.unwrap().software;
+        assert_eq!(software.image("kube-proxy"), "m.example.com/k/kube-proxy:v1.34.3");
+        assert_eq!(software.etcd_image, "m.example.com/k/etcd:3.6.5-0");
+    }
+}
+
+#[test]
+fn an_unnamed_patch_release_is_the_installed_one() {
+    for (named, expected) in [("", "1.34.9"), (".1", "1.34.1")] {
+        let config = read(&format!("{KUBERNETES}{named}\nopenshift_ip=192.0.2.1")).0.unwrap();
+        let survey =
+            Survey { installed_version: Some("1.34.9-150500.1.1".into()), ..Survey::default() };
+        let software = Cluster::new(config, [(host::HostName::new("m1"), survey)].into())
+            .unwrap()
+            .config
+            .software;
+        assert_eq!(software.package_version, expected);
+        assert!(software.image("kube-proxy").ends_with(expected));
+    }
+}
+
+#[test]
+fn the_balancer_is_the_default_name_of_the_api() {
+    let cluster = Cluster::assumed(read("[lb]\nfront").0.unwrap()).unwrap();
+    assert_eq!(cluster.api_url(), "https://front:8443");
+    assert_eq!(
+        findings("[lb]\nm1"),
+        ["2 error: m1 is in [lb] and in [masters], which listen on the same port"]
+    );
+}

@@ -9,6 +9,7 @@ use crate::{Actor, Error, LateId, Probe, Result};
 
 /// Between these bounds, checking takes a fifth of the time, and leaves a busy host the rest.
 const INTERVAL: (Duration, Duration) = (Duration::from_millis(250), Duration::from_millis(1500));
+pub(crate) const LIMIT: Duration = Duration::from_secs(300);
 const STUCK_LIMIT: Duration = Duration::from_secs(25);
 /// The first failed start may be from before the wait, and the second may be bad luck.
 const CRASH_LOOP: usize = 3;
@@ -28,7 +29,7 @@ pub trait Condition: Send + Sync + 'static {
     }
 
     fn limit(&self) -> Duration {
-        Duration::from_secs(300)
+        LIMIT
     }
 
     /// The late value that is known once the condition is met.

@@ -15,11 +15,12 @@ pub(crate) const PHASE: Phase =
     Phase { name: "network", about: "The pod network, the service proxy and DNS", steps };
 
 const SERVICES: StepName = StepName::new(PHASE.name, "services");
+const DNS: StepName = StepName::new(PHASE.name, "dns");
 const READY: StepName = StepName::new(PHASE.name, "ready");
 
 fn steps(install: &Install) -> Result<Vec<Step>> {
     let Install { cluster, plane, .. } = install;
-    let Services { objects, proxy } = plane.services(install)?;
+    let Services { objects, proxy, dns } = plane.services(install)?;
     let is_routed = cluster.config.network.mode == PodNetwork::Routed;
     let mut steps = if is_routed { routed::steps(install) } else { Vec::new() };
     for host in cluster.nodes() {
@@ -27,7 +28,7 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
             .needs(nodes::REGISTER)
             .needs(prerequisites::NODE_IMAGES)
             .needs_all(SERVICES);
-        let step = plane.node_dns(install, host, step)?.until(Rollout::on(&proxy, &host.node_name));
+        let step = plane.node_dns(step).until(Rollout::on(&proxy, &host.node_name));
         // Without our network, a node is Ready only once the operator has brought one.
         steps.push(if is_routed {
             step.needs(routed::ROUTES).until(node_ready(cluster, host))
@@ -44,6 +45,13 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
             .with_all(objects)
             .with(proxy),
     );
+    if let Some((objects, servers)) = dns {
+        // Servers that start before the proxy cannot reach the API, and are slow to try again.
+        let (step, rollout) =
+            (Step::on_cluster(DNS).needs_all(SERVICES).follows(READY), Rollout::of(&servers));
+        let step = step.with_all(objects).with(servers);
+        steps.push(if is_routed { step.until(rollout) } else { step });
+    }
     Ok(steps)
 }
 

@@ -64,7 +64,7 @@ fn routes(install: &Install, host: &Host, ranges: &Late<Ranges>) -> Step {
     let (node, this) = (host.node_name.clone(), host.node_name.clone());
     let in_place = sh!("{} check", KEEPER);
     Step::on(&host.name, ROUTES)
-        .needs(nodes::REGISTER)
+        .needs(nodes::LABEL)
         .with(File::new(KEEPER, include_str!("install-routes.sh")).mode(0o755))
         .with(File::new(UNIT, include_str!("install-routes.service")))
         .with_late_file(TABLE, ranges, move |path, ranges| {

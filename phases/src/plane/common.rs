@@ -1,6 +1,6 @@
 //! What the planes have in common.
 
-use cluster::{Cluster, Host};
+use cluster::{Cluster, Host, Repository};
 use engine::Step;
 use pki::{Credential, Name, Subject, Usage};
 use resources::{
@@ -14,6 +14,14 @@ use crate::{
     Install,
     trust::{self, Ca, Home, Identity},
 };
+
+pub(super) fn signed_repository(id: &str, url: &str, key: &str) -> Repository {
+    let options = [("name", id), ("baseurl", url), ("gpgcheck", "1"), ("gpgkey", key)];
+    Repository {
+        id: id.to_owned(),
+        options: options.map(|(key, value)| (key.to_owned(), value.to_owned())).into(),
+    }
+}
 
 /// Every name by which a master's API is reached. `services` are those of its own Services.
 pub(super) fn api_names(cluster: &Cluster, host: &Host, services: &[&str]) -> Vec<Name> {
@@ -40,11 +48,11 @@ pub(super) fn api_names(cluster: &Cluster, host: &Host, services: &[&str]) -> Ve
 }
 
 /// A kubelet that starts before the API cannot ask it for certificates, so it is given its first.
-fn is_seeded(host: &Host) -> bool {
-    host.roles.node && host.roles.is_control_plane()
+pub(super) fn is_seeded(host: &Host) -> bool {
+    host.roles.node && (host.roles.master || host.roles.etcd)
 }
 
-fn seed_path(layout: &Layout, kind: &str, which: &str) -> String {
+pub(super) fn seed_path(layout: &Layout, kind: &str, which: &str) -> String {
     format!("{}/kubelet-{kind}-{which}.pem", layout.kubelet_certificates)
 }
 
@@ -109,8 +117,8 @@ pub(super) fn kubeconfig(
 /// For root's own use. Logging in changes it, so it is written once.
 pub(super) fn root_kubeconfig(install: &Install) -> Result<File> {
     let Install { cluster, trust, .. } = install;
-    let credential = Credential::Embedded(trust.admin.pair.clone());
-    let user = &trust.admin.pair.certificate.subject().common_name;
+    let credential = Credential::Embedded(trust.admin.operators.clone());
+    let user = &trust.admin.operators.certificate.subject().common_name;
     Ok(kubeconfig(
         "/root/.kube/config",
         &cluster.api_url(),

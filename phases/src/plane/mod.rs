@@ -2,6 +2,7 @@
 //! the files, pods and objects that differ.
 
 mod common;
+mod kubernetes;
 mod openshift;
 
 use cluster::{Cluster, ControlPlane, Host, NamedCertificate, Repository};
@@ -13,19 +14,30 @@ use resources::{
     system::{Holds, Package, Port, Process, Runtime, StaticPod},
 };
 
+use serde_json::Value;
+
 use crate::{
     Install, Stored,
     trust::{Anchor, Identity, Root, Secret, pair_paths},
 };
 
 pub(crate) fn of(cluster: &Cluster) -> &'static dyn Plane {
-    match cluster.config.release.control_plane {
+    match &cluster.config.release.control_plane {
+        ControlPlane::Upstream(upstream) => upstream,
         ControlPlane::OpenShiftStaticPods => &openshift::OpenShift,
     }
 }
 
 /// Names and paths that shared phases need.
 pub(crate) struct Layout {
+    /// Names the files in `sysctl.d` and `modules-load.d`.
+    pub(crate) product: &'static str,
+    /// Whether a host that runs no firewall is given one.
+    pub(crate) installs_firewall: bool,
+    /// The path at which an API server says `ok` while it should be sent requests.
+    pub(crate) api_health: &'static str,
+    /// A node's copy of the cluster's CA.
+    pub(crate) node_ca: &'static str,
     pub(crate) kubelet_unit: &'static str,
     /// Where the kubelet keeps the certificates that it is issued.
     pub(crate) kubelet_certificates: &'static str,
@@ -71,6 +83,8 @@ pub(crate) struct Services {
     pub(crate) objects: Vec<Object>,
     /// The DaemonSet that must run on each node.
     pub(crate) proxy: Object,
+    /// Where DNS has servers of its own: what they need, and their Deployment.
+    pub(crate) dns: Option<(Vec<Object>, Object)>,
 }
 
 pub(crate) trait Plane: Sync {
@@ -81,18 +95,21 @@ pub(crate) trait Plane: Sync {
     fn repositories(&self, cluster: &Cluster, host: &Host) -> Vec<Repository>;
     fn packages(&self, cluster: &Cluster, host: &Host) -> Vec<Package>;
     /// Beside those of the API, etcd and the kubelet.
-    fn ports(&self, host: &Host) -> Vec<Port>;
+    fn ports(&self, _host: &Host) -> Vec<Port> {
+        Vec::new()
+    }
     /// `None` on a host that runs no pods.
     fn runtime(&self, cluster: &Cluster, host: &Host) -> Option<Runtime>;
-    /// What the kubelet and the static pods need.
-    fn images(&self, cluster: &Cluster, host: &Host) -> Vec<String>;
+    /// What holds each pod's namespaces.
+    fn sandbox_image(&self, cluster: &Cluster) -> String;
+    fn master_images(&self, cluster: &Cluster) -> Vec<String>;
     /// What the pods on every node need.
     fn node_images(&self, cluster: &Cluster) -> Vec<String>;
 
     // certificates
     fn roots(&self, cluster: &Cluster, now: Timestamp) -> Vec<Root>;
     fn secrets(&self) -> Vec<Secret>;
-    /// A master's first is the administrator's.
+    /// A master's first is the installer's own, and the one marked `for_operators` theirs.
     fn identities(&self, cluster: &Cluster, host: &Host) -> Vec<Identity>;
     fn anchors(&self, host: &Host) -> Vec<Anchor>;
 
@@ -121,9 +138,13 @@ pub(crate) trait Plane: Sync {
     /// Gives a node what it first introduces itself with.
     fn bootstrap(&self, install: &Install, host: &Host, step: Step) -> Result<Step>;
     fn kubelet(&self, install: &Install, host: &Host, step: Step) -> Result<Step>;
+    /// Adds to a Node's desired fields what its roles call for.
+    fn mark_node(&self, _cluster: &Cluster, _host: &Host, _node: &mut Value) {}
 
     // network
     fn services(&self, install: &Install) -> Result<Services>;
     /// What a node needs of its own for pods to resolve names.
-    fn node_dns(&self, install: &Install, host: &Host, step: Step) -> Result<Step>;
+    fn node_dns(&self, step: Step) -> Step {
+        step
+    }
 }

@@ -18,12 +18,15 @@ enum Backend {
     Iptables,
 }
 
-fn backend(_: &Install, host: &Host) -> Option<Backend> {
+fn backend(install: &Install, host: &Host) -> Option<Backend> {
     match host.config.firewall {
         FirewallChoice::Unmanaged => None,
         FirewallChoice::Firewalld => Some(Backend::Firewalld),
         FirewallChoice::Unset if host.survey.facts.firewalld_active => Some(Backend::Firewalld),
-        FirewallChoice::Iptables | FirewallChoice::Unset => Some(Backend::Iptables),
+        FirewallChoice::Unset => {
+            install.plane.layout().installs_firewall.then_some(Backend::Iptables)
+        }
+        FirewallChoice::Iptables => Some(Backend::Iptables),
     }
 }
 
@@ -72,7 +75,7 @@ pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Step {
 
 fn ports(install: &Install, host: &Host) -> Vec<Port> {
     let by_role = [
-        (host.roles.master, vec![install.cluster.config.api.port]),
+        (host.roles.master || host.roles.balancer, vec![install.cluster.config.api.port]),
         (host.roles.etcd, vec![etcd::CLIENT_PORT, etcd::PEER_PORT]),
         // The service proxy's health check, and a router's ports.
         (host.roles.node, vec![nodes::KUBELET_PORT, 10256, 80, 443]),

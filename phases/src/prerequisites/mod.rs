@@ -3,12 +3,12 @@
 mod firewall;
 mod runtime;
 
-use cluster::Host;
+use cluster::{Distribution, Host};
 use engine::{Step, StepName};
 use host::sh;
 use resources::{
     Result,
-    system::{Command, File, Image, Packages, Runtime, Sysctl},
+    system::{Command, File, Image, Package, Packages, Runtime, Sysctl},
 };
 
 use crate::{Install, Phase, formats};
@@ -43,17 +43,17 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
             Step::on(&host.name, FIREWALL).needs(PACKAGES),
         ));
         let Some(runtime) = plane.runtime(cluster, host) else { continue };
-        steps.push(kernel(host));
+        steps.push(kernel(install, host));
         // Starting a firewall clears the rules that a runtime adds.
         steps.push(runtime::describe(
             install,
             host,
             runtime,
             Step::on(&host.name, RUNTIME).needs(FIREWALL).needs(KERNEL),
-        ));
+        )?);
         steps.push(pull(
             runtime,
-            plane.images(cluster, host),
+            images(install, host),
             Step::on(&host.name, IMAGES).needs(RUNTIME),
         ));
         if host.roles.node {
@@ -76,21 +76,48 @@ fn packages(install: &Install, host: &Host) -> Step {
         formats::repositories(defaults.iter().chain(&host.config.repositories)),
     );
     let mut packages = plane.packages(cluster, host);
+    packages.extend(host.roles.balancer.then(|| Package::any("haproxy")));
     packages.extend(firewall::packages(install, host));
     Step::on(&host.name, PACKAGES).with(repositories).with(Packages(packages))
 }
 
-fn kernel(host: &Host) -> Step {
+fn kernel(install: &Install, host: &Host) -> Step {
+    let (product, os) = (install.plane.layout().product, &host.survey.facts.os);
     let settings = SYSCTLS.map(|Sysctl { key, value }| format!("{key} = {value}"));
+    // EL10 keeps br_netfilter and iptables' matches in a package that must be the running kernel's.
+    let modules = (Distribution::of(os) == Some(Distribution::EnterpriseLinux)
+        && os.major() >= Some(10))
+    .then(|| {
+        let present = sh!("test -d /proc/sys/net/bridge || modinfo br_netfilter");
+        Command::new(
+            "extra kernel modules",
+            present,
+            sh!(r#"dnf -y install "kernel-modules-extra-$(uname -r)""#),
+        )
+    });
     Step::on(&host.name, KERNEL)
-        .with(File::new("/etc/modules-load.d/openshift.conf", formats::lines(["br_netfilter"])))
+        .needs(PACKAGES)
+        .with_all(modules)
+        .with(File::new(
+            format!("/etc/modules-load.d/{product}.conf"),
+            formats::lines(["br_netfilter"]),
+        ))
         .with(Command::new(
             "module br_netfilter",
             sh!("test -d /proc/sys/net/bridge"),
             sh!("modprobe br_netfilter"),
         ))
-        .with(File::new("/etc/sysctl.d/99-openshift.conf", formats::lines(settings)))
+        .with(File::new(format!("/etc/sysctl.d/99-{product}.conf"), formats::lines(settings)))
         .with_all(SYSCTLS)
+}
+
+/// What the kubelet and the static pods need.
+fn images(install: &Install, host: &Host) -> Vec<String> {
+    let Install { cluster, plane, .. } = install;
+    let mut images = vec![plane.sandbox_image(cluster)];
+    images.extend(host.roles.etcd.then(|| cluster.config.software.etcd_image.clone()));
+    images.extend(host.roles.master.then(|| plane.master_images(cluster)).into_iter().flatten());
+    images
 }
 
 fn pull(runtime: Runtime, images: Vec<String>, step: Step) -> Step {

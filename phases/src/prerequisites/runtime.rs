@@ -2,15 +2,96 @@
 
 use cluster::Host;
 use engine::Step;
-use host::Selinux;
-use resources::system::{File, Runtime, Service};
+use host::{Selinux, Words, sh};
+use resources::{
+    Result,
+    system::{Command, File, Runtime, Service},
+};
+use serde_json::json;
 
 use crate::{Install, formats};
 
-pub(super) fn describe(install: &Install, host: &Host, runtime: Runtime, step: Step) -> Step {
+const REGISTRIES: &str = "/etc/containerd/certs.d";
+
+pub(super) fn describe(
+    install: &Install,
+    host: &Host,
+    runtime: Runtime,
+    step: Step,
+) -> Result<Step> {
     match runtime {
-        Runtime::Docker => docker(install, host, step),
+        Runtime::Docker => Ok(docker(install, host, step)),
+        Runtime::Containerd => containerd(install, host, step),
+        Runtime::Crio => crio(install, host, step),
     }
+}
+
+/// Version 2 of the configuration, which containerd 1.6 reads and 2 converts.
+fn containerd(install: &Install, host: &Host, mut step: Step) -> Result<Step> {
+    let config = &host.config.runtime;
+    let runc =
+        json!({ "runtime_type": "io.containerd.runc.v2", "options": { "SystemdCgroup": true } });
+    let cri = json!({
+        "sandbox_image": install.plane.sandbox_image(install.cluster),
+        "registry": { "config_path": REGISTRIES },
+        "containerd": { "runtimes": { "runc": runc } },
+    });
+    let settings = config
+        .settings
+        .over(json!({ "version": 2, "plugins": { "io.containerd.grpc.v1.cri": cri } }));
+    let settings = File::new("/etc/containerd/config.toml", formats::toml(&settings)?)
+        .mode(0o600)
+        .validated_by(&["sh", "-c", r#"containerd --config "$0" config dump >/dev/null"#]);
+
+    // These are read at each pull, so they need no restart.
+    let mut kept = Vec::new();
+    for registry in &config.insecure_registries {
+        let hosts = json!({ "server": format!("http://{registry}"), "host": { format!("https://{registry}"): { "skip_verify": true } } });
+        let file = File::new(format!("{REGISTRIES}/{registry}/hosts.toml"), formats::toml(&hosts)?);
+        kept.push(file.path().to_owned());
+        step = step.with(file);
+    }
+    let stale = |action| {
+        sh!("stale_registries {} {} {}", action, formats::HEADER.trim_end(), Words(&kept))
+            .using(include_str!("stale-registries.bash"))
+    };
+    let prune = Command::new("no other insecure registry", stale("false"), stale("rm"));
+    Ok(service(install, host, "containerd", vec![settings], step.with(prune.assumed_done())))
+}
+
+fn crio(install: &Install, host: &Host, step: Step) -> Result<Step> {
+    let config = &host.config.runtime;
+    let settings = config.settings.over(json!({ "crio": {
+        "runtime": { "cgroup_manager": "systemd" },
+        "image": { "pause_image": install.plane.sandbox_image(install.cluster) },
+    }}));
+    let insecure: Vec<_> = config
+        .insecure_registries
+        .iter()
+        .map(|registry| json!({ "location": registry, "insecure": true }))
+        .collect();
+    let files = vec![
+        File::new("/etc/crio/crio.conf.d/50-install.conf", formats::toml(&settings)?).mode(0o600),
+        File::new(
+            "/etc/containers/registries.conf.d/50-install.conf",
+            formats::toml(&json!({ "registry": insecure }))?,
+        ),
+    ];
+    Ok(service(install, host, "crio", files, step))
+}
+
+/// A runtime's unit, with the proxy's settings and restarted when they or `files` change.
+fn service(install: &Install, host: &Host, unit: &str, mut files: Vec<File>, step: Step) -> Step {
+    let environment = format!("/etc/sysconfig/{unit}");
+    let drop_in =
+        formats::lines(["[Service]".to_owned(), format!("EnvironmentFile={environment}")]);
+    files.push(
+        File::new(environment, formats::environment(install.cluster.proxy_environment(host)))
+            .mode(0o600),
+    );
+    files.push(File::new(format!("/etc/systemd/system/{unit}.service.d/20-install.conf"), drop_in));
+    let service = Service::running(unit).restart_on(files.iter().map(File::path)).disruptive();
+    step.with_all(files).with(service)
 }
 
 /// Red Hat's Docker, whose unit takes its flags from sysconfig. `daemon.json` is the operator's.

@@ -3,7 +3,7 @@
 use std::net::Ipv4Addr;
 
 use cluster::Host;
-use pki::{AuthoritySpec, Credential, KeyKind, Leaf, LeafSpec, Name, Subject, Usage};
+use pki::{AuthoritySpec, Credential, KeyKind, Kubeconfig, Leaf, LeafSpec, Name, Subject, Usage};
 use resources::system::File;
 
 use super::kubeconfig;
@@ -57,23 +57,34 @@ impl Anchor {
 pub(crate) enum Home {
     /// `stem.crt` and `stem.key`.
     Pair(String),
+    /// Embedded in a kubeconfig for `server`.
+    Kubeconfig { path: String, server: String },
     /// Both in one file, which is written once: the kubelet rotates it from then on.
     Seed(String),
 }
 
 impl Home {
-    /// What is read to decide whether to keep it: the certificate, then the key.
+    /// What is read to decide whether to keep it.
     pub(super) fn paths(&self) -> Vec<String> {
         match self {
             Self::Pair(stem) => pair_paths(stem).into(),
+            Self::Kubeconfig { path, .. } => vec![path.clone()],
             Self::Seed(_) => Vec::new(),
         }
     }
 
-    pub(super) fn held<'a>(&self, host: &Host, stored: &'a Stored) -> pki::Stored<'a> {
-        let paths = self.paths();
-        let read = |index: usize| stored.get(host, paths.get(index)?);
-        pki::Stored { certificate: read(0), key: read(1) }
+    /// The certificate and the key as `host` has them.
+    pub(super) fn held(&self, host: &Host, stored: &Stored) -> [Option<Vec<u8>>; 2] {
+        match self {
+            Self::Pair(stem) => pair_paths(stem).map(|path| stored.get(host, &path).map(Vec::from)),
+            Self::Kubeconfig { path, .. } => match stored.get(host, path).map(Kubeconfig::parse) {
+                Some(Ok(Kubeconfig { credential: Credential::Embedded(pair), .. })) => {
+                    [pair.certificate.pem(), pair.key.pem()].map(|pem| Some(pem.into()))
+                }
+                _ => [None, None],
+            },
+            Self::Seed(_) => [None, None],
+        }
     }
 }
 
@@ -86,6 +97,7 @@ pub(crate) struct Identity {
     pub(super) spec: LeafSpec,
     pub(super) home: Home,
     owner: &'static str,
+    pub(super) for_operators: bool,
     /// Kubeconfigs that embed it: each a path and a server.
     kubeconfigs: Vec<(String, String)>,
 }
@@ -94,7 +106,11 @@ impl Identity {
     pub(crate) fn client(home: Home, ca: Ca, subject: Subject, days: u32) -> Self {
         let key = if matches!(home, Home::Seed(_)) { KeyKind::EcdsaP256 } else { KeyKind::Rsa2048 };
         let spec = LeafSpec { subject, names: Vec::new(), usage: Usage::Client, key, days };
-        Self { ca, spec, home, owner: "root", kubeconfigs: Vec::new() }
+        let kubeconfigs = match &home {
+            Home::Kubeconfig { path, server } => vec![(path.clone(), server.clone())],
+            Home::Pair(_) | Home::Seed(_) => Vec::new(),
+        };
+        Self { ca, spec, home, owner: "root", for_operators: false, kubeconfigs }
     }
 
     pub(crate) fn named(mut self, usage: Usage, names: impl IntoIterator<Item = Name>) -> Self {
@@ -115,6 +131,11 @@ impl Identity {
         Self { owner, ..self }
     }
 
+    /// The one that `install kubeconfig` prints.
+    pub(crate) fn for_operators(self) -> Self {
+        Self { for_operators: true, ..self }
+    }
+
     pub(crate) fn kubeconfig(mut self, path: impl Into<String>, server: impl Into<String>) -> Self {
         self.kubeconfigs.push((path.into(), server.into()));
         self
@@ -124,6 +145,7 @@ impl Identity {
         let (certificate, key) = (leaf.pair.certificate.pem(), leaf.pair.key.pem());
         let mut files = match &self.home {
             Home::Seed(path) => vec![File::secret(path, format!("{certificate}{key}")).seed()],
+            Home::Kubeconfig { .. } => Vec::new(),
             Home::Pair(stem) => {
                 let [certificate_path, key_path] = pair_paths(stem);
                 let reason = leaf.reissued.as_ref().map(|reason| format!("reissued: {reason}"));

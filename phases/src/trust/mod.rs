@@ -1,16 +1,18 @@
 //! From what a plane declares and what the hosts hold to the key files that hosts should have.
 
+mod admin;
 mod authorities;
 mod declare;
 
 use std::collections::{BTreeMap, HashMap};
 
+pub use admin::Admin;
 use cluster::{Cluster, Finding, Host};
 pub(crate) use declare::{Anchor, Ca, Home, Identity, Root, Secret, pair_paths};
 use host::HostName;
 use jiff::Timestamp;
-use pki::{Authority, Certificate, Credential, Key, Kubeconfig, Leaf, Pair};
-use resources::{api::Credentials, system::File};
+use pki::{Authority, Credential, Kubeconfig, Leaf};
+use resources::system::File;
 
 use crate::{Stored, plane::Plane};
 
@@ -23,59 +25,6 @@ pub(crate) struct Trust {
     pub(crate) shared: Vec<File>,
     pub(crate) by_host: HashMap<HostName, Vec<File>>,
     pub(crate) admin: Admin,
-}
-
-/// The cluster administrator's credentials.
-pub struct Admin {
-    pub(crate) pair: Pair,
-    authority: String,
-}
-
-impl Admin {
-    /// As a master holds them; `None` before the install.
-    pub fn stored(cluster: &Cluster, stored: &Stored) -> Option<Self> {
-        let plane = crate::plane::of(cluster);
-        let root = plane
-            .roots(cluster, Timestamp::UNIX_EPOCH)
-            .into_iter()
-            .find(|root| root.ca == Ca::Cluster)?;
-        cluster.masters().find_map(|master| {
-            let held = plane.identities(cluster, master).first()?.home.held(master, stored);
-            let pair = Pair {
-                certificate: Certificate::parse(held.certificate?).ok()?,
-                key: Key::parse(held.key?).ok()?,
-            };
-            let [authority, _] = pair_paths(&root.stem);
-            Some(Self {
-                pair,
-                authority: String::from_utf8_lossy(stored.get(master, &authority)?).into_owned(),
-            })
-        })
-    }
-
-    pub fn credentials(&self) -> Credentials {
-        let Pair { certificate, key } = &self.pair;
-        Credentials {
-            authority: self.authority.clone(),
-            certificate: certificate.pem().to_owned(),
-            key: key.pem().to_owned(),
-        }
-    }
-
-    /// For use outside the cluster, by the API's public name.
-    pub fn kubeconfig(&self, cluster: &Cluster) -> std::result::Result<String, pki::Error> {
-        let named = cluster.config.api.named_certificates.iter();
-        let named =
-            named.map(|named| named.authority.as_ref().unwrap_or(&named.pair.certificate).pem());
-        let authority = bundle([self.authority.as_str()].into_iter().chain(named));
-        let user = &self.pair.certificate.subject().common_name;
-        kubeconfig(
-            &cluster.public_api_url(),
-            &authority,
-            user,
-            Credential::Embedded(self.pair.clone()),
-        )
-    }
 }
 
 pub(crate) fn stored_paths(cluster: &Cluster, plane: &dyn Plane, host: &Host) -> Vec<String> {
@@ -118,11 +67,12 @@ impl Trust {
                 issue(identity, host, &authorities, stored, now)
             })?;
             let authority = pem(&authorities, Ca::Cluster);
-            if let Some(leaf) = leaves.first().filter(|_| host.roles.master) {
-                admin.get_or_insert_with(|| Admin {
-                    pair: leaf.pair.clone(),
-                    authority: authority.to_owned(),
-                });
+            if host.roles.master && admin.is_none() {
+                admin = Admin::among(
+                    &identities,
+                    |index| Some(leaves.get(index)?.pair.clone()),
+                    authority,
+                );
             }
             for (identity, leaf) in identities.iter().zip(leaves) {
                 files.extend(
@@ -150,7 +100,8 @@ fn issue(
     stored: &Stored,
     now: Timestamp,
 ) -> Result<Leaf> {
-    let held = identity.home.held(host, stored);
+    let [certificate, key] = identity.home.held(host, stored);
+    let held = pki::Stored { certificate: certificate.as_deref(), key: key.as_deref() };
     let what = &identity.spec.subject.common_name;
     let authority = authorities
         .get(&identity.ca)

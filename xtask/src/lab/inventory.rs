@@ -65,6 +65,8 @@ fn product_variables(flavour: &Flavour) -> Vec<String> {
             format!("kubernetes_image_repository={registry}/kubernetes"),
             format!("kubernetes_coredns_image={registry}/{}", images::COREDNS.reference()),
             format!("osm_etcd_image={registry}/{}", images::KUBERNETES_ETCD.reference()),
+            // The kernel is shared, so its table of connections is not a host's to size.
+            "kubernetes_proxy_settings={'conntrack': {'maxPerCore': 0}}".to_owned(),
         ],
     }
 }

@@ -44,14 +44,20 @@ pub struct Lifetimes {
 impl Api {
     pub(super) fn read(vars: Vars, release: &Release, hosts: &[HostConfig]) -> Self {
         let hostname = vars.get(&CLUSTER_HOSTNAME).map(|name| name.0);
-        if hostname.is_none() && hosts.iter().filter(|host| host.roles.master).count() > 1 {
+        let has_balancer = hosts.iter().any(|host| host.roles.balancer);
+        if hostname.is_none()
+            && !has_balancer
+            && hosts.iter().filter(|host| host.roles.master).count() > 1
+        {
             let finding = Finding::warning(
                 "topology",
                 "the cluster reaches its API at the first master alone, and stops with it",
             );
             vars.findings.push(
                 finding
-                    .help(format!("point {CLUSTER_HOSTNAME} at a balancer"))
+                    .help(format!(
+                        "add a host to [lb], or point {CLUSTER_HOSTNAME} at a balancer of your own"
+                    ))
                     .at(&vars.host.location),
             );
         }

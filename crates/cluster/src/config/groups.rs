@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use inventory::Value;
 
+use super::Roles;
 use crate::{
-    Finding,
+    Finding, Product,
     variables::{DnsName, NODE_GROUP, NODE_GROUPS, Vars, text},
 };
 
@@ -79,7 +80,7 @@ fn group(item: &Value) -> Result<NodeGroup, String> {
     })
 }
 
-pub(super) fn of_host(vars: Vars, groups: &[NodeGroup]) -> Option<NodeGroup> {
+pub(super) fn of_host(vars: Vars, roles: Roles, groups: &[NodeGroup]) -> Option<NodeGroup> {
     let host = &vars.host.name;
     let known = || {
         format!(
@@ -101,6 +102,11 @@ pub(super) fn of_host(vars: Vars, groups: &[NodeGroup]) -> Option<NodeGroup> {
         );
     }
     if vars.location(&NODE_GROUP).is_none() {
+        let by_role = if roles.master { "node-config-master" } else { "node-config-compute" };
+        let default = groups.iter().find(|group| group.name == by_role);
+        if default.is_some() && vars.product != Some(Product::Origin) {
+            return default.cloned();
+        }
         let finding = Finding::error("node_group", format!("{host} has no {NODE_GROUP}"));
         vars.findings.push(finding.help(known()).at(&vars.host.location));
         return None;

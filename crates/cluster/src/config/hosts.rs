@@ -6,25 +6,31 @@ use host::{HostName, Target};
 use inventory::{Location, Value};
 
 use super::{Login, NodeGroup, Repository, connection, groups};
-use crate::variables::*;
+use crate::{Finding, Product, variables::*};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Roles {
     pub master: bool,
     pub etcd: bool,
     pub node: bool,
+    pub balancer: bool,
 }
 
 impl Roles {
     /// Without these hosts, the others' configuration cannot be worked out.
     pub fn is_control_plane(self) -> bool {
-        self.master || self.etcd
+        self.master || self.etcd || self.balancer
     }
 }
 
 impl fmt::Display for Roles {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let roles = [(self.master, "master"), (self.etcd, "etcd"), (self.node, "node")];
+        let roles = [
+            (self.master, "master"),
+            (self.etcd, "etcd"),
+            (self.node, "node"),
+            (self.balancer, "balancer"),
+        ];
         f.write_str(
             &roles
                 .iter()
@@ -62,6 +68,8 @@ pub struct NodeConfig {
 
 #[derive(Clone, Debug)]
 pub struct RuntimeConfig {
+    pub crio: bool,
+    pub settings: Settings,
     pub docker_options: String,
     pub insecure_registries: Vec<String>,
     pub additional_registries: Vec<String>,
@@ -87,8 +95,7 @@ pub struct Thresholds {
 
 impl HostConfig {
     pub(super) fn read(vars: Vars, roles: Roles, login: &Login, node_groups: &[NodeGroup]) -> Self {
-        let list = |variable| vars.get::<List>(variable).unwrap_or_default().0;
-        let group = if roles.node { groups::of_host(vars, node_groups) } else { None };
+        let group = if roles.node { groups::of_host(vars, roles, node_groups) } else { None };
         Self {
             target: connection::read(vars, login),
             location: vars.host.location.clone(),
@@ -100,19 +107,14 @@ impl HostConfig {
             public_ip: vars.get(&PUBLIC_IP),
             node: group.map(|group| NodeConfig { group, schedulable: vars.get(&SCHEDULABLE) }),
             repositories: vars.each(&ADDITIONAL_REPOS, Repository::read).unwrap_or_default(),
-            runtime: RuntimeConfig {
-                docker_options: vars.get(&DOCKER_OPTIONS).unwrap_or_default(),
-                insecure_registries: list(&INSECURE_REGISTRIES),
-                additional_registries: list(&ADDITIONAL_REGISTRIES),
-                blocked_registries: list(&BLOCKED_REGISTRIES),
-            },
+            runtime: RuntimeConfig::read(vars),
             firewall: match (vars.get(&FIREWALL), vars.get(&USE_FIREWALLD)) {
                 (Some(false), _) => FirewallChoice::Unmanaged,
                 (_, Some(true)) => FirewallChoice::Firewalld,
                 (_, Some(false)) => FirewallChoice::Iptables,
                 (_, None) => FirewallChoice::Unset,
             },
-            disabled_checks: list(&DISABLE_CHECK),
+            disabled_checks: vars.get(&DISABLE_CHECK).unwrap_or_default().0,
             thresholds: Thresholds {
                 memory_gib: vars.get(&MIN_MEMORY),
                 disk_gb: disk_thresholds(vars, roles),
@@ -122,6 +124,36 @@ impl HostConfig {
 
     pub fn name(&self) -> &HostName {
         &self.target.name
+    }
+}
+
+impl RuntimeConfig {
+    fn read(vars: Vars) -> Self {
+        let list = |variable| vars.get::<List>(variable).unwrap_or_default().0;
+        let (crio, mut insecure_registries) =
+            (vars.get(&USE_CRIO).unwrap_or(false), list(&INSECURE_REGISTRIES));
+        if vars.product == Some(Product::Kubernetes) {
+            let is_host = |registry: &String| {
+                DnsName::parse(registry.split(':').next().unwrap_or_default()).is_some()
+                    && !registry.contains('/')
+            };
+            for other in insecure_registries.extract_if(.., |registry| !is_host(registry)) {
+                let message = format!(
+                    "{other} in {INSECURE_REGISTRIES} is not acted on: only Docker takes more than HOST:PORT"
+                );
+                vars.report(&INSECURE_REGISTRIES, Finding::warning("unsupported", message));
+            }
+        } else if crio {
+            vars.reject(&USE_CRIO, "asks for CRI-O, which install does not support for OpenShift");
+        }
+        Self {
+            crio,
+            settings: vars.get(&RUNTIME_SETTINGS).unwrap_or_default(),
+            docker_options: vars.get(&DOCKER_OPTIONS).unwrap_or_default(),
+            insecure_registries,
+            additional_registries: list(&ADDITIONAL_REGISTRIES),
+            blocked_registries: list(&BLOCKED_REGISTRIES),
+        }
     }
 }
 

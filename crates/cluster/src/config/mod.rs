@@ -42,17 +42,19 @@ impl Config {
         for warning in inventory.warnings() {
             findings.push(Finding { severity: Severity::Warning, ..warning.clone().into() });
         }
-        let config = Self::read_all(inventory, login, &findings);
-        audit(inventory, &findings);
+        let members = topology::read(inventory, &findings);
+        // What concerns the whole cluster is read as the first master sees it.
+        let vars = members.iter().find(|(_, roles)| roles.master).map(|&(host, _)| {
+            let vars = Vars { inventory, host, findings: &findings, product: None };
+            Vars { product: software::product(vars), ..vars }
+        });
+        let config = vars.and_then(|vars| Self::read_all(vars, &members, login));
+        audit(inventory, vars.and_then(|vars| vars.product), &findings);
         let findings = findings.into_vec();
         (config.filter(|_| !findings.iter().any(Finding::is_error)), findings)
     }
 
-    fn read_all(inventory: &Inventory, login: &Login, findings: &Findings) -> Option<Self> {
-        let members = topology::read(inventory, findings);
-        // What concerns the whole cluster is read as the first master sees it.
-        let vars =
-            Vars { inventory, host: members.iter().find(|(_, roles)| roles.master)?.0, findings };
+    fn read_all(vars: Vars, members: &[(&inventory::Host, Roles)], login: &Login) -> Option<Self> {
         let software = Software::read(vars);
         let release =
             software.as_ref().map_or(crate::release::RELEASES.first()?, |(release, _)| release);

@@ -4,7 +4,7 @@ use std::net::Ipv4Addr;
 
 use ipnet::Ipv4Net;
 
-use crate::{Finding, variables::*};
+use crate::{Finding, Product, variables::*};
 
 const PODS: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(10, 128, 0, 0), 14);
 const SERVICES: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(172, 30, 0, 0), 16);
@@ -25,6 +25,7 @@ pub struct Network {
     pub services: Ipv4Net,
     /// The prefix length of each node's share of `pods`.
     pub node_prefix: u8,
+    pub proxy_settings: Settings,
 }
 
 impl Network {
@@ -54,7 +55,8 @@ impl Network {
         }
         let node_prefix = 32_u8.saturating_sub(vars.get(&HOST_SUBNET_LENGTH).unwrap_or(9));
         let room = node_prefix.checked_sub(pods.prefix_len()).map_or(0, |bits| 1_u64 << bits);
-        if node_prefix > 29 || room < nodes as u64 {
+        // The controllers can count no more than 65,536 ranges.
+        if node_prefix > 29 || !(nodes as u64..=1 << 16).contains(&room) {
             let finding = Finding::error(
                 "network",
                 format!("{pods} does not hold a usable /{node_prefix} for each of {nodes} nodes"),
@@ -64,7 +66,13 @@ impl Network {
                 finding.help(format!("change {POD_CIDR} or {HOST_SUBNET_LENGTH}")).at(location),
             );
         }
-        Self { mode: mode(vars), pods, services, node_prefix }
+        Self {
+            mode: mode(vars),
+            pods,
+            services,
+            node_prefix,
+            proxy_settings: vars.get(&PROXY_SETTINGS).unwrap_or_default(),
+        }
     }
 
     /// The service network's address at this offset: 1 is the API's.
@@ -74,6 +82,24 @@ impl Network {
 }
 
 fn mode(vars: Vars) -> PodNetwork {
+    if vars.product != Some(Product::Origin) {
+        let plugin = vars.get(&NETWORK_PLUGIN);
+        let own_cni = plugin.as_ref().is_some_and(|plugin| plugin.0 == "cni");
+        if plugin.is_some() && !own_cni && vars.product.is_some() {
+            let message =
+                format!("{NETWORK_PLUGIN} names OpenShift SDN, which Kubernetes does not have");
+            vars.report(
+                &NETWORK_PLUGIN,
+                Finding::warning("unsupported", message)
+                    .help("the routed network does not isolate pods"),
+            );
+        }
+        return vars.get(&POD_NETWORK).unwrap_or(if own_cni {
+            PodNetwork::None
+        } else {
+            PodNetwork::Routed
+        });
+    }
     let own_cni = vars.get(&USE_SDN) == Some(false)
         || vars.get(&NETWORK_PLUGIN).is_some_and(|plugin| plugin.0 == "cni");
     if !own_cni && vars.location(&POD_NETWORK).is_none() {

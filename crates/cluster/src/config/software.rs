@@ -2,17 +2,21 @@
 
 use inventory::Value;
 
-use crate::{Finding, Product, Release, Version, variables::*};
+use crate::{ControlPlane, Finding, Product, Release, Upstream, Version, variables::*};
 
 #[derive(Clone, Debug)]
 pub struct Software {
     /// The leading parts of the packages' `VERSION-RELEASE`.
     pub package_version: String,
-    /// With `${component}` in it.
-    pub image_format: String,
+    /// With `${component}` and `${version}` in it.
+    format: String,
+    tag: String,
     pub etcd_image: String,
-    /// Whether to add the project's own repository.
-    pub default_repository: bool,
+    coredns_image: Option<String>,
+    /// Whether to add the projects' own repositories.
+    pub default_repositories: bool,
+    /// The inventory leaves the patch release to us, and packages and images must agree on it.
+    floating: bool,
 }
 
 /// A section of a yum `.repo` file.
@@ -22,53 +26,101 @@ pub struct Repository {
     pub options: Vec<(String, String)>,
 }
 
+pub(super) fn product(vars: Vars) -> Option<Product> {
+    if vars.location(&DEPLOYMENT_TYPE).is_none() {
+        let finding =
+            Finding::error("variable", format!("{DEPLOYMENT_TYPE} is not set for the masters"));
+        vars.findings
+            .push(finding.help("set it under [OSEv3:vars], with masters among [OSEv3:children]"));
+    }
+    vars.get(&DEPLOYMENT_TYPE)
+}
+
 impl Software {
     pub(super) fn read(vars: Vars) -> Option<(&'static Release, Self)> {
-        if vars.location(&DEPLOYMENT_TYPE).is_none() {
-            let finding =
-                Finding::error("variable", format!("{DEPLOYMENT_TYPE} is not set for the masters"));
-            vars.findings.push(
-                finding.help("set it under [OSEv3:vars], with masters among [OSEv3:children]"),
-            );
+        let (release, mut version) = release(vars, vars.product?)?;
+        let named_patch = version.patch;
+        if let ControlPlane::Upstream(upstream) = release.control_plane {
+            version.patch = named_patch.or(Some(upstream.patch));
         }
-        let product = vars.get(&DEPLOYMENT_TYPE)?;
-        let (release, version) = release(vars, product)?;
-        let tag = vars.get(&IMAGE_TAG).map_or_else(|| format!("v{version}"), |word| word.0);
-        let format = vars.get(&IMAGE_FORMAT).map(|word| word.0);
+        let word = |variable| vars.get::<Word>(variable).map(|word| word.0);
+        let repository = word(&IMAGE_REPOSITORY)
+            .map(|place| format!("{}/${{component}}:${{version}}", place.trim_end_matches('/')));
+        let format = repository.or_else(|| word(&IMAGE_FORMAT));
         if format.as_ref().is_some_and(|format| !format.contains("${component}")) {
             vars.reject(
                 &IMAGE_FORMAT,
                 format!("must contain ${{component}}, as in {}", release.image_format),
             );
         }
-        // A mirror of OpenShift's images is taken to hold etcd's too.
-        let mirror = format
-            .as_ref()
-            .and_then(|format| format.rsplitn(3, '/').last())
-            .filter(|host| host.contains('.'));
-        let etcd_image = match (mirror, release.etcd_image.split_once('/')) {
-            (Some(mirror), Some((_, image))) => format!("{mirror}/{image}"),
-            _ => release.etcd_image.to_owned(),
-        };
-        let pinned = vars.get(&PKG_VERSION).map(|word| word.0.trim_matches(['-', '*']).to_owned());
+        let pinned =
+            word(&PKG_VERSION).map(|version| version.trim_matches(['-', '*', '.']).to_owned());
         let software = Self {
             package_version: pinned.unwrap_or_else(|| version.to_string()),
-            image_format: format
-                .as_deref()
-                .unwrap_or(release.image_format)
-                .replace("${version}", &tag),
-            etcd_image: vars.get(&ETCD_IMAGE).map_or(etcd_image, |word| word.0),
-            default_repository: vars.get(&ORIGIN_REPO).unwrap_or(true),
+            tag: word(&IMAGE_TAG).unwrap_or_else(|| format!("v{version}")),
+            etcd_image: word(&ETCD_IMAGE).unwrap_or_else(|| etcd_image(release, format.as_deref())),
+            format: format.unwrap_or_else(|| release.image_format.to_owned()),
+            coredns_image: word(&COREDNS_IMAGE),
+            default_repositories: vars
+                .get(&ORIGIN_REPO)
+                .or(vars.get(&UPSTREAM_REPOS))
+                .unwrap_or(true),
+            floating: version.patch != named_patch,
         };
         Some((release, software))
     }
 
+    /// Stays with the installed patch release, unless the inventory names one.
+    pub(crate) fn follow(&mut self, release: &Release, installed: Version) {
+        if self.floating && installed.minor == release.minor {
+            (self.package_version, self.tag) = (installed.to_string(), format!("v{installed}"));
+        }
+    }
+
+    /// With `${component}` in it.
+    pub fn image_format(&self) -> String {
+        self.format.replace("${version}", &self.tag)
+    }
+
     pub fn image(&self, component: &str) -> String {
-        self.image_format.replace("${component}", component)
+        self.tagged(component, &self.tag)
+    }
+
+    /// An image that has versions of its own.
+    pub fn tagged(&self, component: &str, tag: &str) -> String {
+        expand(&self.format, component, tag)
+    }
+
+    pub fn coredns_image(&self, upstream: &Upstream) -> String {
+        self.coredns_image
+            .clone()
+            .unwrap_or_else(|| self.tagged("coredns/coredns", upstream.coredns))
     }
 }
 
+fn expand(format: &str, component: &str, tag: &str) -> String {
+    format.replace("${component}", component).replace("${version}", tag)
+}
+
+/// A mirror of the other images is taken to hold etcd's too.
+fn etcd_image(release: &Release, mirror: Option<&str>) -> String {
+    let mirrored = || match release.control_plane {
+        ControlPlane::Upstream(_) => {
+            Some(expand(mirror?, "etcd", release.etcd_image.rsplit_once(':')?.1))
+        }
+        ControlPlane::OpenShiftStaticPods => {
+            let registry = mirror?.rsplitn(3, '/').last().filter(|host| host.contains('.'))?;
+            Some(format!("{registry}/{}", release.etcd_image.split_once('/')?.1))
+        }
+    };
+    mirrored().unwrap_or_else(|| release.etcd_image.to_owned())
+}
+
 fn release(vars: Vars, product: Product) -> Option<(&'static Release, Version)> {
+    let named = match product {
+        Product::Origin => &RELEASE,
+        Product::Kubernetes => &KUBERNETES_VERSION,
+    };
     let implied = [&PKG_VERSION, &IMAGE_TAG].map(|variable| {
         Some((
             variable,
@@ -76,8 +128,8 @@ fn release(vars: Vars, product: Product) -> Option<(&'static Release, Version)> 
         ))
     });
     let first = implied.iter().flatten().next();
-    let (version, location) = match (vars.get(&RELEASE), first) {
-        (Some(version), _) => (version, vars.location(&RELEASE)),
+    let (version, location) = match (vars.get(named), first) {
+        (Some(version), _) => (version, vars.location(named)),
         (None, Some((variable, version))) => {
             (Version { patch: None, ..*version }, vars.location(variable))
         }
@@ -85,7 +137,7 @@ fn release(vars: Vars, product: Product) -> Option<(&'static Release, Version)> 
             let newest = Release::of(product).last()?;
             vars.findings.push(Finding::note(
                 "release",
-                format!("{RELEASE} is not set, so {newest}, the newest, is installed"),
+                format!("{named} is not set, so {newest}, the newest, is installed"),
             ));
             (newest.version(), None)
         }

@@ -8,12 +8,8 @@ use super::Roles;
 use crate::{Finding, variables::Findings};
 
 /// Groups whose hosts install does nothing with, and what each is for.
-const UNUSED: [(&str, &str); 4] = [
-    ("lb", "a load balancer"),
-    ("nfs", "an NFS server"),
-    ("glusterfs", "GlusterFS"),
-    ("glusterfs_registry", "GlusterFS"),
-];
+const UNUSED: [(&str, &str); 3] =
+    [("nfs", "an NFS server"), ("glusterfs", "GlusterFS"), ("glusterfs_registry", "GlusterFS")];
 
 pub(super) fn read<'a>(inventory: &'a Inventory, findings: &Findings) -> Vec<(&'a Host, Roles)> {
     let (masters, mut etcd) = (inventory.group("masters"), inventory.group("etcd"));
@@ -61,6 +57,18 @@ pub(super) fn read<'a>(inventory: &'a Inventory, findings: &Findings) -> Vec<(&'
     assign(etcd, |roles| roles.etcd = true);
     assign(inventory.group("nodes"), |roles| roles.node = true);
     assign(inventory.group("new_nodes"), |roles| roles.node = true);
+    assign(inventory.group("lb"), |roles| roles.balancer = true);
+    for (host, _) in members.iter().filter(|(_, roles)| roles.master && roles.balancer) {
+        let finding = Finding::error(
+            "topology",
+            format!("{} is in [lb] and in [masters], which listen on the same port", host.name),
+        );
+        findings.push(
+            finding
+                .help("give the balancer a host of its own, or leave [lb] empty")
+                .at(&host.location),
+        );
+    }
     for (host, _) in members.iter().filter(|(_, roles)| roles.master && !roles.node) {
         let finding =
             Finding::error("topology", format!("{} is a master, and is not in [nodes]", host.name));

@@ -8,14 +8,22 @@ use super::{
     Findings, FromVar, HONOURED,
     others::{OTHERS, RESERVED, Support},
 };
-use crate::Finding;
+use crate::{Finding, Product};
 
-pub(crate) fn audit(inventory: &Inventory, findings: &Findings) {
+pub(crate) fn audit(inventory: &Inventory, product: Option<Product>, findings: &Findings) {
     // One finding for each name, or for each add-on however many variables it has.
     let mut told = HashSet::new();
     for var in inventory.assignments() {
         let name = var.name.as_str();
-        if HONOURED.iter().any(|about| about.names.contains(&name)) {
+        if let Some(about) = HONOURED.iter().find(|about| about.names.contains(&name)) {
+            if let Some((only, product)) = about.only.zip(product)
+                && only != product
+                && told.insert(name)
+            {
+                let finding =
+                    Finding::note("no_effect", format!("{name} has no meaning for {product}"));
+                findings.push(finding.at(&var.location));
+            }
             continue;
         }
         let support = OTHERS

@@ -5,15 +5,19 @@ use std::{marker::PhantomData, net::Ipv4Addr, num::NonZeroU16};
 use inventory::Value;
 use ipnet::Ipv4Net;
 
-use super::{About, Arguments, DnsName, List, Variable, Word};
+use super::{About, Arguments, DnsName, List, Settings, Variable, Word};
 use crate::{PodNetwork, Product, Version};
 
 macro_rules! variables {
-    ($(#[doc = $description:literal] $constant:ident: $kind:ty = $($name:literal)|+;)*) => {
+    ($(#[doc = $description:literal] $constant:ident: $kind:ty = $($name:literal)|+ $(, only $product:ident)?;)*) => {
         $(
             #[doc = $description]
             pub const $constant: Variable<$kind> = Variable {
-                about: &About { names: &[$($name),+], description: $description.trim_ascii() },
+                about: &About {
+                    names: &[$($name),+],
+                    description: $description.trim_ascii(),
+                    only: [$(Some(Product::$product),)? None][0],
+                },
                 kind: PhantomData,
             };
         )*
@@ -39,20 +43,28 @@ variables! {
     /// Whether a user other than root uses sudo. Default: true.
     BECOME: bool = "ansible_become" | "ansible_sudo";
 
-    /// What to install: `origin`.
+    /// What to install: `origin` or `kubernetes`.
     DEPLOYMENT_TYPE: Product = "openshift_deployment_type" | "deployment_type";
     /// The OpenShift release. Default: that of the package version or image tag, else the newest.
-    RELEASE: Version = "openshift_release" | "openshift_version";
+    RELEASE: Version = "openshift_release" | "openshift_version", only Origin;
     /// The packages' version, such as `-3.11.0`. Default: the newest of the release.
-    PKG_VERSION: Word = "openshift_pkg_version";
+    PKG_VERSION: Word = "openshift_pkg_version", only Origin;
     /// The images' tag. Default: `v` and the release.
-    IMAGE_TAG: Word = "openshift_image_tag";
-    /// Where OpenShift's images are, with `${component}` and `${version}`.
+    IMAGE_TAG: Word = "openshift_image_tag", only Origin;
+    /// The Kubernetes release. Without a patch number, the installed one or else a recent one.
+    KUBERNETES_VERSION: Version = "kubernetes_version", only Kubernetes;
+    /// A mirror of registry.k8s.io.
+    IMAGE_REPOSITORY: Word = "kubernetes_image_repository", only Kubernetes;
+    /// The CoreDNS image. Default: the release's, from the same place as the other images.
+    COREDNS_IMAGE: Word = "kubernetes_coredns_image", only Kubernetes;
+    /// Whether to add the repositories of Kubernetes and of the container runtime. Default: true.
+    UPSTREAM_REPOS: bool = "kubernetes_enable_upstream_repos", only Kubernetes;
+    /// Where the images are, with `${component}` and `${version}`.
     IMAGE_FORMAT: Word = "oreg_url";
     /// The etcd image. Default: the release's, from the same registry as the other images.
     ETCD_IMAGE: Word = "osm_etcd_image" | "etcd_image";
     /// Whether to add the repository of OKD's packages on RHEL and CentOS. Default: true.
-    ORIGIN_REPO: bool = "openshift_enable_origin_repo";
+    ORIGIN_REPO: bool = "openshift_enable_origin_repo", only Origin;
     /// Yum repositories to add: a list of mappings with `id`, `baseurl` and any other option.
     ADDITIONAL_REPOS: Vec<Value> = "openshift_additional_repos";
 
@@ -73,7 +85,7 @@ variables! {
     PUBLIC_HOSTNAME: DnsName = "openshift_public_hostname";
     /// Another address for a master's certificate.
     PUBLIC_IP: Ipv4Addr = "openshift_public_ip";
-    /// The node's group.
+    /// The node's group. For Kubernetes it defaults to node-config-master or node-config-compute.
     NODE_GROUP: Word = "openshift_node_group_name";
     /// The node groups: a list of mappings with `name`, `labels` and `edits`.
     NODE_GROUPS: Vec<Value> = "openshift_node_groups";
@@ -95,9 +107,9 @@ variables! {
     /// Flags of the scheduler.
     SCHEDULER_ARGS: Arguments = "osm_scheduler_args";
     /// Where pods run unless their project says otherwise. Default: on compute nodes.
-    DEFAULT_NODE_SELECTOR: String = "osm_default_node_selector";
+    DEFAULT_NODE_SELECTOR: String = "osm_default_node_selector", only Origin;
     /// The domain of routes.
-    DEFAULT_SUBDOMAIN: DnsName = "openshift_master_default_subdomain";
+    DEFAULT_SUBDOMAIN: DnsName = "openshift_master_default_subdomain", only Origin;
     /// Certificates for the API's public names: a list of mappings with `certfile`, `keyfile`, `cafile` and `names`.
     NAMED_CERTIFICATES: Vec<Value> = "openshift_master_named_certificates";
 
@@ -110,10 +122,10 @@ variables! {
     /// Days for which etcd's new CA and certificates are valid. Default: 1825.
     ETCD_CERT_DAYS: NonZeroU16 = "etcd_ca_default_days";
 
-    /// The pod network: `routed`, or `none` to bring a CNI plugin of your own.
+    /// The pod network: `routed`, the default for Kubernetes, or `none` to bring a CNI plugin.
     POD_NETWORK: PodNetwork = "install_pod_network";
     /// False means `install_pod_network=none`, unless that is set.
-    USE_SDN: bool = "openshift_use_openshift_sdn";
+    USE_SDN: bool = "openshift_use_openshift_sdn", only Origin;
     /// `cni` means `install_pod_network=none`, unless that is set.
     NETWORK_PLUGIN: Word = "os_sdn_network_plugin_name";
     /// The pods' addresses. Default: 10.128.0.0/14.
@@ -134,12 +146,18 @@ variables! {
     /// What to reach without the proxy, beside the cluster's own names and addresses.
     NO_PROXY: List = "openshift_no_proxy";
 
+    /// CRI-O in place of containerd, for Kubernetes.
+    USE_CRIO: bool = "openshift_use_crio" | "openshift_use_crio_only";
+    /// Settings of containerd or CRI-O, as a mapping in the shape of its TOML file.
+    RUNTIME_SETTINGS: Settings = "kubernetes_runtime_settings", only Kubernetes;
+    /// Settings of kube-proxy, as a mapping in the shape of its configuration.
+    PROXY_SETTINGS: Settings = "kubernetes_proxy_settings", only Kubernetes;
     /// More options for Docker's daemon.
-    DOCKER_OPTIONS: String = "openshift_docker_options";
+    DOCKER_OPTIONS: String = "openshift_docker_options", only Origin;
     /// Registries that speak plain HTTP, or whose certificate is not to be checked.
     INSECURE_REGISTRIES: List = "openshift_docker_insecure_registries";
     /// Registries that Docker searches for short image names.
-    ADDITIONAL_REGISTRIES: List = "openshift_docker_additional_registries";
+    ADDITIONAL_REGISTRIES: List = "openshift_docker_additional_registries", only Origin;
     /// Registries that Docker refuses.
-    BLOCKED_REGISTRIES: List = "openshift_docker_blocked_registries";
+    BLOCKED_REGISTRIES: List = "openshift_docker_blocked_registries", only Origin;
 }

@@ -9,10 +9,12 @@ mod types;
 pub(crate) use audit::audit;
 pub use honoured::*;
 pub(crate) use read::{Findings, Vars};
-pub use types::{Arguments, DnsName, List, Word};
+pub use types::{Arguments, DnsName, List, Settings, Word};
 pub(crate) use types::{FromVar, is_word, text};
 
 use std::marker::PhantomData;
+
+use crate::Product;
 
 /// An honoured variable, whose value is read as a `T`.
 pub struct Variable<T> {
@@ -25,6 +27,8 @@ pub struct About {
     /// Its name, then its old names.
     pub names: &'static [&'static str],
     pub description: &'static str,
+    /// The one product for which it has a meaning, if there is only one.
+    pub only: Option<Product>,
 }
 
 impl About {

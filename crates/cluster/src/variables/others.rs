@@ -54,7 +54,6 @@ pub(super) const OTHERS: &[(&[&str], Support)] = &[
         &["containerized", "openshift_is_atomic", "openshift_use_system_containers"],
         Base("a containerized or Atomic install", &[]),
     ),
-    (&["openshift_use_crio", "openshift_use_crio_only"], Base("CRI-O", &[])),
     (&["openshift_cloudprovider_kind"], Base("a cloud provider", &[])),
     (
         &[
@@ -135,5 +134,13 @@ pub(super) const OTHERS: &[(&[&str], Support)] = &[
 ];
 
 /// Names that begin like this are openshift-ansible's or ours, and not an operator's own.
-pub(super) const RESERVED: &[&str] =
-    &["openshift_", "osm_", "osn_", "oreg_", "os_sdn_", "os_firewall_", "install_pod_"];
+pub(super) const RESERVED: &[&str] = &[
+    "openshift_",
+    "osm_",
+    "osn_",
+    "oreg_",
+    "os_sdn_",
+    "os_firewall_",
+    "install_pod_",
+    "kubernetes_",
+];

@@ -5,7 +5,7 @@ use std::{cell::RefCell, collections::HashSet};
 use inventory::{Host, Inventory, Location, Value, Var};
 
 use super::{FromVar, Variable};
-use crate::Finding;
+use crate::{Finding, Product};
 
 /// A group's variable is read once for each of its hosts, and reported once.
 #[derive(Default)]
@@ -31,6 +31,8 @@ pub(crate) struct Vars<'a> {
     pub(crate) inventory: &'a Inventory,
     pub(crate) host: &'a Host,
     pub(crate) findings: &'a Findings,
+    /// Variables that have no meaning for it count as unset.
+    pub(crate) product: Option<Product>,
 }
 
 impl<'a> Vars<'a> {
@@ -83,6 +85,9 @@ impl<'a> Vars<'a> {
     }
 
     fn raw<T>(&self, variable: &Variable<T>) -> Option<&'a Var> {
+        if variable.about.only.zip(self.product).is_some_and(|(only, product)| only != product) {
+            return None;
+        }
         let set =
             || variable.about.names.iter().filter_map(|name| self.inventory.var(self.host, name));
         // A host's own line outranks its groups, whichever name each uses.

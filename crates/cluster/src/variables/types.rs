@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, net::Ipv4Addr, num::NonZeroU16};
 
 use inventory::{Value, Var};
 use ipnet::Ipv4Net;
+use serde_json::Map;
 use strum::VariantNames;
 
 use crate::{PodNetwork, Product, Version};
@@ -31,6 +32,26 @@ pub struct List(pub Vec<String>);
 /// A program's flags, each with its values.
 #[derive(Clone, Debug, Default)]
 pub struct Arguments(pub BTreeMap<String, Vec<String>>);
+
+/// Part of another program's configuration.
+#[derive(Clone, Debug, Default)]
+pub struct Settings(Map<String, Value>);
+
+impl Settings {
+    /// `ours` with these laid over it, mapping by mapping.
+    pub fn over(&self, mut ours: Value) -> Value {
+        fn lay(ours: &mut Value, theirs: &Map<String, Value>) {
+            for (name, value) in theirs {
+                match (&mut ours[name], value) {
+                    (place @ Value::Object(_), Value::Object(fields)) => lay(place, fields),
+                    (place, _) => *place = value.clone(),
+                }
+            }
+        }
+        lay(&mut ours, &self.0);
+        ours
+    }
+}
 
 /// A number is taken as it was written: `3.10` is not 3.1.
 fn scalar(var: &Var) -> Option<String> {
@@ -178,6 +199,26 @@ impl FromVar for Vec<Value> {
     fn from_var(var: &Var) -> Result<Self, String> {
         let expected = "a list such as [{'key': 'value'}], with every quote and bracket closed, and True or False capitalised";
         expect(structure(var).as_array().cloned(), var, expected)
+    }
+}
+
+impl FromVar for Settings {
+    fn from_var(var: &Var) -> Result<Self, String> {
+        fn has_none(value: &Value) -> bool {
+            match value {
+                Value::Array(items) => items.iter().any(has_none),
+                Value::Object(fields) => fields.values().any(has_none),
+                other => other.is_null(),
+            }
+        }
+        let fields = Some(structure(var))
+            .filter(|value| !has_none(value))
+            .and_then(|value| value.as_object().cloned());
+        expect(
+            fields.map(Self),
+            var,
+            "a mapping such as {'section': {'key': 'value'}}, without None",
+        )
     }
 }
 

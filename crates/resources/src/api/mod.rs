@@ -4,12 +4,14 @@ mod admission;
 mod client;
 mod connector;
 mod found;
+mod invitation;
 mod object;
 mod pods;
 
 pub use admission::Admission;
 pub use client::{Api, Credentials};
 pub use found::Found;
+pub use invitation::Invitation;
 pub use object::Object;
 pub use pods::Rollout;
 

@@ -115,11 +115,14 @@ fn merge_fields(
 ) {
     let at = |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
     for (name, inner) in owned.0.iter().filter(|(name, _)| !desired.contains_key(*name)) {
-        // Of a map that we no longer want, others' entries stay.
+        // Of a map or keyed list that we no longer want, others' entries stay.
         if let Some(Value::Object(fields)) = live.get_mut(name)
             && ["labels", "annotations", "data", "metadata", "spec"].contains(&name.as_str())
         {
             merge_fields(&at(name), fields, &Map::new(), inner, edits);
+        } else if let Some(Value::Array(items)) = live.get_mut(name).filter(|_| !inner.0.is_empty())
+        {
+            merge_items(&at(name), items, &[], inner, edits);
         } else if let Some(old) = live.shift_remove(name) {
             edits.push(Edit { path: at(name), old: Some(old), new: None });
         }
@@ -208,6 +211,7 @@ fn key(field: &str, item: &Value) -> Option<String> {
     match field {
         "containers" | "initContainers" | "env" | "volumes" | "imagePullSecrets"
         | "identityProviders" => text("name"),
+        "taints" => Some(format!("{}:{}", text("key")?, text("effect")?)),
         "volumeMounts" => text("mountPath"),
         "ports" => {
             let port = text("containerPort").or_else(|| text("port"))?;

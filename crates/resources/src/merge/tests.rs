@@ -73,3 +73,12 @@ fn neither_the_record_nor_the_diff_holds_a_secret() {
     );
     assert_eq!(Owned::of(&desired).record(), r#"{"provider":{"clientSecret":{}}}"#);
 }
+
+#[test]
+fn an_operators_taint_outlives_ours() {
+    let [ours, theirs] =
+        ["ours", "theirs"].map(|key| json!({ "key": key, "effect": "NoSchedule" }));
+    let mut live = json!({ "spec": { "podCIDR": "x", "taints": [ours, theirs] } });
+    paths(&mut live, &json!({}), &json!({ "spec": { "taints": [ours] } }));
+    assert_eq!(live, json!({ "spec": { "podCIDR": "x", "taints": [theirs] } }));
+}

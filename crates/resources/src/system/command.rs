@@ -8,11 +8,17 @@ pub struct Command {
     name: String,
     unless: Script,
     run: Script,
+    needed_when_bare: bool,
 }
 
 impl Command {
     pub fn new(name: impl Into<String>, unless: Script, run: Script) -> Self {
-        Self { name: name.into(), unless, run }
+        Self { name: name.into(), unless, run, needed_when_bare: true }
+    }
+
+    /// For a command that cleans up, which a bare host does not need.
+    pub fn assumed_done(self) -> Self {
+        Self { needed_when_bare: false, ..self }
     }
 }
 
@@ -33,22 +39,23 @@ impl Query for Test<'_> {
 
 #[async_trait]
 impl Resource for Command {
-    /// Whether it is done.
-    type State = bool;
+    /// Whether it is done, if the host was asked.
+    type State = Option<bool>;
 
     fn name(&self) -> Name {
         Name::new("setting", &self.name)
     }
 
-    async fn observe(&self, probe: &Probe) -> Result<bool> {
-        Ok(probe.ask(Test(&self.unless)).await?.status == 0)
+    async fn observe(&self, probe: &Probe) -> Result<Option<bool>> {
+        Ok(Some(probe.ask(Test(&self.unless)).await?.status == 0))
     }
 
-    fn diff(&self, done: &bool, _: &Rewritten) -> Result<Option<Change>> {
-        Ok((!done).then(|| Change::new(Action::Create, format!("by `{}`", self.run))))
+    fn diff(&self, done: &Option<bool>, _: &Rewritten) -> Result<Option<Change>> {
+        let needed = done.map_or(self.needed_when_bare, |done| !done);
+        Ok(needed.then(|| Change::new(Action::Create, format!("by `{}`", self.run))))
     }
 
-    async fn apply(&self, _: &bool, actor: &Actor) -> Result<()> {
+    async fn apply(&self, _: &Option<bool>, actor: &Actor) -> Result<()> {
         actor.run(self.run.clone()).await.map(drop)
     }
 }

@@ -1,5 +1,5 @@
 use async_trait::async_trait;
-use host::{Script, sh};
+use host::{Script, Words, sh};
 use similar::TextDiff;
 
 use super::{Entry, FILES};
@@ -17,6 +17,7 @@ pub struct File {
     secrecy: Secrecy,
     seed: bool,
     reason: Option<String>,
+    validator: &'static [&'static str],
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -38,6 +39,7 @@ impl File {
             secrecy: Secrecy::Public,
             seed: false,
             reason: None,
+            validator: &[],
         }
     }
 
@@ -69,15 +71,25 @@ impl File {
         Self { reason, ..self }
     }
 
+    /// A command that must accept the new content, whose path is added to it.
+    pub fn validated_by(self, validator: &'static [&'static str]) -> Self {
+        Self { validator, ..self }
+    }
+
     pub fn path(&self) -> &str {
         &self.path
     }
 
-    pub(super) fn write(&self) -> Script {
-        let script =
-            sh!("write_file {} {} {}", self.path, format!("{:04o}", self.mode), self.owner)
-                .using(FILES)
-                .input(self.content.as_bytes());
+    pub(crate) fn write(&self) -> Script {
+        let script = sh!(
+            "write_file {} {} {} {}",
+            self.path,
+            format!("{:04o}", self.mode),
+            self.owner,
+            Words(self.validator)
+        )
+        .using(FILES)
+        .input(self.content.as_bytes());
         match self.secrecy {
             Secrecy::Secret => script.then(sh!(r#"sync "$(dirname {})" 2>/dev/null"#, self.path)),
             Secrecy::Public | Secrecy::Opaque => script,

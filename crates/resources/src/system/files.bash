@@ -24,7 +24,8 @@ label() {
     [ "$context" = '<<none>>' ] || chcon -h "$context" "$1"
 }
 
-# write_file PATH MODE OWNER, with the content as input. PATH is never half-written.
+# write_file PATH MODE OWNER [VALIDATOR...], with the content as input. PATH is never
+# half-written, nor given content that VALIDATOR, called with the draft's path, rejects.
 write_file() {
     local path folder
     path=$(readlink -m "$1")
@@ -39,6 +40,7 @@ write_file() {
     chmod "$2" "$draft"
     label "$draft" "$path"
     dd of="$draft" conv=fsync status=none
+    [ $# -eq 3 ] || "${@:4}" "$draft"
     if [ -e "$path" ] && [ "$(sha256sum <"$draft")" != "$(sha256sum <"$path")" ]; then
         (umask 077 && mkdir -p "$state/replaced" && cat "$path" >"$state/replaced/${1//\//%}")
         # A service may have been restarted by hand with the content that is going away.

@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use async_trait::async_trait;
 use host::{Script, Words, sh};
 
@@ -7,7 +9,7 @@ use super::{
     runtime::{Container, NewestContainer},
     service::{UnitQuery, journal},
 };
-use crate::{Condition, Probe, Progress, Result};
+use crate::{Condition, Probe, Progress, Result, wait};
 
 /// Something on the host whose crash explains a wait.
 #[derive(Clone, Debug)]
@@ -56,11 +58,12 @@ pub struct Holds {
     test: Script,
     /// The process that should bring it about, then those that this one relies on.
     processes: Vec<Process>,
+    limit: Duration,
 }
 
 impl Holds {
     pub fn new(name: impl Into<String>, test: Script) -> Self {
-        Self { name: name.into(), test, processes: Vec::new() }
+        Self { name: name.into(), test, processes: Vec::new(), limit: wait::LIMIT }
     }
 
     /// `url` answers with a body that matches the regular expression `expected`. `options` are curl's.
@@ -72,6 +75,11 @@ impl Holds {
             expected
         );
         Self::new(name, test)
+    }
+
+    /// For something that should hold already.
+    pub fn within(self, seconds: u64) -> Self {
+        Self { limit: Duration::from_secs(seconds), ..self }
     }
 
     pub fn served_by(mut self, process: Process) -> Self {
@@ -100,6 +108,10 @@ impl Condition for Holds {
         let why = said.lines().next().unwrap_or("not yet");
         // curl counts the milliseconds, which would make each poll look like news.
         Ok(Progress::Pending(why.split(" after ").next().unwrap_or(why).to_owned()))
+    }
+
+    fn limit(&self) -> Duration {
+        self.limit
     }
 
     async fn evidence(&self, probe: &Probe) -> String {

@@ -7,12 +7,16 @@ use crate::{Query, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Runtime {
     Docker,
+    Containerd,
+    Crio,
 }
 
 impl Runtime {
     pub(super) fn functions(self) -> &'static str {
         match self {
             Self::Docker => include_str!("docker.bash"),
+            Self::Containerd => include_str!("containerd.bash"),
+            Self::Crio => include_str!("crio.bash"),
         }
     }
 }

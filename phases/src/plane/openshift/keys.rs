@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use pki::{AuthoritySpec, KeyKind, Name, Subject, Usage};
 use serde_json::json;
 
-use super::{LAYOUT, MASTER, NODE};
+use super::{LAYOUT, MASTER};
 use crate::{
     plane::common::{api_names, kubelet_seeds},
     trust::{Anchor, Ca, Home, Identity, Root, Secret},
@@ -65,8 +65,7 @@ pub(super) fn anchors(host: &Host) -> Vec<Anchor> {
         anchors.push(Anchor::new(format!("{MASTER}/master.etcd-ca.crt"), Ca::Etcd));
     }
     anchors.extend(host.roles.etcd.then(|| Anchor::new(LAYOUT.etcd_ca, Ca::Etcd)));
-    anchors
-        .extend(host.roles.node.then(|| Anchor::new(format!("{NODE}/client-ca.crt"), Ca::Cluster)));
+    anchors.extend(host.roles.node.then(|| Anchor::new(LAYOUT.node_ca, Ca::Cluster)));
     anchors
 }
 
@@ -107,7 +106,8 @@ fn of_master(cluster: &Cluster, host: &Host) -> Vec<Identity> {
     };
     vec![
         client("admin", Ca::Cluster, "system:admin", &["system:masters", "system:cluster-admins"])
-            .kubeconfig(format!("{MASTER}/admin.kubeconfig"), cluster.api_url()),
+            .kubeconfig(format!("{MASTER}/admin.kubeconfig"), cluster.api_url())
+            .for_operators(),
         // A master's own servers talk to its own API, never through the balancer.
         client("openshift-master", Ca::Cluster, "system:openshift-master", &["system:masters"])
             .kubeconfig(format!("{MASTER}/openshift-master.kubeconfig"), cluster.url_at(host.ip)),

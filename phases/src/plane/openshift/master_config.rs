@@ -53,7 +53,7 @@ pub(super) fn document(cluster: &Cluster, host: &Host) -> Value {
             "openShiftStoragePrefix": "openshift.io",
             "openShiftStorageVersion": "v1",
         },
-        "imageConfig": { "format": config.software.image_format, "latest": false },
+        "imageConfig": { "format": config.software.image_format(), "latest": false },
         "imagePolicyConfig": { "internalRegistryHostname": "docker-registry.default.svc:5000" },
         "kubeletClientInfo": {
             "ca": "ca-bundle.crt",

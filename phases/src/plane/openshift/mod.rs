@@ -16,7 +16,7 @@ use resources::{
     system::{Package, Port, Process, Runtime},
 };
 
-use super::{Component, InstalledNetworks, Layout, Plane, Services};
+use super::{Component, InstalledNetworks, Layout, Plane, Services, common::signed_repository};
 use crate::{
     Install, Stored,
     trust::{Anchor, Identity, Root, Secret},
@@ -30,6 +30,10 @@ const CONTROLLERS_PORT: u16 = 8444;
 const DNS_PORT: u16 = 8053;
 
 const LAYOUT: Layout = Layout {
+    product: "openshift",
+    installs_firewall: true,
+    api_health: "/healthz",
+    node_ca: "/etc/origin/node/client-ca.crt",
     kubelet_unit: "origin-node",
     kubelet_certificates: "/etc/origin/node/certificates",
     signing_requests: "/apis/certificates.k8s.io/v1beta1/certificatesigningrequests",
@@ -55,32 +59,24 @@ impl Plane for OpenShift {
 
     fn repositories(&self, cluster: &Cluster, host: &Host) -> Vec<Repository> {
         let (major, minor) = cluster.config.release.minor;
-        let options = [
-            ("name", format!("OKD {major}.{minor} from the CentOS vault")),
-            (
-                "baseurl",
-                format!(
-                    "https://vault.centos.org/7.9.2009/paas/$basearch/openshift-origin{major}{minor}/"
-                ),
+        let repository = signed_repository(
+            "okd",
+            &format!(
+                "https://vault.centos.org/7.9.2009/paas/$basearch/openshift-origin{major}{minor}/"
             ),
-            ("gpgcheck", "1".into()),
-            ("gpgkey", "https://www.centos.org/keys/RPM-GPG-KEY-CentOS-SIG-PaaS".into()),
-        ];
-        let repository = Repository {
-            id: "okd".into(),
-            options: options.map(|(key, value)| (key.to_owned(), value)).into(),
-        };
+            "https://www.centos.org/keys/RPM-GPG-KEY-CentOS-SIG-PaaS",
+        );
         // Fedora carries the packages itself.
         let is_el = Distribution::of(&host.survey.facts.os) == Some(Distribution::EnterpriseLinux);
         Vec::from_iter(
-            (cluster.config.software.default_repository && is_el && host.roles.node)
+            (cluster.config.software.default_repositories && is_el && host.roles.node)
                 .then_some(repository),
         )
     }
 
     fn packages(&self, cluster: &Cluster, host: &Host) -> Vec<Package> {
         if !host.roles.node {
-            return vec![Package::any("etcd")];
+            return Vec::from_iter(host.roles.etcd.then(|| Package::any("etcd")));
         }
         let version = &cluster.config.software.package_version;
         let mut packages = Vec::from(
@@ -107,12 +103,12 @@ impl Plane for OpenShift {
         host.roles.node.then_some(Runtime::Docker)
     }
 
-    fn images(&self, cluster: &Cluster, host: &Host) -> Vec<String> {
-        let software = &cluster.config.software;
-        let mut images = vec![software.image("pod")];
-        images.extend(host.roles.etcd.then(|| software.etcd_image.clone()));
-        images.extend(host.roles.master.then(|| software.image("control-plane")));
-        images
+    fn sandbox_image(&self, cluster: &Cluster) -> String {
+        cluster.config.software.image("pod")
+    }
+
+    fn master_images(&self, cluster: &Cluster) -> Vec<String> {
+        vec![cluster.config.software.image("control-plane")]
     }
 
     fn node_images(&self, cluster: &Cluster) -> Vec<String> {
@@ -177,7 +173,7 @@ impl Plane for OpenShift {
         Ok(proxy::services(install.cluster))
     }
 
-    fn node_dns(&self, _: &Install, _: &Host, step: Step) -> Result<Step> {
-        Ok(proxy::node_dns(step))
+    fn node_dns(&self, step: Step) -> Step {
+        proxy::node_dns(step)
     }
 }

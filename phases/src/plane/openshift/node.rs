@@ -18,7 +18,6 @@ use crate::{
 pub(super) const CONFIG: &str = "/etc/origin/node/node-config.yaml";
 pub(super) const KUBECONFIG: &str = "/etc/origin/node/node.kubeconfig";
 pub(super) const BOOTSTRAP_KUBECONFIG: &str = "/etc/origin/node/bootstrap.kubeconfig";
-pub(super) const CLIENT_CA: &str = "/etc/origin/node/client-ca.crt";
 pub(super) const RESOLV_CONF: &str = "/etc/origin/node/resolv.conf";
 const SETTINGS: &str = "/etc/sysconfig/origin-node";
 const UNIT: &str = "/etc/systemd/system/origin-node.service";
@@ -70,7 +69,7 @@ pub(super) fn kubelet(install: &Install, host: &Host, step: Step) -> Result<Step
         )
         .with(Link::new(
             "/etc/docker/certs.d/docker-registry.default.svc:5000/node-client-ca.crt",
-            CLIENT_CA,
+            LAYOUT.node_ca,
         ))
         .with(File::new(format!("{NODE}/bootstrap-node-config.yaml"), &config).mode(0o600).seed())
         .with(File::new(CONFIG, config).mode(0o600))
@@ -84,7 +83,7 @@ pub(super) fn kubelet(install: &Install, host: &Host, step: Step) -> Result<Step
         .with(File::new(LAUNCHER, include_str!("assets/openshift-node.sh")).mode(0o500))
         .with(File::new(UNIT, include_str!("assets/origin-node.service")));
     let service = Service::running(LAYOUT.kubelet_unit)
-        .restart_on([CONFIG, SETTINGS, LAUNCHER, UNIT, CLIENT_CA])
+        .restart_on([CONFIG, SETTINGS, LAUNCHER, UNIT, LAYOUT.node_ca])
         .disruptive();
     Ok(use_kubelet_seeds(install, host, KUBECONFIG, step)?.with(service))
 }

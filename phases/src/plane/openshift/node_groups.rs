@@ -44,7 +44,7 @@ pub(super) fn settings(cluster: &Cluster, group: &NodeGroup) -> Value {
         "dnsIP": "0.0.0.0",
         "dnsRecursiveResolvConf": node::RESOLV_CONF,
         "enableUnidling": true,
-        "imageConfig": { "format": cluster.config.software.image_format, "latest": false },
+        "imageConfig": { "format": cluster.config.software.image_format(), "latest": false },
         "iptablesSyncPeriod": "30s",
         "kubeletArguments": {
             "bootstrap-kubeconfig": [node::BOOTSTRAP_KUBECONFIG],
@@ -65,7 +65,7 @@ pub(super) fn settings(cluster: &Cluster, group: &NodeGroup) -> Value {
         "masterKubeConfig": node::KUBECONFIG,
         "networkConfig": { "mtu": 1450, "networkPluginName": "cni" },
         "proxyArguments": { "cluster-cidr": [network.pods] },
-        "servingInfo": { "bindAddress": format!("0.0.0.0:{}", crate::nodes::KUBELET_PORT), "bindNetwork": "tcp4", "clientCA": node::CLIENT_CA },
+        "servingInfo": { "bindAddress": format!("0.0.0.0:{}", crate::nodes::KUBELET_PORT), "bindNetwork": "tcp4", "clientCA": LAYOUT.node_ca },
         "volumeDirectory": "/var/lib/origin/openshift.local.volumes",
     });
     if network.mode == PodNetwork::Routed {

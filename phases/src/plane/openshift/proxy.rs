@@ -55,6 +55,7 @@ pub(super) fn services(cluster: &Cluster) -> Services {
             objects::binding(NAMESPACE, "proxy-privileged", node_groups::PRIVILEGED, account),
         ],
         proxy: Object::new(pod::daemon_set(NAMESPACE, NAME, spec, &String::from_iter(settings))),
+        dns: None,
     }
 }
 

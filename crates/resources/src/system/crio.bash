@@ -1,0 +1,30 @@
+# The functions that runtime.rs asks of a container runtime, for CRI-O.
+
+running() { systemctl -q is-active crio; }
+cri() { crictl --runtime-endpoint unix:///run/crio/crio.sock --image-endpoint unix:///run/crio/crio.sock "$@"; }
+
+has_image() { running && cri inspecti -q "$1" >/dev/null; }
+
+pull_image() { cri pull "$1" >/dev/null; }
+
+# ids POD [OPTION...], newest first.
+ids() { cri ps -q --label "io.kubernetes.pod.name=$1" "${@:2}"; }
+
+pod_containers() {
+    running || return 0
+    local id
+    for id in $(ids "$1"); do echo "$id running"; done
+    for id in $(ids "$1" --state exited); do
+        # The kubelet may remove it at any moment.
+        cri inspect -o go-template --template "$id exited {{.status.exitCode}}" "$id" 2>/dev/null || true
+    done
+}
+
+pod_logs() { cri logs --tail 15 "$(ids "$1" -a | sed -n 1p)" 2>&1; }
+
+pod_is_running() { [ -n "$(ids "$1")$(cri pods -q --state ready --label "io.kubernetes.pod.name=$1")" ]; }
+
+forget_pod() {
+    local id
+    for id in $(ids "$1" -a); do cri rm "$id" >/dev/null 2>&1 || true; done
+}

@@ -1,0 +1,65 @@
+//! Runs haproxy on each `[lb]` host, passing TLS through to the masters whose API is healthy.
+
+use cluster::{Cluster, Host};
+use engine::{Step, StepName};
+use host::{Selinux, sh};
+use resources::{
+    Result,
+    system::{Command, File, Holds, Process, Service},
+};
+
+use crate::{Install, Phase, formats, plane, prerequisites};
+
+pub(crate) const PHASE: Phase =
+    Phase { name: "load-balancer", about: "haproxy in front of the masters", steps };
+
+pub(crate) const HAPROXY: StepName = StepName::new(PHASE.name, "haproxy");
+
+fn steps(install: &Install) -> Result<Vec<Step>> {
+    let step = |host: &Host| {
+        let config = File::new("/etc/haproxy/haproxy.cfg", config(install.cluster))
+            .validated_by(&["haproxy", "-c", "-f"]);
+        // A reload lets open connections finish, so it interrupts nothing.
+        let service = Service::running("haproxy").restart_on([config.path()]).reloads();
+        let any_port = (host.survey.facts.selinux != Selinux::Disabled).then(|| {
+            let is_on = sh!("[[ $(getsebool haproxy_connect_any) == *on ]]");
+            Command::new(
+                "SELinux boolean haproxy_connect_any",
+                is_on,
+                sh!("setsebool -P haproxy_connect_any on"),
+            )
+        });
+        let listens = Holds::new(
+            "haproxy to listen",
+            sh!(": </dev/tcp/127.0.0.1/{}", install.cluster.config.api.port),
+        );
+        Step::on(&host.name, HAPROXY)
+            .needs(prerequisites::FIREWALL)
+            .with_all(any_port)
+            .with(config)
+            .with(service)
+            .until(listens.served_by(Process::Unit("haproxy".into())).within(30))
+    };
+    Ok(install.cluster.balancers().map(step).collect())
+}
+
+pub(crate) fn forwards(cluster: &Cluster) -> Holds {
+    let url = cluster.url_at("127.0.0.1") + plane::of(cluster).layout().api_health;
+    Holds::answers("the API to answer through haproxy", &url, &["-k"], "^ok$")
+        .served_by(Process::Unit("haproxy".into()))
+}
+
+/// Only addresses and numbers go into it, never an operator's text. haproxy 1.5 reads it too.
+fn config(cluster: &Cluster) -> String {
+    let port = cluster.config.api.port;
+    let mut masters: Vec<_> = cluster.masters().map(|master| master.ip).collect();
+    masters.sort();
+    let fixed = include_str!("haproxy.cfg").lines().map(str::to_owned);
+    let own = [
+        format!("    bind :{port}"),
+        format!("    option httpchk GET {}", plane::of(cluster).layout().api_health),
+    ];
+    // A master that died sends no reset, so its connections are closed for it.
+    let servers = masters.iter().map(|ip| format!("    server {ip} {ip}:{port} check check-ssl verify none on-marked-down shutdown-sessions"));
+    formats::lines(fixed.chain(own).chain(servers))
+}

@@ -1,0 +1,140 @@
+//! The kubelet: on a node, or alone on an etcd host, where it only runs the member's pod.
+
+use cluster::{Cluster, Host};
+use engine::Step;
+use resources::{
+    Result,
+    api::{Invitation, items},
+    system::{Directory, File, Runtime, Service},
+    yaml,
+};
+use serde_json::{Value, json};
+
+use super::{LAYOUT, MANIFESTS, coredns, runtime};
+use crate::{
+    Install, formats,
+    plane::common::{edit, is_seeded, seed_path, use_kubelet_seeds},
+    trust::Ca,
+};
+
+const CONFIG: &str = "/var/lib/kubelet/config.yaml";
+const KUBECONFIG: &str = "/etc/kubernetes/kubelet.conf";
+const BOOTSTRAP_KUBECONFIG: &str = "/etc/kubernetes/bootstrap-kubelet.conf";
+/// After the drop-in that kubeadm's package brings.
+const DROP_IN: &str = "/etc/systemd/system/kubelet.service.d/20-install.conf";
+const CONTROL_PLANE: &str = "node-role.kubernetes.io/control-plane";
+
+pub(super) fn bootstrap(install: &Install, host: &Host, step: Step) -> Step {
+    let invitation = Invitation {
+        node: host.node_name.clone(),
+        group: LAYOUT.bootstrapper,
+        certificate: seed_path(&LAYOUT, "client", "current"),
+        path: BOOTSTRAP_KUBECONFIG,
+        server: install.cluster.api_url(),
+        authority: install.trust.authority(Ca::Cluster).to_owned(),
+        kubelet_unit: LAYOUT.kubelet_unit,
+    };
+    step.with_all((!is_seeded(host)).then_some(invitation))
+}
+
+pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Result<Step> {
+    let (unit, socket) = match runtime(host) {
+        Runtime::Crio => ("crio", "/run/crio/crio.sock"),
+        Runtime::Containerd | Runtime::Docker => ("containerd", "/run/containerd/containerd.sock"),
+    };
+    let mut config = config(install.cluster, host, socket);
+    let mut flags = vec![
+        format!("--config={CONFIG}"),
+        format!("--hostname-override={}", host.node_name),
+        format!("--node-ip={}", host.ip),
+        format!("--v={}", install.cluster.config.log_level),
+    ];
+    let mut inputs = vec![CONFIG, DROP_IN];
+    if let Some(node) = &host.config.node {
+        flags.extend([
+            format!("--kubeconfig={KUBECONFIG}"),
+            format!("--bootstrap-kubeconfig={BOOTSTRAP_KUBECONFIG}"),
+        ]);
+        inputs.push(LAYOUT.node_ca);
+        edit(&mut config, &node.group.edits);
+        // As in OpenShift, edits under this name are flags.
+        let own = config
+            .as_object_mut()
+            .and_then(|fields| fields.shift_remove("kubeletArguments"))
+            .unwrap_or_default();
+        for (flag, values) in own.as_object().into_iter().flatten() {
+            let values =
+                if values.is_array() { items(values) } else { std::slice::from_ref(values) };
+            flags.extend(values.iter().map(|value| {
+                format!(
+                    "--{flag}={}",
+                    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+                )
+            }));
+        }
+    }
+    let drop_in = formats::lines([
+        "[Unit]".to_owned(),
+        format!("Wants={unit}.service"),
+        format!("After={unit}.service"),
+        "[Service]".to_owned(),
+        "RestartSec=3".to_owned(),
+        "ExecStart=".to_owned(),
+        format!(
+            "ExecStart={}",
+            formats::unit_command(["/usr/bin/kubelet".to_owned()].into_iter().chain(flags))
+        ),
+    ]);
+    let step = step
+        .with(Directory::new(MANIFESTS, 0o755))
+        .with(File::new(CONFIG, yaml::write(&config)?).mode(0o600))
+        .with(File::new(DROP_IN, drop_in));
+    let service = Service::running(LAYOUT.kubelet_unit).restart_on(inputs).disruptive();
+    Ok(use_kubelet_seeds(install, host, KUBECONFIG, step)?.with(service))
+}
+
+fn config(cluster: &Cluster, host: &Host, socket: &str) -> Value {
+    let facts = &host.survey.facts;
+    let mut config = json!({
+        "apiVersion": "kubelet.config.k8s.io/v1beta1",
+        "kind": "KubeletConfiguration",
+        "containerRuntimeEndpoint": format!("unix://{socket}"),
+        "cgroupDriver": "systemd",
+        "failCgroupV1": false,
+        // Pods get no swap either way, so the host may keep its own.
+        "failSwapOn": false,
+        "staticPodPath": MANIFESTS,
+        "fileCheckFrequency": "5s",
+    });
+    if host.roles.node {
+        config["authentication"] = json!({ "x509": { "clientCAFile": LAYOUT.node_ca } });
+        config["clusterDomain"] = "cluster.local".into();
+        config["clusterDNS"] = json!([coredns::address(cluster)]);
+        config["rotateCertificates"] = true.into();
+        config["serverTLSBootstrap"] = true.into();
+    } else {
+        config["enableServer"] = false.into();
+        config["authentication"] = json!({ "webhook": { "enabled": false } });
+        config["authorization"] = json!({ "mode": "AlwaysAllow" });
+    }
+    // A pod cannot reach systemd-resolved's stub.
+    if facts.nameservers.contains(&[127, 0, 0, 53].into()) {
+        config["resolvConf"] = "/run/systemd/resolve/resolv.conf".into();
+    }
+    config
+}
+
+/// A master takes ordinary pods only if it is a compute node, is set schedulable, or there is
+/// nowhere else for them.
+pub(super) fn mark(cluster: &Cluster, host: &Host, desired: &mut Value) {
+    let Some(node) = host.config.node.as_ref().filter(|_| host.roles.master) else { return };
+    desired["metadata"]["labels"][CONTROL_PLANE] = "".into();
+    let has_workers =
+        cluster.config.hosts.iter().any(|other| other.roles.node && !other.roles.master);
+    if has_workers
+        && node.schedulable != Some(true)
+        && !node.group.labels.contains_key("node-role.kubernetes.io/compute")
+    {
+        desired["spec"]["taints"] = json!([{ "key": CONTROL_PLANE, "effect": "NoSchedule" }]);
+    }
+}

@@ -1,0 +1,174 @@
+//! Upstream Kubernetes: static pods under containerd or CRI-O, in the files that kubeadm uses.
+
+mod control_plane;
+mod coredns;
+mod keys;
+mod kubelet;
+mod proxy;
+mod software;
+
+use cluster::{Cluster, Host, Repository, Upstream};
+use engine::Step;
+use jiff::Timestamp;
+use resources::{
+    Result,
+    system::{Directory, Package, Process, Runtime},
+};
+use serde_json::Value;
+
+use super::{Component, InstalledNetworks, Layout, Plane, Services, common::root_kubeconfig};
+use crate::{
+    Install, Stored, objects,
+    trust::{Anchor, Identity, Root, Secret},
+};
+
+const CONFIG: &str = "/etc/kubernetes";
+const PKI: &str = "/etc/kubernetes/pki";
+const MANIFESTS: &str = "/etc/kubernetes/manifests";
+const CONTROLLER_MANAGER: &str = "/etc/kubernetes/manifests/kube-controller-manager.yaml";
+const NAMESPACE: &str = "kube-system";
+/// kubeadm's name for the group of `admin.conf`.
+const OPERATORS: &str = "kubeadm:cluster-admins";
+
+const LAYOUT: Layout = Layout {
+    product: "kubernetes",
+    installs_firewall: false,
+    api_health: "/readyz",
+    node_ca: "/etc/kubernetes/pki/ca.crt",
+    kubelet_unit: "kubelet",
+    kubelet_certificates: "/var/lib/kubelet/pki",
+    signing_requests: "/apis/certificates.k8s.io/v1/certificatesigningrequests",
+    bootstrapper: "system:bootstrappers:install",
+    named_certificates: "/etc/kubernetes/pki/named",
+    etcd_ca: "/etc/kubernetes/pki/etcd/ca.crt",
+    etcd_server: "/etc/kubernetes/pki/etcd/server",
+    etcd_peer: "/etc/kubernetes/pki/etcd/peer",
+    etcd_settings: "/etc/kubernetes/manifests/etcd.yaml",
+    installed_settings: &["/etc/kubernetes/manifests/kube-apiserver.yaml", CONTROLLER_MANAGER],
+};
+
+fn runtime(host: &Host) -> Runtime {
+    if host.config.runtime.crio { Runtime::Crio } else { Runtime::Containerd }
+}
+
+impl Plane for Upstream {
+    fn layout(&self) -> &'static Layout {
+        &LAYOUT
+    }
+
+    fn installed_networks(&self, master: &Host, stored: &Stored) -> InstalledNetworks {
+        stored.get(master, CONTROLLER_MANAGER).map(control_plane::networks).unwrap_or_default()
+    }
+
+    fn repositories(&self, cluster: &Cluster, host: &Host) -> Vec<Repository> {
+        let wanted =
+            cluster.config.software.default_repositories && self.runtime(cluster, host).is_some();
+        if wanted { software::repositories(cluster, host) } else { Vec::new() }
+    }
+
+    fn packages(&self, cluster: &Cluster, host: &Host) -> Vec<Package> {
+        self.runtime(cluster, host).map(|_| software::packages(cluster, host)).unwrap_or_default()
+    }
+
+    /// Today's systems have no etcd package, so a member on its own host is a static pod too.
+    fn runtime(&self, _: &Cluster, host: &Host) -> Option<Runtime> {
+        (host.roles.node || host.roles.etcd).then(|| runtime(host))
+    }
+
+    fn sandbox_image(&self, cluster: &Cluster) -> String {
+        cluster.config.software.tagged("pause", self.pause)
+    }
+
+    fn master_images(&self, cluster: &Cluster) -> Vec<String> {
+        control_plane::SERVERS.map(|server| cluster.config.software.image(server)).into()
+    }
+
+    fn node_images(&self, cluster: &Cluster) -> Vec<String> {
+        vec![
+            cluster.config.software.image(proxy::NAME),
+            cluster.config.software.coredns_image(self),
+        ]
+    }
+
+    fn roots(&self, cluster: &Cluster, _: Timestamp) -> Vec<Root> {
+        keys::roots(cluster)
+    }
+
+    fn secrets(&self) -> Vec<Secret> {
+        keys::secrets()
+    }
+
+    fn identities(&self, cluster: &Cluster, host: &Host) -> Vec<Identity> {
+        keys::identities(cluster, host)
+    }
+
+    fn anchors(&self, host: &Host) -> Vec<Anchor> {
+        keys::anchors(host)
+    }
+
+    fn etcd_member(
+        &self,
+        install: &Install,
+        host: &Host,
+        settings: &[(&str, String)],
+        step: Step,
+    ) -> Result<Step> {
+        Ok(step.with(Directory::new(crate::etcd::DATA_DIR, 0o700)).with(control_plane::etcd(
+            install.cluster,
+            host,
+            settings,
+        )?))
+    }
+
+    fn etcd_process(&self, _: &Cluster, host: &Host) -> Process {
+        Process::Pod { runtime: runtime(host), name: format!("etcd-{}", host.node_name) }
+    }
+
+    /// All of their settings are flags.
+    fn master_files(&self, _: &Install, _: &Host, step: Step) -> Result<Step> {
+        Ok(step)
+    }
+
+    fn components(&self, cluster: &Cluster, host: &Host) -> Result<Vec<Component>> {
+        control_plane::components(cluster, host)
+    }
+
+    fn master_tools(&self, install: &Install, _: &Host, step: Step) -> Result<Step> {
+        Ok(step.with(Directory::new("/root/.kube", 0o700)).with(root_kubeconfig(install)?))
+    }
+
+    /// A token only lets a kubelet ask. Its first certificate is approved by the installer, and
+    /// the renewals of its client certificate by the controllers.
+    fn node_access(&self, _: &Install, step: Step) -> Result<Step> {
+        let bindings = [
+            (OPERATORS, "cluster-admin", OPERATORS),
+            ("install:kubelet-bootstrap", "system:node-bootstrapper", LAYOUT.bootstrapper),
+            (
+                "install:kubelet-renewal",
+                "system:certificates.k8s.io:certificatesigningrequests:selfnodeclient",
+                "system:nodes",
+            ),
+            ("install:kubelet-api", "system:kubelet-api-admin", keys::KUBELET_CLIENTS),
+        ];
+        Ok(step.with_all(bindings.map(|(name, role, group)| {
+            objects::cluster_binding(name, role, objects::group(group))
+        })))
+    }
+
+    fn bootstrap(&self, install: &Install, host: &Host, step: Step) -> Result<Step> {
+        Ok(kubelet::bootstrap(install, host, step))
+    }
+
+    fn kubelet(&self, install: &Install, host: &Host, step: Step) -> Result<Step> {
+        kubelet::describe(install, host, step)
+    }
+
+    fn mark_node(&self, cluster: &Cluster, host: &Host, node: &mut Value) {
+        kubelet::mark(cluster, host, node);
+    }
+
+    fn services(&self, install: &Install) -> Result<Services> {
+        let (objects, proxy) = proxy::objects(install.cluster)?;
+        Ok(Services { objects, proxy, dns: Some(coredns::objects(install.cluster, self)) })
+    }
+}
