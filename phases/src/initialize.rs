@@ -5,12 +5,18 @@ use std::collections::HashMap;
 use cluster::{
     Cluster, Finding, Host,
     variables::{
-        CLUSTER_HOSTNAME, CLUSTER_PUBLIC_HOSTNAME, HOST_SUBNET_LENGTH, POD_CIDR, SERVICE_CIDR,
+        API_PORT, CLUSTER_HOSTNAME, CLUSTER_PUBLIC_HOSTNAME, HOST_SUBNET_LENGTH, POD_CIDR,
+        SERVICE_CIDR, USE_CRIO,
     },
 };
 use host::HostName;
+use resources::yaml;
 
-use crate::{etcd, plane, plane::Plane, trust};
+use crate::{
+    etcd,
+    plane::{self, Layout, Plane},
+    trust,
+};
 
 /// The content of those [`stored_paths`] that exist, by host.
 #[derive(Default)]
@@ -28,8 +34,16 @@ pub fn stored_paths(cluster: &Cluster, host: &Host) -> Vec<String> {
     if host.roles.master {
         paths.extend(plane.layout().installed_settings.iter().map(|&path| path.to_owned()));
     }
+    paths.extend(
+        [plane.layout().kubelet_kubeconfig, plane.layout().kubelet_config].map(str::to_owned),
+    );
+    paths.extend(other_products(plane).map(|layout| layout.node_ca.to_owned()));
     paths.extend(host.roles.etcd.then(|| plane.layout().etcd_settings.to_owned()));
     paths
+}
+
+fn other_products(plane: &dyn Plane) -> impl Iterator<Item = &'static Layout> {
+    plane::LAYOUTS.into_iter().filter(|layout| layout.product != plane.layout().product)
 }
 
 pub(crate) fn conflicts(cluster: &Cluster, plane: &dyn Plane, stored: &Stored) -> Vec<Finding> {
@@ -42,7 +56,19 @@ pub(crate) fn conflicts(cluster: &Cluster, plane: &dyn Plane, stored: &Stored) -
             findings.push(
                 finding.help("install does not take clusters over; use a bare host").on(&host.name),
             );
+        } else if let Some(other) =
+            other_products(plane).find(|other| stored.get(host, other.node_ca).is_some())
+        {
+            let message = format!(
+                "carries {}, and the inventory asks for {}",
+                other.product, cluster.config.release
+            );
+            findings.push(
+                Finding::error("foreign_cluster", message).help("use a bare host").on(&host.name),
+            );
         } else {
+            findings.extend(changed_api_address(cluster, plane, host, stored));
+            findings.extend(changed_runtime(cluster, plane, host, stored));
             findings.extend(changed_networks(cluster, plane, host, stored));
             findings.extend(changed_membership(cluster, plane, host, stored));
         }
@@ -76,6 +102,42 @@ fn changed_networks(
         )
     });
     changed.collect()
+}
+
+/// The masters' certificates would lose the name by which this kubelet knows them.
+fn changed_api_address(
+    cluster: &Cluster,
+    plane: &dyn Plane,
+    host: &Host,
+    stored: &Stored,
+) -> Option<Finding> {
+    let kubeconfig = yaml::read(stored.get(host, plane.layout().kubelet_kubeconfig)?).ok()?;
+    let (installed, wanted) = (
+        kubeconfig["clusters"][0]["cluster"]["server"].as_str()?,
+        plane::kubelet_server(cluster, host),
+    );
+    (installed != wanted).then(|| {
+        let finding = Finding::error("installed_api", format!("reaches the API at {installed}, and the inventory makes that {wanted}"));
+        finding.help(format!("it cannot be changed on a live cluster; restore {CLUSTER_HOSTNAME}, [lb] and {API_PORT}")).on(&host.name)
+    })
+}
+
+fn changed_runtime(
+    cluster: &Cluster,
+    plane: &dyn Plane,
+    host: &Host,
+    stored: &Stored,
+) -> Option<Finding> {
+    let installed = plane.installed_runtime(stored.get(host, plane.layout().kubelet_config)?)?;
+    (Some(installed) != plane.runtime(cluster, host)).then(|| {
+        let finding = Finding::error(
+            "installed_runtime",
+            "runs its pods with another container runtime than the inventory's",
+        );
+        finding
+            .help(format!("it cannot be changed under running pods; restore {USE_CRIO}"))
+            .on(&host.name)
+    })
 }
 
 fn changed_membership(

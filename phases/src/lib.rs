@@ -99,3 +99,6 @@ impl<'a> Install<'a> {
         &self.trust.admin
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,6 +1,7 @@
 //! The project's chores, and the lab that the black-box tests install clusters in.
 
 mod command;
+pub mod demo;
 pub mod lab;
 pub mod suite;
 

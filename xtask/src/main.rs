@@ -19,6 +19,8 @@ enum Task {
         #[command(subcommand)]
         action: LabAction,
     },
+    /// Installs Kubernetes on three lab hosts, and leaves it running.
+    Demo,
     /// Runs the lints, the unit tests and the black-box tests.
     Test,
 }
@@ -58,6 +60,7 @@ enum LabAction {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Lab { name, action } => lab(&name, action),
+        Task::Demo => xtask::demo::run(),
         Task::Test => xtask::suite::run(),
     }
 }

@@ -48,7 +48,7 @@ fn origin_tests(target: &str, variable: &str) -> Result<()> {
     Ok(())
 }
 
-fn cargo(arguments: &str) -> Command {
+pub(crate) fn cargo(arguments: &str) -> Command {
     let mut command = Command::new("cargo");
     command.args(arguments.split(' ')).current_dir(crate::workspace());
     // `cargo run` describes this package to it. Build scripts that watch those variables

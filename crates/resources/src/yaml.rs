@@ -5,7 +5,9 @@ use serde_json::Value;
 use crate::{Error, Result};
 
 pub fn write(value: &Value) -> Result<String> {
-    serde_saphyr::to_string(value)
+    // A long value stays on its line, where grep and sed find it.
+    let options = serde_saphyr::ser_options! { folded_wrap_chars: usize::MAX };
+    serde_saphyr::to_string_with_options(value, options)
         .map_err(|error| Error::verdict(format!("cannot write YAML: {error}")))
 }
 
@@ -30,6 +32,12 @@ mod tests {
             assert!(written.contains(['"', '\'']), "{written}");
             assert_eq!(read(written.as_bytes()).unwrap(), json!({ "a": text }));
         }
+    }
+
+    #[test]
+    fn a_long_value_stays_on_its_line() {
+        let long = ["word"; 100].join(" ");
+        assert_eq!(write(&json!([long])).unwrap(), format!("- {long}\n"));
     }
 
     #[test]

@@ -73,13 +73,13 @@ pub(super) fn kubelet_seeds(cluster: &Cluster, host: &Host, layout: &Layout) -> 
     }
 }
 
+/// A master's kubelet talks to its own API, so that it does not depend on the balancer.
+pub(crate) fn kubelet_server(cluster: &Cluster, host: &Host) -> String {
+    if host.roles.master { cluster.url_at(host.ip) } else { cluster.api_url() }
+}
+
 /// Puts a kubelet's first certificates to use, as if it had asked for them itself.
-pub(super) fn use_kubelet_seeds(
-    install: &Install,
-    host: &Host,
-    kubeconfig_path: &str,
-    step: Step,
-) -> Result<Step> {
+pub(super) fn use_kubelet_seeds(install: &Install, host: &Host, step: Step) -> Result<Step> {
     if !is_seeded(host) {
         return Ok(step);
     }
@@ -89,11 +89,9 @@ pub(super) fn use_kubelet_seeds(
     });
     let current = seed_path(layout, "client", "current");
     let credential = Credential::Files { certificate: current.clone(), key: current };
-    // A master's kubelet talks to its own API, so that it does not depend on the balancer.
-    let server =
-        if host.roles.master { install.cluster.url_at(host.ip) } else { install.cluster.api_url() };
+    let server = kubelet_server(install.cluster, host);
     let kubeconfig = kubeconfig(
-        kubeconfig_path,
+        layout.kubelet_kubeconfig,
         &server,
         install.trust.authority(Ca::Cluster),
         "node",

@@ -6,6 +6,7 @@ mod kubernetes;
 mod openshift;
 
 use cluster::{Cluster, ControlPlane, Host, NamedCertificate, Repository};
+pub(crate) use common::kubelet_server;
 use engine::{Step, StepName};
 use jiff::Timestamp;
 use resources::{
@@ -28,6 +29,8 @@ pub(crate) fn of(cluster: &Cluster) -> &'static dyn Plane {
     }
 }
 
+pub(crate) const LAYOUTS: [&Layout; 2] = [&openshift::LAYOUT, &kubernetes::LAYOUT];
+
 /// Names and paths that shared phases need.
 pub(crate) struct Layout {
     /// Names the files in `sysctl.d` and `modules-load.d`.
@@ -39,6 +42,9 @@ pub(crate) struct Layout {
     /// A node's copy of the cluster's CA.
     pub(crate) node_ca: &'static str,
     pub(crate) kubelet_unit: &'static str,
+    pub(crate) kubelet_kubeconfig: &'static str,
+    /// The file from which [`Plane::installed_runtime`] reads.
+    pub(crate) kubelet_config: &'static str,
     /// Where the kubelet keeps the certificates that it is issued.
     pub(crate) kubelet_certificates: &'static str,
     /// The API path of certificate signing requests.
@@ -90,6 +96,10 @@ pub(crate) struct Services {
 pub(crate) trait Plane: Sync {
     fn layout(&self) -> &'static Layout;
     fn installed_networks(&self, master: &Host, stored: &Stored) -> InstalledNetworks;
+    /// Where there is a choice of runtimes.
+    fn installed_runtime(&self, _kubelet_config: &[u8]) -> Option<Runtime> {
+        None
+    }
 
     // prerequisites
     fn repositories(&self, cluster: &Cluster, host: &Host) -> Vec<Repository>;

@@ -29,10 +29,10 @@ pub struct Invitation {
 
 impl Invitation {
     /// When the token in this kubeconfig expires, if the API still knows it.
-    async fn expiry(kubeconfig: &[u8], probe: &Probe) -> Result<Option<Timestamp>> {
-        let Ok(Kubeconfig { credential: Credential::Token(token), .. }) =
-            Kubeconfig::parse(kubeconfig)
-        else {
+    async fn expiry(&self, kubeconfig: &[u8], probe: &Probe) -> Result<Option<Timestamp>> {
+        let kubeconfig =
+            Kubeconfig::parse(kubeconfig).ok().filter(|held| held.server == self.server);
+        let Some(Kubeconfig { credential: Credential::Token(token), .. }) = kubeconfig else {
             return Ok(None);
         };
         let id: String = token.chars().take_while(char::is_ascii_alphanumeric).collect();
@@ -61,7 +61,7 @@ impl Resource for Invitation {
         if certificate.exists {
             return Ok(true);
         }
-        let expiry = Self::expiry(&kubeconfig.content, probe).await?;
+        let expiry = self.expiry(&kubeconfig.content, probe).await?;
         Ok(expiry.is_some_and(|expiry| expiry.duration_since(Timestamp::now()) > MARGIN))
     }
 

@@ -115,10 +115,8 @@ impl Resource for Packages {
         let missing = self.missing(installed)?;
         actor.waiting(&format!("{} packages to install", missing.len()));
         // Its own session keeps a hang-up of the connection's terminal from the transaction.
-        let script = sh!(
-            r#"setsid -w "$(command -v yum || command -v dnf)" -y install {}"#,
-            Words(&missing)
-        );
+        let script =
+            sh!(r#"setsid "$(command -v yum || command -v dnf)" -y install {}"#, Words(&missing));
         let output = actor.run(script.limit(Duration::from_secs(3600))).await?;
         // yum succeeds when only some of the names exist.
         match self.missing(&self.observe(actor.probe()).await?)?.as_slice() {

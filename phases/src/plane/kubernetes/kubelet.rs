@@ -17,8 +17,8 @@ use crate::{
     trust::Ca,
 };
 
-const CONFIG: &str = "/var/lib/kubelet/config.yaml";
-const KUBECONFIG: &str = "/etc/kubernetes/kubelet.conf";
+pub(super) const CONFIG: &str = "/var/lib/kubelet/config.yaml";
+pub(super) const KUBECONFIG: &str = "/etc/kubernetes/kubelet.conf";
 const BOOTSTRAP_KUBECONFIG: &str = "/etc/kubernetes/bootstrap-kubelet.conf";
 /// After the drop-in that kubeadm's package brings.
 const DROP_IN: &str = "/etc/systemd/system/kubelet.service.d/20-install.conf";
@@ -38,10 +38,7 @@ pub(super) fn bootstrap(install: &Install, host: &Host, step: Step) -> Step {
 }
 
 pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Result<Step> {
-    let (unit, socket) = match runtime(host) {
-        Runtime::Crio => ("crio", "/run/crio/crio.sock"),
-        Runtime::Containerd | Runtime::Docker => ("containerd", "/run/containerd/containerd.sock"),
-    };
+    let (unit, socket) = unit_and_socket(runtime(host));
     let mut config = config(install.cluster, host, socket);
     let mut flags = vec![
         format!("--config={CONFIG}"),
@@ -90,7 +87,23 @@ pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Result<Ste
         .with(File::new(CONFIG, yaml::write(&config)?).mode(0o600))
         .with(File::new(DROP_IN, drop_in));
     let service = Service::running(LAYOUT.kubelet_unit).restart_on(inputs).disruptive();
-    Ok(use_kubelet_seeds(install, host, KUBECONFIG, step)?.with(service))
+    Ok(use_kubelet_seeds(install, host, step)?.with(service))
+}
+
+fn unit_and_socket(runtime: Runtime) -> (&'static str, &'static str) {
+    match runtime {
+        Runtime::Crio => ("crio", "unix:///run/crio/crio.sock"),
+        Runtime::Containerd | Runtime::Docker => {
+            ("containerd", "unix:///run/containerd/containerd.sock")
+        }
+    }
+}
+
+pub(super) fn installed_runtime(config: &[u8]) -> Option<Runtime> {
+    let config = yaml::read(config).ok()?;
+    [Runtime::Containerd, Runtime::Crio]
+        .into_iter()
+        .find(|&runtime| config["containerRuntimeEndpoint"] == unit_and_socket(runtime).1)
 }
 
 fn config(cluster: &Cluster, host: &Host, socket: &str) -> Value {
@@ -98,7 +111,7 @@ fn config(cluster: &Cluster, host: &Host, socket: &str) -> Value {
     let mut config = json!({
         "apiVersion": "kubelet.config.k8s.io/v1beta1",
         "kind": "KubeletConfiguration",
-        "containerRuntimeEndpoint": format!("unix://{socket}"),
+        "containerRuntimeEndpoint": socket,
         "cgroupDriver": "systemd",
         "failCgroupV1": false,
         // Pods get no swap either way, so the host may keep its own.

@@ -30,12 +30,14 @@ const NAMESPACE: &str = "kube-system";
 /// kubeadm's name for the group of `admin.conf`.
 const OPERATORS: &str = "kubeadm:cluster-admins";
 
-const LAYOUT: Layout = Layout {
+pub(super) const LAYOUT: Layout = Layout {
     product: "kubernetes",
     installs_firewall: false,
     api_health: "/readyz",
     node_ca: "/etc/kubernetes/pki/ca.crt",
     kubelet_unit: "kubelet",
+    kubelet_kubeconfig: kubelet::KUBECONFIG,
+    kubelet_config: kubelet::CONFIG,
     kubelet_certificates: "/var/lib/kubelet/pki",
     signing_requests: "/apis/certificates.k8s.io/v1/certificatesigningrequests",
     bootstrapper: "system:bootstrappers:install",
@@ -58,6 +60,10 @@ impl Plane for Upstream {
 
     fn installed_networks(&self, master: &Host, stored: &Stored) -> InstalledNetworks {
         stored.get(master, CONTROLLER_MANAGER).map(control_plane::networks).unwrap_or_default()
+    }
+
+    fn installed_runtime(&self, kubelet_config: &[u8]) -> Option<Runtime> {
+        kubelet::installed_runtime(kubelet_config)
     }
 
     fn repositories(&self, cluster: &Cluster, host: &Host) -> Vec<Repository> {

@@ -29,12 +29,14 @@ const MASTER_CONFIG: &str = "/etc/origin/master/master-config.yaml";
 const CONTROLLERS_PORT: u16 = 8444;
 const DNS_PORT: u16 = 8053;
 
-const LAYOUT: Layout = Layout {
+pub(super) const LAYOUT: Layout = Layout {
     product: "openshift",
     installs_firewall: true,
     api_health: "/healthz",
     node_ca: "/etc/origin/node/client-ca.crt",
     kubelet_unit: "origin-node",
+    kubelet_kubeconfig: node::KUBECONFIG,
+    kubelet_config: node::CONFIG,
     kubelet_certificates: "/etc/origin/node/certificates",
     signing_requests: "/apis/certificates.k8s.io/v1beta1/certificatesigningrequests",
     bootstrapper: "system:serviceaccount:openshift-infra:node-bootstrapper",

@@ -85,5 +85,5 @@ pub(super) fn kubelet(install: &Install, host: &Host, step: Step) -> Result<Step
     let service = Service::running(LAYOUT.kubelet_unit)
         .restart_on([CONFIG, SETTINGS, LAUNCHER, UNIT, LAYOUT.node_ca])
         .disruptive();
-    Ok(use_kubelet_seeds(install, host, KUBECONFIG, step)?.with(service))
+    Ok(use_kubelet_seeds(install, host, step)?.with(service))
 }

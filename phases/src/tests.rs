@@ -1,0 +1,109 @@
+//! What is refused before a run, and that every shape of cluster gives a sound graph.
+
+use cluster::{Cluster, Config, Login};
+use engine::Graph;
+use host::HostName;
+use inventory::Inventory;
+use jiff::Timestamp;
+use resources::Artifact;
+
+use crate::{Install, Stored, stored_paths};
+
+const ORIGIN: &str = "openshift_deployment_type=origin\ninstall_pod_network=routed";
+const KUBERNETES: &str = "openshift_deployment_type=kubernetes";
+const SMALL: &str = "[masters]\nm1\n[nodes]\nm1\nn1";
+
+fn cluster(groups: &str, vars: &str) -> Cluster {
+    let text =
+        format!("{groups}\n[all:vars]\nopenshift_node_group_name=node-config-compute\n{vars}\n");
+    let (config, findings) =
+        Config::read(&Inventory::parse("hosts", &text).unwrap(), &Login::default());
+    let mut cluster = Cluster::assumed(config.unwrap_or_else(|| panic!("{findings:?}"))).unwrap();
+    cluster.hosts.iter_mut().for_each(|host| host.survey.managed = true);
+    cluster
+}
+
+fn graph(cluster: &Cluster) -> Graph {
+    Graph::new(
+        Install::new(cluster, &Stored::default(), Timestamp::now()).ok().unwrap().steps().unwrap(),
+    )
+    .unwrap()
+}
+
+/// The files of a host as an install writes them, secrets redacted.
+fn files(graph: &Graph, host: &str) -> Vec<(String, String)> {
+    let steps = graph.steps().filter(|step| step.id().host == Some(HostName::new(host)));
+    let artifacts =
+        steps.flat_map(|step| step.resources()).filter_map(|resource| resource.artifact().unwrap());
+    let file = |artifact| {
+        if let Artifact::File { path, content } = artifact { Some((path, content)) } else { None }
+    };
+    artifacts.filter_map(file).collect()
+}
+
+#[test]
+fn every_shape_gives_a_graph() {
+    let apart = "[masters]\nm1\nm2\n[etcd]\ne1\nm2\nn1\n[lb]\nlb\n[nodes]\nm1\nm2\nn1\nn2";
+    for product in
+        [ORIGIN, &format!("{KUBERNETES}\nopenshift_use_crio=true\ninstall_pod_network=none")]
+    {
+        let graph = graph(&cluster(apart, product));
+        let has_key = |host| files(&graph, host).iter().any(|(path, _)| path.ends_with("/ca.key"));
+        assert_eq!(
+            ["m1", "m2", "e1", "n1", "n2", "lb"].map(has_key),
+            [true, true, false, false, false, false]
+        );
+    }
+}
+
+#[test]
+fn what_cannot_change_on_a_live_cluster_is_refused() {
+    let kubeconfig = "clusters: [{cluster: {server: 'https://m1:6443'}}]";
+    let installed = cluster(SMALL, KUBERNETES);
+    let graph = graph(&installed);
+    let refusals = |groups: &str, vars: &str| {
+        let (changed, mut stored) = (cluster(groups, vars), Stored::default());
+        for host in &changed.hosts {
+            let (mut files, read) =
+                (files(&graph, host.name.as_str()), stored_paths(&changed, host));
+            files.extend(
+                (!host.roles.master)
+                    .then(|| ("/etc/kubernetes/kubelet.conf".into(), kubeconfig.into())),
+            );
+            let files = files
+                .into_iter()
+                .filter(|(path, _)| read.contains(path))
+                .map(|(path, text)| (path, text.into_bytes()));
+            stored.0.insert(host.name.clone(), files.collect());
+        }
+        let mut ids: Vec<_> =
+            crate::initialize::conflicts(&changed, crate::plane::of(&changed), &stored)
+                .iter()
+                .map(|finding| finding.id)
+                .collect();
+        ids.dedup();
+        ids
+    };
+    let with = |line| format!("{KUBERNETES}\n{line}");
+    assert_eq!(refusals(SMALL, &with("debug_level=4")), [""; 0]);
+    assert_eq!(refusals(SMALL, &with("openshift_portal_net=172.31.0.0/16")), ["installed_network"]);
+    assert_eq!(refusals(SMALL, &with("osm_host_subnet_length=8")), ["installed_network"]);
+    assert_eq!(refusals(SMALL, &with("openshift_master_cluster_hostname=api")), ["installed_api"]);
+    assert_eq!(refusals(SMALL, &with("openshift_use_crio=true")), ["installed_runtime"]);
+    assert_eq!(refusals(&format!("{SMALL}\n[etcd]\nm1\nn1"), KUBERNETES), ["etcd_members"]);
+    assert_eq!(refusals(SMALL, ORIGIN), ["foreign_cluster"]);
+}
+
+#[test]
+fn upstreams_repositories_and_images_are_the_default() {
+    let graph = graph(&cluster(SMALL, &format!("{KUBERNETES}\nkubernetes_version=1.36.2")));
+    let all: String = files(&graph, "m1").into_iter().map(|(_, content)| content).collect();
+    for expected in [
+        "baseurl=https://pkgs.k8s.io/core:/stable:/v1.36/rpm/\n",
+        "registry.k8s.io/kube-apiserver:v1.36.2",
+        "registry.k8s.io/etcd:3.6.8-0",
+        "registry.k8s.io/pause:3.10.2",
+    ] {
+        assert!(all.contains(expected), "{expected}");
+    }
+}
