@@ -98,11 +98,14 @@ pub(crate) fn members(cluster: &Cluster) -> String {
 }
 
 /// What [`members`] was when `settings` were written, as an environment file or as flags.
+/// The file that comes with the etcd package names none.
 pub(crate) fn installed_members(settings: &str) -> Option<&str> {
-    let (_, rest) = settings
-        .split_once("ETCD_INITIAL_CLUSTER=")
-        .or_else(|| settings.split_once("--initial-cluster="))?;
-    rest.split(['\n', '"', '\'']).find(|part| !part.is_empty())
+    let set = |line| {
+        ["ETCD_INITIAL_CLUSTER=", "- --initial-cluster="]
+            .iter()
+            .find_map(|name| str::trim_start(line).strip_prefix(name))
+    };
+    settings.lines().find_map(set).map(|members| members.trim_matches('"'))
 }
 
 fn client_url(host: &Host) -> String {

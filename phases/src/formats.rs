@@ -58,7 +58,14 @@ pub(crate) fn unit_command(words: impl IntoIterator<Item = String>) -> String {
         if word.chars().all(|c| c.is_ascii_alphanumeric() || "-_=/.,:".contains(c)) {
             return word;
         }
-        let escapes = [("\\", "\\\\"), ("\"", "\\\""), ("\n", "\\n"), ("%", "%%"), ("$", "$$")];
+        let escapes = [
+            ("\\", "\\\\"),
+            ("\"", "\\\""),
+            ("\n", "\\n"),
+            ("\r", "\\r"),
+            ("%", "%%"),
+            ("$", "$$"),
+        ];
         format!(
             "\"{}\"",
             escapes.iter().fold(word, |word, (plain, escaped)| word.replace(plain, escaped))

@@ -49,7 +49,11 @@ fn other_products(plane: &dyn Plane) -> impl Iterator<Item = &'static Layout> {
 pub(crate) fn conflicts(cluster: &Cluster, plane: &dyn Plane, stored: &Stored) -> Vec<Finding> {
     let mut findings = shadowed_names(cluster);
     for host in &cluster.hosts {
-        let has_files = stored.0.get(&host.name).is_some_and(|files| !files.is_empty());
+        let tells = |(path, content): (&String, &Vec<u8>)| {
+            path != plane.layout().etcd_settings
+                || etcd::installed_members(&String::from_utf8_lossy(content)).is_some()
+        };
+        let has_files = stored.0.get(&host.name).is_some_and(|files| files.iter().any(tells));
         if has_files && !host.survey.managed {
             let finding =
                 Finding::error("foreign_cluster", "carries a cluster that install did not build");

@@ -107,3 +107,31 @@ fn upstreams_repositories_and_images_are_the_default() {
         assert!(all.contains(expected), "{expected}");
     }
 }
+
+#[test]
+fn the_etcd_packages_own_settings_are_no_cluster() {
+    let mut cluster = cluster(&format!("{SMALL}\n[etcd]\ne1"), ORIGIN);
+    cluster.hosts.iter_mut().for_each(|host| host.survey.managed = false);
+    for (line, refused) in [
+        ("#ETCD_INITIAL_CLUSTER=\"default=http://localhost:2380\"", false),
+        ("ETCD_INITIAL_CLUSTER=a=b", true),
+    ] {
+        let stored = Stored(
+            [(HostName::new("e1"), [("/etc/etcd/etcd.conf".into(), line.into())].into())].into(),
+        );
+        let conflicts = crate::initialize::conflicts(&cluster, crate::plane::of(&cluster), &stored);
+        assert_eq!(!conflicts.is_empty(), refused, "{line}");
+    }
+}
+
+#[test]
+fn an_operators_admission_plugins_come_beside_node_restriction() {
+    let graph = graph(&cluster(
+        SMALL,
+        &format!(
+            "{KUBERNETES}\nosm_api_server_args={{'enable-admission-plugins': ['AlwaysPullImages']}}"
+        ),
+    ));
+    let all: String = files(&graph, "m1").into_iter().map(|(_, content)| content).collect();
+    assert!(all.contains("plugins=NodeRestriction") && all.contains("plugins=AlwaysPullImages"));
+}

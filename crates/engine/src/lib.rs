@@ -6,6 +6,7 @@ mod event;
 mod gate;
 mod graph;
 pub mod journal;
+mod recovery;
 mod schedule;
 mod step;
 mod summary;

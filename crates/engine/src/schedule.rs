@@ -54,6 +54,14 @@ type Handed = Result<Upstream, String>;
 impl Run<'_> {
     /// Dropping this future stops the run. Commands that have begun finish on their hosts.
     pub async fn execute(&self) {
+        if self.mode != Mode::Apply {
+            return self.schedule().await;
+        }
+        tokio::join!(self.gates.recovering(self.hosts), self.schedule());
+        self.gates.release_recovered(self.hosts).await;
+    }
+
+    async fn schedule(&self) {
         let graph = &self.graph.0;
         let roles = self.roles();
         self.announce(&roles);

@@ -7,20 +7,22 @@ use serde_json::Value;
 
 pub(crate) const HIDDEN: &str = "(redacted)";
 
-static IN_TEXT: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(
-        r"(?im)(://)[^/\s]+(@)|((?:password|passwd|secret|token|access_key)\s*[=:][ \t]*)\S.*$",
-    )
-    .ok()
+/// Each pattern keeps its two groups, and hides what lies between them.
+static IN_TEXT: LazyLock<Option<[Regex; 3]>> = LazyLock::new(|| {
+    Some([
+        Regex::new(r#"((?:[a-z0-9]+://)?)[^\s"'=/:@]+:\S*(@)"#).ok()?,
+        Regex::new(r"(://)[^/\s]+(@)").ok()?,
+        Regex::new(r"(?im)((?:password|passwd|secret|token|access_key|\bauth|authorization)[ \t]*[=:][ \t]*)\S.*()$").ok()?,
+    ])
 });
 
 pub(crate) fn text(text: &str) -> String {
-    match &*IN_TEXT {
-        Some(pattern) => {
-            pattern.replace_all(text, format!("${{1}}${{3}}{HIDDEN}${{2}}")).into_owned()
-        }
-        None => HIDDEN.to_owned(),
-    }
+    let hide = |text: String, pattern: &Regex| {
+        pattern.replace_all(&text, format!("${{1}}{HIDDEN}${{2}}")).into_owned()
+    };
+    IN_TEXT
+        .as_ref()
+        .map_or_else(|| HIDDEN.to_owned(), |patterns| patterns.iter().fold(text.to_owned(), hide))
 }
 
 /// `value` as it may be shown, given the name of the field that holds it.
@@ -53,6 +55,14 @@ mod tests {
             super::text("A=http://bob:p@ss@proxy:3128/x\npassword = a b\nB=http://proxy/\n"),
             "A=http://(redacted)@proxy:3128/x\npassword = (redacted)\nB=http://proxy/\n"
         );
+        for line in [
+            "P=bob:hunter2@proxy:3128",
+            "P=http://bob:hun/ter2@proxy",
+            "https://hunter2@mirror",
+            "auth = \"hunter2\"",
+        ] {
+            assert!(!super::text(line).contains("hun"), "{line}");
+        }
         let provider =
             json!({ "clientSecret": "a", "bindPassword": { "value": "b" }, "secretName": "c" });
         assert_eq!(

@@ -9,6 +9,7 @@ use crate::{Install, etcd, formats, nodes};
 
 const RULES: &str = "/etc/sysconfig/install-firewall";
 const UNIT: &str = "/etc/systemd/system/install-firewall.service";
+const POLICY: &str = "/etc/firewalld/policies/install-pods.xml";
 /// The chain that openshift-ansible uses, and runbooks name.
 const CHAIN: &str = "OS_FIREWALL_ALLOW";
 
@@ -39,15 +40,23 @@ pub(super) fn packages(install: &Install, host: &Host) -> Vec<Package> {
 }
 
 pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Step {
+    let is_live = host.survey.installed_version.is_some();
     let ports = ports(install, host);
     let trusted =
         Vec::from_iter(host.roles.node.then(|| install.cluster.config.network.pods.to_string()));
     match backend(install, host) {
         None => step,
-        Some(Backend::Firewalld) => step
-            .with(Masked("iptables"))
-            .with(Service::running("firewalld"))
-            .with(Firewalld { ports, trusted }),
+        Some(Backend::Firewalld) => {
+            let policy =
+                host.roles.node.then(|| File::new(POLICY, include_str!("install-pods.xml")));
+            let service =
+                Service::running("firewalld").restart_on(policy.as_ref().map(File::path)).reloads();
+            // The ports are open from its first moment.
+            step.with(Masked("iptables"))
+                .with_all(policy)
+                .with(Firewalld { ports, trusted })
+                .with(service.disruptive_to_start(is_live))
+        }
         Some(Backend::Iptables) => {
             let ports = ports.iter().map(|port| {
                 format!("-A {CHAIN} -p {} --dport {} -j ACCEPT", port.protocol, port.span(':'))
@@ -59,16 +68,15 @@ pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Step {
                 .chain(trusted)
                 .chain(["COMMIT".into()]);
             let hooked = sh!("iptables -w -C INPUT -j {}", CHAIN);
+            let ours = Service::running("install-firewall")
+                .restart_on([RULES, UNIT])
+                .restart_unless(hooked);
             step.with(Masked("firewalld"))
                 .with(File::new(RULES, formats::lines(rules)))
                 .with(File::new(UNIT, include_str!("install-firewall.service")))
-                // Our ports are hooked in right after the system's own rules have been loaded.
+                // Ours starts the system's unit too, so that the ports open right after it closes them.
+                .with(ours.disruptive_to_start(is_live))
                 .with(Service::running("iptables"))
-                .with(
-                    Service::running("install-firewall")
-                        .restart_on([RULES, UNIT])
-                        .restart_unless(hooked),
-                )
         }
     }
 }

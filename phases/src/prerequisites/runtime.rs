@@ -19,11 +19,12 @@ pub(super) fn describe(
     runtime: Runtime,
     step: Step,
 ) -> Result<Step> {
-    match runtime {
-        Runtime::Docker => Ok(docker(install, host, step)),
-        Runtime::Containerd => containerd(install, host, step),
-        Runtime::Crio => crio(install, host, step),
-    }
+    let step = match runtime {
+        Runtime::Docker => docker(install, host, step),
+        Runtime::Containerd => containerd(install, host, step)?,
+        Runtime::Crio => crio(install, host, step)?,
+    };
+    Ok(step.until(runtime.serves()))
 }
 
 /// Version 2 of the configuration, which containerd 1.6 reads and 2 converts.
@@ -56,7 +57,13 @@ fn containerd(install: &Install, host: &Host, mut step: Step) -> Result<Step> {
             .using(include_str!("stale-registries.bash"))
     };
     let prune = Command::new("no other insecure registry", stale("false"), stale("rm"));
-    Ok(service(install, host, "containerd", vec![settings], step.with(prune.assumed_done())))
+    Ok(service(
+        install,
+        host,
+        Runtime::Containerd.unit(),
+        vec![settings],
+        step.with(prune.assumed_done()),
+    ))
 }
 
 fn crio(install: &Install, host: &Host, step: Step) -> Result<Step> {
@@ -77,7 +84,7 @@ fn crio(install: &Install, host: &Host, step: Step) -> Result<Step> {
             formats::toml(&json!({ "registry": insecure }))?,
         ),
     ];
-    Ok(service(install, host, "crio", files, step))
+    Ok(service(install, host, Runtime::Crio.unit(), files, step))
 }
 
 /// A runtime's unit, with the proxy's settings and restarted when they or `files` change.
@@ -114,6 +121,7 @@ fn docker(install: &Install, host: &Host, step: Step) -> Step {
         formats::environment(variables.into_iter().chain(install.cluster.proxy_environment(host)));
     // A proxy's address may hold a password.
     let settings = File::new("/etc/sysconfig/docker", settings).mode(0o600);
-    let service = Service::running("docker").restart_on([settings.path()]).disruptive();
+    let service =
+        Service::running(Runtime::Docker.unit()).restart_on([settings.path()]).disruptive();
     step.with(settings).with(service)
 }

@@ -9,7 +9,7 @@ use http::Method;
 use pki::{Csr, Subject};
 use serde_json::{Value, json};
 
-use super::{items, text};
+use super::{is_current, items, text};
 use crate::{
     Action, Actor, Change, Condition, Error, Name, Probe, Progress, Query, Resource, Result,
     Rewritten, system::Process, wait,
@@ -147,8 +147,8 @@ impl Resource for Admission {
             probe.get(self.requests)
         )?;
         let mut state = Requests {
-            has_client: client.exists,
-            has_serving: serving.exists,
+            has_client: is_current(&client),
+            has_serving: is_current(&serving),
             ..Requests::default()
         };
         for request in items(&list.unwrap_or_default())
@@ -225,7 +225,8 @@ mod tests {
         };
         let (node, nodes) = ("system:node:n1", "system:nodes");
         // Requester, organisation, usage, names, whether the host has a client certificate, approved.
-        let cases: [(&str, &str, &str, &[&str], bool, bool); 11] = [
+        type Case<'a> = (&'a str, &'a str, &'a str, &'a [&'a str], bool, bool);
+        let cases: [Case; 11] = [
             ("boot", nodes, "client auth", &[], false, true),
             (node, nodes, "client auth", &[], true, true),
             (node, nodes, "server auth", &["n1", "", "192.0.2.1"], true, true),

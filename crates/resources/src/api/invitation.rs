@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use pki::{Credential, Kubeconfig};
 use serde_json::json;
 
-use super::{Object, text};
+use super::{Object, is_current, text};
 use crate::{Action, Actor, Change, Error, Name, Probe, Resource, Result, Rewritten, system::File};
 
 const LIFETIME: SignedDuration = SignedDuration::from_mins(30);
@@ -18,7 +18,7 @@ pub struct Invitation {
     pub node: String,
     /// The group that the token's bearer is in.
     pub group: &'static str,
-    /// Once this exists, the kubelet needs no token.
+    /// While this is valid, the kubelet needs no token.
     pub certificate: String,
     /// The kubeconfig that takes the token, and its server and CA.
     pub path: &'static str,
@@ -58,7 +58,7 @@ impl Resource for Invitation {
     async fn observe(&self, probe: &Probe) -> Result<bool> {
         let (certificate, kubeconfig) =
             tokio::try_join!(probe.file(&self.certificate), probe.file(self.path))?;
-        if certificate.exists {
+        if is_current(&certificate) {
             return Ok(true);
         }
         let expiry = self.expiry(&kubeconfig.content, probe).await?;

@@ -17,6 +17,12 @@ pub use pods::Rollout;
 
 use serde_json::Value;
 
+/// An expired certificate is as good as none.
+fn is_current(file: &crate::system::Entry) -> bool {
+    pki::Certificate::parse(&file.content)
+        .is_ok_and(|certificate| certificate.not_after() > jiff::Timestamp::now())
+}
+
 /// The items of a list, or the elements of an array; none if there is neither.
 pub fn items(value: &Value) -> &[Value] {
     value.get("items").unwrap_or(value).as_array().map_or(&[], Vec::as_slice)

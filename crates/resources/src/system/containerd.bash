@@ -47,3 +47,9 @@ forget_pod() {
     local tries=50
     while [ -n "$(ids "$1" 'labels."io.cri-containerd.kind"==container')" ] && ((tries--)); do sleep 0.2; done
 }
+
+# containerd starts even if the plugin that the kubelet talks to rejects its settings.
+serves_kubelet() {
+    ctr plugins ls | awk '$1 ~ /grpc/ && $2 == "cri" && $NF == "ok" { ok = 1 }
+        END { if (!ok) { print "its CRI plugin is not loaded"; exit 1 } }'
+}

@@ -28,3 +28,5 @@ forget_pod() {
     local id
     for id in $(ids "$1" -a); do cri rm "$id" >/dev/null 2>&1 || true; done
 }
+
+serves_kubelet() { cri version >/dev/null; }

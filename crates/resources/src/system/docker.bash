@@ -26,3 +26,5 @@ pod_is_running() { [ -n "$(docker ps -q --filter "label=io.kubernetes.pod.name=$
 forget_pod() {
     docker ps -aq --filter "label=io.kubernetes.pod.name=$1" | xargs -r docker rm -f >/dev/null 2>&1 || true
 }
+
+serves_kubelet() { docker info >/dev/null; }

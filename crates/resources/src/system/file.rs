@@ -57,6 +57,11 @@ impl File {
         Self { mode, ..self }
     }
 
+    /// Mode 0600 if an operator's password is in it.
+    pub fn private_if_needed(self) -> Self {
+        if redact::text(&self.content) == self.content { self } else { self.mode(0o600) }
+    }
+
     pub fn owner(self, owner: &'static str) -> Self {
         Self { owner, ..self }
     }

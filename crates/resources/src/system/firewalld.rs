@@ -45,8 +45,8 @@ impl Port {
     }
 }
 
-/// Open ports and trusted networks in firewalld, now and permanently. It is never reloaded,
-/// since that would drop the rules of the container runtime and the service proxy.
+/// Open ports and trusted networks in firewalld, now and permanently. It takes no reload,
+/// which would drop the rules of the container runtime and the service proxy.
 pub struct Firewalld {
     pub ports: Vec<Port>,
     pub trusted: Vec<String>,
@@ -105,7 +105,8 @@ impl Resource for Firewalld {
             if !flags.is_empty() {
                 actor
                     .run(sh!(
-                        "firewall-cmd {0} {1}; firewall-cmd --permanent {0} {1}",
+                        "if systemctl -q is-active firewalld; then firewall-cmd {0} {1}; firewall-cmd --permanent {0} {1}; \
+                     else firewall-offline-cmd {0} {1}; fi",
                         Words(zone),
                         Words(&flags)
                     ))

@@ -14,6 +14,22 @@ pub struct Image {
     pub reference: String,
 }
 
+impl Image {
+    /// As Docker would complete the name, which ctr does not do by itself.
+    fn in_full(&self) -> String {
+        match (self.runtime, self.reference.split_once('/')) {
+            (Runtime::Docker | Runtime::Crio, _) => self.reference.clone(),
+            (_, Some((registry, _)))
+                if registry.contains(['.', ':']) || registry == "localhost" =>
+            {
+                self.reference.clone()
+            }
+            (_, Some(_)) => format!("docker.io/{}", self.reference),
+            (_, None) => format!("docker.io/library/{}", self.reference),
+        }
+    }
+}
+
 /// A transfer that broke may go through next time; a refusal or a missing tag will not.
 fn may_pass(error: &Error) -> bool {
     const PASSING: [&str; 5] =
@@ -31,7 +47,7 @@ impl Resource for Image {
     }
 
     async fn observe(&self, probe: &Probe) -> Result<bool> {
-        let script = sh!("has_image {}", self.reference).using(self.runtime.functions());
+        let script = sh!("has_image {}", self.in_full()).using(self.runtime.functions());
         Ok(probe.ask(Test(&script)).await?.status == 0)
     }
 
@@ -40,7 +56,7 @@ impl Resource for Image {
     }
 
     async fn apply(&self, _: &bool, actor: &Actor) -> Result<()> {
-        let pull = sh!("pull_image {}", self.reference)
+        let pull = sh!("pull_image {}", self.in_full())
             .using(self.runtime.functions())
             .limit(Duration::from_secs(3600));
         actor.waiting(&format!("{} to be pulled", self.reference));

@@ -10,15 +10,22 @@ pub struct Package {
     name: String,
     /// The leading parts of `VERSION-RELEASE`, such as `3.11` or `3.11.0-1`.
     version: Option<String>,
+    /// Whether another package that provides the name will do.
+    or_provider: bool,
 }
 
 impl Package {
     pub fn any(name: impl Into<String>) -> Self {
-        Self { name: name.into(), version: None }
+        Self { name: name.into(), version: None, or_provider: true }
+    }
+
+    /// For a name that other packages provide with their files in other places.
+    pub fn exactly(name: impl Into<String>) -> Self {
+        Self { or_provider: false, ..Self::any(name) }
     }
 
     pub fn pinned(name: impl Into<String>, version: impl Into<String>) -> Self {
-        Self { name: name.into(), version: Some(version.into()) }
+        Self { version: Some(version.into()), ..Self::exactly(name) }
     }
 
     pub fn name(&self) -> &str {
@@ -54,7 +61,7 @@ impl Query for InstalledVersions<'_> {
         // rpm's status counts the names that nothing provides.
         sh!(
             "rpm -q --qf {} --whatprovides {}",
-            r"[%{PROVIDENAME} %{=VERSION}-%{=RELEASE}\n]",
+            r"[%{PROVIDENAME} %{=NAME} %{=VERSION}-%{=RELEASE}\n]",
             Words(&names)
         )
         .secret_output()
@@ -65,10 +72,15 @@ impl Query for InstalledVersions<'_> {
             self.script().check(output.clone())?;
         }
         let text = output.text();
-        let provided = text.lines().filter_map(|line| line.split_once(' '));
-        let wanted =
-            provided.filter(|(name, _)| self.0.iter().any(|package| package.name == *name));
-        Ok(wanted.map(|(name, version)| (name.to_owned(), version.to_owned())).collect())
+        let wanted = |line: &str| {
+            let [name, provider, version] =
+                <[&str; 3]>::try_from(line.split(' ').collect::<Vec<_>>()).ok()?;
+            let fits = |package: &Package| {
+                package.name == name && (package.or_provider || provider == name)
+            };
+            self.0.iter().any(fits).then(|| (name.to_owned(), version.to_owned()))
+        };
+        Ok(text.lines().filter_map(wanted).collect())
     }
 }
 
@@ -131,7 +143,7 @@ impl Resource for Packages {
 
 #[cfg(test)]
 mod tests {
-    use super::Package;
+    use super::*;
 
     #[test]
     fn a_pin_matches_whole_parts_of_a_version() {
@@ -146,5 +158,17 @@ mod tests {
                 (pattern, true, false)
             );
         }
+    }
+
+    #[test]
+    fn a_provider_stands_in_only_where_it_may() {
+        let output = Output {
+            stdout: b"iptables iptables-nft 1.8-1\ncni other 1.0-1\n".into(),
+            ..Output::default()
+        };
+        let found = InstalledVersions(&[Package::any("iptables"), Package::exactly("cni")])
+            .answer(output)
+            .unwrap();
+        assert_eq!(found, [("iptables".to_owned(), "1.8-1".to_owned())].into());
     }
 }

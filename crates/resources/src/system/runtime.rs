@@ -2,6 +2,7 @@
 
 use host::{Output, Script, sh};
 
+use super::{Holds, Process};
 use crate::{Query, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,6 +13,24 @@ pub enum Runtime {
 }
 
 impl Runtime {
+    pub fn unit(self) -> &'static str {
+        match self {
+            Self::Docker => "docker",
+            Self::Containerd => "containerd",
+            Self::Crio => "crio",
+        }
+    }
+
+    /// Its unit reports ready only once it has loaded, so this need not wait long.
+    pub fn serves(self) -> Holds {
+        Holds::new(
+            "the runtime to serve the kubelet",
+            sh!("serves_kubelet").using(self.functions()),
+        )
+        .served_by(Process::Unit(self.unit().into()))
+        .within(20)
+    }
+
     pub(super) fn functions(self) -> &'static str {
         match self {
             Self::Docker => include_str!("docker.bash"),

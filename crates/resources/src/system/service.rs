@@ -16,6 +16,7 @@ pub struct Service {
     unit: String,
     inputs: Inputs,
     disruptive: bool,
+    start_disrupts: bool,
     reloads: bool,
     blocks: bool,
     working: Option<Script>,
@@ -28,6 +29,7 @@ impl Service {
             inputs: Inputs::of(&unit),
             unit,
             disruptive: false,
+            start_disrupts: false,
             reloads: false,
             blocks: true,
             working: None,
@@ -42,6 +44,11 @@ impl Service {
     /// Restarting it interrupts the cluster's work.
     pub fn disruptive(self) -> Self {
         Self { disruptive: true, ..self }
+    }
+
+    /// For a firewall, which even by starting disturbs a host that is `in_use`.
+    pub fn disruptive_to_start(self, in_use: bool) -> Self {
+        Self { disruptive: in_use, start_disrupts: in_use, ..self }
     }
 
     /// A reload is enough to make it read its inputs again.
@@ -141,7 +148,9 @@ impl Resource for Service {
 
     fn diff(&self, state: &ServiceState, rewritten: &Rewritten) -> Result<Option<Change>> {
         if !state.unit.active {
-            return Ok(Some(Change::new(Action::Create, "start")));
+            return Ok(Some(
+                Change::new(Action::Create, "start").disruptive_if(self.start_disrupts),
+            ));
         }
         let undone = state.undone.then(|| "its work was undone".to_owned());
         Ok(match self.inputs.stale(&state.unchanged, rewritten).or(undone) {

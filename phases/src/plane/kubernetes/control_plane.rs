@@ -88,7 +88,14 @@ impl Server<'_> {
         for (flag, value) in &self.ours {
             flags.entry(flag).or_default().push(value.clone());
         }
-        flags.extend(self.theirs.0.iter().map(|(flag, values)| (flag.as_str(), values.clone())));
+        for (flag, values) in &self.theirs.0 {
+            // An operator's flag replaces ours, but for the lists that others add to.
+            let ours = flags.entry(flag).or_default();
+            ours.retain(|_| {
+                ["enable-admission-plugins", "tls-sni-cert-key"].contains(&flag.as_str())
+            });
+            ours.extend(values.iter().cloned());
+        }
         let flags = flags
             .iter()
             .flat_map(|(flag, values)| values.iter().map(move |value| format!("--{flag}={value}")));

@@ -38,8 +38,8 @@ pub(super) fn bootstrap(install: &Install, host: &Host, step: Step) -> Step {
 }
 
 pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Result<Step> {
-    let (unit, socket) = unit_and_socket(runtime(host));
-    let mut config = config(install.cluster, host, socket);
+    let unit = runtime(host).unit();
+    let mut config = config(install.cluster, host);
     let mut flags = vec![
         format!("--config={CONFIG}"),
         format!("--hostname-override={}", host.node_name),
@@ -90,28 +90,23 @@ pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Result<Ste
     Ok(use_kubelet_seeds(install, host, step)?.with(service))
 }
 
-fn unit_and_socket(runtime: Runtime) -> (&'static str, &'static str) {
-    match runtime {
-        Runtime::Crio => ("crio", "unix:///run/crio/crio.sock"),
-        Runtime::Containerd | Runtime::Docker => {
-            ("containerd", "unix:///run/containerd/containerd.sock")
-        }
-    }
+fn socket(runtime: Runtime) -> String {
+    format!("unix:///run/{0}/{0}.sock", runtime.unit())
 }
 
 pub(super) fn installed_runtime(config: &[u8]) -> Option<Runtime> {
     let config = yaml::read(config).ok()?;
     [Runtime::Containerd, Runtime::Crio]
         .into_iter()
-        .find(|&runtime| config["containerRuntimeEndpoint"] == unit_and_socket(runtime).1)
+        .find(|&runtime| config["containerRuntimeEndpoint"] == socket(runtime))
 }
 
-fn config(cluster: &Cluster, host: &Host, socket: &str) -> Value {
+fn config(cluster: &Cluster, host: &Host) -> Value {
     let facts = &host.survey.facts;
     let mut config = json!({
         "apiVersion": "kubelet.config.k8s.io/v1beta1",
         "kind": "KubeletConfiguration",
-        "containerRuntimeEndpoint": socket,
+        "containerRuntimeEndpoint": socket(runtime(host)),
         "cgroupDriver": "systemd",
         "failCgroupV1": false,
         // Pods get no swap either way, so the host may keep its own.

@@ -13,10 +13,15 @@ pub(super) fn repositories(cluster: &Cluster, host: &Host) -> Vec<Repository> {
     let minor = cluster.config.release.version();
     let built_by_obs =
         |id, url: String| signed_repository(id, &url, &format!("{url}repodata/repomd.xml.key"));
-    let mut repositories = vec![built_by_obs(
-        "kubernetes",
-        format!("https://pkgs.k8s.io/core:/stable:/v{minor}/rpm/"),
-    )];
+    let mut kubernetes =
+        built_by_obs("kubernetes", format!("https://pkgs.k8s.io/core:/stable:/v{minor}/rpm/"));
+    // So that a system update does not move the kubelet away from the control plane's release.
+    let pinned = ["kubelet", "kubectl", "kubeadm"]
+        .map(|name| format!("{name}-{}", cluster.config.software.package_version));
+    kubernetes
+        .options
+        .push(("includepkgs".into(), format!("{} cri-tools kubernetes-cni", pinned.join(" "))));
+    let mut repositories = vec![kubernetes];
     if host.config.runtime.crio {
         repositories.push(built_by_obs(
             "cri-o",
@@ -45,7 +50,7 @@ pub(super) fn packages(cluster: &Cluster, host: &Host) -> Vec<Package> {
         (false, true) => &["containerd"],
         (false, false) => &["containerd.io"],
     };
-    packages
-        .extend(runtime.iter().chain(&["kubernetes-cni", "iptables"]).copied().map(Package::any));
+    packages.extend(runtime.iter().chain(&["iptables"]).copied().map(Package::any));
+    packages.push(Package::exactly("kubernetes-cni"));
     packages
 }
