@@ -1,1 +1,20 @@
+//! What the black-box tests share. Everything here panics, with the evidence, when it fails.
 
+mod cluster;
+mod files;
+mod installer;
+mod lab;
+mod poll;
+mod run;
+mod starts;
+mod story;
+
+pub use cluster::Cluster;
+pub use files::{assert_no_secret, files_under};
+pub use installer::{Installer, Running, binary};
+pub use lab::TestLab;
+pub use poll::{eventually, retry};
+pub use run::{Change, Run};
+pub use starts::Starts;
+pub use story::Story;
+pub use xtask::lab::{Flavour, Lab, Topology};

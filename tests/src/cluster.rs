@@ -1,0 +1,97 @@
+//! Using an installed cluster, with its own client on the first master.
+
+use host::quote;
+use serde_json::{Value, json};
+
+use crate::{Run, TestLab, retry};
+
+const IMAGE: &str = "registry.lab.test:5000/lab/busybox:latest";
+
+pub struct Cluster<'a> {
+    lab: &'a TestLab,
+    client: &'static str,
+}
+
+impl<'a> Cluster<'a> {
+    /// `client` is `oc` or `kubectl`.
+    pub fn new(lab: &'a TestLab, client: &'static str) -> Self {
+        Self { lab, client }
+    }
+
+    /// `arguments` are read by a shell.
+    pub fn try_run(&self, arguments: &str) -> Run {
+        self.lab.try_sh("master1", &format!("{} {arguments}", self.client))
+    }
+
+    #[track_caller]
+    pub fn run(&self, arguments: &str) -> String {
+        self.try_run(arguments).exits(0).stdout.trim().to_owned()
+    }
+
+    #[track_caller]
+    pub fn get(&self, what: &str) -> Value {
+        self.try_run(&format!("get {what} -o json")).exits(0).document()
+    }
+
+    #[track_caller]
+    pub fn create(&self, flags: &str, object: &Value) {
+        self.run(&format!("create {flags} -f - <<<{}", quote(&object.to_string())));
+    }
+
+    /// The first label of each node that is Ready now, sorted.
+    pub fn ready_nodes(&self) -> Vec<String> {
+        let label = |node: &Value| {
+            node["metadata"]["name"].as_str().unwrap().split('.').next().unwrap().to_owned()
+        };
+        let nodes = self.get("nodes");
+        nodes["items"].as_array().unwrap().iter().filter(|node| is_ready(node)).map(label).collect()
+    }
+
+    /// A pod on `from` reaches one on `to` by its address and by a Service's name, which also
+    /// takes `exec` and `logs`. The pods stay, so this can be done once for each pair of hosts.
+    pub fn assert_pods_talk(&self, from: &str, to: &str) {
+        let (client, server) = (format!("client-{from}-{to}"), format!("server-{from}-{to}"));
+        let serve = "echo hello >/tmp/index.html; echo serving; exec httpd -f -p 8080 -h /tmp";
+        self.start_pod(&server, to, serve);
+        self.start_pod(&client, from, "exec sleep 86400");
+        self.run(&format!("-n default expose pod {server} --port=80 --target-port=8080"));
+        self.await_pod(&client);
+        let address = self.await_pod(&server);
+        for place in [format!("{address}:8080"), format!("{server}.default.svc.cluster.local")] {
+            // The lab's busybox crashes on wget's own -T.
+            let fetch = format!("-n default exec {client} -- timeout 5 wget -qO- http://{place}/");
+            retry(&format!("an answer from {place}"), 90, || {
+                let run = self.try_run(&fetch);
+                if run.stdout.trim() == "hello" { Ok(()) } else { Err(run.to_string()) }
+            });
+        }
+        assert_eq!(self.run(&format!("-n default logs {server}")), "serving");
+    }
+
+    fn start_pod(&self, name: &str, host: &str, script: &str) {
+        let pod = json!({
+            "apiVersion": "v1",
+            "kind": "Pod",
+            "metadata": { "name": name, "namespace": "default", "labels": { "app": name } },
+            "spec": {
+                "nodeSelector": { "kubernetes.io/hostname": self.lab.host(host).unwrap().name() },
+                "containers": [{ "name": name, "image": IMAGE, "command": ["sh", "-c", script] }],
+            },
+        });
+        self.create("", &pod);
+    }
+
+    /// Its address, once it is ready.
+    fn await_pod(&self, name: &str) -> String {
+        retry(&format!("pod {name} to be ready"), 120, || {
+            let pod = self.get(&format!("-n default pod {name}"));
+            let address = pod["status"]["podIP"].as_str().filter(|_| is_ready(&pod));
+            address.map(str::to_owned).ok_or_else(|| format!("{:#}", pod["status"]))
+        })
+    }
+}
+
+fn is_ready(object: &Value) -> bool {
+    let mut conditions = object["status"]["conditions"].as_array().into_iter().flatten();
+    conditions.any(|condition| condition["type"] == "Ready" && condition["status"] == "True")
+}

@@ -1,0 +1,36 @@
+//! Looking through what the binary wrote.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+};
+
+/// The text of every file, by its path below `folder`.
+pub fn files_under(folder: &Path) -> BTreeMap<PathBuf, String> {
+    let (mut files, mut pending) = (BTreeMap::new(), vec![folder.to_owned()]);
+    while let Some(path) = pending.pop() {
+        if path.is_dir() {
+            pending.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
+        } else {
+            let text = String::from_utf8_lossy(&fs::read(&path).unwrap()).into_owned();
+            files.insert(path.strip_prefix(folder).unwrap().to_owned(), text);
+        }
+    }
+    files
+}
+
+/// Fails on a private key in PEM, one in a kubeconfig's base64, or a service account's token.
+#[track_caller]
+pub fn assert_no_secret(place: &str, text: &str) {
+    const MARKS: [&str; 5] = [
+        "PRIVATE KEY-----",
+        "LS0tLS1CRUdJTiBQUklWQVRF", // -----BEGIN PRIVATE
+        "LS0tLS1CRUdJTiBSU0Eg",     // -----BEGIN RSA
+        "LS0tLS1CRUdJTiBFQyBQ",     // -----BEGIN EC P
+        "eyJhbGciOi",               // {"alg":
+    ];
+    for mark in MARKS {
+        assert!(!text.contains(mark), "{place} holds a secret, which has {mark}");
+    }
+}

@@ -1,0 +1,154 @@
+//! Running the binary as an operator would, from a bastion with a state folder of its own.
+
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    process::{Child, Command, Stdio},
+};
+
+use serde_json::Value;
+use tempfile::{NamedTempFile, TempDir};
+
+use crate::{Run, assert_no_secret, files_under, retry};
+
+/// Several times what an install takes on a small machine.
+const RUN_SECONDS: u64 = 900;
+
+/// Cargo names only a package's own binaries to its tests, so this is found beside them.
+pub fn binary() -> PathBuf {
+    let path = env::current_exe().unwrap().ancestors().nth(2).unwrap().join("install");
+    assert!(path.exists(), "{} is missing: run `cargo build` first", path.display());
+    path
+}
+
+/// Runs in a folder of its own, where the inventory is `hosts`.
+pub struct Installer {
+    folder: TempDir,
+    inventory: String,
+}
+
+impl Installer {
+    pub fn new(inventory: impl Into<String>) -> Self {
+        let installer = Self { folder: TempDir::new().unwrap(), inventory: inventory.into() };
+        installer.set(&[]);
+        installer
+    }
+
+    /// Makes the inventory the first one with these lines after it.
+    pub fn set(&self, lines: &[&str]) -> &Self {
+        let text = format!("{}{}\n", self.inventory, lines.join("\n"));
+        fs::write(self.folder().join("hosts"), text).unwrap();
+        self
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// The logs and the journal.
+    pub fn state(&self) -> PathBuf {
+        self.folder().join("state")
+    }
+
+    /// `arguments` are split as a shell would. No `-i` is added.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(binary());
+        command.args(shlex::split(arguments).unwrap()).current_dir(self.folder());
+        for name in ["ANSIBLE_INVENTORY", "ANSIBLE_HOST_KEY_CHECKING", "CLICOLOR_FORCE"] {
+            command.env_remove(name);
+        }
+        command.env("XDG_STATE_HOME", self.state()).stdin(Stdio::null());
+        command
+    }
+
+    /// Starts `install ARGUMENTS -i hosts`.
+    pub fn spawn(&self, arguments: &str) -> Running {
+        let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().unwrap());
+        let mut command = self.command(&format!("{arguments} -i hosts"));
+        command.stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap());
+        Running { child: command.spawn().unwrap(), stdout, stderr }
+    }
+
+    pub fn run(&self, arguments: &str) -> Run {
+        self.spawn(arguments).wait()
+    }
+
+    pub fn json(&self, arguments: &str) -> Run {
+        self.run(&format!("{arguments} --output json"))
+    }
+
+    #[track_caller]
+    pub fn assert_state_holds_no_secret(&self) {
+        let files = files_under(&self.state());
+        assert!(!files.is_empty(), "there is no log");
+        files.iter().for_each(|(path, text)| assert_no_secret(&path.to_string_lossy(), text));
+    }
+}
+
+/// A run that is under way. Dropping it kills it.
+pub struct Running {
+    child: Child,
+    stdout: NamedTempFile,
+    stderr: NamedTempFile,
+}
+
+impl Running {
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    /// Sends a signal by its name, such as `INT`.
+    pub fn signal(&self, name: &str) {
+        let kill = Command::new("sh").arg("-c").arg(format!("kill -{name} {}", self.id())).status();
+        assert!(kill.unwrap().success());
+    }
+
+    /// Waits for a JSON event of this kind that `matches`.
+    #[track_caller]
+    pub fn await_event(&mut self, kind: &str, matches: impl Fn(&Value) -> bool) {
+        self.await_output(kind, |run| run.events(kind).iter().any(&matches));
+    }
+
+    #[track_caller]
+    pub fn await_text(&mut self, words: &str) {
+        self.await_output(words, |run| run.text().contains(words));
+    }
+
+    /// `kill -9`.
+    pub fn kill(mut self) -> Run {
+        self.child.kill().unwrap();
+        self.wait()
+    }
+
+    pub fn wait(mut self) -> Run {
+        retry("the run to end", RUN_SECONDS, || match self.child.try_wait().unwrap() {
+            Some(status) => Ok(self.so_far(status.code())),
+            None => Err(self.so_far(None).to_string()),
+        })
+    }
+
+    #[track_caller]
+    fn await_output(&mut self, what: &str, seen: impl Fn(&Run) -> bool) {
+        retry(what, RUN_SECONDS, || {
+            let ended = self.child.try_wait().unwrap();
+            let run = self.so_far(ended.and_then(|status| status.code()));
+            if seen(&run) {
+                return Ok(());
+            }
+            assert!(ended.is_none(), "the run ended without {what}\n{run}");
+            Err(run.to_string())
+        })
+    }
+
+    fn so_far(&self, code: Option<i32>) -> Run {
+        let read = |file| String::from_utf8_lossy(&fs::read(file).unwrap()).into_owned();
+        Run { code, stdout: read(&self.stdout), stderr: read(&self.stderr) }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}

@@ -1,0 +1,118 @@
+//! A lab that lasts as long as its test.
+
+use std::{
+    collections::BTreeSet,
+    env, fs,
+    io::Write as _,
+    ops::Deref,
+    process::Stdio,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use host::quote;
+use xtask::lab::{Flavour, Lab, Topology};
+
+use crate::{Installer, Run};
+
+/// Each lab takes all of a small machine.
+static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+
+/// Removed when dropped, unless `KEEP_LAB` is set. Its name is `TEST_LAB`, or `t-suite`; one
+/// name for all tests means that a lab left by a killed test is replaced by the next.
+pub struct TestLab {
+    lab: Lab,
+    _turn: MutexGuard<'static, ()>,
+}
+
+impl TestLab {
+    pub fn up(topology: Topology, flavour: Flavour) -> Self {
+        let turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+        let name = env::var("TEST_LAB").unwrap_or_else(|_| "t-suite".into());
+        let lab = Lab::up(&name, topology, flavour).inspect_err(|_| drop(Lab::remove(&name)));
+        Self { lab: lab.unwrap(), _turn: turn }
+    }
+
+    /// An installer with a copy of the lab's inventory.
+    pub fn installer(&self) -> Installer {
+        Installer::new(fs::read_to_string(self.inventory()).unwrap())
+    }
+
+    pub fn labels(&self) -> impl Iterator<Item = &str> {
+        self.hosts().iter().map(|host| host.label())
+    }
+
+    /// Runs a script as root, without SSH. It stops at the first command that fails.
+    pub fn try_sh(&self, host: &str, script: &str) -> Run {
+        self.run(host, &format!("set -eo pipefail\n{script}")).unwrap().into()
+    }
+
+    /// The trimmed output of a script that must succeed.
+    #[track_caller]
+    pub fn sh(&self, host: &str, script: &str) -> String {
+        let run = self.try_sh(host, script);
+        assert!(run.code == Some(0), "on {host}: {script}\n{run}");
+        run.stdout.trim().to_owned()
+    }
+
+    pub fn holds(&self, host: &str, script: &str) -> bool {
+        self.try_sh(host, script).code == Some(0)
+    }
+
+    /// Writes a file of any size, with a mode as `chmod` takes it.
+    pub fn put(&self, host: &str, path: &str, mode: &str, content: impl AsRef<[u8]>) {
+        let write = format!("cat >{0} && chmod {mode} {0}", quote(path));
+        let mut ssh = self.ssh(host).unwrap().arg(write).stdin(Stdio::piped()).spawn().unwrap();
+        ssh.stdin.take().unwrap().write_all(content.as_ref()).unwrap();
+        assert!(ssh.wait().unwrap().success(), "cannot write {path} on {host}");
+    }
+
+    /// Lets the sudo user in only by way of `jump`, and returns the variables that go that way.
+    pub fn admit_only_through(&self, jump: &str) -> [String; 2] {
+        let (user, jump) = (Lab::SUDO_USER, self.host(jump).unwrap());
+        let restrict = format!("s/^/from=\"{}\" /", jump.address());
+        for host in self.labels() {
+            self.sh(host, &format!("sed -i '{restrict}' ~{user}/.ssh/authorized_keys"));
+        }
+        [format!("ansible_user={user}"), format!("ansible_ssh_extra_args=-J {}", jump.name())]
+    }
+
+    /// Fails if `work` adds, removes or alters anything on a host's disk, logs aside.
+    #[track_caller]
+    pub fn assert_untouched_by<T>(&self, work: impl FnOnce() -> T) -> T {
+        let before = self.trees();
+        let result = work();
+        let after = self.trees();
+        let differences: Vec<_> = before.symmetric_difference(&after).collect();
+        assert!(differences.is_empty(), "the hosts were changed: {differences:#?}");
+        result
+    }
+
+    fn trees(&self) -> BTreeSet<String> {
+        // SQLite touches its shared memory even for a query of rpm's database.
+        const LIST: &str = r"find / /var -xdev \( -path /var/log -o -name 'rpmdb.sqlite-*' \) -prune \
+            -o -type d -printf '%p %m %u\n' -o -printf '%p %m %u %s %T@ %l\n'
+            find /run /tmp -maxdepth 1 -name '*install*'";
+        let tree = |host| -> Vec<_> {
+            self.sh(host, LIST).lines().map(|line| format!("{host} {line}")).collect()
+        };
+        self.labels().flat_map(tree).collect()
+    }
+}
+
+impl Deref for TestLab {
+    type Target = Lab;
+
+    fn deref(&self) -> &Lab {
+        &self.lab
+    }
+}
+
+impl Drop for TestLab {
+    fn drop(&mut self) {
+        if env::var_os("KEEP_LAB").is_none()
+            && let Err(error) = self.lab.down()
+        {
+            eprintln!("cannot remove the lab: {error:#}");
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! Bounded waits.
+
+use std::{
+    thread,
+    time::{Duration, Instant},
+};
+
+/// Tries until `attempt` succeeds. Past the limit, its last error is the evidence.
+#[track_caller]
+pub fn retry<T>(what: &str, seconds: u64, mut attempt: impl FnMut() -> Result<T, String>) -> T {
+    let started = Instant::now();
+    loop {
+        let tried = Instant::now();
+        match attempt() {
+            Ok(value) => return value,
+            Err(why) if started.elapsed().as_secs() >= seconds => {
+                panic!("waited {seconds} s for {what}\n{why}")
+            }
+            // A costly attempt leaves the machine as much time for what is awaited.
+            Err(_) => thread::sleep(tried.elapsed().max(Duration::from_millis(20))),
+        }
+    }
+}
+
+#[track_caller]
+pub fn eventually(what: &str, seconds: u64, mut holds: impl FnMut() -> bool) {
+    retry(what, seconds, || holds().then_some(()).ok_or_else(String::new));
+}

@@ -1,0 +1,29 @@
+//! Several checks that share something as costly as an installed cluster.
+
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    thread,
+    time::Instant,
+};
+
+/// Goes on after a part fails, and fails the test at its end, naming those that did.
+#[derive(Default)]
+pub struct Story {
+    failed: Vec<&'static str>,
+}
+
+impl Story {
+    pub fn part(&mut self, name: &'static str, check: impl FnOnce()) {
+        let started = Instant::now();
+        let passed = catch_unwind(AssertUnwindSafe(check)).is_ok();
+        let verdict = if passed { "ok" } else { "FAILED" };
+        eprintln!("{verdict}: {name} ({:.0?})", started.elapsed());
+        self.failed.extend((!passed).then_some(name));
+    }
+}
+
+impl Drop for Story {
+    fn drop(&mut self) {
+        assert!(thread::panicking() || self.failed.is_empty(), "failed: {:#?}", self.failed);
+    }
+}

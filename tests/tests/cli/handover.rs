@@ -1,0 +1,40 @@
+//! Sharing a name with coreutils' `install`.
+
+use std::{env, fs, os::unix::fs::PermissionsExt as _};
+
+use tests::{Installer, Run, binary};
+
+/// With the binary first on `PATH`, and `rest` after it.
+fn call(install: &Installer, arguments: &str, rest: &str) -> Run {
+    let path = format!("{}:{rest}", binary().parent().unwrap().display());
+    install.command(arguments).env("PATH", path).output().unwrap().into()
+}
+
+#[test]
+fn a_makefiles_calls_reach_coreutils() {
+    let (install, path) = (Installer::new("text"), env::var("PATH").unwrap());
+    for arguments in ["-d bin", "-m 750 hosts bin/tool", "-v hosts bin", "-b -D hosts a/b/c"] {
+        call(&install, arguments, &path).exits(0);
+    }
+    let tool = fs::metadata(install.folder().join("bin/tool")).unwrap();
+    assert_eq!(tool.permissions().mode() & 0o777, 0o750);
+    for copy in ["bin/hosts", "a/b/c"] {
+        assert_eq!(fs::read_to_string(install.folder().join(copy)).unwrap(), "text\n");
+    }
+    call(&install, "absent bin", &path).exits(1).says("absent");
+}
+
+#[test]
+fn help_version_and_our_own_mistakes_stay_ours() {
+    let (install, path) = (Installer::new(""), env::var("PATH").unwrap());
+    call(&install, "--help", &path).exits(0).says("openshift-ansible");
+    call(&install, "--version", &path).exits(0).never_says("coreutils");
+    call(&install, "", &path).exits(2).says("apply");
+    call(&install, "plan --banana", &path).exits(2).says("Usage: install plan");
+}
+
+#[test]
+fn without_another_install_it_does_not_call_itself() {
+    let again = binary().parent().unwrap().display().to_string();
+    call(&Installer::new(""), "-m 644 hosts copy", &again).exits(2).says("Usage: install");
+}

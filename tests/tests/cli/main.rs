@@ -1,0 +1,17 @@
+//! The binary, in all that needs no host.
+
+mod handover;
+mod input;
+mod offline;
+
+use std::{fs, path::PathBuf};
+
+use tests::Installer;
+
+fn examples() -> PathBuf {
+    xtask::workspace().join("inventories")
+}
+
+fn example(name: &str) -> Installer {
+    Installer::new(fs::read_to_string(examples().join(name)).unwrap())
+}
