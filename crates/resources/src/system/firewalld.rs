@@ -59,7 +59,10 @@ impl Firewalld {
     fn missing(&self, allowed: &Allowed) -> (Vec<String>, Vec<String>) {
         let ports = self.ports.iter().map(|port| format!("{}/{}", port.span('-'), port.protocol));
         let absent = |rule: &String| !allowed.contains(rule);
-        (ports.filter(absent).collect(), self.trusted.iter().cloned().filter(absent).collect())
+        (
+            ports.filter(absent).collect(),
+            self.trusted.iter().filter(|&rule| absent(rule)).cloned().collect(),
+        )
     }
 }
 
