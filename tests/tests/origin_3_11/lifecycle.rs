@@ -1,0 +1,54 @@
+//! One cluster, from bare hosts through what is done with it afterwards.
+
+use tests::{Installer, Starts, Story, TestLab, Topology, assert_no_secret};
+
+use crate::{assert_works, drift, lab, operate};
+
+#[test]
+#[ignore = "needs ORIGIN_3_11"]
+fn a_cluster_is_planned_installed_and_kept_in_order() {
+    let lab = lab(Topology::Small);
+    let (lab, install) = (&lab, &lab.installer());
+    let mut story = Story::default();
+
+    story.part("a plan lists changes and makes none", || plan_of_bare_hosts(lab, install));
+    let apply = install.json("apply --diff").exits(0);
+    eprintln!("installed in {} s", apply.summary()["seconds"]);
+    story.part("the cluster works", || assert_works(lab, "node1", "node2"));
+    story.part("a second apply does nothing", || second_apply(lab, install));
+
+    story.part("status", || operate::status(lab, install));
+    story.part("kubeconfig", || operate::kubeconfig(lab, install));
+    story.part("another pod network is refused", || operate::another_pod_network(lab));
+    story.part("only a host's own request is approved", || operate::requests(lab, install));
+    story.part("forbidden forwarding is named", || operate::forbidden_forwarding(lab, install));
+
+    story.part("node-config.yaml is mended", || drift::node_config(lab, install));
+    story.part("master-config.yaml is mended", || drift::master_config(lab, install));
+    story.part("etcd.conf is mended", || drift::etcd_conf(lab, install));
+    story.part("a crashing API is explained and mended", || drift::crashing_api(lab, install));
+
+    story.part("no secret was shown or logged", || {
+        assert_no_secret("the output", &apply.text());
+        install.assert_state_holds_no_secret();
+    });
+}
+
+fn plan_of_bare_hosts(lab: &TestLab, install: &Installer) {
+    let plan = lab.assert_untouched_by(|| install.json("plan --exit-code")).exits(10);
+    for change in [
+        "master1 create /etc/origin/master/master-config.yaml",
+        "master1 create master-etcd",
+        "node1 create origin-node",
+        "node2 create docker",
+    ] {
+        assert!(plan.changed().contains(&change.into()), "no {change}: {:#?}", plan.changed());
+    }
+}
+
+fn second_apply(lab: &TestLab, install: &Installer) {
+    let before = Starts::of(lab);
+    install.json("apply").exits(0).changes_nothing();
+    install.run("plan --exit-code").exits(0).says("No changes").never_says("warning");
+    assert_eq!(before.since(lab), [""; 0]);
+}
