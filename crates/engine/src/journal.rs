@@ -109,6 +109,11 @@ impl Journal {
         Ok(draft.persist(path).map(drop)?)
     }
 
+    /// Removes the record of a run. Its log stays.
+    pub fn forget(&self, run: &Record) -> io::Result<()> {
+        fs::remove_file(self.log_path(run)?.with_extension("json"))
+    }
+
     pub fn last(&self) -> io::Result<Option<Record>> {
         let entries = match fs::read_dir(&self.0) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),

@@ -48,7 +48,12 @@ pub async fn apply(options: &Options, scope: Option<Scope>, diff: bool) -> ExitC
     let summary = reporter
         .finish(stopped, begun.then(|| resume_command(options, &record.selection.extra_vars)));
     let outcome = summary.outcome;
-    if begun {
+    if outcome == Outcome::Locked {
+        // It was never under way, and its record would hide that of the run that was.
+        if let Err(error) = journal.forget(&record) {
+            tracing::warn!("cannot write the journal: {error}");
+        }
+    } else if begun {
         record.summary = Some(summary);
         save(&journal, &record);
     }
@@ -205,12 +210,7 @@ async fn last_unfinished(
             .await?
             .runs
             .pop();
-    // A run that was turned away by the lock was never under way.
-    let was_locked_out = |run: &Record| {
-        run.summary.as_ref().is_some_and(|summary| summary.outcome == Outcome::Locked)
-    };
-    let on_bastion =
-        journal.last().ok().flatten().filter(|run| !run.is_finished() && !was_locked_out(run));
+    let on_bastion = journal.last().ok().flatten().filter(|run| !run.is_finished());
     let Some(run) = on_hosts.into_iter().chain(on_bastion).max_by_key(|run| run.started) else {
         reporter.findings([Finding::note("resume", "there is no unfinished run")
             .help("`install apply` starts a new one")]);
