@@ -4,6 +4,7 @@
 //! forwards. It ends when its input closes, so it cannot outlive a killed installer.
 
 use std::{
+    env, io,
     path::PathBuf,
     process::Stdio,
     time::{Duration, Instant},
@@ -12,7 +13,7 @@ use std::{
 use tempfile::TempDir;
 use tokio::{
     io::{AsyncBufReadExt, BufReader},
-    process::{Child, ChildStderr, Command},
+    process::{Child, ChildStderr, ChildStdin, Command},
     sync::watch,
     time::timeout,
 };
@@ -76,17 +77,17 @@ impl Connection {
             }
         };
         tracing::debug!(host = %target.name, command = ?command.as_std(), "connecting");
+        let (relay, stdin) = match terminal {
+            Terminal::None => (None, Stdio::piped()),
+            Terminal::Pty => relay().map_err(|error| format!("cannot run /bin/sh: {error}"))?,
+        };
         // Its own process group keeps Ctrl-C from reaching it before the installer has wound up.
-        command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .process_group(0);
+        command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
         let program = command.as_std().get_program().display().to_string();
         let mut process =
             command.spawn().map_err(|error| format!("cannot run {program}: {error}"))?;
         let (Some(input), Some(output), Some(errors)) =
-            (process.stdin.take(), process.stdout.take(), process.stderr.take())
+            (relay.or(process.stdin.take()), process.stdout.take(), process.stderr.take())
         else {
             return Err(format!("{program} has no pipes"));
         };
@@ -148,6 +149,16 @@ impl Connection {
     }
 }
 
+/// The end of input does not pass through a pty. This process, which outlives a killed installer
+/// by an instant, spells it out for the shell. Returns its two ends.
+fn relay() -> io::Result<(Option<ChildStdin>, Stdio)> {
+    let (output, into_output) = io::pipe()?;
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", r"cat; printf '\004\n'"]).process_group(0);
+    command.stdin(Stdio::piped()).stdout(into_output).stderr(Stdio::null());
+    Ok((command.spawn()?.stdin.take(), output.into()))
+}
+
 pub(crate) fn control_socket(sockets: &TempDir) -> PathBuf {
     sockets.path().join("control")
 }
@@ -161,7 +172,14 @@ fn ssh(settings: &Ssh, socket: PathBuf, terminal: Terminal) -> Command {
         "-oControlPersist=no",
         "-oBatchMode=yes",
         "-oEscapeChar=none",
+        // At a quieter level ssh would not say why a login or a forward was refused.
+        "-oLogLevel=INFO",
     ]);
+    // Batch mode does not reach a jump host's ssh, whose question on the terminal would hang.
+    if env::var_os("SSH_ASKPASS").is_none() {
+        command.env("SSH_ASKPASS", "/bin/false");
+    }
+    command.env("SSH_ASKPASS_REQUIRE", "force");
     command.arg(format!("-oControlPath={}", socket.display()));
     command.args(settings.port.map(|port| format!("-p{port}")));
     if let Some(user) = &settings.user {

@@ -53,6 +53,8 @@ lock() {
 }
 
 while read -r -t 60 verb id first second; do
+    # On a pty ^D stands for the end of input. A request that it cut short must not run.
+    [[ ${second:-${first:-${id:-$verb}}} != *$'\4' ]] || break
     case $verb in
     run) run "$id" "$first" "$second" </dev/null 9>&- & ;;
     lock) lock "$id" "$first"; finish "$id" $? ;;
