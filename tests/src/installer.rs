@@ -1,7 +1,9 @@
 //! Running the binary as an operator would, from a bastion with a state folder of its own.
 
 use std::{
-    env, fs,
+    env,
+    ffi::OsStr,
+    fs,
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
 };
@@ -52,8 +54,14 @@ impl Installer {
 
     /// `arguments` are split as a shell would. No `-i` is added.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(binary());
-        command.args(shlex::split(arguments).unwrap()).current_dir(self.folder());
+        let mut command = self.on_bastion(binary());
+        command.args(shlex::split(arguments).unwrap());
+        command
+    }
+
+    fn on_bastion(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.folder());
         for name in ["ANSIBLE_INVENTORY", "ANSIBLE_HOST_KEY_CHECKING", "CLICOLOR_FORCE"] {
             command.env_remove(name);
         }
@@ -71,6 +79,13 @@ impl Installer {
 
     pub fn run(&self, arguments: &str) -> Run {
         self.spawn(arguments).wait()
+    }
+
+    /// Like [`Installer::run`], with a terminal. All that it shows is in `stdout`.
+    pub fn on_terminal(&self, arguments: &str) -> Run {
+        let line = format!("{} {arguments} -i hosts", host::quote(&binary().to_string_lossy()));
+        let mut script = self.on_bastion("script");
+        script.env("TERM", "xterm").args(["-qec", &line, "/dev/null"]).output().unwrap().into()
     }
 
     pub fn json(&self, arguments: &str) -> Run {

@@ -1,0 +1,110 @@
+//! The ways in to a host, and what is said when there is none.
+
+use std::fs;
+
+use tests::{Installer, Run, Story, TestLab, Topology};
+
+use crate::{APPLY, AS_SUDO_USER, lab, require_tty, sudoers};
+
+/// Reads root's files and writes one, from the same state each time.
+fn assert_gets_root(lab: &TestLab, install: &Installer) {
+    let key = "/etc/origin/master/admin.key";
+    lab.sh("master1", &format!("rm -f {key}"));
+    install.json(APPLY).exits(0).says(key);
+    assert_eq!(lab.sh("master1", &format!("stat -c '%U %a' {key}")), "root 600");
+    install.json(APPLY).exits(0).changes_nothing();
+}
+
+#[test]
+fn each_kind_of_login_gets_root() {
+    let lab = lab(Topology::Single);
+    let (install, mut story) = (lab.installer(), Story::default());
+    story.part("root", || assert_gets_root(&lab, &install));
+    install.set(&[AS_SUDO_USER]);
+    story.part("sudo", || assert_gets_root(&lab, &install));
+    story.part("a login script that prints", || {
+        let noise =
+            r"echo Welcome; echo '@install 0 done'; echo oops >&2; printf '\377 no newline'";
+        lab.put("master1", "/home/operator/.bashrc", "644", noise);
+        assert_gets_root(&lab, &install);
+    });
+    story.part("requiretty", || {
+        require_tty(&lab);
+        assert_gets_root(&lab, &install);
+    });
+}
+
+#[test]
+fn a_refused_login_is_explained() {
+    let lab = lab(Topology::Single);
+    let (install, mut story) = (lab.installer(), Story::default());
+    let refused = |lines: &[&str]| -> Run {
+        install.set(lines).run(APPLY).exits(4).says("initialize/connect on master1.lab.test")
+    };
+    let known_hosts = install.folder().join("known_hosts");
+    let own_keys = format!("ansible_ssh_extra_args=-oUserKnownHostsFile={}", known_hosts.display());
+
+    story.part("an unknown host key", || {
+        refused(&[&own_keys]).says("Host key verification failed").says("log in once with ssh");
+    });
+    story.part("a changed host key", || {
+        let other = fs::read_to_string(lab.folder().join("keys/client.pub")).unwrap();
+        fs::write(&known_hosts, format!("{} {other}", lab.address("master1").unwrap())).unwrap();
+        refused(&[&own_keys]).says("IDENTIFICATION HAS CHANGED").says("ssh-keygen -R");
+    });
+    story.part("sudo that is turned off", || {
+        refused(&[AS_SUDO_USER, "ansible_become=false"]).says("set ansible_become=true");
+    });
+    story.part("sudo that wants a password", || {
+        sudoers(&lab, "operator ALL=(ALL) ALL");
+        refused(&[AS_SUDO_USER]).says("a password is required").says("NOPASSWD");
+    });
+    story.part("a refused key", || {
+        lab.sh("master1", "rm ~operator/.ssh/authorized_keys");
+        refused(&[AS_SUDO_USER]).says("Permission denied").says("refused the key");
+    });
+    story.part("a configuration that silences ssh", || {
+        refused(&[AS_SUDO_USER, "ansible_ssh_extra_args=-oLogLevel=QUIET"]).says("refused the key");
+    });
+    story.part("a closed port", || {
+        refused(&["ansible_port=2222"]).says("Connection refused").says("ansible_port");
+    });
+    assert!(!lab.holds("master1", "test -e /etc/origin"));
+}
+
+#[test]
+fn a_jump_host_leads_to_hosts_that_admit_no_other() {
+    let lab = lab(Topology::Small);
+    let (install, [user, jump]) = (lab.installer(), lab.admit_only_through("node2"));
+    install.set(&[&user]).run("check").exits(4).says("Permission denied");
+    assert_gets_root(&lab, install.set(&[&user, &jump]));
+
+    lab.sh("node1", "systemctl stop ssh");
+    install.run("check").exits(4).says("node1.lab.test").says("Connection refused");
+
+    // On a terminal, ssh would ask whether to trust a jump host that it does not know.
+    let config = fs::read_to_string(lab.ssh_config()).unwrap();
+    fs::write(lab.ssh_config(), config.replace("Checking yes", "Checking ask")).unwrap();
+    fs::write(lab.folder().join("known_hosts"), "").unwrap();
+    install.on_terminal("check").exits(4).says("Host key verification failed").never_says("yes/no");
+}
+
+#[test]
+fn a_stopped_node_stops_only_itself_and_a_stopped_master_everything() {
+    let lab = lab(Topology::Small);
+    let install = lab.installer();
+    let has_ca = |host| lab.holds(host, "test -e /etc/origin/node/client-ca.crt");
+
+    lab.stop("master1").unwrap();
+    install.json(APPLY).exits(4).changes_nothing().says("check that the host is up");
+    lab.start("master1").unwrap();
+
+    lab.stop("node1").unwrap();
+    let run = install.run(APPLY).exits(4).says("initialize/connect on node1.lab.test");
+    run.says("check that the host is up").says("To continue: install resume -i hosts");
+    assert!(has_ca("master1") && has_ca("node2"));
+
+    lab.start("node1").unwrap();
+    let resumed = install.json("resume").exits(0);
+    assert_eq!(resumed.changed(), ["node1 create /etc/origin/node/client-ca.crt"]);
+}

@@ -1,0 +1,53 @@
+//! What keeps a run from a host: the checks, `--phase` and `--limit`.
+
+use tests::{Story, Topology};
+
+use crate::{APPLY, lab};
+
+#[test]
+fn a_failed_check_changes_nothing() {
+    let lab = lab(Topology::Single);
+    let install = lab.installer();
+    install.set(&[
+        "openshift_disable_check=",
+        "openshift_check_min_host_memory_gb=100000",
+        "openshift_check_min_host_disk_gb=100000",
+    ]);
+    let checked = lab.assert_untouched_by(|| install.json("check")).exits(3).document();
+    for id in ["memory_availability", "disk_availability"] {
+        let finding = checked["findings"].as_array().unwrap().iter().find(|f| f["id"] == id);
+        assert!(finding.is_some_and(|f| f["host"] == "master1.lab.test"), "{checked:#}");
+    }
+    // The lock is taken first, so that what is checked stays true.
+    install.run("apply").exits(3).says("master1.lab.test has").says("GiB of memory");
+    lab.assert_untouched_by(|| install.json("apply")).exits(3).changes_nothing();
+    assert!(!lab.holds("master1", "ls -d /var/lib/install || ls /etc/yum.repos.d/*"));
+
+    install.set(&[]).run("check").exits(0);
+    lab.put("master1", "/etc/os-release", "644", "ID=debian\nVERSION_ID=12\n");
+    install.json("apply").exits(3).changes_nothing().says("debian");
+}
+
+#[test]
+fn a_run_keeps_to_its_selection() {
+    let lab = lab(Topology::Small);
+    let (install, mut story) = (lab.installer(), Story::default());
+    story.part("a needed phase is named", || {
+        let run = install.json("apply --phase etcd").exits(1).changes_nothing();
+        run.says("is needed and not done")
+            .says("--phase prerequisites")
+            .says("--phase certificates");
+    });
+    story.part("a needed host is named", || {
+        let run = install.run(&format!("{APPLY} --limit node1.lab.test")).exits(1);
+        run.says("certificates/authorities on master1.lab.test").says("is not selected");
+        assert!(!lab.holds("node1", "test -e /etc/origin"));
+    });
+    story.part("a host that is left out is not even asked", || {
+        lab.stop("node2").unwrap();
+        install.json(&format!("{APPLY} --limit masters")).exits(0);
+        assert!(!lab.holds("node1", "test -e /etc/origin"));
+        let run = install.json(&format!("{APPLY} --limit 'nodes:!masters:!node2*'")).exits(0);
+        assert_eq!(run.changed(), ["node1 create /etc/origin/node/client-ca.crt"]);
+    });
+}
