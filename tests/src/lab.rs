@@ -37,6 +37,13 @@ impl TestLab {
         Installer::new(fs::read_to_string(self.inventory()).unwrap())
     }
 
+    /// For `small`, with `node2` as the only etcd member and not a node.
+    pub fn installer_with_etcd_apart(&self) -> Installer {
+        let inventory = fs::read_to_string(self.inventory()).unwrap();
+        let others: String = inventory.split_inclusive('\n').filter(|line| !line.starts_with("node2")).collect();
+        Installer::new(others.replace("[etcd]\nmaster1", "[etcd]\nnode2"))
+    }
+
     pub fn labels(&self) -> impl Iterator<Item = &str> {
         self.hosts().iter().map(|host| host.label())
     }

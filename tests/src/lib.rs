@@ -2,12 +2,14 @@
 
 mod cluster;
 mod files;
+pub mod ha;
 mod installer;
 mod lab;
 mod poll;
 mod run;
 mod starts;
 mod story;
+mod writer;
 
 pub use cluster::Cluster;
 pub use files::{assert_no_secret, files_under};
@@ -17,4 +19,5 @@ pub use poll::{eventually, retry};
 pub use run::{Change, Run};
 pub use starts::Starts;
 pub use story::Story;
+pub use writer::Writer;
 pub use xtask::lab::{Flavour, Lab, Topology};

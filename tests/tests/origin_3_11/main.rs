@@ -1,6 +1,7 @@
 //! Real installs of the Origin 3.11 release that `ORIGIN_3_11` names.
 
 mod drift;
+mod ha;
 mod lifecycle;
 mod operate;
 mod resume;

@@ -1,0 +1,30 @@
+//! What a highly available cluster owes, whichever product it runs.
+
+use crate::{Cluster, Installer, Starts, TestLab, Writer, retry};
+
+pub fn assert_works(lab: &TestLab, client: &'static str) {
+    let cluster = Cluster::new(lab, client);
+    assert_eq!(cluster.ready_nodes(), ["master1", "master2", "master3", "node1", "node2"]);
+    cluster.assert_pods_talk("node1", "node2");
+}
+
+pub fn assert_settled(lab: &TestLab, install: &Installer) {
+    let before = Starts::of(lab);
+    install.json("apply").exits(0).changes_nothing();
+    install.run("plan --exit-code").exits(0);
+    assert_eq!(before.since(lab), [""; 0]);
+}
+
+/// The first master, since it is the one that installers tend to lean on.
+pub fn assert_survives_a_master(lab: &TestLab, install: &Installer) {
+    let writer = Writer::new(lab, install);
+    lab.stop("master1").unwrap();
+    writer.assert_writes("without-master1");
+    install.run("apply").exits(4).says("master1");
+    lab.start("master1").unwrap();
+    retry("the cluster to be healthy again", 400, || {
+        let status = install.run("status");
+        if status.code == Some(0) { Ok(()) } else { Err(status.to_string()) }
+    });
+    install.json("apply").exits(0).changes_nothing();
+}

@@ -1,0 +1,66 @@
+//! etcd on a host of its own, with the variables that Kubernetes shares with OpenShift.
+
+use std::{fs, process::Command};
+
+use tests::{Cluster, Flavour, Run, Story, TestLab, Topology};
+
+const SETTINGS: &[&str] = &[
+    "os_firewall_use_firewalld=true",
+    "osm_cluster_network_cidr=10.132.0.0/16",
+    "osm_host_subnet_length=8",
+    "openshift_portal_net=172.31.0.0/20",
+    "openshift_master_cert_expire_days=90",
+    "openshift_master_cluster_public_hostname=api.example.test",
+    "openshift_master_named_certificates=[{'certfile': 'named.crt', 'keyfile': 'named.key'}]",
+    // Nothing listens there, so whatever is not bypassed fails.
+    "openshift_https_proxy=http://user:hunter2@127.0.0.1:9",
+    "openshift_http_proxy=http://user:hunter2@127.0.0.1:9",
+    "openshift_node_groups=[{'name': 'node-config-master-infra'}, {'name': 'node-config-compute', 'labels': ['zone=a'], \
+     'edits': [{'key': 'maxPods', 'value': 42}, {'key': 'kubeletArguments.eviction-hard', 'value': ['nodefs.available<1%']}]}]",
+];
+
+#[test]
+fn etcd_runs_apart_and_shared_variables_are_honoured() {
+    let lab = &TestLab::up(Topology::Small, Flavour::Kubernetes);
+    let install = &lab.installer_with_etcd_apart();
+    install.set(SETTINGS);
+    let openssl = "req -x509 -newkey rsa:2048 -nodes -keyout named.key -out named.crt -subj /CN=named -addext subjectAltName=DNS:api.example.test";
+    Run::from(Command::new("openssl").args(openssl.split(' ')).current_dir(install.folder()).output().unwrap()).exits(0);
+    install.json("apply --diff").exits(0).never_says("hunter2");
+    let (cluster, mut story) = (Cluster::new(lab, "kubectl"), Story::default());
+
+    story.part("the cluster works behind firewalld", || {
+        assert_eq!(cluster.ready_nodes(), ["master1", "node1"]);
+        cluster.assert_pods_talk("master1", "node1");
+        let server = cluster.get("pod server-master1-node1")["status"]["podIP"].take();
+        assert_eq!(lab.sh("master1", &format!("curl -sS -m 5 http://{}:8080/", server.as_str().unwrap())), "hello");
+        assert!(lab.holds("node2", "pgrep -x etcd") && !lab.holds("master1", "pgrep -x etcd"));
+        install.json("apply").exits(0).changes_nothing();
+    });
+    story.part("networks and node groups", || {
+        let node = cluster.get("node node1.lab.test");
+        let range = node["spec"]["podCIDR"].as_str().unwrap();
+        assert!(range.starts_with("10.132.") && range.ends_with("/24"), "{range}");
+        assert_eq!([&node["metadata"]["labels"]["zone"], &node["status"]["capacity"]["pods"]], ["a", "42"]);
+        assert!(lab.holds("node1", "pgrep -f '[-]-eviction-hard=nodefs.available<1%$'"));
+        assert_eq!(cluster.get("-n kube-system service kube-dns")["spec"]["clusterIP"], "172.31.0.10");
+    });
+    story.part("certificates", || {
+        lab.put("node1", "/root/named.crt", "644", fs::read(install.folder().join("named.crt")).unwrap());
+        let resolve = format!("api.example.test:6443:{}", lab.address("master1").unwrap());
+        assert_eq!(lab.sh("node1", &format!("curl -sS --cacert /root/named.crt --resolve {resolve} https://api.example.test:6443/readyz")), "ok");
+        assert!(lab.holds("master1", "kubeadm certs check-expiration | grep '^apiserver .* 89d'"));
+    });
+    story.part("a runtime that cannot serve the kubelet stops the roll", || {
+        let broken = "kubernetes_runtime_settings={'plugins': {'io.containerd.grpc.v1.cri': {'containerd': {'default_runtime_name': 'none'}}}}";
+        install.set(&[SETTINGS, &[broken]].concat()).run("apply").exits(1).says("CRI plugin is not loaded");
+        let spoilt = lab.labels().filter(|host| lab.holds(host, "grep none /etc/containerd/config.toml")).count();
+        install.set(SETTINGS).run("apply").exits(0);
+        assert_eq!(spoilt, 1);
+    });
+    story.part("a registry that is no longer insecure is forgotten", || {
+        let other = "openshift_docker_insecure_registries=other.lab.test";
+        install.set(&[SETTINGS, &[other]].concat()).run("apply --phase prerequisites").exits(0);
+        assert_eq!(lab.sh("node1", "find /etc/containerd/certs.d -type f -printf '%P'"), "other.lab.test/hosts.toml");
+    });
+}

@@ -1,0 +1,4 @@
+//! Real installs of upstream Kubernetes.
+
+mod apart;
+mod ha;
