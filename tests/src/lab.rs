@@ -40,7 +40,8 @@ impl TestLab {
     /// For `small`, with `node2` as the only etcd member and not a node.
     pub fn installer_with_etcd_apart(&self) -> Installer {
         let inventory = fs::read_to_string(self.inventory()).unwrap();
-        let others: String = inventory.split_inclusive('\n').filter(|line| !line.starts_with("node2")).collect();
+        let others: String =
+            inventory.split_inclusive('\n').filter(|line| !line.starts_with("node2")).collect();
         Installer::new(others.replace("[etcd]\nmaster1", "[etcd]\nnode2"))
     }
 

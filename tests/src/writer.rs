@@ -36,10 +36,17 @@ pub struct Writes {
 
 impl Writer {
     pub fn new(lab: &TestLab, install: &Installer) -> Self {
-        let kubeconfig = pki::Kubeconfig::parse(install.run("kubeconfig").exits(0).stdout.as_bytes()).unwrap();
-        let pki::Credential::Embedded(pair) = kubeconfig.credential else { panic!("no certificate") };
+        let kubeconfig =
+            pki::Kubeconfig::parse(install.run("kubeconfig").exits(0).stdout.as_bytes()).unwrap();
+        let pki::Credential::Embedded(pair) = kubeconfig.credential else {
+            panic!("no certificate")
+        };
         let folder = TempDir::new().unwrap();
-        for (name, pem) in [("ca", &*kubeconfig.authority), ("cert", pair.certificate.pem()), ("key", pair.key.pem())] {
+        for (name, pem) in [
+            ("ca", &*kubeconfig.authority),
+            ("cert", pair.certificate.pem()),
+            ("key", pair.key.pem()),
+        ] {
             fs::write(folder.path().join(name), pem).unwrap();
         }
         let authority = kubeconfig.server.trim_start_matches("https://").to_owned();
@@ -81,7 +88,10 @@ impl Writer {
 
     fn write_until(&self, prefix: &str, stop: &AtomicBool) -> Writes {
         let mut writes = Writes::default();
-        for name in (0..).map(|number| format!("{prefix}-{number}")).take_while(|_| !stop.load(Ordering::Relaxed)) {
+        for name in (0..)
+            .map(|number| format!("{prefix}-{number}"))
+            .take_while(|_| !stop.load(Ordering::Relaxed))
+        {
             let result = self.write(&name).or_else(|_| {
                 writes.retried += 1;
                 thread::sleep(BACK_OFF);
@@ -98,9 +108,24 @@ impl Writer {
 
     /// A conflict means that an attempt whose answer was lost went through.
     fn write(&self, name: &str) -> Result<(), String> {
-        let object = json!({ "apiVersion": "v1", "kind": "ConfigMap", "metadata": { "name": name } }).to_string();
-        let run = self.curl(&["-o", "/dev/null", "-w", "%{http_code}", "-H", "Content-Type: application/json", "-d", &object]);
-        if ["201", "409"].contains(&&*run.stdout) { Ok(()) } else { Err(format!("{name}: {}", run.text())) }
+        let object =
+            json!({ "apiVersion": "v1", "kind": "ConfigMap", "metadata": { "name": name } })
+                .to_string();
+        let run = self.curl(&[
+            "-o",
+            "/dev/null",
+            "-w",
+            "%{http_code}",
+            "-H",
+            "Content-Type: application/json",
+            "-d",
+            &object,
+        ]);
+        if ["201", "409"].contains(&&*run.stdout) {
+            Ok(())
+        } else {
+            Err(format!("{name}: {}", run.text()))
+        }
     }
 
     fn names(&self) -> BTreeSet<String> {
@@ -108,7 +133,12 @@ impl Writer {
             let run = self.curl(&["--fail"]);
             serde_json::from_str(&run.stdout).map_err(|_| run.text())
         });
-        list["items"].as_array().unwrap().iter().map(|item| item["metadata"]["name"].as_str().unwrap().into()).collect()
+        list["items"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|item| item["metadata"]["name"].as_str().unwrap().into())
+            .collect()
     }
 
     fn curl(&self, arguments: &[&str]) -> Run {

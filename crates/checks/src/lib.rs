@@ -45,10 +45,7 @@ pub fn disk_paths(host: &HostConfig) -> Vec<String> {
 }
 
 pub fn run(cluster: &Cluster, host: &Host) -> Vec<Finding> {
-    let disabled = |check: &&Check| {
-        check.optional
-            && host.config.disabled_checks.iter().any(|name| name == check.name || name == "*")
-    };
+    let disabled = |check: &&Check| check.optional && host.config.disables(check.name);
     let mut findings = Vec::new();
     for check in CHECKS.iter().filter(|check| !disabled(check)) {
         for Problem { severity, message, mut help } in (check.run)(cluster, host) {

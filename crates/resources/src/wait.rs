@@ -80,7 +80,7 @@ where
     let cause = loop {
         let asked = Instant::now();
         let progress = check().await;
-        if !matches!(progress, Ok(Progress::Stuck(_))) {
+        if !matches!(progress, Ok(Progress::Stuck(_) | Progress::Crashed { .. })) {
             moving_at = asked;
         }
         let why = match progress {
@@ -89,7 +89,8 @@ where
             Ok(Progress::Pending(why) | Progress::Stuck(why)) => why,
             Ok(Progress::Crashed { attempt, why }) => {
                 crashes.insert(attempt);
-                if crashes.len() >= CRASH_LOOP {
+                // A long back-off shows a loop that began before the wait.
+                if crashes.len() >= CRASH_LOOP || moving_at.elapsed() > STUCK_LIMIT {
                     break format!("crash loop while waiting for {name}: {why}");
                 }
                 why

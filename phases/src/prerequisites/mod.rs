@@ -3,12 +3,14 @@
 mod firewall;
 mod runtime;
 
-use cluster::{Distribution, Host};
+use std::collections::HashSet;
+
+use cluster::{Distribution, Host, variables::DISABLE_CHECK};
 use engine::{Step, StepName};
 use host::sh;
 use resources::{
     Result,
-    system::{Command, File, Image, Package, Packages, Runtime, Sysctl},
+    system::{Command, File, Image, Package, Packages, RegistryAnswers, Runtime, Sysctl},
 };
 
 use crate::{Install, Phase, formats};
@@ -19,6 +21,7 @@ pub(crate) const PHASE: Phase = Phase {
     steps,
 };
 
+const REGISTRIES: StepName = StepName::new(PHASE.name, "registries");
 pub(crate) const PACKAGES: StepName = StepName::new(PHASE.name, "packages");
 pub(crate) const FIREWALL: StepName = StepName::new(PHASE.name, "firewall");
 const KERNEL: StepName = StepName::new(PHASE.name, "kernel");
@@ -36,7 +39,8 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
     let Install { cluster, plane, .. } = install;
     let mut steps = Vec::new();
     for host in &cluster.hosts {
-        steps.push(packages(install, host));
+        steps.push(registries(install, host));
+        steps.push(packages(install, host).needs(REGISTRIES));
         steps.push(firewall::describe(
             install,
             host,
@@ -65,6 +69,32 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
         }
     }
     Ok(steps)
+}
+
+/// Only on a bare host. On any other, the pull itself is as quick to fail.
+fn registries(install: &Install, host: &Host) -> Step {
+    const CHECK: &str = "docker_image_availability";
+    let Install { cluster, plane, .. } = install;
+    let step = Step::on(&host.name, REGISTRIES);
+    let wanted = host.survey.installed_version.is_none() && !host.config.disables(CHECK);
+    let Some(runtime) = plane.runtime(cluster, host).filter(|_| wanted) else { return step };
+    let mut all = images(install, host);
+    all.extend(host.roles.node.then(|| plane.node_images(cluster)).into_iter().flatten());
+    let mut asked = HashSet::new();
+    let one_of_each = all
+        .into_iter()
+        .map(|reference| Image { runtime, reference })
+        .filter(|image| asked.insert(image.registry().map(str::to_owned)));
+    one_of_each.fold(step, |step, image| {
+        let hint = format!(
+            "If the runtime has a mirror of its own for it, add {CHECK} to {DISABLE_CHECK}."
+        );
+        step.until(RegistryAnswers {
+            image,
+            proxy: formats::environment(cluster.proxy_environment(host)),
+            hint,
+        })
+    })
 }
 
 fn packages(install: &Install, host: &Host) -> Step {

@@ -6,6 +6,7 @@ use tests::{Cluster, Flavour, Run, Story, TestLab, Topology};
 
 const SETTINGS: &[&str] = &[
     "os_firewall_use_firewalld=true",
+    "openshift_schedulable=true",
     "osm_cluster_network_cidr=10.132.0.0/16",
     "osm_host_subnet_length=8",
     "openshift_portal_net=172.31.0.0/20",
@@ -25,7 +26,14 @@ fn etcd_runs_apart_and_shared_variables_are_honoured() {
     let install = &lab.installer_with_etcd_apart();
     install.set(SETTINGS);
     let openssl = "req -x509 -newkey rsa:2048 -nodes -keyout named.key -out named.crt -subj /CN=named -addext subjectAltName=DNS:api.example.test";
-    Run::from(Command::new("openssl").args(openssl.split(' ')).current_dir(install.folder()).output().unwrap()).exits(0);
+    Run::from(
+        Command::new("openssl")
+            .args(openssl.split(' '))
+            .current_dir(install.folder())
+            .output()
+            .unwrap(),
+    )
+    .exits(0);
     install.json("apply --diff").exits(0).never_says("hunter2");
     let (cluster, mut story) = (Cluster::new(lab, "kubectl"), Story::default());
 
@@ -33,7 +41,10 @@ fn etcd_runs_apart_and_shared_variables_are_honoured() {
         assert_eq!(cluster.ready_nodes(), ["master1", "node1"]);
         cluster.assert_pods_talk("master1", "node1");
         let server = cluster.get("pod server-master1-node1")["status"]["podIP"].take();
-        assert_eq!(lab.sh("master1", &format!("curl -sS -m 5 http://{}:8080/", server.as_str().unwrap())), "hello");
+        assert_eq!(
+            lab.sh("master1", &format!("curl -sS -m 5 http://{}:8080/", server.as_str().unwrap())),
+            "hello"
+        );
         assert!(lab.holds("node2", "pgrep -x etcd") && !lab.holds("master1", "pgrep -x etcd"));
         install.json("apply").exits(0).changes_nothing();
     });
@@ -41,9 +52,15 @@ fn etcd_runs_apart_and_shared_variables_are_honoured() {
         let node = cluster.get("node node1.lab.test");
         let range = node["spec"]["podCIDR"].as_str().unwrap();
         assert!(range.starts_with("10.132.") && range.ends_with("/24"), "{range}");
-        assert_eq!([&node["metadata"]["labels"]["zone"], &node["status"]["capacity"]["pods"]], ["a", "42"]);
+        assert_eq!(
+            [&node["metadata"]["labels"]["zone"], &node["status"]["capacity"]["pods"]],
+            ["a", "42"]
+        );
         assert!(lab.holds("node1", "pgrep -f '[-]-eviction-hard=nodefs.available<1%$'"));
-        assert_eq!(cluster.get("-n kube-system service kube-dns")["spec"]["clusterIP"], "172.31.0.10");
+        assert_eq!(
+            cluster.get("-n kube-system service kube-dns")["spec"]["clusterIP"],
+            "172.31.0.10"
+        );
     });
     story.part("certificates", || {
         lab.put("node1", "/root/named.crt", "644", fs::read(install.folder().join("named.crt")).unwrap());
@@ -61,6 +78,9 @@ fn etcd_runs_apart_and_shared_variables_are_honoured() {
     story.part("a registry that is no longer insecure is forgotten", || {
         let other = "openshift_docker_insecure_registries=other.lab.test";
         install.set(&[SETTINGS, &[other]].concat()).run("apply --phase prerequisites").exits(0);
-        assert_eq!(lab.sh("node1", "find /etc/containerd/certs.d -type f -printf '%P'"), "other.lab.test/hosts.toml");
+        assert_eq!(
+            lab.sh("node1", "find /etc/containerd/certs.d -type f -printf '%P'"),
+            "other.lab.test/hosts.toml"
+        );
     });
 }

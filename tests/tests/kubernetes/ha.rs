@@ -1,6 +1,9 @@
 //! Three masters behind a balancer, from bare hosts through changes under load.
 
-use tests::{Cluster, Flavour, Installer, Run, Starts, Story, TestLab, Topology, Writer, assert_no_secret, eventually, ha};
+use tests::{
+    Cluster, Flavour, Installer, Run, Starts, Story, TestLab, Topology, Writer, assert_no_secret,
+    eventually, ha,
+};
 
 const API_SETTING: &str = "osm_api_server_args={'event-ttl': ['2h']}";
 const RUNTIME_SETTING: &str = "kubernetes_runtime_settings={'debug': {'level': 'warn'}}";
@@ -16,6 +19,11 @@ fn a_highly_available_cluster_is_installed_and_changed_while_in_use() {
 
     story.part("the cluster works", || ha::assert_works(lab, "kubectl"));
     story.part("a second apply does nothing", || ha::assert_settled(lab, install));
+    story.part("masters are tainted", || {
+        let taint =
+            Cluster::new(lab, "kubectl").get("node master2.lab.test")["spec"]["taints"][0].take();
+        assert_eq!(taint["key"], "node-role.kubernetes.io/control-plane");
+    });
     story.part("kubeadm reads every certificate", || kubeadm_reads_certificates(lab));
     story.part("secrets are encrypted at rest", || secrets_are_encrypted(lab));
     story.part("tokens expire and give few rights", || tokens(lab, install));
@@ -43,21 +51,37 @@ fn secrets_are_encrypted(lab: &TestLab) {
     let cluster = Cluster::new(lab, "kubectl");
     cluster.run("create secret generic sealed --from-literal=a=must-not-be-on-disk");
     cluster.run("create configmap open --from-literal=a=may-be-on-disk");
-    eventually("etcd to store both", 30, || lab.holds("master2", "grep -rqa may-be-on-disk /var/lib/etcd"));
+    eventually("etcd to store both", 30, || {
+        lab.holds("master2", "grep -rqa may-be-on-disk /var/lib/etcd")
+    });
     assert!(lab.holds("master2", "grep -rqa k8s:enc:secretbox /var/lib/etcd"));
     assert!(!lab.holds("master2", "grep -rqa must-not-be-on-disk /var/lib/etcd"));
 }
 
 fn tokens(lab: &TestLab, install: &Installer) {
     let cluster = Cluster::new(lab, "kubectl");
-    let tokens = cluster.get("-n kube-system secrets --field-selector type=bootstrap.kubernetes.io/token");
-    let expiring: Vec<_> = tokens["items"].as_array().unwrap().iter().map(|token| token["data"]["expiration"].is_string()).collect();
+    let tokens =
+        cluster.get("-n kube-system secrets --field-selector type=bootstrap.kubernetes.io/token");
+    let expiring: Vec<_> = tokens["items"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|token| token["data"]["expiration"].is_string())
+        .collect();
     assert_eq!(expiring, [true, true]);
     let token = lab.sh("node1", "sed -n 's/.*token: //p' /etc/kubernetes/bootstrap-kubelet.conf");
-    assert!(token.len() == 23 && tests::files_under(&install.state()).iter().all(|(_, text)| !text.contains(&token)));
-    let as_bearer = format!("--kubeconfig /dev/null --insecure-skip-tls-verify -s https://lb.lab.test:6443 --token {token}");
+    assert!(
+        token.len() == 23
+            && tests::files_under(&install.state()).iter().all(|(_, text)| !text.contains(&token))
+    );
+    let as_bearer = format!(
+        "--kubeconfig /dev/null --insecure-skip-tls-verify -s https://lb.lab.test:6443 --token {token}"
+    );
     cluster.try_run(&format!("{as_bearer} get secrets")).exits(1).says("Forbidden");
-    cluster.try_run("--kubeconfig /etc/kubernetes/kubelet.conf get secret sealed").exits(1).says("Forbidden");
+    cluster
+        .try_run("--kubeconfig /etc/kubernetes/kubelet.conf get secret sealed")
+        .exits(1)
+        .says("Forbidden");
 }
 
 fn haproxy(lab: &TestLab, install: &Installer) {
@@ -80,7 +104,8 @@ fn haproxy(lab: &TestLab, install: &Installer) {
 fn quorum(lab: &TestLab, install: &Installer) {
     lab.sh("master3", "rm /etc/kubernetes/manifests/etcd.yaml");
     eventually("etcd to stop", 60, || !lab.holds("master3", "pgrep -x etcd"));
-    let refused = install.set(&[RUNTIME_SETTING]).run("apply --phase prerequisites --limit master1.lab.test");
+    let refused =
+        install.set(&[RUNTIME_SETTING]).run("apply --phase prerequisites --limit master1.lab.test");
     let untouched = !lab.holds("master1", "grep warn /etc/containerd/config.toml");
     assert_eq!(install.set(&[]).json("apply").exits(0).changed(), ["master3 create etcd"]);
     refused.exits(1).says("would cost etcd its quorum").says("master3");
@@ -91,28 +116,42 @@ fn bad_setting(lab: &TestLab, install: &Installer) {
     install.set(&["osm_scheduler_args={'no-such-flag': ['1']}"]);
     install.run("apply").exits(1).says("crash loop").says("unknown flag: --no-such-flag");
     install.run("resume").exits(1).says("has not recovered from an earlier run's restart");
-    let running = MASTERS.iter().filter(|master| lab.holds(master, "pgrep -x kube-scheduler")).count();
+    let running =
+        MASTERS.iter().filter(|master| lab.holds(master, "pgrep -x kube-scheduler")).count();
     assert_eq!(install.set(&[]).json("apply").exits(0).changed().len(), 1);
     assert_eq!(running, 2);
-    assert!(MASTERS.iter().all(|master| lab.holds(master, "test ! -e /var/lib/install/v1/recovering")));
+    assert!(
+        MASTERS.iter().all(|master| lab.holds(master, "test ! -e /var/lib/install/v1/recovering"))
+    );
 }
 
 fn api_setting(lab: &TestLab, install: &Installer) {
     Writer::new(lab, install).assert_undisturbed_by("api", || {
         let apply = install.set(&[API_SETTING]).json("apply").exits(0);
-        assert_eq!(apply.changed(), MASTERS.map(|master| format!("{master} restart kube-apiserver")));
+        assert_eq!(
+            apply.changed(),
+            MASTERS.map(|master| format!("{master} restart kube-apiserver"))
+        );
         assert_one_at_a_time(&apply, "api");
     });
-    assert!(MASTERS.iter().all(|master| lab.holds(master, "pgrep -f 'apiserver .*[-]-event-ttl=2h'")));
+    assert!(
+        MASTERS.iter().all(|master| lab.holds(master, "pgrep -f 'apiserver .*[-]-event-ttl=2h'"))
+    );
 }
 
 fn runtime_setting(lab: &TestLab, install: &Installer) {
     let before = Starts::of(lab);
     Writer::new(lab, install).assert_undisturbed_by("runtime", || {
-        assert_one_at_a_time(&install.set(&[API_SETTING, RUNTIME_SETTING]).json("apply").exits(0), "runtime");
+        assert_one_at_a_time(
+            &install.set(&[API_SETTING, RUNTIME_SETTING]).json("apply").exits(0),
+            "runtime",
+        );
     });
     let nodes = MASTERS.iter().chain(&["node1", "node2"]);
-    assert_eq!(before.since(lab), nodes.map(|node| format!("{node} containerd.service")).collect::<Vec<_>>());
+    assert_eq!(
+        before.since(lab),
+        nodes.map(|node| format!("{node} containerd.service")).collect::<Vec<_>>()
+    );
 }
 
 /// No host begins its changes in `step` before the previous one has passed its gate.

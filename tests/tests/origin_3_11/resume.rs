@@ -21,15 +21,17 @@ impl Done {
     }
 }
 
-/// The pull's own failure ended the run, and no wait's limit.
-fn assert_failed_on_an_image(run: &Run) {
+/// Each step that failed is `name`, and names an image.
+fn assert_failed_on_an_image(run: &Run, name: &str) {
     let finished = run.events("step_finished");
     let failed: Vec<_> = finished.iter().filter(|step| step["status"] == "failed").collect();
     assert!(!failed.is_empty(), "{run}");
     for step in failed {
-        let subject = step["subject"].as_str().unwrap_or_default();
-        assert!(subject.starts_with("image registry.lab.test:5000/"), "{step}");
-        eprintln!("{subject} failed after {} s", step["seconds"]);
+        assert_eq!(step["step"], name);
+        assert!(
+            step.to_string().contains("registry.lab.test:5000/openshift/origin-pod:v3.11"),
+            "{step}"
+        );
     }
     assert!(run.summary()["resume"].as_str().unwrap().starts_with("install resume -i "));
     eprintln!("the run failed after {} s", run.summary()["seconds"]);
@@ -44,7 +46,7 @@ fn a_sudo_user_behind_a_jump_host_resumes_after_a_failure_and_two_kills() {
 
     lab.stop("registry").unwrap();
     let failed = install.json("apply").exits(1);
-    assert_failed_on_an_image(&failed);
+    assert_failed_on_an_image(&failed, "registries");
     done.add_without_repeats(&failed);
     lab.start("registry").unwrap();
 
@@ -67,7 +69,9 @@ fn a_sudo_user_behind_a_jump_host_resumes_after_a_failure_and_two_kills() {
 #[ignore = "needs ORIGIN_3_11"]
 fn a_host_installs_itself_and_resumes_when_the_registry_is_back() {
     let lab = lab(Topology::Single);
-    let inventory = fs::read_to_string(lab.inventory()).unwrap() + "ansible_connection=local\n";
+    // Without the early check, it is the pull that fails.
+    let more = "ansible_connection=local\nopenshift_disable_check=memory_availability,disk_availability,docker_image_availability\n";
+    let inventory = fs::read_to_string(lab.inventory()).unwrap() + more;
     lab.put("master1", "/opt/hosts", "644", inventory);
     lab.put("master1", "/opt/install", "755", fs::read(binary()).unwrap());
     lab.sh("master1", "systemctl stop ssh");
@@ -79,7 +83,7 @@ fn a_host_installs_itself_and_resumes_when_the_registry_is_back() {
 
     lab.stop("registry").unwrap();
     let failed = install("apply").exits(1);
-    assert_failed_on_an_image(&failed);
+    assert_failed_on_an_image(&failed, "images");
     done.add_without_repeats(&failed);
 
     lab.start("registry").unwrap();

@@ -56,7 +56,7 @@ pub struct HostConfig {
     pub repositories: Vec<Repository>,
     pub runtime: RuntimeConfig,
     pub firewall: FirewallChoice,
-    pub disabled_checks: Vec<String>,
+    disabled_checks: Vec<String>,
     pub thresholds: Thresholds,
 }
 
@@ -120,6 +120,10 @@ impl HostConfig {
                 disk_gb: disk_thresholds(vars, roles),
             },
         }
+    }
+
+    pub fn disables(&self, check: &str) -> bool {
+        self.disabled_checks.iter().any(|name| name == check || name == "*")
     }
 
     pub fn name(&self) -> &HostName {

@@ -15,17 +15,22 @@ pub struct Image {
 }
 
 impl Image {
+    /// `None` for a short name, which the runtime completes.
+    pub fn registry(&self) -> Option<&str> {
+        let (first, _) = self.reference.split_once('/')?;
+        (first.contains(['.', ':']) || first == "localhost").then_some(first)
+    }
+
     /// As Docker would complete the name, which ctr does not do by itself.
     fn in_full(&self) -> String {
-        match (self.runtime, self.reference.split_once('/')) {
-            (Runtime::Docker | Runtime::Crio, _) => self.reference.clone(),
-            (_, Some((registry, _)))
-                if registry.contains(['.', ':']) || registry == "localhost" =>
-            {
-                self.reference.clone()
+        match self.runtime {
+            Runtime::Containerd if !self.reference.contains('/') => {
+                format!("docker.io/library/{}", self.reference)
             }
-            (_, Some(_)) => format!("docker.io/{}", self.reference),
-            (_, None) => format!("docker.io/library/{}", self.reference),
+            Runtime::Containerd if self.registry().is_none() => {
+                format!("docker.io/{}", self.reference)
+            }
+            _ => self.reference.clone(),
         }
     }
 }

@@ -152,7 +152,7 @@ impl Resource for Service {
                 Change::new(Action::Create, "start").disruptive_if(self.start_disrupts),
             ));
         }
-        let undone = state.undone.then(|| "its work was undone".to_owned());
+        let undone = state.undone.then(|| "as its work was undone".to_owned());
         Ok(match self.inputs.stale(&state.unchanged, rewritten).or(undone) {
             Some(why) => Some(Change::new(Action::Restart, why).disruptive_if(self.disruptive)),
             None => (!state.unit.enabled).then(|| Change::new(Action::Update, "enable")),

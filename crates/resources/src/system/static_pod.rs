@@ -80,7 +80,7 @@ impl Resource for StaticPod {
                 (_, Some(why)) => Some(restart(why)),
                 // Made anew, it need not sit out a back-off of up to five minutes.
                 (Container::Exited { status, .. }, None) => {
-                    Some(restart(format!("it exited with status {status}")))
+                    Some(restart(format!("as it exited with status {status}")))
                 }
                 (Container::None | Container::Running, None) => None,
             },
