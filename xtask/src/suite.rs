@@ -11,10 +11,9 @@ const STEPS: &[&str] = &[
     "fmt --all --check",
     "clippy --workspace --all-targets -- --deny warnings",
     "check --workspace",
-    "test --workspace --exclude tests",
-    "build --package install",
-    // One lab at a time: each takes all of a small machine.
-    "test --package tests -- --test-threads=1",
+    // Always the whole workspace, so that dependencies are built with one set of features.
+    "build --workspace --all-targets",
+    "test --workspace",
 ];
 
 /// Test targets whose ignored tests need an Origin release, and the variable that names it.
@@ -31,12 +30,7 @@ pub fn run() -> Result<()> {
 }
 
 fn origin_tests(target: &str, variable: &str) -> Result<()> {
-    let tests = crate::workspace().join("tests/tests");
-    if !tests.join(format!("{target}.rs")).exists() && !tests.join(target).exists() {
-        eprintln!("there is no test target {target}");
-        return Ok(());
-    }
-    let mut ignored = cargo(&format!("test --package tests --test {target} -- --ignored"));
+    let mut ignored = cargo(&format!("test --workspace --test {target} -- --ignored"));
     if let Some(release) = env::var_os(variable).filter(|path| !path.is_empty()) {
         // Tests run in their package's folder, where a relative path means something else.
         return ignored.arg("--test-threads=1").env(variable, std::path::absolute(release)?).show();

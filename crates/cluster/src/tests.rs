@@ -72,6 +72,7 @@ fn each_fault_is_reported_at_its_line() {
             "openshift_portal_nett=1",
             "11 warning: openshift_portal_nett is not a variable that install acts on",
         ),
+        ("ANSIBLE_USER=a", "11 warning: ANSIBLE_USER is not a variable that install acts on"),
         ("[nodes]\nn1", "12 error: n1 has no openshift_node_group_name"),
         (
             "[nodes]\nm1 openshift_node_group_name=node-config-infra",

@@ -111,6 +111,7 @@ pub fn resume_command(options: &Options, extra_vars: &[String]) -> String {
     options.user.iter().for_each(|user| add("-u", user));
     options.private_key.iter().for_each(|path| add("--private-key", &path.to_string_lossy()));
     options.ssh_common_args.iter().for_each(|arguments| add("--ssh-common-args", arguments));
-    extra_vars.iter().for_each(|name| add("-e", &format!("{name}=...")));
+    // Unquoted, so that a shell refuses the line until the values are filled in.
+    command.extend(extra_vars.iter().map(|name| format!(" -e {}=<value>", quote(name))));
     command
 }

@@ -1,5 +1,7 @@
 //! Three masters behind a balancer, from bare hosts through changes under load.
 
+use std::collections::BTreeSet;
+
 use tests::{
     Cluster, Flavour, Installer, Run, Starts, Story, TestLab, Topology, Writer, assert_no_secret,
     eventually, ha,
@@ -33,6 +35,7 @@ fn a_highly_available_cluster_is_installed_and_changed_while_in_use() {
     story.part("an API setting rolls", || api_setting(lab, install));
     story.part("a runtime setting rolls", || runtime_setting(lab, install));
     story.part("a master can be lost", || ha::assert_survives_a_master(lab, install));
+    story.part("a host added to the inventory joins", || new_node(lab, install));
     story.part("no secret was shown or logged", || {
         assert_no_secret("the output", &apply.text());
         install.assert_state_holds_no_secret();
@@ -152,6 +155,19 @@ fn runtime_setting(lab: &TestLab, install: &Installer) {
         before.since(lab),
         nodes.map(|node| format!("{node} containerd.service")).collect::<Vec<_>>()
     );
+}
+
+fn new_node(lab: &TestLab, install: &Installer) {
+    install.set(&[API_SETTING, RUNTIME_SETTING, "[nodes]", "nfs.lab.test"]);
+    let subjects = |run: Run| -> BTreeSet<_> {
+        run.changes().into_iter().map(|change| (change.host, change.name)).collect()
+    };
+    let planned = subjects(install.json("plan").exits(0));
+    let applied = subjects(install.json("apply").exits(0));
+    assert_eq!(applied.difference(&planned).collect::<Vec<_>>(), [] as [&(String, String); 0]);
+    let mut elsewhere = applied.iter().filter(|(host, _)| host != "nfs");
+    assert!(elsewhere.all(|(_, name)| name.ends_with("install-routes")), "{applied:#?}");
+    Cluster::new(lab, "kubectl").assert_pods_talk("node1", "nfs");
 }
 
 /// No host begins its changes in `step` before the previous one has passed its gate.

@@ -78,11 +78,12 @@ fn is_off(var: &Var) -> bool {
 
 /// An operator's own helper variables draw no finding; near misses of ours do.
 fn unknown(name: &str) -> Option<Finding> {
+    let lower = name.to_lowercase();
     let known = HONOURED
         .iter()
         .flat_map(|about| about.names)
         .chain(OTHERS.iter().flat_map(|(patterns, _)| *patterns));
-    let nearest = known.map(|known| (strsim::damerau_levenshtein(name, known), known)).min();
+    let nearest = known.map(|known| (strsim::damerau_levenshtein(&lower, known), known)).min();
     let near = nearest.filter(|(distance, known)| {
         *distance <= (known.len() / 10).min(2) && !known.ends_with('*')
     });
