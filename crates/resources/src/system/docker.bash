@@ -28,3 +28,12 @@ forget_pod() {
 }
 
 serves_kubelet() { docker info >/dev/null; }
+
+# restart_in_place POD: ends its container and leaves the rest to the kubelet. Once removed, the
+# container does not count as a crash.
+restart_in_place() {
+    local ids
+    ids=$(pod_containers "$1" | cut -d ' ' -f 1)
+    docker stop --time 30 $ids >/dev/null
+    docker rm $ids >/dev/null 2>&1 || true
+}

@@ -88,13 +88,21 @@ impl Resource for StaticPod {
     }
 
     async fn apply(&self, state: &StaticPodState, actor: &Actor) -> Result<()> {
+        let is_running = state.container == Container::Running;
+        if is_running {
+            actor.waiting(&format!("the old {} to stop", self.name));
+        }
+        // 3.11's kubelet tells the API of a new pod before it starts it. If that pod is the only
+        // etcd, it waits a minute for an answer.
+        let same_manifest = self.manifest.diff(&state.manifest, &Rewritten::new())?.is_none();
+        if self.runtime == Runtime::Docker && is_running && same_manifest {
+            let restart = sh!("restart_in_place {}", self.pod).using(self.runtime.functions());
+            return actor.run(restart.then(self.inputs.record())).await.map(drop);
+        }
         let stop = sh!("stop_pod {} {}", self.manifest.path(), self.pod)
             .using(FILES)
             .using(self.runtime.functions())
             .using(include_str!("static_pod.bash"));
-        if state.container == Container::Running {
-            actor.waiting(&format!("the old {} to stop", self.name));
-        }
         actor.run(stop.then(self.inputs.record()).then(self.manifest.write())).await.map(drop)
     }
 
