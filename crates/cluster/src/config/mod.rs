@@ -8,12 +8,12 @@ mod network;
 mod software;
 mod topology;
 
-pub use api::{Api, Lifetimes, NamedCertificate};
+pub use api::*;
 pub use connection::Login;
 pub use groups::NodeGroup;
 pub use hosts::{FirewallChoice, HostConfig, NodeConfig, Roles, RuntimeConfig, Thresholds};
 use inventory::Inventory;
-pub use network::{Network, PodNetwork, Proxy};
+pub use network::*;
 pub use software::{Repository, Software};
 
 use crate::{

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use inventory::{Inventory, Var};
 
 use super::{
-    Findings, FromVar, HONOURED,
+    Findings, FromVar, honoured,
     others::{OTHERS, RESERVED, Support},
 };
 use crate::{Finding, Product};
@@ -15,7 +15,7 @@ pub(crate) fn audit(inventory: &Inventory, product: Option<Product>, findings: &
     let mut told = HashSet::new();
     for var in inventory.assignments() {
         let name = var.name.as_str();
-        if let Some(about) = HONOURED.iter().find(|about| about.names.contains(&name)) {
+        if let Some(about) = honoured().find(|about| about.names.contains(&name)) {
             if let Some((only, product)) = about.only.zip(product)
                 && only != product
                 && told.insert(name)
@@ -79,8 +79,7 @@ fn is_off(var: &Var) -> bool {
 /// An operator's own helper variables draw no finding; near misses of ours do.
 fn unknown(name: &str) -> Option<Finding> {
     let lower = name.to_lowercase();
-    let known = HONOURED
-        .iter()
+    let known = honoured()
         .flat_map(|about| about.names)
         .chain(OTHERS.iter().flat_map(|(patterns, _)| *patterns));
     let nearest = known.map(|known| (strsim::damerau_levenshtein(&lower, known), known)).min();

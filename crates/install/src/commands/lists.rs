@@ -1,6 +1,6 @@
 //! The commands that print what is known without asking a host.
 
-use cluster::variables::HONOURED;
+use cluster::variables::honoured;
 use engine::Outcome;
 use phases::PHASES;
 use serde_json::{Value, json};
@@ -36,7 +36,7 @@ pub fn phases(format: Format) -> Result<(), Outcome> {
 }
 
 pub fn variables(format: Format) -> Result<(), Outcome> {
-    let rows = HONOURED.iter().map(|about| {
+    let rows = honoured().map(|about| {
         let old_names = about.names.get(1..).unwrap_or_default();
         let text = format!("{}\n    {}\n", about.names.join(", or "), about.description);
         (text, json!({ "name": about.name(), "old_names": old_names, "about": about.description }))

@@ -3,7 +3,6 @@
 mod etcd;
 mod keys;
 mod master;
-mod master_config;
 mod node;
 mod node_groups;
 mod proxy;
@@ -56,7 +55,7 @@ impl Plane for OpenShift {
     }
 
     fn installed_networks(&self, master: &Host, stored: &Stored) -> InstalledNetworks {
-        stored.get(master, MASTER_CONFIG).map(master_config::networks).unwrap_or_default()
+        stored.get(master, MASTER_CONFIG).map(master::networks).unwrap_or_default()
     }
 
     fn repositories(&self, cluster: &Cluster, host: &Host) -> Vec<Repository> {

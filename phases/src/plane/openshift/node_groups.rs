@@ -63,7 +63,7 @@ pub(super) fn settings(cluster: &Cluster, group: &NodeGroup) -> Value {
             "qps": 20,
         },
         "masterKubeConfig": node::KUBECONFIG,
-        "networkConfig": { "mtu": 1450, "networkPluginName": "cni" },
+        "networkConfig": { "mtu": 1450, "networkPluginName": network.plugin_name() },
         "proxyArguments": { "cluster-cidr": [network.pods] },
         "servingInfo": { "bindAddress": format!("0.0.0.0:{}", crate::nodes::KUBELET_PORT), "bindNetwork": "tcp4", "clientCA": LAYOUT.node_ca },
         "volumeDirectory": "/var/lib/origin/openshift.local.volumes",

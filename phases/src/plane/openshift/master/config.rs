@@ -4,11 +4,14 @@ use cluster::{Cluster, Host, PodNetwork, variables::Arguments};
 use resources::yaml;
 use serde_json::{Value, json};
 
-use super::{
-    DNS_PORT, LAYOUT, MASTER, keys,
-    master::{RECYCLER, SCHEDULER_POLICY},
+use super::{RECYCLER, SCHEDULER_POLICY};
+use crate::{
+    etcd,
+    plane::{
+        InstalledNetworks,
+        openshift::{DNS_PORT, LAYOUT, MASTER, keys},
+    },
 };
-use crate::{etcd, plane::InstalledNetworks};
 
 /// File names are relative to the master's folder.
 pub(super) fn document(cluster: &Cluster, host: &Host) -> Value {
@@ -78,7 +81,7 @@ pub(super) fn document(cluster: &Cluster, host: &Host) -> Value {
         "masterPublicURL": cluster.public_api_url(),
         "networkConfig": {
             "clusterNetworks": [{ "cidr": network.pods, "hostSubnetLength": 32 - network.node_prefix }],
-            "networkPluginName": "cni",
+            "networkPluginName": network.plugin_name(),
             "serviceNetworkCIDR": network.services,
         },
         "oauthConfig": oauth(cluster),
@@ -169,7 +172,7 @@ fn arguments(mut ours: Value, theirs: &Arguments) -> Value {
     ours
 }
 
-pub(super) fn networks(document: &[u8]) -> InstalledNetworks {
+pub(crate) fn networks(document: &[u8]) -> InstalledNetworks {
     let config = yaml::read(document).unwrap_or_default();
     let (network, text) =
         (&config["networkConfig"], |value: &Value| value.as_str().map(str::to_owned));

@@ -1,29 +1,10 @@
-//! To honour a variable, declare it here and read it in `config`.
+//! Connections, software, checks, hosts and container runtimes.
 
-use std::{marker::PhantomData, net::Ipv4Addr, num::NonZeroU16};
+use std::{net::Ipv4Addr, num::NonZeroU16};
 
 use inventory::Value;
-use ipnet::Ipv4Net;
 
-use super::{About, Arguments, DnsName, List, Settings, Variable, Word};
-use crate::{PodNetwork, Product, Version};
-
-macro_rules! variables {
-    ($(#[doc = $description:literal] $constant:ident: $kind:ty = $($name:literal)|+ $(, only $product:ident)?;)*) => {
-        $(
-            #[doc = $description]
-            pub const $constant: Variable<$kind> = Variable {
-                about: &About {
-                    names: &[$($name),+],
-                    description: $description.trim_ascii(),
-                    only: [$(Some(Product::$product),)? None][0],
-                },
-                kind: PhantomData,
-            };
-        )*
-        pub const HONOURED: &[&About] = &[$($constant.about),*];
-    };
-}
+use crate::{Product, Version, variables::*};
 
 variables! {
     /// `ssh`, or `local` for the machine that runs the installer.
@@ -94,25 +75,6 @@ variables! {
     /// The log level of masters and nodes. Default: 2.
     DEBUG_LEVEL: u8 = "debug_level";
 
-    /// The name by which the cluster reaches its API. Default: the first balancer, else the first master.
-    CLUSTER_HOSTNAME: DnsName = "openshift_master_cluster_hostname";
-    /// The name by which users reach the API. Default: the cluster's name for it.
-    CLUSTER_PUBLIC_HOSTNAME: DnsName = "openshift_master_cluster_public_hostname";
-    /// The API's port. Default: the release's.
-    API_PORT: NonZeroU16 = "openshift_master_api_port";
-    /// Flags of the API server: a mapping of names to lists.
-    API_SERVER_ARGS: Arguments = "osm_api_server_args";
-    /// Flags of the controller manager.
-    CONTROLLER_ARGS: Arguments = "osm_controller_args";
-    /// Flags of the scheduler.
-    SCHEDULER_ARGS: Arguments = "osm_scheduler_args";
-    /// Where pods run unless their project says otherwise. Default: on compute nodes.
-    DEFAULT_NODE_SELECTOR: String = "osm_default_node_selector", only Origin;
-    /// The domain of routes.
-    DEFAULT_SUBDOMAIN: DnsName = "openshift_master_default_subdomain", only Origin;
-    /// Certificates for the API's public names: a list of mappings with `certfile`, `keyfile`, `cafile` and `names`.
-    NAMED_CERTIFICATES: Vec<Value> = "openshift_master_named_certificates";
-
     /// Days for which new CAs are valid. Default: 1825.
     CA_DAYS: NonZeroU16 = "openshift_ca_cert_expire_days";
     /// Days for which new certificates of masters are valid. Default: 730.
@@ -121,30 +83,6 @@ variables! {
     NODE_CERT_DAYS: NonZeroU16 = "openshift_node_cert_expire_days";
     /// Days for which etcd's new CA and certificates are valid. Default: 1825.
     ETCD_CERT_DAYS: NonZeroU16 = "etcd_ca_default_days";
-
-    /// The pod network: `routed`, the default for Kubernetes, or `none` to bring a CNI plugin.
-    POD_NETWORK: PodNetwork = "install_pod_network";
-    /// False means `install_pod_network=none`, unless that is set.
-    USE_SDN: bool = "openshift_use_openshift_sdn", only Origin;
-    /// `cni` means `install_pod_network=none`, unless that is set.
-    NETWORK_PLUGIN: Word = "os_sdn_network_plugin_name";
-    /// The pods' addresses. Default: 10.128.0.0/14.
-    POD_CIDR: Ipv4Net = "osm_cluster_network_cidr";
-    /// The services' addresses. Default: 172.30.0.0/16.
-    SERVICE_CIDR: Ipv4Net = "openshift_portal_net" | "openshift_master_portal_net";
-    /// The bits of a pod's address that are the node's to give. Default: 9.
-    HOST_SUBNET_LENGTH: u8 = "osm_host_subnet_length";
-    /// Whether to manage the host's firewall. Default: true.
-    FIREWALL: bool = "os_firewall_enabled";
-    /// firewalld or iptables. Default: firewalld where it is running.
-    USE_FIREWALLD: bool = "os_firewall_use_firewalld";
-
-    /// The proxy for HTTP.
-    HTTP_PROXY: Word = "openshift_http_proxy";
-    /// The proxy for HTTPS.
-    HTTPS_PROXY: Word = "openshift_https_proxy";
-    /// What to reach without the proxy, beside the cluster's own names and addresses.
-    NO_PROXY: List = "openshift_no_proxy";
 
     /// CRI-O in place of containerd, for Kubernetes.
     USE_CRIO: bool = "openshift_use_crio" | "openshift_use_crio_only";

@@ -1,6 +1,9 @@
 //! A master's static pods, the files that they read, and the commands that operators know.
 
+mod config;
+
 use cluster::{Cluster, Host};
+pub(super) use config::networks;
 use engine::Step;
 use resources::{
     Result,
@@ -9,7 +12,7 @@ use resources::{
 };
 use serde_json::{Value, json};
 
-use super::{CONTROLLERS_PORT, LAYOUT, MASTER, MASTER_CONFIG, PODS, keys, master_config};
+use super::{CONTROLLERS_PORT, LAYOUT, MASTER, MASTER_CONFIG, PODS, keys};
 use crate::{
     Install, formats, masters,
     plane::{Component, common::root_kubeconfig},
@@ -18,8 +21,8 @@ use crate::{
 };
 
 const ENVIRONMENT: &str = "/etc/origin/master/master.env";
-pub(super) const SCHEDULER_POLICY: &str = "/etc/origin/master/scheduler.json";
-pub(super) const RECYCLER: &str = "/etc/origin/master/recycler_pod.yaml";
+const SCHEDULER_POLICY: &str = "/etc/origin/master/scheduler.json";
+const RECYCLER: &str = "/etc/origin/master/recycler_pod.yaml";
 
 pub(super) fn files(cluster: &Cluster, host: &Host, step: Step) -> Result<Step> {
     let level = ("DEBUG_LOGLEVEL", cluster.config.log_level.to_string());
@@ -27,9 +30,9 @@ pub(super) fn files(cluster: &Cluster, host: &Host, step: Step) -> Result<Step> 
         formats::environment([level].into_iter().chain(cluster.proxy_environment(host)));
     Ok(step
         .with(File::new(ENVIRONMENT, environment).mode(0o600))
-        .with(File::new(SCHEDULER_POLICY, formats::json(&master_config::scheduler_policy())))
-        .with(File::new(RECYCLER, yaml::write(&master_config::recycler(cluster))?))
-        .with(Document::new(MASTER_CONFIG, master_config::document(cluster, host))))
+        .with(File::new(SCHEDULER_POLICY, formats::json(&config::scheduler_policy())))
+        .with(File::new(RECYCLER, yaml::write(&config::recycler(cluster))?))
+        .with(Document::new(MASTER_CONFIG, config::document(cluster, host))))
 }
 
 pub(super) fn components(cluster: &Cluster, host: &Host) -> Result<Vec<Component>> {
@@ -138,7 +141,7 @@ pub(super) fn static_pod(
 
 pub(super) fn tools(install: &Install, step: Step) -> Result<Step> {
     let commands = ["restart", "logs", "exec"].map(|verb| {
-        File::new(format!("/usr/local/bin/master-{verb}"), include_str!("assets/master-tool.sh"))
+        File::new(format!("/usr/local/bin/master-{verb}"), include_str!("../assets/master-tool.sh"))
             .mode(0o500)
     });
     // `oc adm ca` counts in these. Our own serial numbers are random, and far larger.

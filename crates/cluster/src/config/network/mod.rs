@@ -75,6 +75,11 @@ impl Network {
         }
     }
 
+    /// What masters and nodes call the pod network.
+    pub fn plugin_name(&self) -> &'static str {
+        "cni"
+    }
+
     /// The service network's address at this offset: 1 is the API's.
     pub fn service_address(&self, offset: u32) -> Ipv4Addr {
         Ipv4Addr::from_bits(self.services.network().to_bits().saturating_add(offset))

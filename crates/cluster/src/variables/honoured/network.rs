@@ -1,0 +1,31 @@
+//! The pod network, firewalls and proxies.
+
+use ipnet::Ipv4Net;
+
+use crate::{PodNetwork, variables::*};
+
+variables! {
+    /// The pod network: `routed`, the default for Kubernetes, or `none` to bring a CNI plugin.
+    POD_NETWORK: PodNetwork = "install_pod_network";
+    /// False means `install_pod_network=none`, unless that is set.
+    USE_SDN: bool = "openshift_use_openshift_sdn", only Origin;
+    /// `cni` means `install_pod_network=none`, unless that is set.
+    NETWORK_PLUGIN: Word = "os_sdn_network_plugin_name";
+    /// The pods' addresses. Default: 10.128.0.0/14.
+    POD_CIDR: Ipv4Net = "osm_cluster_network_cidr";
+    /// The services' addresses. Default: 172.30.0.0/16.
+    SERVICE_CIDR: Ipv4Net = "openshift_portal_net" | "openshift_master_portal_net";
+    /// The bits of a pod's address that are the node's to give. Default: 9.
+    HOST_SUBNET_LENGTH: u8 = "osm_host_subnet_length";
+    /// Whether to manage the host's firewall. Default: true.
+    FIREWALL: bool = "os_firewall_enabled";
+    /// firewalld or iptables. Default: firewalld where it is running.
+    USE_FIREWALLD: bool = "os_firewall_use_firewalld";
+
+    /// The proxy for HTTP.
+    HTTP_PROXY: Word = "openshift_http_proxy";
+    /// The proxy for HTTPS.
+    HTTPS_PROXY: Word = "openshift_https_proxy";
+    /// What to reach without the proxy, beside the cluster's own names and addresses.
+    NO_PROXY: List = "openshift_no_proxy";
+}
