@@ -6,21 +6,27 @@
 // The larger documents are written as one `json!` each.
 #![recursion_limit = "256"]
 
+mod app;
 mod certificates;
+mod component;
 mod etcd;
 mod formats;
 mod health;
+mod hosted;
 mod initialize;
 mod load_balancer;
 mod masters;
 mod masters_additional;
 mod network;
+mod nfs;
 mod nodes;
 mod objects;
 mod plane;
 mod pod;
 mod prerequisites;
+mod service_catalog;
 mod trust;
+mod web_console;
 
 use cluster::{Cluster, Finding};
 use engine::Step;
@@ -57,11 +63,15 @@ pub const PHASES: &[Phase] = &[
     prerequisites::PHASE,
     certificates::PHASE,
     etcd::PHASE,
+    nfs::PHASE,
     load_balancer::PHASE,
     masters::PHASE,
     masters_additional::PHASE,
     nodes::PHASE,
     network::PHASE,
+    hosted::PHASE,
+    web_console::PHASE,
+    service_catalog::PHASE,
 ];
 
 /// Everything that phases are a function of.

@@ -17,6 +17,8 @@ pub struct Survey {
     pub installed_version: Option<String>,
     /// Whether install has run on this host before.
     pub managed: bool,
+    /// The paths and contents of its image streams and templates, if they are to be taken from it.
+    pub examples: Vec<(String, Vec<u8>)>,
 }
 
 #[derive(Clone, Debug)]

@@ -9,7 +9,8 @@ use std::{
 use futures::future::{join_all, try_join_all};
 use host::HostName;
 use resources::{
-    Action, Actor, AnyResource, Change, Error, Name, Observed, Probe, Progress, Rewritten, wait_for,
+    Action, Actor, AnyResource, Change, Condition, Error, Name, Observed, Probe, Progress,
+    Rewritten, wait_for,
 };
 use tokio::sync::Semaphore;
 
@@ -49,6 +50,11 @@ impl Context<'_> {
         step: &Step,
         upstream: Upstream,
     ) -> Result<Upstream, Status> {
+        if let Some(unmet) = self.unmet(step, step.precondition.as_slice()).await {
+            self.warn(step, format!("left for a later apply, since it needs {unmet}"));
+            return Ok(Upstream::InOrder);
+        }
+        self.caution(step).await;
         if self.run.mode == Mode::Apply {
             return self.apply(step, upstream).await;
         }
@@ -61,25 +67,24 @@ impl Context<'_> {
             return Ok(extent);
         }
         // Checked even where it cannot hold yet, since a condition may supply a late value.
-        if let Some(unmet) =
-            self.unmet(step).await.filter(|_| extent.max(upstream) == Upstream::InOrder)
-        {
-            self.emit(Event::Warning {
-                step: step.id.clone(),
-                message: format!("apply would wait for {unmet}"),
-            });
+        let unmet = self.unmet(step, &step.conditions).await;
+        if let Some(unmet) = unmet.filter(|_| extent.max(upstream) == Upstream::InOrder) {
+            self.warn(step, format!("apply would wait for {unmet}"));
         }
         Ok(extent)
     }
 
     /// For a step that is needed but left out: fails if its work was never done.
     pub(crate) async fn verify(&self, step: &Step) -> Result<(), Status> {
+        if self.unmet(step, step.precondition.as_slice()).await.is_some() {
+            return Ok(());
+        }
         let seen = self.observe(step, Upstream::InOrder).await?;
         let changes = diff(step, seen, &mut Rewritten::new())?;
         let absent = changes.iter().find(|planned| planned.change.action == Action::Create);
         let lacking = match absent {
             Some(planned) => Some(planned.resource.to_string()),
-            None => self.unmet(step).await,
+            None => self.unmet(step, &step.conditions).await,
         };
         if let Some(lacking) = lacking {
             return Err(Status::Failed(Fault {
@@ -95,7 +100,7 @@ impl Context<'_> {
         if let Some(first) = changes.first() {
             let message =
                 format!("not selected, so {} is left as it is, though it differs", first.resource);
-            self.emit(Event::Warning { step: step.id.clone(), message });
+            self.warn(step, message);
         }
         Ok(())
     }
@@ -190,16 +195,29 @@ impl Context<'_> {
         }
     }
 
-    /// The first of the step's conditions that does not hold now, and why.
-    async fn unmet(&self, step: &Step) -> Option<String> {
-        let probe = self.probe(step).ok()?;
+    /// The first of `conditions` that does not hold now, and why.
+    async fn unmet(&self, step: &Step, conditions: &[Arc<dyn Condition>]) -> Option<String> {
+        let probe = self.probe(step).ok().filter(|_| !conditions.is_empty())?;
         let _place = self.forks.acquire().await;
-        let progress =
-            join_all(step.conditions.iter().map(|condition| condition.check(probe))).await;
-        step.conditions.iter().zip(progress).find_map(|(condition, progress)| {
+        let progress = join_all(conditions.iter().map(|condition| condition.check(probe))).await;
+        conditions.iter().zip(progress).find_map(|(condition, progress)| {
             let why = progress.map_or_else(|error| Some(error.to_string()), Progress::why)?;
             Some(format!("{}: {why}", condition.name()))
         })
+    }
+
+    /// What cannot be asked now draws no warning.
+    async fn caution(&self, step: &Step) {
+        let mut warnings = step.warnings.clone();
+        if let Ok(probe) = self.probe(step) {
+            let seen = join_all(step.expectations.iter().map(|it| it.check(probe))).await;
+            warnings.extend(seen.into_iter().flatten().filter_map(Progress::why));
+        }
+        warnings.into_iter().for_each(|message| self.warn(step, message));
+    }
+
+    fn warn(&self, step: &Step, message: String) {
+        self.emit(Event::Warning { step: step.id.clone(), message });
     }
 
     fn probe(&self, step: &Step) -> Result<&Probe, Error> {

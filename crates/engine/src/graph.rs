@@ -76,9 +76,9 @@ fn edges(graph: &DiGraph<Step, Edge>) -> Result<Vec<(NodeIndex, NodeIndex, Edge)
         let mut before = Vec::new();
         for need in &step.needs {
             match need {
-                Need::OnThisHost(name) => {
-                    let found = by_id.get(&StepId { name: *name, host: step.id.host.clone() });
-                    before.push((*found.ok_or_else(|| missing(name.name))?, Edge::Needs));
+                Need::One(id) => {
+                    before
+                        .push((*by_id.get(id).ok_or_else(|| missing(id.name.name))?, Edge::Needs));
                 }
                 Need::Everywhere(name) => {
                     let found = by_name.get(name).ok_or_else(|| missing(name.name))?;

@@ -41,11 +41,14 @@ pub struct Step {
     pub(crate) needs: Vec<Need>,
     pub(crate) items: Vec<Item>,
     pub(crate) conditions: Vec<Arc<dyn Condition>>,
+    pub(crate) precondition: Option<Arc<dyn Condition>>,
+    pub(crate) expectations: Vec<Arc<dyn Condition>>,
+    pub(crate) warnings: Vec<String>,
     pub(crate) volatile: bool,
 }
 
 pub(crate) enum Need {
-    OnThisHost(StepName),
+    One(StepId),
     Everywhere(StepName),
     Follows(StepName),
 }
@@ -76,12 +79,27 @@ impl Step {
     }
 
     fn new(id: StepId) -> Self {
-        Self { id, needs: Vec::new(), items: Vec::new(), conditions: Vec::new(), volatile: false }
+        Self {
+            id,
+            needs: Vec::new(),
+            items: Vec::new(),
+            conditions: Vec::new(),
+            precondition: None,
+            expectations: Vec::new(),
+            warnings: Vec::new(),
+            volatile: false,
+        }
     }
 
     /// Runs once `step` has succeeded on this host.
     pub fn needs(mut self, step: StepName) -> Self {
-        self.needs.push(Need::OnThisHost(step));
+        self.needs.push(Need::One(StepId { name: step, host: self.id.host.clone() }));
+        self
+    }
+
+    /// Runs once `step` has succeeded on `host`.
+    pub fn needs_on(mut self, host: &HostName, step: StepName) -> Self {
+        self.needs.push(Need::One(StepId { name: step, host: Some(host.clone()) }));
         self
     }
 
@@ -121,6 +139,22 @@ impl Step {
 
     pub fn until(mut self, condition: impl Condition) -> Self {
         self.conditions.push(Arc::new(condition));
+        self
+    }
+
+    /// Left for a later run, with a warning, unless `condition` holds when its turn comes.
+    pub fn only_with(self, condition: impl Condition) -> Self {
+        Self { precondition: Some(Arc::new(condition)), ..self }
+    }
+
+    /// Checked once and never waited for. Why it does not hold is a warning.
+    pub fn warns_unless(mut self, condition: impl Condition) -> Self {
+        self.expectations.push(Arc::new(condition));
+        self
+    }
+
+    pub fn warns(mut self, messages: impl IntoIterator<Item = String>) -> Self {
+        self.warnings.extend(messages);
         self
     }
 

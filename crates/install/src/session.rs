@@ -18,7 +18,7 @@ use resources::{
     system::{InstalledVersions, Package, STATE_DIR},
 };
 
-use crate::report::Reporter;
+use crate::{examples, report::Reporter};
 
 const CONNECT: StepName = StepName::new(INITIALIZE, "connect");
 const LOCK: StepName = StepName::new(INITIALIZE, "lock");
@@ -207,10 +207,11 @@ async fn survey(config: &Config, host: &HostConfig) -> Result<(Arc<Connection>, 
         checks::disk_paths(host),
         [Package::any(config.release.node_package)],
     );
-    let (facts, versions, state) = tokio::join!(
+    let (facts, versions, state, examples) = tokio::join!(
         connection.facts(&paths),
         probe.ask(InstalledVersions(&package)),
-        probe.file(STATE_DIR)
+        probe.file(STATE_DIR),
+        examples::on_host(config, host, &probe)
     );
     let facts = facts.map_err(resources::Error::from)?;
     if !facts.is_root {
@@ -222,7 +223,10 @@ async fn survey(config: &Config, host: &HostConfig) -> Result<(Arc<Connection>, 
     }
     // A system without rpm is for the checks to name.
     let installed_version = versions.unwrap_or_default().into_values().next();
-    Ok((connection, Survey { facts, installed_version, managed: state?.exists }))
+    Ok((
+        connection,
+        Survey { facts, installed_version, managed: state?.exists, examples: examples? },
+    ))
 }
 
 /// Reports `work` as a step, as the engine does with those of the graph.

@@ -7,6 +7,8 @@ pub enum Action {
     Create,
     Update,
     Restart,
+    /// Only ever at the inventory's request.
+    Delete,
     /// What it takes can be told only once earlier steps have run.
     Unknown,
 }

@@ -16,7 +16,7 @@ pub(crate) const PHASE: Phase =
 
 const SERVICES: StepName = StepName::new(PHASE.name, "services");
 const DNS: StepName = StepName::new(PHASE.name, "dns");
-const READY: StepName = StepName::new(PHASE.name, "ready");
+pub(crate) const READY: StepName = StepName::new(PHASE.name, "ready");
 
 fn steps(install: &Install) -> Result<Vec<Step>> {
     let Install { cluster, plane, .. } = install;

@@ -51,6 +51,8 @@ pub(crate) struct Layout {
     pub(crate) signing_requests: &'static str,
     /// The user or group as which a new kubelet makes its first request.
     pub(crate) bootstrapper: &'static str,
+    /// The folder of a master's keys.
+    pub(crate) keys: &'static str,
     pub(crate) named_certificates: &'static str,
     pub(crate) etcd_ca: &'static str,
     /// Paths without `.crt` and `.key`.

@@ -107,6 +107,7 @@ fn packages(install: &Install, host: &Host) -> Step {
     );
     let mut packages = plane.packages(cluster, host);
     packages.extend(host.roles.balancer.then(|| Package::any("haproxy")));
+    packages.extend(crate::nfs::package(cluster, host));
     packages.extend(firewall::packages(install, host));
     Step::on(&host.name, PACKAGES).with(repositories.private_if_needed()).with(Packages(packages))
 }

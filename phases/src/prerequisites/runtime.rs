@@ -1,11 +1,11 @@
 //! The container runtime's configuration and service.
 
-use cluster::Host;
+use cluster::{Host, Registry};
 use engine::Step;
 use host::{Selinux, Words, sh};
 use resources::{
     Result,
-    system::{Command, File, Runtime, Service},
+    system::{Command, File, Link, Runtime, Service},
 };
 use serde_json::json;
 
@@ -45,9 +45,18 @@ fn containerd(install: &Install, host: &Host, mut step: Step) -> Result<Step> {
         .validated_by(&["sh", "-c", r#"containerd --config "$0" config dump >/dev/null"#]);
 
     // These are read at each pull, so they need no restart.
+    let insecure = config.insecure_registries.iter().map(|registry| {
+        let tls = json!({ format!("https://{registry}"): { "skip_verify": true } });
+        (registry.clone(), json!({ "server": format!("http://{registry}"), "host": tls }))
+    });
+    let own = own_registry(install, host).map(|(name, address)| {
+        (
+            name,
+            json!({ "server": format!("https://{address}"), "ca": install.plane.layout().node_ca }),
+        )
+    });
     let mut kept = Vec::new();
-    for registry in &config.insecure_registries {
-        let hosts = json!({ "server": format!("http://{registry}"), "host": { format!("https://{registry}"): { "skip_verify": true } } });
+    for (registry, hosts) in insecure.chain(own) {
         let file = File::new(format!("{REGISTRIES}/{registry}/hosts.toml"), formats::toml(&hosts)?);
         kept.push(file.path().to_owned());
         step = step.with(file);
@@ -66,25 +75,43 @@ fn containerd(install: &Install, host: &Host, mut step: Step) -> Result<Step> {
     ))
 }
 
+/// The name by which pods know the cluster's registry, and its address, since a node does not
+/// resolve that name. A registry that the inventory has turned off may still be there.
+fn own_registry(install: &Install, host: &Host) -> Option<(String, String)> {
+    let address = install.cluster.config.hosted.registry_address.filter(|_| host.roles.node)?;
+    Some((
+        format!("{}:{}", Registry::SERVICE, Registry::PORT),
+        format!("{address}:{}", Registry::PORT),
+    ))
+}
+
 fn crio(install: &Install, host: &Host, step: Step) -> Result<Step> {
     let config = &host.config.runtime;
     let settings = config.settings.over(json!({ "crio": {
         "runtime": { "cgroup_manager": "systemd" },
         "image": { "pause_image": install.plane.sandbox_image(install.cluster) },
     }}));
-    let insecure: Vec<_> = config
+    let own = own_registry(install, host);
+    let registries: Vec<_> = config
         .insecure_registries
         .iter()
         .map(|registry| json!({ "location": registry, "insecure": true }))
+        .chain(own.iter().map(|(name, address)| json!({ "prefix": name, "location": address })))
         .collect();
+    let trust = own.iter().map(|(_, address)| {
+        Link::new(
+            format!("/etc/containers/certs.d/{address}/ca.crt"),
+            install.plane.layout().node_ca,
+        )
+    });
     let files = vec![
         File::new("/etc/crio/crio.conf.d/50-install.conf", formats::toml(&settings)?).mode(0o600),
         File::new(
             "/etc/containers/registries.conf.d/50-install.conf",
-            formats::toml(&json!({ "registry": insecure }))?,
+            formats::toml(&json!({ "registry": registries }))?,
         ),
     ];
-    Ok(service(install, host, Runtime::Crio.unit(), files, step))
+    Ok(service(install, host, Runtime::Crio.unit(), files, step.with_all(trust)))
 }
 
 /// A runtime's unit, with the proxy's settings and restarted when they or `files` change.
@@ -110,10 +137,17 @@ fn docker(install: &Install, host: &Host, step: Step) -> Step {
     let flags = |flag: &str, values: &[String]| {
         values.iter().map(|value| format!("--{flag}={value}")).collect::<Vec<_>>().join(" ")
     };
+    let hosted = &install.cluster.config.hosted;
+    let own = hosted
+        .registry
+        .iter()
+        .filter(|registry| registry.insecure)
+        .map(|_| install.cluster.config.network.services.to_string());
+    let insecure: Vec<_> = config.insecure_registries.iter().cloned().chain(own).collect();
     let variables = [
         ("OPTIONS", options.join(" ")),
         ("DOCKER_CERT_PATH", "/etc/docker".to_owned()),
-        ("INSECURE_REGISTRY", flags("insecure-registry", &config.insecure_registries)),
+        ("INSECURE_REGISTRY", flags("insecure-registry", &insecure)),
         ("ADD_REGISTRY", flags("add-registry", &config.additional_registries)),
         ("BLOCK_REGISTRY", flags("block-registry", &config.blocked_registries)),
     ];

@@ -16,6 +16,7 @@ pub(crate) enum Ca {
     FrontProxy,
     Aggregator,
     ServiceSigner,
+    Catalog,
 }
 
 /// A CA, which every master keeps as `stem.crt` and `stem.key`.
@@ -92,6 +93,16 @@ pub(crate) fn pair_paths(stem: &str) -> [String; 2] {
     [format!("{stem}.crt"), format!("{stem}.key")]
 }
 
+/// The key, and then the certificate.
+pub(super) fn pair_files(stem: &str, leaf: &Leaf, owner: &'static str) -> [File; 2] {
+    let [certificate, key] = pair_paths(stem);
+    let reason = leaf.reissued.as_ref().map(|reason| format!("reissued: {reason}"));
+    [
+        File::secret(key, leaf.pair.key.pem()).owner(owner),
+        File::opaque(certificate, leaf.pair.certificate.pem()).because(reason),
+    ]
+}
+
 pub(crate) struct Identity {
     pub(super) ca: Ca,
     pub(super) spec: LeafSpec,
@@ -146,14 +157,7 @@ impl Identity {
         let mut files = match &self.home {
             Home::Seed(path) => vec![File::secret(path, format!("{certificate}{key}")).seed()],
             Home::Kubeconfig { .. } => Vec::new(),
-            Home::Pair(stem) => {
-                let [certificate_path, key_path] = pair_paths(stem);
-                let reason = leaf.reissued.as_ref().map(|reason| format!("reissued: {reason}"));
-                vec![
-                    File::secret(key_path, key).owner(self.owner),
-                    File::opaque(certificate_path, certificate).because(reason),
-                ]
-            }
+            Home::Pair(stem) => pair_files(stem, &leaf, self.owner).into(),
         };
         for (path, server) in &self.kubeconfigs {
             let credential = Credential::Embedded(leaf.pair.clone());

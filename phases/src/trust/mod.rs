@@ -3,16 +3,20 @@
 mod admin;
 mod authorities;
 mod declare;
+mod served;
 
 use std::collections::{BTreeMap, HashMap};
 
 pub use admin::Admin;
+use aws_lc_rs::hmac;
 use cluster::{Cluster, Finding, Host};
+use declare::pair_files;
 pub(crate) use declare::{Anchor, Ca, Home, Identity, Root, Secret, pair_paths};
 use host::HostName;
 use jiff::Timestamp;
-use pki::{Authority, Credential, Kubeconfig, Leaf};
+use pki::{Authority, Credential, Kubeconfig, Leaf, Pair};
 use resources::system::File;
+pub(crate) use served::{CATALOG_KEYS, Served};
 
 use crate::{Stored, plane::Plane};
 
@@ -21,6 +25,7 @@ type Result<T> = std::result::Result<T, Box<Finding>>;
 
 pub(crate) struct Trust {
     authorities: BTreeMap<Ca, Authority>,
+    served: BTreeMap<Served, Pair>,
     /// The CAs and secrets that every master keeps. A key comes before its certificate.
     pub(crate) shared: Vec<File>,
     pub(crate) by_host: HashMap<HostName, Vec<File>>,
@@ -38,6 +43,7 @@ pub(crate) fn stored_paths(cluster: &Cluster, plane: &dyn Plane, host: &Host) ->
                 .iter()
                 .flat_map(|root| pair_paths(&root.stem)),
         );
+        paths.extend(served::declared(cluster, plane).iter().flat_map(|it| pair_paths(&it.stem)));
         paths.extend(plane.secrets().iter().map(|secret| secret.path().to_owned()));
     }
     paths
@@ -51,6 +57,7 @@ impl Trust {
         now: Timestamp,
     ) -> Result<Self> {
         let (authorities, shared) = authorities::ensure(cluster, plane, stored, now)?;
+        let (served, served_files) = served::ensure(cluster, plane, &authorities, stored, now)?;
         let mut by_host = HashMap::new();
         let mut admin = None;
         for host in &cluster.hosts {
@@ -81,15 +88,29 @@ impl Trust {
                         .map_err(|error| unusable(host, "a kubeconfig", &error))?,
                 );
             }
+            files.extend(served_files.iter().filter(|_| host.roles.master).cloned());
             by_host.insert(host.name.clone(), files);
         }
         let admin = admin
             .ok_or_else(|| Finding::error("certificates", "no master takes part in this run"))?;
-        Ok(Self { authorities, shared, by_host, admin })
+        Ok(Self { authorities, served, shared, by_host, admin })
     }
 
     pub(crate) fn authority(&self, ca: Ca) -> &str {
         pem(&self.authorities, ca)
+    }
+
+    pub(crate) fn served(&self, served: Served) -> resources::Result<&Pair> {
+        let missing =
+            || resources::Error::verdict(format!("no certificate is declared for {served:?}"));
+        self.served.get(&served).ok_or_else(missing)
+    }
+
+    /// 64 hex digits that follow from `text` and the cluster CA's key, and reveal neither. It gives
+    /// passwords that are the same on every run without being stored, and checksums of secrets.
+    pub(crate) fn derive(&self, text: &str) -> String {
+        let key = self.authorities.get(&Ca::Cluster).map_or("", |it| it.pair().key.pem());
+        hex::encode(hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, key.as_bytes()), text.as_bytes()))
     }
 }
 
@@ -127,7 +148,7 @@ fn pem(authorities: &BTreeMap<Ca, Authority>, ca: Ca) -> &str {
     authorities.get(&ca).map_or("", |authority| authority.pair().certificate.pem())
 }
 
-fn bundle<'a>(parts: impl Iterator<Item = &'a str>) -> String {
+pub(crate) fn bundle<'a>(parts: impl Iterator<Item = &'a str>) -> String {
     parts.map(|pem| format!("{}\n", pem.trim_end())).collect()
 }
 

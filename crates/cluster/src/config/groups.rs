@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use inventory::Value;
 
-use super::Roles;
+use super::{Roles, Selector};
 use crate::{
     Finding, Product,
-    variables::{DnsName, NODE_GROUP, NODE_GROUPS, Vars, text},
+    variables::{DnsName, NODE_GROUP, NODE_GROUPS, Vars},
 };
 
 #[derive(Clone, Debug)]
@@ -50,22 +50,11 @@ fn group(item: &Value) -> Result<NodeGroup, String> {
         }
     };
     let mut labels = BTreeMap::new();
-    for label in list("labels")?
-        .iter()
-        .map(|labels| text(labels).unwrap_or_default())
-        .collect::<Vec<_>>()
-        .iter()
-        .flat_map(|labels| labels.split(','))
-    {
-        let plain = |text: &str, extra: &str| {
-            text.chars().all(|c| c.is_ascii_alphanumeric() || extra.contains(c))
-        };
-        let pair = label
-            .split_once('=')
-            .filter(|(key, value)| !key.is_empty() && plain(key, "-_./") && plain(value, "-_."));
-        let (key, value) =
-            pair.ok_or_else(|| format!("has the label `{label}`, which is not KEY=VALUE"))?;
-        labels.insert(key.to_owned(), value.to_owned());
+    for label in list("labels")? {
+        let parsed = Selector::parse(label).filter(|_| label.is_string());
+        labels.extend(
+            parsed.ok_or_else(|| format!("has the label {label}, which is not KEY=VALUE"))?.0,
+        );
     }
     let edit = |edit: &Value| match (edit["key"].as_str(), edit.get("value"), edit.get("action")) {
         (Some(key), Some(value), None) if !key.contains('[') && key.split('.').count() <= 16 => {

@@ -14,6 +14,7 @@ pub struct Roles {
     pub etcd: bool,
     pub node: bool,
     pub balancer: bool,
+    pub nfs: bool,
 }
 
 impl Roles {
@@ -30,6 +31,7 @@ impl fmt::Display for Roles {
             (self.etcd, "etcd"),
             (self.node, "node"),
             (self.balancer, "balancer"),
+            (self.nfs, "nfs"),
         ];
         f.write_str(
             &roles

@@ -3,6 +3,7 @@
 mod api;
 mod connection;
 mod groups;
+mod hosted;
 mod hosts;
 mod network;
 mod software;
@@ -11,6 +12,7 @@ mod topology;
 pub use api::*;
 pub use connection::Login;
 pub use groups::NodeGroup;
+pub use hosted::*;
 pub use hosts::{FirewallChoice, HostConfig, NodeConfig, Roles, RuntimeConfig, Thresholds};
 use inventory::Inventory;
 pub use network::*;
@@ -30,6 +32,7 @@ pub struct Config {
     pub api: Api,
     pub lifetimes: Lifetimes,
     pub node_groups: Vec<NodeGroup>,
+    pub hosted: Hosted,
     pub log_level: u8,
     /// Masters first, each group in the inventory's order.
     pub hosts: Vec<HostConfig>,
@@ -65,15 +68,27 @@ impl Config {
                 HostConfig::read(Vars { host, ..vars }, roles, login, &node_groups)
             })
             .collect();
+        let network = Network::read(vars, hosts.iter().filter(|host| host.roles.node).count());
+        let (proxy, api) = (Proxy::read(vars), Api::read(vars, release, &hosts));
+        let (lifetimes, log_level) = (Lifetimes::read(vars), vars.get(&DEBUG_LEVEL).unwrap_or(2));
+        let (_, software) = software?;
+        let hosted = Hosted::read(hosted::Context {
+            vars,
+            hosts: &hosts,
+            software: &software,
+            api: &api,
+            network: &network,
+        });
         Some(Self {
             release,
-            network: Network::read(vars, hosts.iter().filter(|host| host.roles.node).count()),
-            proxy: Proxy::read(vars),
-            api: Api::read(vars, release, &hosts),
-            lifetimes: Lifetimes::read(vars),
-            log_level: vars.get(&DEBUG_LEVEL).unwrap_or(2),
-            software: software?.1,
+            software,
+            network,
+            proxy,
+            api,
+            lifetimes,
             node_groups,
+            hosted,
+            log_level,
             hosts,
         })
     }

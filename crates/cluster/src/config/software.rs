@@ -10,6 +10,7 @@ pub struct Software {
     pub package_version: String,
     /// With `${component}` and `${version}` in it.
     format: String,
+    is_mirrored: bool,
     tag: String,
     pub etcd_image: String,
     coredns_image: Option<String>,
@@ -59,6 +60,7 @@ impl Software {
             package_version: pinned.unwrap_or_else(|| version.to_string()),
             tag: word(&IMAGE_TAG).unwrap_or_else(|| format!("v{version}")),
             etcd_image: word(&ETCD_IMAGE).unwrap_or_else(|| etcd_image(release, format.as_deref())),
+            is_mirrored: format.as_ref().is_some_and(|format| format != release.image_format),
             format: format.unwrap_or_else(|| release.image_format.to_owned()),
             coredns_image: word(&COREDNS_IMAGE),
             default_repositories: vars
@@ -89,6 +91,44 @@ impl Software {
     /// An image that has versions of its own.
     pub fn tagged(&self, component: &str, tag: &str) -> String {
         expand(&self.format, component, tag)
+    }
+
+    /// By a format of the component's own, if it has one.
+    pub(super) fn image_by(&self, format: Option<&str>, component: &str) -> String {
+        expand(format.unwrap_or(&self.format), component, &self.tag)
+    }
+
+    /// The registry that the inventory takes its images from, if it names one.
+    pub(super) fn mirror(&self) -> Option<String> {
+        let (registry, _) = self.format.split_once('/').filter(|_| self.is_mirrored)?;
+        registry.contains(['.', ':']).then(|| registry.to_owned())
+    }
+
+    /// One of Docker Hub's official images, which a mirror of the others is taken to hold too.
+    pub(super) fn library(&self, name: &str, tag: &str) -> String {
+        if self.is_mirrored {
+            self.tagged(name, tag)
+        } else {
+            format!("docker.io/library/{name}:{tag}")
+        }
+    }
+
+    pub(super) fn ansible_broker_image(&self) -> String {
+        const HOME: &str = "docker.io/ansibleplaybookbundle/origin-${component}:${version}";
+        self.image_by((!self.is_mirrored).then_some(HOME), "ansible-service-broker")
+    }
+
+    /// OKD has no build of its own, and Red Hat's has only the minor release's tag.
+    pub(super) fn registry_console_image(&self) -> String {
+        let format = self
+            .format
+            .replace("quay.io/openshift/", "registry.access.redhat.com/openshift/")
+            .replace("openshift/origin-${component}", "openshift3/${component}");
+        expand(
+            &format,
+            "registry-console",
+            &self.tag.split('.').take(2).collect::<Vec<_>>().join("."),
+        )
     }
 
     pub fn coredns_image(&self, upstream: &Upstream) -> String {

@@ -7,10 +7,6 @@ use inventory::{Host, Inventory};
 use super::Roles;
 use crate::{Finding, variables::Findings};
 
-/// Groups whose hosts install does nothing with, and what each is for.
-const UNUSED: [(&str, &str); 3] =
-    [("nfs", "an NFS server"), ("glusterfs", "GlusterFS"), ("glusterfs_registry", "GlusterFS")];
-
 pub(super) fn read<'a>(inventory: &'a Inventory, findings: &Findings) -> Vec<(&'a Host, Roles)> {
     let (masters, mut etcd) = (inventory.group("masters"), inventory.group("etcd"));
     if masters.is_empty() {
@@ -28,11 +24,17 @@ pub(super) fn read<'a>(inventory: &'a Inventory, findings: &Findings) -> Vec<(&'
         findings
             .push(Finding::warning("topology", message).help("use 1, 3 or 5").at(&last.location));
     }
-    for (group, purpose) in UNUSED {
+    for group in ["glusterfs", "glusterfs_registry"] {
         if let Some(host) = inventory.group(group).first() {
-            let message = format!("[{group}] is not acted on: install does not support {purpose}");
+            let message = format!("[{group}] is not acted on: install does not support GlusterFS");
             findings.push(Finding::warning("unsupported", message).at(&host.location));
         }
+    }
+    let mut nfs = inventory.group("nfs");
+    if let Some(second) = nfs.get(1) {
+        let finding = Finding::warning("topology", "only the first host of [nfs] is made a server");
+        findings.push(finding.at(&second.location));
+        nfs.truncate(1);
     }
     for group in ["new_masters", "new_etcd"] {
         if let Some(host) = inventory.group(group).first() {
@@ -58,6 +60,7 @@ pub(super) fn read<'a>(inventory: &'a Inventory, findings: &Findings) -> Vec<(&'
     assign(inventory.group("nodes"), |roles| roles.node = true);
     assign(inventory.group("new_nodes"), |roles| roles.node = true);
     assign(inventory.group("lb"), |roles| roles.balancer = true);
+    assign(nfs, |roles| roles.nfs = true);
     for (host, _) in members.iter().filter(|(_, roles)| roles.master && roles.balancer) {
         let finding = Finding::error(
             "topology",

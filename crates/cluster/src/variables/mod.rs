@@ -9,8 +9,8 @@ mod types;
 pub(crate) use audit::audit;
 pub use honoured::*;
 pub(crate) use read::{Findings, Vars};
-pub use types::{Arguments, DnsName, List, Settings, Word};
-pub(crate) use types::{FromVar, is_word, text};
+pub use types::{Arguments, DnsName, Folder, List, Pairs, Settings, Word};
+pub(crate) use types::{FromVar, is_word, structure, text};
 
 use std::marker::PhantomData;
 

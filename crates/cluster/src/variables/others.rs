@@ -109,27 +109,31 @@ pub(super) const OTHERS: &[(&[&str], Support)] = &[
     ),
     (&["openshift_enable_olm"], AddOn("the operator lifecycle manager")),
     (&["osm_use_cockpit", "osm_cockpit_*", "openshift_cockpit_*"], AddOn("Cockpit")),
+    (&["openshift_hosted_registry_storage_s3_cloudfront_*"], AddOn("CloudFront")),
+    (&["ansible_service_broker_enable_dashboard_redirector"], AddOn("the dashboard redirector")),
     (
-        &["openshift_web_console_*", "openshift_console_*", "openshift_master_console_port"],
-        AddOn("the web console"),
+        &["openshift_hosted_etcd_storage_*"],
+        WithoutEffect("this release's Ansible broker needs no storage"),
     ),
     (
         &[
-            "openshift_enable_service_catalog",
-            "openshift_service_catalog_*",
-            "ansible_service_broker_*",
-            "template_service_broker_*",
-            "openshift_template_service_*",
+            "openshift_hosted_router_wait",
+            "openshift_hosted_registry_wait",
+            "openshift_service_catalog_retries",
         ],
-        AddOn("the service catalog"),
+        WithoutEffect("every component is waited for"),
     ),
     (
-        &["openshift_hosted_*", "openshift_router_selector", "openshift_registry_selector"],
-        AddOn("the router and the registry"),
+        &["openshift_hosted_router_create_certificate"],
+        WithoutEffect("a router that is given no certificate always gets one"),
     ),
     (
-        &["openshift_install_examples", "openshift_examples_*"],
-        AddOn("the default image streams and templates"),
+        &[
+            "openshift_service_catalog_image_*",
+            "openshift_web_console_version",
+            "openshift_web_console_prefix",
+        ],
+        WithoutEffect("in this release the image follows oreg_url and openshift_image_tag"),
     ),
 ];
 
@@ -141,6 +145,9 @@ pub(super) const RESERVED: &[&str] = &[
     "oreg_",
     "os_sdn_",
     "os_firewall_",
+    "ansible_service_broker_",
+    "template_service_broker_",
     "install_pod_",
+    "install_examples_",
     "kubernetes_",
 ];

@@ -50,9 +50,18 @@ impl<'a> Vars<'a> {
                 .push(finding.help("write the value out, or give it with -e").at(&var.location));
             return None;
         }
-        T::from_var(var)
-            .map_err(|expected| self.reject(variable, format!("must be {expected}")))
-            .ok()
+        let read = T::from_var(var).or_else(|expected| self.before_comment(var).ok_or(expected));
+        read.map_err(|expected| self.reject(variable, format!("must be {expected}"))).ok()
+    }
+
+    /// Ansible keeps a comment as part of a value that is no Python literal.
+    fn before_comment<T: FromVar>(&self, var: &Var) -> Option<T> {
+        let text = var.value.as_str()?.split_once(" #")?.0.trim_end().to_owned();
+        let value = T::from_var(&Var { value: text.clone().into(), text, ..var.clone() }).ok()?;
+        let message = format!("{} is read without its comment, which Ansible would keep", var.name);
+        let finding = Finding::warning("variable", message);
+        self.findings.push(finding.help("move the comment to a line of its own").at(&var.location));
+        Some(value)
     }
 
     /// Reads each item of a list with `read`, whose error completes "an item that …".

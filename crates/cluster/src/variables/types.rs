@@ -7,7 +7,7 @@ use ipnet::Ipv4Net;
 use serde_json::Map;
 use strum::VariantNames;
 
-use crate::{PodNetwork, Product, Version};
+use crate::{PodNetwork, Product, StorageKind, Termination, Version};
 
 pub(crate) trait FromVar: Sized {
     /// Whether `name=` is a value, rather than a way to leave it unset.
@@ -33,9 +33,23 @@ pub struct List(pub Vec<String>);
 #[derive(Clone, Debug, Default)]
 pub struct Arguments(pub BTreeMap<String, Vec<String>>);
 
+/// An absolute path that needs no escaping in any file that names it.
+#[derive(Clone, Debug)]
+pub struct Folder(pub String);
+
+/// A mapping of names to text.
+#[derive(Clone, Debug, Default)]
+pub struct Pairs(pub BTreeMap<String, String>);
+
 /// Part of another program's configuration.
 #[derive(Clone, Debug, Default)]
 pub struct Settings(Map<String, Value>);
+
+impl From<Value> for Settings {
+    fn from(fields: Value) -> Self {
+        if let Value::Object(fields) = fields { Self(fields) } else { Self::default() }
+    }
+}
 
 impl Settings {
     /// `ours` with these laid over it, mapping by mapping.
@@ -71,7 +85,7 @@ pub(crate) fn text(value: &Value) -> Option<String> {
 }
 
 /// A literal with JSON's `true` in it is text to Ansible, and parsed later by openshift-ansible.
-fn structure(var: &Var) -> Value {
+pub(crate) fn structure(var: &Var) -> Value {
     var.value
         .as_str()
         .and_then(|text| serde_json::from_str(text).ok())
@@ -96,12 +110,16 @@ macro_rules! parsed {
 
 parsed! {
     u8: "a number up to 255";
+    u16: "a number up to 65535";
+    u32: "a whole number";
     NonZeroU16: "a number from 1 to 65535";
     f64: "a number";
     Ipv4Addr: "an IPv4 address";
     Ipv4Net: "an IPv4 range such as 10.128.0.0/14";
     Version: "a version such as 3.11";
     Product: format!("one of: {}", Product::VARIANTS.join(", "));
+    StorageKind: format!("one of: {}", StorageKind::VARIANTS.join(", "));
+    Termination: format!("one of: {}", Termination::VARIANTS.join(", "));
     PodNetwork: format!("one of: {}", PodNetwork::VARIANTS.join(", "));
 }
 
@@ -155,6 +173,26 @@ impl FromVar for DnsName {
             var,
             "a host name of letters, digits, `-` and `.`",
         )
+    }
+}
+
+impl FromVar for Folder {
+    fn from_var(var: &Var) -> Result<Self, String> {
+        let is_plain = |path: &String| {
+            path.starts_with('/')
+                && !path.contains(['"', '\\', '#'])
+                && !path.split('/').any(|part| part == "..")
+        };
+        let path = scalar(var).map(|path| path.trim_end_matches('/').to_owned()).filter(is_plain);
+        expect(path.map(Self), var, "an absolute path below /, without `..`, `\"`, `\\` or `#`")
+    }
+}
+
+impl FromVar for Pairs {
+    fn from_var(var: &Var) -> Result<Self, String> {
+        let pair = |(name, value): (&String, &Value)| Some((name.clone(), text(value)?));
+        let pairs = structure(var).as_object().and_then(|pairs| pairs.iter().map(pair).collect());
+        expect(pairs.map(Self), var, "a mapping such as {'name': 'text'}")
     }
 }
 

@@ -40,6 +40,7 @@ pub(super) fn change(resource: &Name, change: &Change) -> String {
         Action::Create => (style("+").green(), ""),
         Action::Update => (style("~").yellow(), ""),
         Action::Restart => (style("!").magenta(), "restart "),
+        Action::Delete => (style("-").red(), "delete "),
         Action::Unknown => (style("?").cyan(), "known after apply, "),
     };
     let mut text = format!("{mark} {resource}");

@@ -81,6 +81,14 @@ impl Api {
         self.request(method, path, body.to_string().into_bytes()).await.map(drop)
     }
 
+    /// An object that is gone, or already going, is no error.
+    pub(crate) async fn delete(&self, path: &str) -> Result<()> {
+        match self.request(Method::DELETE, path, Vec::new()).await {
+            Ok(_) | Err(Error::ApiRefused { code: 404 | 409, .. }) => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
     async fn request(&self, method: Method, path: &str, body: Vec<u8>) -> Result<String> {
         let mut result = Err(Error::ApiUnavailable("no master is reachable".into()));
         let first = self.preferred.load(Ordering::Relaxed);

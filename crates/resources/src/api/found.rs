@@ -1,9 +1,9 @@
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use serde_json::Value;
 
-use crate::{Condition, Late, LateId, Probe, Progress, Result, system::Process};
+use crate::{Condition, Late, LateId, Probe, Progress, Result, system::Process, wait};
 
 /// Reads an object or list, and says why it is not yet what is awaited.
 type Read = dyn Fn(&Value) -> Result<(), String> + Send + Sync;
@@ -16,6 +16,7 @@ pub struct Found {
     read: Arc<Read>,
     provides: Option<LateId>,
     process: Option<Process>,
+    limit: Duration,
 }
 
 impl Found {
@@ -30,6 +31,7 @@ impl Found {
             read: Arc::new(read),
             provides: None,
             process: None,
+            limit: wait::LIMIT,
         }
     }
 
@@ -44,6 +46,11 @@ impl Found {
             provides: Some(id),
             ..Self::new(id.name, path, move |object| read(object).map(|value| late.set(value)))
         }
+    }
+
+    /// For something that is quick if it comes about at all.
+    pub fn within(self, seconds: u64) -> Self {
+        Self { limit: Duration::from_secs(seconds), ..self }
     }
 
     /// The process on the step's host that should bring it about.
@@ -77,6 +84,10 @@ impl Condition for Found {
             Some(process) => process.logs(probe).await,
             None => String::new(),
         }
+    }
+
+    fn limit(&self) -> Duration {
+        self.limit
     }
 
     fn provides(&self) -> Option<LateId> {

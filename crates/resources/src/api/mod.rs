@@ -7,13 +7,18 @@ mod found;
 mod invitation;
 mod object;
 mod pods;
+mod rollout;
+mod unwanted;
+mod workload;
 
 pub use admission::Admission;
 pub use client::{Api, Credentials};
 pub use found::Found;
 pub use invitation::Invitation;
 pub use object::Object;
-pub use pods::Rollout;
+pub use rollout::Rollout;
+pub use unwanted::{Absent, NoLeftovers};
+pub use workload::Workload;
 
 use serde_json::Value;
 

@@ -24,6 +24,9 @@ const IMMUTABLE: &[(&str, &str)] = &[
     ("Deployment", "spec.selector"),
     ("Service", "spec.clusterIP"),
     ("Secret", "type"),
+    ("PersistentVolume", "spec.nfs"),
+    ("PersistentVolume", "spec.hostPath"),
+    ("PersistentVolumeClaim", "spec"),
     ("RoleBinding", "roleRef"),
     ("ClusterRoleBinding", "roleRef"),
 ];
@@ -31,17 +34,37 @@ const IMMUTABLE: &[(&str, &str)] = &[
 /// An API object that contains the desired one.
 pub struct Object {
     desired: Value,
-    creates: bool,
+    claim: Claim,
+    /// The key of a ConfigMap whose value is a YAML document, held in `desired` as its fields.
+    document: Option<&'static str>,
+}
+
+/// How much of an object is ours to decide.
+#[derive(Clone, Copy, PartialEq)]
+enum Claim {
+    Whole,
+    Fields,
+    Existence,
 }
 
 impl Object {
     pub fn new(desired: Value) -> Self {
-        Self { desired, creates: true }
+        Self { desired, claim: Claim::Whole, document: None }
     }
 
     /// Our fields on an object that something else creates, such as a Node.
     pub fn amending(desired: Value) -> Self {
-        Self { desired, creates: false }
+        Self { claim: Claim::Fields, ..Self::new(desired) }
+    }
+
+    /// Created only if absent, because it is the operator's afterwards.
+    pub fn seed(desired: Value) -> Self {
+        Self { claim: Claim::Existence, ..Self::new(desired) }
+    }
+
+    /// For a ConfigMap whose `key` holds a file in which operators keep settings of their own.
+    pub fn with_document(self, key: &'static str) -> Self {
+        Self { document: Some(key), ..self }
     }
 
     fn kind(&self) -> &str {
@@ -60,24 +83,53 @@ impl Object {
     }
 
     /// The live object made to contain ours, with the edits; `None` if it is in order.
-    fn merged(&self, live: &Value) -> Option<(Value, Vec<Edit>)> {
+    fn merged(&self, live: &Value) -> Result<Option<(Value, Vec<Edit>)>> {
+        if self.claim == Claim::Existence {
+            return Ok(None);
+        }
         let owned = Owned::parse(live["metadata"]["annotations"][RECORD].as_str());
         let mut merged = live.clone();
+        if let Some((key, file)) = self.document_in(&mut merged) {
+            *file = yaml::read(text(file, "").as_bytes()).map_err(|error| {
+                Error::verdict(format!("{key} in {} is {error}", self.name().name))
+            })?;
+        }
         let edits = merge::merge(&mut merged, &self.desired, &owned);
-        (!edits.is_empty() || owned != Owned::of(&self.desired)).then_some((merged, edits))
+        Ok((!edits.is_empty() || owned != Owned::of(&self.desired)).then_some((merged, edits)))
     }
 
-    fn recorded(&self, mut object: Value) -> Value {
+    /// Whether putting `live` in order changes anything under the field at `path`.
+    pub(super) fn edits_under(&self, live: &Value, path: &str) -> bool {
+        let edits = self.merged(live).ok().flatten().map(|(_, edits)| edits);
+        edits.unwrap_or_default().iter().any(|edit| edit.path.starts_with(path))
+    }
+
+    fn document_in<'a>(&self, object: &'a mut Value) -> Option<(&'static str, &'a mut Value)> {
+        let key = self.document?;
+        Some((key, object.get_mut("data")?.get_mut(key)?))
+    }
+
+    /// With its document as text.
+    fn flattened(&self, mut object: Value) -> Result<Value> {
+        if let Some((_, file)) = self.document_in(&mut object) {
+            *file = yaml::write(file)?.into();
+        }
+        Ok(object)
+    }
+
+    /// As it is sent: with the record of our fields.
+    fn recorded(&self, mut object: Value) -> Result<Value> {
         let metadata = object.get_mut("metadata").and_then(Value::as_object_mut);
         let annotations = metadata
+            .filter(|_| self.claim != Claim::Existence)
             .map(|fields| fields.entry("annotations").or_insert_with(|| serde_json::json!({})));
         if let Some(Value::Object(annotations)) = annotations {
             annotations.insert(RECORD.to_owned(), Owned::of(&self.desired).record().into());
         }
-        object
+        self.flattened(object)
     }
 
-    fn shown(&self) -> Value {
+    fn shown(&self) -> Result<Value> {
         let mut shown = redact::value("", &self.desired);
         if self.kind() == "Secret" {
             let values = shown
@@ -87,20 +139,20 @@ impl Object {
                 .flat_map(|data| data.values_mut());
             values.for_each(|value| *value = redact::HIDDEN.into());
         }
-        shown
+        self.flattened(shown)
     }
 
     async fn write(&self, actor: &Actor) -> Result<()> {
         let api = actor.api()?;
         match api.get(&self.path()).await? {
-            None if self.creates => {
-                api.send(Method::POST, &self.collection(), &self.recorded(self.desired.clone()))
+            None if self.claim != Claim::Fields => {
+                api.send(Method::POST, &self.collection(), &self.recorded(self.desired.clone())?)
                     .await
             }
             None => Err(Error::verdict(format!("{} does not exist", self.name().name))),
-            Some(live) => match self.merged(&live) {
+            Some(live) => match self.merged(&live)? {
                 Some((merged, _)) => {
-                    api.send(Method::PUT, &self.path(), &self.recorded(merged)).await
+                    api.send(Method::PUT, &self.path(), &self.recorded(merged)?).await
                 }
                 None => Ok(()),
             },
@@ -126,11 +178,11 @@ impl Resource for Object {
 
     fn diff(&self, live: &Option<Value>, _: &Rewritten) -> Result<Option<Change>> {
         let Some(live) = live else {
-            let action = if self.creates { Action::Create } else { Action::Update };
-            let diff = crate::system::text_diff("", &yaml::write(&self.shown())?);
+            let action = if self.claim == Claim::Fields { Action::Update } else { Action::Create };
+            let diff = crate::system::text_diff("", &yaml::write(&self.shown()?)?);
             return Ok(Some(Change::new(action, "").with_diff(diff)));
         };
-        let Some((_, edits)) = self.merged(live) else { return Ok(None) };
+        let Some((_, edits)) = self.merged(live)? else { return Ok(None) };
         let mut fixed = IMMUTABLE.iter().filter(|(kind, _)| *kind == self.kind());
         if let Some((_, field)) =
             fixed.find(|(_, field)| edits.iter().any(|edit| edit.path.starts_with(field)))
@@ -164,6 +216,27 @@ impl Resource for Object {
     }
 
     fn artifact(&self) -> Result<Option<Artifact>> {
-        Ok(Some(Artifact::Object(self.shown())))
+        Ok(Some(Artifact::Object(self.shown()?)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_operators_settings_in_a_config_map_stay() {
+        let map = |url: &str| {
+            let data = json!({ "c.yaml": { "url": url } });
+            Object::new(json!({ "kind": "ConfigMap", "metadata": {}, "data": data }))
+                .with_document("c.yaml")
+        };
+        let mut live = map("a").recorded(map("a").desired).unwrap();
+        live["data"]["c.yaml"] = "# mine\nown: 1\nurl: a\n".into();
+        assert!(map("a").merged(&live).unwrap().is_none());
+        let (merged, _) = map("b").merged(&live).unwrap().unwrap();
+        assert_eq!(map("b").recorded(merged).unwrap()["data"]["c.yaml"], "own: 1\nurl: b\n");
     }
 }

@@ -1,77 +1,36 @@
-//! Waiting for a workload's pods, and saying which pod is in the way and why.
+//! Why a pod is not ready, and the evidence for it.
 
-use async_trait::async_trait;
 use serde_json::Value;
 
-use super::{Object, condition, items, text};
-use crate::{Condition, Probe, Progress, Resource as _, Result};
+use super::{condition, items, text};
+use crate::{Probe, Progress, Result};
 
 const CANNOT_PULL: [&str; 4] =
     ["ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"];
+/// Events that leave a pod in `ContainerCreating`.
+const CANNOT_START: [&str; 3] = ["FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox"];
 
-/// A workload's pods are of its current template, and ready.
-#[derive(Clone)]
-pub struct Rollout {
-    name: String,
-    path: String,
-    node: Option<String>,
+/// `name=value,…` of a mapping of labels.
+pub(super) fn selector(labels: &Value) -> String {
+    let pairs = labels.as_object().into_iter().flatten();
+    pairs.map(|(name, value)| format!("{name}={}", text(value, ""))).collect::<Vec<_>>().join(",")
 }
 
-impl Rollout {
-    /// Every replica of a Deployment.
-    pub fn of(workload: &Object) -> Self {
-        Self { name: workload.name().name, path: workload.path(), node: None }
-    }
-
-    /// A DaemonSet's pod on one node, so that a node that is down holds up no other.
-    pub fn on(workload: &Object, node: &str) -> Self {
-        Self { node: Some(node.to_owned()), ..Self::of(workload) }
-    }
-
-    async fn pods(&self, workload: &Value, probe: &Probe) -> Result<Vec<Value>> {
-        let labels = workload["spec"]["selector"]["matchLabels"].as_object().into_iter().flatten();
-        let labels: Vec<_> =
-            labels.map(|(name, value)| format!("{name}%3D{}", text(value, ""))).collect();
-        let node = self
-            .node
-            .as_ref()
-            .map(|node| format!("&fieldSelector=spec.nodeName%3D{node}"))
-            .unwrap_or_default();
-        let namespace = text(workload, "/metadata/namespace");
-        let list = probe
-            .get(&format!(
-                "/api/v1/namespaces/{namespace}/pods?labelSelector={}{node}",
-                labels.join(",")
-            ))
-            .await?;
-        let list = list.unwrap_or_default();
-        Ok(items(&list)
-            .iter()
-            .filter(|pod| pod["metadata"]["deletionTimestamp"].is_null())
-            .cloned()
-            .collect())
-    }
-
-    fn is_complete(&self, workload: &Value, pods: &[Value]) -> bool {
-        let status = &workload["status"];
-        if status["observedGeneration"].as_u64() < workload["metadata"]["generation"].as_u64() {
-            return false;
-        }
-        if self.node.is_some() {
-            let generation =
-                &workload["metadata"]["annotations"]["deprecated.daemonset.template.generation"];
-            return pods.iter().any(|pod| {
-                is_ready(pod) && &pod["metadata"]["labels"]["pod-template-generation"] == generation
-            });
-        }
-        let wanted = workload["spec"]["replicas"].as_u64().unwrap_or(1);
-        ["replicas", "updatedReplicas", "availableReplicas"]
-            .iter()
-            .all(|count| status[count].as_u64().unwrap_or(0) == wanted)
-    }
+/// The items at a collection's `path` that `selector` matches, but for those being deleted.
+pub(super) async fn list(path: &str, selector: &str, probe: &Probe) -> Result<Vec<Value>> {
+    let joint = if path.contains('?') { '&' } else { '?' };
+    let list =
+        probe.get(&format!("{path}{joint}labelSelector={}", selector.replace('=', "%3D"))).await?;
+    let staying = |item: &&Value| item["metadata"]["deletionTimestamp"].is_null();
+    Ok(items(&list.unwrap_or_default()).iter().filter(staying).cloned().collect())
 }
 
-fn is_ready(pod: &Value) -> bool {
+pub(super) fn path(pod: &Value) -> String {
+    let (namespace, name) = (text(pod, "/metadata/namespace"), text(pod, "/metadata/name"));
+    format!("/api/v1/namespaces/{namespace}/pods/{name}")
+}
+
+pub(super) fn is_ready(pod: &Value) -> bool {
     condition(pod, "Ready").is_some_and(|ready| ready["status"] == "True")
 }
 
@@ -82,39 +41,94 @@ fn describe(pod: &Value) -> String {
     }
 }
 
-/// Why a pod is not ready.
-fn diagnose(pod: &Value) -> Progress {
-    let name = describe(pod);
-    if let Some(scheduled) =
-        condition(pod, "PodScheduled").filter(|scheduled| scheduled["status"] == "False")
-    {
-        return Progress::Stuck(format!("{name} fits on no node: {}", text(scheduled, "/message")));
-    }
-    for container in items(&pod["status"]["containerStatuses"])
-        .iter()
-        .filter(|container| container["ready"] != true)
-    {
+fn ailing(pod: &Value) -> impl Iterator<Item = &Value> {
+    items(&pod["status"]["containerStatuses"]).iter().filter(|container| container["ready"] != true)
+}
+
+fn refusal(pod: &Value) -> Option<&str> {
+    let scheduled = condition(pod, "PodScheduled").filter(|it| it["status"] == "False")?;
+    Some(text(scheduled, "/message"))
+}
+
+/// The kubelet waits up to five minutes before it tries such a pod again.
+pub(super) fn is_backing_off(pod: &Value) -> bool {
+    ailing(pod).any(|container| {
         let reason = text(container, "/state/waiting/reason");
+        reason == "CrashLoopBackOff" || CANNOT_PULL.contains(&reason)
+    })
+}
+
+/// Why a pod is not ready, as far as its status tells.
+pub(super) fn diagnose(pod: &Value) -> Progress {
+    let name = describe(pod);
+    if let Some(why) = refusal(pod) {
+        return Progress::Stuck(format!("{name} fits on no node: {why}"));
+    }
+    let of_container = |container: &Value| {
+        let [reason, message] =
+            ["/state/waiting/reason", "/state/waiting/message"].map(|at| text(container, at));
         if CANNOT_PULL.contains(&reason) {
-            let (image, message) =
-                (text(container, "/image"), text(container, "/state/waiting/message"));
-            return Progress::Stuck(format!("{name} cannot pull {image}: {message}"));
+            let image = text(container, "/image");
+            return Some(Progress::Stuck(format!("{name} cannot pull {image}: {message}")));
         }
         let looping =
             container.pointer("/lastState/terminated").filter(|_| reason == "CrashLoopBackOff");
         if let Some(exit) = container.pointer("/state/terminated").or(looping) {
             let why = format!("{name} exited with status {}", exit["exitCode"]);
-            return Progress::Crashed { attempt: text(exit, "/containerID").to_owned(), why };
+            return Some(Progress::Crashed { attempt: text(exit, "/containerID").to_owned(), why });
         }
-        if !reason.is_empty() {
-            return Progress::Pending(format!("{name} is in {reason}"));
+        reason
+            .ends_with("Error")
+            .then(|| Progress::Stuck(format!("{name} cannot start: {message}")))
+    };
+    ailing(pod).find_map(of_container).unwrap_or_else(|| {
+        let mut reasons = ailing(pod).map(|container| text(container, "/state/waiting/reason"));
+        Progress::Pending(match reasons.find(|reason| !reason.is_empty()) {
+            Some(reason) => format!("{name} is in {reason}"),
+            None => format!("{name} is not ready"),
+        })
+    })
+}
+
+/// Like [`diagnose`], with what the nodes and the pod's events add.
+pub(super) async fn investigate(pod: &Value, probe: &Probe) -> Result<Progress> {
+    let is_creating = ailing(pod).any(|it| it["state"]["waiting"]["reason"] == "ContainerCreating");
+    Ok(match diagnose(pod) {
+        Progress::Stuck(why) if refusal(pod).is_some() => {
+            Progress::Stuck(why + &candidates(&pod["spec"], probe).await?)
         }
+        pending @ Progress::Pending(_) if is_creating => match events(pod, probe).await.pop() {
+            Some((reason, message)) if CANNOT_START.contains(&reason.as_str()) => {
+                Progress::Stuck(format!("{} cannot start: {message}", describe(pod)))
+            }
+            _ => pending,
+        },
+        other => other,
+    })
+}
+
+/// Which nodes the selector of a pod's spec matches, as a sentence to append.
+pub(super) async fn candidates(spec: &Value, probe: &Probe) -> Result<String> {
+    let selector = selector(&spec["nodeSelector"]);
+    if selector.is_empty() {
+        return Ok(String::new());
     }
-    Progress::Pending(format!("{name} is not ready"))
+    let state = |node: &Value| {
+        let state = match (node["spec"]["unschedulable"] == true, is_ready(node)) {
+            (true, _) => " (cordoned)",
+            (false, false) => " (not Ready)",
+            (false, true) => "",
+        };
+        format!("{}{state}", text(node, "/metadata/name"))
+    };
+    let nodes = list("/api/v1/nodes?limit=500", &selector, probe).await?;
+    let nodes: Vec<_> = nodes.iter().take(10).map(state).collect();
+    let nodes = if nodes.is_empty() { "no node".to_owned() } else { nodes.join(", ") };
+    Ok(format!(" The selector {selector} matches {nodes}."))
 }
 
 /// Each a reason and a message, oldest first.
-async fn events(object: &Value, probe: &Probe) -> Vec<(String, String)> {
+pub(super) async fn events(object: &Value, probe: &Probe) -> Vec<(String, String)> {
     let (namespace, uid) = (text(object, "/metadata/namespace"), text(object, "/metadata/uid"));
     let list = probe
         .get(&format!(
@@ -130,7 +144,7 @@ async fn events(object: &Value, probe: &Probe) -> Vec<(String, String)> {
         .collect()
 }
 
-async fn history(object: &Value, probe: &Probe) -> String {
+pub(super) async fn history(object: &Value, probe: &Probe) -> String {
     events(object, probe)
         .await
         .iter()
@@ -138,47 +152,15 @@ async fn history(object: &Value, probe: &Probe) -> String {
         .collect()
 }
 
-#[async_trait]
-impl Condition for Rollout {
-    fn name(&self) -> String {
-        format!("{} to be ready", self.name)
+/// The pod's events, and the last lines of each container that is not ready.
+pub(super) async fn evidence(pod: &Value, probe: &Probe) -> String {
+    let mut evidence = history(pod, probe).await;
+    for container in ailing(pod) {
+        let (path, name) = (path(pod), text(container, "/name"));
+        let log = probe.get_text(&format!("{path}/log?container={name}&tailLines=15")).await;
+        evidence.extend(log.map(|log| format!("last lines of {}:\n{log}", describe(pod))));
     }
-
-    async fn check(&self, probe: &Probe) -> Result<Progress> {
-        let Some(workload) = probe.get(&self.path).await? else {
-            return Ok(Progress::Pending("it does not exist yet".into()));
-        };
-        let pods = self.pods(&workload, probe).await?;
-        if self.is_complete(&workload, &pods) {
-            return Ok(Progress::Met);
-        }
-        Ok(match pods.iter().find(|pod| !is_ready(pod)) {
-            Some(pod) => diagnose(pod),
-            None if !pods.is_empty() => Progress::Pending("its pods are being replaced".into()),
-            None => match events(&workload, probe).await.pop() {
-                Some((reason, message)) if reason == "FailedCreate" => {
-                    Progress::Stuck(format!("{} gets no pod: {message}", self.name))
-                }
-                _ => Progress::Pending("it has no pod yet".into()),
-            },
-        })
-    }
-
-    async fn evidence(&self, probe: &Probe) -> String {
-        let Ok(Some(workload)) = probe.get(&self.path).await else { return String::new() };
-        let pods = self.pods(&workload, probe).await.unwrap_or_default();
-        let Some(pod) = pods.iter().find(|pod| !is_ready(pod)) else {
-            return history(&workload, probe).await;
-        };
-        let (namespace, name) = (text(pod, "/metadata/namespace"), text(pod, "/metadata/name"));
-        let logs = probe
-            .get_text(&format!("/api/v1/namespaces/{namespace}/pods/{name}/log?tailLines=15"))
-            .await;
-        let logs = logs
-            .map(|logs| format!("last lines of {}:\n{logs}", describe(pod)))
-            .unwrap_or_default();
-        history(pod, probe).await + &logs
-    }
+    evidence
 }
 
 #[cfg(test)]
@@ -208,5 +190,14 @@ mod tests {
         });
         let why = "pod p on n exited with status 3".to_owned();
         assert_eq!(diagnose(&pod(looping)), Progress::Crashed { attempt: "c1".into(), why });
+    }
+
+    #[test]
+    fn a_container_that_crashes_outweighs_one_that_waits() {
+        let mut pod = pod(json!({ "state": { "waiting": { "reason": "ContainerCreating" } } }));
+        assert_eq!(diagnose(&pod), Progress::Pending("pod p on n is in ContainerCreating".into()));
+        let dead = json!({ "state": { "terminated": { "exitCode": 1 } } });
+        pod["status"]["containerStatuses"].as_array_mut().unwrap().push(dead);
+        assert!(matches!(diagnose(&pod), Progress::Crashed { .. }));
     }
 }

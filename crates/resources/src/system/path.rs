@@ -10,11 +10,17 @@ pub struct Directory {
     path: String,
     mode: u32,
     owner: &'static str,
+    seed: bool,
 }
 
 impl Directory {
     pub fn new(path: impl Into<String>, mode: u32) -> Self {
-        Self { path: path.into(), mode, owner: "root" }
+        Self { path: path.into(), mode, owner: "root", seed: false }
+    }
+
+    /// Made only if absent, because its mode and owner are the operator's afterwards.
+    pub fn seed(self) -> Self {
+        Self { seed: true, ..self }
     }
 
     pub fn owner(self, owner: &'static str) -> Self {
@@ -45,7 +51,7 @@ impl Resource for Directory {
             )));
         }
         let differs = entry.mode & 0o777 != self.mode || entry.owner != self.owner;
-        Ok(differs.then(|| {
+        Ok((differs && !self.seed).then(|| {
             Change::new(Action::Update, format!("mode {:04o}, owner {}", self.mode, self.owner))
         }))
     }

@@ -41,6 +41,7 @@ pub(super) const LAYOUT: Layout = Layout {
     kubelet_certificates: "/var/lib/kubelet/pki",
     signing_requests: "/apis/certificates.k8s.io/v1/certificatesigningrequests",
     bootstrapper: "system:bootstrappers:install",
+    keys: PKI,
     named_certificates: "/etc/kubernetes/pki/named",
     etcd_ca: "/etc/kubernetes/pki/etcd/ca.crt",
     etcd_server: "/etc/kubernetes/pki/etcd/server",

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{LAYOUT, MASTER};
 use crate::{
     plane::common::{api_names, kubelet_seeds},
-    trust::{Anchor, Ca, Home, Identity, Root, Secret},
+    trust::{Anchor, CATALOG_KEYS, Ca, Home, Identity, Root, Secret},
 };
 
 pub(super) fn roots(cluster: &Cluster, now: Timestamp) -> Vec<Root> {
@@ -23,7 +23,7 @@ pub(super) fn roots(cluster: &Cluster, now: Timestamp) -> Vec<Root> {
         key: KeyKind::Rsa4096,
         days: days.etcd,
     };
-    vec![
+    let mut roots = vec![
         root(Ca::Cluster, "ca", format!("openshift-signer@{time}")),
         // Two CAs must not share a subject.
         root(Ca::FrontProxy, "front-proxy-ca", format!("openshift-signer@{}", time + 1)),
@@ -34,7 +34,12 @@ pub(super) fn roots(cluster: &Cluster, now: Timestamp) -> Vec<Root> {
             format!("openshift-service-serving-signer@{time}"),
         ),
         Root { ca: Ca::Etcd, stem: "/etc/etcd/ca/ca".into(), spec: etcd },
-    ]
+    ];
+    roots.extend(cluster.config.hosted.catalog.on().map(|_| Root {
+        stem: format!("{CATALOG_KEYS}/ca"),
+        ..root(Ca::Catalog, "ca", "service-catalog-signer".into())
+    }));
+    roots
 }
 
 pub(super) const SESSION_SECRETS: &str = "/etc/origin/master/session-secrets.yaml";

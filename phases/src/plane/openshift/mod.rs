@@ -39,6 +39,7 @@ pub(super) const LAYOUT: Layout = Layout {
     kubelet_certificates: "/etc/origin/node/certificates",
     signing_requests: "/apis/certificates.k8s.io/v1beta1/certificatesigningrequests",
     bootstrapper: "system:serviceaccount:openshift-infra:node-bootstrapper",
+    keys: MASTER,
     named_certificates: "/etc/origin/master/named_certificates",
     etcd_ca: "/etc/etcd/ca.crt",
     etcd_server: "/etc/etcd/server",

@@ -90,7 +90,7 @@ impl Api {
 }
 
 impl NamedCertificate {
-    fn read(item: &Value) -> Result<Self, String> {
+    pub(super) fn read(item: &Value) -> Result<Self, String> {
         let certificate = load(item, "certfile", Certificate::parse)?;
         let key = load(item, "keyfile", Key::parse)?;
         let authority =

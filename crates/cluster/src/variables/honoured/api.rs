@@ -22,7 +22,7 @@ variables! {
     /// Where pods run unless their project says otherwise. Default: on compute nodes.
     DEFAULT_NODE_SELECTOR: String = "osm_default_node_selector", only Origin;
     /// The domain of routes.
-    DEFAULT_SUBDOMAIN: DnsName = "openshift_master_default_subdomain", only Origin;
+    DEFAULT_SUBDOMAIN: DnsName = "openshift_master_default_subdomain";
     /// Certificates for the API's public names: a list of mappings with `certfile`, `keyfile`, `cafile` and `names`.
     NAMED_CERTIFICATES: Vec<Value> = "openshift_master_named_certificates";
 }

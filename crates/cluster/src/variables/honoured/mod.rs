@@ -21,12 +21,16 @@ macro_rules! variables {
 
 mod api;
 mod base;
+mod consoles;
+mod hosted;
 mod network;
 
 pub use api::*;
 pub use base::*;
+pub use consoles::*;
+pub use hosted::*;
 pub use network::*;
 
 pub fn honoured() -> impl Iterator<Item = &'static About> {
-    [base::ALL, api::ALL, network::ALL].into_iter().flatten().copied()
+    [base::ALL, api::ALL, network::ALL, hosted::ALL, consoles::ALL].into_iter().flatten().copied()
 }

@@ -1,0 +1,89 @@
+//! An operator's changes to a workload, in the form that openshift-ansible's `edits` have.
+
+use inventory::Value;
+
+const MAX_DEPTH: usize = 32;
+
+#[derive(Clone, Debug)]
+pub struct Edit {
+    path: Vec<Part>,
+    action: Action,
+    value: Value,
+}
+
+#[derive(Clone, Debug)]
+enum Part {
+    Field(String),
+    Index(usize),
+}
+
+#[derive(Clone, Copy, Debug, Default, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+enum Action {
+    #[default]
+    Put,
+    Append,
+    /// Sets some fields of a mapping, or adds to a list what it lacks.
+    Update,
+}
+
+impl Edit {
+    pub(super) fn read(item: &Value) -> Result<Self, String> {
+        let part = |text: &str| match text.strip_suffix(']') {
+            Some(index) => index.parse().ok().map(Part::Index),
+            None => (!text.is_empty()).then(|| Part::Field(text.to_owned())),
+        };
+        let path: Option<Vec<_>> =
+            item["key"].as_str().and_then(|key| key.split(['.', '[']).map(part).collect());
+        let path = path
+            .filter(|path| {
+                (2..=MAX_DEPTH).contains(&path.len()) && matches!(&path[0], Part::Field(_))
+            })
+            .ok_or("needs a `key` such as spec.template.spec.containers[0].env")?;
+        let action = item.get("action").map_or(Some(Action::Put), |it| it.as_str()?.parse().ok());
+        Ok(Self {
+            path,
+            action: action.ok_or("has an `action` other than put, append or update")?,
+            value: item.get("value").ok_or("has no `value`")?.clone(),
+        })
+    }
+
+    /// What the path lacks is made; an index past a list's end adds an item.
+    pub fn apply(&self, workload: &mut Value) {
+        let place = self.path.iter().fold(workload, |place, part| match part {
+            Part::Field(name) => {
+                if !place.is_object() {
+                    *place = Value::Null;
+                }
+                &mut place[name]
+            }
+            Part::Index(index) => {
+                let mut items = into_list(place.take());
+                let index = items.len().min(*index);
+                items.resize(items.len().max(index + 1), Value::Null);
+                *place = items.into();
+                &mut place[index]
+            }
+        });
+        *place = match (self.action, place.take(), self.value.clone()) {
+            (Action::Update, Value::Object(mut fields), Value::Object(more)) => {
+                fields.extend(more);
+                fields.into()
+            }
+            (Action::Update, list @ Value::Array(_), item) | (Action::Append, list, item) => {
+                let mut items = into_list(list);
+                // A second variable of one name would never be in order.
+                items.retain(|old| {
+                    *old != item && (old["name"].is_null() || old["name"] != item["name"])
+                });
+                items.push(item);
+                items.into()
+            }
+            (_, _, value) => value,
+        };
+    }
+}
+
+fn into_list(value: Value) -> Vec<Value> {
+    if let Value::Array(items) = value { items } else { Vec::new() }
+}

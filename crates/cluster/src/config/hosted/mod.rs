@@ -1,0 +1,154 @@
+//! What runs on the cluster: routers, the registry, consoles and the service catalog.
+
+mod catalog;
+mod consoles;
+mod edit;
+mod examples;
+mod placement;
+mod registry;
+mod router;
+mod storage;
+
+use std::collections::BTreeMap;
+
+pub use catalog::{AnsibleBroker, Catalog, TemplateBroker, Wanted};
+pub use consoles::{ClusterConsole, Consoles, WebConsole};
+pub use edit::Edit;
+pub use examples::{Example, Examples};
+use inventory::Value;
+pub use placement::{Place, Placement, Selector};
+pub use registry::{Registry, Termination};
+pub use router::Router;
+pub use storage::{AccessModes, Claim, Export, Storage, StorageKind, Volume, VolumeSource};
+
+use super::{Api, HostConfig, NamedCertificate, Network, Software};
+use crate::{Product, variables::*};
+
+#[derive(Clone, Debug)]
+pub struct Hosted {
+    /// By name, each with its node selector.
+    pub projects: BTreeMap<String, String>,
+    pub routers: Vec<Router>,
+    pub registry: Option<Registry>,
+    /// The registry's, which is made even without it. `None` if it is of an unsupported kind.
+    pub storage: Option<Storage>,
+    pub registry_address: Option<std::net::Ipv4Addr>,
+    pub examples: Option<Examples>,
+    pub consoles: Consoles,
+    pub catalog: Wanted<Catalog>,
+    pub template_broker: Wanted<TemplateBroker>,
+    pub ansible_broker: Wanted<AnsibleBroker>,
+}
+
+/// What every component has.
+#[derive(Clone, Debug)]
+pub struct Pods {
+    pub image: String,
+    pub replicas: u16,
+    pub placement: Placement,
+}
+
+/// What the components' settings are read against.
+#[derive(Clone, Copy)]
+pub(super) struct Context<'a> {
+    pub(super) vars: Vars<'a>,
+    pub(super) hosts: &'a [HostConfig],
+    pub(super) software: &'a Software,
+    pub(super) api: &'a Api,
+    pub(super) network: &'a Network,
+}
+
+impl Hosted {
+    pub(super) fn read(context: Context) -> Self {
+        let storage = Storage::read(context);
+        let registry = storage.as_ref().and_then(|storage| Registry::read(context, storage));
+        let catalog = Catalog::read(context);
+        Self {
+            projects: projects(context),
+            routers: Router::read_all(context),
+            registry_address: registry::address(context),
+            examples: Examples::read(context),
+            consoles: Consoles::read(context, registry.as_ref()),
+            template_broker: TemplateBroker::read(context, &catalog),
+            ansible_broker: AnsibleBroker::read(context, &catalog),
+            catalog,
+            registry,
+            storage,
+        }
+    }
+}
+
+impl Context<'_> {
+    fn is_openshift(self) -> bool {
+        self.vars.product == Some(Product::Origin)
+    }
+
+    /// Whether one of OpenShift's own components is on, which it is by default.
+    fn has(self, switch: &Variable<bool>) -> bool {
+        self.is_openshift() && self.vars.get(switch).unwrap_or(true)
+    }
+
+    fn word(self, variable: &Variable<Word>) -> Option<String> {
+        self.vars.get(variable).map(|word| word.0)
+    }
+
+    fn image(self, variable: &Variable<Word>, component: &str) -> String {
+        self.software.image_by(self.word(variable).as_deref(), component)
+    }
+
+    fn masters(self) -> u16 {
+        self.hosts.iter().filter(|host| host.roles.master).count().try_into().unwrap_or(u16::MAX)
+    }
+
+    fn certificate(self, variable: &Variable<Value>) -> Option<NamedCertificate> {
+        let read = supplied(&self.vars.get(variable)?);
+        read.map_err(|why| self.vars.reject(variable, why)).ok()?
+    }
+}
+
+/// An empty mapping is openshift-ansible's way to give no certificate.
+fn supplied(files: &Value) -> Result<Option<NamedCertificate>, String> {
+    match files {
+        Value::Null => Ok(None),
+        Value::Object(fields) if fields.is_empty() => Ok(None),
+        Value::Object(_) => NamedCertificate::read(files).map(Some),
+        _ => Err("is not a mapping with `certfile` and `keyfile`".into()),
+    }
+}
+
+/// Whether Kubernetes takes `name` for a namespace or a Service.
+fn is_label(name: &str) -> bool {
+    !name.contains('.') && DnsName::parse(name).is_some_and(|parsed| parsed.0 == name)
+}
+
+fn projects(context: Context) -> BTreeMap<String, String> {
+    let read = |variable: &Variable<Value>| {
+        let project = |(name, settings): (&String, &Value)| {
+            let selector = settings.as_object()?.get("default_node_selector");
+            let selector = selector.map_or(Some(Selector::default()), Selector::parse)?;
+            is_label(name).then(|| (name.clone(), selector.to_string()))
+        };
+        let projects: Option<BTreeMap<_, _>> = context
+            .vars
+            .get(variable)?
+            .as_object()
+            .and_then(|all| all.iter().map(project).collect());
+        if projects.is_none() {
+            let example = "{'name': {'default_node_selector': 'KEY=VALUE'}}";
+            context
+                .vars
+                .reject(variable, format!("must be like {example}, with names in lower case"));
+        }
+        projects
+    };
+    let usual = ["default", "openshift-infra", "openshift-logging"]
+        .into_iter()
+        .filter(|_| context.is_openshift())
+        .map(|name| (name.to_owned(), String::new()));
+    let mut projects = read(&DEFAULT_PROJECTS).unwrap_or_else(|| usual.collect());
+    projects.extend(read(&ADDITIONAL_PROJECTS).unwrap_or_default());
+    projects
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,193 @@
+//! Where a component's pods go, and whether any node of the inventory can take them.
+
+use std::{collections::BTreeMap, fmt};
+
+use host::HostName;
+use inventory::{Location, Value, Var};
+
+use super::Context;
+use crate::{Finding, HostConfig, Severity, variables::*};
+
+/// The name by which to turn these findings off, for nodes that were labelled by hand.
+const CHECK: &str = "pod_placement";
+
+/// Labels that a node must have.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Selector(pub BTreeMap<String, String>);
+
+impl Selector {
+    /// From `KEY=VALUE,…` or a mapping.
+    pub(crate) fn parse(value: &Value) -> Option<Self> {
+        let pairs: Option<Vec<_>> = match value {
+            Value::Object(fields) => {
+                fields.iter().map(|(key, value)| Some((key.clone(), text(value)?))).collect()
+            }
+            other => text(other)?
+                .split(',')
+                .filter(|pair| !pair.trim().is_empty())
+                .map(|pair| pair.split_once('=').map(|(k, v)| (k.trim().into(), v.trim().into())))
+                .collect(),
+        };
+        let plain = |text: &str, extra: &str| {
+            text.chars().all(|c| c.is_ascii_alphanumeric() || extra.contains(c))
+        };
+        let is_label = |(key, value): &(String, String)| {
+            !key.is_empty() && plain(key, "-_./") && plain(value, "-_.")
+        };
+        pairs
+            .filter(|pairs| pairs.iter().all(is_label))
+            .map(|pairs| Self(pairs.into_iter().collect()))
+    }
+
+    fn of_role(role: &str) -> Self {
+        Self([(format!("node-role.kubernetes.io/{role}"), "true".into())].into())
+    }
+
+    /// What the kubelet labels its node with is not in the inventory, and is taken to match.
+    fn matches(&self, host: &HostConfig, hosts: &[HostConfig]) -> bool {
+        let is_called = |host: &HostConfig, name: &str| {
+            host.node_name.as_deref().unwrap_or(host.name().as_str()) == name
+        };
+        self.0.iter().all(|(key, value)| match key.as_str() {
+            "kubernetes.io/hostname" => {
+                is_called(host, value) || !hosts.iter().any(|other| is_called(other, value))
+            }
+            "node-role.kubernetes.io/control-plane" if host.roles.master => true,
+            key if key.trim_start_matches("beta.").starts_with("kubernetes.io/") => true,
+            key => host.node.as_ref().is_some_and(|node| node.group.labels.get(key) == Some(value)),
+        })
+    }
+}
+
+impl fmt::Display for Selector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let pairs: Vec<_> = self.0.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        f.write_str(&pairs.join(","))
+    }
+}
+
+impl FromVar for Selector {
+    const MAY_BE_EMPTY: bool = true;
+
+    fn from_var(var: &Var) -> Result<Self, String> {
+        Self::parse(&structure(var)).ok_or("labels, as KEY=VALUE,… or {'KEY': 'VALUE'}".into())
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// With no label, any node.
+    Labelled(Selector),
+    /// By name, whatever their labels.
+    Masters,
+}
+
+#[derive(Clone, Debug)]
+pub struct Placement {
+    pub place: Place,
+    /// The hosts of the inventory that can take the pods.
+    pub nodes: Vec<HostName>,
+}
+
+/// Where a component goes unless the inventory says otherwise.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Usually {
+    /// On infra nodes, else on the masters, whose addresses a wildcard record can name.
+    Edge,
+    Infra,
+    /// On infra nodes if any will take it.
+    Anywhere,
+    Masters,
+    /// A DaemonSet's pods, which a cordon does not keep out.
+    EveryMaster,
+}
+
+/// A selector that the inventory gives, and its line.
+pub(super) type Given<'a> = Option<(Selector, Option<&'a Location>)>;
+
+impl<'a> Context<'a> {
+    pub(super) fn selector(self, variable: &Variable<Selector>) -> Given<'a> {
+        Some((self.vars.get(variable)?, self.vars.location(variable)))
+    }
+
+    /// `what` names the component in a sentence.
+    pub(super) fn place(self, what: &str, given: Given<'a>, usually: Usually) -> Placement {
+        let is_vital = matches!(usually, Usually::Edge | Usually::Infra);
+        let is_infra = is_vital || usually == Usually::Anywhere;
+        let given = given.or_else(|| self.selector(&INFRA_SELECTOR).filter(|_| is_infra));
+        let usual = Selector::of_role(if is_infra { "infra" } else { "master" });
+        let (selector, location) = given.clone().unwrap_or((usual, None));
+        let nodes = |fits: &dyn Fn(&HostConfig) -> bool| -> Vec<_> {
+            let takes_pods = |host: &&HostConfig| {
+                let open = |node: &crate::NodeConfig| node.schedulable != Some(false);
+                host.node.as_ref().is_some_and(|node| usually == Usually::EveryMaster || open(node))
+            };
+            self.hosts
+                .iter()
+                .filter(takes_pods)
+                .filter(|host| fits(host))
+                .map(|host| host.name().clone())
+                .collect()
+        };
+        let matches = |host: &HostConfig| host.roles.node && selector.matches(host, self.hosts);
+        let asked = Placement { nodes: nodes(&matches), place: Place::Labelled(selector.clone()) };
+        // A node without a group has drawn its own error.
+        let is_unread = self.hosts.iter().any(|host| host.roles.node && host.node.is_none());
+        if !asked.nodes.is_empty() || is_unread || !self.checks_placement() {
+            return asked;
+        }
+        let cordoned = self.hosts.iter().find(|host| matches(host));
+        let masters = Placement { nodes: nodes(&|host| host.roles.master), place: Place::Masters };
+        let any =
+            Placement { nodes: nodes(&|_| true), place: Place::Labelled(Selector::default()) };
+        let (helped, place) = match usually {
+            Usually::Infra | Usually::Anywhere => (any, "any node"),
+            _ if masters.nodes.is_empty() => (any, "any node"),
+            _ => (masters, "the masters"),
+        };
+        if given.is_none() && !helped.nodes.is_empty() && !(is_vital && cordoned.is_some()) {
+            let message = format!("no schedulable node has {selector}, so {what} runs on {place}");
+            self.vars.findings.push(Finding::note(CHECK, message));
+            return helped;
+        }
+        let (why, help) = match cordoned {
+            Some(host) => (
+                format!(
+                    "the nodes that have {selector}, such as {}, are unschedulable",
+                    host.name()
+                ),
+                format!("set {SCHEDULABLE}=true for one, or change the selector"),
+            ),
+            None => (
+                format!("no node has {selector}"),
+                format!("add the label to a group in {NODE_GROUPS}, or change the selector"),
+            ),
+        };
+        let location = location.or(cordoned.map(|host| &host.location));
+        self.misplaced(
+            Severity::Error,
+            format!("{what} could run nowhere: {why}"),
+            &help,
+            location,
+        );
+        asked
+    }
+
+    pub(super) fn checks_placement(self) -> bool {
+        !self.hosts.first().is_some_and(|master| master.disables(CHECK))
+    }
+
+    pub(super) fn misplaced(
+        self,
+        severity: Severity,
+        message: String,
+        help: &str,
+        at: Option<&Location>,
+    ) {
+        if self.checks_placement() {
+            let help =
+                format!("{help}; for nodes that you label by hand, add {CHECK} to {DISABLE_CHECK}");
+            self.vars.findings.push(Finding::new(severity, CHECK, message).help(help).at(at));
+        }
+    }
+}

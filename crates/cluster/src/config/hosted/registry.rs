@@ -1,0 +1,129 @@
+//! The cluster's own image registry.
+
+use std::net::Ipv4Addr;
+
+use super::{Context, Edit, Pods, Storage, VolumeSource, placement::Usually};
+use crate::{Finding, NamedCertificate, variables::*};
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames,
+)]
+#[strum(serialize_all = "lowercase")]
+pub enum Termination {
+    Passthrough,
+    Reencrypt,
+}
+
+#[derive(Clone, Debug)]
+pub struct Registry {
+    pub pods: Pods,
+    pub insecure: bool,
+    pub certificate_days: u32,
+    /// Its name outside the cluster.
+    pub host: String,
+    /// For that name.
+    pub certificate: Option<NamedCertificate>,
+    pub termination: Termination,
+    pub pulls_through: bool,
+    pub takes_schema_2: bool,
+    pub enforces_quota: bool,
+    pub log_level: String,
+    pub environment: Pairs,
+    pub edits: Vec<Edit>,
+}
+
+impl Registry {
+    /// Its name inside the cluster.
+    pub const SERVICE: &str = "docker-registry.default.svc";
+    pub const PORT: u16 = 5000;
+
+    pub(super) fn read(context: Context, storage: &Storage) -> Option<Self> {
+        let vars = context.vars;
+        if vars.get(&REGISTRY) == Some(false) {
+            return None;
+        }
+        let pods = Pods {
+            image: if context.is_openshift() {
+                context.image(&REGISTRY_IMAGE, "docker-registry")
+            } else {
+                context
+                    .word(&DISTRIBUTION_IMAGE)
+                    .unwrap_or_else(|| context.software.library("registry", "2.8.3"))
+            },
+            replicas: vars.get(&REGISTRY_REPLICAS).unwrap_or(1),
+            placement: context.place(
+                "the registry",
+                context.selector(&REGISTRY_SELECTOR),
+                Usually::Infra,
+            ),
+        };
+        check_sharing(context, &pods, storage);
+        let certificate = context.certificate(&REGISTRY_CERTIFICATE);
+        let usual =
+            if certificate.is_some() { Termination::Reencrypt } else { Termination::Passthrough };
+        let termination = vars.get(&REGISTRY_TERMINATION).unwrap_or(usual);
+        let serves_nodes =
+            |it: &NamedCertificate| it.names.iter().any(|name| name == Self::SERVICE);
+        if termination == Termination::Passthrough && !certificate.as_ref().is_none_or(serves_nodes)
+        {
+            let message = format!(
+                "with passthrough, nodes would be shown a certificate that lacks {}",
+                Self::SERVICE
+            );
+            let help = format!("set {REGISTRY_TERMINATION}=reencrypt");
+            vars.report(&REGISTRY_CERTIFICATE, Finding::error("registry", message).help(help));
+        }
+        let log_level = context.word(&REGISTRY_LOG_LEVEL).unwrap_or_else(|| "info".into());
+        if !["error", "warn", "info", "debug"].contains(&log_level.as_str()) {
+            vars.reject(&REGISTRY_LOG_LEVEL, "must be one of: error, warn, info, debug");
+        }
+        let default_host = || format!("docker-registry-default.{}", context.api.subdomain);
+        Some(Self {
+            pods,
+            insecure: vars.get(&REGISTRY_INSECURE).unwrap_or(false),
+            certificate_days: vars.get(&REGISTRY_CERT_DAYS).map_or(730, |days| days.get().into()),
+            host: vars.get(&REGISTRY_HOST).map_or_else(default_host, |name| name.0),
+            certificate,
+            termination,
+            pulls_through: vars.get(&REGISTRY_PULLTHROUGH).unwrap_or(true),
+            takes_schema_2: vars.get(&REGISTRY_SCHEMA_2).unwrap_or(true),
+            enforces_quota: vars.get(&REGISTRY_QUOTA).unwrap_or(false),
+            log_level,
+            environment: vars.get(&REGISTRY_ENVIRONMENT).unwrap_or_default(),
+            edits: vars.each(&REGISTRY_EDITS, Edit::read).unwrap_or_default(),
+        })
+    }
+}
+
+/// An image that one pod stored must be there for the next.
+fn check_sharing(context: Context, pods: &Pods, storage: &Storage) {
+    let vars = context.vars;
+    let help = format!("set {STORAGE_KIND} to a kind that nodes share");
+    if matches!(storage, Storage::Ephemeral) && pods.replicas > 1 {
+        let message = format!(
+            "each of the registry's {} pods will have only the images that were pushed to it",
+            pods.replicas
+        );
+        vars.report(&REGISTRY_REPLICAS, Finding::warning("storage", message).help(help));
+    } else if matches!(storage.source(), Some(VolumeSource::HostPath(_)))
+        && pods.placement.nodes.len() > 1
+    {
+        let message = format!(
+            "the registry may run on {} nodes, and its images stay on one",
+            pods.placement.nodes.len()
+        );
+        let help = format!("make {REGISTRY_SELECTOR} match one node, or {help}");
+        vars.report(&STORAGE_KIND, Finding::warning("storage", message).help(help));
+    }
+}
+
+/// Kubernetes' nodes do not resolve the cluster's names, so they must know it beforehand.
+pub(super) fn address(context: Context) -> Option<Ipv4Addr> {
+    let (given, services) = (context.vars.get(&REGISTRY_ADDRESS), context.network.services);
+    if given.is_some_and(|address| !services.contains(&address)) {
+        context
+            .vars
+            .reject(&REGISTRY_ADDRESS, format!("is outside the service network {services}"));
+    }
+    given.or((!context.is_openshift()).then(|| context.network.service_address(11)))
+}

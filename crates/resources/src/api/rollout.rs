@@ -1,0 +1,226 @@
+//! Waiting for a workload's pods, and saying which pod is in the way.
+
+use async_trait::async_trait;
+use serde_json::Value;
+
+use super::{Object, condition, pods, text};
+use crate::{Condition, Probe, Progress, Resource as _, Result};
+
+const GENERATION: &str = "deprecated.daemonset.template.generation";
+const REVISION: &str = "deployment.kubernetes.io/revision";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    DaemonSet,
+    Deployment,
+    /// OpenShift's, which a deployer pod rolls out.
+    DeploymentConfig,
+}
+
+/// A workload as the API has it.
+pub(super) struct Live<'a>(pub(super) &'a Value);
+
+impl Live<'_> {
+    fn kind(&self) -> Kind {
+        match text(self.0, "/kind") {
+            "DaemonSet" => Kind::DaemonSet,
+            "DeploymentConfig" => Kind::DeploymentConfig,
+            _ => Kind::Deployment,
+        }
+    }
+
+    fn count(&self, name: &str) -> u64 {
+        self.0["status"][name].as_u64().unwrap_or(0)
+    }
+
+    /// Until then, its status is that of an earlier version.
+    pub(super) fn is_seen(&self) -> bool {
+        Some(self.count("observedGeneration")) >= self.0["metadata"]["generation"].as_u64()
+    }
+
+    pub(super) fn awaits_deployer(&self) -> bool {
+        let progress = condition(self.0, "Progressing").map(|it| text(it, "/reason"));
+        self.kind() == Kind::DeploymentConfig
+            && progress != Some("NewReplicationControllerAvailable")
+    }
+
+    /// Why the deployer gave up, if it has. Nothing then tries again.
+    pub(super) fn abandoned(&self) -> Option<&str> {
+        let progress = condition(self.0, "Progressing").filter(|it| it["status"] == "False")?;
+        self.awaits_deployer().then(|| text(progress, "/message"))
+    }
+
+    pub(super) fn is_complete(&self) -> bool {
+        let all = |counts: &[&str], wanted| counts.iter().all(|name| self.count(name) == wanted);
+        let is_whole = if self.kind() == Kind::DaemonSet {
+            let wanted = self.count("desiredNumberScheduled");
+            wanted > 0 && all(&["updatedNumberScheduled", "numberAvailable"], wanted)
+        } else {
+            let wanted = self.0["spec"]["replicas"].as_u64().unwrap_or(0);
+            all(&["replicas", "updatedReplicas", "availableReplicas"], wanted)
+        };
+        is_whole && self.is_seen() && !self.awaits_deployer()
+    }
+
+    fn collection(&self, api: &str, plural: &str) -> String {
+        format!("{api}/namespaces/{}/{plural}", text(self.0, "/metadata/namespace"))
+    }
+
+    fn version(&self) -> String {
+        format!("{}-{}", text(self.0, "/metadata/name"), self.count("latestVersion"))
+    }
+
+    /// What makes the pods of the current template, and the selector of those pods.
+    async fn maker(&self, probe: &Probe) -> Result<Option<(Value, String)>> {
+        let annotation = |object: &Value, name| object["metadata"]["annotations"][name].clone();
+        let selector = |of: &Value| pods::selector(&of["spec"]["selector"]["matchLabels"]);
+        Ok(match self.kind() {
+            Kind::DaemonSet => {
+                let generation = annotation(self.0, GENERATION);
+                let current = format!("pod-template-generation={}", text(&generation, ""));
+                Some((self.0.clone(), format!("{},{current}", selector(self.0))))
+            }
+            Kind::Deployment => {
+                let path = self.collection("/apis/apps/v1", "replicasets");
+                let sets = pods::list(&path, &selector(self.0), probe).await?;
+                let current =
+                    |set: &Value| annotation(set, REVISION) == annotation(self.0, REVISION);
+                sets.into_iter().find(current).map(|set| (set.clone(), selector(&set)))
+            }
+            Kind::DeploymentConfig => {
+                let (path, name) =
+                    (self.collection("/api/v1", "replicationcontrollers"), self.version());
+                let controller = probe.get(&format!("{path}/{name}")).await?;
+                controller.map(|controller| (controller, format!("deployment={name}")))
+            }
+        })
+    }
+
+    /// The pods of the current template, then its deployer's. Older ones are on their way out.
+    pub(super) async fn pods(&self, node: Option<&str>, probe: &Probe) -> Result<Vec<Value>> {
+        let Some((_, selector)) = self.maker(probe).await? else { return Ok(Vec::new()) };
+        let mut path = self.collection("/api/v1", "pods");
+        path.extend(node.map(|node| format!("?fieldSelector=spec.nodeName%3D{node}")));
+        let mut found = pods::list(&path, &selector, probe).await?;
+        if self.awaits_deployer() {
+            let selector = format!("openshift.io/deployer-pod-for.name={}", self.version());
+            found.extend(pods::list(&path, &selector, probe).await?);
+        }
+        found.retain(|pod| pod["status"]["phase"] != "Succeeded");
+        Ok(found)
+    }
+
+    /// Why it has no pod that could be blamed.
+    async fn without_pods(&self, name: &str, probe: &Probe) -> Result<Progress> {
+        if let Some(why) = self.abandoned() {
+            return Ok(Progress::Stuck(format!("the rollout of {name} has failed: {why}")));
+        }
+        if self.kind() == Kind::DaemonSet && self.count("desiredNumberScheduled") == 0 {
+            let candidates = pods::candidates(&self.0["spec"]["template"]["spec"], probe).await?;
+            return Ok(Progress::Stuck(format!("{name} has no node to run on.{candidates}")));
+        }
+        let maker = self.maker(probe).await?.map(|(maker, _)| maker);
+        for object in maker.iter().chain((self.kind() != Kind::DaemonSet).then_some(self.0)) {
+            if let Some((reason, message)) = pods::events(object, probe).await.pop()
+                && reason == "FailedCreate"
+            {
+                return Ok(Progress::Stuck(format!("{name} gets no pod: {message}")));
+            }
+        }
+        Ok(Progress::Pending("its pods are being made".into()))
+    }
+}
+
+/// A workload's pods are of its current template, and ready.
+#[derive(Clone)]
+pub struct Rollout {
+    name: String,
+    path: String,
+    node: Option<String>,
+}
+
+impl Rollout {
+    /// Every pod of a Deployment, DeploymentConfig or DaemonSet.
+    pub fn of(workload: &Object) -> Self {
+        Self { name: workload.name().name, path: workload.path(), node: None }
+    }
+
+    /// A DaemonSet's pod on one node, so that a node that is down holds up no other.
+    pub fn on(workload: &Object, node: &str) -> Self {
+        Self { node: Some(node.to_owned()), ..Self::of(workload) }
+    }
+}
+
+/// Of the pods that are not ready, one that has a fault before one that is only slow.
+fn worst(found: &[Value]) -> Option<&Value> {
+    let unready = found.iter().filter(|pod| !pods::is_ready(pod));
+    unready.min_by_key(|pod| matches!(pods::diagnose(pod), Progress::Pending(_)))
+}
+
+#[async_trait]
+impl Condition for Rollout {
+    fn name(&self) -> String {
+        format!("{} to be ready", self.name)
+    }
+
+    async fn check(&self, probe: &Probe) -> Result<Progress> {
+        let Some(workload) = probe.get(&self.path).await? else {
+            return Ok(Progress::Pending("it does not exist yet".into()));
+        };
+        let live = Live(&workload);
+        if live.is_complete() && self.node.is_none() {
+            return Ok(Progress::Met);
+        }
+        if !live.is_seen() {
+            return Ok(Progress::Pending("its controller has not seen it yet".into()));
+        }
+        let found = live.pods(self.node.as_deref(), probe).await?;
+        if self.node.is_some() && found.iter().any(pods::is_ready) {
+            return Ok(Progress::Met);
+        }
+        match worst(&found) {
+            Some(pod) => pods::investigate(pod, probe).await,
+            None => live.without_pods(&self.name, probe).await,
+        }
+    }
+
+    async fn evidence(&self, probe: &Probe) -> String {
+        let Ok(Some(workload)) = probe.get(&self.path).await else { return String::new() };
+        let found = Live(&workload).pods(self.node.as_deref(), probe).await.unwrap_or_default();
+        match worst(&found) {
+            Some(pod) => pods::evidence(pod, probe).await,
+            None => pods::history(&workload, probe).await,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn old_pods_that_are_all_ready_are_no_finished_rollout() {
+        let config = |reason: &str, generation: u64| {
+            json!({
+                "kind": "DeploymentConfig",
+                "metadata": { "generation": generation },
+                "spec": { "replicas": 1 },
+                "status": {
+                    "observedGeneration": 2, "replicas": 1, "updatedReplicas": 1, "availableReplicas": 1,
+                    "conditions": [{ "type": "Progressing", "status": "True", "reason": reason }],
+                },
+            })
+        };
+        assert!(Live(&config("NewReplicationControllerAvailable", 2)).is_complete());
+        assert!(!Live(&config("NewReplicationControllerAvailable", 3)).is_complete());
+        assert!(!Live(&config("ReplicationControllerUpdated", 2)).is_complete());
+    }
+
+    #[test]
+    fn a_daemon_set_without_a_node_is_not_complete() {
+        let set = json!({ "kind": "DaemonSet", "status": { "desiredNumberScheduled": 0 } });
+        assert!(!Live(&set).is_complete());
+    }
+}

@@ -1,0 +1,108 @@
+use async_trait::async_trait;
+use http::Method;
+use serde_json::{Value, json};
+
+use super::{Object, Rollout, pods, rollout::Live, text};
+use crate::{Action, Actor, Artifact, Change, Name, Probe, Resource, Result, Rewritten};
+
+/// An object that makes pods. A rollout that has stalled is given a fresh start, so that a run
+/// after the cause was mended need not sit out a back-off.
+pub struct Workload {
+    object: Object,
+    /// What is lost with its pods.
+    loses: Option<&'static str>,
+}
+
+pub enum Stall {
+    /// A DeploymentConfig's deployer has given up, or waits for pods that are backing off.
+    Deployer,
+    /// The paths of the pods that are backing off.
+    Pods(Vec<String>),
+}
+
+impl Workload {
+    pub fn new(object: Object) -> Self {
+        Self { object, loses: None }
+    }
+
+    /// Said in the plan of any change that replaces the pods.
+    pub fn loses(self, what: Option<&'static str>) -> Self {
+        Self { loses: what, ..self }
+    }
+
+    pub fn rollout(&self) -> Rollout {
+        Rollout::of(&self.object)
+    }
+
+    async fn stall(live: Live<'_>, probe: &Probe) -> Result<Option<Stall>> {
+        if live.is_complete() || !live.is_seen() {
+            return Ok(None);
+        }
+        let found = live.pods(None, probe).await?;
+        let stalled: Vec<_> =
+            found.iter().filter(|pod| pods::is_backing_off(pod)).map(pods::path).collect();
+        let has_stalled = !stalled.is_empty() || live.abandoned().is_some();
+        let stall = if live.awaits_deployer() { Stall::Deployer } else { Stall::Pods(stalled) };
+        Ok(has_stalled.then_some(stall))
+    }
+
+    fn replaces_pods(&self, live: &Option<Value>) -> bool {
+        live.as_ref().is_some_and(|live| self.object.edits_under(live, "spec.template"))
+    }
+}
+
+#[async_trait]
+impl Resource for Workload {
+    type State = (Option<Value>, Option<Stall>);
+
+    fn name(&self) -> Name {
+        self.object.name()
+    }
+
+    async fn observe(&self, probe: &Probe) -> Result<Self::State> {
+        let Some(live) = self.object.observe(probe).await? else { return Ok((None, None)) };
+        let stall = Self::stall(Live(&live), probe).await?;
+        let live = Some(live);
+        let stall = stall.filter(|_| !self.replaces_pods(&live));
+        Ok((live, stall))
+    }
+
+    fn diff(&self, (live, stall): &Self::State, rewritten: &Rewritten) -> Result<Option<Change>> {
+        let restart =
+            stall.as_ref().map(|_| Change::new(Action::Restart, "its rollout has stalled"));
+        let Some(mut change) = self.object.diff(live, rewritten)?.or(restart) else {
+            return Ok(None);
+        };
+        let loss = self.loses.filter(|_| stall.is_some() || self.replaces_pods(live));
+        change.detail.extend(loss.map(|what| format!("; this loses {what}")));
+        Ok(Some(change))
+    }
+
+    async fn apply(&self, (live, stall): &Self::State, actor: &Actor) -> Result<()> {
+        self.object.apply(live, actor).await?;
+        match stall.as_ref().zip(live.as_ref()) {
+            None => Ok(()),
+            Some((Stall::Deployer, live)) => {
+                let request = json!({
+                    "apiVersion": live["apiVersion"],
+                    "kind": "DeploymentRequest",
+                    "name": text(live, "/metadata/name"),
+                    "latest": true,
+                    "force": true,
+                });
+                let path = format!("{}/instantiate", self.object.path());
+                actor.api()?.send(Method::POST, &path, &request).await
+            }
+            Some((Stall::Pods(paths), _)) => {
+                for path in paths {
+                    actor.api()?.delete(path).await?;
+                }
+                Ok(())
+            }
+        }
+    }
+
+    fn artifact(&self) -> Result<Option<Artifact>> {
+        self.object.artifact()
+    }
+}

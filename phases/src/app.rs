@@ -1,0 +1,224 @@
+//! The shape that the components' workloads, Services and routes share.
+
+use cluster::{Cluster, Edit, NamedCertificate, Place, Pods, Product};
+use engine::Step;
+use resources::api::{Object, Workload};
+use serde_json::{Value, json};
+
+use crate::{Install, component::Component, pod::CHECKSUM};
+
+/// The label by which a component is found once the inventory no longer names it.
+pub(crate) const COMPONENT: &str = "install.openshift.io/component";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Kind {
+    DaemonSet,
+    Deployment,
+    DeploymentConfig,
+}
+
+impl Kind {
+    /// Operators' runbooks say `dc/router` on OpenShift.
+    pub(crate) fn native(cluster: &Cluster) -> Self {
+        match cluster.config.release.product {
+            Product::Origin => Self::DeploymentConfig,
+            Product::Kubernetes => Self::Deployment,
+        }
+    }
+
+    pub(crate) fn collection(self) -> &'static str {
+        match self {
+            Self::DaemonSet => "/apis/apps/v1/daemonsets",
+            Self::Deployment => "/apis/apps/v1/deployments",
+            Self::DeploymentConfig => "/apis/apps.openshift.io/v1/deploymentconfigs",
+        }
+    }
+}
+
+pub(crate) struct App<'a> {
+    pub(crate) component: &'a Component,
+    pub(crate) kind: Kind,
+    pub(crate) namespace: &'a str,
+    pub(crate) name: &'a str,
+    /// Of its pods, as openshift-ansible has them.
+    pub(crate) labels: Value,
+    pub(crate) pods: &'a Pods,
+}
+
+/// A workload that is being described.
+pub(crate) struct Draft {
+    value: Value,
+    kind: Kind,
+}
+
+impl App<'_> {
+    pub(crate) fn metadata(&self) -> Value {
+        json!({ "namespace": self.namespace, "name": self.name, "labels": self.labels })
+    }
+
+    /// `spec` is a pod's. The pods are replaced when `inputs` change, which may hold secrets.
+    pub(crate) fn workload(&self, install: &Install, mut spec: Value, inputs: &[&str]) -> Draft {
+        for container in spec["containers"].as_array_mut().into_iter().flatten() {
+            container["image"] = self.pods.image.as_str().into();
+        }
+        self.place(install.cluster, &mut spec);
+        let checksum = install.trust.derive(&format!("inputs {}", inputs.concat()));
+        let template = json!({ "metadata": { "labels": self.labels, "annotations": { CHECKSUM: checksum } }, "spec": spec });
+        let (replicas, selector) = (self.pods.replicas, json!({ "matchLabels": self.labels }));
+        let (version, spec) = match self.kind {
+            Kind::DaemonSet => ("apps/v1", json!({ "selector": selector, "template": template })),
+            Kind::Deployment => (
+                "apps/v1",
+                json!({ "replicas": replicas, "selector": selector, "template": template }),
+            ),
+            Kind::DeploymentConfig => (
+                "apps.openshift.io/v1",
+                json!({ "replicas": replicas, "selector": self.labels, "triggers": [{ "type": "ConfigChange" }], "template": template }),
+            ),
+        };
+        let mut metadata = self.metadata();
+        metadata["labels"][COMPONENT] = self.component.label.into();
+        let value = json!({ "apiVersion": version, "kind": format!("{:?}", self.kind), "metadata": metadata, "spec": spec });
+        Draft { value, kind: self.kind }
+    }
+
+    fn place(&self, cluster: &Cluster, spec: &mut Value) {
+        const HOSTNAME: &str = "kubernetes.io/hostname";
+        match &self.pods.placement.place {
+            Place::Labelled(selector) if selector.0.is_empty() => {}
+            Place::Labelled(selector) => spec["nodeSelector"] = json!(selector.0),
+            Place::Masters => {
+                let names: Vec<_> = cluster.masters().map(|master| &master.node_name).collect();
+                let term = json!({ "matchExpressions": [{ "key": HOSTNAME, "operator": "In", "values": names }] });
+                spec["affinity"]["nodeAffinity"] = json!({ "requiredDuringSchedulingIgnoredDuringExecution": { "nodeSelectorTerms": [term] } });
+            }
+        }
+        if cluster.config.release.product == Product::Kubernetes {
+            spec["tolerations"] =
+                json!([{ "key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule" }]);
+        }
+    }
+
+    /// Each port is a name, the Service's number and the pods'.
+    pub(crate) fn service(&self, ports: &[(impl AsRef<str>, u16, u16)]) -> Value {
+        let ports: Vec<_> = ports.iter().map(|(name, port, target)| json!({ "name": name.as_ref(), "port": port, "targetPort": target })).collect();
+        json!({ "apiVersion": "v1", "kind": "Service", "metadata": self.metadata(), "spec": { "selector": self.labels, "ports": ports } })
+    }
+
+    /// Like [`App::service`], and OpenShift puts a certificate for it in the Secret `secret`.
+    pub(crate) fn signed_service(
+        &self,
+        ports: &[(impl AsRef<str>, u16, u16)],
+        secret: &str,
+    ) -> Object {
+        let mut service = self.service(ports);
+        service["metadata"]["annotations"] =
+            json!({ "service.alpha.openshift.io/serving-cert-secret-name": secret });
+        Object::new(service)
+    }
+
+    pub(crate) fn route(
+        &self,
+        host: &str,
+        mut tls: Value,
+        certificate: Option<&NamedCertificate>,
+    ) -> Object {
+        if let Some(NamedCertificate { pair, authority, .. }) = certificate {
+            tls["certificate"] = pair.certificate.pem().into();
+            tls["key"] = pair.key.pem().into();
+            tls["caCertificate"] = authority.as_ref().map_or("", |it| it.pem()).into();
+        }
+        Object::new(json!({
+            "apiVersion": "route.openshift.io/v1",
+            "kind": "Route",
+            "metadata": self.metadata(),
+            "spec": { "host": host, "to": { "kind": "Service", "name": self.name }, "tls": tls },
+        }))
+    }
+}
+
+impl Draft {
+    /// Mounts a volume in every container. `source` is the volume but for its name.
+    pub(crate) fn mount(mut self, name: &str, path: &str, mut source: Value) -> Self {
+        let push = |list: &mut Value, item: Value| match list {
+            Value::Array(items) => items.push(item),
+            other => *other = json!([item]),
+        };
+        let spec = &mut self.value["spec"]["template"]["spec"];
+        source["name"] = name.into();
+        push(&mut spec["volumes"], source);
+        for container in spec["containers"].as_array_mut().into_iter().flatten() {
+            push(&mut container["volumeMounts"], json!({ "name": name, "mountPath": path }));
+        }
+        self
+    }
+
+    pub(crate) fn mount_secret(self, secret: &str, path: &str) -> Self {
+        self.mount(secret, path, json!({ "secret": { "secretName": secret } }))
+    }
+
+    pub(crate) fn mount_config(self, config_map: &str, path: &str) -> Self {
+        self.mount(config_map, path, json!({ "configMap": { "name": config_map } }))
+    }
+
+    /// For pods that hold a port or a volume, which their successors need.
+    pub(crate) fn stops_before_starting(mut self) -> Self {
+        let pace = json!({ "maxSurge": 0, "maxUnavailable": "25%" });
+        self.value["spec"]["strategy"] = match self.kind {
+            Kind::DeploymentConfig => json!({ "type": "Rolling", "rollingParams": pace }),
+            Kind::Deployment | Kind::DaemonSet => {
+                json!({ "type": "RollingUpdate", "rollingUpdate": pace })
+            }
+        };
+        self
+    }
+
+    pub(crate) fn edited(mut self, edits: &[Edit]) -> Self {
+        edits.iter().for_each(|edit| edit.apply(&mut self.value));
+        self
+    }
+
+    pub(crate) fn build(self) -> Workload {
+        Workload::new(Object::new(self.value))
+    }
+}
+
+/// Adds a workload to a step, which ends when its pods are ready.
+pub(crate) fn deploy(step: Step, workload: Workload) -> Step {
+    step.until(workload.rollout()).with(workload)
+}
+
+/// A container that is ready as soon as `path` answers, and restarted if it stops doing so.
+pub(crate) fn server(name: &str, scheme: &str, port: u16, path: &str) -> Value {
+    let get = json!({ "scheme": scheme, "port": port, "path": path });
+    json!({
+        "name": name,
+        "ports": [{ "containerPort": port }],
+        "readinessProbe": { "httpGet": get, "periodSeconds": 2, "timeoutSeconds": 5 },
+        "livenessProbe": { "httpGet": get, "initialDelaySeconds": 60, "timeoutSeconds": 10 },
+        "resources": { "requests": { "cpu": "50m", "memory": "100Mi" } },
+    })
+}
+
+pub(crate) fn variable(name: impl AsRef<str>, value: impl ToString) -> Value {
+    // The kubelet would expand `$(NAME)`.
+    json!({ "name": name.as_ref(), "value": value.to_string().replace("$(", "$$(") })
+}
+
+pub(crate) fn secret_variable(name: &str, secret: &str, key: &str) -> Value {
+    json!({ "name": name, "valueFrom": { "secretKeyRef": { "name": secret, "key": key } } })
+}
+
+/// The proxy variables, for pods that reach out of the cluster.
+pub(crate) fn proxy_variables(cluster: &Cluster) -> Vec<Value> {
+    let environment =
+        cluster.masters().take(1).flat_map(|master| cluster.proxy_environment(master));
+    environment.map(|(name, value)| variable(name, value)).collect()
+}
+
+/// The certificate, followed by its CA's.
+pub(crate) fn chain(named: &NamedCertificate) -> String {
+    crate::trust::bundle(
+        [&named.pair.certificate].into_iter().chain(&named.authority).map(|it| it.pem()),
+    )
+}

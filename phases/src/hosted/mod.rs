@@ -1,0 +1,30 @@
+//! What applications need of a cluster: projects, a way in, and somewhere to keep their images.
+
+mod examples;
+mod registry;
+mod router;
+mod volumes;
+
+use engine::{Step, StepName};
+pub(crate) use examples::EXAMPLES;
+use resources::Result;
+
+use crate::{Install, Phase, component::on_api, objects};
+
+pub(crate) const PHASE: Phase = Phase {
+    name: "hosted",
+    about: "Projects, volumes, the routers, the registry and examples",
+    steps,
+};
+
+const PROJECTS: StepName = StepName::new(PHASE.name, "projects");
+
+fn steps(install: &Install) -> Result<Vec<Step>> {
+    let projects = install.cluster.config.hosted.projects.iter();
+    let projects = projects.map(|(name, selector)| objects::project(name, selector));
+    let mut steps = vec![on_api(PROJECTS).with_all(projects), router::step(install)?];
+    steps.extend(volumes::steps(install));
+    steps.extend(registry::steps(install)?);
+    steps.extend(examples::step(install));
+    Ok(steps)
+}

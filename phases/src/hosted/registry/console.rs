@@ -1,0 +1,55 @@
+//! The console in which to browse OpenShift's registry.
+
+use cluster::Product;
+use engine::{Step, StepName};
+use resources::api::Object;
+use serde_json::json;
+
+use super::{NAMESPACE, PHASE, PROJECTS};
+use crate::{
+    Install,
+    app::{self, App, Kind, variable},
+    component::Component,
+    web_console::oauth_client,
+};
+
+const NAME: &str = "registry-console";
+const CLIENT: &str = "cockpit-oauth-client";
+const CONSOLE: Component = Component::new(NAME, StepName::new(PHASE.name, "registry console"));
+const KIND: Kind = Kind::DeploymentConfig;
+
+pub(super) fn step(install: &Install) -> Option<Step> {
+    let config = &install.cluster.config;
+    let Some((pods, registry)) =
+        config.hosted.consoles.registry.as_ref().zip(config.hosted.registry.as_ref())
+    else {
+        return (config.release.product == Product::Origin).then(|| CONSOLE.off(KIND));
+    };
+    let app = App {
+        component: &CONSOLE,
+        kind: KIND,
+        namespace: NAMESPACE,
+        name: NAME,
+        labels: json!({ "name": NAME }),
+        pods,
+    };
+    let host = format!("{NAME}-{NAMESPACE}.{}", config.api.subdomain);
+    let mut container = app::server(NAME, "HTTP", 9090, "/ping");
+    container["env"] = json!([
+        variable("OPENSHIFT_OAUTH_PROVIDER_URL", install.cluster.public_api_url()),
+        variable("OPENSHIFT_OAUTH_CLIENT_ID", CLIENT),
+        variable("REGISTRY_HOST", &registry.host),
+        variable("REGISTRY_ONLY", true),
+        variable("KUBERNETES_INSECURE", false),
+        variable("COCKPIT_KUBE_INSECURE", false),
+    ]);
+    let step = CONSOLE.on(install, &pods.placement).needs_all(PROJECTS).with_all([
+        oauth_client(CLIENT, &install.trust.derive(CLIENT), &format!("https://{host}")),
+        Object::new(app.service(&[(NAME, 9000, 9090)])),
+        app.route(&host, json!({ "termination": "passthrough" }), None),
+    ]);
+    Some(app::deploy(
+        step,
+        app.workload(install, json!({ "containers": [container] }), &[]).build(),
+    ))
+}

@@ -1,0 +1,98 @@
+//! Kubernetes' registry. Docker's Distribution has one rule of access for all requests, so a pod
+//! runs it twice over one storage: read-only for nodes, and with a password behind the router.
+
+use cluster::Registry;
+use resources::{Error, Result, api::Object, yaml};
+use serde_json::{Value, json};
+
+use super::{CONFIG, Flavour, NAMESPACE};
+use crate::{
+    Install,
+    app::{self, App},
+    objects,
+};
+
+const PUSH_PORT: u16 = 5001;
+const USER: &str = "push";
+
+pub(super) fn flavour(
+    install: &Install,
+    app: &App,
+    registry: &Registry,
+    mut pull: Value,
+) -> Result<Flavour> {
+    let mut push = pull.clone();
+    push["http"] = json!({ "addr": format!(":{PUSH_PORT}"), "secret": pull["http"]["secret"], "relativeurls": true });
+    push["auth"] =
+        json!({ "htpasswd": { "realm": "registry", "path": format!("{CONFIG}/htpasswd") } });
+    pull["storage"]["maintenance"] = json!({ "readonly": { "enabled": true } });
+    let containers = [("pull", "HTTPS", Registry::PORT), ("push", "HTTP", PUSH_PORT)].map(
+        |(name, scheme, port)| {
+            let mut container = app::server(name, scheme, port, "/");
+            container["command"] =
+                json!(["/bin/registry", "serve", format!("{CONFIG}/{name}.yml")]);
+            container["securityContext"] =
+                json!({ "allowPrivilegeEscalation": false, "capabilities": { "drop": ["ALL"] } });
+            container
+        },
+    );
+    let password = install.trust.derive("pushing to the registry");
+    let mut objects = vec![objects::secret(
+        NAMESPACE,
+        "registry-push",
+        &[("username", USER), ("password", &password)],
+    )];
+    objects.extend(ingress(install, app, registry));
+    Ok(Flavour {
+        files: vec![
+            ("pull.yml", yaml::write(&pull)?),
+            ("push.yml", yaml::write(&push)?),
+            ("htpasswd", htpasswd(&password)?),
+        ],
+        spec: json!({
+            // It would take variables such as REGISTRY_PORT for settings.
+            "enableServiceLinks": false,
+            "securityContext": { "runAsUser": 1001, "runAsGroup": 0, "fsGroup": 1001, "fsGroupChangePolicy": "OnRootMismatch" },
+            "containers": containers,
+        }),
+        ports: vec![("pull", Registry::PORT, Registry::PORT), ("push", PUSH_PORT, PUSH_PORT)],
+        objects,
+    })
+}
+
+/// The password is random and long, so it needs neither a salt nor a high cost; without a salt,
+/// the file is the same on every run.
+fn htpasswd(password: &str) -> Result<String> {
+    let hash = bcrypt::hash_with_salt(password, 4, [0; 16])
+        .map_err(|error| Error::verdict(error.to_string()))?;
+    Ok(format!("{USER}:{}\n", hash.format_for_version(bcrypt::Version::TwoY)))
+}
+
+fn ingress(install: &Install, app: &App, registry: &Registry) -> Vec<Object> {
+    const SECRET: &str = "registry-route";
+    let Some(router) = install.cluster.config.hosted.routers.first() else { return Vec::new() };
+    let backend = json!({ "service": { "name": app.name, "port": { "number": PUSH_PORT } } });
+    let mut ingress = json!({
+        "apiVersion": "networking.k8s.io/v1",
+        "kind": "Ingress",
+        "metadata": app.metadata(),
+        "spec": {
+            "ingressClassName": router.name,
+            "rules": [{ "host": registry.host, "http": { "paths": [{ "path": "/", "pathType": "Prefix", "backend": backend }] } }],
+        },
+    });
+    // The password must not cross the network in the clear.
+    ingress["metadata"]["annotations"] =
+        json!({ "traefik.ingress.kubernetes.io/router.entrypoints": "websecure" });
+    let mut objects = Vec::new();
+    if let Some(named) = &registry.certificate {
+        ingress["spec"]["tls"] = json!([{ "hosts": [registry.host], "secretName": SECRET }]);
+        objects.push(objects::secret(
+            NAMESPACE,
+            SECRET,
+            &[("tls.crt", &app::chain(named)), ("tls.key", named.pair.key.pem())],
+        ));
+    }
+    objects.push(Object::new(ingress));
+    objects
+}

@@ -1,0 +1,52 @@
+//! OpenShift's registry, which asks the API who may push and pull.
+
+use cluster::{Registry, Termination};
+use resources::{Result, yaml};
+use serde_json::{Value, json};
+
+use super::{ACCOUNT, CONFIG, Flavour, NAMESPACE};
+use crate::{
+    Install,
+    app::{self, App},
+    objects,
+    trust::Ca,
+};
+
+pub(super) fn flavour(
+    install: &Install,
+    app: &App,
+    registry: &Registry,
+    mut settings: Value,
+) -> Result<Flavour> {
+    settings["storage"]["cache"] = json!({ "blobdescriptor": "inmemory" });
+    settings["auth"] = json!({ "openshift": { "realm": "openshift" } });
+    settings["openshift"] = json!({
+        "version": "1.0",
+        "server": { "addr": format!("{}:{}", Registry::SERVICE, Registry::PORT) },
+        "pullthrough": { "enabled": registry.pulls_through, "mirror": true },
+        "quota": { "enabled": registry.enforces_quota },
+        "compatibility": { "acceptschema2": registry.takes_schema_2 },
+    });
+    let scheme = if registry.insecure { "HTTP" } else { "HTTPS" };
+    let mut container = app::server("registry", scheme, Registry::PORT, "/healthz");
+    container["command"] = json!(["/usr/bin/dockerregistry", format!("{CONFIG}/config.yml")]);
+
+    let mut tls = json!({ "termination": registry.termination.to_string() });
+    let mut certificate = None;
+    if registry.termination == Termination::Reencrypt {
+        tls["destinationCACertificate"] = install.trust.authority(Ca::Cluster).into();
+        certificate = registry.certificate.as_ref();
+    }
+    let mut objects = vec![objects::cluster_binding(
+        "registry-registry-role",
+        "system:registry",
+        objects::account(NAMESPACE, ACCOUNT),
+    )];
+    objects.extend((!registry.insecure).then(|| app.route(&registry.host, tls, certificate)));
+    Ok(Flavour {
+        files: vec![("config.yml", yaml::write(&settings)?)],
+        spec: json!({ "containers": [container] }),
+        ports: vec![("5000-tcp", Registry::PORT, Registry::PORT)],
+        objects,
+    })
+}

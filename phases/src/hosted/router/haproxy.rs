@@ -1,0 +1,71 @@
+//! OpenShift's router.
+
+use cluster::Router;
+use resources::api::Object;
+use serde_json::{Value, json};
+
+use super::DefaultCertificate;
+use crate::{
+    Install,
+    app::{App, Draft, secret_variable, variable},
+    objects::{self, READ, rule, rule_for},
+};
+
+const CERTIFICATE: &str = "/etc/pki/tls/private";
+const METRICS: &str = "/etc/pki/tls/metrics";
+
+/// Beside those of `system:router`. A router that serves only some projects reads their labels.
+pub(super) fn rules() -> Value {
+    json!([
+        rule_for("security.openshift.io", "securitycontextconstraints", "hostnetwork", "use"),
+        rule("", "namespaces", READ)
+    ])
+}
+
+pub(super) fn describe(
+    install: &Install,
+    app: &App,
+    router: &Router,
+    index: u32,
+    certificate: &DefaultCertificate,
+) -> (Vec<Object>, Draft) {
+    let [certs, metrics, stats] =
+        ["certs", "metrics-tls", "stats"].map(|end| format!("{}-{end}", router.name));
+    let password = install.trust.derive(&format!("statistics of router {}", router.name));
+    let mut environment = vec![
+        variable("ROUTER_SERVICE_NAME", &router.name),
+        variable("ROUTER_SERVICE_NAMESPACE", &router.namespace),
+        // haproxy talks to itself on these, and another router may share the node.
+        variable("ROUTER_SERVICE_NO_SNI_PORT", 10443 + 2 * index),
+        variable("ROUTER_SERVICE_SNI_PORT", 10444 + 2 * index),
+        variable("EXTENDED_VALIDATION", router.validates_routes),
+        variable("DEFAULT_CERTIFICATE_PATH", format!("{CERTIFICATE}/tls.crt")),
+        variable("ROUTER_LISTEN_ADDR", format!("0.0.0.0:{}", router.stats_port)),
+        variable("ROUTER_METRICS_TYPE", "haproxy"),
+        variable("ROUTER_METRICS_TLS_CERT_FILE", format!("{METRICS}/tls.crt")),
+        variable("ROUTER_METRICS_TLS_KEY_FILE", format!("{METRICS}/tls.key")),
+        variable("STATS_PORT", router.stats_port),
+        variable("STATS_USERNAME", "admin"),
+        secret_variable("STATS_PASSWORD", &stats, "password"),
+    ];
+    let ports = ["ROUTER_SERVICE_HTTP_PORT", "ROUTER_SERVICE_HTTPS_PORT"].iter().zip(&router.ports);
+    environment.extend(ports.map(|(name, port)| variable(name, port)));
+    let mut container = super::container(router, "/healthz");
+    container["readinessProbe"]["httpGet"]["path"] = "/healthz/ready".into();
+    container["env"] = environment.into();
+    let spec = json!({ "serviceAccountName": router.account, "hostNetwork": true, "containers": [container] });
+
+    // haproxy reads the key from the certificate's file.
+    let both = format!("{}{}", certificate.chain, certificate.key);
+    let objects = vec![
+        objects::secret(app.namespace, &certs, &[("tls.crt", &both), ("tls.key", certificate.key)]),
+        objects::secret(app.namespace, &stats, &[("password", &password)]),
+        app.signed_service(&super::ports(router), &metrics),
+    ];
+    (
+        objects,
+        app.workload(install, spec, &[&both])
+            .mount_secret(&certs, CERTIFICATE)
+            .mount_secret(&metrics, METRICS),
+    )
+}

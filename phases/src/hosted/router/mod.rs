@@ -1,0 +1,117 @@
+//! The routers: pods on their nodes' own ports, which pass requests on by host name.
+
+mod haproxy;
+mod traefik;
+
+use std::collections::BTreeSet;
+
+use cluster::{Product, Router};
+use engine::{Step, StepName};
+use resources::{Result, api::Object};
+use serde_json::{Value, json};
+
+use super::{PHASE, PROJECTS};
+use crate::{
+    Install,
+    app::{self, App, Kind},
+    component::{Component, with_pods},
+    objects,
+    trust::{Ca, Served, bundle},
+};
+
+const ROUTER: Component = Component::new("router", StepName::new(PHASE.name, "routers"));
+const ROLE: &str = "install:router";
+
+/// In PEM.
+struct DefaultCertificate<'a> {
+    chain: String,
+    key: &'a str,
+}
+
+pub(super) fn step(install: &Install) -> Result<Step> {
+    let (config, kind) = (&install.cluster.config, Kind::native(install.cluster));
+    let routers = &config.hosted.routers;
+    if routers.is_empty() {
+        return Ok(ROUTER.off(kind));
+    }
+    let wanted = routers.iter().map(|it| format!("{}/{}", it.namespace, it.name)).collect();
+    let mut step = Step::on_cluster(ROUTER.step)
+        .needs_all(PROJECTS)
+        .warns_unless(ROUTER.no_leftovers(kind, wanted))
+        .with_all(access(install));
+    for (router, index) in routers.iter().zip(0..) {
+        let Router { name, namespace, pods, .. } = router;
+        let app = App {
+            component: &ROUTER,
+            kind,
+            namespace,
+            name,
+            labels: json!({ "router": name }),
+            pods,
+        };
+        let certificate = certificate(install, router)?;
+        let (objects, draft) = match config.release.product {
+            Product::Origin => haproxy::describe(install, &app, router, index, &certificate),
+            Product::Kubernetes => traefik::describe(install, &app, router, index, &certificate)?,
+        };
+        step = with_pods(install, step, &pods.placement).with_all(objects);
+        step = app::deploy(step, draft.stops_before_starting().edited(&router.edits).build());
+    }
+    Ok(step)
+}
+
+/// What routers may share: their namespaces, accounts and role.
+fn access(install: &Install) -> Vec<Object> {
+    let config = &install.cluster.config;
+    let routers = config.hosted.routers.iter();
+    let accounts: BTreeSet<_> =
+        routers.map(|router| (&router.namespace, &router.account)).collect();
+    let mut namespaces: BTreeSet<_> = accounts.iter().map(|(namespace, _)| *namespace).collect();
+    namespaces.retain(|name| *name != "default" && !config.hosted.projects.contains_key(*name));
+    let (rules, roles) = match config.release.product {
+        Product::Origin => (haproxy::rules(), &[ROLE, "system:router"][..]),
+        Product::Kubernetes => (traefik::rules(), &[ROLE][..]),
+    };
+    let mut all: Vec<_> = namespaces.iter().map(|name| objects::project(name, "")).collect();
+    all.push(objects::cluster_role(ROLE, rules));
+    for (namespace, name) in accounts {
+        all.push(objects::service_account(namespace, name));
+        all.extend(roles.iter().map(|role| {
+            objects::cluster_binding(
+                &format!("{role}:{namespace}:{name}"),
+                role,
+                objects::account(namespace, name),
+            )
+        }));
+    }
+    all
+}
+
+fn certificate<'a>(install: &'a Install, router: &'a Router) -> Result<DefaultCertificate<'a>> {
+    if let Some(named) = &router.certificate {
+        return Ok(DefaultCertificate { chain: app::chain(named), key: named.pair.key.pem() });
+    }
+    let pair = install.trust.served(Served::Router)?;
+    let chain = bundle([pair.certificate.pem(), install.trust.authority(Ca::Cluster)].into_iter());
+    Ok(DefaultCertificate { chain, key: pair.key.pem() })
+}
+
+/// Each a name, and the number twice, as [`App::service`] takes them.
+fn ports(router: &Router) -> Vec<(String, u16, u16)> {
+    router
+        .ports
+        .iter()
+        .chain([&router.stats_port])
+        .map(|&port| (format!("{port}-tcp"), port, port))
+        .collect()
+}
+
+/// Declaring the ports keeps two pods that need the same one off one node.
+fn container(router: &Router, health: &str) -> Value {
+    let mut container = app::server("router", "HTTP", router.stats_port, health);
+    container["ports"] = ports(router)
+        .iter()
+        .map(|(_, port, _)| json!({ "containerPort": port, "hostPort": port }))
+        .collect();
+    container
+}

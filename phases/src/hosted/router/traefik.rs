@@ -1,0 +1,85 @@
+//! Kubernetes' router: Traefik, serving the Ingresses of a class that has the router's name.
+
+use cluster::Router;
+use resources::{Result, api::Object, yaml};
+use serde_json::{Value, json};
+
+use super::DefaultCertificate;
+use crate::{
+    Install,
+    app::{App, Draft},
+    objects::{self, READ, rule},
+};
+
+const FILES: &str = "/etc/router";
+
+pub(super) fn rules() -> Value {
+    json!([
+        rule("", "services secrets nodes namespaces", READ),
+        rule("discovery.k8s.io", "endpointslices", READ),
+        rule("networking.k8s.io", "ingresses ingressclasses", READ),
+    ])
+}
+
+pub(super) fn describe(
+    install: &Install,
+    app: &App,
+    router: &Router,
+    index: u32,
+    certificate: &DefaultCertificate,
+) -> Result<(Vec<Object>, Draft)> {
+    let listeners = ["web", "websecure"]
+        .into_iter()
+        .zip(&router.ports)
+        .chain([("traefik", &router.stats_port)]);
+    let mut flags: Vec<_> =
+        listeners.map(|(name, port)| format!("--entrypoints.{name}.address=:{port}")).collect();
+    flags.extend([
+        format!("--providers.kubernetesingress.ingressclass={}", router.name),
+        format!("--providers.file.filename={FILES}/tls.yaml"),
+    ]);
+    flags.extend(
+        [
+            "--entrypoints.web.asdefault=true",
+            "--entrypoints.websecure.asdefault=true",
+            "--entrypoints.websecure.http.tls=true",
+            // Its default of a minute would cut off the push of a large layer.
+            "--entrypoints.websecure.transport.respondingtimeouts.readtimeout=30m",
+            "--ping=true",
+            "--global.checknewversion=false",
+            "--log.level=INFO",
+        ]
+        .map(str::to_owned),
+    );
+    let mut container = super::container(router, "/ping");
+    container["args"] = flags.into();
+    container["securityContext"] = json!({
+        "allowPrivilegeEscalation": false,
+        "readOnlyRootFilesystem": true,
+        "capabilities": { "drop": ["ALL"], "add": ["NET_BIND_SERVICE"] },
+    });
+    let spec = json!({ "serviceAccountName": router.account, "hostNetwork": true, "containers": [container] });
+
+    let pair =
+        json!({ "certFile": format!("{FILES}/tls.crt"), "keyFile": format!("{FILES}/tls.key") });
+    let store = yaml::write(
+        &json!({ "tls": { "stores": { "default": { "defaultCertificate": pair } } } }),
+    )?;
+    let secret = format!("{}-certs", router.name);
+    let class = json!({
+        "apiVersion": "networking.k8s.io/v1",
+        "kind": "IngressClass",
+        "metadata": { "name": router.name, "annotations": { "ingressclass.kubernetes.io/is-default-class": (index == 0).to_string() } },
+        "spec": { "controller": "traefik.io/ingress-controller" },
+    });
+    let objects = vec![
+        objects::secret(
+            app.namespace,
+            &secret,
+            &[("tls.crt", &certificate.chain), ("tls.key", certificate.key), ("tls.yaml", &store)],
+        ),
+        Object::new(class),
+        Object::new(app.service(&super::ports(router))),
+    ];
+    Ok((objects, app.workload(install, spec, &[&certificate.chain]).mount_secret(&secret, FILES)))
+}

@@ -1,0 +1,102 @@
+//! The registry's persistent volume and its claim.
+
+use cluster::{Claim, Volume, VolumeSource};
+use engine::{Step, StepName};
+use host::{Selinux, sh};
+use resources::{
+    api::{Found, Object, text},
+    system::{Command, Directory},
+};
+use serde_json::json;
+
+use super::PHASE;
+use crate::{Install, component::on_api, nfs, prerequisites};
+
+const VOLUMES: StepName = StepName::new(PHASE.name, "volumes");
+const FOLDER: StepName = StepName::new(PHASE.name, "registry folder");
+
+pub(super) fn steps(install: &Install) -> Vec<Step> {
+    let hosted = &install.cluster.config.hosted;
+    let Some(claim) = hosted.storage.as_ref().and_then(|storage| storage.claim()) else {
+        return Vec::new();
+    };
+    let mut steps = vec![volume_and_claim(claim)];
+    if let (Some(VolumeSource::HostPath(path)), Some(registry)) =
+        (claim.volume.as_ref().map(|it| &it.source), &hosted.registry)
+    {
+        let hosts = install
+            .cluster
+            .nodes()
+            .filter(|host| registry.pods.placement.nodes.contains(&host.name));
+        steps.extend(hosts.map(|host| {
+            let label = (host.survey.facts.selinux != Selinux::Disabled).then(|| {
+                let is_labelled =
+                    sh!("[[ $(stat -c %C {}) =~ :(container|svirt_sandbox)_file_t: ]]", path);
+                Command::new(
+                    format!("SELinux lets pods use {path}"),
+                    is_labelled,
+                    sh!("chcon -R -t svirt_sandbox_file_t {}", path),
+                )
+            });
+            // Whatever its user, the registry's group is root.
+            let folder = Directory::new(path, 0o770).seed();
+            Step::on(&host.name, FOLDER).needs(prerequisites::PACKAGES).with(folder).with_all(label)
+        }));
+    }
+    steps
+}
+
+/// Makes the registry's step wait until its claim can be mounted.
+pub(super) fn mounted_by(install: &Install, claim: &Claim, step: Step) -> Step {
+    let step = step.needs_all(VOLUMES).follows(FOLDER).follows(nfs::CLIENT);
+    let has_server = install.cluster.hosts.iter().any(|host| host.roles.nfs);
+    if claim.is_nfs && has_server { step.needs_all(nfs::SERVER) } else { step }
+}
+
+fn volume_and_claim(claim: &Claim) -> Step {
+    let mut spec = json!({ "accessModes": claim.modes.0, "resources": { "requests": { "storage": claim.size } } });
+    if let Some(class) = &claim.class {
+        spec["storageClassName"] = class.as_str().into();
+    }
+    let object = Object::new(json!({
+        "apiVersion": "v1",
+        "kind": "PersistentVolumeClaim",
+        "metadata": { "namespace": "default", "name": claim.name },
+        "spec": spec,
+    }));
+    // Any other volume may be made only once a pod asks for it, and the pod then says so.
+    let must_bind = claim.volume.is_some();
+    let bound = Found::new(
+        format!("the claim default/{}", claim.name),
+        object.path(),
+        move |live| match text(live, "/status/phase") {
+            phase if phase == "Bound" || !must_bind => Ok(()),
+            phase => Err(format!(
+                "it is {phase}; a volume that was bound to an earlier claim must first lose its claimRef"
+            )),
+        },
+    );
+    on_api(VOLUMES)
+        .with_all(claim.volume.as_ref().map(|it| volume(claim, it)))
+        .with_all(claim.creates.then_some(object))
+        .until(bound.within(if claim.creates { 45 } else { 0 }))
+}
+
+fn volume(claim: &Claim, volume: &Volume) -> Object {
+    let mut spec = json!({
+        "capacity": { "storage": claim.size },
+        "accessModes": claim.modes.0,
+        "storageClassName": claim.class.as_deref().unwrap_or_default(),
+        "persistentVolumeReclaimPolicy": "Retain",
+        "claimRef": { "namespace": "default", "name": claim.name },
+    });
+    match &volume.source {
+        VolumeSource::Nfs { server, export } => {
+            spec["nfs"] = json!({ "server": server, "path": export.path })
+        }
+        VolumeSource::HostPath(path) => spec["hostPath"] = json!({ "path": path }),
+    }
+    Object::new(
+        json!({ "apiVersion": "v1", "kind": "PersistentVolume", "metadata": { "name": volume.name, "labels": volume.labels.0 }, "spec": spec }),
+    )
+}

@@ -1,0 +1,84 @@
+//! What the brokers share: how the catalog comes to know one, and proves who it is to it.
+
+use base64::{Engine as _, prelude::BASE64_STANDARD};
+use engine::{Step, StepName};
+use resources::api::{Found, Object, condition, text};
+use serde_json::{Value, json};
+
+use super::{GROUP, catalog};
+use crate::{
+    Install,
+    component::{Component, with_network},
+    hosted, objects,
+    trust::Ca,
+};
+
+pub(super) struct Broker {
+    pub(super) component: Component,
+    pub(super) registration: StepName,
+    pub(super) namespace: &'static str,
+    /// The account as which the catalog calls it, and the Secret with that account's token.
+    pub(super) client: &'static str,
+    pub(super) url: &'static str,
+}
+
+impl Broker {
+    /// Its namespace, with its own account and the catalog's.
+    pub(super) fn home(&self, account: &str) -> [Object; 4] {
+        [
+            objects::project(self.namespace, ""),
+            objects::service_account(self.namespace, account),
+            objects::service_account(self.namespace, self.client),
+            objects::token(self.namespace, self.client, self.client),
+        ]
+    }
+
+    /// The catalog asks a broker what it offers at once, and then only every few minutes.
+    pub(super) fn register(&self, install: &Install) -> Step {
+        let entry = self.entry(install.trust.authority(Ca::ServiceSigner));
+        let name = format!("the catalog to read {}", self.component.label);
+        let read = Found::new(name, entry.path(), |broker| match condition(broker, "Ready") {
+            Some(ready) if ready["status"] == "True" => Ok(()),
+            other => {
+                Err(other.map_or("it has not asked yet", |it| text(it, "/message")).to_owned())
+            }
+        });
+        with_network(install, Step::on_cluster(self.registration))
+            .needs_all(self.component.step)
+            .needs_all(catalog::CONTROLLERS)
+            .follows(hosted::EXAMPLES)
+            .with(entry)
+            .until(read)
+    }
+
+    /// In the order in which to delete them. `rights` are its objects outside its namespace.
+    pub(super) fn parts(&self, rights: Vec<Object>) -> Vec<Object> {
+        [self.entry(""), objects::project(self.namespace, "")].into_iter().chain(rights).collect()
+    }
+
+    fn entry(&self, authority: &str) -> Object {
+        Object::new(json!({
+            "apiVersion": format!("{GROUP}/v1beta1"),
+            "kind": "ClusterServiceBroker",
+            "metadata": { "name": self.component.label },
+            "spec": {
+                "url": self.url,
+                "caBundle": BASE64_STANDARD.encode(authority),
+                "authInfo": { "bearer": { "secretRef": { "namespace": self.namespace, "name": self.client } } },
+            },
+        }))
+    }
+}
+
+/// Lets a server ask the API who its callers are, and what they may do.
+pub(super) fn delegation(name: &str, account: Value) -> [Object; 2] {
+    const READER: &str = "extension-apiserver-authentication-reader";
+    [
+        objects::cluster_binding(
+            &format!("auth-delegator-{name}"),
+            "system:auth-delegator",
+            account.clone(),
+        ),
+        objects::binding("kube-system", &format!("{READER}-{name}"), ("Role", READER), account),
+    ]
+}

@@ -1,0 +1,43 @@
+//! OpenShift's service catalog, and the brokers that fill it. Their pods roll out side by side,
+//! and a broker is registered once both it and the catalog serve.
+
+mod ansible_broker;
+mod broker;
+mod catalog;
+mod template_broker;
+
+use cluster::{Product, Wanted};
+use engine::{Step, StepName};
+use resources::{Result, api::Absent};
+
+use crate::{Install, Phase, component::on_api};
+
+pub(crate) const PHASE: Phase =
+    Phase { name: "service-catalog", about: "OpenShift's service catalog and its brokers", steps };
+
+const GROUP: &str = "servicecatalog.k8s.io";
+const REMOVE: StepName = StepName::new(PHASE.name, "remove");
+
+fn steps(install: &Install) -> Result<Vec<Step>> {
+    let config = &install.cluster.config;
+    if config.release.product != Product::Origin {
+        return Ok(Vec::new());
+    }
+    let mut steps = catalog::steps(install)?;
+    steps.extend(template_broker::steps(install)?);
+    steps.extend(ansible_broker::steps(install));
+
+    // Only the catalog's controllers can let go of a broker, so they go last.
+    let hosted = &config.hosted;
+    let removed = [
+        matches!(hosted.template_broker, Wanted::Removed).then(template_broker::parts),
+        matches!(hosted.ansible_broker, Wanted::Removed).then(ansible_broker::parts),
+        matches!(hosted.catalog, Wanted::Removed).then(catalog::parts),
+    ];
+    let removed: Vec<_> = removed.iter().flatten().flatten().map(Absent::from).collect();
+    steps.extend(
+        (!removed.is_empty())
+            .then(|| on_api(REMOVE).follows(catalog::CONTROLLERS).with_all(removed)),
+    );
+    Ok(steps)
+}

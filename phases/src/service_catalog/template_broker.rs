@@ -1,0 +1,103 @@
+//! The broker that offers templates.
+
+use cluster::{Wanted, variables::TEMPLATE_BROKER_REMOVE};
+use engine::{Step, StepName};
+use resources::{Result, api::Object, yaml};
+use serde_json::json;
+
+use super::{
+    PHASE,
+    broker::{Broker, delegation},
+};
+use crate::{
+    Install,
+    app::{self, App, Kind},
+    component::Component,
+    objects::{self, account, cluster_binding},
+};
+
+const NAMESPACE: &str = "openshift-template-service-broker";
+const NAME: &str = "apiserver";
+const PORT: u16 = 8443;
+const BROKER: Broker = Broker {
+    component: Component {
+        removed_by: Some(TEMPLATE_BROKER_REMOVE.about),
+        ..Component::new("template-service-broker", StepName::new(PHASE.name, "template broker"))
+    },
+    registration: StepName::new(PHASE.name, "register templates"),
+    namespace: NAMESPACE,
+    client: "templateservicebroker-client",
+    url: "https://apiserver.openshift-template-service-broker.svc:443/brokers/template.openshift.io",
+};
+
+pub(super) fn steps(install: &Install) -> Result<Vec<Step>> {
+    let component = &BROKER.component;
+    let broker = match &install.cluster.config.hosted.template_broker {
+        Wanted::On(broker) => broker,
+        Wanted::Off => return Ok(vec![component.off(Kind::DaemonSet)]),
+        Wanted::Removed => return Ok(Vec::new()),
+    };
+    let app = App {
+        component,
+        kind: Kind::DaemonSet,
+        namespace: NAMESPACE,
+        name: NAME,
+        labels: json!({ "apiserver": "true" }),
+        pods: &broker.pods,
+    };
+    let settings = yaml::write(&json!({
+        "apiVersion": "config.templateservicebroker.openshift.io/v1",
+        "kind": "TemplateServiceBrokerConfig",
+        "templateNamespaces": broker.namespaces,
+    }))?;
+    let mut container = app::server("broker", "HTTPS", PORT, "/healthz");
+    container["command"] = json!([
+        "/usr/bin/template-service-broker",
+        "start",
+        "template-service-broker",
+        format!("--secure-port={PORT}"),
+        "--tls-cert-file=/var/serving-cert/tls.crt",
+        "--tls-private-key-file=/var/serving-cert/tls.key",
+        "--config=/var/apiserver-config/apiserver-config.yaml",
+    ]);
+    let workload = app
+        .workload(
+            install,
+            json!({ "serviceAccountName": NAME, "containers": [container] }),
+            &[&settings],
+        )
+        .mount_secret("apiserver-serving-cert", "/var/serving-cert")
+        .mount_config("apiserver-config", "/var/apiserver-config");
+    let step = component
+        .on(install, &broker.pods.placement)
+        .with_all(BROKER.home(NAME))
+        .with_all(rights())
+        .with(objects::config_map(
+            NAMESPACE,
+            "apiserver-config",
+            json!({ "apiserver-config.yaml": settings }),
+        ))
+        .with(app.signed_service(&[("https", 443, PORT)], "apiserver-serving-cert"));
+    Ok(vec![app::deploy(step, workload.build()), BROKER.register(install)])
+}
+
+pub(super) fn parts() -> Vec<Object> {
+    BROKER.parts(rights())
+}
+
+fn rights() -> Vec<Object> {
+    let mut rights = vec![
+        cluster_binding(
+            &format!("tsb-{NAMESPACE}"),
+            "system:openshift:controller:template-service-broker",
+            account(NAMESPACE, NAME),
+        ),
+        cluster_binding(
+            BROKER.client,
+            "system:openshift:templateservicebroker-client",
+            account(NAMESPACE, BROKER.client),
+        ),
+    ];
+    rights.extend(delegation(NAMESPACE, account(NAMESPACE, NAME)));
+    rights
+}
