@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use super::supply::{KUBERNETES_VERSION, ORIGIN_RELEASE, images};
-use super::{Flavour, Host, Role, Service};
+use super::supply::images::{kubernetes, origin};
+use super::supply::{KUBERNETES_VERSION, ORIGIN_RELEASE};
+use super::{DOMAIN, Flavour, Host, Role, Service, components};
 
 const GROUPS: [&str; 5] = ["masters", "nodes", "etcd", "lb", "nfs"];
 
-pub fn render(hosts: &[Host], flavour: &Flavour, ssh_config: &Path) -> String {
+pub fn render(hosts: &[Host], flavour: &Flavour, images: &[&str], ssh_config: &Path) -> String {
     let members = |group| hosts.iter().filter(move |host| host.role().groups().contains(&group));
     let groups = GROUPS.into_iter().filter(|&group| members(group).next().is_some());
 
@@ -23,6 +24,7 @@ pub fn render(hosts: &[Host], flavour: &Flavour, ssh_config: &Path) -> String {
     lines.push("\n[OSEv3:vars]".to_owned());
     lines.extend(common_variables(ssh_config));
     lines.extend(product_variables(flavour));
+    lines.extend(components::variables(flavour, images));
     if let Some(balancer) = hosts.iter().find(|host| host.role() == Role::Balancer) {
         lines.push("openshift_master_cluster_method=native".to_owned());
         lines.push(format!("openshift_master_cluster_hostname={}", balancer.name()));
@@ -41,6 +43,7 @@ fn common_variables(ssh_config: &Path) -> Vec<String> {
         ),
         format!("openshift_docker_insecure_registries={}", Service::Registry.authority()),
         "openshift_disable_check=memory_availability,disk_availability".to_owned(),
+        format!("openshift_master_default_subdomain=apps.{DOMAIN}"),
     ]
 }
 
@@ -55,7 +58,7 @@ fn product_variables(flavour: &Flavour) -> Vec<String> {
             "install_pod_network=routed".to_owned(),
             "openshift_enable_origin_repo=false".to_owned(),
             format!("oreg_url={registry}/openshift/origin-${{component}}:${{version}}"),
-            format!("osm_etcd_image={registry}/{}", images::ORIGIN_ETCD.reference()),
+            format!("osm_etcd_image={registry}/{}", origin::ETCD.reference()),
             origin_node_groups(),
         ],
         Flavour::Kubernetes => vec![
@@ -63,8 +66,8 @@ fn product_variables(flavour: &Flavour) -> Vec<String> {
             format!("kubernetes_version=\"{KUBERNETES_VERSION}\""),
             "kubernetes_enable_upstream_repos=false".to_owned(),
             format!("kubernetes_image_repository={registry}/kubernetes"),
-            format!("kubernetes_coredns_image={registry}/{}", images::COREDNS.reference()),
-            format!("osm_etcd_image={registry}/{}", images::KUBERNETES_ETCD.reference()),
+            format!("kubernetes_coredns_image={registry}/{}", kubernetes::COREDNS.reference()),
+            format!("osm_etcd_image={registry}/{}", kubernetes::ETCD.reference()),
             // The kernel is shared, so its table of connections is not a host's to size.
             "kubernetes_proxy_settings={'conntrack': {'maxPerCore': 0}}".to_owned(),
         ],

@@ -1,6 +1,7 @@
 //! Bare hosts in Podman containers, with the yum repository and the registry that they
 //! install from. `docs/lab.md` is the manual.
 
+mod components;
 mod container;
 mod flavour;
 mod host;
@@ -67,7 +68,8 @@ impl Lab {
         let lab = Self { hosts: topology.hosts(&network), name, network };
         fs::create_dir_all(lab.folder())?;
         fs::write(lab.folder().join(STATE_FILE), serde_json::to_vec_pretty(&lab)?)?;
-        fs::write(lab.inventory(), inventory::render(&lab.hosts, &flavour, &lab.ssh_config()))?;
+        let inventory = inventory::render(&lab.hosts, &flavour, &supply.images, &lab.ssh_config());
+        fs::write(lab.inventory(), inventory)?;
         let keys = ssh::Keys::generate(&lab)?;
 
         // The name server is never stopped, so the bridge lasts as long as the lab.

@@ -47,6 +47,15 @@ pub struct Sources {
 }
 
 impl Sources {
+    /// Whether the Origin release holds every file that `items` take from it.
+    pub fn has(&self, items: &[Item]) -> bool {
+        let holds = |name| self.origin.as_ref().is_some_and(|folder| folder.join(name).exists());
+        items.iter().all(|item| match item {
+            Item::Take(Source::Origin, names, _) => names.iter().all(holds),
+            _ => true,
+        })
+    }
+
     pub fn tree(&self, items: &[Item]) -> Result<Tree> {
         let mut tree = Tree::default();
         for &item in items {

@@ -6,6 +6,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::cache::{self, Cache};
+use super::switch;
 use crate::command::{Run, cmd};
 
 const SUITE: &str = "bookworm";
@@ -15,9 +16,9 @@ const HOST: &str = "ca-certificates curl dbus dnf iproute2 kmod mawk netbase ope
     procps rpm sudo systemd systemd-sysv";
 
 const PROGRAMS: &str = "bash busybox-static catatonit conntrack containerd \
-    containernetworking-plugins coreutils diffutils dnsmasq-base docker-registry docker.io \
-    findutils firewalld grep haproxy iproute2 iptables libgcc-s1 mawk netbase procps runc sed \
-    socat tini";
+    containernetworking-plugins coreutils curl diffutils dnsmasq-base docker-registry docker.io \
+    findutils firewalld grep haproxy iproute2 iptables libgcc-s1 mawk netbase nfs-kernel-server \
+    procps runc sed socat sysvinit-utils tini";
 
 const CUSTOMIZE: &str = include_str!("../assets/host/customize.sh");
 
@@ -42,8 +43,9 @@ pub fn host_root(cache: &Cache) -> Result<PathBuf> {
 
 /// A root in which the programs and their dependencies are unpacked but not configured.
 pub fn programs(cache: &Cache) -> Result<PathBuf> {
-    cache.entry("programs", (SUITE, PROGRAMS), |root| {
-        mmdebstrap("extract", PROGRAMS).args(["--setup-hook", MERGE_USR, SUITE]).arg(root).run()
+    let packages = [&[PROGRAMS], switch::PROGRAMS].concat().join(" ");
+    cache.entry("programs", (SUITE, &packages), |root| {
+        mmdebstrap("extract", &packages).args(["--setup-hook", MERGE_USR, SUITE]).arg(root).run()
     })
 }
 

@@ -9,6 +9,7 @@ mod origin;
 mod packages;
 mod registry;
 mod repository;
+mod switch;
 
 use std::path::PathBuf;
 
@@ -30,6 +31,8 @@ pub struct Supply {
     pub repository: PathBuf,
     /// The registry's configuration and storage.
     pub registry: PathBuf,
+    /// The names of the images in the registry.
+    pub images: Vec<&'static str>,
 }
 
 impl Supply {
@@ -46,10 +49,12 @@ impl Supply {
             origin,
             cache,
         };
+        let images = images::of(flavour, &sources);
         Ok(Self {
             host_image: debian::host_image(&sources.cache, &sources.host)?,
-            repository: repository::build(&sources, &packages::of(flavour))?,
-            registry: registry::build(&sources, &images::of(flavour))?,
+            repository: repository::build(&sources, &packages::of(flavour, &sources))?,
+            registry: registry::build(&sources, &images)?,
+            images: images.iter().map(|image| image.name).collect(),
             programs: sources.programs,
         })
     }

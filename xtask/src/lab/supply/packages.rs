@@ -1,8 +1,9 @@
 //! The packages in the lab's repository, laid out like their namesakes on RHEL.
 
-use super::KUBERNETES_VERSION;
 use super::content::Item::{self, Debian, Folder, Links, Script, Take, Text};
 use super::content::Source::{self, Conda, Origin};
+use super::content::Sources;
+use super::{KUBERNETES_VERSION, switch};
 use crate::lab::Flavour;
 use crate::lab::tree::Mode::Executable;
 
@@ -16,25 +17,27 @@ pub struct Package {
     pub items: &'static [Item],
 }
 
-pub fn of(flavour: &Flavour) -> Vec<&'static Package> {
+pub fn of(flavour: &Flavour, sources: &Sources) -> Vec<&'static Package> {
     let tables: &[&[Package]] = match flavour {
         Flavour::Base => &[COMMON, CENTOS_7],
         Flavour::Origin(_) => &[COMMON, CENTOS_7, ORIGIN],
         Flavour::Kubernetes => &[COMMON, KUBERNETES],
     };
-    tables.iter().copied().flatten().collect()
+    let optional = if sources.origin.is_some() { switch::PACKAGES } else { &[] };
+    let optional = optional.iter().filter(|package| sources.has(package.items));
+    tables.iter().copied().flatten().chain(optional).collect()
 }
 
-const fn package(name: &'static str, version: &'static str, items: &'static [Item]) -> Package {
+pub const fn package(name: &'static str, version: &'static str, items: &'static [Item]) -> Package {
     Package { name, version, requires: &[], user: None, items }
 }
 
 impl Package {
-    const fn requires(self, requires: &'static [&'static str]) -> Self {
+    pub const fn requires(self, requires: &'static [&'static str]) -> Self {
         Self { requires, ..self }
     }
 
-    const fn user(self, user: &'static str) -> Self {
+    pub const fn user(self, user: &'static str) -> Self {
         Self { user: Some(user), ..self }
     }
 }

@@ -83,7 +83,8 @@ fn add(storage: &mut Tree, sources: &Sources, image: &Image) -> Result<()> {
 fn layers(sources: &Sources, image: &Image) -> Result<Vec<Blob>> {
     let mut below = BTreeSet::new();
     let mut layers = Vec::new();
-    for items in image.layers {
+    let optional = image.optional_layers.iter().filter(|items| sources.has(items));
+    for items in image.layers.iter().chain(optional).filter(|items| !items.is_empty()) {
         let mut files = sources.tree(items)?;
         libraries::add(&mut files, &sources.programs, |path| below.contains(path))?;
         below.extend(files.entries().map(|(path, _)| path.to_owned()));

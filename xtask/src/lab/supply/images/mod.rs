@@ -1,0 +1,72 @@
+//! The images in the lab's registry. Equal lists of lower layers are shared.
+
+mod hosted;
+pub mod kubernetes;
+mod layers;
+pub mod origin;
+
+use self::layers::{BUSYBOX, SKELETON};
+use super::content::{Item, Sources};
+use crate::lab::Flavour;
+
+type Layer = &'static [Item];
+
+pub struct Image {
+    pub name: &'static str,
+    pub tags: &'static [&'static str],
+    /// The files, but for shared libraries, which are found from them.
+    pub layers: &'static [Layer],
+    /// Further layers, each left out if the Origin release lacks a file of it.
+    pub optional_layers: &'static [Layer],
+    pub entrypoint: &'static [&'static str],
+    pub command: &'static [&'static str],
+    pub user: &'static str,
+}
+
+pub fn of(flavour: &Flavour, sources: &Sources) -> Vec<&'static Image> {
+    let mut images = vec![&TEST_IMAGE];
+    match flavour {
+        Flavour::Base => images.push(&origin::ETCD),
+        Flavour::Origin(_) => {
+            let complete = |image: &&Image| image.layers.iter().all(|layer| sources.has(layer));
+            images.push(&origin::ETCD);
+            images.extend(origin::IMAGES);
+            images.extend(hosted::IMAGES.iter().filter(complete));
+        }
+        Flavour::Kubernetes => images.extend(kubernetes::IMAGES),
+    }
+    images
+}
+
+const fn image(
+    name: &'static str,
+    tags: &'static [&'static str],
+    layers: &'static [Layer],
+) -> Image {
+    Image { name, tags, layers, optional_layers: &[], entrypoint: &[], command: &[], user: "" }
+}
+
+impl Image {
+    /// The name with the first tag.
+    pub fn reference(&self) -> String {
+        format!("{}:{}", self.name, self.tags.first().unwrap_or(&"latest"))
+    }
+
+    const fn optional_layers(self, optional_layers: &'static [Layer]) -> Self {
+        Self { optional_layers, ..self }
+    }
+
+    const fn entrypoint(self, entrypoint: &'static [&'static str]) -> Self {
+        Self { entrypoint, ..self }
+    }
+
+    const fn command(self, command: &'static [&'static str]) -> Self {
+        Self { command, ..self }
+    }
+
+    const fn user(self, user: &'static str) -> Self {
+        Self { user, ..self }
+    }
+}
+
+const TEST_IMAGE: Image = image("lab/busybox", &["latest"], &[SKELETON, BUSYBOX]).command(&["sh"]);
