@@ -97,6 +97,17 @@ const FIREWALLD: &[Item] = &[
 ];
 
 #[rustfmt::skip]
+const NFS: &[Item] = &[
+    Debian("/usr/sbin", &["exportfs", "mount.nfs", "showmount"]),
+    Links("/usr/sbin", &["mount.nfs4", "umount.nfs", "umount.nfs4"], "mount.nfs"),
+    unit!("nfs-server.service"),
+    Text("/etc/exports", ""),
+    Folder("/etc/exports.d", Executable),
+    Text("/var/lib/nfs/etab", ""),
+    Text("/var/lib/nfs/rmtab", ""),
+];
+
+#[rustfmt::skip]
 const COMMON: &[Package] = &[
     package("conntrack-tools", "1.4.7", &[Debian("/usr/sbin", &["conntrack"])]),
     package("containernetworking-plugins", "1.1.1", &[Take(CNI, CNI_PLUGINS, "/usr/libexec/cni")]),
@@ -141,6 +152,7 @@ const CENTOS_7: &[Package] = &[
     package("firewalld", "1.3.3", &[
         Text("/etc/firewalld/firewalld.conf", "DefaultZone=public\nFirewallBackend=iptables\n"),
     ]).requires(&["firewalld-core"]),
+    package("nfs-utils", "2.6.2", NFS).user("nfsnobody"),
 ];
 
 #[rustfmt::skip]
@@ -183,4 +195,5 @@ const KUBERNETES: &[Package] = &[
         Folder("/etc/kubernetes/manifests", Executable),
     ]).requires(&["kubernetes-cni", "iptables", "conntrack-tools"]),
     package("kubernetes-cni", "1.1.1", &[Take(CNI, CNI_PLUGINS, "/opt/cni/bin")]),
+    package("nfs-utils", "2.6.2", NFS),
 ];
