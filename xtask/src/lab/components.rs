@@ -1,37 +1,57 @@
 //! The inventory's lines for hosted components, which follow from the images that a lab has.
 
-use super::Flavour;
-
-const CATALOG: &str = "openshift/origin-service-catalog";
-const ANSIBLE_BROKER: &str = "ansibleplaybookbundle/origin-ansible-service-broker";
+use super::supply::images::{Image, hosted, kubernetes};
+use super::{Flavour, Service};
 
 /// The variable that turns a component off, and the images that it needs.
 type Switch = (&'static str, &'static [&'static str]);
 
 const ORIGIN: &[Switch] = &[
-    ("openshift_hosted_manage_router", &["openshift/origin-haproxy-router"]),
-    ("openshift_hosted_manage_registry", &["openshift/origin-docker-registry"]),
+    ("openshift_hosted_manage_router", &[hosted::ROUTER.name]),
+    ("openshift_hosted_manage_registry", &[hosted::REGISTRY.name]),
+    // No lab has this image.
     ("openshift_hosted_manage_registry_console", &["cockpit/kubernetes"]),
-    ("openshift_web_console_install", &["openshift/origin-web-console"]),
-    ("openshift_console_install", &["openshift/origin-console"]),
-    ("openshift_enable_service_catalog", &[CATALOG]),
-    ("template_service_broker_install", &[CATALOG, "openshift/origin-template-service-broker"]),
-    ("ansible_service_broker_install", &[CATALOG, ANSIBLE_BROKER]),
+    ("openshift_web_console_install", &[hosted::WEB_CONSOLE.name]),
+    ("openshift_console_install", &[hosted::CONSOLE.name]),
+    ("openshift_enable_service_catalog", &[hosted::CATALOG.name]),
+    ("template_service_broker_install", &[hosted::CATALOG.name, hosted::TEMPLATE_BROKER.name]),
+    ("ansible_service_broker_install", &[hosted::CATALOG.name, hosted::ANSIBLE_BROKER.name]),
 ];
 
-const KUBERNETES: &[Switch] = &[
-    ("openshift_hosted_manage_router", &["library/traefik"]),
-    ("openshift_hosted_manage_registry", &["library/registry"]),
+/// The images that have a variable of their own.
+const NAMED: &[(&str, &Image)] = &[
+    ("ansible_service_broker_image", &hosted::ANSIBLE_BROKER),
+    ("kubernetes_ingress_image", &kubernetes::INGRESS),
+    ("kubernetes_registry_image", &kubernetes::REGISTRY),
 ];
 
 pub fn variables(flavour: &Flavour, images: &[&str]) -> Vec<String> {
     let switches = match flavour {
         Flavour::Origin(_) | Flavour::Base => ORIGIN,
-        Flavour::Kubernetes => KUBERNETES,
+        Flavour::Kubernetes => &[],
     };
-    switches
+    let off = switches
         .iter()
         .filter(|(_, needed)| !needed.iter().all(|image| images.contains(image)))
-        .map(|(variable, _)| format!("{variable}=false"))
-        .collect()
+        .map(|(variable, _)| format!("{variable}=false"));
+    let registry = Service::Registry.authority();
+    let named = NAMED
+        .iter()
+        .filter(|(_, image)| images.contains(&image.name))
+        .map(|(variable, image)| format!("{variable}={registry}/{}", image.reference()));
+    off.chain(named).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_broker_is_off_without_the_catalog() {
+        let off = "template_service_broker_install=false".to_owned();
+        let origin = Flavour::Origin("release".into());
+        let (broker, catalog) = (hosted::TEMPLATE_BROKER.name, hosted::CATALOG.name);
+        assert!(variables(&origin, &[broker]).contains(&off));
+        assert!(!variables(&origin, &[broker, catalog]).contains(&off));
+    }
 }

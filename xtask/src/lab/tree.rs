@@ -7,7 +7,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use tar::{EntryType, Header};
 
 /// Entries by their path, which has no leading slash. Equal hashes mean equal content, as
@@ -29,13 +29,25 @@ pub enum Mode {
     Executable,
     /// Like `/tmp`.
     Sticky,
+    /// A file that any user in root's group may write.
+    Shared,
+    /// A folder that any user in root's group may write.
+    SharedFolder,
+    /// An executable that an archive gives `cap_net_bind_service`.
+    BindsLowPorts,
 }
+
+/// `cap_net_bind_service=ep` as the kernel stores it: revision 2 with the effective flag, then
+/// the permitted and inheritable sets, little-endian.
+const NET_BIND_SERVICE: [u8; 20] = [1, 0, 0, 2, 0, 4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
 
 impl Mode {
     pub fn bits(self) -> u32 {
         match self {
             Self::Plain => 0o644,
-            Self::Executable => 0o755,
+            Self::Executable | Self::BindsLowPorts => 0o755,
+            Self::Shared => 0o664,
+            Self::SharedFolder => 0o775,
             Self::Sticky => 0o1777,
         }
     }
@@ -73,6 +85,16 @@ impl Tree {
         let (size, modified) = (metadata.len(), metadata.modified()?);
         self.insert(path, Entry::Copy { source, size, modified, mode });
         Ok(())
+    }
+
+    pub fn set_mode(&mut self, path: &str, new: Mode) -> Result<()> {
+        match self.0.get_mut(Path::new(path.trim_start_matches('/'))) {
+            Some(Entry::Copy { mode, .. } | Entry::Text { mode, .. } | Entry::Folder { mode }) => {
+                *mode = new;
+                Ok(())
+            }
+            Some(Entry::Link { .. }) | None => bail!("there is no file or folder {path}"),
+        }
     }
 
     pub fn entries(&self) -> impl Iterator<Item = (&Path, &Entry)> {
@@ -117,6 +139,10 @@ impl Tree {
         for (path, entry) in entries {
             match entry {
                 Entry::Copy { source, size, mode, .. } => {
+                    if *mode == Mode::BindsLowPorts {
+                        let key = "SCHILY.xattr.security.capability";
+                        archive.append_pax_extensions([(key, &NET_BIND_SERVICE[..])])?;
+                    }
                     let mut header = header(EntryType::Regular, *mode, *size);
                     archive.append_data(&mut header, path, File::open(source)?)
                 }

@@ -13,6 +13,8 @@ use crate::lab::tree::{Entry, Mode, Tree};
 pub enum Source {
     /// This folder of Debian's unpacked packages.
     Debian(&'static str),
+    /// The root of a bare host.
+    Host,
     /// This conda-forge package and version.
     Conda(&'static str, &'static str),
     /// The user's Origin release.
@@ -23,6 +25,8 @@ pub enum Source {
 pub enum Item {
     /// Files or folders, by their names in the source, and the folder that they go to.
     Take(Source, &'static [&'static str], &'static str),
+    /// One file or folder, by its name in the source, and its new path.
+    Place(Source, &'static str, &'static str),
     /// Like `Take`, from Debian and to the same folder as there.
     Debian(&'static str, &'static [&'static str]),
     /// A path and its text.
@@ -34,6 +38,8 @@ pub enum Item {
     /// A link to `busybox` in this folder for each of its applets.
     Applets(&'static str),
     Folder(&'static str, Mode),
+    /// Another mode for a file of an earlier item.
+    Chmod(&'static str, Mode),
 }
 
 /// The folders that items are taken from.
@@ -52,6 +58,7 @@ impl Sources {
         let holds = |name| self.origin.as_ref().is_some_and(|folder| folder.join(name).exists());
         items.iter().all(|item| match item {
             Item::Take(Source::Origin, names, _) => names.iter().all(holds),
+            Item::Place(Source::Origin, name, _) => holds(name),
             _ => true,
         })
     }
@@ -72,6 +79,7 @@ impl Sources {
                     tree.copy(Path::new(to).join(name), &from.join(name))?;
                 }
             }
+            Item::Place(source, name, path) => tree.copy(path, &self.folder(source)?.join(name))?,
             Item::Debian(folder, names) => {
                 self.add(tree, Item::Take(Source::Debian(folder), names, folder))?;
             }
@@ -93,6 +101,7 @@ impl Sources {
                 }
             }
             Item::Folder(path, mode) => tree.insert(path, Entry::Folder { mode }),
+            Item::Chmod(path, mode) => tree.set_mode(path, mode)?,
         }
         Ok(())
     }
@@ -100,6 +109,7 @@ impl Sources {
     fn folder(&self, source: Source) -> Result<PathBuf> {
         match source {
             Source::Debian(folder) => Ok(self.programs.join(folder.trim_start_matches('/'))),
+            Source::Host => Ok(self.host.clone()),
             Source::Conda(package, version) => self.conda(package, version),
             Source::Origin => self.origin.clone().context("no Origin release was given"),
         }

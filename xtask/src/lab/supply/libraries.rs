@@ -35,12 +35,14 @@ fn needed(mut files: Vec<PathBuf>) -> Result<Vec<String>> {
     if files.is_empty() {
         return Ok(Vec::new());
     }
-    let report = cmd!("readelf", "--dynamic", "--wide").args(files).read()?;
-    let names = report
-        .lines()
-        .filter(|line| line.contains("(NEEDED)"))
-        .filter_map(|line| line.split_once('[')?.1.strip_suffix(']'));
-    Ok(names.map(str::to_owned).collect())
+    let report = cmd!("readelf", "--dynamic", "--segments", "--wide").args(files).read()?;
+    Ok(report.lines().filter_map(library).map(str::to_owned).collect())
+}
+
+/// The loader counts too: a Go program may ask for it and for no library.
+fn library(line: &str) -> Option<&str> {
+    let named = line.contains("(NEEDED)") || line.contains("program interpreter:");
+    line.strip_suffix(']').filter(|_| named)?.rsplit(['[', '/']).next()
 }
 
 fn is_elf(file: &Path) -> bool {

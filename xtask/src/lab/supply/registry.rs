@@ -1,7 +1,7 @@
 //! Builds images (Docker schema 2) straight into the storage of a Distribution registry,
 //! where a layer costs a hard link instead of an upload.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -39,15 +39,19 @@ pub fn build(sources: &Sources, images: &[&Image]) -> Result<PathBuf> {
 
 fn add(storage: &mut Tree, sources: &Sources, image: &Image) -> Result<()> {
     let layers = layers(sources, image)?;
+    let environment = [&[PATH], image.environment].concat();
+    let volumes: BTreeMap<_, _> = image.volumes.iter().map(|path| (path, json!({}))).collect();
     let config = json!({
         "architecture": "amd64",
         "os": "linux",
         "created": "1970-01-01T00:00:00Z",
         "config": {
-            "Env": [PATH],
+            "Env": environment,
             "Entrypoint": image.entrypoint,
             "Cmd": image.command,
             "User": image.user,
+            "WorkingDir": image.working_folder,
+            "Volumes": volumes,
         },
         "rootfs": {
             "type": "layers",

@@ -1,11 +1,12 @@
 //! The images of a Kubernetes cluster.
 
-use super::layers::{CONNTRACK, PAUSE, PAUSE_COMMAND, SHELL, SKELETON};
+use super::layers::{BUSYBOX, CONNTRACK, PAUSE, PAUSE_COMMAND, SHELL, SKELETON, TRUST};
 use super::{Image, image};
 use crate::lab::supply::KUBERNETES_VERSION;
-use crate::lab::supply::content::Item::Take;
+use crate::lab::supply::content::Item::{Folder, Place, Script, Take, Text};
 use crate::lab::supply::content::Source::{self, Conda};
 use crate::lab::supply::packages::{ETCD_3_4, IPTABLES, KUBERNETES_NODE};
+use crate::lab::tree::Mode::Executable;
 
 #[rustfmt::skip]
 pub const ETCD: Image = image("kubernetes/etcd", &["3.4.16"], &[
@@ -17,6 +18,29 @@ pub const COREDNS: Image = image("kubernetes/coredns/coredns", &["v1.8.4"], &[
     SKELETON, SHELL, &[Take(Conda("coredns", "1.8.4"), &["coredns"], "/")],
 ]).entrypoint(&["/coredns"]);
 
+#[rustfmt::skip]
+pub const INGRESS: Image = image("library/traefik", &["v3.7.1"], &[
+    SKELETON, BUSYBOX, TRUST,
+    &[
+        Take(Conda("traefik", "3.7.1"), &["traefik"], "/usr/local/bin"),
+        Script("/entrypoint.sh", include_str!("../../assets/images/traefik.sh")),
+    ],
+]).entrypoint(&["/entrypoint.sh"]).command(&["traefik"]);
+
+#[rustfmt::skip]
+pub const REGISTRY: Image = image("library/registry", &["2.8.3"], &[
+    SKELETON, BUSYBOX, TRUST,
+    &[
+        Place(Source::Debian("/usr/bin"), "docker-registry", "/usr/bin/registry"),
+        Script("/entrypoint.sh", include_str!("../../assets/images/registry.sh")),
+        Text("/etc/docker/registry/config.yml", include_str!("../../assets/images/registry.yml")),
+        Folder("/var/lib/registry", Executable),
+    ],
+])
+.entrypoint(&["/entrypoint.sh"])
+.command(&["/etc/docker/registry/config.yml"])
+.volumes(&["/var/lib/registry"]);
+
 const TAGS: &[&str] = &["v1.34.3"];
 const SERVER: Source = Conda("kubernetes-server", KUBERNETES_VERSION);
 
@@ -24,6 +48,8 @@ const SERVER: Source = Conda("kubernetes-server", KUBERNETES_VERSION);
 pub const IMAGES: &[Image] = &[
     ETCD,
     COREDNS,
+    INGRESS,
+    REGISTRY,
     image("kubernetes/kube-apiserver", TAGS, &[
         SKELETON, SHELL, &[Take(SERVER, &["kube-apiserver"], "/usr/local/bin")],
     ]).command(&["kube-apiserver"]),

@@ -1,7 +1,8 @@
 //! The layers that images of both products stand on.
 
 use super::Layer;
-use crate::lab::supply::content::Item::{Applets, Debian, Folder, Links, Text};
+use crate::lab::supply::content::Item::{Applets, Debian, Folder, Links, Place, Text};
+use crate::lab::supply::content::Source::Host;
 use crate::lab::tree::Mode::{Executable, Sticky};
 
 pub const SKELETON: Layer = &[
@@ -31,6 +32,12 @@ pub const SHELL: Layer = &[
         "test", "timeout", "touch", "tr", "true", "uname", "uniq", "wc",
     ]),
     Links("/usr/bin", &["sh"], "bash"),
+];
+
+/// At the paths of both RHEL and Alpine.
+pub const TRUST: Layer = &[
+    Place(Host, "etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"),
+    Links("/etc/ssl/certs", &["ca-certificates.crt"], "/etc/pki/tls/certs/ca-bundle.crt"),
 ];
 
 pub const CONNTRACK: Layer = &[Debian("/usr/sbin", &["conntrack"])];

@@ -1,6 +1,6 @@
 //! The images in the lab's registry. Equal lists of lower layers are shared.
 
-mod hosted;
+pub mod hosted;
 pub mod kubernetes;
 mod layers;
 pub mod origin;
@@ -21,6 +21,10 @@ pub struct Image {
     pub entrypoint: &'static [&'static str],
     pub command: &'static [&'static str],
     pub user: &'static str,
+    /// `NAME=value`, beside `PATH`.
+    pub environment: &'static [&'static str],
+    pub working_folder: &'static str,
+    pub volumes: &'static [&'static str],
 }
 
 pub fn of(flavour: &Flavour, sources: &Sources) -> Vec<&'static Image> {
@@ -43,7 +47,18 @@ const fn image(
     tags: &'static [&'static str],
     layers: &'static [Layer],
 ) -> Image {
-    Image { name, tags, layers, optional_layers: &[], entrypoint: &[], command: &[], user: "" }
+    Image {
+        name,
+        tags,
+        layers,
+        optional_layers: &[],
+        entrypoint: &[],
+        command: &[],
+        user: "",
+        environment: &[],
+        working_folder: "",
+        volumes: &[],
+    }
 }
 
 impl Image {
@@ -66,6 +81,18 @@ impl Image {
 
     const fn user(self, user: &'static str) -> Self {
         Self { user, ..self }
+    }
+
+    const fn environment(self, environment: &'static [&'static str]) -> Self {
+        Self { environment, ..self }
+    }
+
+    const fn working_folder(self, working_folder: &'static str) -> Self {
+        Self { working_folder, ..self }
+    }
+
+    const fn volumes(self, volumes: &'static [&'static str]) -> Self {
+        Self { volumes, ..self }
     }
 }
 
