@@ -1,8 +1,9 @@
 //! The packages in the lab's repository, laid out like their namesakes on RHEL.
 
-use super::KUBERNETES_VERSION;
 use super::content::Item::{self, Debian, Folder, Links, Script, Take, Text};
 use super::content::Source::{self, Conda, Origin};
+use super::content::Sources;
+use super::{KUBERNETES_VERSION, switch};
 use crate::lab::Flavour;
 use crate::lab::tree::Mode::Executable;
 
@@ -16,25 +17,27 @@ pub struct Package {
     pub items: &'static [Item],
 }
 
-pub fn of(flavour: &Flavour) -> Vec<&'static Package> {
+pub fn of(flavour: &Flavour, sources: &Sources) -> Vec<&'static Package> {
     let tables: &[&[Package]] = match flavour {
         Flavour::Base => &[COMMON, CENTOS_7],
         Flavour::Origin(_) => &[COMMON, CENTOS_7, ORIGIN],
         Flavour::Kubernetes => &[COMMON, KUBERNETES],
     };
-    tables.iter().copied().flatten().collect()
+    let optional = if sources.origin.is_some() { switch::PACKAGES } else { &[] };
+    let optional = optional.iter().filter(|package| sources.has(package.items));
+    tables.iter().copied().flatten().chain(optional).collect()
 }
 
-const fn package(name: &'static str, version: &'static str, items: &'static [Item]) -> Package {
+pub const fn package(name: &'static str, version: &'static str, items: &'static [Item]) -> Package {
     Package { name, version, requires: &[], user: None, items }
 }
 
 impl Package {
-    const fn requires(self, requires: &'static [&'static str]) -> Self {
+    pub const fn requires(self, requires: &'static [&'static str]) -> Self {
         Self { requires, ..self }
     }
 
-    const fn user(self, user: &'static str) -> Self {
+    pub const fn user(self, user: &'static str) -> Self {
         Self { user: Some(user), ..self }
     }
 }
@@ -94,6 +97,17 @@ const FIREWALLD: &[Item] = &[
 ];
 
 #[rustfmt::skip]
+const NFS: &[Item] = &[
+    Debian("/usr/sbin", &["exportfs", "mount.nfs", "showmount"]),
+    Links("/usr/sbin", &["mount.nfs4", "umount.nfs", "umount.nfs4"], "mount.nfs"),
+    unit!("nfs-server.service"),
+    Text("/etc/exports", ""),
+    Folder("/etc/exports.d", Executable),
+    Text("/var/lib/nfs/etab", ""),
+    Text("/var/lib/nfs/rmtab", ""),
+];
+
+#[rustfmt::skip]
 const COMMON: &[Package] = &[
     package("conntrack-tools", "1.4.7", &[Debian("/usr/sbin", &["conntrack"])]),
     package("containernetworking-plugins", "1.1.1", &[Take(CNI, CNI_PLUGINS, "/usr/libexec/cni")]),
@@ -138,6 +152,7 @@ const CENTOS_7: &[Package] = &[
     package("firewalld", "1.3.3", &[
         Text("/etc/firewalld/firewalld.conf", "DefaultZone=public\nFirewallBackend=iptables\n"),
     ]).requires(&["firewalld-core"]),
+    package("nfs-utils", "2.6.2", NFS).user("nfsnobody"),
 ];
 
 #[rustfmt::skip]
@@ -180,4 +195,5 @@ const KUBERNETES: &[Package] = &[
         Folder("/etc/kubernetes/manifests", Executable),
     ]).requires(&["kubernetes-cni", "iptables", "conntrack-tools"]),
     package("kubernetes-cni", "1.1.1", &[Take(CNI, CNI_PLUGINS, "/opt/cni/bin")]),
+    package("nfs-utils", "2.6.2", NFS),
 ];
