@@ -15,8 +15,8 @@ pub(crate) const PHASE: Phase =
     Phase { name: "network", about: "The pod network, the service proxy and DNS", steps };
 
 const SERVICES: StepName = StepName::new(PHASE.name, "services");
-const DNS: StepName = StepName::new(PHASE.name, "dns");
-const READY: StepName = StepName::new(PHASE.name, "ready");
+pub(crate) const DNS: StepName = StepName::new(PHASE.name, "dns");
+pub(crate) const READY: StepName = StepName::new(PHASE.name, "ready");
 
 fn steps(install: &Install) -> Result<Vec<Step>> {
     let Install { cluster, plane, .. } = install;
@@ -28,7 +28,7 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
             .needs(nodes::REGISTER)
             .needs(prerequisites::NODE_IMAGES)
             .needs_all(SERVICES);
-        let step = plane.node_dns(step).until(Rollout::on(&proxy, &host.node_name));
+        let step = step.until(Rollout::on(&proxy, &host.node_name));
         // Without our network, a node is Ready only once the operator has brought one.
         steps.push(if is_routed {
             step.needs(routed::ROUTES).until(node_ready(cluster, host))
@@ -51,6 +51,9 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
             (Step::on_cluster(DNS).needs_all(SERVICES).follows(READY), Rollout::of(&servers));
         let step = step.with_all(objects).with(servers);
         steps.push(if is_routed { step.until(rollout) } else { step });
+    } else {
+        // Each node's proxy serves names too; the step is there for other phases to need.
+        steps.push(Step::on_cluster(DNS).needs_all(SERVICES).follows(READY));
     }
     Ok(steps)
 }

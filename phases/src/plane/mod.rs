@@ -108,6 +108,10 @@ pub(crate) trait Plane: Sync {
     fn ports(&self, _host: &Host) -> Vec<Port> {
         Vec::new()
     }
+    /// Where the host itself resolves the cluster's names.
+    fn resolver(&self, _cluster: &Cluster, _host: &Host, _step: Step) -> Option<Step> {
+        None
+    }
     /// `None` on a host that runs no pods.
     fn runtime(&self, cluster: &Cluster, host: &Host) -> Option<Runtime>;
     /// What holds each pod's namespaces.
@@ -153,8 +157,4 @@ pub(crate) trait Plane: Sync {
 
     // network
     fn services(&self, install: &Install) -> Result<Services>;
-    /// What a node needs of its own for pods to resolve names.
-    fn node_dns(&self, step: Step) -> Step {
-        step
-    }
 }

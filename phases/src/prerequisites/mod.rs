@@ -25,6 +25,7 @@ const REGISTRIES: StepName = StepName::new(PHASE.name, "registries");
 pub(crate) const PACKAGES: StepName = StepName::new(PHASE.name, "packages");
 pub(crate) const FIREWALL: StepName = StepName::new(PHASE.name, "firewall");
 const KERNEL: StepName = StepName::new(PHASE.name, "kernel");
+const RESOLVER: StepName = StepName::new(PHASE.name, "resolver");
 const RUNTIME: StepName = StepName::new(PHASE.name, "runtime");
 pub(crate) const IMAGES: StepName = StepName::new(PHASE.name, "images");
 pub(crate) const NODE_IMAGES: StepName = StepName::new(PHASE.name, "node images");
@@ -49,12 +50,13 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
         let Some(runtime) = plane.runtime(cluster, host) else { continue };
         steps.push(kernel(install, host));
         // Starting a firewall clears the rules that a runtime adds.
-        steps.push(runtime::describe(
-            install,
-            host,
-            runtime,
-            Step::on(&host.name, RUNTIME).needs(FIREWALL).needs(KERNEL),
-        )?);
+        let mut step = Step::on(&host.name, RUNTIME).needs(FIREWALL).needs(KERNEL);
+        // A pod keeps the copy of resolv.conf that it started with.
+        if let Some(resolver) = plane.resolver(cluster, host, Step::on(&host.name, RESOLVER)) {
+            steps.push(resolver.needs(PACKAGES));
+            step = step.needs(RESOLVER);
+        }
+        steps.push(runtime::describe(install, host, runtime, step)?);
         steps.push(pull(
             runtime,
             images(install, host),

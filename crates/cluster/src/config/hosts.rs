@@ -56,6 +56,7 @@ pub struct HostConfig {
     pub repositories: Vec<Repository>,
     pub runtime: RuntimeConfig,
     pub firewall: FirewallChoice,
+    pub network: super::HostNetwork,
     disabled_checks: Vec<String>,
     pub thresholds: Thresholds,
 }
@@ -114,6 +115,7 @@ impl HostConfig {
                 (_, Some(false)) => FirewallChoice::Iptables,
                 (_, None) => FirewallChoice::Unset,
             },
+            network: super::HostNetwork::read(vars),
             disabled_checks: vars.get(&DISABLE_CHECK).unwrap_or_default().0,
             thresholds: Thresholds {
                 memory_gib: vars.get(&MIN_MEMORY),

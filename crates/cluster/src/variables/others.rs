@@ -18,6 +18,8 @@ pub(super) const OTHERS: &[(&[&str], Support)] = &[
         &["ansible_python_interpreter", "ansible_ssh_pipelining", "ansible_pipelining"],
         WithoutEffect("no Python runs on the hosts"),
     ),
+    (&["openshift_use_dnsmasq"], WithoutEffect("every OKD 3.11 node runs dnsmasq")),
+    (&["openshift_dns_ip"], WithoutEffect("pods ask their node, or the `dnsIP` of its node group")),
     (&["ansible_become_method"], Base("becoming root other than by sudo", &["sudo"])),
     (&["ansible_become_user"], Base("becoming a user other than root", &["root"])),
     (

@@ -1,5 +1,6 @@
 //! OpenShift 3.11: static pods under Docker, in the files that openshift-ansible uses.
 
+mod dns;
 mod etcd;
 mod keys;
 mod master;
@@ -100,6 +101,10 @@ impl Plane for OpenShift {
         }
     }
 
+    fn resolver(&self, cluster: &Cluster, host: &Host, step: Step) -> Option<Step> {
+        Some(dns::resolver(cluster, host, step))
+    }
+
     fn runtime(&self, _: &Cluster, host: &Host) -> Option<Runtime> {
         host.roles.node.then_some(Runtime::Docker)
     }
@@ -172,9 +177,5 @@ impl Plane for OpenShift {
 
     fn services(&self, install: &Install) -> Result<Services> {
         Ok(proxy::services(install.cluster))
-    }
-
-    fn node_dns(&self, step: Step) -> Step {
-        proxy::node_dns(step)
     }
 }

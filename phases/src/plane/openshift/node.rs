@@ -18,6 +18,7 @@ use crate::{
 pub(super) const CONFIG: &str = "/etc/origin/node/node-config.yaml";
 pub(super) const KUBECONFIG: &str = "/etc/origin/node/node.kubeconfig";
 pub(super) const BOOTSTRAP_KUBECONFIG: &str = "/etc/origin/node/bootstrap.kubeconfig";
+/// The upstream name servers, kept by `install-dns`.
 pub(super) const RESOLV_CONF: &str = "/etc/origin/node/resolv.conf";
 const SETTINGS: &str = "/etc/sysconfig/origin-node";
 const UNIT: &str = "/etc/systemd/system/origin-node.service";
@@ -50,23 +51,9 @@ pub(super) fn kubelet(install: &Install, host: &Host, step: Step) -> Result<Step
         ("NODE_IP", host.ip.to_string()),
         ("DEBUG_LOGLEVEL", cluster.config.log_level.to_string()),
     ];
-    // The node's DNS forwards to these, so they must not lead back to it.
-    let upstream = host
-        .survey
-        .facts
-        .nameservers
-        .iter()
-        .filter(|server| !server.is_loopback() && **server != host.ip);
     let step = step
         .with(Directory::new(PODS, 0o755))
         .with(Directory::new("/var/lib/origin", 0o755))
-        .with(
-            File::new(
-                RESOLV_CONF,
-                upstream.map(|server| format!("nameserver {server}\n")).collect::<String>(),
-            )
-            .seed(),
-        )
         .with(Link::new(
             "/etc/docker/certs.d/docker-registry.default.svc:5000/node-client-ca.crt",
             LAYOUT.node_ca,

@@ -4,11 +4,7 @@
 use std::collections::BTreeSet;
 
 use cluster::Cluster;
-use engine::Step;
-use resources::{
-    api::Object,
-    system::{File, Service},
-};
+use resources::api::Object;
 use serde_json::json;
 
 use super::{NODE, node_groups, node_groups::NAMESPACE};
@@ -57,12 +53,4 @@ pub(super) fn services(cluster: &Cluster) -> Services {
         proxy: Object::new(pod::daemon_set(NAMESPACE, NAME, spec, &String::from_iter(settings))),
         dns: None,
     }
-}
-
-/// Pods ask dnsmasq at their node's address, and it asks the proxy's pod for the cluster's names.
-pub(super) fn node_dns(step: Step) -> Step {
-    let config =
-        File::new("/etc/dnsmasq.d/origin-dns.conf", include_str!("assets/origin-dns.conf"));
-    let service = Service::running("dnsmasq").restart_on([config.path()]);
-    step.with(config).with(service)
 }

@@ -1,7 +1,10 @@
 //! Address ranges, the pod network, and proxies.
 
+mod host;
+
 use std::net::Ipv4Addr;
 
+pub use self::host::HostNetwork;
 use ipnet::Ipv4Net;
 
 use crate::{Finding, Product, variables::*};

@@ -17,6 +17,12 @@ variables! {
     SERVICE_CIDR: Ipv4Net = "openshift_portal_net" | "openshift_master_portal_net";
     /// The bits of a pod's address that are the node's to give. Default: 9.
     HOST_SUBNET_LENGTH: u8 = "osm_host_subnet_length";
+
+    /// A file on the bastion with further settings for the nodes' dnsmasq.
+    DNSMASQ_CONFIG: String = "openshift_node_dnsmasq_additional_config_file", only Origin;
+    /// Interfaces on which dnsmasq does not listen. Loopback is always one.
+    DNSMASQ_EXCEPT: List = "openshift_node_dnsmasq_except_interfaces", only Origin;
+
     /// Whether to manage the host's firewall. Default: true.
     FIREWALL: bool = "os_firewall_enabled";
     /// firewalld or iptables. Default: firewalld where it is running.

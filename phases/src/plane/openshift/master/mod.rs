@@ -100,6 +100,8 @@ pub(super) fn components(cluster: &Cluster, host: &Host) -> Result<Vec<Component
         let container = json!({
             "image": cluster.config.software.image("control-plane"),
             "command": ["/bin/bash", "-c", format!("set -a; . {ENVIRONMENT}; exec {}", start.trim_end())],
+            // Being in the manifest, it replaces a pod whose copy of resolv.conf names another.
+            "env": [{ "name": "NAMESERVER", "value": host.ip }],
             "livenessProbe": { "httpGet": health, "initialDelaySeconds": 120, "timeoutSeconds": 10, "failureThreshold": 6 },
             "readinessProbe": { "httpGet": health, "periodSeconds": 5, "timeoutSeconds": 10 },
         });
