@@ -40,6 +40,9 @@ pub fn gates(cluster: &Cluster) -> Result<Gates> {
         }
         if host.roles.node {
             health.push(Arc::new(network::node_ready(cluster, host)));
+            if cluster.config.network.sdn.is_some() {
+                health.push(Arc::new(network::sdn::serves()));
+            }
         }
         if host.roles.balancer {
             health.push(Arc::new(load_balancer::forwards(cluster)));

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use cluster::{
-    Cluster, Finding, Host,
+    Cluster, Finding, Host, Sdn,
     variables::{
-        API_PORT, CLUSTER_HOSTNAME, CLUSTER_PUBLIC_HOSTNAME, HOST_SUBNET_LENGTH, POD_CIDR,
-        SERVICE_CIDR, USE_CRIO,
+        API_PORT, CLUSTER_HOSTNAME, CLUSTER_PUBLIC_HOSTNAME, HOST_SUBNET_LENGTH, NETWORK_PLUGIN,
+        POD_CIDR, POD_NETWORK, SERVICE_CIDR, USE_CRIO, VXLAN_PORT,
     },
 };
 use host::HostName;
@@ -74,6 +74,7 @@ pub(crate) fn conflicts(cluster: &Cluster, plane: &dyn Plane, stored: &Stored) -
             findings.extend(changed_api_address(cluster, plane, host, stored));
             findings.extend(changed_runtime(cluster, plane, host, stored));
             findings.extend(changed_networks(cluster, plane, host, stored));
+            findings.extend(changed_sdn(cluster, plane, host, stored));
             findings.extend(changed_membership(cluster, plane, host, stored));
         }
     }
@@ -106,6 +107,43 @@ fn changed_networks(
         )
     });
     changed.collect()
+}
+
+/// Every pod would lose its network. Between `routed` and `none`, the plugin is the operator's to swap.
+fn changed_sdn(
+    cluster: &Cluster,
+    plane: &dyn Plane,
+    host: &Host,
+    stored: &Stored,
+) -> Option<Finding> {
+    let installed = plane.installed_sdn(host, stored)?;
+    let port = installed.port.unwrap_or(Sdn::DEFAULT_PORT);
+    let name = |plugin| format!("{NETWORK_PLUGIN}={}", <&str>::from(plugin));
+    let (message, setting) = match (installed.plugin, cluster.config.network.sdn) {
+        (None, Some(_)) => (
+            "without OpenShift SDN, and the inventory asks for it".to_owned(),
+            format!("{POD_NETWORK} to routed or none"),
+        ),
+        (Some(plugin), None) => (
+            "with OpenShift SDN, and the inventory asks for another pod network".to_owned(),
+            format!("{POD_NETWORK}=sdn and {}", name(plugin)),
+        ),
+        (Some(plugin), Some(wanted)) if plugin != wanted.plugin => (
+            format!("with {}, and the inventory has {}", name(plugin), <&str>::from(wanted.plugin)),
+            name(plugin),
+        ),
+        (Some(_), Some(wanted)) if port != wanted.port => (
+            format!("with {VXLAN_PORT}={port}, and the inventory has {}", wanted.port),
+            format!("{VXLAN_PORT}={port}"),
+        ),
+        _ => return None,
+    };
+    let finding = Finding::error("installed_network", format!("was installed {message}"));
+    Some(
+        finding
+            .help(format!("it cannot be changed on a live cluster; set {setting}"))
+            .on(&host.name),
+    )
 }
 
 /// The masters' certificates would lose the name by which this kubelet knows them.

@@ -59,6 +59,17 @@ pub(crate) fn mount_config(spec: &mut Value, config_map: &str, path: &str) {
     }
 }
 
+/// Adds a folder of the host to a spec made by [`on_host_network`], writable at another path.
+pub(crate) fn mount_folder(spec: &mut Value, folder: &str, path: &str) {
+    let volume = json!({ "name": name(folder), "hostPath": { "path": folder, "type": "DirectoryOrCreate" } });
+    let mount = json!({ "name": name(folder), "mountPath": path });
+    for (list, item) in [("/volumes", volume), ("/containers/0/volumeMounts", mount)] {
+        if let Some(Value::Array(items)) = spec.pointer_mut(list) {
+            items.push(item);
+        }
+    }
+}
+
 /// A pod on every node, whatever its taints. A change of `settings` replaces the pods.
 pub(crate) fn daemon_set(namespace: &str, name: &str, mut spec: Value, settings: &str) -> Value {
     spec["serviceAccountName"] = name.into();

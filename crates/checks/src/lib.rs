@@ -2,6 +2,7 @@
 
 mod capacity;
 mod identity;
+mod network;
 mod system;
 
 use cluster::{Cluster, Finding, Host, HostConfig, Severity, variables::DISABLE_CHECK};
@@ -36,6 +37,9 @@ const CHECKS: &[Check] = &[
     Check { name: "node_name", optional: false, run: identity::node_name },
     Check { name: "address", optional: false, run: identity::address },
     Check { name: "routed_link", optional: true, run: identity::routed_link },
+    Check { name: "sdn_mtu", optional: true, run: network::sdn_mtu },
+    Check { name: "sdn_ranges", optional: true, run: network::sdn_ranges },
+    Check { name: "name_servers", optional: true, run: network::name_servers },
 ];
 
 /// The paths whose free space the checks need among a host's facts.

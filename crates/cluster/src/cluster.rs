@@ -7,7 +7,7 @@ use std::{
 
 use host::{Address, Facts, HostName, Os};
 
-use crate::{Config, Distribution, Finding, HostConfig, Roles, variables::IP};
+use crate::{Config, Distribution, Finding, HostConfig, Roles, Sdn, variables::IP};
 
 /// What was learnt of a host before anything changed.
 #[derive(Clone, Debug, Default)]
@@ -35,6 +35,11 @@ impl Host {
     /// Its address, with the link that it is on. `None` if the address is not its own.
     pub fn link(&self) -> Option<&Address> {
         self.survey.facts.addresses.iter().find(|address| address.network.addr() == self.ip)
+    }
+
+    /// That link's.
+    pub fn mtu(&self) -> Option<u32> {
+        self.survey.facts.mtus.get(&self.link()?.interface).copied()
     }
 }
 
@@ -138,6 +143,13 @@ impl Cluster {
         self.hosts.iter().filter(|host| host.roles.node)
     }
 
+    /// One for all pods. It goes by the masters, which alone take part in every run.
+    pub fn sdn_mtu(&self) -> u32 {
+        let link = self.masters().filter_map(Host::mtu).min().unwrap_or(1500);
+        let own = self.config.network.sdn.and_then(|sdn| sdn.mtu);
+        own.unwrap_or(link.saturating_sub(Sdn::OVERHEAD))
+    }
+
     pub fn api_url(&self) -> String {
         self.url_at(&self.api_hostname)
     }
@@ -165,12 +177,21 @@ impl Cluster {
             network.services.to_string(),
             network.pods.to_string(),
         ]);
-        // Other nodes are covered by link and domain, so that adding one restarts nothing.
-        for peer in self.hosts.iter().filter(|peer| peer.roles.is_control_plane()).chain([host]) {
-            bypass.extend([peer.node_name.clone(), peer.ip.to_string(), peer.etcd_ip.to_string()]);
+        bypass.extend([host.node_name.clone(), host.ip.to_string()]);
+        bypass.extend(self.etcd_members().map(|member| member.etcd_ip.to_string()));
+        if proxy.bypasses_hosts {
+            // Other nodes are covered by link and domain, so that adding one restarts nothing.
+            for peer in self.hosts.iter().filter(|peer| peer.roles.is_control_plane()).chain([host])
+            {
+                bypass.extend([
+                    peer.node_name.clone(),
+                    peer.ip.to_string(),
+                    peer.etcd_ip.to_string(),
+                ]);
+            }
+            bypass.extend(host.link().map(|link| link.network.trunc().to_string()));
+            bypass.extend(host.node_name.split_once('.').map(|(_, domain)| format!(".{domain}")));
         }
-        bypass.extend(host.link().map(|link| link.network.trunc().to_string()));
-        bypass.extend(host.node_name.split_once('.').map(|(_, domain)| format!(".{domain}")));
         bypass.sort();
         bypass.dedup();
         let variables = [

@@ -3,7 +3,6 @@ facts() {
     set +eu
     echo "uid $EUID"
     echo "hostname $(uname -n)"
-    echo "machine $(uname -m)"
     (. /etc/os-release && printf 'os_id %s\nos_like %s\nos_version %s\n' "$ID" "$ID_LIKE" "$VERSION_ID")
     [ -e /run/ostree-booted ] && echo "ostree yes"
     awk '$1 == "MemTotal:" { print "memory_kib", $2 }' /proc/meminfo

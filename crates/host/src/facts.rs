@@ -15,8 +15,6 @@ pub struct Facts {
     pub is_root: bool,
     /// The kernel's name for the host, which is what a kubelet registers as.
     pub hostname: String,
-    /// As `uname -m` prints it.
-    pub machine: String,
     pub os: Os,
     pub memory_bytes: u64,
     /// Bytes available under each path that was asked about.
@@ -82,7 +80,6 @@ impl Facts {
         match name {
             "uid" => self.is_root = value == "0",
             "hostname" => self.hostname = value.to_owned(),
-            "machine" => self.machine = value.to_owned(),
             "os_id" => self.os.id = value.to_owned(),
             "os_like" => self.os.like = value.split_whitespace().map(str::to_owned).collect(),
             "os_version" => self.os.version = value.to_owned(),

@@ -1,12 +1,13 @@
 //! Gives pods addresses, services and names. The phase ends when every node is Ready.
 
 mod routed;
+pub(crate) mod sdn;
 
 use cluster::{Cluster, Host, PodNetwork};
 use engine::{Step, StepName};
 use resources::{
     Result,
-    api::{Found, Rollout, condition, text},
+    api::{CurrentPod, Found, GlobalProject, Rollout, condition, text},
 };
 
 use crate::{Install, Phase, masters_additional, nodes, plane::Services, prerequisites};
@@ -18,22 +19,36 @@ const SERVICES: StepName = StepName::new(PHASE.name, "services");
 pub(crate) const DNS: StepName = StepName::new(PHASE.name, "dns");
 pub(crate) const READY: StepName = StepName::new(PHASE.name, "ready");
 
+pub(crate) const PROXY_HEALTH_PORT: u16 = 10256;
+
 fn steps(install: &Install) -> Result<Vec<Step>> {
     let Install { cluster, plane, .. } = install;
-    let Services { objects, proxy, dns } = plane.services(install)?;
-    let is_routed = cluster.config.network.mode == PodNetwork::Routed;
-    let mut steps = if is_routed { routed::steps(install) } else { Vec::new() };
+    let Services { objects, switch, proxy, dns } = plane.services(install)?;
+    let mode = cluster.config.network.mode;
+    let is_routed = mode == PodNetwork::Routed;
+    let mut steps = match mode {
+        PodNetwork::Sdn => sdn::steps(cluster),
+        PodNetwork::Routed => routed::steps(install),
+        PodNetwork::None => Vec::new(),
+    };
     for host in cluster.nodes() {
         let step = Step::on(&host.name, READY)
             .needs(nodes::REGISTER)
             .needs(prerequisites::NODE_IMAGES)
             .needs_all(SERVICES);
-        let step = step.until(Rollout::on(&proxy, &host.node_name));
-        // Without our network, a node is Ready only once the operator has brought one.
-        steps.push(if is_routed {
-            step.needs(routed::ROUTES).until(node_ready(cluster, host))
-        } else {
-            step
+        let mut step = step.until(Rollout::on(&proxy, &host.node_name));
+        if let Some(switch) = &switch {
+            step = step
+                .with_all([switch, &proxy].map(|pods| CurrentPod::on(pods, &host.node_name)))
+                .until(Rollout::on(switch, &host.node_name));
+        }
+        steps.push(match mode {
+            PodNetwork::Sdn => {
+                step.needs(sdn::SUBNET).until(sdn::serves()).until(node_ready(cluster, host))
+            }
+            PodNetwork::Routed => step.needs(routed::ROUTES).until(node_ready(cluster, host)),
+            // A node is Ready only once the operator has brought a network.
+            PodNetwork::None => step,
         });
     }
     // The proxy reads its node's configuration, so it is replaced only once that is written.
@@ -43,6 +58,7 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
             .follows(nodes::REGISTER)
             .needs_all(masters_additional::NODE_ACCESS)
             .with_all(objects)
+            .with_all(switch)
             .with(proxy),
     );
     if let Some((objects, servers)) = dns {
@@ -56,6 +72,14 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
         steps.push(Step::on_cluster(DNS).needs_all(SERVICES).follows(READY));
     }
     Ok(steps)
+}
+
+/// Lets every project reach `namespace`, where the network isolates them. `step` must come after
+/// the one that creates the namespace.
+#[allow(dead_code, reason = "for the service catalog")]
+pub(crate) fn make_global(cluster: &Cluster, namespace: &str, step: Step) -> Step {
+    let isolates = cluster.config.network.isolates_projects();
+    step.with_all(isolates.then(|| GlobalProject(namespace.to_owned())))
 }
 
 pub(crate) fn node_ready(cluster: &Cluster, host: &Host) -> Found {

@@ -56,11 +56,7 @@ fn read_ranges(list: &Value) -> Result<Ranges, String> {
 
 fn routes(install: &Install, host: &Host, ranges: &Late<Ranges>) -> Step {
     let pods = install.cluster.config.network.pods;
-    let mtu = host
-        .link()
-        .and_then(|link| host.survey.facts.mtus.get(&link.interface))
-        .copied()
-        .unwrap_or(1500);
+    let mtu = host.mtu().unwrap_or(1500);
     let (node, this) = (host.node_name.clone(), host.node_name.clone());
     let in_place = sh!("{} check", KEEPER);
     Step::on(&host.name, ROUTES)

@@ -5,7 +5,7 @@ mod common;
 mod kubernetes;
 mod openshift;
 
-use cluster::{Cluster, ControlPlane, Host, NamedCertificate, Repository};
+use cluster::{Cluster, ControlPlane, Host, NamedCertificate, Repository, SdnPlugin};
 pub(crate) use common::kubelet_server;
 use engine::{Step, StepName};
 use jiff::Timestamp;
@@ -77,6 +77,13 @@ pub(crate) struct InstalledNetworks {
     pub(crate) host_bits: Option<String>,
 }
 
+pub(crate) struct InstalledSdn {
+    /// `None` for another pod network.
+    pub(crate) plugin: Option<SdnPlugin>,
+    /// `None` for the default.
+    pub(crate) port: Option<u16>,
+}
+
 /// A server of the control plane on one master.
 pub(crate) struct Component {
     pub(crate) step: StepName,
@@ -87,6 +94,8 @@ pub(crate) struct Component {
 /// What gives pods their services and names.
 pub(crate) struct Services {
     pub(crate) objects: Vec<Object>,
+    /// The SDN's Open vSwitch. With it, the installer replaces its pods and the proxy's itself.
+    pub(crate) switch: Option<Object>,
     /// The DaemonSet that must run on each node.
     pub(crate) proxy: Object,
     /// Where DNS has servers of its own: what they need, and their Deployment.
@@ -96,6 +105,10 @@ pub(crate) struct Services {
 pub(crate) trait Plane: Sync {
     fn layout(&self) -> &'static Layout;
     fn installed_networks(&self, master: &Host, stored: &Stored) -> InstalledNetworks;
+    /// Where the SDN is a choice, and the master is installed.
+    fn installed_sdn(&self, _master: &Host, _stored: &Stored) -> Option<InstalledSdn> {
+        None
+    }
     /// Where there is a choice of runtimes.
     fn installed_runtime(&self, _kubelet_config: &[u8]) -> Option<Runtime> {
         None

@@ -1,12 +1,13 @@
 //! Opens the ports of a host's roles, and lets pods reach their node.
 
-use cluster::{FirewallChoice, Host};
+use cluster::{FirewallChoice, Host, OpenPorts};
 use engine::Step;
 use host::sh;
-use resources::system::{File, Firewalld, Masked, Package, Port, Service};
+use resources::system::{Command, File, Firewalld, Masked, Package, Port, Protocol, Service};
 
-use crate::{Install, etcd, formats, nodes};
+use crate::{Install, etcd, formats, network, nodes};
 
+const SERVICE: &str = "install-firewall";
 const RULES: &str = "/etc/sysconfig/install-firewall";
 const UNIT: &str = "/etc/systemd/system/install-firewall.service";
 const POLICY: &str = "/etc/firewalld/policies/install-pods.xml";
@@ -51,8 +52,15 @@ pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Step {
                 host.roles.node.then(|| File::new(POLICY, include_str!("install-pods.xml")));
             let service =
                 Service::running("firewalld").restart_on(policy.as_ref().map(File::path)).reloads();
+            // A unit under /etc cannot be masked. It stops with iptables.
+            let retired = Command::new(
+                format!("{SERVICE} disabled"),
+                sh!("! systemctl -q is-enabled {}", SERVICE),
+                sh!("systemctl -q disable {}", SERVICE),
+            );
             // The ports are open from its first moment.
             step.with(Masked("iptables"))
+                .with(retired.assumed_done())
                 .with_all(policy)
                 .with(Firewalld { ports, trusted })
                 .with(service.disruptive_to_start(is_live))
@@ -68,9 +76,7 @@ pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Step {
                 .chain(trusted)
                 .chain(["COMMIT".into()]);
             let hooked = sh!("iptables -w -C INPUT -j {}", CHAIN);
-            let ours = Service::running("install-firewall")
-                .restart_on([RULES, UNIT])
-                .restart_unless(hooked);
+            let ours = Service::running(SERVICE).restart_on([RULES, UNIT]).restart_unless(hooked);
             step.with(Masked("firewalld"))
                 .with(File::new(RULES, formats::lines(rules)))
                 .with(File::new(UNIT, include_str!("install-firewall.service")))
@@ -86,9 +92,24 @@ fn ports(install: &Install, host: &Host) -> Vec<Port> {
         (host.roles.master || host.roles.balancer, vec![install.cluster.config.api.port]),
         (host.roles.etcd, vec![etcd::CLIENT_PORT, etcd::PEER_PORT]),
         // The service proxy's health check, and a router's ports.
-        (host.roles.node, vec![nodes::KUBELET_PORT, 10256, 80, 443]),
+        (host.roles.node, vec![nodes::KUBELET_PORT, network::PROXY_HEALTH_PORT, 80, 443]),
     ];
     let shared =
         by_role.into_iter().filter(|(has, _)| *has).flat_map(|(_, ports)| ports).map(Port::tcp);
-    shared.chain(install.plane.ports(host)).collect()
+    let mut ports: Vec<_> = shared.chain(install.plane.ports(host)).collect();
+    let network = &install.cluster.config.network;
+    ports.extend(network.sdn.filter(|_| host.roles.node).map(|sdn| Port::udp(sdn.port)));
+    let node_ports = network.node_ports.iter().filter(|_| host.roles.node);
+    let node_ports =
+        node_ports.flat_map(|range| [OpenPorts::Tcp, OpenPorts::Udp].map(|of| of(range.clone())));
+    for wanted in node_ports.chain(host.config.network.open_ports.iter().cloned()) {
+        let port = match wanted {
+            OpenPorts::Tcp(range) => Port { numbers: range.0, protocol: Protocol::Tcp },
+            OpenPorts::Udp(range) => Port { numbers: range.0, protocol: Protocol::Udp },
+        };
+        if !ports.contains(&port) {
+            ports.push(port);
+        }
+    }
+    ports
 }

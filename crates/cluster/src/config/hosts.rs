@@ -115,7 +115,7 @@ impl HostConfig {
                 (_, Some(false)) => FirewallChoice::Iptables,
                 (_, None) => FirewallChoice::Unset,
             },
-            network: super::HostNetwork::read(vars),
+            network: super::HostNetwork::read(vars, roles),
             disabled_checks: vars.get(&DISABLE_CHECK).unwrap_or_default().0,
             thresholds: Thresholds {
                 memory_gib: vars.get(&MIN_MEMORY),

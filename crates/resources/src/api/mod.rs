@@ -3,14 +3,18 @@
 mod admission;
 mod client;
 mod connector;
+mod current_pod;
 mod found;
+mod global_project;
 mod invitation;
 mod object;
 mod pods;
 
 pub use admission::Admission;
 pub use client::{Api, Credentials};
+pub use current_pod::CurrentPod;
 pub use found::Found;
+pub use global_project::GlobalProject;
 pub use invitation::Invitation;
 pub use object::Object;
 pub use pods::Rollout;

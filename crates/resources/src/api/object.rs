@@ -30,7 +30,7 @@ const IMMUTABLE: &[(&str, &str)] = &[
 
 /// An API object that contains the desired one.
 pub struct Object {
-    desired: Value,
+    pub(super) desired: Value,
     creates: bool,
 }
 

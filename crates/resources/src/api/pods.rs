@@ -28,7 +28,7 @@ impl Rollout {
         Self { node: Some(node.to_owned()), ..Self::of(workload) }
     }
 
-    async fn pods(&self, workload: &Value, probe: &Probe) -> Result<Vec<Value>> {
+    pub(super) async fn pods(&self, workload: &Value, probe: &Probe) -> Result<Vec<Value>> {
         let labels = workload["spec"]["selector"]["matchLabels"].as_object().into_iter().flatten();
         let labels: Vec<_> =
             labels.map(|(name, value)| format!("{name}%3D{}", text(value, ""))).collect();

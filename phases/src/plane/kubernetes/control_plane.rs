@@ -171,6 +171,8 @@ fn api_flags(cluster: &Cluster, host: &Host) -> Flags {
         ("shutdown-delay-duration", "5s".into()),
         ("shutdown-send-retry-after", "true".into()),
     ];
+    let node_ports = cluster.config.network.node_ports.as_ref();
+    flags.extend(node_ports.map(|range| ("service-node-port-range", range.to_string())));
     flags.extend(cluster.config.api.named_certificates.iter().map(|named| {
         (
             "tls-sni-cert-key",

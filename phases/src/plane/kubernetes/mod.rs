@@ -175,6 +175,11 @@ impl Plane for Upstream {
 
     fn services(&self, install: &Install) -> Result<Services> {
         let (objects, proxy) = proxy::objects(install.cluster)?;
-        Ok(Services { objects, proxy, dns: Some(coredns::objects(install.cluster, self)) })
+        Ok(Services {
+            objects,
+            switch: None,
+            proxy,
+            dns: Some(coredns::objects(install.cluster, self)),
+        })
     }
 }

@@ -7,6 +7,7 @@ mod master;
 mod node;
 mod node_groups;
 mod proxy;
+mod sdn;
 
 use cluster::{Cluster, Distribution, Host, PodNetwork, Repository};
 use engine::Step;
@@ -16,7 +17,9 @@ use resources::{
     system::{Package, Port, Process, Runtime},
 };
 
-use super::{Component, InstalledNetworks, Layout, Plane, Services, common::signed_repository};
+use super::{
+    Component, InstalledNetworks, InstalledSdn, Layout, Plane, Services, common::signed_repository,
+};
 use crate::{
     Install, Stored,
     trust::{Anchor, Identity, Root, Secret},
@@ -57,6 +60,10 @@ impl Plane for OpenShift {
 
     fn installed_networks(&self, master: &Host, stored: &Stored) -> InstalledNetworks {
         stored.get(master, MASTER_CONFIG).map(master::networks).unwrap_or_default()
+    }
+
+    fn installed_sdn(&self, master: &Host, stored: &Stored) -> Option<InstalledSdn> {
+        sdn::installed(stored.get(master, MASTER_CONFIG)?)
     }
 
     fn repositories(&self, cluster: &Cluster, host: &Host) -> Vec<Repository> {
@@ -176,6 +183,9 @@ impl Plane for OpenShift {
     }
 
     fn services(&self, install: &Install) -> Result<Services> {
-        Ok(proxy::services(install.cluster))
+        match install.cluster.config.network.mode {
+            PodNetwork::Sdn => sdn::services(install.cluster),
+            PodNetwork::Routed | PodNetwork::None => Ok(proxy::services(install.cluster)),
+        }
     }
 }

@@ -4,6 +4,8 @@
 //! The installer writes `node-config.yaml` itself, so that its changes roll behind health gates.
 //! The sync pods tell its ConfigMaps from edited ones by their checksum.
 
+use std::collections::BTreeSet;
+
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use cluster::{Cluster, NodeGroup, PodNetwork};
 use engine::Step;
@@ -25,10 +27,12 @@ use crate::{
 pub(super) const NAMESPACE: &str = "openshift-node";
 pub(super) const PRIVILEGED: (&str, &str) = ("ClusterRole", "install:privileged");
 
-pub(super) fn settings(cluster: &Cluster, group: &NodeGroup) -> Value {
+fn settings(cluster: &Cluster, group: &NodeGroup) -> Value {
     let network = &cluster.config.network;
     let labels: Vec<_> = group.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
     let protobuf = "application/vnd.kubernetes.protobuf";
+    // Required, though only the SDN reads it.
+    let mtu = if network.sdn.is_some() { cluster.sdn_mtu() } else { 1450 };
     let mut config = json!({
         "apiVersion": "v1",
         "kind": "NodeConfig",
@@ -63,7 +67,7 @@ pub(super) fn settings(cluster: &Cluster, group: &NodeGroup) -> Value {
             "qps": 20,
         },
         "masterKubeConfig": node::KUBECONFIG,
-        "networkConfig": { "mtu": 1450, "networkPluginName": network.plugin_name() },
+        "networkConfig": { "mtu": mtu, "networkPluginName": network.plugin_name() },
         "proxyArguments": { "cluster-cidr": [network.pods] },
         "servingInfo": { "bindAddress": format!("0.0.0.0:{}", crate::nodes::KUBELET_PORT), "bindNetwork": "tcp4", "clientCA": LAYOUT.node_ca },
         "volumeDirectory": "/var/lib/origin/openshift.local.volumes",
@@ -75,12 +79,21 @@ pub(super) fn settings(cluster: &Cluster, group: &NodeGroup) -> Value {
     config
 }
 
+/// The values that the groups give these fields, for a pod to be replaced when they change.
+pub(super) fn distinct(cluster: &Cluster, fields: &[&str]) -> String {
+    let of_group = |group| {
+        let config = settings(cluster, group);
+        Value::from_iter(fields.iter().map(|field| config[field].clone())).to_string()
+    };
+    String::from_iter(cluster.config.node_groups.iter().map(of_group).collect::<BTreeSet<_>>())
+}
+
 pub(super) fn node_config(cluster: &Cluster, group: &NodeGroup) -> Result<String> {
     yaml::write(&settings(cluster, group))
 }
 
 /// A namespace whose pods may run on any node.
-fn namespace(name: &str) -> Object {
+pub(super) fn namespace(name: &str) -> Object {
     Object::new(
         json!({ "apiVersion": "v1", "kind": "Namespace", "metadata": { "name": name, "annotations": { "openshift.io/node-selector": "" } } }),
     )

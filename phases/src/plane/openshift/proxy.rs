@@ -1,20 +1,22 @@
 //! The service proxy and the cluster's DNS on each node. In 3.11 they live in the SDN's pod, so
 //! without the SDN they get a pod of their own.
 
-use std::collections::BTreeSet;
-
 use cluster::Cluster;
 use resources::api::Object;
 use serde_json::json;
 
 use super::{NODE, node_groups, node_groups::NAMESPACE};
 use crate::{
+    network::PROXY_HEALTH_PORT,
     objects,
     plane::Services,
     pod::{self, Access, HostPaths},
 };
 
 const NAME: &str = "proxy-and-dns";
+/// The pods read these from their node's file, once.
+pub(super) const FIELDS: &[&str] =
+    &["proxyArguments", "enableUnidling", "iptablesSyncPeriod", "dnsBindAddress", "dnsNameservers"];
 
 pub(super) fn services(cluster: &Cluster) -> Services {
     let container = json!({
@@ -23,25 +25,14 @@ pub(super) fn services(cluster: &Cluster) -> Services {
         // The file that the kubelet's launcher made for this node.
         "command": ["openshift", "start", "network", "--disable=plugins", "--loglevel=2", format!("--config={NODE}/.kubelet-config.yaml")],
         "securityContext": { "privileged": true, "runAsUser": 0 },
-        "readinessProbe": { "httpGet": { "port": 10256, "path": "/healthz" }, "periodSeconds": 2 },
+        "readinessProbe": { "httpGet": { "port": PROXY_HEALTH_PORT, "path": "/healthz" }, "periodSeconds": 2 },
     });
     let paths = HostPaths(&[
         (NODE, Access::Read),
         (pod::IPTABLES_LOCK, Access::Write),
         ("/lib/modules", Access::Read),
     ]);
-    // The pods read these from their node's file, once.
-    let fields = [
-        "proxyArguments",
-        "enableUnidling",
-        "iptablesSyncPeriod",
-        "dnsBindAddress",
-        "dnsNameservers",
-    ];
-    let of_group = |group| {
-        json!(fields.map(|field| node_groups::settings(cluster, group)[field].take())).to_string()
-    };
-    let settings: BTreeSet<_> = cluster.config.node_groups.iter().map(of_group).collect();
+    let settings = node_groups::distinct(cluster, FIELDS);
     let spec = pod::on_host_network(container, &paths);
     // The account only admits the pod: to the API, the proxy is its node.
     let account = objects::account(NAMESPACE, NAME);
@@ -50,7 +41,8 @@ pub(super) fn services(cluster: &Cluster) -> Services {
             objects::service_account(NAMESPACE, NAME),
             objects::binding(NAMESPACE, "proxy-privileged", node_groups::PRIVILEGED, account),
         ],
-        proxy: Object::new(pod::daemon_set(NAMESPACE, NAME, spec, &String::from_iter(settings))),
+        switch: None,
+        proxy: Object::new(pod::daemon_set(NAMESPACE, NAME, spec, &settings)),
         dns: None,
     }
 }

@@ -2,12 +2,15 @@
 
 use std::{fs::File, io::Read as _};
 
-use crate::variables::*;
+use super::OpenPorts;
+use crate::{Roles, variables::*};
 
 const MAX_CONFIG_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Debug)]
 pub struct HostNetwork {
+    /// The operator's own, for the host's roles.
+    pub open_ports: Vec<OpenPorts>,
     /// The operator's own settings for dnsmasq.
     pub dnsmasq_config: String,
     /// Interfaces beside loopback on which dnsmasq does not listen.
@@ -15,14 +18,18 @@ pub struct HostNetwork {
 }
 
 impl HostNetwork {
-    pub(crate) fn read(vars: Vars) -> Self {
+    pub(crate) fn read(vars: Vars, roles: Roles) -> Self {
+        let lists = [(roles.master, &MASTER_OPEN_PORTS), (roles.node, &NODE_OPEN_PORTS)];
+        let lists = lists.into_iter().filter(|(has, _)| *has);
+        let items = lists.filter_map(|(_, list)| vars.each(list, OpenPorts::read)).flatten();
+        let open_ports = items.flatten().collect();
         let config = vars.get(&DNSMASQ_CONFIG).filter(|path| !path.is_empty()).and_then(|path| {
             let reject = |why| vars.reject(&DNSMASQ_CONFIG, format!("names {path}, which {why}"));
             load(&path).map_err(reject).ok()
         });
         let mut dnsmasq_except = vars.get(&DNSMASQ_EXCEPT).unwrap_or_default().0;
         dnsmasq_except.retain(|name| name != "lo");
-        Self { dnsmasq_config: config.unwrap_or_default(), dnsmasq_except }
+        Self { open_ports, dnsmasq_config: config.unwrap_or_default(), dnsmasq_except }
     }
 }
 

@@ -1,33 +1,34 @@
 //! Address ranges, the pod network, and proxies.
 
 mod host;
+mod plugin;
+mod ports;
 
 use std::net::Ipv4Addr;
 
-pub use self::host::HostNetwork;
 use ipnet::Ipv4Net;
 
-use crate::{Finding, Product, variables::*};
+pub use self::{
+    host::HostNetwork,
+    plugin::{PodNetwork, Sdn, SdnPlugin},
+    ports::{OpenPorts, PortRange},
+};
+use crate::{Finding, variables::*};
 
 const PODS: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(10, 128, 0, 0), 14);
 const SERVICES: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(172, 30, 0, 0), 16);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
-#[strum(serialize_all = "lowercase")]
-pub enum PodNetwork {
-    /// A bridge on each node, and a route to every other node's range.
-    Routed,
-    /// The operator brings a CNI plugin.
-    None,
-}
-
 #[derive(Clone, Debug)]
 pub struct Network {
     pub mode: PodNetwork,
+    /// Its settings, where that is the mode.
+    pub sdn: Option<Sdn>,
     pub pods: Ipv4Net,
     pub services: Ipv4Net,
     /// The prefix length of each node's share of `pods`.
     pub node_prefix: u8,
+    /// Where the inventory names them.
+    pub node_ports: Option<PortRange>,
     pub proxy_settings: Settings,
 }
 
@@ -69,18 +70,26 @@ impl Network {
                 finding.help(format!("change {POD_CIDR} or {HOST_SUBNET_LENGTH}")).at(location),
             );
         }
+        let mode = PodNetwork::read(vars);
         Self {
-            mode: mode(vars),
+            mode,
+            sdn: (mode == PodNetwork::Sdn).then(|| Sdn::read(vars)),
             pods,
             services,
             node_prefix,
+            node_ports: vars.get(&NODE_PORTS),
             proxy_settings: vars.get(&PROXY_SETTINGS).unwrap_or_default(),
         }
     }
 
     /// What masters and nodes call the pod network.
     pub fn plugin_name(&self) -> &'static str {
-        "cni"
+        self.sdn.map_or("cni", |sdn| sdn.plugin.into())
+    }
+
+    /// Whether a project's pods are out of other projects' reach unless it is made global.
+    pub fn isolates_projects(&self) -> bool {
+        self.sdn.is_some_and(|sdn| sdn.plugin == SdnPlugin::Multitenant)
     }
 
     /// The service network's address at this offset: 1 is the API's.
@@ -89,45 +98,13 @@ impl Network {
     }
 }
 
-fn mode(vars: Vars) -> PodNetwork {
-    if vars.product != Some(Product::Origin) {
-        let plugin = vars.get(&NETWORK_PLUGIN);
-        let own_cni = plugin.as_ref().is_some_and(|plugin| plugin.0 == "cni");
-        if plugin.is_some() && !own_cni && vars.product.is_some() {
-            let message =
-                format!("{NETWORK_PLUGIN} names OpenShift SDN, which Kubernetes does not have");
-            vars.report(
-                &NETWORK_PLUGIN,
-                Finding::warning("unsupported", message)
-                    .help("the routed network does not isolate pods"),
-            );
-        }
-        return vars.get(&POD_NETWORK).unwrap_or(if own_cni {
-            PodNetwork::None
-        } else {
-            PodNetwork::Routed
-        });
-    }
-    let own_cni = vars.get(&USE_SDN) == Some(false)
-        || vars.get(&NETWORK_PLUGIN).is_some_and(|plugin| plugin.0 == "cni");
-    if !own_cni && vars.location(&POD_NETWORK).is_none() {
-        let finding = Finding::error(
-            "unsupported",
-            "the inventory asks for OpenShift SDN, which install does not support",
-        );
-        vars.report(
-            &NETWORK_PLUGIN,
-            finding.help(format!("for hosts on one link, set {POD_NETWORK}=routed")),
-        );
-    }
-    vars.get(&POD_NETWORK).unwrap_or(PodNetwork::None)
-}
-
 #[derive(Clone, Debug)]
 pub struct Proxy {
     pub http: Option<String>,
     pub https: Option<String>,
     pub bypass: Vec<String>,
+    /// Whether the cluster's hosts reach each other without it.
+    pub bypasses_hosts: bool,
 }
 
 impl Proxy {
@@ -135,6 +112,7 @@ impl Proxy {
         let [http, https] =
             [&HTTP_PROXY, &HTTPS_PROXY].map(|variable| vars.get(variable).map(|word| word.0));
         let bypass = vars.get(&NO_PROXY).unwrap_or_default().0;
-        (http.is_some() || https.is_some()).then_some(Self { http, https, bypass })
+        let bypasses_hosts = vars.get(&NO_PROXY_HOSTS).unwrap_or(true);
+        (http.is_some() || https.is_some()).then_some(Self { http, https, bypass, bypasses_hosts })
     }
 }

@@ -1,16 +1,23 @@
 //! The pod network, firewalls and proxies.
 
+use std::num::NonZeroU16;
+
+use inventory::Value;
 use ipnet::Ipv4Net;
 
-use crate::{PodNetwork, variables::*};
+use crate::{PodNetwork, PortRange, variables::*};
 
 variables! {
-    /// The pod network: `routed`, the default for Kubernetes, or `none` to bring a CNI plugin.
+    /// The pod network: `sdn` (OKD's default), `routed` (Kubernetes'), or `none` to bring a CNI plugin.
     POD_NETWORK: PodNetwork = "install_pod_network";
     /// False means `install_pod_network=none`, unless that is set.
     USE_SDN: bool = "openshift_use_openshift_sdn", only Origin;
-    /// `cni` means `install_pod_network=none`, unless that is set.
+    /// The SDN's plugin. Default: redhat/openshift-ovs-subnet. `cni` means `install_pod_network=none`, unless that is set.
     NETWORK_PLUGIN: Word = "os_sdn_network_plugin_name";
+    /// The MTU of pods on the SDN. Default: 50 less than that of the masters' links.
+    SDN_MTU: NonZeroU16 = "openshift_node_sdn_mtu", only Origin;
+    /// The UDP port of the SDN's tunnels. Default: 4789.
+    VXLAN_PORT: NonZeroU16 = "openshift_sdn_vxlan_port", only Origin;
     /// The pods' addresses. Default: 10.128.0.0/14.
     POD_CIDR: Ipv4Net = "osm_cluster_network_cidr";
     /// The services' addresses. Default: 172.30.0.0/16.
@@ -27,6 +34,12 @@ variables! {
     FIREWALL: bool = "os_firewall_enabled";
     /// firewalld or iptables. Default: firewalld where it is running.
     USE_FIREWALLD: bool = "os_firewall_use_firewalld";
+    /// Further ports to open on masters, as in [{'service': 'name', 'port': '12-13/tcp'}].
+    MASTER_OPEN_PORTS: Vec<Value> = "openshift_master_open_ports";
+    /// Further ports to open on nodes, in the same form.
+    NODE_OPEN_PORTS: Vec<Value> = "openshift_node_open_ports";
+    /// The ports of NodePort services. If set, they are also opened. Default: 30000-32767.
+    NODE_PORTS: PortRange = "openshift_node_port_range";
 
     /// The proxy for HTTP.
     HTTP_PROXY: Word = "openshift_http_proxy";
@@ -34,4 +47,6 @@ variables! {
     HTTPS_PROXY: Word = "openshift_https_proxy";
     /// What to reach without the proxy, beside the cluster's own names and addresses.
     NO_PROXY: List = "openshift_no_proxy";
+    /// Whether the cluster's hosts reach each other without the proxy. Default: true.
+    NO_PROXY_HOSTS: bool = "openshift_generate_no_proxy_hosts";
 }

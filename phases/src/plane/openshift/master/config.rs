@@ -26,7 +26,7 @@ pub(super) fn document(cluster: &Cluster, host: &Host) -> Value {
         let [certificate, key] = LAYOUT.named_paths(named);
         json!({ "certFile": certificate, "keyFile": key, "names": named.names })
     });
-    json!({
+    let mut document = json!({
         "apiVersion": "v1",
         "kind": "MasterConfig",
         "aggregatorConfig": { "proxyClientInfo": pair("aggregator-front-proxy") },
@@ -107,7 +107,9 @@ pub(super) fn document(cluster: &Cluster, host: &Host) -> Value {
             "requestTimeoutSeconds": 3600,
         },
         "volumeConfig": { "dynamicProvisioningEnabled": true },
-    })
+    });
+    crate::plane::openshift::sdn::set_ports(network, &mut document);
+    document
 }
 
 /// Nobody logs in with a password until the operator adds an identity provider.

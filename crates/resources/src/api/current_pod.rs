@@ -1,0 +1,75 @@
+use async_trait::async_trait;
+use http::Method;
+use serde_json::{Value, json};
+
+use super::{Found, Object, Rollout, text};
+use crate::{Action, Actor, Change, Error, Name, Probe, Resource, Result, Rewritten, wait_for};
+
+/// A node runs no outdated pod of a DaemonSet whose strategy is `OnDelete`. Replacing the pod from
+/// here puts it behind the engine's gates.
+pub struct CurrentPod {
+    name: String,
+    path: String,
+    /// The desired template's. They show a plan what the live DaemonSet does not have yet.
+    annotations: Value,
+    rollout: Rollout,
+}
+
+impl CurrentPod {
+    pub fn on(daemon_set: &Object, node: &str) -> Self {
+        Self {
+            name: daemon_set.name().name,
+            path: daemon_set.path(),
+            annotations: daemon_set.desired["spec"]["template"]["metadata"]["annotations"].clone(),
+            rollout: Rollout::on(daemon_set, node),
+        }
+    }
+
+    fn is_current(&self, pod: &Value, daemon_set: &Value) -> bool {
+        let (pod, live) = (&pod["metadata"], &daemon_set["metadata"]["annotations"]);
+        let mut desired = self.annotations.as_object().into_iter().flatten();
+        pod["labels"]["pod-template-generation"] == live["deprecated.daemonset.template.generation"]
+            && desired.all(|(name, value)| pod["annotations"][name] == *value)
+    }
+}
+
+#[async_trait]
+impl Resource for CurrentPod {
+    /// The outdated pods.
+    type State = Vec<Value>;
+
+    fn name(&self) -> Name {
+        Name::new("pod", format!("of {}", self.name))
+    }
+
+    async fn observe(&self, probe: &Probe) -> Result<Vec<Value>> {
+        let Some(daemon_set) = probe.get(&self.path).await? else { return Ok(Vec::new()) };
+        let mut pods = self.rollout.pods(&daemon_set, probe).await?;
+        pods.retain(|pod| !self.is_current(pod, &daemon_set));
+        Ok(pods)
+    }
+
+    fn diff(&self, outdated: &Vec<Value>, _: &Rewritten) -> Result<Option<Change>> {
+        let replace = || Change::new(Action::Restart, "for its new template").disruptive_if(true);
+        Ok((!outdated.is_empty()).then(replace))
+    }
+
+    async fn apply(&self, outdated: &Vec<Value>, actor: &Actor) -> Result<()> {
+        // Or the controller would make the same pod again.
+        let seen = Found::new(format!("the controllers to see {}", self.name), &self.path, |set| {
+            let seen = set["status"]["observedGeneration"] == set["metadata"]["generation"];
+            seen.then_some(()).ok_or_else(|| "they have not yet".to_owned())
+        });
+        wait_for(&seen, actor).await?;
+        for pod in outdated {
+            let [namespace, name] =
+                ["/metadata/namespace", "/metadata/name"].map(|at| text(pod, at));
+            let path = format!("/api/v1/namespaces/{namespace}/pods/{name}");
+            match actor.api()?.send(Method::DELETE, &path, &json!({})).await {
+                Err(Error::ApiRefused { code: 404, .. }) => {}
+                result => result?,
+            }
+        }
+        Ok(())
+    }
+}

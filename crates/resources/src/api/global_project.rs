@@ -1,0 +1,79 @@
+use async_trait::async_trait;
+use http::Method;
+use serde_json::Value;
+
+use crate::{
+    Action, Actor, Change, Condition, Error, Name, Probe, Progress, Resource, Result, Rewritten,
+    wait::poll,
+};
+
+/// Asks the SDN's controller for another network id. It removes the annotation when it has acted.
+const REQUEST: &str = "pod.network.openshift.io/multitenant.change-network";
+
+/// Under the multitenant SDN, this project reaches every other and is reached by them.
+pub struct GlobalProject(pub String);
+
+impl GlobalProject {
+    fn path(&self) -> String {
+        format!("/apis/network.openshift.io/v1/netnamespaces/{}", self.0)
+    }
+
+    async fn ask(&self, actor: &Actor) -> Result<Progress> {
+        let mut live = actor.probe().get(&self.path()).await?;
+        let progress = progress(&live);
+        let unasked = live.as_mut().filter(|live| {
+            progress != Progress::Met && live["metadata"]["annotations"][REQUEST] != "global"
+        });
+        let Some(live) = unasked else { return Ok(progress) };
+        let metadata = live.get_mut("metadata").and_then(Value::as_object_mut);
+        let annotations = metadata
+            .map(|fields| fields.entry("annotations").or_insert_with(|| serde_json::json!({})));
+        if let Some(Value::Object(annotations)) = annotations {
+            annotations.insert(REQUEST.to_owned(), "global".into());
+        }
+        match actor.api()?.send(Method::PUT, &self.path(), live).await {
+            Ok(()) | Err(Error::ApiRefused { code: 409, .. }) => Ok(progress),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+fn progress(net_namespace: &Option<Value>) -> Progress {
+    match net_namespace {
+        None => Progress::Pending("the SDN's controller has not made its NetNamespace".into()),
+        Some(live) if live["netid"] == 0 => Progress::Met,
+        Some(_) => Progress::Pending("the SDN's controller has not changed its network id".into()),
+    }
+}
+
+#[async_trait]
+impl Condition for GlobalProject {
+    fn name(&self) -> String {
+        format!("project {} to be global", self.0)
+    }
+
+    async fn check(&self, probe: &Probe) -> Result<Progress> {
+        Ok(progress(&self.observe(probe).await?))
+    }
+}
+
+#[async_trait]
+impl Resource for GlobalProject {
+    type State = Option<Value>;
+
+    fn name(&self) -> Name {
+        Name::new("object", format!("NetNamespace {}", self.0))
+    }
+
+    async fn observe(&self, probe: &Probe) -> Result<Option<Value>> {
+        probe.get(&self.path()).await
+    }
+
+    fn diff(&self, live: &Option<Value>, _: &Rewritten) -> Result<Option<Change>> {
+        Ok((progress(live) != Progress::Met).then(|| Change::new(Action::Update, "make global")))
+    }
+
+    async fn apply(&self, _: &Option<Value>, actor: &Actor) -> Result<()> {
+        poll(self, actor, || self.ask(actor)).await
+    }
+}

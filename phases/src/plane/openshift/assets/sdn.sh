@@ -1,0 +1,19 @@
+# Gives the kubelet its CNI plugins, and runs the SDN, the service proxy and the cluster's DNS.
+set -euo pipefail
+trap 'exit 0' TERM
+
+# By renaming, since the kubelet may be running the old one.
+for plugin in openshift-sdn host-local loopback; do
+    cp "/opt/cni/bin/$plugin" "/host/opt/cni/bin/.$plugin"
+    mv -f "/host/opt/cni/bin/.$plugin" "/host/opt/cni/bin/$plugin"
+done
+
+# Waiting here leaves the ovs pod as the one that fails, with the cause.
+until ovs-vsctl --timeout=2 show &>/dev/null; do
+    echo "waiting for the ovs pod"
+    sleep 1
+done
+
+level=$(sed -n 's/^DEBUG_LOGLEVEL=//p' /etc/sysconfig/origin-node)
+exec openshift start network --config=/etc/origin/node/.kubelet-config.yaml \
+    --kubeconfig=/etc/sdn/kubeconfig --loglevel="${level:-2}"

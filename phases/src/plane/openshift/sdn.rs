@@ -1,0 +1,117 @@
+//! OpenShift SDN: Open vSwitch on each node, and the pod that programs it, which is also the
+//! node's service proxy and DNS.
+
+use cluster::{Cluster, Network};
+use resources::{Result, api::Object, yaml};
+use serde_json::{Value, json};
+
+use super::{NODE, node_groups, proxy};
+use crate::{
+    network::PROXY_HEALTH_PORT,
+    objects,
+    plane::{InstalledSdn, Services},
+    pod::{
+        self,
+        Access::{Read, Write},
+        HostPaths,
+    },
+};
+
+const NAMESPACE: &str = "openshift-sdn";
+const ACCOUNT: &str = "sdn";
+
+pub(super) fn services(cluster: &Cluster) -> Result<Services> {
+    let account = || objects::account(NAMESPACE, ACCOUNT);
+    let kubeconfig = objects::pod_kubeconfig(&cluster.api_url())?;
+    let mut objects = vec![
+        node_groups::namespace(NAMESPACE),
+        objects::service_account(NAMESPACE, ACCOUNT),
+        objects::binding(NAMESPACE, "sdn-privileged", node_groups::PRIVILEGED, account()),
+        objects::config_map(NAMESPACE, "sdn", json!({ "kubeconfig": kubeconfig })),
+    ];
+    let roles = [
+        ("sdn-cluster-reader", "cluster-reader"),
+        ("sdn-reader", "system:sdn-reader"),
+        ("sdn-node-proxier", "system:node-proxier"),
+    ];
+    objects.extend(roles.map(|(name, role)| objects::cluster_binding(name, role, account())));
+    // Only a new bridge, and the new pods that come with it, take another MTU.
+    let mtus = node_groups::distinct(cluster, &["networkConfig"]);
+    let settings = format!("{kubeconfig}{mtus}{}", node_groups::distinct(cluster, proxy::FIELDS));
+    Ok(Services {
+        objects,
+        switch: Some(daemon_set("ovs", ovs(cluster), &mtus)),
+        proxy: daemon_set("sdn", sdn(cluster), &settings),
+        dns: None,
+    })
+}
+
+fn ovs(cluster: &Cluster) -> Value {
+    let ready = "/usr/share/openvswitch/scripts/ovs-ctl status";
+    let container = container(cluster, "openvswitch", include_str!("assets/ovs.sh"), ready, 300);
+    let paths = HostPaths(&[("/lib/modules", Read), ("/var/run/openvswitch", Write)]);
+    let mut spec = pod::on_host_network(container, &paths);
+    pod::mount_folder(&mut spec, "/etc/origin/openvswitch", "/etc/openvswitch");
+    spec
+}
+
+fn sdn(cluster: &Cluster) -> Value {
+    // The proxy starts once the SDN has told the kubelet that it is ready.
+    let ready = format!("exec 3<>/dev/tcp/127.0.0.1/{PROXY_HEALTH_PORT}");
+    let container = container(cluster, "sdn", include_str!("assets/sdn.sh"), &ready, 200);
+    let paths = HostPaths(&[
+        (NODE, Read),
+        ("/etc/sysconfig", Read),
+        ("/lib/modules", Read),
+        // Its own socket, those of the kubelet, Open vSwitch and D-Bus, and iptables' lock.
+        ("/var/run", Write),
+        ("/etc/cni/net.d", Write),
+        ("/var/lib/cni/networks/openshift-sdn", Write),
+    ]);
+    let mut spec = pod::on_host_network(container, &paths);
+    pod::mount_folder(&mut spec, "/opt/cni/bin", "/host/opt/cni/bin");
+    pod::mount_config(&mut spec, "sdn", "/etc/sdn");
+    spec
+}
+
+fn container(cluster: &Cluster, name: &str, script: &str, ready: &str, mebibytes: u32) -> Value {
+    json!({
+        "name": name,
+        "image": cluster.config.software.image("node"),
+        "command": ["/bin/bash", "-c", script],
+        "securityContext": { "privileged": true, "runAsUser": 0 },
+        "resources": { "requests": { "cpu": "100m", "memory": format!("{mebibytes}Mi") } },
+        "readinessProbe": { "exec": { "command": ["/bin/bash", "-c", ready] }, "periodSeconds": 5 },
+    })
+}
+
+/// A new ovs pod restarts every pod of its node, so the controller is not left to replace them.
+fn daemon_set(name: &str, mut spec: Value, settings: &str) -> Object {
+    // The SDN finds a pod's network namespace, and ovs-ctl its daemons, by the host's process ids.
+    spec["hostPID"] = true.into();
+    let inputs = format!("{spec}{settings}");
+    let mut set = pod::daemon_set(NAMESPACE, name, spec, &inputs);
+    set["spec"]["updateStrategy"] = json!({ "type": "OnDelete" });
+    let spec = &mut set["spec"]["template"]["spec"];
+    spec["serviceAccountName"] = ACCOUNT.into();
+    spec["terminationGracePeriodSeconds"] = 10.into();
+    Object::new(set)
+}
+
+/// Only what applies, so that other clusters' masters keep their configuration as it is.
+pub(super) fn set_ports(network: &Network, master_config: &mut Value) {
+    if let Some(sdn) = network.sdn {
+        master_config["networkConfig"]["vxlanPort"] = sdn.port.into();
+    }
+    if let Some(range) = &network.node_ports {
+        master_config["kubernetesMasterConfig"]["servicesNodePortRange"] = range.to_string().into();
+    }
+}
+
+pub(super) fn installed(master_config: &[u8]) -> Option<InstalledSdn> {
+    let network = &yaml::read(master_config).ok()?["networkConfig"];
+    Some(InstalledSdn {
+        plugin: network["networkPluginName"].as_str()?.parse().ok(),
+        port: network["vxlanPort"].as_u64().and_then(|port| port.try_into().ok()),
+    })
+}
