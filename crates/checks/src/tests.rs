@@ -18,9 +18,13 @@ fn healthy(name: &str, address: &str) -> Survey {
 
 /// The findings on a node beside a healthy master, once `spoil` has changed it.
 fn findings(vars: &str, spoil: fn(&mut Survey)) -> Vec<String> {
+    findings_on("routed", vars, spoil)
+}
+
+fn findings_on(network: &str, vars: &str, spoil: fn(&mut Survey)) -> Vec<String> {
     let text = format!(
         "[masters]\nm\n[nodes]\nm\nn {vars}\n[all:vars]\nopenshift_deployment_type=origin\n\
-         install_pod_network=routed\nopenshift_node_group_name=node-config-compute\n"
+         install_pod_network={network}\nopenshift_node_group_name=node-config-compute\n"
     );
     let config =
         Config::read(&Inventory::parse("hosts", &text).unwrap(), &Login::default()).0.unwrap();
@@ -45,7 +49,8 @@ fn a_healthy_host_draws_no_finding() {
 #[test]
 fn each_fault_draws_its_finding() {
     type Case = (&'static str, fn(&mut Survey));
-    let cases: [Case; 8] = [
+    let cases: [Case; 9] = [
+        ("name_servers", |node| node.facts.nameservers = vec![[127, 0, 0, 1].into()]),
         ("operating_system", |node| node.facts.os.version = "9.4".into()),
         ("operating_system", |node| node.facts.os.id = "debian".into()),
         ("package_version", |node| node.installed_version = Some("3.10.0-1".into())),
@@ -60,6 +65,18 @@ fn each_fault_draws_its_finding() {
     for (check, spoil) in cases {
         assert_eq!(findings("", spoil), [format!("error {check}")]);
     }
+}
+
+#[test]
+fn the_sdn_needs_room_on_each_link_and_its_ranges_to_itself() {
+    fn add(node: &mut Survey, interface: &str, address: &str) {
+        let network = address.parse().unwrap();
+        node.facts.addresses.push(Address { interface: interface.into(), network });
+    }
+    let on_sdn = |spoil| findings_on("sdn", "", spoil);
+    assert_eq!(on_sdn(|node| add(node, "tun0", "10.128.0.1/23")), [""; 0]);
+    assert_eq!(on_sdn(|node| add(node, "docker0", "172.30.0.1/16")), ["error sdn_ranges"]);
+    assert_eq!(on_sdn(|node| node.facts.mtus = [("eth0".into(), 1460)].into()), ["error sdn_mtu"]);
 }
 
 #[test]

@@ -34,6 +34,7 @@ fn a_hosts_ports_are_opened_in_either_firewall_and_stay_open() {
     {
         install.set(&[&format!("os_firewall_use_firewalld={firewalld}")]).json(APPLY).exits(0);
         assert_eq!(lab.holds("node1", "systemctl is-active firewalld"), firewalld);
+        assert_eq!(lab.holds("node1", "systemctl is-enabled install-firewall"), !firewalld);
         assert!(only_etcd_is_open(&lab), "with firewalld={firewalld}");
         install.json(APPLY).exits(0).changes_nothing();
 

@@ -5,6 +5,7 @@ mod ha;
 mod lifecycle;
 mod operate;
 mod resume;
+mod sdn;
 
 use tests::{Cluster, Flavour, Starts, TestLab, Topology};
 

@@ -116,3 +116,6 @@ impl Proxy {
         (http.is_some() || https.is_some()).then_some(Self { http, https, bypass, bypasses_hosts })
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -4,7 +4,7 @@ control=/usr/share/openvswitch/scripts/ovs-ctl
 
 fail() { echo "$1" >&2; exit 1; }
 
-! $control status &>/dev/null || fail "Open vSwitch already runs on this host; stop and disable openvswitch.service"
+! ovs-vsctl --timeout=2 show &>/dev/null || fail "Open vSwitch already runs on this host; stop and disable openvswitch.service"
 [ -d /sys/module/openvswitch ] || modprobe openvswitch || fail "the kernel $(uname -r) cannot load its openvswitch module, which OpenShift SDN needs"
 
 trap '$control stop' EXIT
