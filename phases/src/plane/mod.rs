@@ -5,7 +5,7 @@ mod common;
 mod kubernetes;
 mod openshift;
 
-use cluster::{Cluster, ControlPlane, Host, NamedCertificate, Repository};
+use cluster::{Cluster, ControlPlane, Host, NamedCertificate, Repository, SdnPlugin};
 pub(crate) use common::kubelet_server;
 use engine::{Step, StepName};
 use jiff::Timestamp;
@@ -79,6 +79,13 @@ pub(crate) struct InstalledNetworks {
     pub(crate) host_bits: Option<String>,
 }
 
+pub(crate) struct InstalledSdn {
+    /// `None` for another pod network.
+    pub(crate) plugin: Option<SdnPlugin>,
+    /// `None` for the default.
+    pub(crate) port: Option<u16>,
+}
+
 /// A server of the control plane on one master.
 pub(crate) struct Component {
     pub(crate) step: StepName,
@@ -89,6 +96,8 @@ pub(crate) struct Component {
 /// What gives pods their services and names.
 pub(crate) struct Services {
     pub(crate) objects: Vec<Object>,
+    /// The SDN's Open vSwitch. With it, the installer replaces its pods and the proxy's itself.
+    pub(crate) switch: Option<Object>,
     /// The DaemonSet that must run on each node.
     pub(crate) proxy: Object,
     /// Where DNS has servers of its own: what they need, and their Deployment.
@@ -98,6 +107,10 @@ pub(crate) struct Services {
 pub(crate) trait Plane: Sync {
     fn layout(&self) -> &'static Layout;
     fn installed_networks(&self, master: &Host, stored: &Stored) -> InstalledNetworks;
+    /// Where the SDN is a choice, and the master is installed.
+    fn installed_sdn(&self, _master: &Host, _stored: &Stored) -> Option<InstalledSdn> {
+        None
+    }
     /// Where there is a choice of runtimes.
     fn installed_runtime(&self, _kubelet_config: &[u8]) -> Option<Runtime> {
         None
@@ -109,6 +122,10 @@ pub(crate) trait Plane: Sync {
     /// Beside those of the API, etcd and the kubelet.
     fn ports(&self, _host: &Host) -> Vec<Port> {
         Vec::new()
+    }
+    /// Where the host itself resolves the cluster's names.
+    fn resolver(&self, _cluster: &Cluster, _host: &Host, _step: Step) -> Option<Step> {
+        None
     }
     /// `None` on a host that runs no pods.
     fn runtime(&self, cluster: &Cluster, host: &Host) -> Option<Runtime>;
@@ -155,8 +172,4 @@ pub(crate) trait Plane: Sync {
 
     // network
     fn services(&self, install: &Install) -> Result<Services>;
-    /// What a node needs of its own for pods to resolve names.
-    fn node_dns(&self, step: Step) -> Step {
-        step
-    }
 }

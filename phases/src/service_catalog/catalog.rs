@@ -14,7 +14,7 @@ use crate::{
     Install,
     app::{self, App, Kind},
     component::{Component, on_api, with_network},
-    etcd,
+    etcd, network,
     objects::{self, READ, WRITE, account, cluster_binding, cluster_role, group, rule},
     trust::{Ca, Served},
 };
@@ -68,7 +68,8 @@ pub(super) fn steps(install: &Install) -> Result<Vec<Step>> {
             }
         });
     Ok(vec![
-        access,
+        // It calls brokers in other projects.
+        network::make_global(install.cluster, NAMESPACE, access),
         api_server(install, catalog)?.needs_all(ACCESS),
         with_network(install, Step::on_cluster(API))
             .needs_all(CATALOG.step)

@@ -33,7 +33,7 @@ const IMMUTABLE: &[(&str, &str)] = &[
 
 /// An API object that contains the desired one.
 pub struct Object {
-    desired: Value,
+    pub(super) desired: Value,
     claim: Claim,
     /// The key of a ConfigMap whose value is a YAML document, held in `desired` as its fields.
     document: Option<&'static str>,

@@ -15,7 +15,7 @@ use crate::{
     Install,
     app::{self, App, Kind},
     component::{Component, with_pods},
-    objects,
+    network, objects,
     trust::{Ca, Served, bundle},
 };
 
@@ -39,6 +39,15 @@ pub(super) fn step(install: &Install) -> Result<Step> {
         .needs_all(PROJECTS)
         .warns_unless(ROUTER.no_leftovers(kind, wanted))
         .with_all(access(install));
+    // `default` is global from the start.
+    for namespace in routers
+        .iter()
+        .map(|it| it.namespace.as_str())
+        .filter(|it| *it != "default")
+        .collect::<BTreeSet<_>>()
+    {
+        step = network::make_global(install.cluster, namespace, step);
+    }
     for (router, index) in routers.iter().zip(0..) {
         let Router { name, namespace, pods, .. } = router;
         let app = App {

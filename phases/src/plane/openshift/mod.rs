@@ -1,11 +1,13 @@
 //! OpenShift 3.11: static pods under Docker, in the files that openshift-ansible uses.
 
+mod dns;
 mod etcd;
 mod keys;
 mod master;
 mod node;
 mod node_groups;
 mod proxy;
+mod sdn;
 
 use cluster::{Cluster, Distribution, Host, PodNetwork, Repository};
 use engine::Step;
@@ -15,7 +17,9 @@ use resources::{
     system::{Package, Port, Process, Runtime},
 };
 
-use super::{Component, InstalledNetworks, Layout, Plane, Services, common::signed_repository};
+use super::{
+    Component, InstalledNetworks, InstalledSdn, Layout, Plane, Services, common::signed_repository,
+};
 use crate::{
     Install, Stored,
     trust::{Anchor, Identity, Root, Secret},
@@ -59,6 +63,10 @@ impl Plane for OpenShift {
         stored.get(master, MASTER_CONFIG).map(master::networks).unwrap_or_default()
     }
 
+    fn installed_sdn(&self, master: &Host, stored: &Stored) -> Option<InstalledSdn> {
+        sdn::installed(stored.get(master, MASTER_CONFIG)?)
+    }
+
     fn repositories(&self, cluster: &Cluster, host: &Host) -> Vec<Repository> {
         let (major, minor) = cluster.config.release.minor;
         let repository = signed_repository(
@@ -99,6 +107,10 @@ impl Plane for OpenShift {
         } else {
             Vec::new()
         }
+    }
+
+    fn resolver(&self, cluster: &Cluster, host: &Host, step: Step) -> Option<Step> {
+        Some(dns::resolver(cluster, host, step))
     }
 
     fn runtime(&self, _: &Cluster, host: &Host) -> Option<Runtime> {
@@ -172,10 +184,9 @@ impl Plane for OpenShift {
     }
 
     fn services(&self, install: &Install) -> Result<Services> {
-        Ok(proxy::services(install.cluster))
-    }
-
-    fn node_dns(&self, step: Step) -> Step {
-        proxy::node_dns(step)
+        match install.cluster.config.network.mode {
+            PodNetwork::Sdn => sdn::services(install.cluster),
+            PodNetwork::Routed | PodNetwork::None => Ok(proxy::services(install.cluster)),
+        }
     }
 }
