@@ -5,14 +5,17 @@ use serde_json::{Value, json};
 
 use crate::{Run, TestLab, retry};
 
-const IMAGE: &str = "registry.lab.test:5000/lab/busybox:latest";
-
 pub struct Cluster<'a> {
     lab: &'a TestLab,
     client: &'static str,
 }
 
 impl<'a> Cluster<'a> {
+    pub const IMAGE: &'static str = "registry.lab.test:5000/lab/busybox:latest";
+    /// A shell command that answers `hello` on port 8080.
+    pub const SERVE: &'static str =
+        "echo hello >/tmp/index.html; echo serving; exec httpd -f -p 8080 -h /tmp";
+
     /// `client` is `oc` or `kubectl`.
     pub fn new(lab: &'a TestLab, client: &'static str) -> Self {
         Self { lab, client }
@@ -51,8 +54,7 @@ impl<'a> Cluster<'a> {
     /// takes `exec` and `logs`. The pods stay, so this can be done once for each pair of hosts.
     pub fn assert_pods_talk(&self, from: &str, to: &str) {
         let (client, server) = (format!("client-{from}-{to}"), format!("server-{from}-{to}"));
-        let serve = "echo hello >/tmp/index.html; echo serving; exec httpd -f -p 8080 -h /tmp";
-        self.start_pod(&server, to, serve);
+        self.start_pod(&server, to, Self::SERVE);
         self.start_pod(&client, from, "exec sleep 86400");
         self.run(&format!("-n default expose pod {server} --port=80 --target-port=8080"));
         self.await_pod(&client);
@@ -68,6 +70,18 @@ impl<'a> Cluster<'a> {
         assert_eq!(self.run(&format!("-n default logs {server}")), "serving");
     }
 
+    /// Waits until `url`, sent from node1 to the router on master1, gives an answer with `words`.
+    /// `options` are curl's.
+    #[track_caller]
+    pub fn await_route(&self, url: &str, options: &str, words: &str) {
+        let router = self.lab.address("master1").unwrap();
+        let fetch = format!("curl -sS -m 5 --connect-to ::{router}: {options} {url}");
+        retry(&format!("{words:?} from {url}"), 120, || {
+            let run = self.lab.try_sh("node1", &fetch);
+            if run.stdout.contains(words) { Ok(()) } else { Err(run.to_string()) }
+        });
+    }
+
     fn start_pod(&self, name: &str, host: &str, script: &str) {
         let pod = json!({
             "apiVersion": "v1",
@@ -75,7 +89,7 @@ impl<'a> Cluster<'a> {
             "metadata": { "name": name, "namespace": "default", "labels": { "app": name } },
             "spec": {
                 "nodeSelector": { "kubernetes.io/hostname": self.lab.host(host).unwrap().name() },
-                "containers": [{ "name": name, "image": IMAGE, "command": ["sh", "-c", script] }],
+                "containers": [{ "name": name, "image": Self::IMAGE, "command": ["sh", "-c", script] }],
             },
         });
         self.create("", &pod);

@@ -47,6 +47,15 @@ impl Installer {
         self.folder.path()
     }
 
+    /// Makes `STEM.crt` and `STEM.key` for `name`, and returns the mapping that names them.
+    pub fn certificate(&self, stem: &str, name: &str) -> String {
+        let arguments = format!(
+            "req -x509 -newkey rsa:2048 -nodes -keyout {stem}.key -out {stem}.crt -subj /CN={stem} -addext subjectAltName=DNS:{name}"
+        );
+        Run::from(self.on_bastion("openssl").args(arguments.split(' ')).output().unwrap()).exits(0);
+        format!("{{'certfile': '{stem}.crt', 'keyfile': '{stem}.key'}}")
+    }
+
     /// The logs and the journal.
     pub fn state(&self) -> PathBuf {
         self.folder().join("state")

@@ -98,6 +98,16 @@ impl Run {
         self.changes().into_iter().map(line).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
+    /// The cause and evidence of the one step that failed, and the seconds that the step took.
+    #[track_caller]
+    pub fn failure(&self) -> (String, f64) {
+        let mut failed = self.events("step_finished");
+        failed.retain(|step| step["status"] == "failed");
+        let [step] = &failed[..] else { panic!("expected one failure\n{self}") };
+        let text = |field: &str| step[field].as_str().unwrap_or_default();
+        (format!("{}\n{}", text("cause"), text("output")), step["seconds"].as_f64().unwrap())
+    }
+
     #[track_caller]
     pub fn changes_nothing(self) -> Self {
         assert!(self.summary()["changed"] == 0, "expected no change: {:#?}", self.changed());

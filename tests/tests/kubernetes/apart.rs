@@ -1,8 +1,10 @@
 //! etcd on a host of its own, with the variables that Kubernetes shares with OpenShift.
 
-use std::{fs, process::Command};
+use std::fs;
 
-use tests::{Cluster, Flavour, Run, Story, TestLab, Topology};
+use tests::{Cluster, Flavour, Story, TestLab, Topology};
+
+use crate::hosted;
 
 const SETTINGS: &[&str] = &[
     "os_firewall_use_firewalld=true",
@@ -25,15 +27,7 @@ fn etcd_runs_apart_and_shared_variables_are_honoured() {
     let lab = &TestLab::up(Topology::Small, Flavour::Kubernetes);
     let install = &lab.installer_with_etcd_apart();
     install.set(SETTINGS);
-    let openssl = "req -x509 -newkey rsa:2048 -nodes -keyout named.key -out named.crt -subj /CN=named -addext subjectAltName=DNS:api.example.test";
-    Run::from(
-        Command::new("openssl")
-            .args(openssl.split(' '))
-            .current_dir(install.folder())
-            .output()
-            .unwrap(),
-    )
-    .exits(0);
+    install.certificate("named", "api.example.test");
     install.json("apply --diff").exits(0).never_says("hunter2");
     let (cluster, mut story) = (Cluster::new(lab, "kubectl"), Story::default());
 
@@ -68,6 +62,11 @@ fn etcd_runs_apart_and_shared_variables_are_honoured() {
         assert_eq!(lab.sh("node1", &format!("curl -sS --cacert /root/named.crt --resolve {resolve} https://api.example.test:6443/readyz")), "ok");
         assert!(lab.holds("master1", "kubeadm certs check-expiration | grep '^apiserver .* 89d'"));
     });
+    story.part("an image is pushed, run and reached", || hosted::push_run_and_reach(lab));
+    story.part("a stalled router is explained and resumed", || {
+        hosted::stalled_router(lab, install, SETTINGS)
+    });
+    story.part("a claim on NFS binds", || hosted::nfs(lab, install, SETTINGS));
     story.part("a runtime that cannot serve the kubelet stops the roll", || {
         let broken = "kubernetes_runtime_settings={'plugins': {'io.containerd.grpc.v1.cri': {'containerd': {'default_runtime_name': 'none'}}}}";
         install.set(&[SETTINGS, &[broken]].concat()).run("apply").exits(1).says("CRI plugin is not loaded");
@@ -79,8 +78,8 @@ fn etcd_runs_apart_and_shared_variables_are_honoured() {
         let other = "openshift_docker_insecure_registries=other.lab.test";
         install.set(&[SETTINGS, &[other]].concat()).run("apply --phase prerequisites").exits(0);
         assert_eq!(
-            lab.sh("node1", "find /etc/containerd/certs.d -type f -printf '%P'"),
-            "other.lab.test/hosts.toml"
+            lab.sh("node1", "find /etc/containerd/certs.d -type f -printf '%P\\n' | sort"),
+            "docker-registry.default.svc:5000/hosts.toml\nother.lab.test/hosts.toml"
         );
     });
 }

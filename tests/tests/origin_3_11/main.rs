@@ -2,6 +2,7 @@
 
 mod drift;
 mod ha;
+mod hosted;
 mod lifecycle;
 mod operate;
 mod resume;

@@ -20,6 +20,10 @@ impl Findings {
         }
     }
 
+    pub(crate) fn has_error(&self, id: &str) -> bool {
+        self.0.borrow().0.iter().any(|finding| finding.id == id && finding.is_error())
+    }
+
     pub(crate) fn into_vec(self) -> Vec<Finding> {
         self.0.into_inner().0
     }

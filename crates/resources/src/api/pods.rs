@@ -7,8 +7,6 @@ use crate::{Probe, Progress, Result};
 
 const CANNOT_PULL: [&str; 4] =
     ["ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"];
-/// Events that leave a pod in `ContainerCreating`.
-const CANNOT_START: [&str; 3] = ["FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox"];
 
 /// `name=value,…` of a mapping of labels.
 pub(super) fn selector(labels: &Value) -> String {
@@ -90,6 +88,15 @@ pub(super) fn diagnose(pod: &Value) -> Progress {
     })
 }
 
+/// Whether an event explains why a pod stays in `ContainerCreating`. A Secret comes, or may be
+/// read, moments after its pod, and no later event says that it was then mounted.
+fn is_lasting(reason: &str, message: &str) -> bool {
+    match reason {
+        "FailedMount" => !["secret", "configmap"].iter().any(|kind| message.contains(kind)),
+        other => ["FailedAttachVolume", "FailedCreatePodSandBox"].contains(&other),
+    }
+}
+
 /// Like [`diagnose`], with what the nodes and the pod's events add.
 pub(super) async fn investigate(pod: &Value, probe: &Probe) -> Result<Progress> {
     let is_creating = ailing(pod).any(|it| it["state"]["waiting"]["reason"] == "ContainerCreating");
@@ -98,7 +105,7 @@ pub(super) async fn investigate(pod: &Value, probe: &Probe) -> Result<Progress> 
             Progress::Stuck(why + &candidates(&pod["spec"], probe).await?)
         }
         pending @ Progress::Pending(_) if is_creating => match events(pod, probe).await.pop() {
-            Some((reason, message)) if CANNOT_START.contains(&reason.as_str()) => {
+            Some((reason, message)) if is_lasting(&reason, &message) => {
                 Progress::Stuck(format!("{} cannot start: {message}", describe(pod)))
             }
             _ => pending,
@@ -180,6 +187,18 @@ mod tests {
             diagnose(&pod(waiting)),
             Progress::Stuck("pod p on n cannot pull r/i:1: not found".into())
         );
+    }
+
+    #[test]
+    fn a_secret_that_was_late_is_no_fault() {
+        assert!(!is_lasting(
+            "FailedMount",
+            "SetUp failed for volume \"a\" : secrets \"a\" not found"
+        ));
+        assert!(is_lasting(
+            "FailedMount",
+            "SetUp failed for volume \"a\" : mount failed: exit status 32"
+        ));
     }
 
     #[test]

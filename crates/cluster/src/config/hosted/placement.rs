@@ -131,8 +131,8 @@ impl<'a> Context<'a> {
         };
         let matches = |host: &HostConfig| host.roles.node && selector.matches(host, self.hosts);
         let asked = Placement { nodes: nodes(&matches), place: Place::Labelled(selector.clone()) };
-        // A node without a group has drawn its own error.
-        let is_unread = self.hosts.iter().any(|host| host.roles.node && host.node.is_none());
+        // Labels that could not be read have drawn their own error.
+        let is_unread = self.vars.findings.has_error("node_group");
         if !asked.nodes.is_empty() || is_unread || !self.checks_placement() {
             return asked;
         }
