@@ -196,6 +196,7 @@ pub(crate) fn server(name: &str, scheme: &str, port: u16, path: &str) -> Value {
         "ports": [{ "containerPort": port }],
         "readinessProbe": { "httpGet": get, "periodSeconds": 2, "timeoutSeconds": 5 },
         "livenessProbe": { "httpGet": get, "initialDelaySeconds": 60, "timeoutSeconds": 10 },
+        "terminationMessagePolicy": "FallbackToLogsOnError",
         "resources": { "requests": { "cpu": "50m", "memory": "100Mi" } },
     })
 }

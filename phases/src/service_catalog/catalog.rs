@@ -1,11 +1,12 @@
 //! The catalog's API server and controller manager, on every master.
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
-use cluster::{Catalog, Wanted, variables::CATALOG_REMOVE};
+use cluster::{Catalog, Host, Wanted, variables::CATALOG_REMOVE};
 use engine::{Step, StepName};
 use resources::{
     Result,
     api::{Found, Object, condition, text},
+    system::Holds,
 };
 use serde_json::{Value, json};
 
@@ -31,6 +32,7 @@ const CATALOG: Component = Component {
 };
 const ACCESS: StepName = StepName::new(PHASE.name, "access");
 const API: StepName = StepName::new(PHASE.name, "api");
+const SERVED: StepName = StepName::new(PHASE.name, "served");
 pub(super) const CONTROLLERS: StepName = StepName::new(PHASE.name, "controllers");
 
 pub(super) fn steps(install: &Install) -> Result<Vec<Step>> {
@@ -67,7 +69,7 @@ pub(super) fn steps(install: &Install) -> Result<Vec<Step>> {
                     .to_owned()),
             }
         });
-    Ok(vec![
+    let mut steps = vec![
         // It calls brokers in other projects.
         network::make_global(install.cluster, NAMESPACE, access),
         api_server(install, catalog)?.needs_all(ACCESS),
@@ -75,8 +77,20 @@ pub(super) fn steps(install: &Install) -> Result<Vec<Step>> {
             .needs_all(CATALOG.step)
             .with(registration)
             .until(available.within(90)),
-        controllers(install, catalog).needs_all(API),
-    ])
+    ];
+    steps.extend(install.cluster.masters().map(|master| served(install, master)));
+    steps.push(controllers(install, catalog).needs_all(SERVED));
+    Ok(steps)
+}
+
+/// A master may call the API available well before it passes requests on, and the controller
+/// manager exits if it meets that.
+fn served(install: &Install, master: &Host) -> Step {
+    let url = format!("{}/apis/{GROUP}/v1beta1", install.cluster.url_at(master.ip));
+    let trust = ["--cacert", install.plane.layout().node_ca];
+    let answers =
+        Holds::answers("the catalog's API to answer here", &url, &trust, "clusterservicebrokers");
+    with_network(install, Step::on(&master.name, SERVED)).needs_all(API).until(answers)
 }
 
 /// In the order in which to delete them. What it stored in etcd stays.

@@ -164,7 +164,13 @@ pub(super) async fn evidence(pod: &Value, probe: &Probe) -> String {
     let mut evidence = history(pod, probe).await;
     for container in ailing(pod) {
         let (path, name) = (path(pod), text(container, "/name"));
-        let log = probe.get_text(&format!("{path}/log?container={name}&tailLines=15")).await;
+        // The kubelet may have removed the log of a container that died, but not its last words.
+        let last_words = ["/state/terminated/message", "/lastState/terminated/message"]
+            .map(|at| text(container, at));
+        let log = match last_words.into_iter().find(|words| !words.is_empty()) {
+            Some(words) => Ok(format!("{}\n", words.trim_end())),
+            None => probe.get_text(&format!("{path}/log?container={name}&tailLines=15")).await,
+        };
         evidence.extend(log.map(|log| format!("last lines of {}:\n{log}", describe(pod))));
     }
     evidence
