@@ -143,7 +143,7 @@ impl Cluster {
     }
 
     pub fn public_api_url(&self) -> String {
-        self.url_at(&self.public_api_hostname)
+        self.config.api.public_url.clone().unwrap_or_else(|| self.url_at(&self.public_api_hostname))
     }
 
     pub fn url_at(&self, host: impl std::fmt::Display) -> String {

@@ -25,22 +25,27 @@ pub(crate) fn text(text: &str) -> String {
         .map_or_else(|| HIDDEN.to_owned(), |patterns| patterns.iter().fold(text.to_owned(), hide))
 }
 
+fn is_secret(field: &str) -> bool {
+    ["password", "secret", "token", "secretkey"]
+        .iter()
+        .any(|word| field.to_lowercase().ends_with(word))
+}
+
 /// `value` as it may be shown, given the name of the field that holds it.
 pub(crate) fn value(field: &str, value: &Value) -> Value {
-    let secret = ["password", "secret", "token", "secretkey"]
-        .iter()
-        .any(|word| field.to_lowercase().ends_with(word));
     match value {
-        Value::String(_) if secret => HIDDEN.into(),
+        Value::String(_) | Value::Number(_) if is_secret(field) => HIDDEN.into(),
         Value::String(plain) => text(plain).into(),
         Value::Array(items) => items.iter().map(|item| self::value(field, item)).collect(),
-        Value::Object(fields) => fields
-            .iter()
-            // `bindPassword: {value: …}` is as secret as `bindPassword: …`.
-            .map(|(name, inner)| {
-                (name.clone(), self::value(if name == "value" { field } else { name }, inner))
-            })
-            .collect(),
+        Value::Object(fields) => {
+            // `bindPassword: {value: …}` is as secret as `bindPassword: …`, and so is the value of
+            // a variable with such a name.
+            let holder = value["name"].as_str().filter(|name| is_secret(name)).unwrap_or(field);
+            let shown = |(name, inner): (&String, _)| {
+                (name.clone(), self::value(if name == "value" { holder } else { name }, inner))
+            };
+            fields.iter().map(shown).collect()
+        }
         other => other.clone(),
     }
 }

@@ -3,6 +3,7 @@
 mod drift;
 mod ha;
 mod lifecycle;
+mod login;
 mod operate;
 mod resume;
 

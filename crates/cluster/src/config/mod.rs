@@ -65,11 +65,12 @@ impl Config {
                 HostConfig::read(Vars { host, ..vars }, roles, login, &node_groups)
             })
             .collect();
+        let network = Network::read(vars, hosts.iter().filter(|host| host.roles.node).count());
         Some(Self {
             release,
-            network: Network::read(vars, hosts.iter().filter(|host| host.roles.node).count()),
             proxy: Proxy::read(vars),
-            api: Api::read(vars, release, &hosts),
+            api: Api::read(vars, release, &hosts, &network),
+            network,
             lifetimes: Lifetimes::read(vars),
             log_level: vars.get(&DEBUG_LEVEL).unwrap_or(2),
             software: software?.1,

@@ -79,7 +79,10 @@ pub(super) fn text(finding: &Finding) -> String {
 
 /// The line at fault alone, unless it may hold a secret or would fill the screen.
 fn snippet(at: &Location) -> Option<String> {
-    const SECRET: [&str; 6] = ["pass", "secret", "token", "key", "://", "users"];
+    const SECRET: &[&str] = &[
+        "pass", "secret", "token", "key", "://", "users", "provider", "proxy", "$apr1", "$2",
+        "{sha}",
+    ];
     let line = at.source.text.lines().nth(at.line.checked_sub(1)?)?;
     if at.source.name == "-e"
         || line.len() > 300

@@ -48,8 +48,8 @@ impl Owned {
 #[derive(Debug, PartialEq)]
 pub(crate) struct Edit {
     pub(crate) path: String,
-    old: Option<Value>,
-    new: Option<Value>,
+    pub(crate) old: Option<Value>,
+    pub(crate) new: Option<Value>,
 }
 
 /// Makes `live` contain `desired`, and says what that took.
@@ -117,7 +117,16 @@ fn merge_fields(
     for (name, inner) in owned.0.iter().filter(|(name, _)| !desired.contains_key(*name)) {
         // Of a map or keyed list that we no longer want, others' entries stay.
         if let Some(Value::Object(fields)) = live.get_mut(name)
-            && ["labels", "annotations", "data", "metadata", "spec"].contains(&name.as_str())
+            && [
+                "labels",
+                "annotations",
+                "data",
+                "metadata",
+                "spec",
+                "admissionConfig",
+                "pluginConfig",
+            ]
+            .contains(&name.as_str())
         {
             merge_fields(&at(name), fields, &Map::new(), inner, edits);
         } else if let Some(Value::Array(items)) = live.get_mut(name).filter(|_| !inner.0.is_empty())

@@ -38,8 +38,47 @@ impl Document {
         })?;
         let text = String::from_utf8_lossy(&entry.content);
         let owned = Owned::parse(text.lines().find_map(|line| line.strip_prefix(RECORD)));
-        let edits = merge::merge(&mut live, &self.desired, &owned);
+        let mut edits = merge::merge(&mut live, &self.desired, &owned);
+        settle_lists("", &mut live, &self.desired, &mut edits);
+        edits.iter_mut().for_each(hide_value);
         Ok((!edits.is_empty() || owned != Owned::of(&self.desired)).then_some((live, edits)))
+    }
+}
+
+/// No server fills in a file's defaults, so our items of a list are exactly as desired, and in
+/// that order: a field left over in one would still take effect. Items of other names stay.
+fn settle_lists(path: &str, live: &mut Value, desired: &Value, edits: &mut Vec<Edit>) {
+    match (live, desired) {
+        (Value::Object(live), Value::Object(desired)) => {
+            for (name, live) in live {
+                let Some(wanted) = desired.get(name) else { continue };
+                settle_lists(format!("{path}.{name}").trim_start_matches('.'), live, wanted, edits);
+            }
+        }
+        (Value::Array(live), Value::Array(desired)) => {
+            let is_ours =
+                |item: &Value| desired.iter().any(|wanted| wanted["name"] == item["name"]);
+            let ours = live.iter_mut().enumerate().filter(|(_, item)| is_ours(item));
+            for ((index, item), wanted) in
+                ours.zip(desired).filter(|((_, item), wanted)| **item != **wanted)
+            {
+                let old = Some(std::mem::replace(item, wanted.clone()));
+                edits.push(Edit {
+                    path: format!("{path}[{index}]"),
+                    old,
+                    new: Some(wanted.clone()),
+                });
+            }
+        }
+        _ => {}
+    }
+}
+
+/// A `value` is as secret as what holds it: `bindPassword.value`, or `env[API_TOKEN].value`.
+fn hide_value(edit: &mut Edit) {
+    let Some(holder) = edit.path.strip_suffix(".value") else { return };
+    for value in [&mut edit.old, &mut edit.new].into_iter().flatten() {
+        *value = redact::value(holder.trim_end_matches(']'), value);
     }
 }
 
@@ -92,5 +131,46 @@ impl Resource for Document {
             path: self.path.clone(),
             content: yaml::write(&redact::value("", &self.desired))?,
         }))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// The providers that a file ends up with, and the diff that is shown on the way.
+    fn change(ours_before: Value, live: Value, desired: Value) -> (Value, String) {
+        let [before, live, desired] =
+            [ours_before, live, desired].map(|list| json!({ "identityProviders": list }));
+        let text =
+            format!("{}{RECORD}{}\n", yaml::write(&live).unwrap(), Owned::of(&before).record());
+        let entry = Entry { content: text.into(), ..Entry::default() };
+        let (merged, edits) =
+            Document::new("f", desired).merged(&entry).unwrap().unwrap_or((live, Vec::new()));
+        (merged["identityProviders"].clone(), merge::diff(&edits))
+    }
+
+    #[test]
+    fn our_items_end_up_exactly_as_desired_and_others_stay() {
+        let (a, b, theirs) =
+            (json!({ "name": "a" }), json!({ "name": "b" }), json!({ "name": "c" }));
+        let by_hand =
+            json!({ "name": "a", "provider": { "kind": "Old", "bindPassword": "hunter2" } });
+        let (merged, diff) = change(json!([]), json!([by_hand, theirs, b]), json!([b, a]));
+        assert_eq!(merged, json!([b, theirs, a]));
+        assert!(!diff.contains("hunter2"), "{diff}");
+        assert_eq!(change(json!([a]), json!([theirs, a]), json!([a])).1, "");
+        assert_eq!(change(json!([a]), json!([theirs, a]), json!([b])).0, json!([theirs, b]));
+    }
+
+    #[test]
+    fn a_changed_secret_is_not_shown_in_any_spelling() {
+        let with = |secret: &str| json!([{ "name": "a", "bindPassword": { "value": secret }, "clientSecret": secret, "env": [{ "name": "DB_PASSWORD", "value": secret }] }]);
+        for (before, after) in [(with("hunter1"), with("hunter2")), (with("hunter1"), json!([]))] {
+            let diff = change(before.clone(), before, after).1;
+            assert!(diff.contains("DB_PASSWORD") && !diff.contains("hunter"), "{diff}");
+        }
     }
 }

@@ -1,12 +1,39 @@
-//! The API's names, flags and certificates.
+//! The API's names, flags and certificates, and the settings of OpenShift's master.
+
+mod admission;
+mod audit;
+mod builds;
+mod fields;
+mod files;
+mod htpasswd;
+mod images;
+mod master;
+mod oauth;
+mod projects;
+mod providers;
+mod scheduler;
+mod serving;
+#[cfg(test)]
+mod tests;
+mod url;
 
 use std::{fs::File, io::Read as _};
 
 use inventory::Value;
 use pki::{Certificate, Key, Pair};
 
-use super::HostConfig;
-use crate::{Finding, Release, variables::*};
+pub use self::{
+    builds::BuildProxies,
+    fields::Count,
+    htpasswd::Htpasswd,
+    master::MasterSettings,
+    oauth::GrantMethod,
+    projects::{McsRange, UidRange},
+    serving::TlsVersion,
+    url::WebUrl,
+};
+use super::{HostConfig, Network};
+use crate::{Cluster, Finding, Release, variables::*};
 
 const MAX_PEM_BYTES: u64 = 1 << 20;
 
@@ -15,12 +42,18 @@ pub struct Api {
     pub hostname: Option<String>,
     pub public_hostname: Option<String>,
     pub port: u16,
+    /// As the inventory gives it, without a final `/`. See [`Cluster::public_api_url`].
+    pub public_url: Option<String>,
+    /// As the inventory gives it, without a final `/`. See [`Cluster::console_url`].
+    pub console_url: Option<String>,
+    console_port: Option<u16>,
     pub server_arguments: Arguments,
     pub controller_arguments: Arguments,
     pub scheduler_arguments: Arguments,
     pub default_node_selector: String,
     pub subdomain: String,
     pub named_certificates: Vec<NamedCertificate>,
+    pub master: MasterSettings,
 }
 
 #[derive(Clone, Debug)]
@@ -42,7 +75,12 @@ pub struct Lifetimes {
 }
 
 impl Api {
-    pub(super) fn read(vars: Vars, release: &Release, hosts: &[HostConfig]) -> Self {
+    pub(super) fn read(
+        vars: Vars,
+        release: &Release,
+        hosts: &[HostConfig],
+        network: &Network,
+    ) -> Self {
         let hostname = vars.get(&CLUSTER_HOSTNAME).map(|name| name.0);
         let has_balancer = hosts.iter().any(|host| host.roles.balancer);
         if hostname.is_none()
@@ -71,10 +109,24 @@ impl Api {
                 );
             }
         }
+        let port = vars.get(&API_PORT).map_or(release.api_port, u16::from);
+        let public_url = vars.get(&PUBLIC_API_URL);
+        let console_url = vars.get(&PUBLIC_CONSOLE_URL).map(|url| url.text);
+        let console_port = vars.get(&PUBLIC_CONSOLE_PORT).map(u16::from).filter(|&own| own != port);
+        if console_port.is_some() && console_url.is_none() {
+            let message = format!(
+                "{PUBLIC_CONSOLE_PORT} is not the API's port, {port}, on which the console is served"
+            );
+            let help = "unless a balancer forwards it, remove it";
+            vars.report(&PUBLIC_CONSOLE_PORT, Finding::warning("variable", message).help(help));
+        }
         Self {
             hostname,
-            public_hostname: vars.get(&CLUSTER_PUBLIC_HOSTNAME).map(|name| name.0),
-            port: vars.get(&API_PORT).map_or(release.api_port, u16::from),
+            public_hostname: public_hostname(vars, public_url.as_ref(), &named_certificates),
+            port,
+            public_url: public_url.map(|url| url.text),
+            console_url,
+            console_port,
             server_arguments: vars.get(&API_SERVER_ARGS).unwrap_or_default(),
             controller_arguments: vars.get(&CONTROLLER_ARGS).unwrap_or_default(),
             scheduler_arguments: vars.get(&SCHEDULER_ARGS).unwrap_or_default(),
@@ -85,6 +137,31 @@ impl Api {
                 .get(&DEFAULT_SUBDOMAIN)
                 .map_or_else(|| "router.default.svc.cluster.local".into(), |name| name.0),
             named_certificates,
+            master: MasterSettings::read(vars, network),
+        }
+    }
+}
+
+/// The masters' certificates carry this name, so a public URL alone implies it.
+fn public_hostname(vars: Vars, url: Option<&WebUrl>, named: &[NamedCertificate]) -> Option<String> {
+    let name = vars.get(&CLUSTER_PUBLIC_HOSTNAME).map(|name| name.0);
+    let of_url = url.map(|url| url.host.clone());
+    if name.is_some() && of_url.is_some() && name != of_url && named.is_empty() {
+        let message = format!("{PUBLIC_API_URL} names another host than {CLUSTER_PUBLIC_HOSTNAME}");
+        let help =
+            format!("unless a proxy ends TLS there, give it a certificate in {NAMED_CERTIFICATES}");
+        vars.report(&PUBLIC_API_URL, Finding::warning("variable", message).help(help));
+    }
+    name.or(of_url)
+}
+
+impl Cluster {
+    /// Where browsers find OpenShift's web console, without a final `/`.
+    pub fn console_url(&self) -> String {
+        match (&self.config.api.console_url, self.config.api.console_port) {
+            (Some(url), _) => url.clone(),
+            (None, Some(port)) => format!("https://{}:{port}/console", self.public_api_hostname),
+            (None, None) => format!("{}/console", self.public_api_url()),
         }
     }
 }

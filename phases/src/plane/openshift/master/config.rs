@@ -4,7 +4,7 @@ use cluster::{Cluster, Host, PodNetwork, variables::Arguments};
 use resources::yaml;
 use serde_json::{Value, json};
 
-use super::{RECYCLER, SCHEDULER_POLICY};
+use super::{RECYCLER, SCHEDULER_POLICY, login, settings};
 use crate::{
     etcd,
     plane::{
@@ -26,7 +26,7 @@ pub(super) fn document(cluster: &Cluster, host: &Host) -> Value {
         let [certificate, key] = LAYOUT.named_paths(named);
         json!({ "certFile": certificate, "keyFile": key, "names": named.names })
     });
-    json!({
+    let mut document = json!({
         "apiVersion": "v1",
         "kind": "MasterConfig",
         "aggregatorConfig": { "proxyClientInfo": pair("aggregator-front-proxy") },
@@ -84,11 +84,8 @@ pub(super) fn document(cluster: &Cluster, host: &Host) -> Value {
             "networkPluginName": network.plugin_name(),
             "serviceNetworkCIDR": network.services,
         },
-        "oauthConfig": oauth(cluster),
-        "projectConfig": {
-            "defaultNodeSelector": api.default_node_selector,
-            "securityAllocator": { "mcsAllocatorRange": "s0:/2", "mcsLabelsPerProject": 5, "uidAllocatorRange": "1000000000-1999999999/10000" },
-        },
+        "oauthConfig": login::oauth(cluster),
+        "projectConfig": { "defaultNodeSelector": api.default_node_selector },
         "routingConfig": { "subdomain": api.subdomain },
         "serviceAccountConfig": {
             "managedNames": ["default", "builder", "deployer"],
@@ -106,23 +103,10 @@ pub(super) fn document(cluster: &Cluster, host: &Host) -> Value {
             "maxRequestsInFlight": 500,
             "requestTimeoutSeconds": 3600,
         },
-        "volumeConfig": { "dynamicProvisioningEnabled": true },
-    })
-}
-
-/// Nobody logs in with a password until the operator adds an identity provider.
-fn oauth(cluster: &Cluster) -> Value {
-    let provider = json!({ "apiVersion": "v1", "kind": "DenyAllPasswordIdentityProvider" });
-    json!({
-        "assetPublicURL": format!("{}/console/", cluster.public_api_url()),
-        "grantConfig": { "method": "auto" },
-        "identityProviders": [{ "name": "deny_all", "challenge": true, "login": false, "mappingMethod": "claim", "provider": provider }],
-        "masterCA": "ca-bundle.crt",
-        "masterPublicURL": cluster.public_api_url(),
-        "masterURL": cluster.api_url(),
-        "sessionConfig": { "sessionMaxAgeSeconds": 3600, "sessionName": "ssn", "sessionSecretsFile": keys::SESSION_SECRETS },
-        "tokenConfig": { "accessTokenMaxAgeSeconds": 86400, "authorizeTokenMaxAgeSeconds": 500 },
-    })
+        "volumeConfig": { "dynamicProvisioningEnabled": api.master.dynamic_provisioning },
+    });
+    settings::add(cluster, &mut document);
+    document
 }
 
 fn origins(cluster: &Cluster, host: &Host) -> Vec<String> {
@@ -133,6 +117,7 @@ fn origins(cluster: &Cluster, host: &Host) -> Vec<String> {
         &cluster.api_hostname,
         &cluster.public_api_hostname,
     ];
+    names.extend(cluster.config.api.master.serving.cors_origins.iter().map(String::as_str));
     names.sort_unstable();
     names.dedup();
     names.iter().map(|name| format!(r"^(?i)https://{}(:|\z)", name.replace('.', r"\."))).collect()
@@ -183,40 +168,6 @@ pub(crate) fn networks(document: &[u8]) -> InstalledNetworks {
             .as_u64()
             .map(|bits| bits.to_string()),
     }
-}
-
-pub(super) fn scheduler_policy() -> Value {
-    let predicates = [
-        "NoVolumeZoneConflict",
-        "MaxEBSVolumeCount",
-        "MaxGCEPDVolumeCount",
-        "MaxAzureDiskVolumeCount",
-        "MatchInterPodAffinity",
-        "NoDiskConflict",
-        "GeneralPredicates",
-        "PodToleratesNodeTaints",
-        "CheckNodeMemoryPressure",
-        "CheckNodeDiskPressure",
-        "CheckVolumeBinding",
-    ];
-    let priorities = [
-        ("SelectorSpreadPriority", 1),
-        ("InterPodAffinityPriority", 1),
-        ("LeastRequestedPriority", 1),
-        ("BalancedResourceAllocation", 1),
-        ("NodePreferAvoidPodsPriority", 10000),
-        ("NodeAffinityPriority", 1),
-        ("TaintTolerationPriority", 1),
-    ];
-    let mut predicates = Vec::from(predicates.map(|name| json!({ "name": name })));
-    let mut priorities =
-        Vec::from(priorities.map(|(name, weight)| json!({ "name": name, "weight": weight })));
-    // A service's pods stay in one region, and spread over its zones.
-    predicates.push(
-        json!({ "name": "Region", "argument": { "serviceAffinity": { "labels": ["region"] } } }),
-    );
-    priorities.push(json!({ "name": "Zone", "weight": 2, "argument": { "serviceAntiAffinity": { "label": "zone" } } }));
-    json!({ "apiVersion": "v1", "kind": "Policy", "predicates": predicates, "priorities": priorities })
 }
 
 /// The pod that empties a released volume. The controllers put the volume in place of the first.

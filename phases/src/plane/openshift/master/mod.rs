@@ -1,13 +1,18 @@
 //! A master's static pods, the files that they read, and the commands that operators know.
 
 mod config;
+mod login;
+mod scheduler;
+mod settings;
+#[cfg(test)]
+mod tests;
 
-use cluster::{Cluster, Host};
+use cluster::{Cluster, Host, MasterSettings};
 pub(super) use config::networks;
 use engine::Step;
 use resources::{
     Result,
-    system::{Directory, Document, File, Holds, Runtime, StaticPod},
+    system::{Directory, Document, File, Holds, Provided, Runtime, StaticPod},
     yaml,
 };
 use serde_json::{Value, json};
@@ -25,17 +30,34 @@ const SCHEDULER_POLICY: &str = "/etc/origin/master/scheduler.json";
 const RECYCLER: &str = "/etc/origin/master/recycler_pod.yaml";
 
 pub(super) fn files(cluster: &Cluster, host: &Host, step: Step) -> Result<Step> {
-    let level = ("DEBUG_LOGLEVEL", cluster.config.log_level.to_string());
+    let settings = &cluster.config.api.master;
+    let level =
+        ("DEBUG_LOGLEVEL", settings.log_level.unwrap_or(cluster.config.log_level).to_string());
     let environment =
         formats::environment([level].into_iter().chain(cluster.proxy_environment(host)));
+    let supplied = settings.files.supplied.iter();
     Ok(step
+        .with_all(
+            settings
+                .files
+                .expected()
+                .map(|path| Provided::new(path, "the inventory's master settings")),
+        )
+        .with_all(supplied.map(|(path, text)| File::opaque(path.as_str(), &text.0).mode(0o600)))
+        .with_all(login::files(settings)?)
+        .with_all(audit_folder(settings).map(|folder| Directory::new(folder, 0o700)))
         .with(File::new(ENVIRONMENT, environment).mode(0o600))
-        .with(File::new(SCHEDULER_POLICY, formats::json(&config::scheduler_policy())))
+        .with(File::new(SCHEDULER_POLICY, formats::json(&scheduler::policy(settings))))
         .with(File::new(RECYCLER, yaml::write(&config::recycler(cluster))?))
         .with(Document::new(MASTER_CONFIG, config::document(cluster, host))))
 }
 
+fn audit_folder(settings: &MasterSettings) -> Option<&'static str> {
+    settings.audit.as_ref()?.mount()
+}
+
 pub(super) fn components(cluster: &Cluster, host: &Host) -> Result<Vec<Component>> {
+    let settings = &cluster.config.api.master;
     let in_master = |name: &str| format!("{MASTER}/{name}");
     let pairs = |stems: &[&str]| {
         stems.iter().flat_map(|stem| pair_paths(&in_master(stem))).collect::<Vec<_>>()
@@ -56,7 +78,7 @@ pub(super) fn components(cluster: &Cluster, host: &Host) -> Result<Vec<Component
     ]);
     api_inputs.extend([
         in_master("master.etcd-ca.crt"),
-        keys::SESSION_SECRETS.into(),
+        login::session_secrets(settings).into(),
         keys::ACCOUNT_PUBLIC_KEY.into(),
     ]);
     api_inputs.extend(
@@ -84,12 +106,12 @@ pub(super) fn components(cluster: &Cluster, host: &Host) -> Result<Vec<Component
             "the controllers to be healthy",
         ),
     ];
-    let paths = HostPaths(&[
+    let paths = [
         (MASTER, Access::Write),
         ("/var/lib/origin", Access::Write),
         ("/etc/pki", Access::Read),
         ("/usr/libexec/kubernetes/kubelet-plugins", Access::Write),
-    ]);
+    ];
     let mut components = Vec::new();
     for (step, file, port, flags, inputs, goal) in servers {
         let start = format!(
@@ -103,7 +125,11 @@ pub(super) fn components(cluster: &Cluster, host: &Host) -> Result<Vec<Component
             "livenessProbe": { "httpGet": health, "initialDelaySeconds": 120, "timeoutSeconds": 10, "failureThreshold": 6 },
             "readinessProbe": { "httpGet": health, "periodSeconds": 5, "timeoutSeconds": 10 },
         });
-        let pod = static_pod(host, step.name, file, container, &paths)?
+        let audit = audit_folder(settings).filter(|_| step == masters::API);
+        let paths: Vec<_> =
+            paths.into_iter().chain(audit.map(|folder| (folder, Access::Write))).collect();
+        let pod = static_pod(host, step.name, file, container, &HostPaths(&paths))?
+            .restart_on(settings.files.all())
             .restart_on(shared.clone())
             .restart_on(inputs);
         let url = format!("https://{}:{port}/healthz", host.ip);

@@ -1,0 +1,57 @@
+//! What an inventory may set in OpenShift's `master-config.yaml`.
+
+use super::{
+    admission::{self, Plugins},
+    audit::Audit,
+    builds::{self, BuildDefaults},
+    files::Files,
+    images::ImagePolicy,
+    oauth::OAuth,
+    projects::Projects,
+    scheduler::Scheduler,
+    serving::{ServiceAddresses, Serving},
+};
+use crate::{Network, variables::*};
+
+/// The parts serialise in Origin's spelling, with null for what the inventory leaves unset.
+#[derive(Clone, Debug)]
+pub struct MasterSettings {
+    pub oauth: OAuth,
+    pub serving: Serving,
+    pub service_addresses: ServiceAddresses,
+    pub audit: Option<Audit>,
+    pub projects: Projects,
+    pub images: ImagePolicy,
+    pub plugins: Plugins,
+    /// Not among `plugins`, as its proxies depend on the hosts' addresses.
+    pub build_defaults: Option<BuildDefaults>,
+    pub scheduler: Scheduler,
+    pub dynamic_provisioning: bool,
+    pub log_level: Option<u8>,
+    pub files: Files,
+}
+
+impl MasterSettings {
+    pub(super) fn read(vars: Vars, network: &Network) -> Self {
+        let mut files = Files::default();
+        let oauth = OAuth::read(vars, &mut files);
+        let mut plugins = admission::read(vars, &mut files);
+        builds::add_overrides(vars, &mut plugins);
+        // A cluster that nobody logs in to is not restarted just to pass its proxy on to builds.
+        let inherit = !oauth.providers.is_empty();
+        Self {
+            oauth,
+            serving: Serving::read(vars),
+            service_addresses: ServiceAddresses::read(vars, network),
+            audit: Audit::read(vars, &mut files),
+            projects: Projects::read(vars),
+            images: ImagePolicy::read(vars, &mut files),
+            build_defaults: BuildDefaults::read(vars, &plugins, inherit),
+            plugins,
+            scheduler: Scheduler::read(vars),
+            dynamic_provisioning: vars.get(&DYNAMIC_PROVISIONING).unwrap_or(true),
+            log_level: vars.get(&MASTER_DEBUG_LEVEL),
+            files,
+        }
+    }
+}

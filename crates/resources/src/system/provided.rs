@@ -1,0 +1,52 @@
+use async_trait::async_trait;
+
+use crate::{Actor, Change, Error, Name, Probe, Resource, Result, Rewritten};
+
+/// A file that someone else puts on the host. If it is missing, its step fails before it
+/// changes anything.
+pub struct Provided {
+    path: String,
+    named_by: &'static str,
+}
+
+impl Provided {
+    pub fn new(path: impl Into<String>, named_by: &'static str) -> Self {
+        Self { path: path.into(), named_by }
+    }
+}
+
+/// A plan that asks no host takes the file on trust.
+#[derive(Default)]
+pub struct Missing(bool);
+
+#[async_trait]
+impl Resource for Provided {
+    type State = Missing;
+
+    fn name(&self) -> Name {
+        Name::new("file", &self.path)
+    }
+
+    async fn observe(&self, probe: &Probe) -> Result<Missing> {
+        let entry = probe.file(&self.path).await?;
+        Ok(Missing(!entry.exists || entry.is_directory))
+    }
+
+    fn diff(&self, missing: &Missing, rewritten: &Rewritten) -> Result<Option<Change>> {
+        let Self { path, named_by } = self;
+        if missing.0 && !rewritten.contains(path) {
+            return Err(Error::verdict(format!(
+                "{named_by} name {path}, which is not on this host; put it there"
+            )));
+        }
+        Ok(None)
+    }
+
+    async fn apply(&self, _: &Missing, _: &Actor) -> Result<()> {
+        Ok(())
+    }
+
+    fn reads(&self) -> &[String] {
+        std::slice::from_ref(&self.path)
+    }
+}
