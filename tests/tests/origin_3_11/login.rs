@@ -153,7 +153,7 @@ fn everything(lab: &TestLab, install: &Installer) {
     shown += &install.json("apply --diff -vv").exits(0).text();
     assert_eq!(before.since(lab), SERVERS);
     for folder in [install.state(), install.folder().join("plan")] {
-        shown.extend(files_under(&folder).into_iter().map(|(_, text)| text));
+        shown.extend(files_under(&folder).into_values());
     }
     for secret in ["hunter2", &ALICE[12..], &BOB[12..]] {
         assert!(!shown.contains(secret), "{secret} was shown");

@@ -46,7 +46,8 @@ impl Resource for Provided {
         Ok(())
     }
 
-    fn reads(&self) -> &[String] {
-        std::slice::from_ref(&self.path)
+    /// Stands in for the file's writer, so that a service can restart on it.
+    fn writes(&self) -> Option<&str> {
+        Some(&self.path)
     }
 }

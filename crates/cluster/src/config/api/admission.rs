@@ -55,8 +55,7 @@ fn configuration(name: &str, value: &Value) -> Reading<Value> {
         return Err(format!("has no `{key}`"));
     }
     if [builds::DEFAULTS, builds::OVERRIDES].contains(&name) {
-        // A switch is the one other kind that any plugin takes.
-        if value["kind"] != format!("{name}Config") && value["kind"] != "DefaultAdmissionConfig" {
+        if value["kind"] != format!("{name}Config") {
             return Err(format!("must have the `kind` {name}Config"));
         }
         if let Some(force) = fields.get_mut("forcePull") {

@@ -1,1 +1,54 @@
+use cluster::{Cluster, Config, Login};
+use inventory::Inventory;
+use jiff::Timestamp;
+use serde_json::{Value, json};
 
+use crate::{Install, Stored};
+
+const PROXY: &str = "openshift_https_proxy=http://proxy:3128";
+const PROVIDER: &str = "openshift_master_identity_providers=[{'name': 'a', 'login': True, 'kind': 'HTPasswdPasswordIdentityProvider'}]";
+
+fn cluster(lines: &[&str]) -> Cluster {
+    let text = format!(
+        "[masters]\nm1\n[nodes]\nm1\n[all:vars]\nopenshift_deployment_type=origin\ninstall_pod_network=routed\n\
+        openshift_node_group_name=node-config-all-in-one\n{}\n",
+        lines.join("\n")
+    );
+    let (config, findings) =
+        Config::read(&Inventory::parse("hosts", &text).unwrap(), &Login::default());
+    Cluster::assumed(config.unwrap_or_else(|| panic!("{findings:?}"))).unwrap()
+}
+
+fn document(lines: &[&str]) -> Value {
+    let cluster = cluster(lines);
+    super::config::document(&cluster, &cluster.hosts[0])
+}
+
+#[test]
+fn providers_take_the_place_of_deny_all() {
+    assert_eq!(document(&[])["oauthConfig"]["identityProviders"][0]["name"], "deny_all");
+    let provider = json!({ "apiVersion": "v1", "kind": "HTPasswdPasswordIdentityProvider", "file": "/etc/origin/master/htpasswd" });
+    assert_eq!(
+        document(&[PROVIDER])["oauthConfig"]["identityProviders"],
+        json!([{ "name": "a", "challenge": false, "login": true, "mappingMethod": "claim", "provider": provider }])
+    );
+}
+
+#[test]
+fn builds_inherit_the_proxies_once_somebody_can_log_in() {
+    assert_eq!(document(&[PROXY]), document(&[]));
+    assert!(document(&[PROVIDER]).get("admissionConfig").is_none());
+    let document = document(&[PROXY, PROVIDER, "openshift_builddefaults_git_https_proxy=git:1"]);
+    let defaults = &document["admissionConfig"]["pluginConfig"]["BuildDefaults"]["configuration"];
+    assert_eq!(defaults["env"][1], json!({ "name": "https_proxy", "value": "http://proxy:3128" }));
+    assert_eq!(defaults["gitHTTPSProxy"], "git:1");
+    assert!(defaults["gitNoProxy"].as_str().unwrap().contains(".svc"));
+}
+
+#[test]
+fn the_servers_can_restart_on_an_operators_file_or_one_of_ours() {
+    let cluster =
+        cluster(&["openshift_master_oauth_templates={'login': 'login.html', 'error': 'ca.crt'}"]);
+    let steps = Install::new(&cluster, &Stored::default(), Timestamp::now()).ok().unwrap().steps();
+    assert!(engine::Graph::new(steps.unwrap()).is_ok());
+}
