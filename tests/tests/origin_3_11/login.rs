@@ -158,12 +158,12 @@ fn everything(lab: &TestLab, install: &Installer) {
     for secret in ["hunter2", &ALICE[12..], &BOB[12..]] {
         assert!(!shown.contains(secret), "{secret} was shown");
     }
-    // Origin only logs a field that it does not know.
+    // At a field that it does not know, Origin carries on, and logs the whole file.
     let logs = lab.sh(
         "master1",
         "for part in api controllers; do /usr/local/bin/master-logs $part $part 2>&1; done",
     );
-    assert!(!logs.contains("Encountered config error"));
+    assert!(!logs.contains("Encountered config error") && !logs.contains("hunter2"));
     assert!(!lab.holds("master1", &format!("grep deny_all {CONFIG}")));
     assert_eq!(
         lab.sh("master1", "cd /etc/origin/master; stat -c %a htpasswd 'corp ldap_ldap_ca.crt'"),

@@ -17,7 +17,8 @@ pod_containers() {
 
 pod_logs() {
     local id rest
-    pod_containers "$1" | { read -r id rest && docker logs --tail 15 "$id" 2>&1; cat >/dev/null; }
+    # At a field that it does not know, Origin logs all its configuration, secrets included.
+    pod_containers "$1" | { read -r id rest && docker logs --tail 15 "$id" 2>&1 | sed '/"kind":"MasterConfig"/d'; cat >/dev/null; }
 }
 
 pod_is_running() { [ -n "$(docker ps -q --filter "label=io.kubernetes.pod.name=$1")" ]; }
