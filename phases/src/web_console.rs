@@ -39,7 +39,7 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
 }
 
 fn web_url(cluster: &Cluster) -> String {
-    format!("{}/console/", cluster.public_api_url())
+    format!("{}/", cluster.console_url())
 }
 
 fn web(install: &Install, console: &WebConsole) -> Step {

@@ -8,8 +8,9 @@ use serde_json::Value;
 pub(crate) const HIDDEN: &str = "(redacted)";
 
 /// Each pattern keeps its two groups, and hides what lies between them.
-static IN_TEXT: LazyLock<Option<[Regex; 3]>> = LazyLock::new(|| {
+static IN_TEXT: LazyLock<Option<[Regex; 4]>> = LazyLock::new(|| {
     Some([
+        Regex::new(r"(?s)()-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\z)()").ok()?,
         Regex::new(r#"((?:[a-z0-9]+://)?)[^\s"'=/:@]+:\S*(@)"#).ok()?,
         Regex::new(r"(://)[^/\s]+(@)").ok()?,
         Regex::new(r"(?im)((?:password|passwd|secret|token|access_key|\bauth|authorization)[ \t]*[=:][ \t]*)\S.*()$").ok()?,
@@ -25,22 +26,28 @@ pub(crate) fn text(text: &str) -> String {
         .map_or_else(|| HIDDEN.to_owned(), |patterns| patterns.iter().fold(text.to_owned(), hide))
 }
 
+fn is_secret(field: &str) -> bool {
+    let field = field.to_lowercase().replace('_', "");
+    ["password", "secret", "token", "secretkey", "accesskey", "accountkey"]
+        .iter()
+        .any(|word| field.ends_with(word))
+}
+
 /// `value` as it may be shown, given the name of the field that holds it.
 pub(crate) fn value(field: &str, value: &Value) -> Value {
-    let secret = ["password", "secret", "token", "secretkey"]
-        .iter()
-        .any(|word| field.to_lowercase().ends_with(word));
     match value {
-        Value::String(_) if secret => HIDDEN.into(),
+        Value::String(_) | Value::Number(_) if is_secret(field) => HIDDEN.into(),
         Value::String(plain) => text(plain).into(),
         Value::Array(items) => items.iter().map(|item| self::value(field, item)).collect(),
-        Value::Object(fields) => fields
-            .iter()
-            // `bindPassword: {value: …}` is as secret as `bindPassword: …`.
-            .map(|(name, inner)| {
-                (name.clone(), self::value(if name == "value" { field } else { name }, inner))
-            })
-            .collect(),
+        Value::Object(fields) => {
+            // `bindPassword: {value: …}` is as secret as `bindPassword: …`, and so is the value of
+            // a variable with such a name.
+            let holder = value["name"].as_str().filter(|name| is_secret(name)).unwrap_or(field);
+            let shown = |(name, inner): (&String, _)| {
+                (name.clone(), self::value(if name == "value" { holder } else { name }, inner))
+            };
+            fields.iter().map(shown).collect()
+        }
         other => other.clone(),
     }
 }
@@ -60,6 +67,7 @@ mod tests {
             "P=http://bob:hun/ter2@proxy",
             "https://hunter2@mirror",
             "auth = \"hunter2\"",
+            "-----BEGIN RSA PRIVATE KEY-----\nhunter2\n-----END RSA PRIVATE KEY-----\n",
         ] {
             assert!(!super::text(line).contains("hun"), "{line}");
         }

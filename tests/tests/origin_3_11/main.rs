@@ -4,6 +4,7 @@ mod drift;
 mod ha;
 mod hosted;
 mod lifecycle;
+mod login;
 mod operate;
 mod resume;
 mod sdn;

@@ -69,7 +69,7 @@ impl Config {
             })
             .collect();
         let network = Network::read(vars, hosts.iter().filter(|host| host.roles.node).count());
-        let (proxy, api) = (Proxy::read(vars), Api::read(vars, release, &hosts));
+        let (proxy, api) = (Proxy::read(vars), Api::read(vars, release, &hosts, &network));
         let (lifetimes, log_level) = (Lifetimes::read(vars), vars.get(&DEBUG_LEVEL).unwrap_or(2));
         let (_, software) = software?;
         let hosted = Hosted::read(hosted::Context {

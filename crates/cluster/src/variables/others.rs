@@ -89,14 +89,6 @@ pub(super) const OTHERS: &[(&[&str], Support)] = &[
         AddOn("the excluders"),
     ),
     (&["openshift_clock_enabled"], AddOn("setting up chrony")),
-    (
-        &[
-            "openshift_master_identity_providers",
-            "openshift_master_htpasswd_*",
-            "openshift_master_ldap_*",
-        ],
-        AddOn("an identity provider"),
-    ),
     (&["openshift_metrics_*", "openshift_hosted_metrics_*"], AddOn("metrics")),
     (&["openshift_logging_*", "openshift_hosted_logging_*"], AddOn("logging")),
     (

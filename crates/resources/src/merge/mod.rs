@@ -48,8 +48,8 @@ impl Owned {
 #[derive(Debug, PartialEq)]
 pub(crate) struct Edit {
     pub(crate) path: String,
-    old: Option<Value>,
-    new: Option<Value>,
+    pub(crate) old: Option<Value>,
+    pub(crate) new: Option<Value>,
 }
 
 /// Makes `live` contain `desired`, and says what that took.
@@ -71,9 +71,9 @@ pub(crate) fn summary(edits: &[Edit]) -> String {
 pub(crate) fn diff(edits: &[Edit]) -> String {
     let mut lines = String::new();
     for Edit { path, old, new } in edits {
-        let shown = |value: &Option<Value>| {
-            value.as_ref().map(|value| redact::value(field_of(path), value))
-        };
+        // `env[NAME].value` is as secret as its name says.
+        let field = field_of(path.strip_suffix("].value").unwrap_or(path));
+        let shown = |value: &Option<Value>| value.as_ref().map(|value| redact::value(field, value));
         match (shown(old), shown(new)) {
             (Some(Value::String(old)), Some(Value::String(new))) if new.contains('\n') => {
                 lines += &format!(" {path}:\n{}", crate::system::text_diff(&old, &new));
@@ -117,7 +117,16 @@ fn merge_fields(
     for (name, inner) in owned.0.iter().filter(|(name, _)| !desired.contains_key(*name)) {
         // Of a map or keyed list that we no longer want, others' entries stay.
         if let Some(Value::Object(fields)) = live.get_mut(name)
-            && ["labels", "annotations", "data", "metadata", "spec"].contains(&name.as_str())
+            && [
+                "labels",
+                "annotations",
+                "data",
+                "metadata",
+                "spec",
+                "admissionConfig",
+                "pluginConfig",
+            ]
+            .contains(&name.as_str())
         {
             merge_fields(&at(name), fields, &Map::new(), inner, edits);
         } else if let Some(Value::Array(items)) = live.get_mut(name).filter(|_| !inner.0.is_empty())

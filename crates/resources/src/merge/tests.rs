@@ -82,3 +82,13 @@ fn an_operators_taint_outlives_ours() {
     paths(&mut live, &json!({}), &json!({ "spec": { "taints": [ours] } }));
     assert_eq!(live, json!({ "spec": { "podCIDR": "x", "taints": [theirs] } }));
 }
+
+#[test]
+fn a_changed_variable_that_is_a_secret_is_not_shown() {
+    let pod = |key| json!({ "env": [{ "name": "S3_SECRET_KEY", "value": key }] });
+    let edits = merge(&mut pod("hunter1"), &pod("hunter2"), &Owned::default());
+    assert_eq!(
+        diff(&edits),
+        "-env[S3_SECRET_KEY].value: \"(redacted)\"\n+env[S3_SECRET_KEY].value: \"(redacted)\"\n"
+    );
+}
