@@ -1,7 +1,9 @@
 //! What the inventory asks for, before any host has been asked anything.
 
 mod api;
+mod bastion;
 mod connection;
+mod fields;
 mod groups;
 mod hosted;
 mod hosts;
@@ -11,6 +13,7 @@ mod topology;
 
 pub use api::*;
 pub use connection::Login;
+pub use fields::Count;
 pub use groups::NodeGroup;
 pub use hosted::*;
 pub use hosts::{FirewallChoice, HostConfig, NodeConfig, Roles, RuntimeConfig, Thresholds};

@@ -4,8 +4,9 @@ use inventory::Value;
 use serde::Serialize;
 
 use super::{
+    bastion::from_bastion,
     fields::{Count, Fields, Reading, checked, items, mapping, one_of, warn},
-    files::{DATA, Files, MasterPath, from_bastion},
+    files::{DATA, Files, MasterPath},
 };
 use crate::variables::*;
 

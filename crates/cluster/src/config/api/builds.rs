@@ -51,8 +51,8 @@ pub struct BuildDefaults {
 }
 
 impl BuildDefaults {
-    /// With `inherit`, there are defaults even if none is set, to carry the cluster's proxies.
-    pub(super) fn read(vars: Vars, plugins: &Plugins, inherit: bool) -> Option<Self> {
+    /// There are defaults even if none is set, to carry the cluster's proxies.
+    pub(super) fn read(vars: Vars, plugins: &Plugins) -> Option<Self> {
         let mut rest = settings(
             vars,
             &[
@@ -87,7 +87,7 @@ impl BuildDefaults {
         if plugins.contains_key(DEFAULTS) {
             return is_set.then(|| outranked(vars, DEFAULTS, &BUILD_DEFAULTS_JSON)).and(None);
         }
-        (is_set || inherit).then_some(defaults)
+        Some(defaults)
     }
 }
 

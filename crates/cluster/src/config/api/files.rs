@@ -1,10 +1,7 @@
-//! Files that the master's settings name: on the bastion, and on the masters.
+//! Files that the master's settings name on the masters.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    env,
-    fs::{self, File},
-    io::Read as _,
     path::{Path, PathBuf},
 };
 
@@ -12,13 +9,11 @@ use inventory::Value;
 use serde::Serialize;
 
 use super::fields::{Field, Hidden, Reading};
-use crate::variables::*;
 
 const MASTER: &str = "/etc/origin/master";
 pub(super) const DATA: &str = "/var/lib/origin";
 /// What the masters' pods mount.
 const VISIBLE: [&str; 4] = [MASTER, DATA, "/etc/pki", "/usr/libexec/kubernetes/kubelet-plugins"];
-const MAX_MIB: usize = 4;
 
 /// An absolute path without `.` or `..`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -114,51 +109,4 @@ impl Files {
     pub fn expected(&self) -> impl Iterator<Item = &str> {
         self.named.iter().filter(|path| !self.supplied.contains_key(path)).map(MasterPath::as_str)
     }
-}
-
-/// Reads the file on the bastion that `variable` names. `read` gets it with Unix line ends.
-pub(super) fn from_bastion<T>(
-    vars: Vars,
-    variable: &Variable<String>,
-    read: impl FnOnce(String) -> Reading<T>,
-) -> Option<T> {
-    let name = vars.get(variable).filter(|name| !name.is_empty())?;
-    let path = match name.strip_prefix("~/").zip(env::home_dir()) {
-        Some((rest, home)) => home.join(rest),
-        None => PathBuf::from(&name),
-    };
-    let beside_inventory = vars
-        .location(variable)
-        .and_then(|at| Some(Path::new(&at.source.name).parent()?.join(&path)))
-        .filter(|beside| !path.exists() && beside.exists());
-    let result = text_of(&beside_inventory.unwrap_or(path)).and_then(read);
-    // Content that was pasted in place of a path is not repeated.
-    let name = if name.contains([':', '$']) || name.len() > 300 { "a file" } else { &name };
-    result.map_err(|why| vars.reject(variable, format!("names {name}, which {why}"))).ok()
-}
-
-fn text_of(path: &Path) -> Reading<String> {
-    let unreadable = |error| format!("cannot be read on this machine: {error}");
-    // Opening a pipe could wait for ever.
-    if !fs::metadata(path).map_err(unreadable)?.is_file() {
-        return Err("is not a regular file".into());
-    }
-    let (mut bytes, limit) = (Vec::new(), MAX_MIB << 20);
-    File::open(path)
-        .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
-        .map_err(unreadable)?;
-    if bytes.len() > limit {
-        return Err(format!("is larger than {MAX_MIB} MiB"));
-    }
-    let text = match bytes[..] {
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => return Err("is UTF-16; save it as UTF-8".into()),
-        _ => str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0')),
-    };
-    text.map(unix_lines).ok_or_else(|| "is not UTF-8 text".into())
-}
-
-/// Without byte order marks, which `cat` also leaves between files, and with a final newline.
-pub(super) fn unix_lines(text: &str) -> String {
-    let text = text.replace('\u{feff}', "").replace("\r\n", "\n").replace('\r', "\n");
-    format!("{}\n", text.trim_end())
 }

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 use inventory::Value;
 
 use super::{
+    bastion::from_bastion,
     fields::{Field, Hidden, Reading, checked, shown, warn},
-    files::from_bastion,
     providers::{IdentityProvider, Kind},
 };
 use crate::{Finding, Severity, variables::*};

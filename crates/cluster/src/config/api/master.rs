@@ -37,8 +37,6 @@ impl MasterSettings {
         let oauth = OAuth::read(vars, &mut files);
         let mut plugins = admission::read(vars, &mut files);
         builds::add_overrides(vars, &mut plugins);
-        // A cluster that nobody logs in to is not restarted just to pass its proxy on to builds.
-        let inherit = !oauth.providers.is_empty();
         Self {
             oauth,
             serving: Serving::read(vars),
@@ -46,7 +44,7 @@ impl MasterSettings {
             audit: Audit::read(vars, &mut files),
             projects: Projects::read(vars),
             images: ImagePolicy::read(vars, &mut files),
-            build_defaults: BuildDefaults::read(vars, &plugins, inherit),
+            build_defaults: BuildDefaults::read(vars, &plugins),
             plugins,
             scheduler: Scheduler::read(vars),
             dynamic_provisioning: vars.get(&DYNAMIC_PROVISIONING).unwrap_or(true),

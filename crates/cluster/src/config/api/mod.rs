@@ -3,7 +3,6 @@
 mod admission;
 mod audit;
 mod builds;
-mod fields;
 mod files;
 mod htpasswd;
 mod images;
@@ -17,14 +16,11 @@ mod serving;
 mod tests;
 mod url;
 
-use std::{fs::File, io::Read as _};
-
 use inventory::Value;
 use pki::{Certificate, Key, Pair};
 
 pub use self::{
     builds::BuildProxies,
-    fields::Count,
     htpasswd::Htpasswd,
     master::MasterSettings,
     oauth::GrantMethod,
@@ -32,10 +28,8 @@ pub use self::{
     serving::TlsVersion,
     url::WebUrl,
 };
-use super::{HostConfig, Network};
+use super::{HostConfig, Network, bastion, fields};
 use crate::{Cluster, Finding, Release, variables::*};
-
-const MAX_PEM_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Api {
@@ -99,8 +93,9 @@ impl Api {
                     .at(&vars.host.location),
             );
         }
-        let named_certificates =
-            vars.each(&NAMED_CERTIFICATES, NamedCertificate::read).unwrap_or_default();
+        let named_certificates = vars
+            .each(&NAMED_CERTIFICATES, |item| NamedCertificate::read(vars, item))
+            .unwrap_or_default();
         for (index, named) in named_certificates.iter().enumerate() {
             if named_certificates[..index].iter().any(|other| other.stem == named.stem) {
                 vars.reject(
@@ -167,11 +162,13 @@ impl Cluster {
 }
 
 impl NamedCertificate {
-    pub(super) fn read(item: &Value) -> Result<Self, String> {
-        let certificate = load(item, "certfile", Certificate::parse)?;
-        let key = load(item, "keyfile", Key::parse)?;
-        let authority =
-            item.get("cafile").map(|_| load(item, "cafile", Certificate::parse)).transpose()?;
+    pub(super) fn read(vars: Vars, item: &Value) -> Result<Self, String> {
+        let certificate = load(vars, item, "certfile", Certificate::parse)?;
+        let key = load(vars, item, "keyfile", Key::parse)?;
+        let authority = item
+            .get("cafile")
+            .map(|_| load(vars, item, "cafile", Certificate::parse))
+            .transpose()?;
         let pair = Pair { certificate, key };
         if !pair.is_matched() {
             return Err("has a `keyfile` that does not belong to its `certfile`".into());
@@ -196,15 +193,15 @@ impl NamedCertificate {
 }
 
 fn load<T>(
+    vars: Vars,
     item: &Value,
     field: &str,
     parse: fn(&[u8]) -> Result<T, pki::Error>,
 ) -> Result<T, String> {
     let path = item[field].as_str().ok_or_else(|| format!("has no `{field}`"))?;
-    let mut pem = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(MAX_PEM_BYTES).read_to_end(&mut pem));
-    read.map_err(|error| format!("names {path}, which cannot be read: {error}"))?;
-    parse(&pem).map_err(|error| format!("names {path}, which cannot be used: {error}"))
+    bastion::load(vars, path, |pem| {
+        parse(pem.as_bytes()).map_err(|error| format!("cannot be used: {error}"))
+    })
 }
 
 impl Lifetimes {

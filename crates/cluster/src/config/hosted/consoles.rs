@@ -110,5 +110,5 @@ fn certificate(vars: Vars) -> Option<NamedCertificate> {
     if let Some(authority) = authority {
         files["cafile"] = authority.into();
     }
-    NamedCertificate::read(&files).map_err(|why| vars.reject(&CONSOLE_CERT, why)).ok()
+    NamedCertificate::read(vars, &files).map_err(|why| vars.reject(&CONSOLE_CERT, why)).ok()
 }

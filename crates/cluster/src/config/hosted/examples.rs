@@ -6,7 +6,7 @@ use inventory::Value;
 use walkdir::WalkDir;
 
 use super::Context;
-use crate::variables::*;
+use crate::{config::bastion, variables::*};
 
 const MAX_FILES: usize = 10_000;
 const MAX_BYTES: u64 = 64 << 20;
@@ -59,7 +59,7 @@ impl Examples {
                 .filter(|_| vars.get(&EXAMPLES_MIRRORED) == Some(true)),
         };
         if let Some(folder) = vars.get(&EXAMPLES_DIRECTORY).filter(|folder| !folder.is_empty()) {
-            let loaded = examples.load(Path::new(&folder));
+            let loaded = examples.load(&bastion::locate(vars, &folder));
             examples.given = loaded.map_err(|why| vars.reject(&EXAMPLES_DIRECTORY, why)).ok();
         }
         Some(examples)

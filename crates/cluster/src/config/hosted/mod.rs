@@ -101,18 +101,18 @@ impl Context<'_> {
     }
 
     fn certificate(self, variable: &Variable<Value>) -> Option<NamedCertificate> {
-        let read = supplied(&self.vars.get(variable)?);
+        let read = supplied(self.vars, &self.vars.get(variable)?);
         read.map_err(|why| self.vars.reject(variable, why)).ok()?
     }
 }
 
 /// An empty mapping is openshift-ansible's way to give no certificate.
-fn supplied(files: &Value) -> Result<Option<NamedCertificate>, String> {
+fn supplied(vars: Vars, files: &Value) -> Result<Option<NamedCertificate>, String> {
     match files {
         Value::Null => Ok(None),
         Value::Object(fields) if fields.is_empty() => Ok(None),
-        Value::Object(_) => NamedCertificate::read(files).map(Some),
-        _ => Err("is not a mapping with `certfile` and `keyfile`".into()),
+        Value::Object(_) => NamedCertificate::read(vars, files).map(Some),
+        _ => Err("must be a mapping with `certfile` and `keyfile`".into()),
     }
 }
 

@@ -5,21 +5,11 @@ use std::{collections::HashSet, num::NonZeroU16};
 use inventory::{Location, Value};
 
 use super::{Context, Edit, Pods, Selector, is_label, placement::Usually, supplied};
-use crate::{Finding, NamedCertificate, Severity, variables::*};
-
-const KEYS: [&str; 11] = [
-    "name",
-    "namespace",
-    "serviceaccount",
-    "selector",
-    "replicas",
-    "ports",
-    "stats_port",
-    "images",
-    "certificate",
-    "extended_validation",
-    "edits",
-];
+use crate::{
+    Finding, NamedCertificate, Severity,
+    config::fields::{Field as _, Fields, Reading, items},
+    variables::*,
+};
 
 #[derive(Clone, Debug)]
 pub struct Router {
@@ -42,8 +32,9 @@ impl Router {
         if vars.get(&ROUTER) == Some(false) {
             return Vec::new();
         }
-        let listed = vars.each(&ROUTERS, |item| Self::read(context, item));
-        let one = || Vec::from_iter(Self::read(context, &serde_json::json!({})));
+        let read = |item: &Value| Fields::read(item, |fields| Self::read(context, fields));
+        let listed = vars.each(&ROUTERS, read);
+        let one = || Vec::from_iter(read(&serde_json::json!({})));
         let mut routers = listed.unwrap_or_else(one);
         let location = [
             vars.location(&ROUTERS),
@@ -62,40 +53,28 @@ impl Router {
         routers
     }
 
-    /// What `item` leaves out is taken from the single router's variables.
-    fn read(context: Context, item: &Value) -> Result<Self, String> {
+    /// What `fields` leave out is taken from the single router's variables.
+    fn read(context: Context, fields: &mut Fields) -> Self {
         let vars = context.vars;
-        let fields = item.as_object().ok_or("is not a mapping")?;
-        if let Some(key) = fields.keys().find(|key| !KEYS.contains(&key.as_str())) {
-            return Err(format!("has the unknown key `{key}`"));
-        }
-        let label = |key, default: &str| {
-            let name =
-                field(item, key, "a name in lower case", |it| text(it).filter(|it| is_label(it)));
-            name.map(|name| name.unwrap_or_else(|| default.to_owned()))
-        };
-        let port = |text: &str| text.parse::<NonZeroU16>().ok().map(u16::from);
-        // On the host's network, a port cannot be mapped to another.
-        let mapping = |it: &Value| {
-            let text = text(it)?;
-            let (outer, inner) = text.split_once(':').unwrap_or((&text, &text));
-            port(outer).filter(|_| outer == inner)
-        };
-        let ports = field(item, "ports", "a list such as ['80:80', '443:443']", |it| {
-            it.as_array().filter(|ports| ports.len() >= 2)?.iter().map(mapping).collect()
-        })?;
-        let name = label("name", "router")?;
-        let selector = field(item, "selector", "KEY=VALUE,…", Selector::parse)?
+        let mut name_of =
+            |key, default: &str| fields.with(key, label).unwrap_or_else(|| default.to_owned());
+        let [name, namespace, account] = [
+            name_of("name", "router"),
+            name_of("namespace", "default"),
+            name_of("serviceaccount", "router"),
+        ];
+        let selector = fields
+            .with("selector", |it| Selector::parse(it).ok_or("must be KEY=VALUE,…".into()))
             .map(|selector| (selector, vars.location(&ROUTERS)))
             .or_else(|| context.selector(&ROUTER_SELECTOR));
         let what =
             if name == "router" { "the router".to_owned() } else { format!("the router {name}") };
         let placement = context.place(&what, selector, Usually::Edge);
-        let replicas = field(item, "replicas", "a number", |it| text(it)?.parse().ok())?
+        let replicas = fields
+            .with("replicas", |it| String::read(it)?.parse().map_err(|_| "must be a number".into()))
             .or(vars.get(&ROUTER_REPLICAS))
             .unwrap_or(placement.nodes.len().clamp(1, u16::MAX.into()) as u16);
-        let image =
-            field(item, "images", "an image's name", |it| text(it).filter(|it| is_word(it)))?;
+        let image = fields.get::<String>("images");
         let image = if context.is_openshift() {
             context
                 .software
@@ -106,26 +85,30 @@ impl Router {
                 .unwrap_or_else(|| context.software.library("traefik", "v3.7.1"))
         };
         let mut edits = vars.each(&ROUTER_EDITS, Edit::read).unwrap_or_default();
-        for edit in field(item, "edits", "a list", |it| it.as_array().cloned())?.unwrap_or_default()
-        {
-            edits.push(Edit::read(&edit).map_err(|why| format!("has an edit that {why}"))?);
-        }
-        let validates = field(item, "extended_validation", "true or false", |it| {
-            text(it)?.to_lowercase().parse().ok()
-        })?;
-        Ok(Self {
+        edits.extend(fields.with("edits", |it| items(it, Edit::read)).unwrap_or_default());
+        let router = Self {
             name,
-            namespace: label("namespace", "default")?,
-            account: label("serviceaccount", "router")?,
+            namespace,
+            account,
             pods: Pods { image, replicas, placement },
-            ports: ports.unwrap_or_else(|| vec![80, 443]),
-            stats_port: field(item, "stats_port", "a port", |it| port(&text(it)?))?.unwrap_or(1936),
-            certificate: supplied(&item["certificate"])
-                .map_err(|why| format!("has a `certificate` that {why}"))?
+            ports: fields.with("ports", |it| items(it, port)).unwrap_or_else(|| vec![80, 443]),
+            stats_port: fields.with("stats_port", port).unwrap_or(1936),
+            certificate: fields
+                .with("certificate", |it| supplied(vars, it))
+                .flatten()
                 .or_else(|| context.certificate(&ROUTER_CERTIFICATE)),
-            validates_routes: validates.or(vars.get(&ROUTER_VALIDATION)).unwrap_or(true),
+            validates_routes: fields
+                .get("extended_validation")
+                .or(vars.get(&ROUTER_VALIDATION))
+                .unwrap_or(true),
             edits,
-        })
+        };
+        let distinct = router.all_ports().collect::<HashSet<_>>().len();
+        fields.refuse_if(
+            distinct < 3 || distinct <= router.ports.len(),
+            "needs ports for HTTP, HTTPS and statistics that all differ",
+        );
+        router
     }
 
     fn all_ports(&self) -> impl Iterator<Item = u16> {
@@ -181,13 +164,16 @@ impl Router {
     }
 }
 
-/// `None` if the key is absent or `None`.
-fn field<T>(
-    item: &Value,
-    key: &str,
-    expected: &str,
-    read: impl Fn(&Value) -> Option<T>,
-) -> Result<Option<T>, String> {
-    let value = Some(&item[key]).filter(|value| !value.is_null());
-    value.map(|value| read(value).ok_or(format!("has `{key}` that is not {expected}"))).transpose()
+fn label(value: &Value) -> Reading<String> {
+    Some(String::read(value)?)
+        .filter(|name| is_label(name))
+        .ok_or("must be a name of lower-case letters, digits and `-`".into())
+}
+
+/// `80`, or `80:80`. On the host's network, a port cannot be mapped to another.
+fn port(value: &Value) -> Reading<u16> {
+    let text = String::read(value)?;
+    let (outer, inner) = text.split_once(':').unwrap_or((&text, &text));
+    let port = outer.parse::<NonZeroU16>().ok().filter(|_| outer == inner);
+    port.map(u16::from).ok_or("must be a port such as 80 or '80:80'".into())
 }

@@ -13,15 +13,13 @@ use crate::{
     },
 };
 
-/// File names are relative to the master's folder.
+/// File names are relative to the master's folder. Given a field that it does not know, 3.11 logs
+/// the whole file, with its secrets.
 pub(super) fn document(cluster: &Cluster, host: &Host) -> Value {
     let (config, network, api) = (&cluster.config, &cluster.config.network, &cluster.config.api);
     let pair =
         |stem: &str| json!({ "certFile": format!("{stem}.crt"), "keyFile": format!("{stem}.key") });
-    let client = |burst: u32, qps: u32| {
-        let protobuf = "application/vnd.kubernetes.protobuf";
-        json!({ "acceptContentTypes": format!("{protobuf},application/json"), "contentType": protobuf, "burst": burst, "qps": qps })
-    };
+    let protobuf = "application/vnd.kubernetes.protobuf";
     let named = api.named_certificates.iter().map(|named| {
         let [certificate, key] = LAYOUT.named_paths(named);
         json!({ "certFile": certificate, "keyFile": key, "names": named.names })
@@ -74,8 +72,7 @@ pub(super) fn document(cluster: &Cluster, host: &Host) -> Value {
             "servicesSubnet": network.services,
         },
         "masterClients": {
-            "externalKubernetesClientConnectionOverrides": client(400, 200),
-            "openshiftLoopbackClientConnectionOverrides": client(600, 300),
+            "openshiftLoopbackClientConnectionOverrides": { "acceptContentTypes": format!("{protobuf},application/json"), "contentType": protobuf, "burst": 600, "qps": 300 },
             "openshiftLoopbackKubeConfig": "openshift-master.kubeconfig",
         },
         "masterPublicURL": cluster.public_api_url(),

@@ -26,13 +26,6 @@ pub(super) fn add(cluster: &Cluster, document: &mut Value) {
     for (name, plugin) in plugins.chain(defaults) {
         document["admissionConfig"]["pluginConfig"][name] = plugin;
     }
-    // 3.11 does not know this field, and so logs the whole file, with its secrets. Where there
-    // are none it stays, as taking it out would restart the master for nothing.
-    let may_hold_secrets =
-        !settings.oauth.providers.is_empty() || document.get("admissionConfig").is_some();
-    if let Some(clients) = document["masterClients"].as_object_mut().filter(|_| may_hold_secrets) {
-        clients.shift_remove("externalKubernetesClientConnectionOverrides");
-    }
 }
 
 /// Without the fields that are null, at any depth.

@@ -35,10 +35,9 @@ fn providers_take_the_place_of_deny_all() {
 }
 
 #[test]
-fn builds_inherit_the_proxies_once_somebody_can_log_in() {
-    assert_eq!(document(&[PROXY]), document(&[]));
+fn builds_inherit_the_proxies() {
     assert!(document(&[PROVIDER]).get("admissionConfig").is_none());
-    let document = document(&[PROXY, PROVIDER, "openshift_builddefaults_git_https_proxy=git:1"]);
+    let document = document(&[PROXY, "openshift_builddefaults_git_https_proxy=git:1"]);
     let defaults = &document["admissionConfig"]["pluginConfig"]["BuildDefaults"]["configuration"];
     assert_eq!(defaults["env"][1], json!({ "name": "https_proxy", "value": "http://proxy:3128" }));
     assert_eq!(defaults["gitHTTPSProxy"], "git:1");

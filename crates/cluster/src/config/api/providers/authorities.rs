@@ -6,8 +6,9 @@ use pki::Certificate;
 use super::Context;
 use crate::{
     config::api::{
+        bastion::{from_bastion, unix_lines},
         fields::{Fields, Reading, checked, warn},
-        files::{MasterPath, from_bastion, unix_lines},
+        files::MasterPath,
     },
     variables::*,
 };

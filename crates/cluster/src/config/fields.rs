@@ -229,10 +229,10 @@ macro_rules! choice {
             }
         }
 
-        impl $crate::config::api::fields::Field for $kind {
+        impl $crate::config::fields::Field for $kind {
             fn read(value: &inventory::Value) -> Result<Self, String> {
                 let names = <Self as strum::VariantNames>::VARIANTS;
-                let name = $crate::config::api::fields::one_of(names)(value)?;
+                let name = $crate::config::fields::one_of(names)(value)?;
                 name.parse().map_err(|error| format!("{error}"))
             }
         }

@@ -1,0 +1,68 @@
+//! Reading the files on the bastion that the inventory names.
+
+use std::{
+    env,
+    fs::{self, File},
+    io::Read as _,
+    path::{Path, PathBuf},
+};
+
+use super::fields::Reading;
+use crate::variables::*;
+
+const MAX_MIB: usize = 4;
+
+/// A relative path is tried in the working folder, and then beside the inventory.
+pub(super) fn locate(vars: Vars, name: &str) -> PathBuf {
+    let path = match name.strip_prefix("~/").zip(env::home_dir()) {
+        Some((rest, home)) => home.join(rest),
+        None => PathBuf::from(name),
+    };
+    let beside = Path::new(&vars.host.location.source.name).with_file_name(&path);
+    if !path.exists() && beside.exists() { beside } else { path }
+}
+
+/// `read` gets the text with Unix line ends. The error completes a variable's name.
+pub(super) fn load<T>(
+    vars: Vars,
+    name: &str,
+    read: impl FnOnce(String) -> Reading<T>,
+) -> Reading<T> {
+    let result = text_of(&locate(vars, name)).and_then(read);
+    // Content that was pasted in place of a path is not repeated.
+    let name = if name.contains([':', '$', '\n']) || name.len() > 300 { "a file" } else { name };
+    result.map_err(|why| format!("names {name}, which {why}"))
+}
+
+/// Loads the file that `variable` names, and reports a fault at its line.
+pub(super) fn from_bastion<T>(
+    vars: Vars,
+    variable: &Variable<String>,
+    read: impl FnOnce(String) -> Reading<T>,
+) -> Option<T> {
+    let name = vars.get(variable).filter(|name| !name.is_empty())?;
+    load(vars, &name, read).map_err(|why| vars.reject(variable, why)).ok()
+}
+
+fn text_of(path: &Path) -> Reading<String> {
+    let unreadable = |error| format!("cannot be read on this machine: {error}");
+    // Opening a pipe could wait for ever.
+    if !fs::metadata(path).map_err(unreadable)?.is_file() {
+        return Err("is not a regular file".into());
+    }
+    let (mut bytes, limit) = (Vec::new(), MAX_MIB << 20);
+    File::open(path)
+        .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
+        .map_err(unreadable)?;
+    if bytes.len() > limit {
+        return Err(format!("is larger than {MAX_MIB} MiB"));
+    }
+    let text = str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0'));
+    text.map(unix_lines).ok_or_else(|| "is not UTF-8 text".into())
+}
+
+/// Without byte order marks, which `cat` also leaves between files, and with a final newline.
+pub(super) fn unix_lines(text: &str) -> String {
+    let text = text.replace('\u{feff}', "").replace("\r\n", "\n").replace('\r', "\n");
+    format!("{}\n", text.trim_end())
+}
