@@ -10,7 +10,10 @@ use host::HostName;
 use resources::{Actor, Condition, Probe, Progress, wait_for};
 use tokio::sync::{OnceCell, Semaphore, SemaphorePermit};
 
-use crate::{Fault, Hosts, Status, StepId, recovery};
+use crate::{
+    Fault, Hosts, Status, StepId,
+    recovery::{self, Recovering},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lane {
@@ -41,9 +44,7 @@ pub struct Gates {
     turns: Semaphore,
     /// The disruptive step that failed. Its change must not spread to other hosts.
     halted_by: OnceLock<String>,
-    /// The hosts that an earlier run disrupted and did not see recover, each with the names of
-    /// the conditions that it owes.
-    recovering: OnceCell<HashMap<HostName, Vec<String>>>,
+    recovering: OnceCell<Recovering>,
 }
 
 /// Leave to disrupt a host.
@@ -72,59 +73,8 @@ impl Gates {
     }
 
     /// Read once, before this run has marked any host.
-    pub(crate) async fn recovering(&self, hosts: &Hosts) -> &HashMap<HostName, Vec<String>> {
-        let read = async |(host, probe): (&HostName, &Probe)| {
-            let awaited =
-                recovery::awaited(probe).await.ok().filter(|awaited| !awaited.is_empty())?;
-            Some((host.clone(), awaited))
-        };
-        let gated = hosts.probes.iter().filter(|(host, _)| self.hosts.contains_key(host));
-        self.recovering
-            .get_or_init(async || join_all(gated.map(read)).await.into_iter().flatten().collect())
-            .await
-    }
-
-    fn named<'a>(&'a self, host: &HostName, names: &[String]) -> Vec<&'a dyn Condition> {
-        self.health(host)
-            .iter()
-            .filter(|condition| names.contains(&condition.name()))
-            .map(|condition| &**condition)
-            .collect()
-    }
-
-    /// Unmarks the hosts that have recovered since an earlier run disrupted them.
-    pub(crate) async fn release_recovered(&self, hosts: &Hosts) {
-        for (host, names) in self.recovering(hosts).await {
-            let Some(probe) = hosts.probes.get(host) else { continue };
-            if !join_all(self.named(host, names).into_iter().map(|owed| holds(owed, Some(probe))))
-                .await
-                .contains(&false)
-            {
-                // A mark that stays only makes the next run look again.
-                let _ = recovery::clear(&Actor::new(probe.clone(), |_| ())).await;
-            }
-        }
-    }
-
-    /// Waits without a turn, since the step that mends such a host may need one.
-    async fn await_recovery(&self, actor: &Actor, hosts: &Hosts) -> Result<(), Status> {
-        for (host, names) in self.recovering(hosts).await {
-            let Some(probe) = hosts.probes.get(host) else { continue };
-            actor.waiting(&format!("{host} to recover from an earlier run's restart"));
-            for owed in self.named(host, names) {
-                if let Err(error) = wait_for(owed, &Actor::new(probe.clone(), |_| ())).await {
-                    return Err(Status::Failed(Fault {
-                        help: Some(format!(
-                            "correct the inventory, and apply with --limit {host} first"
-                        )),
-                        ..Fault::new(format!(
-                            "{host} has not recovered from an earlier run's restart, so no other host is restarted: {error}"
-                        ))
-                    }));
-                }
-            }
-        }
-        Ok(())
+    pub(crate) async fn recovering(&self, hosts: &Hosts) -> &Recovering {
+        self.recovering.get_or_init(|| Recovering::read(self, hosts)).await
     }
 
     pub(crate) async fn enter(
@@ -135,9 +85,10 @@ impl Gates {
     ) -> Result<Turn<'_>, Status> {
         let gate = step.host.as_ref().and_then(|host| self.hosts.get(host));
         let recovering = self.recovering(hosts).await;
-        let owed = step.host.as_ref().and_then(|host| recovering.get(host));
-        if owed.is_none() {
-            self.await_recovery(actor, hosts).await?;
+        let is_marked = step.host.as_ref().is_some_and(|host| recovering.has(host));
+        // Without a turn, since the step that mends a marked host may need one.
+        if !is_marked {
+            recovering.await_all(self, hosts, actor).await?;
         }
         let permits =
             if gate.is_some_and(|gate| gate.lane == Lane::Nodes) { 1 } else { self.batch };
@@ -161,13 +112,9 @@ impl Gates {
             .map(|(condition, _)| &**condition)
             .collect();
         // An earlier run's mark stays until all that it names holds.
-        let marked = !held_before.is_empty() && owed.is_none();
+        let marked = !held_before.is_empty() && !is_marked;
         if marked {
-            recovery::mark(
-                actor,
-                &held_before.iter().map(|condition| condition.name()).collect::<Vec<_>>(),
-            )
-            .await?;
+            recovery::mark(actor, &held_before).await?;
         }
         Ok(Turn { marked, _permit: permit, held_before })
     }
@@ -235,7 +182,7 @@ impl Quorum {
     }
 }
 
-async fn holds(condition: &dyn Condition, probe: Option<&Probe>) -> bool {
+pub(crate) async fn holds(condition: &dyn Condition, probe: Option<&Probe>) -> bool {
     let Some(probe) = probe else { return false };
     matches!(condition.check(probe).await, Ok(Progress::Met))
 }

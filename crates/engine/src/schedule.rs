@@ -57,8 +57,8 @@ impl Run<'_> {
         if self.mode != Mode::Apply {
             return self.schedule().await;
         }
-        tokio::join!(self.gates.recovering(self.hosts), self.schedule());
-        self.gates.release_recovered(self.hosts).await;
+        let (recovering, ()) = tokio::join!(self.gates.recovering(self.hosts), self.schedule());
+        recovering.release(self.gates, self.hosts).await;
     }
 
     async fn schedule(&self) {

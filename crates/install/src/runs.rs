@@ -6,7 +6,10 @@ use cluster::Config;
 use engine::journal::{Journal, Unfinished};
 use futures::future::try_join_all;
 use host::{Connection, sh};
-use resources::{Error, Probe, Result, system::STATE_DIR};
+use resources::{
+    Error, Probe, Result,
+    system::{STATE_DIR, StateFile},
+};
 
 /// One folder for each cluster, which its first master names.
 pub fn journal(config: &Config) -> Journal {
@@ -25,13 +28,11 @@ pub fn operator() -> String {
     format!("{}{}, process {}", user.unwrap_or_default(), machine.trim(), process::id())
 }
 
-fn unfinished_path() -> String {
-    format!("{STATE_DIR}/unfinished.json")
-}
+const UNFINISHED: StateFile = StateFile("unfinished.json");
 
 /// From the first master that has any.
 pub async fn unfinished(masters: &[Arc<Connection>]) -> Result<Unfinished> {
-    let path = unfinished_path();
+    let path = UNFINISHED.path();
     let read = async |master: &Arc<Connection>| Probe::new(master.clone(), None).file(&path).await;
     match try_join_all(masters.iter().map(read)).await?.into_iter().find(|entry| entry.exists) {
         Some(entry) => Unfinished::parse(&entry.content)
@@ -42,9 +43,8 @@ pub async fn unfinished(masters: &[Arc<Connection>]) -> Result<Unfinished> {
 
 pub async fn store(masters: &[Arc<Connection>], unfinished: &Unfinished) -> Result<()> {
     let script = match unfinished.runs.as_slice() {
-        [] => sh!("rm -f {}", unfinished_path()),
-        _ => sh!("dd of={0}.new conv=fsync status=none; mv {0}.new {0}", unfinished_path())
-            .input(unfinished.to_json()),
+        [] => UNFINISHED.remove(),
+        _ => UNFINISHED.write(unfinished.to_json()),
     };
     try_join_all(masters.iter().map(|master| master.run(&script))).await?;
     Ok(())

@@ -14,6 +14,7 @@ mod read;
 mod registry;
 mod runtime;
 mod service;
+mod state;
 mod static_pod;
 mod sysctl;
 
@@ -32,11 +33,9 @@ pub(crate) use read::Reader;
 pub use registry::RegistryAnswers;
 pub use runtime::Runtime;
 pub use service::{Masked, Service};
+pub use state::{STATE_DIR, StateFile};
 pub use static_pod::StaticPod;
 pub use sysctl::Sysctl;
-
-/// What the installer keeps on a host. The last part is the version of its format.
-pub const STATE_DIR: &str = "/var/lib/install/v1";
 
 /// The shell functions of `files.bash`.
 const FILES: &str = include_str!("files.bash");

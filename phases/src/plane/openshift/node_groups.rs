@@ -92,26 +92,9 @@ pub(super) fn node_config(cluster: &Cluster, group: &NodeGroup) -> Result<String
     yaml::write(&settings(cluster, group))
 }
 
-/// A namespace whose pods may run on any node.
-pub(super) fn namespace(name: &str) -> Object {
-    Object::new(
-        json!({ "apiVersion": "v1", "kind": "Namespace", "metadata": { "name": name, "annotations": { "openshift.io/node-selector": "" } } }),
-    )
-}
-
 pub(super) fn access(install: &Install, mut step: Step) -> Result<Step> {
     let cluster = install.cluster;
-    // The controllers fill in the token. Under a name of ours it is the same one on every run.
-    let token = Object::new(json!({
-        "apiVersion": "v1",
-        "kind": "Secret",
-        "type": "kubernetes.io/service-account-token",
-        "metadata": {
-            "namespace": "openshift-infra",
-            "name": "node-bootstrapper-install",
-            "annotations": { "kubernetes.io/service-account.name": "node-bootstrapper" },
-        },
-    }));
+    let token = objects::token("openshift-infra", "node-bootstrapper-install", "node-bootstrapper");
     let filled = Found::value(&install.bootstrap_token, token.path(), |secret| {
         let token = BASE64_STANDARD
             .decode(text(secret, "/data/token"))
@@ -124,7 +107,7 @@ pub(super) fn access(install: &Install, mut step: Step) -> Result<Step> {
         .with(objects::service_account("openshift-infra", "node-bootstrapper"))
         .with(token)
         .until(filled)
-        .with(namespace(NAMESPACE));
+        .with(objects::project(NAMESPACE, ""));
     for group in &cluster.config.node_groups {
         let config = node_config(cluster, group)?;
         step = step.with(Object::new(json!({
@@ -134,12 +117,12 @@ pub(super) fn access(install: &Install, mut step: Step) -> Result<Step> {
             "data": { "node-config.yaml": config },
         })));
     }
-    let use_privileged = json!([{
-        "apiGroups": ["security.openshift.io"],
-        "resources": ["securitycontextconstraints"],
-        "resourceNames": ["privileged"],
-        "verbs": ["use"],
-    }]);
+    let use_privileged = json!([objects::rule_for(
+        "security.openshift.io",
+        "securitycontextconstraints",
+        "privileged",
+        "use"
+    )]);
     Ok(step.with(objects::cluster_role(PRIVILEGED.1, use_privileged)).with_all(sync(cluster)?))
 }
 

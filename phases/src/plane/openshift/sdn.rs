@@ -24,7 +24,7 @@ pub(super) fn services(cluster: &Cluster) -> Result<Services> {
     let account = || objects::account(NAMESPACE, ACCOUNT);
     let kubeconfig = objects::pod_kubeconfig(&cluster.api_url())?;
     let mut objects = vec![
-        node_groups::namespace(NAMESPACE),
+        objects::project(NAMESPACE, ""),
         objects::service_account(NAMESPACE, ACCOUNT),
         objects::binding(NAMESPACE, "sdn-privileged", node_groups::PRIVILEGED, account()),
         objects::config_map(NAMESPACE, "sdn", json!({ "kubeconfig": kubeconfig })),

@@ -1,0 +1,24 @@
+//! What the installer keeps on a host.
+
+use host::{Script, sh};
+
+/// The last part is the version of its format.
+pub const STATE_DIR: &str = "/var/lib/install/v1";
+
+/// A file in [`STATE_DIR`], by its name.
+pub struct StateFile(pub &'static str);
+
+impl StateFile {
+    pub fn path(&self) -> String {
+        format!("{STATE_DIR}/{}", self.0)
+    }
+
+    /// Whole or not at all.
+    pub fn write(&self, content: impl Into<Vec<u8>>) -> Script {
+        sh!("dd of={0}.new conv=fsync status=none; mv {0}.new {0}", self.path()).input(content)
+    }
+
+    pub fn remove(&self) -> Script {
+        sh!("rm -f {}", self.path())
+    }
+}
