@@ -47,7 +47,8 @@ pub(super) fn services(cluster: &Cluster) -> Result<Services> {
 }
 
 fn ovs(cluster: &Cluster) -> Value {
-    let ready = "/usr/share/openvswitch/scripts/ovs-ctl status";
+    let status = ["/usr/share/openvswitch/scripts/ovs-ctl", "status"];
+    let ready = json!({ "exec": { "command": status }, "periodSeconds": 5 });
     let container = container(cluster, "openvswitch", include_str!("assets/ovs.sh"), ready, 300);
     let paths = HostPaths(&[("/lib/modules", Read), ("/var/run/openvswitch", Write)]);
     let mut spec = pod::on_host_network(container, &paths);
@@ -57,8 +58,9 @@ fn ovs(cluster: &Cluster) -> Value {
 
 fn sdn(cluster: &Cluster) -> Value {
     // The proxy starts once the SDN has told the kubelet that it is ready.
-    let ready = format!("exec 3<>/dev/tcp/127.0.0.1/{PROXY_HEALTH_PORT}");
-    let container = container(cluster, "sdn", include_str!("assets/sdn.sh"), &ready, 200);
+    let ready =
+        json!({ "httpGet": { "port": PROXY_HEALTH_PORT, "path": "/healthz" }, "periodSeconds": 2 });
+    let container = container(cluster, "sdn", include_str!("assets/sdn.sh"), ready, 200);
     let paths = HostPaths(&[
         (NODE, Read),
         ("/etc/sysconfig", Read),
@@ -74,14 +76,14 @@ fn sdn(cluster: &Cluster) -> Value {
     spec
 }
 
-fn container(cluster: &Cluster, name: &str, script: &str, ready: &str, mebibytes: u32) -> Value {
+fn container(cluster: &Cluster, name: &str, script: &str, ready: Value, mebibytes: u32) -> Value {
     json!({
         "name": name,
         "image": cluster.config.software.image("node"),
         "command": ["/bin/bash", "-c", script],
         "securityContext": { "privileged": true, "runAsUser": 0 },
         "resources": { "requests": { "cpu": "100m", "memory": format!("{mebibytes}Mi") } },
-        "readinessProbe": { "exec": { "command": ["/bin/bash", "-c", ready] }, "periodSeconds": 5 },
+        "readinessProbe": ready,
     })
 }
 
