@@ -173,6 +173,12 @@ impl Draft {
         self
     }
 
+    /// `what` is lost with its pods.
+    pub(crate) fn holding(mut self, what: &str) -> Self {
+        self.value["metadata"]["annotations"][Workload::HOLDS] = what.into();
+        self
+    }
+
     pub(crate) fn edited(mut self, edits: &[Edit]) -> Self {
         edits.iter().for_each(|edit| edit.apply(&mut self.value));
         self

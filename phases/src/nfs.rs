@@ -1,6 +1,6 @@
 //! Makes the host in `[nfs]` a server, and lets nodes and their pods mount from it.
 
-use cluster::{Cluster, Export, Host, VolumeSource};
+use cluster::{Cluster, Export, Host};
 use engine::{Step, StepName};
 use host::{Selinux, sh};
 use resources::{
@@ -27,10 +27,12 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
     Ok(servers.chain(cluster.nodes().filter(|_| is_used(cluster)).map(client)).collect())
 }
 
+fn export(cluster: &Cluster) -> Option<&Export> {
+    cluster.config.hosted.storage.as_ref()?.claim()?.export.as_ref()
+}
+
 fn is_used(cluster: &Cluster) -> bool {
-    let claim = cluster.config.hosted.storage.as_ref().and_then(|storage| storage.claim());
-    claim.is_some_and(|claim| claim.is_nfs)
-        || cluster.config.hosts.iter().any(|host| host.roles.nfs)
+    export(cluster).is_some() || cluster.config.hosts.iter().any(|host| host.roles.nfs)
 }
 
 pub(crate) fn package(cluster: &Cluster, host: &Host) -> Option<Package> {
@@ -42,8 +44,7 @@ fn server(cluster: &Cluster, host: &Host) -> Step {
         Step::on(&host.name, SERVER).needs(prerequisites::FIREWALL),
         Service::running("nfs-server"),
     );
-    let source = cluster.config.hosted.storage.as_ref().and_then(|storage| storage.source());
-    let Some(VolumeSource::Nfs { export: Export { path, clients }, .. }) = source else {
+    let Some(Export { path, clients }) = export(cluster) else {
         return step.with(service);
     };
     // Pods write as whichever user their project gives them.

@@ -84,6 +84,20 @@ fn each_fault_is_reported_at_its_line() {
 }
 
 #[test]
+fn a_value_may_name_another_variable_but_not_itself() {
+    let config = read(
+        "zone=example.com\nsite=a.{{zone}}\nopenshift_master_default_subdomain=apps.{{ site }}",
+    )
+    .0;
+    assert_eq!(config.unwrap().api.subdomain, "apps.a.example.com");
+    for value in
+        ["{{ oreg_url }}{{ oreg_url }}", "{{ openshift_release | string }}", "{{ openshift_release"]
+    {
+        assert!(findings(&format!("oreg_url={value}"))[0].contains("holds a Jinja template"));
+    }
+}
+
+#[test]
 fn all_faults_are_reported_at_once() {
     let (config, findings) =
         read("openshift_deployment_type=nope\nopenshift_ip=x\ndebug_level=high");

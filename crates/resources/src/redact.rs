@@ -13,7 +13,7 @@ static IN_TEXT: LazyLock<Option<[Regex; 4]>> = LazyLock::new(|| {
         Regex::new(r"(?s)()-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\z)()").ok()?,
         Regex::new(r#"((?:[a-z0-9]+://)?)[^\s"'=/:@]+:\S*(@)"#).ok()?,
         Regex::new(r"(://)[^/\s]+(@)").ok()?,
-        Regex::new(r"(?im)((?:password|passwd|secret|token|access_key|\bauth|authorization)[ \t]*[=:][ \t]*)\S.*()$").ok()?,
+        Regex::new(r#"(?im)((?:password|passwd|secret|token|access_key|\bauth|authorization)["']?[ \t]*[=:][ \t]*)\S.*()$"#).ok()?,
     ])
 });
 
@@ -67,6 +67,7 @@ mod tests {
             "P=http://bob:hun/ter2@proxy",
             "https://hunter2@mirror",
             "auth = \"hunter2\"",
+            r#"{"Authorization":["Bearer hunter2"]}"#,
             "-----BEGIN RSA PRIVATE KEY-----\nhunter2\n-----END RSA PRIVATE KEY-----\n",
         ] {
             assert!(!super::text(line).contains("hun"), "{line}");

@@ -10,6 +10,7 @@ use crate::{Actor, Error, LateId, Probe, Result};
 /// Between these bounds, checking takes a fifth of the time, and leaves a busy host the rest.
 const INTERVAL: (Duration, Duration) = (Duration::from_millis(250), Duration::from_millis(1500));
 pub(crate) const LIMIT: Duration = Duration::from_secs(300);
+const BUSY_LIMIT: Duration = Duration::from_secs(1800);
 const STUCK_LIMIT: Duration = Duration::from_secs(25);
 /// The first failed start may be from before the wait, and the second may be bad luck.
 const CRASH_LOOP: usize = 3;
@@ -42,6 +43,8 @@ pub trait Condition: Send + Sync + 'static {
 pub enum Progress {
     Met,
     Pending(String),
+    /// Work that takes as long as it takes, such as a download. It does not count against the limit.
+    Busy(String),
     /// Normal for a moment while things settle, and a fault if it lasts.
     Stuck(String),
     /// A process has exited and will be started again. `attempt` tells one start from the next.
@@ -56,7 +59,9 @@ impl Progress {
     pub fn why(self) -> Option<String> {
         match self {
             Self::Met => None,
-            Self::Pending(why) | Self::Stuck(why) | Self::Crashed { why, .. } => Some(why),
+            Self::Pending(why) | Self::Busy(why) | Self::Stuck(why) | Self::Crashed { why, .. } => {
+                Some(why)
+            }
         }
     }
 }
@@ -76,7 +81,7 @@ where
 {
     let (name, limit, started) = (condition.name(), condition.limit(), Instant::now());
     let mut crashes = HashSet::new();
-    let mut moving_at = started;
+    let (mut moving_at, mut busy_at) = (started, started);
     let cause = loop {
         let asked = Instant::now();
         let progress = check().await;
@@ -87,6 +92,10 @@ where
             Ok(Progress::Met) => return Ok(()),
             Ok(Progress::Stuck(why)) if moving_at.elapsed() > STUCK_LIMIT => break why,
             Ok(Progress::Pending(why) | Progress::Stuck(why)) => why,
+            Ok(Progress::Busy(why)) => {
+                busy_at = asked;
+                why
+            }
             Ok(Progress::Crashed { attempt, why }) => {
                 crashes.insert(attempt);
                 // A long back-off shows a loop that began before the wait.
@@ -99,8 +108,11 @@ where
             Err(Error::Verdict { cause, .. }) => break cause,
             Err(error) => return Err(error),
         };
-        if started.elapsed() > limit {
-            break format!("gave up waiting for {name} after {} s: {why}", limit.as_secs());
+        if busy_at.elapsed() > limit || started.elapsed() > limit.max(BUSY_LIMIT) {
+            break format!(
+                "gave up waiting for {name} after {} s: {why}",
+                started.elapsed().as_secs()
+            );
         }
         actor.waiting(&format!("{name}: {why}"));
         sleep((asked.elapsed() * 4).clamp(INTERVAL.0, INTERVAL.1)).await;

@@ -4,7 +4,7 @@ use cluster::{Claim, Volume, VolumeSource};
 use engine::{Step, StepName};
 use host::{Selinux, sh};
 use resources::{
-    api::{Found, Object, text},
+    api::{Found, Object, Unaltered, text},
     system::{Command, Directory},
 };
 use serde_json::json;
@@ -21,8 +21,7 @@ pub(super) fn steps(install: &Install) -> Vec<Step> {
         return Vec::new();
     };
     let mut steps = vec![volume_and_claim(claim)];
-    if let (Some(VolumeSource::HostPath(path)), Some(registry)) =
-        (claim.volume.as_ref().map(|it| &it.source), &hosted.registry)
+    if let (Some(VolumeSource::HostPath(path)), Some(registry)) = (claim.source(), &hosted.registry)
     {
         let hosts = install
             .cluster
@@ -50,7 +49,7 @@ pub(super) fn steps(install: &Install) -> Vec<Step> {
 pub(super) fn mounted_by(install: &Install, claim: &Claim, step: Step) -> Step {
     let step = step.needs_all(VOLUMES).follows(FOLDER).follows(nfs::CLIENT);
     let has_server = install.cluster.hosts.iter().any(|host| host.roles.nfs);
-    if claim.is_nfs && has_server { step.needs_all(nfs::SERVER) } else { step }
+    if claim.export.is_some() && has_server { step.needs_all(nfs::SERVER) } else { step }
 }
 
 fn volume_and_claim(claim: &Claim) -> Step {
@@ -58,17 +57,20 @@ fn volume_and_claim(claim: &Claim) -> Step {
     if let Some(class) = &claim.class {
         spec["storageClassName"] = class.as_str().into();
     }
-    let object = Object::new(json!({
-        "apiVersion": "v1",
-        "kind": "PersistentVolumeClaim",
-        "metadata": { "namespace": "default", "name": claim.name },
-        "spec": spec,
-    }));
+    // A claim that is made anew may take its data with it.
+    let object = || {
+        Object::seed(json!({
+            "apiVersion": "v1",
+            "kind": "PersistentVolumeClaim",
+            "metadata": { "namespace": "default", "name": claim.name },
+            "spec": spec,
+        }))
+    };
     // Any other volume may be made only once a pod asks for it, and the pod then says so.
     let must_bind = claim.volume.is_some();
     let bound = Found::new(
         format!("the claim default/{}", claim.name),
-        object.path(),
+        object().path(),
         move |live| match text(live, "/status/phase") {
             phase if phase == "Bound" || !must_bind => Ok(()),
             phase => Err(format!(
@@ -76,10 +78,12 @@ fn volume_and_claim(claim: &Claim) -> Step {
             )),
         },
     );
-    on_api(VOLUMES)
-        .with_all(claim.volume.as_ref().map(|it| volume(claim, it)))
-        .with_all(claim.creates.then_some(object))
-        .until(bound.within(if claim.creates { 45 } else { 0 }))
+    let step = on_api(VOLUMES).with_all(claim.volume.as_ref().map(|it| volume(claim, it)));
+    if claim.creates {
+        step.with(object()).warns_unless(Unaltered(object())).until(bound.within(45))
+    } else {
+        step.until(bound.within(0))
+    }
 }
 
 fn volume(claim: &Claim, volume: &Volume) -> Object {
@@ -91,8 +95,8 @@ fn volume(claim: &Claim, volume: &Volume) -> Object {
         "claimRef": { "namespace": "default", "name": claim.name },
     });
     match &volume.source {
-        VolumeSource::Nfs { server, export } => {
-            spec["nfs"] = json!({ "server": server, "path": export.path })
+        VolumeSource::Nfs { server, path } => {
+            spec["nfs"] = json!({ "server": server, "path": path })
         }
         VolumeSource::HostPath(path) => spec["hostPath"] = json!({ "path": path }),
     }

@@ -73,8 +73,8 @@ pub(super) fn steps(install: &Install) -> Vec<Step> {
     vec![app::deploy(step, workload.build()), BROKER.register(install)]
 }
 
-pub(super) fn parts() -> Vec<Object> {
-    BROKER.parts(outside("edit"))
+pub(super) fn parts(catalog_stays: bool) -> Vec<Object> {
+    BROKER.parts(catalog_stays, outside("edit"))
 }
 
 fn settings(broker: &AnsibleBroker) -> Value {
@@ -116,6 +116,12 @@ fn outside(sandbox_role: &str) -> Vec<Object> {
         rule("authorization.openshift.io", "subjectrulesreviews", "create"),
     ]);
     let calls = json!([{ "nonResourceURLs": ["/osb", "/osb/*"], "verbs": ["get", "post", "put", "patch", "delete"] }]);
+    // Whoever has the role that a bundle runs with may run one.
+    let users: &[&str] = match sandbox_role {
+        "view" => &["admin", "edit", "view"],
+        "edit" => &["admin", "edit"],
+        _ => &["admin"],
+    };
     let rights = [
         cluster_role("asb-auth", own),
         cluster_binding("asb-auth", "asb-auth", account(NAMESPACE, NAME)),
@@ -125,7 +131,7 @@ fn outside(sandbox_role: &str) -> Vec<Object> {
         cluster_binding("asb-access", "asb-access", account(NAMESPACE, BROKER.client)),
         objects::aggregated_role(
             "asb-user-access",
-            &["admin", sandbox_role],
+            users,
             json!([rule(GROUP, "access", "create")]),
         ),
     ];

@@ -52,8 +52,9 @@ impl Broker {
     }
 
     /// In the order in which to delete them. `rights` are its objects outside its namespace.
-    pub(super) fn parts(&self, rights: Vec<Object>) -> Vec<Object> {
-        [self.entry(""), objects::project(self.namespace, "")].into_iter().chain(rights).collect()
+    pub(super) fn parts(&self, catalog_stays: bool, rights: Vec<Object>) -> Vec<Object> {
+        let entry = catalog_stays.then(|| self.entry(""));
+        entry.into_iter().chain([objects::project(self.namespace, "")]).chain(rights).collect()
     }
 
     fn entry(&self, authority: &str) -> Object {

@@ -27,12 +27,13 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
     steps.extend(template_broker::steps(install)?);
     steps.extend(ansible_broker::steps(install));
 
-    // Only the catalog's controllers can let go of a broker, so they go last.
+    // A catalog that goes is asked nothing, since it may be going for being broken.
     let hosted = &config.hosted;
+    let stays = !matches!(hosted.catalog, Wanted::Removed);
     let removed = [
-        matches!(hosted.template_broker, Wanted::Removed).then(template_broker::parts),
-        matches!(hosted.ansible_broker, Wanted::Removed).then(ansible_broker::parts),
-        matches!(hosted.catalog, Wanted::Removed).then(catalog::parts),
+        (!stays).then(catalog::parts),
+        matches!(hosted.template_broker, Wanted::Removed).then(|| template_broker::parts(stays)),
+        matches!(hosted.ansible_broker, Wanted::Removed).then(|| ansible_broker::parts(stays)),
     ];
     let removed: Vec<_> = removed.iter().flatten().flatten().map(Absent::from).collect();
     steps.extend(

@@ -81,8 +81,8 @@ pub(super) fn steps(install: &Install) -> Result<Vec<Step>> {
     Ok(vec![app::deploy(step, workload.build()), BROKER.register(install)])
 }
 
-pub(super) fn parts() -> Vec<Object> {
-    BROKER.parts(rights())
+pub(super) fn parts(catalog_stays: bool) -> Vec<Object> {
+    BROKER.parts(catalog_stays, rights())
 }
 
 fn rights() -> Vec<Object> {

@@ -4,6 +4,9 @@ use inventory::Value;
 
 use crate::{ControlPlane, Finding, Product, Release, Upstream, Version, variables::*};
 
+/// Where OKD has published its own images, and nobody else's.
+const OKD_HOMES: [&str; 3] = ["quay.io/openshift/", "docker.io/openshift/", "openshift/"];
+
 #[derive(Clone, Debug)]
 pub struct Software {
     /// The leading parts of the packages' `VERSION-RELEASE`.
@@ -60,7 +63,10 @@ impl Software {
             package_version: pinned.unwrap_or_else(|| version.to_string()),
             tag: word(&IMAGE_TAG).unwrap_or_else(|| format!("v{version}")),
             etcd_image: word(&ETCD_IMAGE).unwrap_or_else(|| etcd_image(release, format.as_deref())),
-            is_mirrored: format.as_ref().is_some_and(|format| format != release.image_format),
+            is_mirrored: format.as_ref().is_some_and(|format| {
+                format != release.image_format
+                    && !OKD_HOMES.iter().any(|home| format.starts_with(home))
+            }),
             format: format.unwrap_or_else(|| release.image_format.to_owned()),
             coredns_image: word(&COREDNS_IMAGE),
             default_repositories: vars
@@ -120,10 +126,11 @@ impl Software {
 
     /// OKD has no build of its own, and Red Hat's has only the minor release's tag.
     pub(super) fn registry_console_image(&self) -> String {
-        let format = self
-            .format
-            .replace("quay.io/openshift/", "registry.access.redhat.com/openshift/")
-            .replace("openshift/origin-${component}", "openshift3/${component}");
+        let format = if self.is_mirrored {
+            self.format.replace("openshift/origin-${component}", "openshift3/${component}")
+        } else {
+            "registry.access.redhat.com/openshift3/${component}:${version}".to_owned()
+        };
         expand(
             &format,
             "registry-console",

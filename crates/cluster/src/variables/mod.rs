@@ -4,6 +4,7 @@ mod audit;
 mod honoured;
 mod others;
 mod read;
+mod references;
 mod types;
 
 pub(crate) use audit::audit;

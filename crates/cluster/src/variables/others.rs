@@ -103,6 +103,11 @@ pub(super) const OTHERS: &[(&[&str], Support)] = &[
     ),
     (&["openshift_enable_olm"], AddOn("the operator lifecycle manager")),
     (&["osm_use_cockpit", "osm_cockpit_*", "openshift_cockpit_*"], AddOn("Cockpit")),
+    (&["openshift_project_request_template_*"], AddOn("creating the template for new projects")),
+    (
+        &["openshift_hosted_router_certificate_from_remote"],
+        AddOn("certificate files that are not on the bastion"),
+    ),
     (&["openshift_hosted_registry_storage_s3_cloudfront_*"], AddOn("CloudFront")),
     (&["ansible_service_broker_enable_dashboard_redirector"], AddOn("the dashboard redirector")),
     (

@@ -4,7 +4,7 @@ use std::{cell::RefCell, collections::HashSet};
 
 use inventory::{Host, Inventory, Location, Value, Var};
 
-use super::{FromVar, Variable};
+use super::{FromVar, Variable, references};
 use crate::{Finding, Product};
 
 /// A group's variable is read once for each of its hosts, and reported once.
@@ -45,17 +45,26 @@ impl<'a> Vars<'a> {
         let var = self
             .raw(variable)
             .filter(|var| !var.value.is_null() && (T::MAY_BE_EMPTY || var.value != ""))?;
-        if has_template(&var.value) {
-            let finding = Finding::error(
-                "template",
-                format!("{} holds a Jinja template, which install does not render", var.name),
-            );
-            self.findings
-                .push(finding.help("write the value out, or give it with -e").at(&var.location));
-            return None;
-        }
+        let resolved;
+        let var = if references::has_template(&var.value) {
+            resolved = self.resolved(var)?;
+            &resolved
+        } else {
+            var
+        };
         let read = T::from_var(var).or_else(|expected| self.before_comment(var).ok_or(expected));
         read.map_err(|expected| self.reject(variable, format!("must be {expected}"))).ok()
+    }
+
+    fn resolved(&self, var: &Var) -> Option<Var> {
+        let value = references::resolve(*self, &var.value);
+        if value.is_none() {
+            let message =
+                format!("{} holds a Jinja template, which install does not render", var.name);
+            let help = "write the value out, or give it with -e; only {{ name }} of another variable is understood";
+            self.findings.push(Finding::error("template", message).help(help).at(&var.location));
+        }
+        Some(Var { value: value?, ..var.clone() })
     }
 
     /// Ansible keeps a comment as part of a value that is no Python literal.
@@ -112,14 +121,5 @@ impl<'a> Vars<'a> {
         };
         let extra = |var: &&Var| var.location.source.name == "-e";
         set().find(extra).or_else(|| set().find(own)).or_else(|| set().next())
-    }
-}
-
-fn has_template(value: &Value) -> bool {
-    match value {
-        Value::String(text) => text.contains("{{") || text.contains("{%"),
-        Value::Array(items) => items.iter().any(has_template),
-        Value::Object(fields) => fields.values().any(has_template),
-        _ => false,
     }
 }

@@ -68,7 +68,7 @@ impl Settings {
 }
 
 /// A number is taken as it was written: `3.10` is not 3.1.
-fn scalar(var: &Var) -> Option<String> {
+pub(super) fn scalar(var: &Var) -> Option<String> {
     match &var.value {
         Value::Number(_) => Some(var.text.clone()),
         other => text(other),

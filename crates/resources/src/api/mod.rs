@@ -10,6 +10,7 @@ mod invitation;
 mod object;
 mod pods;
 mod rollout;
+mod unaltered;
 mod unwanted;
 mod workload;
 
@@ -21,6 +22,7 @@ pub use global_project::GlobalProject;
 pub use invitation::Invitation;
 pub use object::Object;
 pub use rollout::Rollout;
+pub use unaltered::Unaltered;
 pub use unwanted::{Absent, NoLeftovers};
 pub use workload::Workload;
 

@@ -26,7 +26,6 @@ const IMMUTABLE: &[(&str, &str)] = &[
     ("Secret", "type"),
     ("PersistentVolume", "spec.nfs"),
     ("PersistentVolume", "spec.hostPath"),
-    ("PersistentVolumeClaim", "spec"),
     ("RoleBinding", "roleRef"),
     ("ClusterRoleBinding", "roleRef"),
 ];
@@ -187,9 +186,14 @@ impl Resource for Object {
         if let Some((_, field)) =
             fixed.find(|(_, field)| edits.iter().any(|edit| edit.path.starts_with(field)))
         {
-            let name = self.name().name;
+            let (name, holds_data) = (self.name().name, self.kind() == "PersistentVolume");
+            let advice = if holds_data {
+                "give the new volume another name"
+            } else {
+                "delete the object to have it made anew"
+            };
             return Err(Error::verdict(format!(
-                "{field} of {name} differs and cannot be changed; delete the object to have it made anew"
+                "{field} of {name} differs and cannot be changed; {advice}"
             )));
         }
         let change = Change::new(Action::Update, merge::summary(&edits));

@@ -108,6 +108,9 @@ pub(super) async fn investigate(pod: &Value, probe: &Probe) -> Result<Progress> 
             Some((reason, message)) if is_lasting(&reason, &message) => {
                 Progress::Stuck(format!("{} cannot start: {message}", describe(pod)))
             }
+            Some((reason, message)) if reason == "Pulling" => {
+                Progress::Busy(format!("{}: {message}", describe(pod)))
+            }
             _ => pending,
         },
         other => other,

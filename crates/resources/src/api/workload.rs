@@ -9,8 +9,6 @@ use crate::{Action, Actor, Artifact, Change, Name, Probe, Resource, Result, Rewr
 /// after the cause was mended need not sit out a back-off.
 pub struct Workload {
     object: Object,
-    /// What is lost with its pods.
-    loses: Option<&'static str>,
 }
 
 pub enum Stall {
@@ -21,13 +19,11 @@ pub enum Stall {
 }
 
 impl Workload {
-    pub fn new(object: Object) -> Self {
-        Self { object, loses: None }
-    }
+    /// The annotation that says what is lost with the pods, for the plan of a change that ends any.
+    pub const HOLDS: &str = "install.openshift.io/holds";
 
-    /// Said in the plan of any change that replaces the pods.
-    pub fn loses(self, what: Option<&'static str>) -> Self {
-        Self { loses: what, ..self }
+    pub fn new(object: Object) -> Self {
+        Self { object }
     }
 
     pub fn rollout(&self) -> Rollout {
@@ -73,7 +69,12 @@ impl Resource for Workload {
         let Some(mut change) = self.object.diff(live, rewritten)?.or(restart) else {
             return Ok(None);
         };
-        let loss = self.loses.filter(|_| stall.is_some() || self.replaces_pods(live));
+        let loss = live.as_ref().and_then(|object| {
+            let [has, keeps] =
+                [object, &self.object.desired].map(|it| it["spec"]["replicas"].as_u64());
+            let ends_pods = stall.is_some() || keeps < has || self.replaces_pods(live);
+            object["metadata"]["annotations"][Self::HOLDS].as_str().filter(|_| ends_pods)
+        });
         change.detail.extend(loss.map(|what| format!("; this loses {what}")));
         Ok(Some(change))
     }
@@ -104,5 +105,21 @@ impl Resource for Workload {
 
     fn artifact(&self) -> Result<Option<Artifact>> {
         self.object.artifact()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_plan_warns_of_what_the_live_pods_hold() {
+        let workload = |replicas: u8, image: &str, annotations: Value| json!({ "metadata": { "annotations": annotations }, "spec": { "replicas": replicas, "template": { "image": image } } });
+        let live = (Some(workload(1, "a", json!({ Workload::HOLDS: "data" }))), None);
+        for (replicas, image, warns) in [(2, "a", false), (0, "a", true), (1, "b", true)] {
+            let desired = Workload::new(Object::new(workload(replicas, image, json!({}))));
+            let change = desired.diff(&live, &Rewritten::new()).unwrap().unwrap();
+            assert_eq!(change.detail.ends_with("; this loses data"), warns, "{}", change.detail);
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use cluster::Product;
 use engine::{Step, StepName};
-use resources::api::Object;
+use resources::{api::Object, system::File};
 use serde_json::json;
 
 use super::{NAMESPACE, PHASE, PROJECTS};
@@ -10,20 +10,24 @@ use crate::{
     Install,
     app::{self, App, Kind, variable},
     component::Component,
+    prerequisites,
     web_console::oauth_client,
 };
 
 const NAME: &str = "registry-console";
 const CLIENT: &str = "cockpit-oauth-client";
 const CONSOLE: Component = Component::new(NAME, StepName::new(PHASE.name, "registry console"));
+const TRUST: StepName = StepName::new(PHASE.name, "red hat's registry");
 const KIND: Kind = Kind::DeploymentConfig;
 
-pub(super) fn step(install: &Install) -> Option<Step> {
+pub(super) fn steps(install: &Install) -> Vec<Step> {
     let config = &install.cluster.config;
     let Some((pods, registry)) =
         config.hosted.consoles.registry.as_ref().zip(config.hosted.registry.as_ref())
     else {
-        return (config.release.product == Product::Origin).then(|| CONSOLE.off(KIND));
+        return Vec::from_iter(
+            (config.release.product == Product::Origin).then(|| CONSOLE.off(KIND)),
+        );
     };
     let app = App {
         component: &CONSOLE,
@@ -43,13 +47,22 @@ pub(super) fn step(install: &Install) -> Option<Step> {
         variable("KUBERNETES_INSECURE", false),
         variable("COCKPIT_KUBE_INSECURE", false),
     ]);
-    let step = CONSOLE.on(install, &pods.placement).needs_all(PROJECTS).with_all([
+    let step = CONSOLE.on(install, &pods.placement).needs_all(PROJECTS).follows(TRUST).with_all([
         oauth_client(CLIENT, &install.trust.derive(CLIENT), &format!("https://{host}")),
         Object::new(app.service(&[(NAME, 9000, 9090)])),
         app.route(&host, json!({ "termination": "passthrough" }), None),
     ]);
-    Some(app::deploy(
-        step,
-        app.workload(install, json!({ "containers": [container] }), &[]).build(),
-    ))
+    let workload = app.workload(install, json!({ "containers": [container] }), &[]).build();
+    // On CentOS, Docker's CA for this registry is a link to nothing, and every pull from it fails.
+    let needs_trust = pods.image.starts_with("registry.access.redhat.com/");
+    let hosts = install
+        .cluster
+        .nodes()
+        .filter(|host| needs_trust && pods.placement.nodes.contains(&host.name));
+    let trust = hosts.map(|host| {
+        Step::on(&host.name, TRUST)
+            .needs(prerequisites::PACKAGES)
+            .with(File::new("/etc/rhsm/ca/redhat-uep.pem", "").seed())
+    });
+    trust.chain([app::deploy(step, workload)]).collect()
 }

@@ -41,7 +41,7 @@ pub(super) fn steps(install: &Install) -> Result<Vec<Step>> {
         Some((registry, storage)) => step(install, registry, storage)?,
         None => REGISTRY.off(Kind::native(install.cluster)),
     };
-    Ok([registry].into_iter().chain(console::step(install)).collect())
+    Ok([registry].into_iter().chain(console::steps(install)).collect())
 }
 
 fn step(install: &Install, registry: &Registry, storage: &Storage) -> Result<Step> {
@@ -92,9 +92,10 @@ fn step(install: &Install, registry: &Registry, storage: &Storage) -> Result<Ste
             draft = draft.stops_before_starting();
         }
     }
-    let loses = matches!(storage, Storage::Ephemeral).then_some("the images that its pods hold");
-    let workload =
-        draft.mount("registry-storage", DATA, volume).edited(&registry.edits).build().loses(loses);
+    if matches!(storage, Storage::Ephemeral) {
+        draft = draft.holding("the images that were pushed to it");
+    }
+    let workload = draft.mount("registry-storage", DATA, volume).edited(&registry.edits).build();
     let step = step
         .with(objects::service_account(NAMESPACE, ACCOUNT))
         .with(objects::secret(NAMESPACE, "registry-config", &files))

@@ -26,18 +26,18 @@ pub(super) fn describe(
     install: &Install,
     app: &App,
     router: &Router,
-    index: u32,
     certificate: &DefaultCertificate,
 ) -> (Vec<Object>, Draft) {
     let [certs, metrics, stats] =
         ["certs", "metrics-tls", "stats"].map(|end| format!("{}-{end}", router.name));
     let password = install.trust.derive(&format!("statistics of router {}", router.name));
+    // haproxy talks to itself on two ports. Routers that share a node differ in their statistics'.
+    let inner = 10443 + 2 * (i32::from(router.stats_port) - 1936).rem_euclid(5000);
     let mut environment = vec![
         variable("ROUTER_SERVICE_NAME", &router.name),
         variable("ROUTER_SERVICE_NAMESPACE", &router.namespace),
-        // haproxy talks to itself on these, and another router may share the node.
-        variable("ROUTER_SERVICE_NO_SNI_PORT", 10443 + 2 * index),
-        variable("ROUTER_SERVICE_SNI_PORT", 10444 + 2 * index),
+        variable("ROUTER_SERVICE_NO_SNI_PORT", inner),
+        variable("ROUTER_SERVICE_SNI_PORT", inner + 1),
         variable("EXTENDED_VALIDATION", router.validates_routes),
         variable("DEFAULT_CERTIFICATE_PATH", format!("{CERTIFICATE}/tls.crt")),
         variable("ROUTER_LISTEN_ADDR", format!("0.0.0.0:{}", router.stats_port)),

@@ -60,8 +60,10 @@ pub(super) fn step(install: &Install) -> Result<Step> {
         };
         let certificate = certificate(install, router)?;
         let (objects, draft) = match config.release.product {
-            Product::Origin => haproxy::describe(install, &app, router, index, &certificate),
-            Product::Kubernetes => traefik::describe(install, &app, router, index, &certificate)?,
+            Product::Origin => haproxy::describe(install, &app, router, &certificate),
+            Product::Kubernetes => {
+                traefik::describe(install, &app, router, index == 0, &certificate)?
+            }
         };
         step = with_pods(install, step, &pods.placement).with_all(objects);
         step = app::deploy(step, draft.stops_before_starting().edited(&router.edits).build());

@@ -25,7 +25,7 @@ pub(super) fn describe(
     install: &Install,
     app: &App,
     router: &Router,
-    index: u32,
+    is_default: bool,
     certificate: &DefaultCertificate,
 ) -> Result<(Vec<Object>, Draft)> {
     let listeners = ["web", "websecure"]
@@ -69,7 +69,7 @@ pub(super) fn describe(
     let class = json!({
         "apiVersion": "networking.k8s.io/v1",
         "kind": "IngressClass",
-        "metadata": { "name": router.name, "annotations": { "ingressclass.kubernetes.io/is-default-class": (index == 0).to_string() } },
+        "metadata": { "name": router.name, "annotations": { "ingressclass.kubernetes.io/is-default-class": is_default.to_string() } },
         "spec": { "controller": "traefik.io/ingress-controller" },
     });
     let objects = vec![

@@ -107,7 +107,7 @@ impl AnsibleBroker {
             let flag = |variable| vars.get(variable).unwrap_or(false);
             let login =
                 context.word(&BUNDLE_REGISTRY_USER).zip(vars.get(&BUNDLE_REGISTRY_PASSWORD));
-            let sandbox_role = vars.get(&BUNDLE_ROLE).map_or_else(|| "edit".into(), |role| role.0);
+            let sandbox_role = word(&BUNDLE_ROLE, "edit");
             let settings = json!({
                 "registry": bundle_registries(context, login.is_some()),
                 "log": { "level": word(&ANSIBLE_BROKER_LOG_LEVEL, "info") },

@@ -41,10 +41,16 @@ impl Edit {
             })
             .ok_or("needs a `key` such as spec.template.spec.containers[0].env")?;
         let action = item.get("action").map_or(Some(Action::Put), |it| it.as_str()?.parse().ok());
+        let mut value = item.get("value").ok_or("has no `value`")?.clone();
+        // The API takes only text for a variable.
+        let is_variable = matches!(path.last(), Some(Part::Field(list)) if list == "env");
+        if let Some(given) = value.get_mut("value").filter(|it| is_variable && !it.is_string()) {
+            *given = given.to_string().into();
+        }
         Ok(Self {
             path,
             action: action.ok_or("has an `action` other than put, append or update")?,
-            value: item.get("value").ok_or("has no `value`")?.clone(),
+            value,
         })
     }
 
@@ -72,10 +78,9 @@ impl Edit {
             }
             (Action::Update, list @ Value::Array(_), item) | (Action::Append, list, item) => {
                 let mut items = into_list(list);
-                // A second variable of one name would never be in order.
-                items.retain(|old| {
-                    *old != item && (old["name"].is_null() || old["name"] != item["name"])
-                });
+                // Two items of one identity would never be in order.
+                let key = if item.get("mountPath").is_some() { "mountPath" } else { "name" };
+                items.retain(|old| *old != item && (old[key].is_null() || old[key] != item[key]));
                 items.push(item);
                 items.into()
             }

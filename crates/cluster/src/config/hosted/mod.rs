@@ -30,7 +30,7 @@ pub struct Hosted {
     pub projects: BTreeMap<String, String>,
     pub routers: Vec<Router>,
     pub registry: Option<Registry>,
-    /// The registry's, which is made even without it. `None` if it is of an unsupported kind.
+    /// The registry's, which is made even without it. `None` if there is none to be had.
     pub storage: Option<Storage>,
     pub registry_address: Option<std::net::Ipv4Addr>,
     pub examples: Option<Examples>,

@@ -105,8 +105,10 @@ fn check_sharing(context: Context, pods: &Pods, storage: &Storage) {
             pods.replicas
         );
         vars.report(&REGISTRY_REPLICAS, Finding::warning("storage", message).help(help));
-    } else if matches!(storage.source(), Some(VolumeSource::HostPath(_)))
-        && pods.placement.nodes.len() > 1
+    } else if matches!(
+        storage.claim().and_then(|claim| claim.source()),
+        Some(VolumeSource::HostPath(_))
+    ) && pods.placement.nodes.len() > 1
     {
         let message = format!(
             "the registry may run on {} nodes, and its images stay on one",

@@ -45,7 +45,10 @@ impl Router {
         let location = location.into_iter().flatten().next();
         routers.retain(|router| router.has_its_ports(context, location));
         for (index, router) in routers.iter().enumerate() {
-            if routers[..index].iter().any(|other| other.name == router.name) {
+            // An IngressClass has no namespace.
+            let is_beside =
+                |other: &Self| other.namespace == router.namespace || !context.is_openshift();
+            if routers[..index].iter().any(|other| other.name == router.name && is_beside(other)) {
                 vars.reject(&ROUTERS, format!("has two routers called {}", router.name));
             }
             router.check_room(context, &routers[..index], location);
@@ -86,12 +89,18 @@ impl Router {
         };
         let mut edits = vars.each(&ROUTER_EDITS, Edit::read).unwrap_or_default();
         edits.extend(fields.with("edits", |it| items(it, Edit::read)).unwrap_or_default());
+        let mut ports = fields.with("ports", |it| items(it, port)).unwrap_or_else(|| vec![80, 443]);
+        for (place, usual) in [80, 443].into_iter().enumerate().take(ports.len()) {
+            if let Some(given) = ports.iter().position(|&port| port == usual) {
+                ports.swap(place, given);
+            }
+        }
         let router = Self {
             name,
             namespace,
             account,
             pods: Pods { image, replicas, placement },
-            ports: fields.with("ports", |it| items(it, port)).unwrap_or_else(|| vec![80, 443]),
+            ports,
             stats_port: fields.with("stats_port", port).unwrap_or(1936),
             certificate: fields
                 .with("certificate", |it| supplied(vars, it))

@@ -54,7 +54,8 @@ pub struct Claim {
     pub class: Option<String>,
     /// The volume to make for it.
     pub volume: Option<Volume>,
-    pub is_nfs: bool,
+    /// What an NFS server must offer for it, whoever makes the volume.
+    pub export: Option<Export>,
 }
 
 #[derive(Clone, Debug)]
@@ -66,7 +67,7 @@ pub struct Volume {
 
 #[derive(Clone, Debug)]
 pub enum VolumeSource {
-    Nfs { server: String, export: Export },
+    Nfs { server: String, path: String },
     HostPath(String),
 }
 
@@ -80,14 +81,21 @@ pub struct Export {
 impl Storage {
     pub(super) fn read(context: Context) -> Option<Self> {
         let vars = context.vars;
-        let Some(kind) = vars.get(&STORAGE_KIND) else { return Some(Self::Ephemeral) };
+        let Some(kind) = vars.get(&STORAGE_KIND) else {
+            warn_of_unused(vars);
+            return Some(Self::Ephemeral);
+        };
         let stem = vars.get(&VOLUME_NAME).map_or_else(|| "registry".into(), |name| name.0);
         let is_ours = kind != StorageKind::Claim && vars.get(&CREATE_VOLUME).unwrap_or(true);
+        let export = (kind == StorageKind::Nfs).then(|| export(vars, &stem));
         let source = match kind {
+            StorageKind::Object if vars.get(&REGISTRY) == Some(false) => return None,
             StorageKind::Object => return s3(context),
             _ if !is_ours => None,
             StorageKind::Dynamic | StorageKind::Claim => None,
-            StorageKind::Nfs => Some(nfs(context, &stem)?),
+            StorageKind::Nfs => {
+                Some(VolumeSource::Nfs { server: nfs_server(context)?, path: export.clone()?.path })
+            }
             StorageKind::Hostpath => Some(VolumeSource::HostPath(
                 vars.get(&HOST_PATH).map_or_else(|| "/var/lib/openshift_volumes".into(), |it| it.0),
             )),
@@ -118,28 +126,47 @@ impl Storage {
                 .map(|it| it.0)
                 .or((kind != StorageKind::Dynamic).then(String::new)),
             volume: source.map(|source| Volume { name: format!("{stem}-volume"), labels, source }),
-            is_nfs: kind == StorageKind::Nfs,
+            export,
         })))
     }
 
     pub fn claim(&self) -> Option<&Claim> {
         if let Self::Claimed(claim) = self { Some(claim) } else { None }
     }
+}
 
+impl Claim {
     pub fn source(&self) -> Option<&VolumeSource> {
-        Some(&self.claim()?.volume.as_ref()?.source)
+        Some(&self.volume.as_ref()?.source)
     }
 }
 
-fn nfs(context: Context, stem: &str) -> Option<VolumeSource> {
-    let vars = context.vars;
+fn warn_of_unused(vars: Vars) {
+    let is_storage = |name: &str| name.starts_with("openshift_hosted_registry_storage_");
+    let unused = vars.inventory.assignments().find(|var| is_storage(&var.name));
+    if let Some(var) = unused.filter(|_| vars.location(&STORAGE_KIND).is_none()) {
+        let message = format!(
+            "{} has no effect without {STORAGE_KIND}, so the registry keeps its images in its pod",
+            var.name
+        );
+        vars.findings.push(Finding::warning("storage", message).at(&var.location));
+    }
+}
+
+fn nfs_server(context: Context) -> Option<String> {
     let ours = context.hosts.iter().find(|host| host.roles.nfs).map(|host| host.name().to_string());
-    let Some(server) = vars.get(&NFS_HOST).map(|name| name.0).or(ours) else {
+    let server = context.vars.get(&NFS_HOST).map(|name| name.0).or(ours);
+    if server.is_none() {
         let finding =
             Finding::error("storage", "the registry is to use NFS, and there is no server");
-        vars.report(&STORAGE_KIND, finding.help(format!("add a host to [nfs], or set {NFS_HOST}")));
-        return None;
-    };
+        context
+            .vars
+            .report(&STORAGE_KIND, finding.help(format!("add a host to [nfs], or set {NFS_HOST}")));
+    }
+    server
+}
+
+fn export(vars: Vars, stem: &str) -> Export {
     let clients = vars
         .get(&NFS_OPTIONS)
         .filter(|it| !it.is_empty())
@@ -155,7 +182,7 @@ fn nfs(context: Context, stem: &str) -> Option<VolumeSource> {
         vars.reject(&NFS_OPTIONS, "must be clients as in /etc/exports, such as *(rw,root_squash), with no space before a bracket");
     }
     let folder = vars.get(&NFS_DIRECTORY).map_or_else(|| "/exports".into(), |it| it.0);
-    Some(VolumeSource::Nfs { server, export: Export { path: format!("{folder}/{stem}"), clients } })
+    Export { path: format!("{folder}/{stem}"), clients }
 }
 
 fn s3(context: Context) -> Option<Storage> {

@@ -95,6 +95,10 @@ fn what_could_not_work_is_found_at_its_line() {
             "11 error: openshift_hosted_registry_storage_kind is object, which needs openshift_hosted_registry_storage_provider",
         ),
         (
+            "openshift_hosted_registry_storage_s3_bucket=a",
+            "11 warning: openshift_hosted_registry_storage_s3_bucket has no effect without",
+        ),
+        (
             "openshift_additional_projects={'A b': {}}",
             "11 error: openshift_additional_projects must be like",
         ),
@@ -157,7 +161,7 @@ fn infra_nodes_that_are_all_unschedulable_are_an_error() {
 
 #[test]
 fn a_router_runs_on_each_of_its_nodes_and_routers_with_other_ports_share_them() {
-    let routers = hosted("openshift_hosted_routers=[{'name': 'a'}, {'name': 'b', 'ports': ['81:81', '444:444'], 'stats_port': 1937}]").routers;
+    let routers = hosted("openshift_hosted_routers=[{'name': 'a', 'ports': [443, 80]}, {'name': 'a', 'namespace': 'b', 'ports': ['81:81', '444:444'], 'stats_port': 1937}]").routers;
     assert_eq!(
         routers.iter().map(|it| (it.pods.replicas, it.ports[0])).collect::<Vec<_>>(),
         [(2, 80), (2, 81)]
@@ -166,7 +170,7 @@ fn a_router_runs_on_each_of_its_nodes_and_routers_with_other_ports_share_them() 
 
 #[test]
 fn edits_put_append_and_update() {
-    let edits = "openshift_hosted_router_edits=[{'key': 'a.list[0].env', 'action': 'append', 'value': {'name': 'X', 'value': '2'}}, \
+    let edits = "openshift_hosted_router_edits=[{'key': 'a.list[0].env', 'action': 'append', 'value': {'name': 'X', 'value': 2}}, \
         {'key': 'a.map', 'action': 'update', 'value': {'b': 2}}, {'key': 'a.new.list[9]', 'value': 3}]";
     let mut workload =
         json!({ "a": { "list": [{ "env": [{ "name": "X", "value": "1" }] }], "map": { "a": 1 } } });
@@ -191,6 +195,15 @@ fn an_existing_claim_is_not_made() {
 }
 
 #[test]
+fn a_volume_of_the_operators_is_still_exported() {
+    let storage = hosted("openshift_hosted_registry_storage_kind=nfs\nopenshift_hosted_registry_storage_create_pv=false\n[nfs]\nf").storage;
+    assert_eq!(
+        storage.unwrap().claim().unwrap().export.as_ref().unwrap().path,
+        "/exports/registry"
+    );
+}
+
+#[test]
 fn brokers_go_with_the_catalog() {
     assert!(matches!(hosted("openshift_enable_service_catalog=no").template_broker, Wanted::Off));
     assert!(matches!(
@@ -208,6 +221,7 @@ fn images_from_elsewhere_follow_a_mirror() {
             hosted.ansible_broker.on().unwrap().pods.image.clone(),
         ]
     };
+    assert_eq!(images("oreg_url=docker.io/openshift/origin-${component}:${version}"), images(""));
     assert_eq!(
         images(""),
         [

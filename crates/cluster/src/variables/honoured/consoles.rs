@@ -80,7 +80,7 @@ variables! {
     /// How often it looks for bundles. Default: 600s.
     BUNDLE_REFRESH: Word = "ansible_service_broker_refresh_interval", only Origin;
     /// The role that a bundle runs with. Default: edit.
-    BUNDLE_ROLE: DnsName = "ansible_service_broker_sandbox_role", only Origin;
+    BUNDLE_ROLE: Word = "ansible_service_broker_sandbox_role", only Origin;
     /// When a bundle's image is pulled. Default: Always.
     BUNDLE_PULL_POLICY: Word = "ansible_service_broker_image_pull_policy", only Origin;
     /// Whether users may run bundles that need more rights than they have. Default: false.
