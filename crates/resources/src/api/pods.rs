@@ -14,13 +14,21 @@ pub(super) fn selector(labels: &Value) -> String {
     pairs.map(|(name, value)| format!("{name}={}", text(value, ""))).collect::<Vec<_>>().join(",")
 }
 
-/// The items at a collection's `path` that `selector` matches, but for those being deleted.
-pub(super) async fn list(path: &str, selector: &str, probe: &Probe) -> Result<Vec<Value>> {
+/// The items at a collection's `path` that `selector` matches.
+pub(super) async fn list_all(path: &str, selector: &str, probe: &Probe) -> Result<Vec<Value>> {
     let joint = if path.contains('?') { '&' } else { '?' };
     let list =
         probe.get(&format!("{path}{joint}labelSelector={}", selector.replace('=', "%3D"))).await?;
-    let staying = |item: &&Value| item["metadata"]["deletionTimestamp"].is_null();
-    Ok(items(&list.unwrap_or_default()).iter().filter(staying).cloned().collect())
+    Ok(items(&list.unwrap_or_default()).to_vec())
+}
+
+/// Like [`list_all`], without those being deleted.
+pub(super) async fn list(path: &str, selector: &str, probe: &Probe) -> Result<Vec<Value>> {
+    Ok(list_all(path, selector, probe).await?.into_iter().filter(|it| !is_leaving(it)).collect())
+}
+
+pub(super) fn is_leaving(object: &Value) -> bool {
+    !object["metadata"]["deletionTimestamp"].is_null()
 }
 
 pub(super) fn path(pod: &Value) -> String {
@@ -32,7 +40,7 @@ pub(super) fn is_ready(pod: &Value) -> bool {
     condition(pod, "Ready").is_some_and(|ready| ready["status"] == "True")
 }
 
-fn describe(pod: &Value) -> String {
+pub(super) fn describe(pod: &Value) -> String {
     match text(pod, "/spec/nodeName") {
         "" => format!("pod {}", text(pod, "/metadata/name")),
         node => format!("pod {} on {node}", text(pod, "/metadata/name")),
@@ -43,7 +51,8 @@ fn ailing(pod: &Value) -> impl Iterator<Item = &Value> {
     items(&pod["status"]["containerStatuses"]).iter().filter(|container| container["ready"] != true)
 }
 
-fn refusal(pod: &Value) -> Option<&str> {
+/// Why the scheduler has no node for it.
+pub(super) fn refusal(pod: &Value) -> Option<&str> {
     let scheduled = condition(pod, "PodScheduled").filter(|it| it["status"] == "False")?;
     Some(text(scheduled, "/message"))
 }

@@ -110,6 +110,13 @@ impl Live<'_> {
         Ok(found)
     }
 
+    /// An old pod that is still stopping, and may hold the port that its successor needs.
+    async fn leaving(&self, probe: &Probe) -> Result<Option<Value>> {
+        let selector = pods::selector(&self.0["spec"]["template"]["metadata"]["labels"]);
+        let all = pods::list_all(&self.collection("/api/v1", "pods"), &selector, probe).await?;
+        Ok(all.into_iter().find(pods::is_leaving))
+    }
+
     /// Why it has no pod that could be blamed.
     async fn without_pods(&self, name: &str, probe: &Probe) -> Result<Progress> {
         if let Some(why) = self.abandoned() {
@@ -178,10 +185,13 @@ impl Condition for Rollout {
         if self.node.is_some() && found.iter().any(pods::is_ready) {
             return Ok(Progress::Met);
         }
-        match worst(&found) {
-            Some(pod) => pods::investigate(pod, probe).await,
-            None => live.without_pods(&self.name, probe).await,
+        let Some(pod) = worst(&found) else { return live.without_pods(&self.name, probe).await };
+        if pods::refusal(pod).is_some()
+            && let Some(old) = live.leaving(probe).await?
+        {
+            return Ok(Progress::Pending(format!("the old {} is stopping", pods::describe(&old))));
         }
+        pods::investigate(pod, probe).await
     }
 
     async fn evidence(&self, probe: &Probe) -> String {
