@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use cluster::{Cluster, Finding, Registry};
+use cluster::{Cluster, Finding, Product, Registry};
 use jiff::Timestamp;
 use pki::{Authority, KeyKind, LeafSpec, Name, Pair, Subject, Usage};
 use resources::system::File;
@@ -47,9 +47,10 @@ pub(super) fn declared(cluster: &Cluster, plane: &dyn Plane) -> Vec<Declared> {
     if hosted.routers.iter().any(|router| router.certificate.is_none()) {
         let domain = &cluster.config.api.subdomain;
         let mut names = vec![format!("*.{domain}"), domain.clone()];
-        // These may lie outside the domain, and be served with the router's certificate.
-        names.extend(hosted.registry.iter().map(|registry| registry.host.clone()));
-        names.extend(hosted.consoles.cluster.iter().map(|console| console.host.clone()));
+        // Kubernetes' router serves the registry, whose name may lie outside the domain. haproxy
+        // would prefer this certificate to a route's own for any name that it has.
+        let is_traefik = cluster.config.release.product == Product::Kubernetes;
+        names.extend(hosted.registry.iter().filter(|_| is_traefik).map(|it| it.host.clone()));
         let stem = format!("{}/{}-router", layout.keys, layout.product);
         all.push(leaf(
             Served::Router,

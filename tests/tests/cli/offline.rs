@@ -39,7 +39,8 @@ fn a_selection_narrows_the_plan() {
         places.collect::<BTreeSet<_>>().into_iter().collect()
     };
     assert_eq!(places("--phase etcd"), ["etcd master"]);
-    assert_eq!(places("--from nodes --limit node2*"), ["network node2", "nodes node2"]);
+    assert_eq!(places("--from nodes --limit node2*"), ["nodes node2"]);
+    assert_eq!(places("--from hosted"), ["hosted ", "hosted master", "service-catalog ", "web-console "]);
 }
 
 #[test]

@@ -1,10 +1,13 @@
 //! Why a pod is not ready, and the evidence for it.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use super::{condition, items, text};
 use crate::{Probe, Progress, Result};
 
+const LOG_LINES: usize = 15;
 const CANNOT_PULL: [&str; 4] =
     ["ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"];
 
@@ -115,7 +118,12 @@ pub(super) async fn investigate(pod: &Value, probe: &Probe) -> Result<Progress> 
         }
         pending @ Progress::Pending(_) if is_creating => match events(pod, probe).await.pop() {
             Some((reason, message)) if is_lasting(&reason, &message) => {
-                Progress::Stuck(format!("{} cannot start: {message}", describe(pod)))
+                let message = message
+                    .lines()
+                    .filter(|line| !line.starts_with("Mounting "))
+                    .collect::<Vec<_>>()
+                    .join(" ");
+                Progress::Stuck(format!("{} cannot start: {}", describe(pod), message.trim_end()))
             }
             Some((reason, message)) if reason == "Pulling" => {
                 Progress::Busy(format!("{}: {message}", describe(pod)))
@@ -164,11 +172,13 @@ pub(super) async fn events(object: &Value, probe: &Probe) -> Vec<(String, String
 }
 
 pub(super) async fn history(object: &Value, probe: &Probe) -> String {
-    events(object, probe)
-        .await
-        .iter()
-        .map(|(reason, message)| format!("event {reason}: {message}\n"))
-        .collect()
+    // A failed mount is a new event each time, and differs only in its details.
+    let mut told = HashSet::new();
+    let events = events(object, probe).await;
+    let lines = events.iter().map(|(reason, message)| {
+        format!("event {reason}: {}\n", message.lines().next().unwrap_or_default())
+    });
+    lines.filter(|line| told.insert(line.clone())).collect()
 }
 
 /// The pod's events, and the last lines of each container that is not ready.
@@ -180,12 +190,19 @@ pub(super) async fn evidence(pod: &Value, probe: &Probe) -> String {
         let last_words = ["/state/terminated/message", "/lastState/terminated/message"]
             .map(|at| text(container, at));
         let log = match last_words.into_iter().find(|words| !words.is_empty()) {
-            Some(words) => Ok(format!("{}\n", words.trim_end())),
-            None => probe.get_text(&format!("{path}/log?container={name}&tailLines=15")).await,
+            Some(words) => Ok(last_lines(words)),
+            None => {
+                probe.get_text(&format!("{path}/log?container={name}&tailLines={LOG_LINES}")).await
+            }
         };
         evidence.extend(log.map(|log| format!("last lines of {}:\n{log}", describe(pod))));
     }
     evidence
+}
+
+fn last_lines(text: &str) -> String {
+    let lines: Vec<_> = text.trim_end().lines().collect();
+    lines[lines.len().saturating_sub(LOG_LINES)..].join("\n") + "\n"
 }
 
 #[cfg(test)]

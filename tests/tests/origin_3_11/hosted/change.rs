@@ -76,7 +76,7 @@ pub fn nfs(site: &Site) {
         "node2.lab.test",
     ]);
     site.install.run("apply --phase prerequisites --phase nfs").exits(0);
-    fails(site, "hosted", &["cannot start", "node2.lab.test:/exports/registry"]);
+    fails(site, "hosted", &["cannot start", "registry-volume", "mount.nfs: No such device"]);
     let (volume, claim) = (site.oc.get("pv registry-volume"), site.oc.get("pvc registry-claim"));
     assert_eq!(
         volume["spec"]["nfs"],

@@ -210,7 +210,7 @@ fn an_htpasswd_file_is_read_however_it_was_saved() {
         assert_eq!(json!(users), json!({ "a": HASH, "b": HASH }));
     }
     for (content, words) in [
-        (&b"\xff\xfea\0:\0"[..], "UTF-16"),
+        (&b"\xff\xfea\0:\0"[..], "not UTF-8"),
         (b"caf\xe9:x", "not UTF-8"),
         (b"a:x\nhunter2", "number 2"),
         (&vec![b'\n'; (4 << 20) + 1], "larger than 4 MiB"),
