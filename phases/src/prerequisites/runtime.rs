@@ -50,10 +50,10 @@ fn containerd(install: &Install, host: &Host, mut step: Step) -> Result<Step> {
         (registry.clone(), json!({ "server": format!("http://{registry}"), "host": tls }))
     });
     let own = own_registry(install, host).map(|(name, address)| {
-        (
-            name,
-            json!({ "server": format!("https://{address}"), "ca": install.plane.layout().node_ca }),
-        )
+        // containerd 1.6 ignores a file that has no `host` table.
+        let (url, trust) =
+            (format!("https://{address}"), json!({ "ca": install.plane.layout().node_ca }));
+        (name, json!({ "server": url, "ca": trust["ca"], "host": { &url: trust } }))
     });
     let mut kept = Vec::new();
     for (registry, hosts) in insecure.chain(own) {

@@ -1,5 +1,6 @@
 //! The binary, in all that needs no host.
 
+mod components;
 mod handover;
 mod input;
 mod offline;

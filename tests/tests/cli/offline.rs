@@ -40,7 +40,10 @@ fn a_selection_narrows_the_plan() {
     };
     assert_eq!(places("--phase etcd"), ["etcd master"]);
     assert_eq!(places("--from nodes --limit node2*"), ["nodes node2"]);
-    assert_eq!(places("--from hosted"), ["hosted ", "hosted master", "service-catalog ", "web-console "]);
+    assert_eq!(
+        places("--from hosted"),
+        ["hosted ", "hosted master", "service-catalog ", "web-console "]
+    );
 }
 
 #[test]

@@ -1,4 +1,5 @@
-//! The ingress controller and the registry, on a cluster whose master1 is the only infra node.
+//! The ingress controller and the registry, on a cluster without infra nodes, where the router
+//! runs on master1.
 
 use tests::{Cluster, Installer, TestLab};
 

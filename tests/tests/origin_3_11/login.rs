@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 use tests::{Cluster, Installer, Run, Starts, Story, TestLab, Topology, files_under, retry};
 
-use crate::lab;
+use crate::lab_without_components;
 
 /// Each password is the user's name followed by `-pw`.
 const ALICE: &str = "alice:$2y$05$abcdefghijklmnopqrstuujEI7PSP.y28xMPOv5lBoTSzRZgCP7le";
@@ -79,7 +79,7 @@ openshift_master_scheduler_priorities=[{'name': 'MostRequestedPriority', 'weight
 #[test]
 #[ignore = "needs ORIGIN_3_11"]
 fn users_log_in_through_the_inventorys_providers() {
-    let lab = lab(Topology::Single);
+    let lab = lab_without_components(Topology::Single);
     let (lab, install) = (&lab, &lab.installer());
     install.json("apply").exits(0);
     let mut story = Story::default();

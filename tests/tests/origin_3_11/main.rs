@@ -9,11 +9,28 @@ mod operate;
 mod resume;
 mod sdn;
 
+use std::fs;
+
 use tests::{Cluster, Flavour, Starts, TestLab, Topology};
 
 fn lab(topology: Topology) -> TestLab {
     let release = std::env::var_os("ORIGIN_3_11").expect("ORIGIN_3_11 names an Origin release");
     TestLab::up(topology, Flavour::Origin(release.into()))
+}
+
+/// For tests that have nothing to do with them, and are quicker without.
+fn lab_without_components(topology: Topology) -> TestLab {
+    const SWITCHES: [&str; 5] = [
+        "openshift_hosted_manage_router",
+        "openshift_hosted_manage_registry",
+        "openshift_web_console_install",
+        "openshift_console_install",
+        "openshift_enable_service_catalog",
+    ];
+    let lab = lab(topology);
+    let off = SWITCHES.map(|switch| format!("{switch}=false\n")).concat();
+    fs::write(lab.inventory(), fs::read_to_string(lab.inventory()).unwrap() + &off).unwrap();
+    lab
 }
 
 /// Every node is Ready, pods talk, and no part of the control plane has been restarted.

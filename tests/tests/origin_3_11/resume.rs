@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, fs};
 
 use tests::{Change, Lab, Run, Topology, binary};
 
-use crate::{assert_works, lab};
+use crate::{assert_works, lab_without_components};
 
 /// The changes of the runs so far.
 #[derive(Default)]
@@ -40,7 +40,7 @@ fn assert_failed_on_an_image(run: &Run, name: &str) {
 #[test]
 #[ignore = "needs ORIGIN_3_11"]
 fn a_sudo_user_behind_a_jump_host_resumes_after_a_failure_and_two_kills() {
-    let lab = lab(Topology::Small);
+    let lab = lab_without_components(Topology::Small);
     let (install, mut done) = (lab.installer(), Done::default());
     install.set(&lab.admit_only_through("node2").each_ref().map(String::as_str));
 
@@ -68,7 +68,7 @@ fn a_sudo_user_behind_a_jump_host_resumes_after_a_failure_and_two_kills() {
 #[test]
 #[ignore = "needs ORIGIN_3_11"]
 fn a_host_installs_itself_and_resumes_when_the_registry_is_back() {
-    let lab = lab(Topology::Single);
+    let lab = lab_without_components(Topology::Single);
     // Without the early check, it is the pull that fails.
     let more = "ansible_connection=local\nopenshift_disable_check=memory_availability,disk_availability,docker_image_availability\n";
     let inventory = fs::read_to_string(lab.inventory()).unwrap() + more;

@@ -4,6 +4,7 @@ mod admission;
 mod client;
 mod connector;
 mod current_pod;
+mod evidence;
 mod found;
 mod global_project;
 mod invitation;

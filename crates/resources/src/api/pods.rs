@@ -1,13 +1,10 @@
-//! Why a pod is not ready, and the evidence for it.
-
-use std::collections::HashSet;
+//! Finding pods, and telling why one is not ready.
 
 use serde_json::Value;
 
-use super::{condition, items, text};
+use super::{condition, evidence::events, items, text};
 use crate::{Probe, Progress, Result};
 
-const LOG_LINES: usize = 15;
 const CANNOT_PULL: [&str; 4] =
     ["ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"];
 
@@ -50,7 +47,7 @@ pub(super) fn describe(pod: &Value) -> String {
     }
 }
 
-fn ailing(pod: &Value) -> impl Iterator<Item = &Value> {
+pub(super) fn ailing(pod: &Value) -> impl Iterator<Item = &Value> {
     items(&pod["status"]["containerStatuses"]).iter().filter(|container| container["ready"] != true)
 }
 
@@ -116,6 +113,9 @@ pub(super) async fn investigate(pod: &Value, probe: &Probe) -> Result<Progress> 
         Progress::Stuck(why) if refusal(pod).is_some() => {
             Progress::Stuck(why + &candidates(&pod["spec"], probe).await?)
         }
+        Progress::Pending(_) if is_on_silent_node(pod, probe).await? => {
+            Progress::Stuck(format!("{} is lost: its node has stopped reporting", describe(pod)))
+        }
         pending @ Progress::Pending(_) if is_creating => match events(pod, probe).await.pop() {
             Some((reason, message)) if is_lasting(&reason, &message) => {
                 let message = message
@@ -132,6 +132,12 @@ pub(super) async fn investigate(pod: &Value, probe: &Probe) -> Result<Progress> 
         },
         other => other,
     })
+}
+
+async fn is_on_silent_node(pod: &Value, probe: &Probe) -> Result<bool> {
+    let Some(name) = pod["spec"]["nodeName"].as_str() else { return Ok(false) };
+    let node = probe.get(&format!("/api/v1/nodes/{name}")).await?.unwrap_or_default();
+    Ok(condition(&node, "Ready").is_some_and(|ready| ready["status"] == "Unknown"))
 }
 
 /// Which nodes the selector of a pod's spec matches, as a sentence to append.
@@ -152,57 +158,6 @@ pub(super) async fn candidates(spec: &Value, probe: &Probe) -> Result<String> {
     let nodes: Vec<_> = nodes.iter().take(10).map(state).collect();
     let nodes = if nodes.is_empty() { "no node".to_owned() } else { nodes.join(", ") };
     Ok(format!(" The selector {selector} matches {nodes}."))
-}
-
-/// Each a reason and a message, oldest first.
-pub(super) async fn events(object: &Value, probe: &Probe) -> Vec<(String, String)> {
-    let (namespace, uid) = (text(object, "/metadata/namespace"), text(object, "/metadata/uid"));
-    let list = probe
-        .get(&format!(
-            "/api/v1/namespaces/{namespace}/events?fieldSelector=involvedObject.uid%3D{uid}"
-        ))
-        .await;
-    let list = list.ok().flatten().unwrap_or_default();
-    let mut events: Vec<_> = items(&list).iter().collect();
-    events.sort_by_key(|event| text(event, "/lastTimestamp"));
-    events
-        .iter()
-        .map(|event| (text(event, "/reason").to_owned(), text(event, "/message").to_owned()))
-        .collect()
-}
-
-pub(super) async fn history(object: &Value, probe: &Probe) -> String {
-    // A failed mount is a new event each time, and differs only in its details.
-    let mut told = HashSet::new();
-    let events = events(object, probe).await;
-    let lines = events.iter().map(|(reason, message)| {
-        format!("event {reason}: {}\n", message.lines().next().unwrap_or_default())
-    });
-    lines.filter(|line| told.insert(line.clone())).collect()
-}
-
-/// The pod's events, and the last lines of each container that is not ready.
-pub(super) async fn evidence(pod: &Value, probe: &Probe) -> String {
-    let mut evidence = history(pod, probe).await;
-    for container in ailing(pod) {
-        let (path, name) = (path(pod), text(container, "/name"));
-        // The kubelet may have removed the log of a container that died, but not its last words.
-        let last_words = ["/state/terminated/message", "/lastState/terminated/message"]
-            .map(|at| text(container, at));
-        let log = match last_words.into_iter().find(|words| !words.is_empty()) {
-            Some(words) => Ok(last_lines(words)),
-            None => {
-                probe.get_text(&format!("{path}/log?container={name}&tailLines={LOG_LINES}")).await
-            }
-        };
-        evidence.extend(log.map(|log| format!("last lines of {}:\n{log}", describe(pod))));
-    }
-    evidence
-}
-
-fn last_lines(text: &str) -> String {
-    let lines: Vec<_> = text.trim_end().lines().collect();
-    lines[lines.len().saturating_sub(LOG_LINES)..].join("\n") + "\n"
 }
 
 #[cfg(test)]

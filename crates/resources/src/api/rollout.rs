@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use serde_json::Value;
 
-use super::{Object, condition, pods, text};
+use super::{Object, condition, evidence, pods, text};
 use crate::{Condition, Probe, Progress, Resource as _, Result};
 
 const GENERATION: &str = "deprecated.daemonset.template.generation";
@@ -128,7 +128,7 @@ impl Live<'_> {
         }
         let maker = self.maker(probe).await?.map(|(maker, _)| maker);
         for object in maker.iter().chain((self.kind() != Kind::DaemonSet).then_some(self.0)) {
-            if let Some((reason, message)) = pods::events(object, probe).await.pop()
+            if let Some((reason, message)) = evidence::events(object, probe).await.pop()
                 && reason == "FailedCreate"
             {
                 return Ok(Progress::Stuck(format!("{name} gets no pod: {message}")));
@@ -198,8 +198,8 @@ impl Condition for Rollout {
         let Ok(Some(workload)) = probe.get(&self.path).await else { return String::new() };
         let found = Live(&workload).pods(self.node.as_deref(), probe).await.unwrap_or_default();
         match worst(&found) {
-            Some(pod) => pods::evidence(pod, probe).await,
-            None => pods::history(&workload, probe).await,
+            Some(pod) => evidence::of_pod(pod, probe).await,
+            None => evidence::history(&workload, probe).await,
         }
     }
 }

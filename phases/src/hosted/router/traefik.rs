@@ -48,6 +48,7 @@ pub(super) fn describe(
             "--ping=true",
             "--global.checknewversion=false",
             "--log.level=INFO",
+            "--log.nocolor=true",
         ]
         .map(str::to_owned),
     );

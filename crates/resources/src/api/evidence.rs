@@ -1,0 +1,65 @@
+//! What is shown of an object or a pod when a wait fails: its events, and its last log lines.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::{
+    items,
+    pods::{ailing, describe, path},
+    text,
+};
+use crate::Probe;
+
+const LOG_LINES: usize = 15;
+
+/// Each a reason and a message, oldest first.
+pub(super) async fn events(object: &Value, probe: &Probe) -> Vec<(String, String)> {
+    let (namespace, uid) = (text(object, "/metadata/namespace"), text(object, "/metadata/uid"));
+    let list = probe
+        .get(&format!(
+            "/api/v1/namespaces/{namespace}/events?fieldSelector=involvedObject.uid%3D{uid}"
+        ))
+        .await;
+    let list = list.ok().flatten().unwrap_or_default();
+    let mut events: Vec<_> = items(&list).iter().collect();
+    events.sort_by_key(|event| text(event, "/lastTimestamp"));
+    events
+        .iter()
+        .map(|event| (text(event, "/reason").to_owned(), text(event, "/message").to_owned()))
+        .collect()
+}
+
+pub(super) async fn history(object: &Value, probe: &Probe) -> String {
+    // A failed mount is a new event each time, and differs only in its details.
+    let mut told = HashSet::new();
+    let events = events(object, probe).await;
+    let lines = events.iter().map(|(reason, message)| {
+        format!("event {reason}: {}\n", message.lines().next().unwrap_or_default())
+    });
+    lines.filter(|line| told.insert(line.clone())).collect()
+}
+
+/// The pod's events, and the last lines of each container that is not ready.
+pub(super) async fn of_pod(pod: &Value, probe: &Probe) -> String {
+    let mut evidence = history(pod, probe).await;
+    for container in ailing(pod) {
+        let (path, name) = (path(pod), text(container, "/name"));
+        // The kubelet may have removed the log of a container that died, but not its last words.
+        let last_words = ["/state/terminated/message", "/lastState/terminated/message"]
+            .map(|at| text(container, at));
+        let log = match last_words.into_iter().find(|words| !words.is_empty()) {
+            Some(words) => Ok(last_lines(words)),
+            None => {
+                probe.get_text(&format!("{path}/log?container={name}&tailLines={LOG_LINES}")).await
+            }
+        };
+        evidence.extend(log.map(|log| format!("last lines of {}:\n{log}", describe(pod))));
+    }
+    evidence
+}
+
+fn last_lines(text: &str) -> String {
+    let lines: Vec<_> = text.trim_end().lines().collect();
+    lines[lines.len().saturating_sub(LOG_LINES)..].join("\n") + "\n"
+}
