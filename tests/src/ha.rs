@@ -22,9 +22,12 @@ pub fn assert_survives_a_master(lab: &TestLab, install: &Installer) {
     writer.assert_writes("without-master1");
     install.run("apply").exits(4).says("master1");
     lab.start("master1").unwrap();
-    retry("the cluster to be healthy again", 400, || {
-        let status = install.run("status");
-        if status.code == Some(0) { Ok(()) } else { Err(status.to_string()) }
-    });
+    // A component's pod may be backing off for a while, having started before what it needs.
+    for command in ["status", "plan --exit-code"] {
+        retry("the cluster to be healthy again", 400, || {
+            let run = install.run(command);
+            if run.code == Some(0) { Ok(()) } else { Err(run.to_string()) }
+        });
+    }
     install.json("apply").exits(0).changes_nothing();
 }

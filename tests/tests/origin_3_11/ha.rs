@@ -2,7 +2,7 @@
 
 use tests::{Cluster, Story, Topology, ha};
 
-use crate::lab;
+use crate::{lab, lab_without_components};
 
 #[test]
 #[ignore = "needs ORIGIN_3_11"]
@@ -19,7 +19,7 @@ fn a_highly_available_cluster_settles_and_survives_a_master() {
 #[test]
 #[ignore = "needs ORIGIN_3_11"]
 fn etcd_runs_on_a_host_of_its_own() {
-    let lab = &lab(Topology::Small);
+    let lab = &lab_without_components(Topology::Small);
     let install = lab.installer_with_etcd_apart();
     // The package brings settings of its own, which must not pass for a cluster.
     install.run("apply --phase prerequisites --limit etcd").exits(0);

@@ -6,7 +6,7 @@ use host::HostName;
 use inventory::{Location, Value, Var};
 
 use super::Context;
-use crate::{Finding, HostConfig, Severity, variables::*};
+use crate::{Finding, HostConfig, variables::*};
 
 /// The name by which to turn these findings off, for nodes that were labelled by hand.
 const CHECK: &str = "pod_placement";
@@ -133,7 +133,7 @@ impl<'a> Context<'a> {
         let asked = Placement { nodes: nodes(&matches), place: Place::Labelled(selector.clone()) };
         // Labels that could not be read have drawn their own error.
         let is_unread = self.vars.findings.has_error("node_group");
-        if !asked.nodes.is_empty() || is_unread || !self.checks_placement() {
+        if !asked.nodes.is_empty() || is_unread {
             return asked;
         }
         let cordoned = self.hosts.iter().find(|host| matches(host));
@@ -164,30 +164,15 @@ impl<'a> Context<'a> {
             ),
         };
         let location = location.or(cordoned.map(|host| &host.location));
-        self.misplaced(
-            Severity::Error,
-            format!("{what} could run nowhere: {why}"),
-            &help,
-            location,
-        );
+        self.misplaced(format!("{what} could run nowhere: {why}"), &help, location);
         asked
     }
 
-    pub(super) fn checks_placement(self) -> bool {
-        !self.hosts.first().is_some_and(|master| master.disables(CHECK))
-    }
-
-    pub(super) fn misplaced(
-        self,
-        severity: Severity,
-        message: String,
-        help: &str,
-        at: Option<&Location>,
-    ) {
-        if self.checks_placement() {
+    pub(super) fn misplaced(self, message: String, help: &str, at: Option<&Location>) {
+        if !self.hosts.first().is_some_and(|master| master.disables(CHECK)) {
             let help =
                 format!("{help}; for nodes that you label by hand, add {CHECK} to {DISABLE_CHECK}");
-            self.vars.findings.push(Finding::new(severity, CHECK, message).help(help).at(at));
+            self.vars.findings.push(Finding::error(CHECK, message).help(help).at(at));
         }
     }
 }

@@ -6,7 +6,7 @@ use inventory::{Location, Value};
 
 use super::{Context, Edit, Pods, Selector, is_label, placement::Usually, supplied};
 use crate::{
-    Finding, NamedCertificate, Severity,
+    Finding, NamedCertificate,
     config::fields::{Field as _, Fields, Reading, items},
     variables::*,
 };
@@ -162,12 +162,7 @@ impl Router {
                     "{pods} pods of {} need the same ports, and so {pods} nodes; the selector gives {room}",
                     names.join(" and ")
                 );
-                return context.misplaced(
-                    Severity::Error,
-                    message,
-                    "lower the replicas, or add nodes",
-                    location,
-                );
+                return context.misplaced(message, "lower the replicas, or add nodes", location);
             }
         }
     }

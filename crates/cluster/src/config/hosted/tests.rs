@@ -132,7 +132,7 @@ fn nodes_labelled_by_hand_can_be_vouched_for() {
 #[test]
 fn a_component_that_is_only_on_by_default_is_helped() {
     let without_infra = HOSTS.replace("config-infra", "config-compute");
-    let (hosted, findings) = read(&without_infra, "");
+    let (hosted, findings) = read(&without_infra, "openshift_disable_check=*");
     let hosted = hosted.unwrap();
     assert_eq!(
         findings.iter().filter(|it| it.starts_with("0 note: no schedulable node has")).count(),
