@@ -2,12 +2,12 @@
 
 use tests::{Installer, Starts, Story, TestLab, Topology, assert_no_secret};
 
-use crate::{assert_works, drift, lab, operate};
+use crate::{assert_works, drift, lab_without_components, operate};
 
 #[test]
 #[ignore = "needs ORIGIN_3_11"]
 fn a_cluster_is_planned_installed_and_kept_in_order() {
-    let lab = lab(Topology::Small);
+    let lab = lab_without_components(Topology::Small);
     let (lab, install) = (&lab, &lab.installer());
     let mut story = Story::default();
 

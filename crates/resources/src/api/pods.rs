@@ -61,8 +61,17 @@ pub(super) fn refusal(pod: &Value) -> Option<&str> {
 pub(super) fn is_backing_off(pod: &Value) -> bool {
     ailing(pod).any(|container| {
         let reason = text(container, "/state/waiting/reason");
-        reason == "CrashLoopBackOff" || CANNOT_PULL.contains(&reason)
+        // For some seconds after each exit, the back-off does not show yet.
+        let died_again =
+            container["state"]["terminated"].is_object() && container["restartCount"] != 0;
+        died_again || reason == "CrashLoopBackOff" || CANNOT_PULL.contains(&reason)
     })
+}
+
+pub(super) fn has_run(pod: &Value) -> bool {
+    let never =
+        |it: &Value| it["state"]["waiting"].is_object() && it["lastState"]["terminated"].is_null();
+    !items(&pod["status"]["containerStatuses"]).iter().all(never)
 }
 
 /// Why a pod is not ready, as far as its status tells.
@@ -177,6 +186,15 @@ mod tests {
             diagnose(&pod(waiting)),
             Progress::Stuck("pod p on n cannot pull r/i:1: not found".into())
         );
+    }
+
+    #[test]
+    fn a_second_exit_begins_a_back_off() {
+        let dead =
+            |restarts| pod(json!({ "state": { "terminated": {} }, "restartCount": restarts }));
+        assert!(!is_backing_off(&dead(0)) && is_backing_off(&dead(1)) && has_run(&dead(0)));
+        let unpulled = pod(json!({ "state": { "waiting": { "reason": "ImagePullBackOff" } } }));
+        assert!(is_backing_off(&unpulled) && !has_run(&unpulled));
     }
 
     #[test]

@@ -34,7 +34,11 @@ impl Workload {
         if live.is_complete() || !live.is_seen() {
             return Ok(None);
         }
-        let found = live.pods(None, probe).await?;
+        let mut found = live.pods(None, probe).await?;
+        // A pod that holds data is worth the wait.
+        if live.0["metadata"]["annotations"][Self::HOLDS].is_string() && !live.awaits_deployer() {
+            found.retain(|pod| !pods::has_run(pod));
+        }
         let stalled: Vec<_> =
             found.iter().filter(|pod| pods::is_backing_off(pod)).map(pods::path).collect();
         let has_stalled = !stalled.is_empty() || live.abandoned().is_some();

@@ -71,8 +71,9 @@ pub(crate) fn summary(edits: &[Edit]) -> String {
 pub(crate) fn diff(edits: &[Edit]) -> String {
     let mut lines = String::new();
     for Edit { path, old, new } in edits {
-        // `env[NAME].value` is as secret as its name says.
-        let field = field_of(path.strip_suffix("].value").unwrap_or(path));
+        // A `value` is as secret as what holds it: `bindPassword.value`, or `env[API_TOKEN].value`.
+        let field =
+            field_of(path.strip_suffix(".value").map_or(path, |it| it.trim_end_matches(']')));
         let shown = |value: &Option<Value>| value.as_ref().map(|value| redact::value(field, value));
         match (shown(old), shown(new)) {
             (Some(Value::String(old)), Some(Value::String(new))) if new.contains('\n') => {

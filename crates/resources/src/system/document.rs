@@ -40,7 +40,6 @@ impl Document {
         let owned = Owned::parse(text.lines().find_map(|line| line.strip_prefix(RECORD)));
         let mut edits = merge::merge(&mut live, &self.desired, &owned);
         settle_lists("", &mut live, &self.desired, &mut edits);
-        edits.iter_mut().for_each(hide_value);
         Ok((!edits.is_empty() || owned != Owned::of(&self.desired)).then_some((live, edits)))
     }
 }
@@ -71,14 +70,6 @@ fn settle_lists(path: &str, live: &mut Value, desired: &Value, edits: &mut Vec<E
             }
         }
         _ => {}
-    }
-}
-
-/// A `value` is as secret as what holds it: `bindPassword.value`, or `env[API_TOKEN].value`.
-fn hide_value(edit: &mut Edit) {
-    let Some(holder) = edit.path.strip_suffix(".value") else { return };
-    for value in [&mut edit.old, &mut edit.new].into_iter().flatten() {
-        *value = redact::value(holder.trim_end_matches(']'), value);
     }
 }
 
