@@ -69,7 +69,7 @@ impl Resource for Workload {
 
     fn diff(&self, (live, stall): &Self::State, rewritten: &Rewritten) -> Result<Option<Change>> {
         let restart =
-            stall.as_ref().map(|_| Change::new(Action::Restart, "its rollout has stalled"));
+            stall.as_ref().map(|_| Change::new(Action::Restart, "as its rollout has stalled"));
         let Some(mut change) = self.object.diff(live, rewritten)?.or(restart) else {
             return Ok(None);
         };
