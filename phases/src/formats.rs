@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use cluster::Repository;
+use serde_json::Value;
 
 pub(crate) const HEADER: &str = "# Written by install from the inventory; edits here are undone.\n";
 
@@ -42,11 +43,23 @@ pub(crate) fn lines(lines: impl IntoIterator<Item = impl Display>) -> String {
     lines.into_iter().fold(HEADER.to_owned(), |text, line| format!("{text}{line}\n"))
 }
 
-pub(crate) fn json(value: &serde_json::Value) -> String {
+pub(crate) fn json(value: &Value) -> String {
     format!("{value:#}\n")
 }
 
-pub(crate) fn toml(value: &serde_json::Value) -> resources::Result<String> {
+/// Without the fields that are null, at any depth.
+pub(crate) fn set_only(value: Value) -> Value {
+    match value {
+        Value::Array(items) => items.into_iter().map(set_only).collect(),
+        Value::Object(fields) => {
+            let set = fields.into_iter().filter(|(_, value)| !value.is_null());
+            set.map(|(name, value)| (name, set_only(value))).collect()
+        }
+        other => other,
+    }
+}
+
+pub(crate) fn toml(value: &Value) -> resources::Result<String> {
     let text = toml::to_string(value)
         .map_err(|error| resources::Error::verdict(format!("cannot write TOML: {error}")))?;
     Ok(format!("{HEADER}{text}"))

@@ -3,12 +3,13 @@
 use cluster::{Cluster, ClusterConsole, Product, WebConsole};
 use engine::{Step, StepName};
 use resources::{Result, api::Object};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{
     Install, Phase,
     app::{self, App, Kind},
     component::Component,
+    formats::set_only,
     objects,
 };
 
@@ -51,7 +52,8 @@ fn web(install: &Install, console: &WebConsole) -> Step {
         .as_ref()
         .filter(|_| consoles.are_linked)
         .map(|it| format!("https://{}/", it.host));
-    let settings = without_nulls(json!({
+    // What the inventory does not set is left for the operator to set in the ConfigMap.
+    let settings = set_only(json!({
         "apiVersion": "webconsole.config.openshift.io/v1",
         "kind": "WebConsoleConfiguration",
         "servingInfo": { "bindAddress": format!("0.0.0.0:{PORT}"), "bindNetwork": "tcp4", "certFile": format!("{KEYS}/tls.crt"), "keyFile": format!("{KEYS}/tls.key") },
@@ -105,7 +107,7 @@ fn cluster(install: &Install, console: &ClusterConsole) -> Step {
     let (consoles, (major, minor)) =
         (&cluster.config.hosted.consoles, cluster.config.release.minor);
     let other = consoles.web.as_ref().filter(|_| consoles.are_linked).map(|_| web_url(cluster));
-    let settings = without_nulls(json!({
+    let settings = set_only(json!({
         "apiVersion": "console.openshift.io/v1beta1",
         "kind": "ConsoleConfig",
         "servingInfo": { "bindAddress": format!("https://0.0.0.0:{PORT}"), "certFile": format!("{KEYS}/tls.crt"), "keyFile": format!("{KEYS}/tls.key") },
@@ -154,16 +156,6 @@ fn cluster(install: &Install, console: &ClusterConsole) -> Step {
         app.route(&console.host, tls, console.certificate.as_ref()),
     ]);
     app::deploy(step, workload.build())
-}
-
-/// What the inventory does not set is left for the operator to set in the ConfigMap.
-fn without_nulls(mut settings: Value) -> Value {
-    for section in settings.as_object_mut().into_iter().flat_map(|sections| sections.values_mut()) {
-        if let Value::Object(fields) = section {
-            fields.retain(|_, value| !value.is_null());
-        }
-    }
-    settings
 }
 
 pub(crate) fn oauth_client(name: &str, secret: &str, redirect: &str) -> Object {

@@ -143,11 +143,7 @@ impl Field for String {
 
 impl Field for bool {
     fn read(value: &Value) -> Reading<Self> {
-        match text(value).unwrap_or_default().to_lowercase().as_str() {
-            "true" | "yes" | "on" | "1" => Ok(true),
-            "false" | "no" | "off" | "0" => Ok(false),
-            _ => Err("must be true or false".into()),
-        }
+        text(value).as_deref().and_then(truth).ok_or_else(|| "must be true or false".into())
     }
 }
 

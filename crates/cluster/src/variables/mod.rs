@@ -11,7 +11,7 @@ pub(crate) use audit::audit;
 pub use honoured::*;
 pub(crate) use read::{Findings, Vars};
 pub use types::{Arguments, DnsName, Folder, List, Pairs, Settings, Word};
-pub(crate) use types::{FromVar, is_word, structure, text};
+pub(crate) use types::{FromVar, is_word, structure, text, truth};
 
 use std::marker::PhantomData;
 

@@ -123,14 +123,17 @@ parsed! {
     PodNetwork: format!("one of: {}", PodNetwork::VARIANTS.join(", "));
 }
 
+pub(crate) fn truth(word: &str) -> Option<bool> {
+    match word.to_lowercase().as_str() {
+        "true" | "yes" | "on" | "1" => Some(true),
+        "false" | "no" | "off" | "0" => Some(false),
+        _ => None,
+    }
+}
+
 impl FromVar for bool {
     fn from_var(var: &Var) -> Result<Self, String> {
-        let word = scalar(var).unwrap_or_default().to_lowercase();
-        match word.as_str() {
-            "true" | "yes" | "on" | "1" => Ok(true),
-            "false" | "no" | "off" | "0" => Ok(false),
-            _ => expect(None, var, "true or false"),
-        }
+        expect(scalar(var).as_deref().and_then(truth), var, "true or false")
     }
 }
 

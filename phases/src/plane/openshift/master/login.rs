@@ -4,7 +4,7 @@ use cluster::{Cluster, Htpasswd, MasterSettings};
 use resources::{Result, system::File, yaml};
 use serde_json::{Value, json};
 
-use super::settings::set_only;
+use crate::formats::set_only;
 use crate::plane::openshift::keys;
 
 /// The secrets made at the install stay in their own file, for when these are dropped.

@@ -3,6 +3,8 @@
 use cluster::{BuildProxies, Cluster};
 use serde_json::{Value, json};
 
+use crate::formats::set_only;
+
 pub(super) fn add(cluster: &Cluster, document: &mut Value) {
     let settings = &cluster.config.api.master;
     let serving = &settings.serving;
@@ -25,18 +27,6 @@ pub(super) fn add(cluster: &Cluster, document: &mut Value) {
     let plugins = settings.plugins.iter().map(|(name, plugin)| (name.as_str(), json!(plugin)));
     for (name, plugin) in plugins.chain(defaults) {
         document["admissionConfig"]["pluginConfig"][name] = plugin;
-    }
-}
-
-/// Without the fields that are null, at any depth.
-pub(super) fn set_only(value: Value) -> Value {
-    match value {
-        Value::Array(items) => items.into_iter().map(set_only).collect(),
-        Value::Object(fields) => {
-            let set = fields.into_iter().filter(|(_, value)| !value.is_null());
-            set.map(|(name, value)| (name, set_only(value))).collect()
-        }
-        other => other,
     }
 }
 
