@@ -21,7 +21,7 @@ impl Kind {
     /// Operators' runbooks say `dc/router` on OpenShift.
     pub(crate) fn native(cluster: &Cluster) -> Self {
         match cluster.config.release.product {
-            Product::Origin => Self::DeploymentConfig,
+            Product::OpenShift => Self::DeploymentConfig,
             Product::Kubernetes => Self::Deployment,
         }
     }

@@ -27,7 +27,7 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
                 .with(File::opaque(certificate, named.pair.certificate.pem()));
         }
         // The user who owns etcd's keys comes with its package.
-        steps.push(if host.roles.etcd && !host.roles.node {
+        steps.push(if host.roles.etcd && install.plane.etcd_is_packaged(host) {
             step.needs(prerequisites::PACKAGES)
         } else {
             step

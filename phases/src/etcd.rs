@@ -22,9 +22,11 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
     let mut steps = Vec::new();
     for host in cluster.etcd_members() {
         let mut member = Step::on(&host.name, MEMBER).needs(prerequisites::FIREWALL);
-        if plane.runtime(cluster, host).is_some() {
+        if plane.layout().static_pods && !plane.etcd_is_packaged(host) {
             steps.push(nodes::kubelet(install, host)?);
             member = member.needs(KUBELET);
+        } else if !plane.etcd_is_packaged(host) {
+            member = member.needs(prerequisites::IMAGES);
         }
         steps.push(plane.etcd_member(install, host, &settings(install, host), member)?);
         steps.push(Step::on(&host.name, QUORUM).needs_all(MEMBER).until(healthy(cluster, host)));
@@ -71,14 +73,13 @@ pub(crate) fn key_files(layout: &plane::Layout) -> Vec<String> {
 pub(crate) fn healthy(cluster: &Cluster, host: &Host) -> Holds {
     let (plane, url) = (plane::of(cluster), format!("{}/health", client_url(host)));
     let (layout, [certificate, key]) = (plane.layout(), pair_paths(plane.layout().etcd_peer));
-    Holds::answers(
+    let answers = Holds::answers(
         "etcd to be healthy",
         &url,
         &["--cacert", layout.etcd_ca, "--cert", &certificate, "--key", &key],
         r#""health": ?"true""#,
-    )
-    .served_by(plane.etcd_process(cluster, host))
-    .served_by(nodes::kubelet_process(cluster))
+    );
+    nodes::behind_kubelet(cluster, host, answers.served_by(plane.etcd_process(cluster, host)))
 }
 
 /// Sorted, so that reordering the inventory restarts nothing.

@@ -40,7 +40,7 @@ pub fn gates(cluster: &Cluster) -> Result<Gates> {
         }
         if host.roles.node {
             health.push(Arc::new(network::node_ready(cluster, host)));
-            if cluster.config.network.sdn.is_some() {
+            if cluster.config.network.sdn.is_some() && plane::of(cluster).layout().static_pods {
                 health.push(Arc::new(network::sdn::serves()));
             }
         }

@@ -34,24 +34,26 @@ pub fn stored_paths(cluster: &Cluster, host: &Host) -> Vec<String> {
     if host.roles.master {
         paths.extend(plane.layout().installed_settings.iter().map(|&path| path.to_owned()));
     }
-    paths.extend(
-        [plane.layout().kubelet_kubeconfig, plane.layout().kubelet_config].map(str::to_owned),
-    );
-    paths.extend(other_products(plane).map(|layout| layout.node_ca.to_owned()));
+    paths.extend([plane.kubelet_kubeconfig(host), plane.layout().kubelet_config.to_owned()]);
+    paths.extend(plane.service_settings());
+    paths.extend(other_layouts(plane).map(|layout| layout.node_ca.to_owned()));
     paths.extend(host.roles.etcd.then(|| plane.layout().etcd_settings.to_owned()));
     paths
 }
 
-fn other_products(plane: &dyn Plane) -> impl Iterator<Item = &'static Layout> {
-    plane::LAYOUTS.into_iter().filter(|layout| layout.product != plane.layout().product)
+fn other_layouts(plane: &dyn Plane) -> impl Iterator<Item = &'static Layout> {
+    plane::LAYOUTS.into_iter().filter(|layout| layout.releases != plane.layout().releases)
 }
 
 pub(crate) fn conflicts(cluster: &Cluster, plane: &dyn Plane, stored: &Stored) -> Vec<Finding> {
-    let mut findings = shadowed_names(cluster);
+    let (mut findings, packaged) = (shadowed_names(cluster), plane.service_settings());
     for host in &cluster.hosts {
         let tells = |(path, content): (&String, &Vec<u8>)| {
-            path != plane.layout().etcd_settings
-                || etcd::installed_members(&String::from_utf8_lossy(content)).is_some()
+            if path == plane.layout().etcd_settings {
+                etcd::installed_members(&String::from_utf8_lossy(content)).is_some()
+            } else {
+                !packaged.contains(path)
+            }
         };
         let has_files = stored.0.get(&host.name).is_some_and(|files| files.iter().any(tells));
         if has_files && !host.survey.managed {
@@ -61,15 +63,17 @@ pub(crate) fn conflicts(cluster: &Cluster, plane: &dyn Plane, stored: &Stored) -
                 finding.help("install does not take clusters over; use a bare host").on(&host.name),
             );
         } else if let Some(other) =
-            other_products(plane).find(|other| stored.get(host, other.node_ca).is_some())
+            other_layouts(plane).find(|other| stored.get(host, other.node_ca).is_some())
         {
             let message = format!(
                 "carries {}, and the inventory asks for {}",
-                other.product, cluster.config.release
+                other.releases, cluster.config.release
             );
             findings.push(
                 Finding::error("foreign_cluster", message).help("use a bare host").on(&host.name),
             );
+        } else if let Some(finding) = plane.other_install(cluster, host, stored) {
+            findings.push(finding.on(&host.name));
         } else {
             findings.extend(changed_api_address(cluster, plane, host, stored));
             findings.extend(changed_runtime(cluster, plane, host, stored));
@@ -153,7 +157,7 @@ fn changed_api_address(
     host: &Host,
     stored: &Stored,
 ) -> Option<Finding> {
-    let kubeconfig = yaml::read(stored.get(host, plane.layout().kubelet_kubeconfig)?).ok()?;
+    let kubeconfig = yaml::read(stored.get(host, &plane.kubelet_kubeconfig(host))?).ok()?;
     let (installed, wanted) = (
         kubeconfig["clusters"][0]["cluster"]["server"].as_str()?,
         plane::kubelet_server(cluster, host),

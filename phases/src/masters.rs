@@ -3,7 +3,7 @@
 use engine::{Step, StepName};
 use resources::Result;
 
-use crate::{Install, Phase, etcd, nodes};
+use crate::{Install, Phase, etcd, nodes, prerequisites};
 
 pub(crate) const PHASE: Phase =
     Phase { name: "masters", about: "The API servers and the controllers", steps };
@@ -18,23 +18,26 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
     let Install { cluster, plane, .. } = install;
     let mut steps = Vec::new();
     for host in cluster.masters() {
-        if !host.roles.etcd {
+        let static_pods = plane.layout().static_pods;
+        if static_pods && !host.roles.etcd {
             steps.push(nodes::kubelet(install, host)?);
         }
+        let runner = match plane.runtime(cluster, host) {
+            _ if static_pods => nodes::kubelet_step(install, host),
+            // It also keeps a server from starting before its host resolves the cluster's names.
+            Some(_) => prerequisites::IMAGES,
+            None => prerequisites::FIREWALL,
+        };
         for component in plane.components(cluster, host)? {
             let step = Step::on(&host.name, component.step);
             let step = match component.step {
-                API => plane.master_files(
-                    install,
-                    host,
-                    step.needs(nodes::kubelet_step(host)).needs_all(etcd::QUORUM),
-                )?,
+                API => {
+                    plane.master_files(install, host, step.needs(runner).needs_all(etcd::QUORUM))?
+                }
                 _ => step.needs(API),
             };
-            steps.push(
-                step.with(component.pod)
-                    .until(component.healthy.served_by(nodes::kubelet_process(cluster))),
-            );
+            let healthy = nodes::behind_kubelet(cluster, host, component.healthy);
+            steps.push(component.server.add_to(step).until(healthy));
         }
         steps.push(plane.master_tools(install, host, Step::on(&host.name, TOOLS).needs(API))?);
     }

@@ -31,7 +31,7 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
     let mut steps = Vec::new();
     for host in cluster.nodes() {
         steps.push(bootstrap(install, host)?);
-        if kubelet_step(host) == KUBELET {
+        if kubelet_step(install, host) == KUBELET {
             steps.push(kubelet(install, host)?.needs(BOOTSTRAP));
         }
         let registered = Found::new("the node to register", path(host), |_| Ok(()))
@@ -39,8 +39,8 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
         steps.push(
             Step::on(&host.name, REGISTER)
                 .needs(BOOTSTRAP)
-                .needs(kubelet_step(host))
-                .with(admission(install, host))
+                .needs(kubelet_step(install, host))
+                .with_all(admission(install, host))
                 .until(registered),
         );
         steps.push(Step::on(&host.name, LABEL).needs(REGISTER).with_all(labels(install, host)));
@@ -70,7 +70,10 @@ fn bootstrap(install: &Install, host: &Host) -> Result<Step> {
 }
 
 /// A kubelet starts in the first phase that needs a static pod on its host.
-pub(crate) fn kubelet_step(host: &Host) -> StepName {
+pub(crate) fn kubelet_step(install: &Install, host: &Host) -> StepName {
+    if !install.plane.layout().static_pods {
+        return KUBELET;
+    }
     match (host.roles.etcd, host.roles.master) {
         (true, _) => etcd::KUBELET,
         (false, true) => masters::KUBELET,
@@ -79,14 +82,23 @@ pub(crate) fn kubelet_step(host: &Host) -> StepName {
 }
 
 pub(crate) fn kubelet(install: &Install, host: &Host) -> Result<Step> {
-    let step = Step::on(&host.name, kubelet_step(host))
+    let step = Step::on(&host.name, kubelet_step(install, host))
         .needs(prerequisites::IMAGES)
         .needs(certificates::ISSUE);
     install.plane.kubelet(install, host, step)
 }
 
 pub(crate) fn kubelet_process(cluster: &Cluster) -> Process {
-    Process::Unit(plane::of(cluster).layout().kubelet_unit.to_owned())
+    Process::Unit(cluster.config.release.deployment.node_package().to_owned())
+}
+
+/// A static pod's wait also ends when its kubelet keeps crashing.
+pub(crate) fn behind_kubelet(cluster: &Cluster, host: &Host, wait: Holds) -> Holds {
+    if plane::of(cluster).layout().static_pods && host.roles.node {
+        wait.served_by(kubelet_process(cluster))
+    } else {
+        wait
+    }
 }
 
 /// Any answer will do: without credentials it is a refusal.
@@ -101,16 +113,16 @@ pub(crate) fn path(host: &Host) -> String {
     format!("/api/v1/nodes/{}", host.node_name)
 }
 
-fn admission(install: &Install, host: &Host) -> Admission {
+fn admission(install: &Install, host: &Host) -> Option<Admission> {
     let layout = install.plane.layout();
-    Admission {
+    layout.static_pods.then(|| Admission {
         requests: layout.signing_requests,
         node: host.node_name.clone(),
         aliases: vec![host.name.to_string(), host.survey.facts.hostname.to_lowercase()],
         bootstrapper: layout.bootstrapper,
         certificate_dir: layout.kubelet_certificates,
         kubelet: kubelet_process(install.cluster),
-    }
+    })
 }
 
 /// A kubelet labels its Node only when it first registers.

@@ -26,7 +26,7 @@ const KEYS: &str = "/var/serving-cert";
 
 fn steps(install: &Install) -> Result<Vec<Step>> {
     let config = &install.cluster.config;
-    if config.release.product != Product::Origin {
+    if config.release.product != Product::OpenShift {
         return Ok(Vec::new());
     }
     let consoles = &config.hosted.consoles;

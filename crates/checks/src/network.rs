@@ -53,7 +53,7 @@ pub(crate) fn name_servers(cluster: &Cluster, host: &Host) -> Vec<Problem> {
     const RESOLVED: Ipv4Addr = Ipv4Addr::new(127, 0, 0, 53);
     let servers = &host.survey.facts.nameservers;
     let all_local = servers.iter().all(|server| server.is_loopback() && *server != RESOLVED);
-    let applies = cluster.config.release.product == Product::Origin && host.roles.node;
+    let applies = cluster.config.release.product == Product::OpenShift && host.roles.node;
     let problem = |server| {
         Problem::error(
             format!("resolves names only through {server}, which the node's dnsmasq cannot ask"),

@@ -56,7 +56,7 @@ pub(crate) fn package_version(cluster: &Cluster, host: &Host) -> Vec<Problem> {
     }
     let message = format!(
         "has {} {installed} installed, but the inventory asks for {wanted}",
-        cluster.config.release.node_package
+        cluster.config.release.deployment.node_package()
     );
     vec![Problem::error(
         message,

@@ -11,7 +11,7 @@ pub mod variables;
 pub use cluster::{Cluster, Host, Survey};
 pub use config::*;
 pub use finding::{Finding, Severity};
-pub use release::{ControlPlane, Distribution, Needs, Product, Release, Upstream, Version};
+pub use release::*;
 
 #[cfg(test)]
 mod tests;

@@ -205,7 +205,7 @@ async fn survey(config: &Config, host: &HostConfig) -> Result<(Arc<Connection>, 
     let (probe, paths, package) = (
         Probe::new(connection.clone(), None),
         checks::disk_paths(host),
-        [Package::any(config.release.node_package)],
+        [Package::any(config.release.deployment.node_package())],
     );
     let (facts, versions, state, examples) = tokio::join!(
         connection.facts(&paths),

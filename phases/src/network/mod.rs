@@ -23,34 +23,33 @@ pub(crate) const PROXY_HEALTH_PORT: u16 = 10256;
 
 fn steps(install: &Install) -> Result<Vec<Step>> {
     let Install { cluster, plane, .. } = install;
-    let Services { objects, switch, proxy, dns } = plane.services(install)?;
+    let services = plane.services(install)?;
     let mode = cluster.config.network.mode;
-    let is_routed = mode == PodNetwork::Routed;
     let mut steps = match mode {
         PodNetwork::Sdn => sdn::steps(cluster),
         PodNetwork::Routed => routed::steps(install),
         PodNetwork::None => Vec::new(),
     };
     for host in cluster.nodes() {
-        let step = Step::on(&host.name, READY)
-            .needs(nodes::REGISTER)
-            .needs(prerequisites::NODE_IMAGES)
-            .needs_all(SERVICES);
-        let mut step = step.until(Rollout::on(&proxy, &host.node_name));
-        if let Some(switch) = &switch {
-            step = step
-                .with_all([switch, &proxy].map(|pods| CurrentPod::on(pods, &host.node_name)))
-                .until(Rollout::on(switch, &host.node_name));
+        let mut step =
+            Step::on(&host.name, READY).needs(nodes::REGISTER).needs(prerequisites::NODE_IMAGES);
+        if let Some(Services { switch, proxy, .. }) = &services {
+            step = step.needs_all(SERVICES).until(Rollout::on(proxy, &host.node_name));
+            if let Some(switch) = switch {
+                step = step
+                    .with_all([switch, proxy].map(|pods| CurrentPod::on(pods, &host.node_name)))
+                    .until(Rollout::on(switch, &host.node_name))
+                    .until(sdn::serves());
+            }
         }
         steps.push(match mode {
-            PodNetwork::Sdn => {
-                step.needs(sdn::SUBNET).until(sdn::serves()).until(node_ready(cluster, host))
-            }
+            PodNetwork::Sdn => step.needs(sdn::SUBNET).until(node_ready(cluster, host)),
             PodNetwork::Routed => step.needs(routed::ROUTES).until(node_ready(cluster, host)),
             // A node is Ready only once the operator has brought a network.
             PodNetwork::None => step,
         });
     }
+    let Some(Services { objects, switch, proxy, dns }) = services else { return Ok(steps) };
     // The proxy reads its node's configuration, so it is replaced only once that is written.
     steps.insert(
         0,
@@ -66,7 +65,7 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
         let (step, rollout) =
             (Step::on_cluster(DNS).needs_all(SERVICES).follows(READY), Rollout::of(&servers));
         let step = step.with_all(objects).with(servers);
-        steps.push(if is_routed { step.until(rollout) } else { step });
+        steps.push(if mode == PodNetwork::Routed { step.until(rollout) } else { step });
     }
     Ok(steps)
 }

@@ -5,14 +5,14 @@ mod common;
 mod kubernetes;
 mod openshift;
 
-use cluster::{Cluster, ControlPlane, Host, NamedCertificate, Repository, SdnPlugin};
+use cluster::{Cluster, ControlPlane, Finding, Host, NamedCertificate, Repository, SdnPlugin};
 pub(crate) use common::kubelet_server;
 use engine::{Step, StepName};
 use jiff::Timestamp;
 use resources::{
     Result,
     api::Object,
-    system::{Holds, Package, Port, Process, Runtime, StaticPod},
+    system::{File, Holds, Package, Port, Process, Runtime, Service, StaticPod},
 };
 
 use serde_json::Value;
@@ -25,23 +25,28 @@ use crate::{
 pub(crate) fn of(cluster: &Cluster) -> &'static dyn Plane {
     match &cluster.config.release.control_plane {
         ControlPlane::Upstream(upstream) => upstream,
-        ControlPlane::OpenShiftStaticPods => &openshift::OpenShift,
+        ControlPlane::OpenShiftUnits(_) | ControlPlane::OpenShiftStaticPods => {
+            openshift::of(cluster)
+        }
     }
 }
 
-pub(crate) const LAYOUTS: [&Layout; 2] = [&openshift::LAYOUT, &kubernetes::LAYOUT];
+pub(crate) const LAYOUTS: [&Layout; 3] = [&openshift::PODS, &openshift::UNITS, &kubernetes::LAYOUT];
 
 /// Names and paths that shared phases need.
 pub(crate) struct Layout {
     /// Names the files in `sysctl.d` and `modules-load.d`.
     pub(crate) product: &'static str,
+    /// The releases that are laid out so, as a sentence names them.
+    pub(crate) releases: &'static str,
+    /// Whether the control plane runs in static pods, and kubelets ask for their certificates.
+    pub(crate) static_pods: bool,
     /// Whether a host that runs no firewall is given one.
     pub(crate) installs_firewall: bool,
     /// The path at which an API server says `ok` while it should be sent requests.
     pub(crate) api_health: &'static str,
     /// A node's copy of the cluster's CA.
     pub(crate) node_ca: &'static str,
-    pub(crate) kubelet_unit: &'static str,
     pub(crate) kubelet_kubeconfig: &'static str,
     /// The file from which [`Plane::installed_runtime`] reads.
     pub(crate) kubelet_config: &'static str,
@@ -89,8 +94,23 @@ pub(crate) struct InstalledSdn {
 /// A server of the control plane on one master.
 pub(crate) struct Component {
     pub(crate) step: StepName,
-    pub(crate) pod: StaticPod,
+    pub(crate) server: Server,
     pub(crate) healthy: Holds,
+}
+
+pub(crate) enum Server {
+    Pod(StaticPod),
+    /// With its unit file and settings.
+    Unit(Vec<File>, Service),
+}
+
+impl Server {
+    pub(crate) fn add_to(self, step: Step) -> Step {
+        match self {
+            Self::Pod(pod) => step.with(pod),
+            Self::Unit(files, service) => step.with_all(files).with(service),
+        }
+    }
 }
 
 /// What gives pods their services and names.
@@ -115,6 +135,17 @@ pub(crate) trait Plane: Sync {
     fn installed_runtime(&self, _kubelet_config: &[u8]) -> Option<Runtime> {
         None
     }
+    fn kubelet_kubeconfig(&self, _host: &Host) -> String {
+        self.layout().kubelet_kubeconfig.to_owned()
+    }
+    /// The files from which [`Plane::other_install`] reads. Packages bring some of them.
+    fn service_settings(&self) -> Vec<String> {
+        Vec::new()
+    }
+    /// Whether the host runs another release or edition than the inventory's, or in another way.
+    fn other_install(&self, _cluster: &Cluster, _host: &Host, _stored: &Stored) -> Option<Finding> {
+        None
+    }
 
     // prerequisites
     fn repositories(&self, cluster: &Cluster, host: &Host) -> Vec<Repository>;
@@ -131,7 +162,8 @@ pub(crate) trait Plane: Sync {
     fn runtime(&self, cluster: &Cluster, host: &Host) -> Option<Runtime>;
     /// What holds each pod's namespaces.
     fn sandbox_image(&self, cluster: &Cluster) -> String;
-    fn master_images(&self, cluster: &Cluster) -> Vec<String>;
+    /// What the host's own servers and its kubelet need, but for etcd.
+    fn server_images(&self, cluster: &Cluster, host: &Host) -> Vec<String>;
     /// What the pods on every node need.
     fn node_images(&self, cluster: &Cluster) -> Vec<String>;
 
@@ -151,6 +183,10 @@ pub(crate) trait Plane: Sync {
         settings: &[(&str, String)],
         step: Step,
     ) -> Result<Step>;
+    /// Whether the member is the system's own package, and not an image.
+    fn etcd_is_packaged(&self, _host: &Host) -> bool {
+        false
+    }
     fn etcd_process(&self, cluster: &Cluster, host: &Host) -> Process;
 
     // masters
@@ -171,5 +207,6 @@ pub(crate) trait Plane: Sync {
     fn mark_node(&self, _cluster: &Cluster, _host: &Host, _node: &mut Value) {}
 
     // network
-    fn services(&self, install: &Install) -> Result<Services>;
+    /// `None` where each node's own process does this work.
+    fn services(&self, install: &Install) -> Result<Option<Services>>;
 }

@@ -41,7 +41,8 @@ pub(super) fn packages(install: &Install, host: &Host) -> Vec<Package> {
 }
 
 pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Step {
-    let is_live = host.survey.installed_version.is_some();
+    let is_live = host.survey.installed_version.is_some()
+        || (host.survey.managed && host.config.containers.is_some());
     let ports = ports(install, host);
     let trusted =
         Vec::from_iter(host.roles.node.then(|| install.cluster.config.network.pods.to_string()));

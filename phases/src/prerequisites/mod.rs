@@ -1,7 +1,9 @@
 //! Makes each host ready on its own, without waiting for any other.
 
 mod firewall;
+mod packages;
 mod runtime;
+mod system;
 
 use std::collections::HashSet;
 
@@ -10,7 +12,7 @@ use engine::{Step, StepName};
 use host::sh;
 use resources::{
     Result,
-    system::{Command, File, Image, Package, Packages, RegistryAnswers, Runtime, Sysctl},
+    system::{Command, File, Image, RegistryAnswers, Runtime, Sysctl},
 };
 
 use crate::{Install, Phase, formats};
@@ -41,7 +43,7 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
     let mut steps = Vec::new();
     for host in &cluster.hosts {
         steps.push(registries(install, host));
-        steps.push(packages(install, host).needs(REGISTRIES));
+        steps.push(packages::describe(install, host).needs(REGISTRIES));
         steps.push(firewall::describe(
             install,
             host,
@@ -99,21 +101,6 @@ fn registries(install: &Install, host: &Host) -> Step {
     })
 }
 
-fn packages(install: &Install, host: &Host) -> Step {
-    let Install { cluster, plane, .. } = install;
-    let defaults = plane.repositories(cluster, host);
-    // Written even when empty, so that a repository that left the inventory leaves the host.
-    let repositories = File::new(
-        "/etc/yum.repos.d/install.repo",
-        formats::repositories(defaults.iter().chain(&host.config.repositories)),
-    );
-    let mut packages = plane.packages(cluster, host);
-    packages.extend(host.roles.balancer.then(|| Package::any("haproxy")));
-    packages.extend(crate::nfs::package(cluster, host));
-    packages.extend(firewall::packages(install, host));
-    Step::on(&host.name, PACKAGES).with(repositories.private_if_needed()).with(Packages(packages))
-}
-
 fn kernel(install: &Install, host: &Host) -> Step {
     let (product, os) = (install.plane.layout().product, &host.survey.facts.os);
     let settings = SYSCTLS.map(|Sysctl { key, value }| format!("{key} = {value}"));
@@ -144,12 +131,12 @@ fn kernel(install: &Install, host: &Host) -> Step {
         .with_all(SYSCTLS)
 }
 
-/// What the kubelet and the static pods need.
+/// What the host's own servers need.
 fn images(install: &Install, host: &Host) -> Vec<String> {
     let Install { cluster, plane, .. } = install;
-    let mut images = vec![plane.sandbox_image(cluster)];
-    images.extend(host.roles.etcd.then(|| cluster.config.software.etcd_image.clone()));
-    images.extend(host.roles.master.then(|| plane.master_images(cluster)).into_iter().flatten());
+    let mut images = plane.server_images(cluster, host);
+    let runs_etcd = host.roles.etcd && !plane.etcd_is_packaged(host);
+    images.extend(runs_etcd.then(|| cluster.config.software.etcd_image.clone()));
     images
 }
 

@@ -20,7 +20,7 @@ const REMOVE: StepName = StepName::new(PHASE.name, "remove");
 
 fn steps(install: &Install) -> Result<Vec<Step>> {
     let config = &install.cluster.config;
-    if config.release.product != Product::Origin {
+    if config.release.product != Product::OpenShift {
         return Ok(Vec::new());
     }
     let mut steps = catalog::steps(install)?;

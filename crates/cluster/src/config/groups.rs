@@ -56,17 +56,24 @@ fn group(item: &Value) -> Result<NodeGroup, String> {
             parsed.ok_or_else(|| format!("has the label {label}, which is not KEY=VALUE"))?.0,
         );
     }
-    let edit = |edit: &Value| match (edit["key"].as_str(), edit.get("value"), edit.get("action")) {
-        (Some(key), Some(value), None) if !key.contains('[') && key.split('.').count() <= 16 => {
-            Ok((key.split('.').map(str::to_owned).collect(), value.clone()))
-        }
-        _ => Err("has an edit that is not a `key` of dotted field names with a `value`".to_owned()),
-    };
     Ok(NodeGroup {
         name,
         labels,
-        edits: list("edits")?.iter().map(edit).collect::<Result<_, _>>()?,
+        edits: list("edits")?
+            .iter()
+            .map(edit)
+            .collect::<Result<_, _>>()
+            .map_err(|why| format!("has an edit that {why}"))?,
     })
+}
+
+pub(super) fn edit(edit: &Value) -> Result<(Vec<String>, Value), String> {
+    match (edit["key"].as_str(), edit.get("value"), edit.get("action")) {
+        (Some(key), Some(value), None) if !key.contains('[') && key.split('.').count() <= 16 => {
+            Ok((key.split('.').map(str::to_owned).collect(), value.clone()))
+        }
+        _ => Err("is not a `key` of dotted field names with a `value`".to_owned()),
+    }
 }
 
 pub(super) fn of_host(vars: Vars, roles: Roles, groups: &[NodeGroup]) -> Option<NodeGroup> {
@@ -93,7 +100,7 @@ pub(super) fn of_host(vars: Vars, roles: Roles, groups: &[NodeGroup]) -> Option<
     if vars.location(&NODE_GROUP).is_none() {
         let by_role = if roles.master { "node-config-master" } else { "node-config-compute" };
         let default = groups.iter().find(|group| group.name == by_role);
-        if default.is_some() && vars.product != Some(Product::Origin) {
+        if default.is_some() && vars.product != Some(Product::OpenShift) {
             return default.cloned();
         }
         let finding = Finding::error("node_group", format!("{host} has no {NODE_GROUP}"));

@@ -5,8 +5,10 @@ use std::{collections::BTreeMap, fmt, net::Ipv4Addr};
 use host::{HostName, Target};
 use inventory::{Location, Value};
 
-use super::{Login, NodeGroup, Repository, connection, groups};
-use crate::{Finding, Product, variables::*};
+use super::{
+    Containers, Login, NodeConfig, NodeGroup, PackageConfig, RuntimeConfig, Software, connection,
+};
+use crate::variables::*;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Roles {
@@ -55,28 +57,14 @@ pub struct HostConfig {
     pub public_hostname: Option<String>,
     pub public_ip: Option<Ipv4Addr>,
     pub node: Option<NodeConfig>,
-    pub repositories: Vec<Repository>,
+    /// Set where OpenShift's own services run in containers, and not from packages.
+    pub containers: Option<Containers>,
+    pub packages: PackageConfig,
     pub runtime: RuntimeConfig,
     pub firewall: FirewallChoice,
     pub network: super::HostNetwork,
     disabled_checks: Vec<String>,
     pub thresholds: Thresholds,
-}
-
-#[derive(Clone, Debug)]
-pub struct NodeConfig {
-    pub group: NodeGroup,
-    pub schedulable: Option<bool>,
-}
-
-#[derive(Clone, Debug)]
-pub struct RuntimeConfig {
-    pub crio: bool,
-    pub settings: Settings,
-    pub docker_options: String,
-    pub insecure_registries: Vec<String>,
-    pub additional_registries: Vec<String>,
-    pub blocked_registries: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,8 +85,13 @@ pub struct Thresholds {
 }
 
 impl HostConfig {
-    pub(super) fn read(vars: Vars, roles: Roles, login: &Login, node_groups: &[NodeGroup]) -> Self {
-        let group = if roles.node { groups::of_host(vars, roles, node_groups) } else { None };
+    pub(super) fn read(
+        vars: Vars,
+        roles: Roles,
+        login: &Login,
+        node_groups: &[NodeGroup],
+        software: Option<&Software>,
+    ) -> Self {
         Self {
             target: connection::read(vars, login),
             location: vars.host.location.clone(),
@@ -108,8 +101,9 @@ impl HostConfig {
             etcd_ip: vars.get(&ETCD_IP),
             public_hostname: vars.get(&PUBLIC_HOSTNAME).map(|name| name.0),
             public_ip: vars.get(&PUBLIC_IP),
-            node: group.map(|group| NodeConfig { group, schedulable: vars.get(&SCHEDULABLE) }),
-            repositories: vars.each(&ADDITIONAL_REPOS, Repository::read).unwrap_or_default(),
+            node: if roles.node { NodeConfig::read(vars, roles, node_groups) } else { None },
+            containers: software.and_then(|software| Containers::read(vars, software)),
+            packages: PackageConfig::read(vars),
             runtime: RuntimeConfig::read(vars),
             firewall: match (vars.get(&FIREWALL), vars.get(&USE_FIREWALLD)) {
                 (Some(false), _) => FirewallChoice::Unmanaged,
@@ -132,36 +126,6 @@ impl HostConfig {
 
     pub fn name(&self) -> &HostName {
         &self.target.name
-    }
-}
-
-impl RuntimeConfig {
-    fn read(vars: Vars) -> Self {
-        let list = |variable| vars.get::<List>(variable).unwrap_or_default().0;
-        let (crio, mut insecure_registries) =
-            (vars.get(&USE_CRIO).unwrap_or(false), list(&INSECURE_REGISTRIES));
-        if vars.product == Some(Product::Kubernetes) {
-            let is_host = |registry: &String| {
-                DnsName::parse(registry.split(':').next().unwrap_or_default()).is_some()
-                    && !registry.contains('/')
-            };
-            for other in insecure_registries.extract_if(.., |registry| !is_host(registry)) {
-                let message = format!(
-                    "{other} in {INSECURE_REGISTRIES} is not acted on: only Docker takes more than HOST:PORT"
-                );
-                vars.report(&INSECURE_REGISTRIES, Finding::warning("unsupported", message));
-            }
-        } else if crio {
-            vars.reject(&USE_CRIO, "asks for CRI-O, which install does not support for OpenShift");
-        }
-        Self {
-            crio,
-            settings: vars.get(&RUNTIME_SETTINGS).unwrap_or_default(),
-            docker_options: vars.get(&DOCKER_OPTIONS).unwrap_or_default(),
-            insecure_registries,
-            additional_registries: list(&ADDITIONAL_REGISTRIES),
-            blocked_registries: list(&BLOCKED_REGISTRIES),
-        }
     }
 }
 

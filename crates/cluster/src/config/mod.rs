@@ -8,6 +8,9 @@ mod groups;
 mod hosted;
 mod hosts;
 mod network;
+mod node;
+mod packages;
+mod runtime;
 mod software;
 mod topology;
 
@@ -16,13 +19,16 @@ pub use connection::Login;
 pub use fields::Count;
 pub use groups::NodeGroup;
 pub use hosted::*;
-pub use hosts::{FirewallChoice, HostConfig, NodeConfig, Roles, RuntimeConfig, Thresholds};
+pub use hosts::{FirewallChoice, HostConfig, Roles, Thresholds};
 use inventory::Inventory;
 pub use network::*;
-pub use software::{Repository, Software};
+pub use node::{Containers, NodeConfig};
+pub use packages::*;
+pub use runtime::*;
+pub use software::Software;
 
 use crate::{
-    Finding, Release, Severity,
+    Deployment, Finding, Release, Severity, Version,
     variables::{DEBUG_LEVEL, Findings, Vars, audit},
 };
 
@@ -50,31 +56,54 @@ impl Config {
         }
         let members = topology::read(inventory, &findings);
         // What concerns the whole cluster is read as the first master sees it.
-        let vars = members.iter().find(|(_, roles)| roles.master).map(|&(host, _)| {
-            let vars = Vars { inventory, host, findings: &findings, product: None };
-            Vars { product: software::product(vars), ..vars }
+        let master = members.iter().find(|(_, roles)| roles.master);
+        let chosen = master.map(|&(host, _)| {
+            software::choose(Vars {
+                inventory,
+                host,
+                findings: &findings,
+                product: None,
+                release: None,
+            })
         });
-        let config = vars.and_then(|vars| Self::read_all(vars, &members, login));
-        audit(inventory, vars.and_then(|vars| vars.product), &findings);
+        let config =
+            chosen.and_then(|(vars, version)| Self::read_all(vars, version, &members, login));
+        audit(inventory, chosen.and_then(|(vars, _)| vars.release), &findings);
         let findings = findings.into_vec();
         (config.filter(|_| !findings.iter().any(Finding::is_error)), findings)
     }
 
-    fn read_all(vars: Vars, members: &[(&inventory::Host, Roles)], login: &Login) -> Option<Self> {
-        let software = Software::read(vars);
-        let release =
-            software.as_ref().map_or(crate::release::RELEASES.first()?, |(release, _)| release);
-        let node_groups = groups::read(vars);
-        let hosts: Vec<_> = members
+    fn read_all(
+        vars: Vars,
+        version: Option<Version>,
+        members: &[(&inventory::Host, Roles)],
+        login: &Login,
+    ) -> Option<Self> {
+        let software = vars
+            .release
+            .zip(version)
+            .map(|(release, version)| Software::read(vars, release, version));
+        // Without a release, the other faults are still worth finding.
+        let release = vars.release.or(Release::of(Deployment::Origin).last())?;
+        topology::check_masters(vars, members);
+        let node_groups = if release.units().is_some() { Vec::new() } else { groups::read(vars) };
+        let mut hosts: Vec<_> = members
             .iter()
             .map(|&(host, roles)| {
-                HostConfig::read(Vars { host, ..vars }, roles, login, &node_groups)
+                HostConfig::read(
+                    Vars { host, ..vars },
+                    roles,
+                    login,
+                    &node_groups,
+                    software.as_ref(),
+                )
             })
             .collect();
+        node::assign_roles(vars, &mut hosts);
         let network = Network::read(vars, hosts.iter().filter(|host| host.roles.node).count());
         let (proxy, api) = (Proxy::read(vars), Api::read(vars, release, &hosts, &network));
         let (lifetimes, log_level) = (Lifetimes::read(vars), vars.get(&DEBUG_LEVEL).unwrap_or(2));
-        let (_, software) = software?;
+        let software = software?;
         let hosted = Hosted::read(hosted::Context {
             vars,
             hosts: &hosts,

@@ -1,11 +1,16 @@
 //! The release, and where its packages and images come from.
 
-use inventory::Value;
+use crate::{ControlPlane, Deployment, Finding, Product, Release, Upstream, Version, variables::*};
 
-use crate::{ControlPlane, Finding, Product, Release, Upstream, Version, variables::*};
-
-/// Where OKD has published its own images, and nobody else's.
-const OKD_HOMES: [&str; 3] = ["quay.io/openshift/", "docker.io/openshift/", "openshift/"];
+/// Where OpenShift's makers have published its images, and nobody else's.
+const HOMES: [&str; 6] = [
+    "quay.io/openshift/",
+    "docker.io/openshift/",
+    "openshift/",
+    "registry.redhat.io/openshift3/",
+    "registry.access.redhat.com/openshift3/",
+    "openshift3/",
+];
 
 #[derive(Clone, Debug)]
 pub struct Software {
@@ -17,32 +22,26 @@ pub struct Software {
     tag: String,
     pub etcd_image: String,
     coredns_image: Option<String>,
-    /// Whether to add the projects' own repositories.
-    pub default_repositories: bool,
     /// The inventory leaves the patch release to us, and packages and images must agree on it.
     floating: bool,
 }
 
-/// A section of a yum `.repo` file.
-#[derive(Clone, Debug)]
-pub struct Repository {
-    pub id: String,
-    pub options: Vec<(String, String)>,
-}
-
-pub(super) fn product(vars: Vars) -> Option<Product> {
+/// Adds the product and the release to `vars`, as far as they can be told.
+pub(super) fn choose(vars: Vars) -> (Vars, Option<Version>) {
     if vars.location(&DEPLOYMENT_TYPE).is_none() {
         let finding =
             Finding::error("variable", format!("{DEPLOYMENT_TYPE} is not set for the masters"));
         vars.findings
             .push(finding.help("set it under [OSEv3:vars], with masters among [OSEv3:children]"));
     }
-    vars.get(&DEPLOYMENT_TYPE)
+    let Some(deployment) = vars.get(&DEPLOYMENT_TYPE) else { return (vars, None) };
+    let vars = Vars { product: Some(deployment.product()), ..vars };
+    let (release, version) = release(vars, deployment).unzip();
+    (Vars { release, ..vars }, version)
 }
 
 impl Software {
-    pub(super) fn read(vars: Vars) -> Option<(&'static Release, Self)> {
-        let (release, mut version) = release(vars, vars.product?)?;
+    pub(super) fn read(vars: Vars, release: &Release, mut version: Version) -> Self {
         let named_patch = version.patch;
         if let ControlPlane::Upstream(upstream) = release.control_plane {
             version.patch = named_patch.or(Some(upstream.patch));
@@ -59,23 +58,17 @@ impl Software {
         }
         let pinned =
             word(&PKG_VERSION).map(|version| version.trim_matches(['-', '*', '.']).to_owned());
-        let software = Self {
+        Self {
             package_version: pinned.unwrap_or_else(|| version.to_string()),
             tag: word(&IMAGE_TAG).unwrap_or_else(|| format!("v{version}")),
             etcd_image: word(&ETCD_IMAGE).unwrap_or_else(|| etcd_image(release, format.as_deref())),
             is_mirrored: format.as_ref().is_some_and(|format| {
-                format != release.image_format
-                    && !OKD_HOMES.iter().any(|home| format.starts_with(home))
+                format != release.image_format && !HOMES.iter().any(|home| format.starts_with(home))
             }),
             format: format.unwrap_or_else(|| release.image_format.to_owned()),
             coredns_image: word(&COREDNS_IMAGE),
-            default_repositories: vars
-                .get(&ORIGIN_REPO)
-                .or(vars.get(&UPSTREAM_REPOS))
-                .unwrap_or(true),
             floating: version.patch != named_patch,
-        };
-        Some((release, software))
+        }
     }
 
     /// Stays with the installed patch release, unless the inventory names one.
@@ -92,6 +85,16 @@ impl Software {
 
     pub fn image(&self, component: &str) -> String {
         self.tagged(component, &self.tag)
+    }
+
+    pub fn tag(&self) -> &str {
+        &self.tag
+    }
+
+    /// An image in the same folder as the others, whose name does not follow their format.
+    pub(super) fn beside(&self, name: &str) -> String {
+        let named = self.format.split("${component}").next().unwrap_or_default();
+        format!("{}{name}", named.trim_end_matches(|c| c != '/'))
     }
 
     /// An image that has versions of its own.
@@ -155,7 +158,7 @@ fn etcd_image(release: &Release, mirror: Option<&str>) -> String {
         ControlPlane::Upstream(_) => {
             Some(expand(mirror?, "etcd", release.etcd_image.rsplit_once(':')?.1))
         }
-        ControlPlane::OpenShiftStaticPods => {
+        ControlPlane::OpenShiftUnits(_) | ControlPlane::OpenShiftStaticPods => {
             let registry = mirror?.rsplitn(3, '/').last().filter(|host| host.contains('.'))?;
             Some(format!("{registry}/{}", release.etcd_image.split_once('/')?.1))
         }
@@ -163,9 +166,9 @@ fn etcd_image(release: &Release, mirror: Option<&str>) -> String {
     mirrored().unwrap_or_else(|| release.etcd_image.to_owned())
 }
 
-fn release(vars: Vars, product: Product) -> Option<(&'static Release, Version)> {
-    let named = match product {
-        Product::Origin => &RELEASE,
+fn release(vars: Vars, deployment: Deployment) -> Option<(&'static Release, Version)> {
+    let named = match deployment.product() {
+        Product::OpenShift => &RELEASE,
         Product::Kubernetes => &KUBERNETES_VERSION,
     };
     let implied = [&PKG_VERSION, &IMAGE_TAG].map(|variable| {
@@ -181,7 +184,7 @@ fn release(vars: Vars, product: Product) -> Option<(&'static Release, Version)> 
             (Version { patch: None, ..*version }, vars.location(variable))
         }
         (None, None) => {
-            let newest = Release::of(product).last()?;
+            let newest = Release::of(deployment).last()?;
             vars.findings.push(Finding::note(
                 "release",
                 format!("{named} is not set, so {newest}, the newest, is installed"),
@@ -194,42 +197,13 @@ fn release(vars: Vars, product: Product) -> Option<(&'static Release, Version)> 
     {
         vars.reject(variable, format!("is of {other}, but the release is {version}"));
     }
-    let release = Release::of(product).find(|release| release.minor == version.minor);
+    let release = Release::of(deployment).find(|release| release.minor == version.minor);
     if release.is_none() {
         let known: Vec<_> =
-            Release::of(product).map(|release| release.version().to_string()).collect();
+            Release::of(deployment).map(|release| release.version().to_string()).collect();
         let finding =
-            Finding::error("release", format!("install does not support {product} {version}"));
+            Finding::error("release", format!("install does not support {deployment} {version}"));
         vars.findings.push(finding.help(format!("it installs {}", known.join(", "))).at(location));
     }
     Some((release?, version))
-}
-
-impl Repository {
-    pub(super) fn read(item: &Value) -> Result<Self, String> {
-        let is_name = |text: &str| {
-            !text.is_empty()
-                && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:".contains(c))
-        };
-        let id = item["id"].as_str().or(item["name"].as_str()).filter(|id| is_name(id));
-        let id = id.ok_or("needs an `id` of letters, digits, `-`, `_` and `.`")?.to_owned();
-        if ["baseurl", "mirrorlist", "metalink"].iter().all(|key| item[key].is_null()) {
-            return Err("has no `baseurl`".into());
-        }
-        let mut options = Vec::new();
-        for (key, value) in item.as_object().into_iter().flatten().filter(|(key, _)| *key != "id") {
-            let value = text(value).filter(|_| is_name(key));
-            options.push((
-                key.clone(),
-                value
-                    .ok_or_else(|| format!("has an option `{key}` that is not one line of text"))?,
-            ));
-        }
-        for (key, default) in [("name", id.as_str()), ("enabled", "1"), ("gpgcheck", "1")] {
-            if item[key].is_null() {
-                options.push((key.to_owned(), default.to_owned()));
-            }
-        }
-        Ok(Self { id, options })
-    }
 }

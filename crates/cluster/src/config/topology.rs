@@ -5,7 +5,10 @@ use std::collections::HashMap;
 use inventory::{Host, Inventory};
 
 use super::Roles;
-use crate::{Finding, variables::Findings};
+use crate::{
+    Finding,
+    variables::{Findings, Vars},
+};
 
 pub(super) fn read<'a>(inventory: &'a Inventory, findings: &Findings) -> Vec<(&'a Host, Roles)> {
     let (masters, mut etcd) = (inventory.group("masters"), inventory.group("etcd"));
@@ -72,14 +75,18 @@ pub(super) fn read<'a>(inventory: &'a Inventory, findings: &Findings) -> Vec<(&'
                 .at(&host.location),
         );
     }
-    for (host, _) in members.iter().filter(|(_, roles)| roles.master && !roles.node) {
-        let finding =
-            Finding::error("topology", format!("{} is a master, and is not in [nodes]", host.name));
-        findings.push(
-            finding
-                .help("the control plane runs as pods, so every master is a node too")
-                .at(&host.location),
-        );
-    }
     members
+}
+
+pub(super) fn check_masters(vars: Vars, members: &[(&Host, Roles)]) {
+    for (host, _) in members.iter().filter(|(_, roles)| roles.master && !roles.node) {
+        let message = format!("{} is a master, and is not in [nodes]", host.name);
+        let finding = match vars.release.and_then(|release| release.units()) {
+            Some(_) => Finding::warning("topology", message)
+                .help("it cannot reach pods, such as the service catalog's; add it to [nodes]"),
+            None => Finding::error("topology", message)
+                .help("the control plane runs as pods, so every master is a node too"),
+        };
+        vars.findings.push(finding.at(&host.location));
+    }
 }

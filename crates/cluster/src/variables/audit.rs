@@ -8,22 +8,15 @@ use super::{
     Findings, FromVar, honoured,
     others::{OTHERS, RESERVED, Support},
 };
-use crate::{Finding, Product};
+use crate::{Finding, Release};
 
-pub(crate) fn audit(inventory: &Inventory, product: Option<Product>, findings: &Findings) {
+pub(crate) fn audit(inventory: &Inventory, release: Option<&Release>, findings: &Findings) {
     // One finding for each name, or for each add-on however many variables it has.
     let mut told = HashSet::new();
     for var in inventory.assignments() {
         let name = var.name.as_str();
-        if let Some(about) = honoured().find(|about| about.names.contains(&name)) {
-            if let Some((only, product)) = about.only.zip(product)
-                && only != product
-                && told.insert(name)
-            {
-                let finding =
-                    Finding::note("no_effect", format!("{name} has no meaning for {product}"));
-                findings.push(finding.at(&var.location));
-            }
+        let about = honoured().find(|about| about.names.contains(&name));
+        if about.is_some_and(|about| about.applies(release.map(|it| it.product), release)) {
             continue;
         }
         let support = OTHERS
@@ -54,6 +47,9 @@ pub(crate) fn audit(inventory: &Inventory, product: Option<Product>, findings: &
                 (name, finding.help("remove it, if the cluster can do without"))
             }
             None if told.contains(name) => continue,
+            None if let Some(release) = about.and(release) => {
+                (name, Finding::note("no_effect", format!("{name} has no meaning for {release}")))
+            }
             None => match unknown(name) {
                 Some(finding) => (name, finding),
                 None => {

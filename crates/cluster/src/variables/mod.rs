@@ -15,7 +15,7 @@ pub(crate) use types::{FromVar, is_word, structure, text, truth};
 
 use std::marker::PhantomData;
 
-use crate::Product;
+use crate::{Product, Release};
 
 /// An honoured variable, whose value is read as a `T`.
 pub struct Variable<T> {
@@ -30,9 +30,21 @@ pub struct About {
     pub description: &'static str,
     /// The one product for which it has a meaning, if there is only one.
     pub only: Option<Product>,
+    /// The first and the last minor release of OpenShift 3 that have it.
+    minors: (u32, u32),
 }
 
 impl About {
+    /// As far as the two are known.
+    fn applies(&self, product: Option<Product>, release: Option<&Release>) -> bool {
+        let (first, last) = self.minors;
+        let has_it = |release: &Release| {
+            release.product != Product::OpenShift || (first..=last).contains(&release.minor.1)
+        };
+        self.only.zip(product).is_none_or(|(only, product)| only == product)
+            && release.is_none_or(has_it)
+    }
+
     pub fn name(&self) -> &'static str {
         self.names.first().copied().unwrap_or_default()
     }

@@ -1,4 +1,4 @@
-//! The variables that are known and not honoured. The first pattern that matches decides.
+//! The variables that are known and not honoured, or not in this release. The first pattern that matches decides.
 
 #[derive(Clone, Copy)]
 pub(super) enum Support {
@@ -18,7 +18,7 @@ pub(super) const OTHERS: &[(&[&str], Support)] = &[
         &["ansible_python_interpreter", "ansible_ssh_pipelining", "ansible_pipelining"],
         WithoutEffect("no Python runs on the hosts"),
     ),
-    (&["openshift_use_dnsmasq"], WithoutEffect("every OKD 3.11 node runs dnsmasq")),
+    (&["openshift_use_dnsmasq"], WithoutEffect("every OpenShift node runs dnsmasq")),
     (&["openshift_dns_ip"], WithoutEffect("pods ask their node, or the `dnsIP` of its node group")),
     (&["ansible_become_method"], Base("becoming root other than by sudo", &["sudo"])),
     (&["ansible_become_user"], Base("becoming a user other than root", &["root"])),
@@ -53,8 +53,20 @@ pub(super) const OTHERS: &[(&[&str], Support)] = &[
         AddOn("configuring a node outside its node group"),
     ),
     (
-        &["containerized", "openshift_is_atomic", "openshift_use_system_containers"],
-        Base("a containerized or Atomic install", &[]),
+        &["containerized"],
+        WithoutEffect("this release runs its control plane in pods, and its nodes from packages"),
+    ),
+    (&["openshift_set_node_ip"], WithoutEffect("a node is always given its address")),
+    (
+        &[
+            "openshift_is_atomic",
+            "openshift_use_system_containers",
+            "openshift_use_etcd_system_container",
+            "openshift_use_master_system_container",
+            "openshift_use_node_system_container",
+            "openshift_use_openvswitch_system_container",
+        ],
+        Base("system containers or Atomic Host", &[]),
     ),
     (&["openshift_cloudprovider_kind"], Base("a cloud provider", &[])),
     (
@@ -147,6 +159,7 @@ pub(super) const RESERVED: &[&str] = &[
     "ansible_service_broker_",
     "template_service_broker_",
     "install_pod_",
+    "install_node_",
     "install_examples_",
     "kubernetes_",
 ];

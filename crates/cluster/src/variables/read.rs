@@ -5,7 +5,7 @@ use std::{cell::RefCell, collections::HashSet};
 use inventory::{Host, Inventory, Location, Value, Var};
 
 use super::{FromVar, Variable, references};
-use crate::{Finding, Product};
+use crate::{Finding, Product, Release};
 
 /// A group's variable is read once for each of its hosts, and reported once.
 #[derive(Default)]
@@ -35,8 +35,9 @@ pub(crate) struct Vars<'a> {
     pub(crate) inventory: &'a Inventory,
     pub(crate) host: &'a Host,
     pub(crate) findings: &'a Findings,
-    /// Variables that have no meaning for it count as unset.
+    /// Variables that have no meaning for it, or for the release, count as unset.
     pub(crate) product: Option<Product>,
+    pub(crate) release: Option<&'static Release>,
 }
 
 impl<'a> Vars<'a> {
@@ -107,7 +108,7 @@ impl<'a> Vars<'a> {
     }
 
     fn raw<T>(&self, variable: &Variable<T>) -> Option<&'a Var> {
-        if variable.about.only.zip(self.product).is_some_and(|(only, product)| only != product) {
+        if !variable.about.applies(self.product, self.release) {
             return None;
         }
         let set =

@@ -7,7 +7,7 @@ use ipnet::Ipv4Net;
 use serde_json::Map;
 use strum::VariantNames;
 
-use crate::{PodNetwork, Product, StorageKind, Termination, Version};
+use crate::{Deployment, PodNetwork, StorageKind, Termination, Version};
 
 pub(crate) trait FromVar: Sized {
     /// Whether `name=` is a value, rather than a way to leave it unset.
@@ -117,7 +117,7 @@ parsed! {
     Ipv4Addr: "an IPv4 address";
     Ipv4Net: "an IPv4 range such as 10.128.0.0/14";
     Version: "a version such as 3.11";
-    Product: format!("one of: {}", Product::VARIANTS.join(", "));
+    Deployment: format!("one of: {}", Deployment::VARIANTS.join(", "));
     StorageKind: format!("one of: {}", StorageKind::VARIANTS.join(", "));
     Termination: format!("one of: {}", Termination::VARIANTS.join(", "));
     PodNetwork: format!("one of: {}", PodNetwork::VARIANTS.join(", "));

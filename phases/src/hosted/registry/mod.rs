@@ -57,7 +57,7 @@ fn step(install: &Install, registry: &Registry, storage: &Storage) -> Result<Ste
     };
     let settings = settings(install, registry, storage);
     let Flavour { files, mut spec, ports, objects } = match cluster.config.release.product {
-        Product::Origin => openshift::flavour(install, &app, registry, settings)?,
+        Product::OpenShift => openshift::flavour(install, &app, registry, settings)?,
         Product::Kubernetes => distribution::flavour(install, &app, registry, settings)?,
     };
     spec["serviceAccountName"] = ACCOUNT.into();

@@ -60,7 +60,7 @@ pub(super) fn step(install: &Install) -> Result<Step> {
         };
         let certificate = certificate(install, router)?;
         let (objects, draft) = match config.release.product {
-            Product::Origin => haproxy::describe(install, &app, router, &certificate),
+            Product::OpenShift => haproxy::describe(install, &app, router, &certificate),
             Product::Kubernetes => {
                 traefik::describe(install, &app, router, index == 0, &certificate)?
             }
@@ -80,7 +80,7 @@ fn access(install: &Install) -> Vec<Object> {
     let mut namespaces: BTreeSet<_> = accounts.iter().map(|(namespace, _)| *namespace).collect();
     namespaces.retain(|name| *name != "default" && !config.hosted.projects.contains_key(*name));
     let (rules, roles) = match config.release.product {
-        Product::Origin => (haproxy::rules(), &[ROLE, "system:router"][..]),
+        Product::OpenShift => (haproxy::rules(), &[ROLE, "system:router"][..]),
         Product::Kubernetes => (traefik::rules(), &[ROLE][..]),
     };
     let mut all: Vec<_> = namespaces.iter().map(|name| objects::project(name, "")).collect();

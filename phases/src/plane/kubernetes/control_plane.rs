@@ -128,7 +128,7 @@ impl Server<'_> {
         // The helpers sign their own certificates, and serve on loopback alone.
         let url = format!("https://{}:{}{}", self.address, self.port, self.probes[1]);
         let healthy = Holds::answers(self.goal, &url, &["-k"], "^ok$").served_by(pod.process());
-        Ok(Component { step: self.step, pod, healthy })
+        Ok(Component { step: self.step, server: crate::plane::Server::Pod(pod), healthy })
     }
 }
 

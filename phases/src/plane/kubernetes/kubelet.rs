@@ -1,6 +1,6 @@
 //! The kubelet: on a node, or alone on an etcd host, where it only runs the member's pod.
 
-use cluster::{Cluster, Host};
+use cluster::{Cluster, Deployment, Host};
 use engine::Step;
 use resources::{
     Result,
@@ -32,7 +32,7 @@ pub(super) fn bootstrap(install: &Install, host: &Host, step: Step) -> Step {
         path: BOOTSTRAP_KUBECONFIG,
         server: install.cluster.api_url(),
         authority: install.trust.authority(Ca::Cluster).to_owned(),
-        kubelet_unit: LAYOUT.kubelet_unit,
+        kubelet_unit: Deployment::Kubernetes.node_package(),
     };
     step.with_all((!is_seeded(host)).then_some(invitation))
 }
@@ -86,7 +86,8 @@ pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Result<Ste
         .with(Directory::new(MANIFESTS, 0o755))
         .with(File::new(CONFIG, yaml::write(&config)?).mode(0o600))
         .with(File::new(DROP_IN, drop_in));
-    let service = Service::running(LAYOUT.kubelet_unit).restart_on(inputs).disruptive();
+    let service =
+        Service::running(Deployment::Kubernetes.node_package()).restart_on(inputs).disruptive();
     Ok(use_kubelet_seeds(install, host, step)?.with(service))
 }
 

@@ -32,10 +32,11 @@ const OPERATORS: &str = "kubeadm:cluster-admins";
 
 pub(super) const LAYOUT: Layout = Layout {
     product: "kubernetes",
+    releases: "Kubernetes",
+    static_pods: true,
     installs_firewall: false,
     api_health: "/readyz",
     node_ca: "/etc/kubernetes/pki/ca.crt",
-    kubelet_unit: "kubelet",
     kubelet_kubeconfig: kubelet::KUBECONFIG,
     kubelet_config: kubelet::CONFIG,
     kubelet_certificates: "/var/lib/kubelet/pki",
@@ -69,7 +70,7 @@ impl Plane for Upstream {
 
     fn repositories(&self, cluster: &Cluster, host: &Host) -> Vec<Repository> {
         let wanted =
-            cluster.config.software.default_repositories && self.runtime(cluster, host).is_some();
+            host.config.packages.default_repositories && self.runtime(cluster, host).is_some();
         if wanted { software::repositories(cluster, host) } else { Vec::new() }
     }
 
@@ -86,8 +87,10 @@ impl Plane for Upstream {
         cluster.config.software.tagged("pause", self.pause)
     }
 
-    fn master_images(&self, cluster: &Cluster) -> Vec<String> {
-        control_plane::SERVERS.map(|server| cluster.config.software.image(server)).into()
+    fn server_images(&self, cluster: &Cluster, host: &Host) -> Vec<String> {
+        let servers = control_plane::SERVERS.into_iter().filter(|_| host.roles.master);
+        let servers = servers.map(|server| cluster.config.software.image(server));
+        [self.sandbox_image(cluster)].into_iter().chain(servers).collect()
     }
 
     fn node_images(&self, cluster: &Cluster) -> Vec<String> {
@@ -174,13 +177,13 @@ impl Plane for Upstream {
         kubelet::mark(cluster, host, node);
     }
 
-    fn services(&self, install: &Install) -> Result<Services> {
+    fn services(&self, install: &Install) -> Result<Option<Services>> {
         let (objects, proxy) = proxy::objects(install.cluster)?;
-        Ok(Services {
+        Ok(Some(Services {
             objects,
             switch: None,
             proxy,
             dns: Some(coredns::objects(install.cluster, self)),
-        })
+        }))
     }
 }

@@ -1,14 +1,14 @@
-//! An etcd member: a static pod on a node, and the system's own package anywhere else.
+//! An etcd member: the system's own package, a container under systemd, or a static pod.
 
 use cluster::Host;
 use engine::Step;
 use resources::{
     Result,
-    system::{Directory, File, Process, Runtime, Service},
+    system::{Directory, File, Process, Service},
 };
 use serde_json::json;
 
-use super::{LAYOUT, master::static_pod};
+use super::{OpenShift, PODS, pods::master::static_pod, runtime, units::Unit};
 use crate::{
     Install,
     etcd::{DATA_DIR, key_files},
@@ -16,43 +16,77 @@ use crate::{
     pod::{Access, HostPaths},
 };
 
-pub(super) fn user(host: &Host) -> &'static str {
-    if host.roles.node { "root" } else { "etcd" }
+const CONTAINER: &str = "etcd_container";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Way {
+    Package,
+    Container,
+    Pod,
 }
 
-pub(super) fn process(host: &Host) -> Process {
-    if host.roles.node {
-        Process::Pod { runtime: Runtime::Docker, name: format!("master-etcd-{}", host.node_name) }
-    } else {
-        Process::Unit("etcd".into())
+impl Way {
+    pub(super) fn of(plane: OpenShift, host: &Host) -> Self {
+        match plane {
+            OpenShift::Pods if host.roles.node => Self::Pod,
+            _ if host.config.containers.is_some() => Self::Container,
+            _ => Self::Package,
+        }
     }
+
+    pub(super) fn process(self, host: &Host) -> Process {
+        match self {
+            Self::Package => Process::Unit("etcd".into()),
+            Self::Container => Process::Unit(CONTAINER.into()),
+            Self::Pod => Process::Pod {
+                runtime: runtime::of(host),
+                name: format!("master-etcd-{}", host.node_name),
+            },
+        }
+    }
+}
+
+pub(super) fn user(is_packaged: bool) -> &'static str {
+    if is_packaged { "etcd" } else { "root" }
 }
 
 pub(super) fn member(
     install: &Install,
     host: &Host,
+    way: Way,
     settings: &[(&str, String)],
     step: Step,
 ) -> Result<Step> {
-    let variables = settings
-        .iter()
-        .map(|(flag, value)| (format!("ETCD_{}", flag.to_uppercase().replace('-', "_")), value));
-    let inputs = key_files(&LAYOUT).into_iter().chain([LAYOUT.etcd_settings.to_owned()]);
+    let image = &install.cluster.config.software.etcd_image;
+    let variable = |(flag, value): &(&str, String)| {
+        (format!("ETCD_{}", flag.to_uppercase().replace('-', "_")), value.clone())
+    };
+    let variables: Vec<_> = settings.iter().map(variable).collect();
+    let inputs = key_files(&PODS).into_iter().chain([PODS.etcd_settings.to_owned()]);
     let step = step
-        .with(Directory::new(DATA_DIR, 0o700).owner(user(host)))
-        .with(File::new(LAYOUT.etcd_settings, formats::environment(variables)))
+        .with(Directory::new(DATA_DIR, 0o700).owner(user(way == Way::Package)))
+        .with(File::new(PODS.etcd_settings, formats::environment(variables.clone())))
         .with(File::new("/etc/profile.d/etcdctl.sh", include_str!("assets/etcdctl.sh")));
-    if !host.roles.node {
-        return Ok(
+    Ok(match way {
+        Way::Package => {
             step.with(Service::running("etcd").restart_on(inputs).without_waiting().disruptive())
-        );
-    }
-    // No liveness probe: a member looks dead when its peers are, and a restart would not help.
-    let container = json!({
-        "image": install.cluster.config.software.etcd_image,
-        "workingDir": DATA_DIR,
-        "command": ["/bin/sh", "-c", format!("set -a; . {}; exec etcd", LAYOUT.etcd_settings)],
-    });
-    let paths = HostPaths(&[("/etc/etcd", Access::Read), (DATA_DIR, Access::Write)]);
-    Ok(step.with(static_pod(host, "etcd", "etcd.yaml", container, &paths)?.restart_on(inputs)))
+        }
+        Way::Container => {
+            let unit = Unit::new(CONTAINER, "etcd", PODS.etcd_settings, ["etcd"])
+                .in_container(image, &["--security-opt=label=disable"])
+                .mounting(["/etc/etcd:ro", DATA_DIR])
+                .passing(variables.into_iter().map(|(name, _)| name));
+            step.with(unit.file()).with(unit.service().restart_on(inputs))
+        }
+        Way::Pod => {
+            // No liveness probe: a member looks dead when its peers are, and a restart would not help.
+            let container = json!({
+                "image": image,
+                "workingDir": DATA_DIR,
+                "command": ["/bin/sh", "-c", format!("set -a; . {}; exec etcd", PODS.etcd_settings)],
+            });
+            let paths = HostPaths(&[("/etc/etcd", Access::Read), (DATA_DIR, Access::Write)]);
+            step.with(static_pod(host, "etcd", "etcd.yaml", container, &paths)?.restart_on(inputs))
+        }
+    })
 }

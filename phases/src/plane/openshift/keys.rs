@@ -5,9 +5,9 @@ use jiff::Timestamp;
 use pki::{AuthoritySpec, KeyKind, Name, Subject, Usage};
 use serde_json::json;
 
-use super::{LAYOUT, MASTER};
+use super::{MASTER, PODS};
 use crate::{
-    plane::common::{api_names, kubelet_seeds},
+    plane::{Layout, common::api_names},
     trust::{Anchor, CATALOG_KEYS, Ca, Home, Identity, Root, Secret},
 };
 
@@ -59,7 +59,7 @@ fn session_secrets() -> Result<String, String> {
     resources::yaml::write(&secrets).map_err(|error| error.to_string())
 }
 
-pub(super) fn anchors(host: &Host) -> Vec<Anchor> {
+pub(super) fn anchors(host: &Host, layout: &Layout) -> Vec<Anchor> {
     let mut anchors = Vec::new();
     if host.roles.master {
         anchors.push(Anchor {
@@ -69,15 +69,16 @@ pub(super) fn anchors(host: &Host) -> Vec<Anchor> {
         anchors.push(Anchor::new(format!("{MASTER}/client-ca-bundle.crt"), Ca::Cluster));
         anchors.push(Anchor::new(format!("{MASTER}/master.etcd-ca.crt"), Ca::Etcd));
     }
-    anchors.extend(host.roles.etcd.then(|| Anchor::new(LAYOUT.etcd_ca, Ca::Etcd)));
-    anchors.extend(host.roles.node.then(|| Anchor::new(LAYOUT.node_ca, Ca::Cluster)));
+    anchors.extend(host.roles.etcd.then(|| Anchor::new(layout.etcd_ca, Ca::Etcd)));
+    anchors.extend(host.roles.node.then(|| Anchor::new(layout.node_ca, Ca::Cluster)));
     anchors
 }
 
-pub(super) fn identities(cluster: &Cluster, host: &Host) -> Vec<Identity> {
+/// All but a kubelet's.
+pub(super) fn identities(cluster: &Cluster, host: &Host, etcd_user: &'static str) -> Vec<Identity> {
     let mut identities = if host.roles.master { of_master(cluster, host) } else { Vec::new() };
     if host.roles.etcd {
-        identities.extend([LAYOUT.etcd_server, LAYOUT.etcd_peer].map(|stem| {
+        identities.extend([PODS.etcd_server, PODS.etcd_peer].map(|stem| {
             Identity::client(
                 Home::Pair(stem.into()),
                 Ca::Etcd,
@@ -85,10 +86,9 @@ pub(super) fn identities(cluster: &Cluster, host: &Host) -> Vec<Identity> {
                 cluster.config.lifetimes.etcd,
             )
             .of_host(Usage::Both, &host.node_name, host.etcd_ip)
-            .owner(super::etcd::user(host))
+            .owner(etcd_user)
         }));
     }
-    identities.extend(kubelet_seeds(cluster, host, &LAYOUT));
     identities
 }
 

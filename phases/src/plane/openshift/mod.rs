@@ -1,15 +1,19 @@
-//! OpenShift 3.11: static pods under Docker, in the files that openshift-ansible uses.
+//! OpenShift 3, in the files that openshift-ansible uses. Its control plane runs as systemd `units`
+//! up to 3.9, and as static `pods` from 3.10; the other modules serve both.
 
 mod dns;
 mod etcd;
+mod image;
+mod installed;
 mod keys;
 mod master;
-mod node;
-mod node_groups;
-mod proxy;
-mod sdn;
+mod node_config;
+mod pods;
+mod runtime;
+mod software;
+mod units;
 
-use cluster::{Cluster, Distribution, Host, PodNetwork, Repository};
+use cluster::{Cluster, Finding, Host, Repository};
 use engine::Step;
 use jiff::Timestamp;
 use resources::{
@@ -17,9 +21,7 @@ use resources::{
     system::{Package, Port, Process, Runtime},
 };
 
-use super::{
-    Component, InstalledNetworks, InstalledSdn, Layout, Plane, Services, common::signed_repository,
-};
+use super::{Component, InstalledNetworks, InstalledSdn, Layout, Plane, Services};
 use crate::{
     Install, Stored,
     trust::{Anchor, Identity, Root, Secret},
@@ -27,19 +29,21 @@ use crate::{
 
 const MASTER: &str = "/etc/origin/master";
 const NODE: &str = "/etc/origin/node";
-const PODS: &str = "/etc/origin/node/pods";
 const MASTER_CONFIG: &str = "/etc/origin/master/master-config.yaml";
+const NODE_CONFIG: &str = "/etc/origin/node/node-config.yaml";
+const DATA: &str = "/var/lib/origin";
 const CONTROLLERS_PORT: u16 = 8444;
 const DNS_PORT: u16 = 8053;
 
-pub(super) const LAYOUT: Layout = Layout {
+pub(super) const PODS: Layout = Layout {
     product: "openshift",
+    releases: "OpenShift 3.10 or 3.11",
+    static_pods: true,
     installs_firewall: true,
     api_health: "/healthz",
     node_ca: "/etc/origin/node/client-ca.crt",
-    kubelet_unit: "origin-node",
-    kubelet_kubeconfig: node::KUBECONFIG,
-    kubelet_config: node::CONFIG,
+    kubelet_kubeconfig: "/etc/origin/node/node.kubeconfig",
+    kubelet_config: NODE_CONFIG,
     kubelet_certificates: "/etc/origin/node/certificates",
     signing_requests: "/apis/certificates.k8s.io/v1beta1/certificatesigningrequests",
     bootstrapper: "system:serviceaccount:openshift-infra:node-bootstrapper",
@@ -52,53 +56,60 @@ pub(super) const LAYOUT: Layout = Layout {
     installed_settings: &[MASTER_CONFIG],
 };
 
-pub(super) struct OpenShift;
+pub(super) const UNITS: Layout = Layout {
+    releases: "OpenShift 3.9 or older",
+    static_pods: false,
+    node_ca: "/etc/origin/node/ca.crt",
+    ..PODS
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum OpenShift {
+    Units,
+    Pods,
+}
+
+pub(super) fn of(cluster: &Cluster) -> &'static dyn Plane {
+    if cluster.config.release.units().is_some() { &OpenShift::Units } else { &OpenShift::Pods }
+}
 
 impl Plane for OpenShift {
     fn layout(&self) -> &'static Layout {
-        &LAYOUT
+        match self {
+            Self::Units => &UNITS,
+            Self::Pods => &PODS,
+        }
     }
 
     fn installed_networks(&self, master: &Host, stored: &Stored) -> InstalledNetworks {
-        stored.get(master, MASTER_CONFIG).map(master::networks).unwrap_or_default()
+        stored.get(master, MASTER_CONFIG).map(installed::networks).unwrap_or_default()
     }
 
     fn installed_sdn(&self, master: &Host, stored: &Stored) -> Option<InstalledSdn> {
-        sdn::installed(stored.get(master, MASTER_CONFIG)?)
+        installed::sdn(stored.get(master, MASTER_CONFIG)?)
+    }
+
+    fn kubelet_kubeconfig(&self, host: &Host) -> String {
+        match self {
+            Self::Units => units::node::kubeconfig(host),
+            Self::Pods => PODS.kubelet_kubeconfig.to_owned(),
+        }
+    }
+
+    fn service_settings(&self) -> Vec<String> {
+        installed::settings().map(|(_, path)| path).collect()
+    }
+
+    fn other_install(&self, cluster: &Cluster, host: &Host, stored: &Stored) -> Option<Finding> {
+        installed::other(cluster, host, stored).or_else(|| runtime::changed(cluster, host, stored))
     }
 
     fn repositories(&self, cluster: &Cluster, host: &Host) -> Vec<Repository> {
-        let (major, minor) = cluster.config.release.minor;
-        let repository = signed_repository(
-            "okd",
-            &format!(
-                "https://vault.centos.org/7.9.2009/paas/$basearch/openshift-origin{major}{minor}/"
-            ),
-            "https://www.centos.org/keys/RPM-GPG-KEY-CentOS-SIG-PaaS",
-        );
-        // Fedora carries the packages itself.
-        let is_el = Distribution::of(&host.survey.facts.os) == Some(Distribution::EnterpriseLinux);
-        Vec::from_iter(
-            (cluster.config.software.default_repositories && is_el && host.roles.node)
-                .then_some(repository),
-        )
+        software::repositories(cluster, host)
     }
 
     fn packages(&self, cluster: &Cluster, host: &Host) -> Vec<Package> {
-        if !host.roles.node {
-            return Vec::from_iter(host.roles.etcd.then(|| Package::any("etcd")));
-        }
-        let version = &cluster.config.software.package_version;
-        let mut packages = Vec::from(
-            ["origin-node", "origin-hyperkube", "origin-clients"]
-                .map(|name| Package::pinned(name, version)),
-        );
-        packages.extend(["docker", "iptables", "conntrack-tools", "dnsmasq"].map(Package::any));
-        packages.extend(
-            (cluster.config.network.mode == PodNetwork::Routed)
-                .then(|| Package::any("containernetworking-plugins")),
-        );
-        packages
+        software::packages(cluster, host)
     }
 
     fn ports(&self, host: &Host) -> Vec<Port> {
@@ -110,23 +121,30 @@ impl Plane for OpenShift {
     }
 
     fn resolver(&self, cluster: &Cluster, host: &Host, step: Step) -> Option<Step> {
-        Some(dns::resolver(cluster, host, step))
+        host.roles.node.then(|| dns::resolver(cluster, host, step))
     }
 
     fn runtime(&self, _: &Cluster, host: &Host) -> Option<Runtime> {
-        host.roles.node.then_some(Runtime::Docker)
+        let Host { roles, config, .. } = host;
+        (roles.node || (config.containers.is_some() && (roles.master || roles.etcd)))
+            .then(|| runtime::of(host))
     }
 
     fn sandbox_image(&self, cluster: &Cluster) -> String {
         cluster.config.software.image("pod")
     }
 
-    fn master_images(&self, cluster: &Cluster) -> Vec<String> {
-        vec![cluster.config.software.image("control-plane")]
+    fn server_images(&self, cluster: &Cluster, host: &Host) -> Vec<String> {
+        let mut images = Vec::from_iter(host.roles.node.then(|| self.sandbox_image(cluster)));
+        match self {
+            Self::Units => images.extend(units::images(cluster, host)),
+            Self::Pods => images.extend(host.roles.master.then(|| pods::master::image(cluster))),
+        }
+        images
     }
 
     fn node_images(&self, cluster: &Cluster) -> Vec<String> {
-        vec![cluster.config.software.image("node")]
+        Vec::from_iter((*self == Self::Pods).then(|| cluster.config.software.image("node")))
     }
 
     fn roots(&self, cluster: &Cluster, now: Timestamp) -> Vec<Root> {
@@ -138,11 +156,17 @@ impl Plane for OpenShift {
     }
 
     fn identities(&self, cluster: &Cluster, host: &Host) -> Vec<Identity> {
-        keys::identities(cluster, host)
+        let mut identities =
+            keys::identities(cluster, host, etcd::user(self.etcd_is_packaged(host)));
+        identities.extend(match self {
+            Self::Units => units::node::identities(cluster, host),
+            Self::Pods => super::common::kubelet_seeds(cluster, host, &PODS),
+        });
+        identities
     }
 
     fn anchors(&self, host: &Host) -> Vec<Anchor> {
-        keys::anchors(host)
+        keys::anchors(host, self.layout())
     }
 
     fn etcd_member(
@@ -152,41 +176,62 @@ impl Plane for OpenShift {
         settings: &[(&str, String)],
         step: Step,
     ) -> Result<Step> {
-        etcd::member(install, host, settings, step)
+        etcd::member(install, host, etcd::Way::of(*self, host), settings, step)
+    }
+
+    fn etcd_is_packaged(&self, host: &Host) -> bool {
+        etcd::Way::of(*self, host) == etcd::Way::Package
     }
 
     fn etcd_process(&self, _: &Cluster, host: &Host) -> Process {
-        etcd::process(host)
+        etcd::Way::of(*self, host).process(host)
     }
 
     fn master_files(&self, install: &Install, host: &Host, step: Step) -> Result<Step> {
+        let step = match self {
+            Self::Units => units::master::files(install.cluster, host, step),
+            Self::Pods => pods::master::files(install.cluster, host, step),
+        };
         master::files(install.cluster, host, step)
     }
 
     fn components(&self, cluster: &Cluster, host: &Host) -> Result<Vec<Component>> {
-        master::components(cluster, host)
+        let servers = master::servers(cluster).into_iter();
+        match self {
+            Self::Units => {
+                Ok(servers.map(|it| units::master::component(cluster, host, it)).collect())
+            }
+            Self::Pods => servers.map(|it| pods::master::component(cluster, host, it)).collect(),
+        }
     }
 
     fn master_tools(&self, install: &Install, _: &Host, step: Step) -> Result<Step> {
-        master::tools(install, step)
+        let commands = (*self == Self::Pods).then(pods::master::commands);
+        master::tools(install, step.with_all(commands.into_iter().flatten()))
     }
 
     fn node_access(&self, install: &Install, step: Step) -> Result<Step> {
-        node_groups::access(install, step)
+        match self {
+            Self::Units => Ok(units::node::access(step)),
+            Self::Pods => pods::node_groups::access(install, step),
+        }
     }
 
     fn bootstrap(&self, install: &Install, host: &Host, step: Step) -> Result<Step> {
-        Ok(node::bootstrap(install, host, step))
+        Ok(match self {
+            Self::Units => step,
+            Self::Pods => pods::node::bootstrap(install, host, step),
+        })
     }
 
     fn kubelet(&self, install: &Install, host: &Host, step: Step) -> Result<Step> {
-        node::kubelet(install, host, step)
+        match self {
+            Self::Units => units::node::kubelet(install.cluster, host, step),
+            Self::Pods => pods::node::kubelet(install, host, step),
+        }
     }
 
-    fn services(&self, install: &Install) -> Result<Services> {
-        match install.cluster.config.network.mode {
-            PodNetwork::Sdn => sdn::services(install.cluster),
-            PodNetwork::Routed | PodNetwork::None => Ok(proxy::services(install.cluster)),
-        }
+    fn services(&self, install: &Install) -> Result<Option<Services>> {
+        (*self == Self::Pods).then(|| pods::services(install.cluster)).transpose()
     }
 }

@@ -6,6 +6,7 @@ use super::{
     builds::{self, BuildDefaults},
     files::Files,
     images::ImagePolicy,
+    newer,
     oauth::OAuth,
     projects::Projects,
     scheduler::Scheduler,
@@ -33,6 +34,7 @@ pub struct MasterSettings {
 
 impl MasterSettings {
     pub(super) fn read(vars: Vars, network: &Network) -> Self {
+        newer::refuse(vars);
         let mut files = Files::default();
         let oauth = OAuth::read(vars, &mut files);
         let mut plugins = admission::read(vars, &mut files);

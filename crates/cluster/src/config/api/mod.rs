@@ -7,6 +7,7 @@ mod files;
 mod htpasswd;
 mod images;
 mod master;
+mod newer;
 mod oauth;
 mod projects;
 mod providers;
@@ -115,6 +116,8 @@ impl Api {
             let help = "unless a balancer forwards it, remove it";
             vars.report(&PUBLIC_CONSOLE_PORT, Finding::warning("variable", message).help(help));
         }
+        let has_compute = release.units().is_none_or(|units| units.has_role_labels);
+        let usual_selector = if has_compute { "node-role.kubernetes.io/compute=true" } else { "" };
         Self {
             hostname,
             public_hostname: public_hostname(vars, public_url.as_ref(), &named_certificates),
@@ -127,7 +130,7 @@ impl Api {
             scheduler_arguments: vars.get(&SCHEDULER_ARGS).unwrap_or_default(),
             default_node_selector: vars
                 .get(&DEFAULT_NODE_SELECTOR)
-                .unwrap_or_else(|| "node-role.kubernetes.io/compute=true".into()),
+                .unwrap_or_else(|| usual_selector.into()),
             subdomain: vars
                 .get(&DEFAULT_SUBDOMAIN)
                 .map_or_else(|| "router.default.svc.cluster.local".into(), |name| name.0),
@@ -212,7 +215,11 @@ impl Lifetimes {
         Self {
             authority: days(&CA_DAYS, 1825),
             master: days(&MASTER_CERT_DAYS, 730),
-            node: days(&NODE_CERT_DAYS, 365),
+            // Up to 3.9 a kubelet does not renew its own.
+            node: days(
+                &NODE_CERT_DAYS,
+                if vars.release.and_then(Release::units).is_some() { 730 } else { 365 },
+            ),
             etcd: days(&ETCD_CERT_DAYS, 1825),
         }
     }

@@ -80,7 +80,7 @@ impl Hosted {
 
 impl Context<'_> {
     fn is_openshift(self) -> bool {
-        self.vars.product == Some(Product::Origin)
+        self.vars.product == Some(Product::OpenShift)
     }
 
     /// Whether one of OpenShift's own components is on, which it is by default.

@@ -61,7 +61,7 @@ impl PodNetwork {
     pub(super) fn read(vars: Vars) -> Self {
         let (plugin, use_sdn) = (vars.get(&NETWORK_PLUGIN), vars.get(&USE_SDN));
         let own_cni = plugin.as_ref().is_some_and(|plugin| plugin.0 == "cni");
-        let is_origin = vars.product == Some(Product::Origin);
+        let is_origin = vars.product == Some(Product::OpenShift);
         let mode = vars.get(&POD_NETWORK).unwrap_or(match is_origin {
             _ if own_cni || (is_origin && use_sdn == Some(false)) => Self::None,
             true => Self::Sdn,

@@ -1,10 +1,10 @@
-//! Connections, software, checks, hosts and container runtimes.
+//! Connections, software, checks and hosts.
 
 use std::{net::Ipv4Addr, num::NonZeroU16};
 
 use inventory::Value;
 
-use crate::{Product, Version, variables::*};
+use crate::{Deployment, Version, variables::*};
 
 variables! {
     /// `ssh`, or `local` for the machine that runs the installer.
@@ -24,30 +24,32 @@ variables! {
     /// Whether a user other than root uses sudo. Default: true.
     BECOME: bool = "ansible_become" | "ansible_sudo";
 
-    /// What to install: `origin` or `kubernetes`.
-    DEPLOYMENT_TYPE: Product = "openshift_deployment_type" | "deployment_type";
+    /// What to install: `origin`, `openshift-enterprise` or `kubernetes`.
+    DEPLOYMENT_TYPE: Deployment = "openshift_deployment_type" | "deployment_type";
     /// The OpenShift release. Default: that of the package version or image tag, else the newest.
-    RELEASE: Version = "openshift_release" | "openshift_version", only Origin;
+    RELEASE: Version = "openshift_release" | "openshift_version", only OpenShift;
     /// The packages' version, such as `-3.11.0`. Default: the newest of the release.
-    PKG_VERSION: Word = "openshift_pkg_version", only Origin;
+    PKG_VERSION: Word = "openshift_pkg_version", only OpenShift;
     /// The images' tag. Default: `v` and the release.
-    IMAGE_TAG: Word = "openshift_image_tag", only Origin;
+    IMAGE_TAG: Word = "openshift_image_tag", only OpenShift;
     /// The Kubernetes release. Without a patch number, the installed one or else a recent one.
     KUBERNETES_VERSION: Version = "kubernetes_version", only Kubernetes;
     /// A mirror of registry.k8s.io.
     IMAGE_REPOSITORY: Word = "kubernetes_image_repository", only Kubernetes;
     /// The CoreDNS image. Default: the release's, from the same place as the other images.
     COREDNS_IMAGE: Word = "kubernetes_coredns_image", only Kubernetes;
-    /// Whether to add the repositories of Kubernetes and of the container runtime. Default: true.
-    UPSTREAM_REPOS: bool = "kubernetes_enable_upstream_repos", only Kubernetes;
     /// Where the images are, with `${component}` and `${version}`.
     IMAGE_FORMAT: Word = "oreg_url";
     /// The etcd image. Default: the release's, from the same registry as the other images.
     ETCD_IMAGE: Word = "osm_etcd_image" | "etcd_image";
-    /// Whether to add the repository of OKD's packages on RHEL and CentOS. Default: true.
-    ORIGIN_REPO: bool = "openshift_enable_origin_repo", only Origin;
-    /// Yum repositories to add: a list of mappings with `id`, `baseurl` and any other option.
-    ADDITIONAL_REPOS: Vec<Value> = "openshift_additional_repos";
+    /// Up to 3.9: whether the host runs etcd, the master and the node in Docker containers.
+    CONTAINERIZED: bool = "containerized", only OpenShift, in 6..=9;
+    /// Up to 3.9: a containerized master's image, without a tag. Default: beside the other images.
+    MASTER_IMAGE: Word = "osm_image", only OpenShift, in 6..=9;
+    /// Up to 3.9: a containerized node's image, without a tag. Default: beside the other images.
+    NODE_IMAGE: Word = "osn_image", only OpenShift, in 6..=9;
+    /// Up to 3.9: the image of a containerized node's Open vSwitch, without a tag.
+    SWITCH_IMAGE: Word = "osn_ovs_image", only OpenShift, in 6..=9;
 
     /// Checks to leave out, by name.
     DISABLE_CHECK: List = "openshift_disable_check";
@@ -66,12 +68,24 @@ variables! {
     PUBLIC_HOSTNAME: DnsName = "openshift_public_hostname";
     /// Another address for a master's certificate.
     PUBLIC_IP: Ipv4Addr = "openshift_public_ip";
-    /// The node's group. For Kubernetes it defaults to node-config-master or node-config-compute.
-    NODE_GROUP: Word = "openshift_node_group_name";
-    /// The node groups: a list of mappings with `name`, `labels` and `edits`.
-    NODE_GROUPS: Vec<Value> = "openshift_node_groups";
-    /// Whether pods may be scheduled on the node. Unset, a cordon is left alone.
-    SCHEDULABLE: bool = "openshift_schedulable";
+    /// From 3.10: the node's group. For Kubernetes it defaults to node-config-master or node-config-compute.
+    NODE_GROUP: Word = "openshift_node_group_name", in 10..=11;
+    /// From 3.10: the node groups, a list of mappings with `name`, `labels` and `edits`.
+    NODE_GROUPS: Vec<Value> = "openshift_node_groups", in 10..=11;
+    /// Up to 3.9: the node's labels, as a mapping.
+    NODE_LABELS: crate::Selector = "openshift_node_labels", only OpenShift, in 6..=9;
+    /// Up to 3.9: the kubelet's flags, as a mapping of names to lists.
+    KUBELET_ARGS: Arguments = "openshift_node_kubelet_args", only OpenShift, in 6..=9;
+    /// Up to 3.9: the name server of the node's pods. Default: the node itself.
+    NODE_DNS_IP: Ipv4Addr = "openshift_dns_ip", only OpenShift, in 6..=9;
+    /// Up to 3.9: the service proxy's mode, `iptables` or `userspace`.
+    PROXY_MODE: Word = "openshift_node_proxy_mode", only OpenShift, in 6..=9;
+    /// Up to 3.9: the quota of each project's emptyDir volumes on a node, such as `512Mi`.
+    LOCAL_QUOTA: Word = "openshift_node_local_quota_per_fsgroup", only OpenShift, in 6..=9;
+    /// Up to 3.9: other settings of `node-config.yaml`, a list like a node group's `edits`.
+    NODE_EDITS: Vec<Value> = "install_node_config_edits", only OpenShift, in 6..=9;
+    /// Whether pods may be scheduled on the node. Unset, a cordon is left alone; but up to 3.7, masters take none.
+    SCHEDULABLE: bool = "openshift_schedulable" | "openshift_scheduleable";
     /// The log level of masters and nodes. Default: 2.
     DEBUG_LEVEL: u8 = "debug_level";
 
@@ -79,23 +93,10 @@ variables! {
     CA_DAYS: NonZeroU16 = "openshift_ca_cert_expire_days";
     /// Days for which new certificates of masters are valid. Default: 730.
     MASTER_CERT_DAYS: NonZeroU16 = "openshift_master_cert_expire_days";
-    /// Days for which kubelets' certificates are valid. Default: 365.
+    /// Days for which kubelets' certificates are valid. Default: 365, and up to 3.9, 730.
     NODE_CERT_DAYS: NonZeroU16 = "openshift_node_cert_expire_days";
     /// Days for which etcd's new CA and certificates are valid. Default: 1825.
     ETCD_CERT_DAYS: NonZeroU16 = "etcd_ca_default_days";
-
-    /// CRI-O in place of containerd, for Kubernetes.
-    USE_CRIO: bool = "openshift_use_crio" | "openshift_use_crio_only";
-    /// Settings of containerd or CRI-O, as a mapping in the shape of its TOML file.
-    RUNTIME_SETTINGS: Settings = "kubernetes_runtime_settings", only Kubernetes;
     /// Settings of kube-proxy, as a mapping in the shape of its configuration.
     PROXY_SETTINGS: Settings = "kubernetes_proxy_settings", only Kubernetes;
-    /// More options for Docker's daemon.
-    DOCKER_OPTIONS: String = "openshift_docker_options", only Origin;
-    /// Registries that speak plain HTTP, or whose certificate is not to be checked.
-    INSECURE_REGISTRIES: List = "openshift_docker_insecure_registries";
-    /// Registries that Docker searches for short image names.
-    ADDITIONAL_REGISTRIES: List = "openshift_docker_additional_registries", only Origin;
-    /// Registries that Docker refuses.
-    BLOCKED_REGISTRIES: List = "openshift_docker_blocked_registries", only Origin;
 }

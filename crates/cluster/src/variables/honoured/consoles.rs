@@ -6,115 +6,115 @@ use crate::{Selector, variables::*};
 
 variables! {
     /// Whether to install the web console. Default: true.
-    WEB_CONSOLE: bool = "openshift_web_console_install", only Origin;
+    WEB_CONSOLE: bool = "openshift_web_console_install", only OpenShift;
     /// The web console's nodes. Default: the masters.
-    WEB_CONSOLE_SELECTOR: Selector = "openshift_web_console_nodeselector", only Origin;
+    WEB_CONSOLE_SELECTOR: Selector = "openshift_web_console_nodeselector", only OpenShift;
     /// The web console's pods. Default: as many as there are masters.
-    WEB_CONSOLE_REPLICAS: u16 = "openshift_web_console_replica_count", only Origin;
+    WEB_CONSOLE_REPLICAS: u16 = "openshift_web_console_replica_count", only OpenShift;
     /// The web console's image.
-    WEB_CONSOLE_IMAGE: Word = "openshift_web_console_image", only Origin;
+    WEB_CONSOLE_IMAGE: Word = "openshift_web_console_image", only OpenShift;
     /// Minutes after which the web console logs an idle user out. Default: never.
-    WEB_CONSOLE_TIMEOUT: u16 = "openshift_web_console_inactivity_timeout_minutes", only Origin;
+    WEB_CONSOLE_TIMEOUT: u16 = "openshift_web_console_inactivity_timeout_minutes", only OpenShift;
     /// Whether the web console hides the limits that ClusterResourceOverride sets.
-    WEB_CONSOLE_OVERRIDES: bool = "openshift_web_console_cluster_resource_overrides_enabled", only Origin;
+    WEB_CONSOLE_OVERRIDES: bool = "openshift_web_console_cluster_resource_overrides_enabled", only OpenShift;
     /// URLs of scripts that extend the web console.
-    WEB_CONSOLE_SCRIPTS: List = "openshift_web_console_extension_script_urls", only Origin;
+    WEB_CONSOLE_SCRIPTS: List = "openshift_web_console_extension_script_urls", only OpenShift;
     /// URLs of stylesheets that extend the web console.
-    WEB_CONSOLE_STYLES: List = "openshift_web_console_extension_stylesheet_urls", only Origin;
+    WEB_CONSOLE_STYLES: List = "openshift_web_console_extension_stylesheet_urls", only OpenShift;
     /// Properties for those scripts, as a mapping.
-    WEB_CONSOLE_PROPERTIES: Pairs = "openshift_web_console_extension_properties", only Origin;
+    WEB_CONSOLE_PROPERTIES: Pairs = "openshift_web_console_extension_properties", only OpenShift;
     /// Whether each console links to the other. Default: true.
-    CONSOLE_LINKS: bool = "openshift_web_console_enable_context_selector", only Origin;
+    CONSOLE_LINKS: bool = "openshift_web_console_enable_context_selector", only OpenShift;
     /// Where the consoles send a user who logs out.
-    LOGOUT_URL: Word = "openshift_master_logout_url", only Origin;
+    LOGOUT_URL: Word = "openshift_master_logout_url", only OpenShift;
 
     /// Whether to install the cluster console. Default: true.
-    CONSOLE: bool = "openshift_console_install", only Origin;
+    CONSOLE: bool = "openshift_console_install", only OpenShift;
     /// The cluster console's nodes. Default: the masters.
-    CONSOLE_SELECTOR: Selector = "openshift_console_nodeselector", only Origin;
+    CONSOLE_SELECTOR: Selector = "openshift_console_nodeselector", only OpenShift;
     /// The cluster console's pods. Default: as many as there are masters.
-    CONSOLE_REPLICAS: u16 = "openshift_console_replica_count", only Origin;
+    CONSOLE_REPLICAS: u16 = "openshift_console_replica_count", only OpenShift;
     /// The cluster console's image.
-    CONSOLE_IMAGE: Word = "openshift_console_image_name", only Origin;
+    CONSOLE_IMAGE: Word = "openshift_console_image_name", only OpenShift;
     /// The cluster console's name. Default: `console` in the domain of routes.
-    CONSOLE_HOST: DnsName = "openshift_console_hostname", only Origin;
+    CONSOLE_HOST: DnsName = "openshift_console_hostname", only OpenShift;
     /// The file of the certificate for that name. Default: the router's.
-    CONSOLE_CERT: String = "openshift_console_cert", only Origin;
+    CONSOLE_CERT: String = "openshift_console_cert", only OpenShift;
     /// The file of its key.
-    CONSOLE_KEY: String = "openshift_console_key", only Origin;
+    CONSOLE_KEY: String = "openshift_console_key", only OpenShift;
     /// The file of its CA.
-    CONSOLE_CA: String = "openshift_console_ca", only Origin;
+    CONSOLE_CA: String = "openshift_console_ca", only OpenShift;
 
     /// Whether to install the service catalog. Default: true.
-    CATALOG: bool = "openshift_enable_service_catalog", only Origin;
+    CATALOG: bool = "openshift_enable_service_catalog", only OpenShift;
     /// Deletes the catalog and its brokers. Default: false.
-    CATALOG_REMOVE: bool = "openshift_service_catalog_remove", only Origin;
+    CATALOG_REMOVE: bool = "openshift_service_catalog_remove", only OpenShift;
     /// The catalog's image.
-    CATALOG_IMAGE: Word = "openshift_service_catalog_image", only Origin;
+    CATALOG_IMAGE: Word = "openshift_service_catalog_image", only OpenShift;
     /// Whether brokers may bind asynchronously. Default: true.
-    CATALOG_ASYNC: bool = "openshift_service_catalog_async_bindings_enabled", only Origin;
+    CATALOG_ASYNC: bool = "openshift_service_catalog_async_bindings_enabled", only OpenShift;
     /// Whether projects may have brokers of their own. Default: true.
-    CATALOG_NAMESPACED: bool = "openshift_service_catalog_namespaced_service_brokers_enabled", only Origin;
+    CATALOG_NAMESPACED: bool = "openshift_service_catalog_namespaced_service_brokers_enabled", only OpenShift;
 
     /// Whether to install the template service broker. Default: with the catalog.
-    TEMPLATE_BROKER: bool = "template_service_broker_install", only Origin;
+    TEMPLATE_BROKER: bool = "template_service_broker_install", only OpenShift;
     /// Deletes the template service broker. Default: false.
-    TEMPLATE_BROKER_REMOVE: bool = "template_service_broker_remove", only Origin;
+    TEMPLATE_BROKER_REMOVE: bool = "template_service_broker_remove", only OpenShift;
     /// The template service broker's nodes. Default: the masters.
-    TEMPLATE_BROKER_SELECTOR: Selector = "template_service_broker_selector", only Origin;
+    TEMPLATE_BROKER_SELECTOR: Selector = "template_service_broker_selector", only OpenShift;
     /// The template service broker's image.
-    TEMPLATE_BROKER_IMAGE: Word = "template_service_broker_image", only Origin;
+    TEMPLATE_BROKER_IMAGE: Word = "template_service_broker_image", only OpenShift;
     /// The projects whose templates it offers. Default: openshift.
-    TEMPLATE_NAMESPACES: List = "openshift_template_service_broker_namespaces", only Origin;
+    TEMPLATE_NAMESPACES: List = "openshift_template_service_broker_namespaces", only OpenShift;
 
     /// Whether to install the Ansible service broker. Default: with the catalog.
-    ANSIBLE_BROKER: bool = "ansible_service_broker_install", only Origin;
+    ANSIBLE_BROKER: bool = "ansible_service_broker_install", only OpenShift;
     /// Deletes the Ansible service broker. Default: false.
-    ANSIBLE_BROKER_REMOVE: bool = "ansible_service_broker_remove", only Origin;
+    ANSIBLE_BROKER_REMOVE: bool = "ansible_service_broker_remove", only OpenShift;
     /// The Ansible service broker's nodes. Default: infra nodes.
-    ANSIBLE_BROKER_SELECTOR: Selector = "ansible_service_broker_node_selector", only Origin;
+    ANSIBLE_BROKER_SELECTOR: Selector = "ansible_service_broker_node_selector", only OpenShift;
     /// The Ansible service broker's image.
-    ANSIBLE_BROKER_IMAGE: Word = "ansible_service_broker_image", only Origin;
+    ANSIBLE_BROKER_IMAGE: Word = "ansible_service_broker_image", only OpenShift;
     /// Its log level. Default: info.
-    ANSIBLE_BROKER_LOG_LEVEL: Word = "ansible_service_broker_log_level", only Origin;
+    ANSIBLE_BROKER_LOG_LEVEL: Word = "ansible_service_broker_log_level", only OpenShift;
     /// How often it looks for bundles. Default: 600s.
-    BUNDLE_REFRESH: Word = "ansible_service_broker_refresh_interval", only Origin;
+    BUNDLE_REFRESH: Word = "ansible_service_broker_refresh_interval", only OpenShift;
     /// The role that a bundle runs with. Default: edit.
-    BUNDLE_ROLE: Word = "ansible_service_broker_sandbox_role", only Origin;
+    BUNDLE_ROLE: Word = "ansible_service_broker_sandbox_role", only OpenShift;
     /// When a bundle's image is pulled. Default: Always.
-    BUNDLE_PULL_POLICY: Word = "ansible_service_broker_image_pull_policy", only Origin;
+    BUNDLE_PULL_POLICY: Word = "ansible_service_broker_image_pull_policy", only OpenShift;
     /// Whether users may run bundles that need more rights than they have. Default: false.
-    BUNDLE_ESCALATE: bool = "ansible_service_broker_auto_escalate", only Origin;
+    BUNDLE_ESCALATE: bool = "ansible_service_broker_auto_escalate", only OpenShift;
     /// Whether binding runs the bundle. Default: false.
-    BUNDLE_ON_BIND: bool = "ansible_service_broker_launch_apb_on_bind", only Origin;
+    BUNDLE_ON_BIND: bool = "ansible_service_broker_launch_apb_on_bind", only OpenShift;
     /// Whether a bundle's namespace is kept. Default: false.
-    BUNDLE_KEEP: bool = "ansible_service_broker_keep_namespace", only Origin;
+    BUNDLE_KEEP: bool = "ansible_service_broker_keep_namespace", only OpenShift;
     /// Whether it is kept after a failure. Default: false.
-    BUNDLE_KEEP_FAILED: bool = "ansible_service_broker_keep_namespace_on_error", only Origin;
+    BUNDLE_KEEP_FAILED: bool = "ansible_service_broker_keep_namespace_on_error", only OpenShift;
     /// Whether the broker has its endpoints for developers. Default: false.
-    BUNDLE_DEVELOPMENT: bool = "ansible_service_broker_dev_broker", only Origin;
+    BUNDLE_DEVELOPMENT: bool = "ansible_service_broker_dev_broker", only OpenShift;
     /// Secrets for bundles: a list of mappings with `title`, `secret` and `apb_name`.
-    BUNDLE_SECRETS: Vec<Value> = "ansible_service_broker_secrets", only Origin;
+    BUNDLE_SECRETS: Vec<Value> = "ansible_service_broker_secrets", only OpenShift;
     /// Patterns of the bundles to offer from the cluster's registry. Default: none.
-    LOCAL_BUNDLES: List = "ansible_service_broker_local_registry_whitelist", only Origin;
+    LOCAL_BUNDLES: List = "ansible_service_broker_local_registry_whitelist", only OpenShift;
     /// The projects that hold them. Default: openshift.
-    LOCAL_BUNDLE_NAMESPACES: List = "ansible_service_broker_local_registry_namespaces", only Origin;
+    LOCAL_BUNDLE_NAMESPACES: List = "ansible_service_broker_local_registry_namespaces", only OpenShift;
     /// Patterns of the bundles to offer from another registry. Default: none.
-    REMOTE_BUNDLES: List = "ansible_service_broker_registry_whitelist", only Origin;
+    REMOTE_BUNDLES: List = "ansible_service_broker_registry_whitelist", only OpenShift;
     /// Patterns of those to leave out.
-    REMOTE_BUNDLES_EXCEPT: List = "ansible_service_broker_registry_blacklist", only Origin;
+    REMOTE_BUNDLES_EXCEPT: List = "ansible_service_broker_registry_blacklist", only OpenShift;
     /// That registry's type. Default: dockerhub.
-    BUNDLE_REGISTRY_TYPE: Word = "ansible_service_broker_registry_type", only Origin;
+    BUNDLE_REGISTRY_TYPE: Word = "ansible_service_broker_registry_type", only OpenShift;
     /// The prefix of its bundles' names. Default: dh.
-    BUNDLE_REGISTRY_NAME: Word = "ansible_service_broker_registry_name", only Origin;
+    BUNDLE_REGISTRY_NAME: Word = "ansible_service_broker_registry_name", only OpenShift;
     /// Its URL.
-    BUNDLE_REGISTRY_URL: Word = "ansible_service_broker_registry_url", only Origin;
+    BUNDLE_REGISTRY_URL: Word = "ansible_service_broker_registry_url", only OpenShift;
     /// Its organisation. Default: ansibleplaybookbundle.
-    BUNDLE_REGISTRY_ORG: Word = "ansible_service_broker_registry_organization", only Origin;
+    BUNDLE_REGISTRY_ORG: Word = "ansible_service_broker_registry_organization", only OpenShift;
     /// Its bundles' tag. Default: latest.
-    BUNDLE_REGISTRY_TAG: Word = "ansible_service_broker_registry_tag", only Origin;
+    BUNDLE_REGISTRY_TAG: Word = "ansible_service_broker_registry_tag", only OpenShift;
     /// The user with which to log in to it.
-    BUNDLE_REGISTRY_USER: Word = "ansible_service_broker_registry_user", only Origin;
+    BUNDLE_REGISTRY_USER: Word = "ansible_service_broker_registry_user", only OpenShift;
     /// That user's password.
-    BUNDLE_REGISTRY_PASSWORD: String = "ansible_service_broker_registry_password", only Origin;
+    BUNDLE_REGISTRY_PASSWORD: String = "ansible_service_broker_registry_password", only OpenShift;
 }

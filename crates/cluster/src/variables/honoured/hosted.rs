@@ -10,9 +10,9 @@ variables! {
     /// The default of the routers', the registry's and the Ansible broker's selectors. Default: infra nodes.
     INFRA_SELECTOR: Selector = "openshift_hosted_infra_selector";
     /// Projects to create: a mapping of names to mappings with `default_node_selector`.
-    ADDITIONAL_PROJECTS: Value = "openshift_additional_projects", only Origin;
+    ADDITIONAL_PROJECTS: Value = "openshift_additional_projects", only OpenShift;
     /// Replaces the usual projects, whose pods may run on any node.
-    DEFAULT_PROJECTS: Value = "openshift_default_projects", only Origin;
+    DEFAULT_PROJECTS: Value = "openshift_default_projects", only OpenShift;
 
     /// Whether to install the router, which for Kubernetes is an ingress controller. Default: true.
     ROUTER: bool = "openshift_hosted_manage_router";
@@ -23,11 +23,11 @@ variables! {
     /// The router's default certificate: a mapping with `certfile`, `keyfile` and `cafile`. Default: a wildcard from the cluster's CA.
     ROUTER_CERTIFICATE: Value = "openshift_hosted_router_certificate";
     /// Whether the router checks the certificates of routes. Default: true.
-    ROUTER_VALIDATION: bool = "openshift_hosted_router_extended_validation", only Origin;
+    ROUTER_VALIDATION: bool = "openshift_hosted_router_extended_validation", only OpenShift;
     /// Changes to every router's workload: a list of mappings with `key`, `value` and `action`.
     ROUTER_EDITS: Vec<Value> = "openshift_hosted_router_edits";
     /// The router's image, with or without `${component}` and `${version}`.
-    ROUTER_IMAGE: Word = "openshift_hosted_router_registryurl", only Origin;
+    ROUTER_IMAGE: Word = "openshift_hosted_router_registryurl", only OpenShift;
     /// The Traefik image. Default: Docker Hub's, or that of the mirror of the other images.
     INGRESS_IMAGE: Word = "kubernetes_ingress_image", only Kubernetes;
     /// Several routers: a list of mappings with `name`, `namespace`, `serviceaccount`, `selector`, `replicas`, `ports`, `stats_port`, `images`, `certificate`, `extended_validation` and `edits`.
@@ -40,13 +40,13 @@ variables! {
     /// The registry's pods. Default: 1.
     REGISTRY_REPLICAS: u16 = "openshift_hosted_registry_replicas";
     /// The registry's image, with or without `${component}` and `${version}`.
-    REGISTRY_IMAGE: Word = "openshift_hosted_registry_registryurl", only Origin;
+    REGISTRY_IMAGE: Word = "openshift_hosted_registry_registryurl", only OpenShift;
     /// The registry's image. Default: Docker Hub's, or that of the mirror of the other images.
     DISTRIBUTION_IMAGE: Word = "kubernetes_registry_image", only Kubernetes;
     /// The address of the registry's Service.
     REGISTRY_ADDRESS: Ipv4Addr = "openshift_hosted_registry_clusterip";
     /// Plain HTTP, and no route. Default: false.
-    REGISTRY_INSECURE: bool = "openshift_docker_hosted_registry_insecure", only Origin;
+    REGISTRY_INSECURE: bool = "openshift_docker_hosted_registry_insecure", only OpenShift;
     /// Days for which the registry's certificate is valid. Default: 730.
     REGISTRY_CERT_DAYS: NonZeroU16 = "openshift_hosted_registry_cert_expire_days";
     /// The registry's name outside the cluster. Default: `docker-registry-default` in the domain of routes.
@@ -54,13 +54,13 @@ variables! {
     /// The certificate for that name: a mapping with `certfile`, `keyfile` and `cafile`.
     REGISTRY_CERTIFICATE: Value = "openshift_hosted_registry_routecertificates";
     /// `passthrough` or `reencrypt`. Default: `reencrypt` if a certificate is given.
-    REGISTRY_TERMINATION: Termination = "openshift_hosted_registry_routetermination", only Origin;
+    REGISTRY_TERMINATION: Termination = "openshift_hosted_registry_routetermination", only OpenShift;
     /// Whether the registry serves images that streams import. Default: true.
-    REGISTRY_PULLTHROUGH: bool = "openshift_hosted_registry_pullthrough", only Origin;
+    REGISTRY_PULLTHROUGH: bool = "openshift_hosted_registry_pullthrough", only OpenShift;
     /// Whether the registry takes manifests of schema 2. Default: true.
-    REGISTRY_SCHEMA_2: bool = "openshift_hosted_registry_acceptschema2", only Origin;
+    REGISTRY_SCHEMA_2: bool = "openshift_hosted_registry_acceptschema2", only OpenShift;
     /// Whether the registry holds projects to their quotas. Default: false.
-    REGISTRY_QUOTA: bool = "openshift_hosted_registry_enforcequota", only Origin;
+    REGISTRY_QUOTA: bool = "openshift_hosted_registry_enforcequota", only OpenShift;
     /// The registry's log level. Default: info.
     REGISTRY_LOG_LEVEL: Word = "openshift_hosted_registry_log_level";
     /// More of the registry's environment, as a mapping.
@@ -68,9 +68,9 @@ variables! {
     /// Changes to the registry's workload, like the router's.
     REGISTRY_EDITS: Vec<Value> = "openshift_hosted_registry_edits";
     /// Whether to install the registry's console. Default: true.
-    REGISTRY_CONSOLE: bool = "openshift_hosted_manage_registry_console", only Origin;
+    REGISTRY_CONSOLE: bool = "openshift_hosted_manage_registry_console", only OpenShift;
     /// The image of the registry's console.
-    REGISTRY_CONSOLE_IMAGE: Word = "openshift_cockpit_deployer_image", only Origin;
+    REGISTRY_CONSOLE_IMAGE: Word = "openshift_cockpit_deployer_image", only OpenShift;
 
     /// Where the registry keeps images: `nfs`, `hostpath`, `dynamic`, `claim` or `object`. Default: in its pod.
     STORAGE_KIND: StorageKind = "openshift_hosted_registry_storage_kind";
@@ -120,19 +120,19 @@ variables! {
     S3_CHUNK_SIZE: u32 = "openshift_hosted_registry_storage_s3_chunksize";
 
     /// Whether to create the default image streams and templates. Default: true, if there are any.
-    EXAMPLES: bool = "openshift_install_examples", only Origin;
+    EXAMPLES: bool = "openshift_install_examples", only OpenShift;
     /// The bastion's folder of image streams and templates. Default: the first master's.
-    EXAMPLES_DIRECTORY: String = "install_examples_directory", only Origin;
+    EXAMPLES_DIRECTORY: String = "install_examples_directory", only OpenShift;
     /// Whether to take the streams for CentOS. Default: true.
-    EXAMPLES_CENTOS: bool = "openshift_examples_load_centos", only Origin;
+    EXAMPLES_CENTOS: bool = "openshift_examples_load_centos", only OpenShift;
     /// Whether to take the streams for RHEL. Default: false.
-    EXAMPLES_RHEL: bool = "openshift_examples_load_rhel", only Origin;
+    EXAMPLES_RHEL: bool = "openshift_examples_load_rhel", only OpenShift;
     /// Whether to take `db-templates`. Default: true.
-    EXAMPLES_DATABASES: bool = "openshift_examples_load_db_templates", only Origin;
+    EXAMPLES_DATABASES: bool = "openshift_examples_load_db_templates", only OpenShift;
     /// Whether to take `quickstart-templates`. Default: true.
-    EXAMPLES_QUICKSTARTS: bool = "openshift_examples_load_quickstarts", only Origin;
+    EXAMPLES_QUICKSTARTS: bool = "openshift_examples_load_quickstarts", only OpenShift;
     /// Whether to take the xPaaS streams and templates. Default: false.
-    EXAMPLES_XPAAS: bool = "openshift_examples_load_xpaas", only Origin;
+    EXAMPLES_XPAAS: bool = "openshift_examples_load_xpaas", only OpenShift;
     /// Points streams at the registry of `oreg_url` in place of Red Hat's. Default: false.
-    EXAMPLES_MIRRORED: bool = "openshift_examples_modify_imagestreams", only Origin;
+    EXAMPLES_MIRRORED: bool = "openshift_examples_modify_imagestreams", only OpenShift;
 }

@@ -1,9 +1,10 @@
 //! To honour a variable, declare it in one of these tables and read it in `config`.
+//! `only` names its product, and `in` the minor releases of OpenShift 3 that have it.
 
 use super::About;
 
 macro_rules! variables {
-    ($(#[doc = $description:literal] $constant:ident: $kind:ty = $($name:literal)|+ $(, only $product:ident)?;)*) => {
+    ($(#[doc = $description:literal] $constant:ident: $kind:ty = $($name:literal)|+ $(, only $product:ident)? $(, in $first:literal..=$last:literal)?;)*) => {
         $(
             #[doc = $description]
             pub const $constant: $crate::variables::Variable<$kind> = $crate::variables::Variable {
@@ -11,6 +12,7 @@ macro_rules! variables {
                     names: &[$($name),+],
                     description: $description.trim_ascii(),
                     only: [$(Some($crate::Product::$product),)? None][0],
+                    minors: [$(($first, $last),)? (0, u32::MAX)][0],
                 },
                 kind: std::marker::PhantomData,
             };
@@ -24,13 +26,20 @@ mod base;
 mod consoles;
 mod hosted;
 mod network;
+mod packages;
+mod system;
 
 pub use api::*;
 pub use base::*;
 pub use consoles::*;
 pub use hosted::*;
 pub use network::*;
+pub use packages::*;
+pub use system::*;
 
 pub fn honoured() -> impl Iterator<Item = &'static About> {
-    [base::ALL, api::ALL, network::ALL, hosted::ALL, consoles::ALL].into_iter().flatten().copied()
+    [base::ALL, packages::ALL, system::ALL, api::ALL, network::ALL, hosted::ALL, consoles::ALL]
+        .into_iter()
+        .flatten()
+        .copied()
 }

@@ -11,13 +11,13 @@ variables! {
     /// The pod network: `sdn` (OKD's default), `routed` (Kubernetes'), or `none` to bring a CNI plugin.
     POD_NETWORK: PodNetwork = "install_pod_network";
     /// False means `install_pod_network=none`, unless that is set.
-    USE_SDN: bool = "openshift_use_openshift_sdn", only Origin;
+    USE_SDN: bool = "openshift_use_openshift_sdn", only OpenShift;
     /// The SDN's plugin. Default: redhat/openshift-ovs-subnet. `cni` means `install_pod_network=none`, unless that is set.
     NETWORK_PLUGIN: Word = "os_sdn_network_plugin_name";
     /// The MTU of pods on the SDN. Default: 50 less than that of the masters' links.
-    SDN_MTU: NonZeroU16 = "openshift_node_sdn_mtu", only Origin;
+    SDN_MTU: NonZeroU16 = "openshift_node_sdn_mtu", only OpenShift;
     /// The UDP port of the SDN's tunnels. Default: 4789.
-    VXLAN_PORT: NonZeroU16 = "openshift_sdn_vxlan_port", only Origin;
+    VXLAN_PORT: NonZeroU16 = "openshift_sdn_vxlan_port", only OpenShift, in 11..=11;
     /// The pods' addresses. Default: 10.128.0.0/14.
     POD_CIDR: Ipv4Net = "osm_cluster_network_cidr";
     /// The services' addresses. Default: 172.30.0.0/16.
@@ -26,9 +26,9 @@ variables! {
     HOST_SUBNET_LENGTH: u8 = "osm_host_subnet_length";
 
     /// A file on the bastion with further settings for the nodes' dnsmasq.
-    DNSMASQ_CONFIG: String = "openshift_node_dnsmasq_additional_config_file", only Origin;
+    DNSMASQ_CONFIG: String = "openshift_node_dnsmasq_additional_config_file", only OpenShift;
     /// Interfaces on which dnsmasq does not listen. Loopback is always one.
-    DNSMASQ_EXCEPT: List = "openshift_node_dnsmasq_except_interfaces", only Origin;
+    DNSMASQ_EXCEPT: List = "openshift_node_dnsmasq_except_interfaces", only OpenShift;
 
     /// Whether to manage the host's firewall. Default: true.
     FIREWALL: bool = "os_firewall_enabled";

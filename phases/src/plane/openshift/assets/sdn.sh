@@ -14,6 +14,6 @@ until ovs-vsctl --timeout=2 show &>/dev/null; do
     sleep 1
 done
 
-level=$(sed -n 's/^DEBUG_LOGLEVEL=//p' /etc/sysconfig/origin-node)
+level=$(sed -n 's/^DEBUG_LOGLEVEL=//p' /etc/sysconfig/NODE_UNIT)
 exec openshift start network --config=/etc/origin/node/.kubelet-config.yaml \
     --kubeconfig=/etc/sdn/kubeconfig --loglevel="${level:-2}"

@@ -22,7 +22,7 @@ adopt() {
 
 sync() {
     local written
-    group=$(sed -n 's/^BOOTSTRAP_CONFIG_NAME=//p' /etc/sysconfig/origin-node)
+    group=$(sed -n 's/^BOOTSTRAP_CONFIG_NAME=//p' /etc/sysconfig/NODE_UNIT)
     # One request, so that the checksum and the content belong together.
     field 'index .metadata.annotations "install.openshift.io/checksum"}}{{"\n"}}{{index .data "node-config.yaml"' >tmp/fetched || return
     written=$(sed -n 1p tmp/fetched)

@@ -1,16 +1,12 @@
 //! The values of `master-config.yaml` and of the files that it names.
 
-use cluster::{Cluster, Host, PodNetwork, variables::Arguments};
-use resources::yaml;
+use cluster::{Cluster, Host, PodNetwork, Units, variables::Arguments};
 use serde_json::{Value, json};
 
-use super::{RECYCLER, SCHEDULER_POLICY, login, settings};
+use super::{POLICY, RECYCLER, SCHEDULER_POLICY, console, login, settings};
 use crate::{
-    etcd,
-    plane::{
-        InstalledNetworks,
-        openshift::{DNS_PORT, LAYOUT, MASTER, keys},
-    },
+    etcd, formats,
+    plane::openshift::{DNS_PORT, MASTER, PODS, keys, units},
 };
 
 /// File names are relative to the master's folder. Given a field that it does not know, 3.11 logs
@@ -21,7 +17,7 @@ pub(super) fn document(cluster: &Cluster, host: &Host) -> Value {
         |stem: &str| json!({ "certFile": format!("{stem}.crt"), "keyFile": format!("{stem}.key") });
     let protobuf = "application/vnd.kubernetes.protobuf";
     let named = api.named_certificates.iter().map(|named| {
-        let [certificate, key] = LAYOUT.named_paths(named);
+        let [certificate, key] = PODS.named_paths(named);
         json!({ "certFile": certificate, "keyFile": key, "names": named.names })
     });
     let mut document = json!({
@@ -103,8 +99,45 @@ pub(super) fn document(cluster: &Cluster, host: &Host) -> Value {
         "volumeConfig": { "dynamicProvisioningEnabled": api.master.dynamic_provisioning },
     });
     settings::add(cluster, &mut document);
-    crate::plane::openshift::sdn::set_ports(network, &mut document);
-    document
+    // Only what applies, so that other clusters' masters keep their configuration as it is.
+    if let Some(sdn) = network.sdn.filter(|_| config.release.has_vxlan_port) {
+        document["networkConfig"]["vxlanPort"] = sdn.port.into();
+    }
+    if let Some(range) = &network.node_ports {
+        document["kubernetesMasterConfig"]["servicesNodePortRange"] = range.to_string().into();
+    }
+    match config.release.units() {
+        Some(units) => older(cluster, host, units, document),
+        None => document,
+    }
+}
+
+/// What 3.9 and older need besides, and spell otherwise.
+fn older(cluster: &Cluster, host: &Host, release: Units, mut document: Value) -> Value {
+    let network = &cluster.config.network;
+    document["apiLevels"] = json!(["v1"]);
+    document["policyConfig"] = json!({
+        "bootstrapPolicyFile": release.reads_policy_file.then_some(POLICY),
+        "openshiftInfrastructureNamespace": "openshift-infra",
+        "openshiftSharedResourcesNamespace": "openshift",
+    });
+    let kubernetes = &mut document["kubernetesMasterConfig"];
+    kubernetes["masterCount"] = cluster.masters().count().into();
+    let plugins = &mut kubernetes["controllerArguments"]["flex-volume-plugin-dir"];
+    if host.config.containers.is_some() && plugins.is_null() {
+        *plugins = json!([units::VOLUME_PLUGINS]);
+    }
+    if !release.lists_networks {
+        let own = &mut document["networkConfig"];
+        own["clusterNetworks"] = Value::Null;
+        own["clusterNetworkCIDR"] = json!(network.pods);
+        own["hostSubnetLength"] = (32 - network.node_prefix).into();
+        document["imagePolicyConfig"]["internalRegistryHostname"] = Value::Null;
+    }
+    if release.serves_console {
+        document["assetConfig"] = console::settings(cluster);
+    }
+    formats::set_only(document)
 }
 
 fn origins(cluster: &Cluster, host: &Host) -> Vec<String> {
@@ -153,19 +186,6 @@ fn arguments(mut ours: Value, theirs: &Arguments) -> Value {
         ours[flag] = json!(values);
     }
     ours
-}
-
-pub(crate) fn networks(document: &[u8]) -> InstalledNetworks {
-    let config = yaml::read(document).unwrap_or_default();
-    let (network, text) =
-        (&config["networkConfig"], |value: &Value| value.as_str().map(str::to_owned));
-    InstalledNetworks {
-        pods: text(&network["clusterNetworks"][0]["cidr"]),
-        services: text(&network["serviceNetworkCIDR"]),
-        host_bits: network["clusterNetworks"][0]["hostSubnetLength"]
-            .as_u64()
-            .map(|bits| bits.to_string()),
-    }
 }
 
 /// The pod that empties a released volume. The controllers put the volume in place of the first.

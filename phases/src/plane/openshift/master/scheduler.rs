@@ -1,22 +1,9 @@
 //! The scheduler's policy.
 
-use cluster::MasterSettings;
+use cluster::{MasterSettings, Release};
 use serde_json::{Value, json};
 
-pub(super) fn policy(settings: &MasterSettings) -> Value {
-    let predicates = [
-        "NoVolumeZoneConflict",
-        "MaxEBSVolumeCount",
-        "MaxGCEPDVolumeCount",
-        "MaxAzureDiskVolumeCount",
-        "MatchInterPodAffinity",
-        "NoDiskConflict",
-        "GeneralPredicates",
-        "PodToleratesNodeTaints",
-        "CheckNodeMemoryPressure",
-        "CheckNodeDiskPressure",
-        "CheckVolumeBinding",
-    ];
+pub(super) fn policy(release: &Release, settings: &MasterSettings) -> Value {
     let priorities = [
         ("SelectorSpreadPriority", 1),
         ("InterPodAffinityPriority", 1),
@@ -26,7 +13,8 @@ pub(super) fn policy(settings: &MasterSettings) -> Value {
         ("NodeAffinityPriority", 1),
         ("TaintTolerationPriority", 1),
     ];
-    let mut predicates = Vec::from(predicates.map(|name| json!({ "name": name })));
+    let mut predicates =
+        Vec::from_iter(release.predicates.iter().map(|name| json!({ "name": name })));
     let mut priorities =
         Vec::from(priorities.map(|(name, weight)| json!({ "name": name, "weight": weight })));
     // A service's pods stay in one region, and spread over its zones.

@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
-use cluster::{Cluster, NodeGroup, PodNetwork};
+use cluster::{Cluster, NodeGroup};
 use engine::Step;
 use resources::{
     Result,
@@ -16,10 +16,10 @@ use resources::{
 };
 use serde_json::{Value, json};
 
-use super::{LAYOUT, NODE, PODS, node};
+use super::{MANIFESTS, NODE, PODS, node};
 use crate::{
     Install, objects,
-    plane::common::edit,
+    plane::{common::edit, openshift::node_config},
     pod::{self, Access, HostPaths},
 };
 
@@ -28,52 +28,22 @@ pub(super) const NAMESPACE: &str = "openshift-node";
 pub(super) const PRIVILEGED: (&str, &str) = ("ClusterRole", "install:privileged");
 
 fn settings(cluster: &Cluster, group: &NodeGroup) -> Value {
-    let network = &cluster.config.network;
-    let labels: Vec<_> = group.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
-    let protobuf = "application/vnd.kubernetes.protobuf";
-    // Required, though only the SDN reads it.
-    let mtu = if network.sdn.is_some() { cluster.sdn_mtu() } else { 1450 };
-    let mut config = json!({
-        "apiVersion": "v1",
-        "kind": "NodeConfig",
-        "authConfig": {
-            "authenticationCacheSize": 1000,
-            "authenticationCacheTTL": "5m",
-            "authorizationCacheSize": 1000,
-            "authorizationCacheTTL": "5m",
-        },
-        "dnsBindAddress": "127.0.0.1:53",
-        "dnsDomain": "cluster.local",
-        // Stands for the node's own address.
-        "dnsIP": "0.0.0.0",
-        "dnsRecursiveResolvConf": node::RESOLV_CONF,
-        "enableUnidling": true,
-        "imageConfig": { "format": cluster.config.software.image_format(), "latest": false },
-        "iptablesSyncPeriod": "30s",
-        "kubeletArguments": {
-            "bootstrap-kubeconfig": [node::BOOTSTRAP_KUBECONFIG],
-            "cert-dir": [LAYOUT.kubelet_certificates],
-            "feature-gates": ["RotateKubeletClientCertificate=true,RotateKubeletServerCertificate=true"],
-            // It is also how long a starting kubelet takes to see the manifests that are there.
-            "file-check-frequency": ["2s"],
-            "node-labels": [labels.join(",")],
-            "pod-manifest-path": [PODS],
-            "rotate-certificates": ["true"],
-        },
-        "masterClientConnectionOverrides": {
-            "acceptContentTypes": format!("{protobuf},application/json"),
-            "contentType": protobuf,
-            "burst": 40,
-            "qps": 20,
-        },
-        "masterKubeConfig": node::KUBECONFIG,
-        "networkConfig": { "mtu": mtu, "networkPluginName": network.plugin_name() },
-        "proxyArguments": { "cluster-cidr": [network.pods] },
-        "servingInfo": { "bindAddress": format!("0.0.0.0:{}", crate::nodes::KUBELET_PORT), "bindNetwork": "tcp4", "clientCA": LAYOUT.node_ca },
-        "volumeDirectory": "/var/lib/origin/openshift.local.volumes",
-    });
-    if network.mode == PodNetwork::Routed {
-        config["kubeletArguments"]["cni-bin-dir"] = json!(["/usr/libexec/cni"]);
+    let mut config = node_config::base(cluster, &PODS, PODS.kubelet_kubeconfig, group);
+    // Stands for the node's own address.
+    config["dnsIP"] = "0.0.0.0".into();
+    for (flag, value) in [
+        ("bootstrap-kubeconfig", node::BOOTSTRAP_KUBECONFIG),
+        ("cert-dir", PODS.kubelet_certificates),
+        (
+            "feature-gates",
+            "RotateKubeletClientCertificate=true,RotateKubeletServerCertificate=true",
+        ),
+        // It is also how long a starting kubelet takes to see the manifests that are there.
+        ("file-check-frequency", "2s"),
+        ("pod-manifest-path", MANIFESTS),
+        ("rotate-certificates", "true"),
+    ] {
+        config["kubeletArguments"][flag] = json!([value]);
     }
     edit(&mut config, &group.edits);
     config
@@ -92,7 +62,7 @@ pub(super) fn node_config(cluster: &Cluster, group: &NodeGroup) -> Result<String
     yaml::write(&settings(cluster, group))
 }
 
-pub(super) fn access(install: &Install, mut step: Step) -> Result<Step> {
+pub(crate) fn access(install: &Install, mut step: Step) -> Result<Step> {
     let cluster = install.cluster;
     let token = objects::token("openshift-infra", "node-bootstrapper-install", "node-bootstrapper");
     let filled = Found::value(&install.bootstrap_token, token.path(), |secret| {
@@ -130,7 +100,7 @@ fn sync(cluster: &Cluster) -> Result<Vec<Object>> {
     let container = json!({
         "name": "sync",
         "image": cluster.config.software.image("node"),
-        "command": ["/bin/bash", "-c", include_str!("assets/sync.sh")],
+        "command": ["/bin/bash", "-c", super::for_edition(cluster, include_str!("../assets/sync.sh"))],
         "env": [pod::field("NODE_NAME", "spec.nodeName")],
         "securityContext": { "privileged": true, "runAsUser": 0 },
     });

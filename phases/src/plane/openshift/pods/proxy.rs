@@ -1,4 +1,4 @@
-//! The service proxy and the cluster's DNS on each node. In 3.11 they live in the SDN's pod, so
+//! The service proxy and the cluster's DNS on each node. They live in the SDN's pod, so
 //! without the SDN they get a pod of their own.
 
 use cluster::Cluster;

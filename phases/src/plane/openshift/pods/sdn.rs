@@ -1,15 +1,15 @@
 //! OpenShift SDN: Open vSwitch on each node, and the pod that programs it, which is also the
 //! node's service proxy and DNS.
 
-use cluster::{Cluster, Network};
-use resources::{Result, api::Object, yaml};
+use cluster::Cluster;
+use resources::{Result, api::Object};
 use serde_json::{Value, json};
 
 use super::{NODE, node_groups, proxy};
 use crate::{
     network::PROXY_HEALTH_PORT,
     objects,
-    plane::{InstalledSdn, Services},
+    plane::Services,
     pod::{
         self,
         Access::{Read, Write},
@@ -49,7 +49,7 @@ pub(super) fn services(cluster: &Cluster) -> Result<Services> {
 fn ovs(cluster: &Cluster) -> Value {
     let status = ["/usr/share/openvswitch/scripts/ovs-ctl", "status"];
     let ready = json!({ "exec": { "command": status }, "periodSeconds": 5 });
-    let container = container(cluster, "openvswitch", include_str!("assets/ovs.sh"), ready, 300);
+    let container = container(cluster, "openvswitch", include_str!("../assets/ovs.sh"), ready, 300);
     let paths = HostPaths(&[("/lib/modules", Read), ("/var/run/openvswitch", Write)]);
     let mut spec = pod::on_host_network(container, &paths);
     pod::mount_folder(&mut spec, "/etc/origin/openvswitch", "/etc/openvswitch");
@@ -60,7 +60,8 @@ fn sdn(cluster: &Cluster) -> Value {
     // The proxy starts once the SDN has told the kubelet that it is ready.
     let ready =
         json!({ "httpGet": { "port": PROXY_HEALTH_PORT, "path": "/healthz" }, "periodSeconds": 2 });
-    let container = container(cluster, "sdn", include_str!("assets/sdn.sh"), ready, 200);
+    let script = super::for_edition(cluster, include_str!("../assets/sdn.sh"));
+    let container = container(cluster, "sdn", &script, ready, 200);
     let paths = HostPaths(&[
         (NODE, Read),
         ("/etc/sysconfig", Read),
@@ -98,22 +99,4 @@ fn daemon_set(name: &str, mut spec: Value, settings: &str) -> Object {
     spec["serviceAccountName"] = ACCOUNT.into();
     spec["terminationGracePeriodSeconds"] = 10.into();
     Object::new(set)
-}
-
-/// Only what applies, so that other clusters' masters keep their configuration as it is.
-pub(super) fn set_ports(network: &Network, master_config: &mut Value) {
-    if let Some(sdn) = network.sdn {
-        master_config["networkConfig"]["vxlanPort"] = sdn.port.into();
-    }
-    if let Some(range) = &network.node_ports {
-        master_config["kubernetesMasterConfig"]["servicesNodePortRange"] = range.to_string().into();
-    }
-}
-
-pub(super) fn installed(master_config: &[u8]) -> Option<InstalledSdn> {
-    let network = &yaml::read(master_config).ok()?["networkConfig"];
-    Some(InstalledSdn {
-        plugin: network["networkPluginName"].as_str()?.parse().ok(),
-        port: network["vxlanPort"].as_u64().and_then(|port| port.try_into().ok()),
-    })
 }

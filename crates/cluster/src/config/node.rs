@@ -1,0 +1,117 @@
+//! A node's labels and settings: its group's, or up to 3.9 its own variables'.
+
+use inventory::Value;
+
+use super::{HostConfig, NodeGroup, Roles, Selector, Software, groups};
+use crate::{Deployment, Finding, variables::*};
+
+#[derive(Clone, Debug)]
+pub struct NodeConfig {
+    /// Up to 3.9, a nameless group of this node alone.
+    pub group: NodeGroup,
+    pub schedulable: Option<bool>,
+}
+
+/// The images of a containerized host, with their tags.
+#[derive(Clone, Debug)]
+pub struct Containers {
+    pub master: String,
+    pub node: String,
+    pub switch: String,
+}
+
+impl NodeConfig {
+    pub(super) fn read(vars: Vars, roles: Roles, groups: &[NodeGroup]) -> Option<Self> {
+        let group = match vars.release {
+            // What a node must be given depends on the release, which has drawn its own error.
+            None if vars.location(&NODE_GROUP).is_none() => None,
+            Some(release) if release.units().is_some() => Some(own_group(vars)),
+            _ => groups::of_host(vars, roles, groups),
+        };
+        Some(Self { group: group?, schedulable: vars.get(&SCHEDULABLE) })
+    }
+
+    /// The value that the inventory gives one of the flags of OpenShift's kubelet.
+    pub fn kubelet_argument(&self, flag: &str) -> Option<&str> {
+        self.group.edits.iter().rev().find_map(|(path, value)| match &path[..] {
+            [all] if all == KUBELET => value[flag][0].as_str(),
+            [all, one] if all == KUBELET && one == flag => value[0].as_str(),
+            _ => None,
+        })
+    }
+}
+
+const KUBELET: &str = "kubeletArguments";
+
+fn own_group(vars: Vars) -> NodeGroup {
+    let at = |path: &[&str], value: Value| (path.iter().map(|&name| name.into()).collect(), value);
+    let mut labels = vars.get(&NODE_LABELS).unwrap_or_default().0;
+    let mut flags = vars.get(&KUBELET_ARGS).unwrap_or_default().0;
+    // Among the labels, they count for placement and are kept up on a registered node.
+    if let Some(given) = flags.remove("node-labels") {
+        match Selector::parse(&given.join(",").into()) {
+            Some(given) => labels = given.0.into_iter().chain(labels).collect(),
+            None => vars.reject(&KUBELET_ARGS, "has `node-labels` that are not KEY=VALUE"),
+        }
+    }
+    let mut edits: Vec<_> =
+        flags.into_iter().map(|(flag, values)| at(&[KUBELET, &flag], values.into())).collect();
+    edits.extend(vars.get(&NODE_DNS_IP).map(|ip| at(&["dnsIP"], ip.to_string().into())));
+    if let Some(Word(mode)) = vars.get(&PROXY_MODE) {
+        if !["iptables", "userspace"].contains(&mode.as_str()) {
+            vars.reject(&PROXY_MODE, "must be iptables or userspace");
+        }
+        edits.push(at(&["proxyArguments", "proxy-mode"], [mode].into()));
+    }
+    let quota = ["volumeConfig", "localQuota", "perFSGroup"];
+    edits.extend(vars.get(&LOCAL_QUOTA).map(|size| at(&quota, size.0.into())));
+    edits.extend(vars.each(&NODE_EDITS, groups::edit).unwrap_or_default());
+    NodeGroup { name: String::new(), labels, edits }
+}
+
+/// Gives nodes what openshift-ansible derives from their roles, up to 3.9.
+pub(super) fn assign_roles(vars: Vars, hosts: &mut [HostConfig]) {
+    let Some(units) = vars.release.and_then(|release| release.units()) else { return };
+    let infra =
+        vars.get(&INFRA_SELECTOR).map_or([("region".into(), "infra".into())].into(), |it| it.0);
+    let only_masters = hosts.iter().all(|host| host.roles.master || !host.roles.node);
+    for host in hosts {
+        let Some(node) = &mut host.node else { continue };
+        let labels = &mut node.group.labels;
+        if units.has_role_labels {
+            let is_infra = infra.iter().any(|(key, value)| labels.get(key) == Some(value));
+            let is_compute = only_masters || !(host.roles.master || is_infra);
+            for (role, _) in [("master", host.roles.master), ("compute", is_compute)]
+                .iter()
+                .filter(|(_, has)| *has)
+            {
+                labels.entry(format!("node-role.kubernetes.io/{role}")).or_insert("true".into());
+            }
+        } else if host.roles.master && node.schedulable.is_none() {
+            if only_masters {
+                let message = "every node is a master, so the masters take pods";
+                vars.findings.push(Finding::note("topology", message));
+            } else {
+                node.schedulable = Some(false);
+            }
+        }
+    }
+}
+
+impl Containers {
+    pub(super) fn read(vars: Vars, software: &Software) -> Option<Self> {
+        let image = |variable: &Variable<Word>, usual| {
+            let name = vars.get(variable).map_or_else(|| software.beside(usual), |name| name.0);
+            if name.rsplit('/').next().is_some_and(|last| last.contains([':', '@'])) {
+                vars.reject(variable, format!("must have no tag; {IMAGE_TAG} gives it one"));
+            }
+            format!("{name}:{}", software.tag())
+        };
+        let is_enterprise = vars.release?.deployment == Deployment::OpenshiftEnterprise;
+        vars.get(&CONTAINERIZED)?.then(|| Self {
+            master: image(&MASTER_IMAGE, if is_enterprise { "ose" } else { "origin" }),
+            node: image(&NODE_IMAGE, "node"),
+            switch: image(&SWITCH_IMAGE, "openvswitch"),
+        })
+    }
+}

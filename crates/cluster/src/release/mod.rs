@@ -1,0 +1,159 @@
+//! The releases. What differs between them is data here, or a control-plane module.
+
+mod components;
+mod sources;
+mod table;
+mod version;
+
+use std::{fmt, ops::RangeInclusive};
+
+#[allow(unused_imports)]
+pub use components::*;
+use host::Os;
+#[allow(unused_imports)]
+pub use sources::*;
+pub(crate) use table::RELEASES;
+pub use version::Version;
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Deployment {
+    Origin,
+    OpenshiftEnterprise,
+    Kubernetes,
+}
+
+impl Deployment {
+    pub const fn product(self) -> Product {
+        match self {
+            Self::Origin | Self::OpenshiftEnterprise => Product::OpenShift,
+            Self::Kubernetes => Product::Kubernetes,
+        }
+    }
+
+    /// What the names of its packages and services begin with.
+    pub const fn prefix(self) -> &'static str {
+        match self {
+            Self::Origin => "origin",
+            Self::OpenshiftEnterprise => "atomic-openshift",
+            Self::Kubernetes => "kube",
+        }
+    }
+
+    /// The package that holds the kubelet, whose version is the installed release. Its unit has
+    /// the same name.
+    pub const fn node_package(self) -> &'static str {
+        match self {
+            Self::Origin => "origin-node",
+            Self::OpenshiftEnterprise => "atomic-openshift-node",
+            Self::Kubernetes => "kubelet",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Product {
+    OpenShift,
+    Kubernetes,
+}
+
+/// The ways to run a control plane, each a module of `phases`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ControlPlane {
+    OpenShiftUnits(Units),
+    OpenShiftStaticPods,
+    Upstream(Upstream),
+}
+
+/// What differs between the releases whose masters are systemd units.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Units {
+    /// Its first roles come from `policy.json`, and not from the server itself.
+    pub reads_policy_file: bool,
+    /// Its master takes a list of pod networks, and the registry's name.
+    pub lists_networks: bool,
+    /// The master itself serves the web console.
+    pub serves_console: bool,
+    /// Nodes are labelled `master` and `compute`. Masters then take pods, and users' pods go to
+    /// compute nodes.
+    pub has_role_labels: bool,
+}
+
+/// What goes with a minor release of Kubernetes. Images are tags in its repository.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Upstream {
+    /// Installed when the inventory names no patch release.
+    pub patch: u32,
+    pub pause: &'static str,
+    pub coredns: &'static str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+pub enum Distribution {
+    #[strum(to_string = "RHEL or CentOS")]
+    EnterpriseLinux,
+    Fedora,
+}
+
+impl Distribution {
+    pub fn of(os: &Os) -> Option<Self> {
+        match os.id.as_str() {
+            "fedora" => Some(Self::Fedora),
+            "rhel" | "centos" | "ol" => Some(Self::EnterpriseLinux),
+            _ => os.like.iter().any(|like| like == "rhel").then_some(Self::EnterpriseLinux),
+        }
+    }
+}
+
+/// What a role should have: GiB of memory, and GB free under `/var`.
+#[derive(Clone, Copy, Debug)]
+pub struct Needs {
+    pub memory_gib: f64,
+    pub var_gb: f64,
+}
+
+#[derive(Debug)]
+pub struct Release {
+    pub deployment: Deployment,
+    pub product: Product,
+    pub minor: (u32, u32),
+    pub control_plane: ControlPlane,
+    pub systems: &'static [(Distribution, RangeInclusive<u32>)],
+    pub runs_on_cgroup_v2: bool,
+    pub image_format: &'static str,
+    pub etcd_image: &'static str,
+    pub api_port: u16,
+    /// The scheduler's default predicates, in order.
+    pub predicates: &'static [&'static str],
+    /// Whether its SDN can use another port than VXLAN's own.
+    pub has_vxlan_port: bool,
+    pub master: Needs,
+    pub node: Needs,
+    pub etcd: Needs,
+}
+
+impl Release {
+    pub(crate) fn of(deployment: Deployment) -> impl Iterator<Item = &'static Self> {
+        RELEASES.iter().filter(move |release| release.deployment == deployment)
+    }
+
+    /// `None` where the control plane runs in static pods.
+    pub fn units(&self) -> Option<Units> {
+        match self.control_plane {
+            ControlPlane::OpenShiftUnits(units) => Some(units),
+            ControlPlane::OpenShiftStaticPods | ControlPlane::Upstream(_) => None,
+        }
+    }
+
+    pub fn version(&self) -> Version {
+        Version { minor: self.minor, patch: None }
+    }
+}
+
+impl fmt::Display for Release {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.deployment, self.version())
+    }
+}

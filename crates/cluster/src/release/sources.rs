@@ -1,0 +1,1 @@
+//! Where each release's packages come from.

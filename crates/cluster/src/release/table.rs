@@ -1,0 +1,165 @@
+//! The table of releases.
+
+use std::ops::RangeInclusive;
+
+use super::{
+    ControlPlane,
+    Deployment::{self, OpenshiftEnterprise, Origin},
+    Distribution, Needs, Product, Release, Units, Upstream,
+};
+
+/// What a minor release of OpenShift is, whoever ships it.
+struct Minor {
+    number: u32,
+    control_plane: ControlPlane,
+    predicates: &'static [&'static str],
+    has_vxlan_port: bool,
+}
+
+/// The predicates that every release has, with others in their places.
+macro_rules! predicates {
+    ($($disks:literal)?; $($volumes:literal)?) => {&[
+        "NoVolumeZoneConflict", "MaxEBSVolumeCount", "MaxGCEPDVolumeCount", $($disks,)?
+        "MatchInterPodAffinity", "NoDiskConflict", "GeneralPredicates", "PodToleratesNodeTaints",
+        "CheckNodeMemoryPressure", "CheckNodeDiskPressure", $($volumes)?
+    ]};
+}
+
+const V3_6: Minor = Minor {
+    number: 6,
+    control_plane: ControlPlane::OpenShiftUnits(Units {
+        reads_policy_file: true,
+        lists_networks: false,
+        serves_console: true,
+        has_role_labels: false,
+    }),
+    predicates: predicates!(;),
+    has_vxlan_port: false,
+};
+const V3_7: Minor = Minor {
+    number: 7,
+    control_plane: ControlPlane::OpenShiftUnits(Units {
+        reads_policy_file: false,
+        lists_networks: true,
+        serves_console: true,
+        has_role_labels: false,
+    }),
+    predicates: predicates!("MaxAzureDiskVolumeCount"; "NoVolumeNodeConflict"),
+    ..V3_6
+};
+const V3_9: Minor = Minor {
+    number: 9,
+    control_plane: ControlPlane::OpenShiftUnits(Units {
+        reads_policy_file: false,
+        lists_networks: true,
+        serves_console: false,
+        has_role_labels: true,
+    }),
+    predicates: predicates!("MaxAzureDiskVolumeCount"; "CheckVolumeBinding"),
+    ..V3_7
+};
+const V3_10: Minor = Minor { number: 10, control_plane: ControlPlane::OpenShiftStaticPods, ..V3_9 };
+const V3_11: Minor = Minor { number: 11, has_vxlan_port: true, ..V3_10 };
+
+/// The format of a release's images, and its etcd's image.
+type Images = [&'static str; 2];
+
+const HUB: Images = ["docker.io/openshift/origin-${component}:${version}", QUAY[1]];
+const QUAY: Images =
+    ["quay.io/openshift/origin-${component}:${version}", "quay.io/coreos/etcd:v3.2.32"];
+const RED_HAT_OPEN: Images = [
+    "registry.access.redhat.com/openshift3/ose-${component}:${version}",
+    "registry.access.redhat.com/rhel7/etcd:3.2.22",
+];
+const RED_HAT: Images = [
+    "registry.redhat.io/openshift3/ose-${component}:${version}",
+    "registry.redhat.io/rhel7/etcd:3.2.32",
+];
+
+type Systems = &'static [(Distribution, RangeInclusive<u32>)];
+
+const EL7: Systems = &[(Distribution::EnterpriseLinux, 7..=7)];
+/// Fedora 30 is the last with Docker and cgroup v1.
+const EL7_OR_F25: Systems =
+    &[(Distribution::EnterpriseLinux, 7..=7), (Distribution::Fedora, 25..=30)];
+const EL7_OR_F28: Systems =
+    &[(Distribution::EnterpriseLinux, 7..=7), (Distribution::Fedora, 28..=30)];
+
+/// Oldest first within a deployment type.
+pub(crate) const RELEASES: &[Release] = &[
+    openshift(Origin, V3_6, HUB, EL7_OR_F25),
+    openshift(Origin, V3_7, HUB, EL7_OR_F25),
+    openshift(Origin, V3_9, HUB, EL7_OR_F25),
+    openshift(Origin, V3_10, HUB, EL7_OR_F28),
+    openshift(Origin, V3_11, QUAY, EL7_OR_F28),
+    openshift(OpenshiftEnterprise, V3_6, RED_HAT_OPEN, EL7),
+    openshift(OpenshiftEnterprise, V3_7, RED_HAT_OPEN, EL7),
+    openshift(OpenshiftEnterprise, V3_9, RED_HAT_OPEN, EL7),
+    openshift(OpenshiftEnterprise, V3_10, RED_HAT_OPEN, EL7),
+    openshift(OpenshiftEnterprise, V3_11, RED_HAT, EL7),
+    kubernetes(
+        34,
+        "registry.k8s.io/etcd:3.6.5-0",
+        Upstream { patch: 3, pause: "3.10.1", coredns: "v1.12.1" },
+    ),
+    kubernetes(
+        35,
+        "registry.k8s.io/etcd:3.6.6-0",
+        Upstream { patch: 8, pause: "3.10.1", coredns: "v1.13.1" },
+    ),
+    kubernetes(
+        36,
+        "registry.k8s.io/etcd:3.6.8-0",
+        Upstream { patch: 4, pause: "3.10.2", coredns: "v1.14.2" },
+    ),
+    kubernetes(
+        37,
+        "registry.k8s.io/etcd:3.7.0-0",
+        Upstream { patch: 0, pause: "3.10.2", coredns: "v1.14.6" },
+    ),
+];
+
+const fn kubernetes(minor: u32, etcd_image: &'static str, upstream: Upstream) -> Release {
+    const SYSTEMS: Systems =
+        &[(Distribution::EnterpriseLinux, 9..=10), (Distribution::Fedora, 41..=u32::MAX)];
+    Release {
+        deployment: Deployment::Kubernetes,
+        product: Product::Kubernetes,
+        minor: (1, minor),
+        control_plane: ControlPlane::Upstream(upstream),
+        systems: SYSTEMS,
+        runs_on_cgroup_v2: true,
+        image_format: "registry.k8s.io/${component}:${version}",
+        etcd_image,
+        api_port: 6443,
+        predicates: &[],
+        has_vxlan_port: false,
+        master: Needs { memory_gib: 2.0, var_gb: 10.0 },
+        node: Needs { memory_gib: 2.0, var_gb: 10.0 },
+        etcd: Needs { memory_gib: 2.0, var_gb: 10.0 },
+    }
+}
+
+const fn openshift(
+    deployment: Deployment,
+    minor: Minor,
+    images: Images,
+    systems: Systems,
+) -> Release {
+    Release {
+        deployment,
+        product: Product::OpenShift,
+        minor: (3, minor.number),
+        control_plane: minor.control_plane,
+        systems,
+        runs_on_cgroup_v2: false,
+        image_format: images[0],
+        etcd_image: images[1],
+        api_port: 8443,
+        predicates: minor.predicates,
+        has_vxlan_port: minor.has_vxlan_port,
+        master: Needs { memory_gib: 16.0, var_gb: 40.0 },
+        node: Needs { memory_gib: 8.0, var_gb: 15.0 },
+        etcd: Needs { memory_gib: 8.0, var_gb: 20.0 },
+    }
+}

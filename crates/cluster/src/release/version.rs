@@ -1,0 +1,32 @@
+//! A release number, as inventories, tags and packages spell it.
+
+use std::{fmt, str::FromStr};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Version {
+    pub minor: (u32, u32),
+    pub patch: Option<u32>,
+}
+
+impl FromStr for Version {
+    type Err = ();
+
+    /// Takes `3.11`, `v3.11.0`, and a package's `-3.11.0-1.el7`.
+    fn from_str(text: &str) -> Result<Self, ()> {
+        let numbers = text.trim_start_matches(['v', '-']).split('-').next().unwrap_or_default();
+        let numbers: Vec<u32> =
+            numbers.split('.').map(str::parse).collect::<Result<_, _>>().map_err(drop)?;
+        match numbers[..] {
+            [major, minor] => Ok(Self { minor: (major, minor), patch: None }),
+            [major, minor, patch, ..] => Ok(Self { minor: (major, minor), patch: Some(patch) }),
+            _ => Err(()),
+        }
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.minor.0, self.minor.1)?;
+        self.patch.map_or(Ok(()), |patch| write!(f, ".{patch}"))
+    }
+}

@@ -1,0 +1,67 @@
+//! What every release's `node-config.yaml` holds.
+
+use cluster::{Cluster, NodeGroup, PodNetwork};
+use engine::Step;
+use resources::system::{Directory, Link};
+use serde_json::{Value, json};
+
+use super::DATA;
+use crate::plane::Layout;
+
+/// The upstream name servers, kept by `install-dns`.
+const RESOLV_CONF: &str = "/etc/origin/node/resolv.conf";
+pub(super) const CNI_PLUGINS: &str = "/usr/libexec/cni";
+
+/// Without the group's edits.
+pub(super) fn base(
+    cluster: &Cluster,
+    layout: &Layout,
+    kubeconfig: &str,
+    group: &NodeGroup,
+) -> Value {
+    let network = &cluster.config.network;
+    let labels: Vec<_> = group.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
+    let protobuf = "application/vnd.kubernetes.protobuf";
+    // Required, though only the SDN reads it.
+    let mtu = if network.sdn.is_some() { cluster.sdn_mtu() } else { 1450 };
+    let mut config = json!({
+        "apiVersion": "v1",
+        "kind": "NodeConfig",
+        "authConfig": {
+            "authenticationCacheSize": 1000,
+            "authenticationCacheTTL": "5m",
+            "authorizationCacheSize": 1000,
+            "authorizationCacheTTL": "5m",
+        },
+        "dnsBindAddress": "127.0.0.1:53",
+        "dnsDomain": "cluster.local",
+        "dnsRecursiveResolvConf": RESOLV_CONF,
+        "enableUnidling": true,
+        "imageConfig": { "format": cluster.config.software.image_format(), "latest": false },
+        "iptablesSyncPeriod": "30s",
+        "kubeletArguments": { "node-labels": [labels.join(",")] },
+        "masterClientConnectionOverrides": {
+            "acceptContentTypes": format!("{protobuf},application/json"),
+            "contentType": protobuf,
+            "burst": 40,
+            "qps": 20,
+        },
+        "masterKubeConfig": kubeconfig,
+        "networkConfig": { "mtu": mtu, "networkPluginName": network.plugin_name() },
+        "proxyArguments": { "cluster-cidr": [network.pods] },
+        "servingInfo": { "bindAddress": format!("0.0.0.0:{}", crate::nodes::KUBELET_PORT), "bindNetwork": "tcp4", "clientCA": layout.node_ca },
+        "volumeDirectory": format!("{DATA}/openshift.local.volumes"),
+    });
+    if network.mode == PodNetwork::Routed {
+        config["kubeletArguments"]["cni-bin-dir"] = json!([CNI_PLUGINS]);
+    }
+    config
+}
+
+/// The folder of its volumes, and the runtime's trust in the cluster's registry.
+pub(super) fn prepare(layout: &Layout, step: Step) -> Step {
+    step.with(Directory::new(DATA, 0o755)).with(Link::new(
+        "/etc/docker/certs.d/docker-registry.default.svc:5000/node-client-ca.crt",
+        layout.node_ca,
+    ))
+}

@@ -1,0 +1,71 @@
+//! A node's kubelet, and the token with which it first asks for a certificate.
+
+use cluster::Host;
+use engine::Step;
+use pki::Credential;
+use resources::{
+    Result,
+    system::{Directory, File, Service},
+};
+
+use super::{MANIFESTS, NODE, PODS, node_groups};
+use crate::{
+    Install, formats,
+    plane::{
+        common::{kubeconfig, use_kubelet_seeds},
+        openshift::{MASTER, NODE_CONFIG, node_config, runtime},
+    },
+    trust::Ca,
+};
+
+pub(super) const BOOTSTRAP_KUBECONFIG: &str = "/etc/origin/node/bootstrap.kubeconfig";
+const LAUNCHER: &str = "/usr/local/bin/openshift-node";
+
+pub(crate) fn bootstrap(install: &Install, host: &Host, step: Step) -> Step {
+    let on_master = host.roles.master.then(|| format!("{MASTER}/bootstrap.kubeconfig"));
+    [BOOTSTRAP_KUBECONFIG.to_owned()].into_iter().chain(on_master).fold(step, |step, path| {
+        let (server, authority) =
+            (install.cluster.api_url(), install.trust.authority(Ca::Cluster).to_owned());
+        step.with_late_file(&path, &install.bootstrap_token, move |path, token| {
+            kubeconfig(
+                path,
+                &server,
+                &authority,
+                "node-bootstrapper",
+                Credential::Token(token.clone()),
+            )
+        })
+    })
+}
+
+pub(crate) fn kubelet(install: &Install, host: &Host, step: Step) -> Result<Step> {
+    let cluster = install.cluster;
+    let Some(node) = &host.config.node else { return Ok(step) };
+    let config = node_groups::node_config(cluster, &node.group)?;
+    let name = cluster.config.release.deployment.node_package();
+    let mut settings = vec![
+        ("BOOTSTRAP_CONFIG_NAME", node.group.name.clone()),
+        ("NODE_NAME", host.node_name.clone()),
+        ("NODE_IP", host.ip.to_string()),
+        ("DEBUG_LOGLEVEL", cluster.config.log_level.to_string()),
+    ];
+    let flags = runtime::kubelet_flags(cluster, host);
+    let flags: Vec<_> = flags.iter().map(|(flag, value)| format!("--{flag}={value}")).collect();
+    settings.extend((!flags.is_empty()).then(|| ("RUNTIME_FLAGS", flags.join(" "))));
+    settings.extend(cluster.proxy_environment(host));
+    let unit = super::for_edition(cluster, include_str!("../assets/node.service"))
+        .replace("RUNTIME_UNIT", runtime::of(host).unit());
+    let inputs = [
+        File::new(NODE_CONFIG, &config).mode(0o600),
+        File::new(format!("/etc/sysconfig/{name}"), formats::environment(settings)).mode(0o600),
+        File::new(LAUNCHER, include_str!("../assets/openshift-node.sh")).mode(0o500),
+        File::new(format!("/etc/systemd/system/{name}.service"), unit),
+    ];
+    let service = Service::running(name)
+        .restart_on(inputs.iter().map(File::path).chain([PODS.node_ca]))
+        .disruptive();
+    let step = node_config::prepare(&PODS, step.with(Directory::new(MANIFESTS, 0o755)))
+        .with(File::new(format!("{NODE}/bootstrap-node-config.yaml"), config).mode(0o600).seed())
+        .with_all(inputs);
+    Ok(use_kubelet_seeds(install, host, step)?.with(service))
+}

@@ -1,0 +1,133 @@
+//! A node: one process that is its kubelet, service proxy, DNS and SDN, with certificates of ours.
+
+use cluster::{Cluster, Containers, Host, NodeConfig, PodNetwork};
+use engine::Step;
+use pki::{Name, Subject, Usage};
+use resources::{
+    Result,
+    api::Found,
+    system::{Directory, File, Service},
+    yaml,
+};
+use serde_json::{Value, json};
+
+use super::{Unit, VOLUME_PLUGINS};
+use crate::{
+    plane::{
+        common::{edit, kubelet_server},
+        openshift::{NODE, NODE_CONFIG, UNITS, image, node_config, runtime},
+    },
+    trust::{Ca, Home, Identity, pair_paths},
+};
+
+const SERVER: &str = "/etc/origin/node/server";
+const SWITCH: &str = "openvswitch";
+
+fn user(host: &Host) -> String {
+    format!("system:node:{}", host.node_name)
+}
+
+pub(crate) fn kubeconfig(host: &Host) -> String {
+    format!("{NODE}/{}.kubeconfig", user(host))
+}
+
+pub(crate) fn identities(cluster: &Cluster, host: &Host) -> Vec<Identity> {
+    if !host.roles.node {
+        return Vec::new();
+    }
+    let identity = |stem, subject| {
+        Identity::client(Home::Pair(stem), Ca::Cluster, subject, cluster.config.lifetimes.node)
+    };
+    let public = host.config.public_hostname.iter().map(|name| Name::parse(name));
+    vec![
+        identity(format!("{NODE}/{}", user(host)), Subject::new(user(host), ["system:nodes"]))
+            .kubeconfig(kubeconfig(host), kubelet_server(cluster, host)),
+        identity(SERVER.into(), Subject::new(host.ip.to_string(), []))
+            .of_host(Usage::Server, &host.node_name, host.ip)
+            .named(
+                Usage::Server,
+                public.chain(host.config.public_ip.map(|ip| Name::Ip(ip.into()))),
+            ),
+    ]
+}
+
+/// The API makes its first objects after it begins to serve.
+pub(crate) fn access(step: Step) -> Step {
+    let path = "/api/v1/namespaces/default/serviceaccounts/default";
+    step.until(Found::new("the controllers to fill the default project", path, |_| Ok(())))
+}
+
+fn settings(cluster: &Cluster, host: &Host, node: &NodeConfig) -> Value {
+    let mut config = node_config::base(cluster, &UNITS, &kubeconfig(host), &node.group);
+    let [certificate, key] = pair_paths(SERVER);
+    config["nodeName"] = json!(host.node_name);
+    config["nodeIP"] = json!(host.ip);
+    config["dnsIP"] = json!(host.ip);
+    config["servingInfo"]["certFile"] = certificate.into();
+    config["servingInfo"]["keyFile"] = key.into();
+    let mut flags = runtime::kubelet_flags(cluster, host);
+    flags.extend(
+        host.config.containers.as_ref().map(|_| ("volume-plugin-dir", VOLUME_PLUGINS.into())),
+    );
+    for (flag, value) in flags {
+        config["kubeletArguments"][flag] = json!([value]);
+    }
+    // The labels step keeps them, and a change of them should not restart the node.
+    config["kubeletArguments"].as_object_mut().map(|flags| flags.remove("node-labels"));
+    edit(&mut config, &node.group.edits);
+    config
+}
+
+pub(crate) fn kubelet(cluster: &Cluster, host: &Host, step: Step) -> Result<Step> {
+    let Some(node) = &host.config.node else { return Ok(step) };
+    let name = cluster.config.release.deployment.node_package();
+    let options = vec![("OPTIONS", format!("--loglevel={}", cluster.config.log_level))];
+    let (unit, environment) =
+        super::openshift(cluster, host, name, &["node"], NODE_CONFIG, options);
+    let (mut unit, mut step) = (unit.wanting("dnsmasq"), node_config::prepare(&UNITS, step));
+    if let Some(images) = &host.config.containers {
+        step = step.with(image::of_release(cluster, &images.node, false));
+        unit = contained(cluster, images, unit);
+    } else {
+        unit = unit.wanting(runtime::of(host).unit());
+    }
+    if cluster.config.network.sdn.is_some() {
+        // The node programs the switch when it starts.
+        unit = unit.part_of(SWITCH);
+        step = switch(host, step);
+    }
+    let config = File::new(NODE_CONFIG, yaml::write(&settings(cluster, host, node))?).mode(0o600);
+    let service = unit
+        .service()
+        .restart_on([NODE_CONFIG, environment.path(), UNITS.node_ca, &kubeconfig(host)])
+        .restart_on(pair_paths(SERVER));
+    Ok(step.with_all([config, environment, unit.file()]).with(service))
+}
+
+/// The kubelet enters the host's namespaces through `/rootfs` to mount volumes.
+fn contained(cluster: &Cluster, images: &Containers, unit: Unit) -> Unit {
+    let flags = ["--privileged", "--pid=host", "--volume=/:/rootfs:ro,rslave"];
+    let network: &[&str] = match cluster.config.network.mode {
+        PodNetwork::Sdn => &[],
+        PodNetwork::Routed => &["/etc/cni:ro", "/usr/libexec/cni:ro"],
+        PodNetwork::None => &["/etc/cni:ro", "/opt/cni:ro"],
+    };
+    unit.in_container(&images.node, &flags)
+        .mounting([NODE, "/etc/origin/kubelet-plugins:rslave", "/var/lib/origin:rslave"])
+        .mounting(["/run", "/dev", "/sys", "/sys/fs/cgroup", "/var/log"])
+        .mounting(["/var/lib/docker", "/var/lib/cni", "/var/lib/dockershim", "/var/lib/kubelet"])
+        .mounting(["/etc/machine-id:ro", "/etc/pki:ro", "/lib/modules:ro", "/root/.docker:ro"])
+        .mounting(network.iter().copied())
+}
+
+fn switch(host: &Host, step: Step) -> Step {
+    let Some(images) = &host.config.containers else {
+        return step.with(Service::running(SWITCH).disruptive());
+    };
+    let database = "/etc/origin/openvswitch";
+    let flags = ["--privileged", "--pid=host", &format!("--volume={database}:/etc/openvswitch")];
+    let unit = Unit::new(SWITCH, "Open vSwitch", "/etc/sysconfig/openvswitch", [])
+        .in_container(&images.switch, &flags)
+        .mounting(["/run", "/sys:ro", "/lib/modules:ro"]);
+    step.with(Directory::new(database, 0o755)).with(unit.file()).with(unit.service())
+}
