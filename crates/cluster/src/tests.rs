@@ -31,7 +31,7 @@ fn a_clean_inventory_draws_no_finding() {
 #[test]
 fn each_fault_is_reported_at_its_line() {
     for (line, expected) in [
-        ("openshift_release=3.10", "11 error: install does not support origin 3.10"),
+        ("openshift_release=3.20", "11 error: install does not support origin 3.20"),
         (
             "openshift_pkg_version=-3.9.0",
             "11 error: openshift_pkg_version is of 3.9.0, but the release is 3.11",
@@ -146,10 +146,13 @@ const KUBERNETES: &str = "openshift_deployment_type=kubernetes\nkubernetes_versi
 
 #[test]
 fn a_variable_without_meaning_for_the_product_is_reported() {
-    assert_eq!(findings(KUBERNETES), ["10 note: openshift_release has no meaning for kubernetes"]);
+    assert_eq!(
+        findings(KUBERNETES),
+        ["10 note: openshift_release has no meaning for kubernetes 1.34"]
+    );
     assert_eq!(
         findings("kubernetes_version=1.34"),
-        ["11 note: kubernetes_version has no meaning for origin"]
+        ["11 note: kubernetes_version has no meaning for origin 3.11"]
     );
 }
 
@@ -188,4 +191,44 @@ fn the_balancer_is_the_default_name_of_the_api() {
         findings("[lb]\nm1"),
         ["2 error: m1 is in [lb] and in [masters], which listen on the same port"]
     );
+}
+
+/// Up to 3.9, with a master and the nodes `infra` and `plain`.
+fn older(release: &str, more: &str) -> Vec<NodeConfig> {
+    let text = format!(
+        "[masters]\nm1\n[etcd]\nm1\n[nodes]\nm1\ninfra openshift_node_labels=\"{{'region': 'infra'}}\"\nplain\n\
+        [all:vars]\nopenshift_deployment_type=origin\nopenshift_release={release}\n{more}\n"
+    );
+    let (config, findings) =
+        Config::read(&Inventory::parse("hosts", &text).unwrap(), &Login::default());
+    let hosts = config.unwrap_or_else(|| panic!("{findings:?}")).hosts;
+    hosts.into_iter().filter_map(|host| host.node).collect()
+}
+
+#[test]
+fn masters_take_no_pods_before_3_9_unless_they_are_told_to() {
+    let schedulable =
+        |nodes: Vec<NodeConfig>| Vec::from_iter(nodes.iter().map(|it| it.schedulable));
+    assert_eq!(schedulable(older("3.7", "")), [Some(false), None, None]);
+    assert_eq!(schedulable(older("3.7", "openshift_schedulable=true")), [Some(true); 3]);
+    assert_eq!(schedulable(older("3.9", "")), [None; 3]);
+}
+
+#[test]
+fn nodes_of_3_9_are_labelled_by_their_roles() {
+    let labels = |node: &NodeConfig| Vec::from_iter(node.group.labels.keys().cloned()).join(" ");
+    assert_eq!(
+        Vec::from_iter(older("3.9", "").iter().map(labels)),
+        ["node-role.kubernetes.io/master", "region", "node-role.kubernetes.io/compute"]
+    );
+}
+
+#[test]
+fn labels_among_the_kubelets_arguments_count_as_labels() {
+    let flags =
+        "openshift_node_kubelet_args={'node-labels': ['region=a,disk=ssd'], 'max-pods': ['9']}";
+    let infra = &older("3.7", flags)[1];
+    assert_eq!([&infra.group.labels["region"], &infra.group.labels["disk"]], ["infra", "ssd"]);
+    assert_eq!(infra.kubelet_argument("max-pods"), Some("9"));
+    assert_eq!(infra.kubelet_argument("node-labels"), None);
 }

@@ -58,6 +58,8 @@ fn routes(install: &Install, host: &Host, ranges: &Late<Ranges>) -> Step {
     let pods = install.cluster.config.network.pods;
     let mtu = host.mtu().unwrap_or(1500);
     let (node, this) = (host.node_name.clone(), host.node_name.clone());
+    let chains = install.cluster.config.release.units().is_none_or(|it| it.chains_network_plugins);
+    let plugins = format!("/etc/cni/net.d/10-routed.{}", if chains { "conflist" } else { "conf" });
     let in_place = sh!("{} check", KEEPER);
     Step::on(&host.name, ROUTES)
         .needs(nodes::LABEL)
@@ -72,11 +74,11 @@ fn routes(install: &Install, host: &Host, ranges: &Late<Ranges>) -> Step {
         })
         .with(Service::running(SERVICE).restart_on([KEEPER, UNIT, TABLE]))
         // Last, because the node takes pods as soon as it has this file.
-        .with_late_file("/etc/cni/net.d/10-routed.conflist", ranges, move |path, ranges| {
+        .with_late_file(&plugins, ranges, move |path, ranges| {
             let (_, range) = ranges
                 .get(&node)
                 .ok_or_else(|| Error::verdict(format!("the API knows no node {node}")))?;
-            Ok(File::new(path, formats::json(&bridge(*range, mtu))))
+            Ok(File::new(path, formats::json(&network(*range, mtu, chains))))
         })
         .until(
             Holds::new("the routes to other nodes' pods", in_place)
@@ -84,20 +86,21 @@ fn routes(install: &Install, host: &Host, ranges: &Late<Ranges>) -> Step {
         )
 }
 
-fn bridge(range: Ipv4Net, mtu: u32) -> Value {
-    json!({
-        "cniVersion": "0.3.1",
-        "name": "routed",
-        "plugins": [
-            {
-                "type": "bridge",
-                "bridge": "cni0",
-                "mtu": mtu,
-                "isDefaultGateway": true,
-                "hairpinMode": true,
-                "ipam": { "type": "host-local", "subnet": range.to_string() },
-            },
-            { "type": "portmap", "capabilities": { "portMappings": true } },
-        ],
-    })
+/// Without a chain there are no host ports.
+fn network(range: Ipv4Net, mtu: u32, chains: bool) -> Value {
+    let mut bridge = json!({
+        "type": "bridge",
+        "bridge": "cni0",
+        "mtu": mtu,
+        "isDefaultGateway": true,
+        "hairpinMode": true,
+        "ipam": { "type": "host-local", "subnet": range.to_string() },
+    });
+    if chains {
+        let ports = json!({ "type": "portmap", "capabilities": { "portMappings": true } });
+        return json!({ "cniVersion": "0.3.1", "name": "routed", "plugins": [bridge, ports] });
+    }
+    bridge["cniVersion"] = "0.2.0".into();
+    bridge["name"] = "routed".into();
+    bridge
 }

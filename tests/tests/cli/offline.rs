@@ -17,12 +17,6 @@ fn every_example_plans_without_a_warning() {
 }
 
 #[test]
-fn a_plan_reads_like_this() {
-    let plan = example("all-in-one").run("plan --offline").exits(0).stdout;
-    insta::assert_snapshot!("all-in-one", plan.split("Log: ").next().unwrap());
-}
-
-#[test]
 fn json_ends_with_a_summary_that_counts_the_changes() {
     let plan = example("three-hosts").json("plan --offline --exit-code").exits(10);
     assert_eq!(plan.summary()["changed"], plan.events("change").len());

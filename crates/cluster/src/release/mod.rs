@@ -74,6 +74,8 @@ pub struct Units {
     pub reads_policy_file: bool,
     /// Its master takes a list of pod networks, and the registry's name.
     pub lists_networks: bool,
+    /// Its kubelet reads a list of network plugins, and not only one.
+    pub chains_network_plugins: bool,
     /// The master itself serves the web console.
     pub serves_console: bool,
     /// Nodes are labelled `master` and `compute`. Masters then take pods, and users' pods go to

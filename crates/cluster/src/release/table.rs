@@ -30,6 +30,7 @@ const V3_6: Minor = Minor {
     control_plane: ControlPlane::OpenShiftUnits(Units {
         reads_policy_file: true,
         lists_networks: false,
+        chains_network_plugins: false,
         serves_console: true,
         has_role_labels: false,
     }),
@@ -41,6 +42,7 @@ const V3_7: Minor = Minor {
     control_plane: ControlPlane::OpenShiftUnits(Units {
         reads_policy_file: false,
         lists_networks: true,
+        chains_network_plugins: true,
         serves_console: true,
         has_role_labels: false,
     }),
@@ -52,6 +54,7 @@ const V3_9: Minor = Minor {
     control_plane: ControlPlane::OpenShiftUnits(Units {
         reads_policy_file: false,
         lists_networks: true,
+        chains_network_plugins: true,
         serves_console: false,
         has_role_labels: true,
     }),

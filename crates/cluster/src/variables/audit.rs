@@ -23,6 +23,8 @@ pub(crate) fn audit(inventory: &Inventory, release: Option<&Release>, findings: 
             .iter()
             .find(|(patterns, _)| patterns.iter().any(|pattern| matches(pattern, name)));
         let (topic, finding) = match support.map(|(_, support)| *support) {
+            // Another release's feature, which the inventory does not ask for.
+            Some(Support::WithoutEffect(_)) if about.is_some() && is_off(var) => continue,
             Some(Support::WithoutEffect(why)) => {
                 (name, Finding::note("no_effect", format!("{name} has no effect: {why}")))
             }

@@ -6,11 +6,9 @@ use serde::Serialize;
 use super::{
     bastion::from_bastion,
     fields::{Count, Fields, Reading, checked, items, mapping, one_of, warn},
-    files::{DATA, Files, MasterPath},
+    files::{Files, LOGS, MasterPath},
 };
 use crate::variables::*;
-
-const LOGS: &str = "/var/log/origin";
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -47,12 +45,13 @@ impl Audit {
     fn of(fields: &mut Fields, supplied: Option<String>, files: &mut Files) -> Self {
         let enabled = fields.get("enabled").unwrap_or(false);
         // Origin opens none of these while auditing is off.
-        let mut unused = Files::default();
+        let reach = files.reach;
+        let mut unused = Files::new(reach);
         let files = if enabled { files } else { &mut unused };
 
-        let log = |value: &Value| MasterPath::within(value, &[LOGS, DATA]);
+        let log = |value: &Value| reach.writable(value);
         let default_log = || log(&format!("{LOGS}/audit.log").into()).ok().filter(|_| enabled);
-        let named: Option<MasterPath> = fields.get("policyFile");
+        let named = fields.with("policyFile", |value| reach.readable(value));
         let policy_file = match supplied {
             Some(text) => {
                 let path = named.unwrap_or_else(|| MasterPath::of("audit-policy.yaml"));

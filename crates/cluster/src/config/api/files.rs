@@ -9,11 +9,46 @@ use inventory::Value;
 use serde::Serialize;
 
 use super::fields::{Field, Hidden, Reading};
+use crate::variables::{CONTAINERIZED, Vars};
 
 const MASTER: &str = "/etc/origin/master";
-pub(super) const DATA: &str = "/var/lib/origin";
-/// What the masters' pods mount.
-const VISIBLE: [&str; 4] = [MASTER, DATA, "/etc/pki", "/usr/libexec/kubernetes/kubelet-plugins"];
+const DATA: &str = "/var/lib/origin";
+pub(super) const LOGS: &str = "/var/log/origin";
+
+/// Where the API runs, which decides the folders that it sees.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Reach {
+    Pod,
+    Container,
+    Host,
+}
+
+impl Reach {
+    pub(super) fn of(vars: Vars) -> Self {
+        match vars.release.and_then(|release| release.units()) {
+            None => Self::Pod,
+            Some(_) if vars.get(&CONTAINERIZED) == Some(true) => Self::Container,
+            Some(_) => Self::Host,
+        }
+    }
+
+    pub(super) fn readable(self, value: &Value) -> Reading<MasterPath> {
+        let plugins = "/usr/libexec/kubernetes/kubelet-plugins";
+        match self {
+            Self::Pod => MasterPath::within(value, &[MASTER, DATA, "/etc/pki", plugins]),
+            Self::Container => MasterPath::within(value, &["/etc/origin", DATA, "/etc/pki"]),
+            Self::Host => MasterPath::within(value, &[""]),
+        }
+    }
+
+    pub(super) fn writable(self, value: &Value) -> Reading<MasterPath> {
+        match self {
+            Self::Pod => MasterPath::within(value, &[LOGS, DATA]),
+            Self::Container => MasterPath::within(value, &["/var/log", DATA]),
+            Self::Host => MasterPath::within(value, &[""]),
+        }
+    }
+}
 
 /// An absolute path without `.` or `..`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -25,7 +60,7 @@ impl MasterPath {
     }
 
     /// A relative path starts at the master's folder, as it does for Origin.
-    pub(super) fn within(value: &Value, folders: &[&str]) -> Reading<Self> {
+    fn within(value: &Value, folders: &[&str]) -> Reading<Self> {
         let given = String::read(value)?;
         let path = Path::new(MASTER).join(&given).components().collect::<PathBuf>();
         let path = Self(path.to_string_lossy().into_owned());
@@ -38,7 +73,7 @@ impl MasterPath {
         }
         if !folders.iter().any(|folder| path.is_in(folder)) {
             return Err(format!(
-                "is out of reach of the API's pod: it must be in {}",
+                "is out of reach of the API's container: it must be in {}",
                 folders.join(" or ")
             ));
         }
@@ -49,21 +84,21 @@ impl MasterPath {
         self.0.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
     }
 
-    /// Whether writing here could destroy a key or a setting of the master.
+    /// Whether writing here could destroy a key or a setting of the master, or a file of the system.
     pub(super) fn is_taken(&self) -> bool {
-        let ends = [
-            ".crt",
-            ".key",
-            ".kubeconfig",
-            ".env",
-            ".txt",
-            "/htpasswd",
-            "/master-config.yaml",
-            "/scheduler.json",
-            "/recycler_pod.yaml",
-            "secrets.yaml",
-        ];
-        !(self.is_in(MASTER) || self.is_in(DATA)) || ends.iter().any(|end| self.0.ends_with(end))
+        !(self.is_in(MASTER) || self.is_in(DATA)) || self.is_setting() || self.is_named("htpasswd")
+    }
+
+    /// Whether it is named like one of the cluster's own keys and settings.
+    pub(super) fn is_setting(&self) -> bool {
+        let ends = [".crt", ".key", ".kubeconfig", ".env", "serial.txt", "secrets.yaml"];
+        let names = ["master-config.yaml", "node-config.yaml", "scheduler.json", "policy.json"];
+        ends.iter().any(|end| self.0.ends_with(end))
+            || names.iter().chain(&["recycler_pod.yaml"]).any(|name| self.is_named(name))
+    }
+
+    fn is_named(&self, name: &str) -> bool {
+        Path::new(&self.0).ends_with(name)
     }
 
     pub fn as_str(&self) -> &str {
@@ -71,21 +106,20 @@ impl MasterPath {
     }
 }
 
-impl Field for MasterPath {
-    fn read(value: &Value) -> Reading<Self> {
-        Self::within(value, &VISIBLE)
-    }
-}
-
 /// The files that a master reads when it starts, beside those that every cluster has.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Files {
+    pub(super) reach: Reach,
     /// Made from the inventory, each with its content.
     pub supplied: BTreeMap<MasterPath, Hidden>,
     named: BTreeSet<MasterPath>,
 }
 
 impl Files {
+    pub(super) fn new(reach: Reach) -> Self {
+        Self { reach, supplied: BTreeMap::new(), named: BTreeSet::new() }
+    }
+
     pub(super) fn supply(&mut self, path: MasterPath, content: String) -> MasterPath {
         self.supplied.insert(path.clone(), Hidden(content));
         self.name(path)
@@ -98,7 +132,7 @@ impl Files {
 
     /// Reads a path, and remembers it.
     pub(super) fn path(&mut self, value: &Value) -> Reading<MasterPath> {
-        MasterPath::read(value).map(|path| self.name(path))
+        self.reach.readable(value).map(|path| self.name(path))
     }
 
     pub fn all(&self) -> impl Iterator<Item = &str> {

@@ -1,36 +1,37 @@
 //! The users of the htpasswd provider.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use inventory::Value;
 
 use super::{
     bastion::from_bastion,
     fields::{Field, Hidden, Reading, checked, shown, warn},
+    files::MasterPath,
     providers::{IdentityProvider, Kind},
 };
 use crate::{Finding, Severity, variables::*};
 
 #[derive(Clone, Debug)]
-pub enum Htpasswd {
-    /// No provider reads the file.
-    Unused,
-    /// The operator fills it.
-    Kept,
-    /// Each user's hash.
-    Users(BTreeMap<String, Hidden>),
+pub struct Htpasswd {
+    /// What the providers read.
+    pub files: BTreeSet<MasterPath>,
+    /// Each user's hash. `None` where the operator fills the files.
+    pub users: Option<BTreeMap<String, Hidden>>,
 }
 
 type Users = Vec<(String, Hidden)>;
 
 impl Htpasswd {
-    pub const PATH: &str = "/etc/origin/master/htpasswd";
-
     /// `providers` is `None` if they are faulty.
     pub(super) fn read(vars: Vars, providers: Option<&[IdentityProvider]>) -> Self {
         let kinds = || providers.into_iter().flatten().map(|provider| &provider.provider);
-        let is_read =
-            providers.is_none() || kinds().any(|kind| matches!(kind, Kind::Htpasswd { .. }));
+        let file = |kind: &Kind| match kind {
+            Kind::Htpasswd { file, .. } => Some(file.clone()),
+            _ => None,
+        };
+        let files: BTreeSet<_> = kinds().filter_map(file).collect();
+        let is_read = providers.is_none() || !files.is_empty();
         let unwanted = match vars.get(&MANAGE_HTPASSWD) {
             _ if !is_read => Some(format!("{IDENTITY_PROVIDERS} has no htpasswd provider")),
             Some(false) => Some(format!("{MANAGE_HTPASSWD} is false")),
@@ -58,11 +59,11 @@ impl Htpasswd {
             let severity = if users.is_some() { Severity::Note } else { Severity::Warning };
             let message = format!(
                 "the htpasswd provider's file name has no effect: its users are in {}",
-                Self::PATH
+                MasterPath::of("htpasswd").as_str()
             );
             vars.report(&IDENTITY_PROVIDERS, Finding::new(severity, "no_effect", message));
         }
-        users.map_or(if is_read { Self::Kept } else { Self::Unused }, Self::Users)
+        Self { files, users }
     }
 }
 

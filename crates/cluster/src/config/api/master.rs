@@ -4,7 +4,7 @@ use super::{
     admission::{self, Plugins},
     audit::Audit,
     builds::{self, BuildDefaults},
-    files::Files,
+    files::{Files, Reach},
     images::ImagePolicy,
     newer,
     oauth::OAuth,
@@ -35,7 +35,7 @@ pub struct MasterSettings {
 impl MasterSettings {
     pub(super) fn read(vars: Vars, network: &Network) -> Self {
         newer::refuse(vars);
-        let mut files = Files::default();
+        let mut files = Files::new(Reach::of(vars));
         let oauth = OAuth::read(vars, &mut files);
         let mut plugins = admission::read(vars, &mut files);
         builds::add_overrides(vars, &mut plugins);

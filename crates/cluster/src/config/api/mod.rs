@@ -22,6 +22,7 @@ use pki::{Certificate, Key, Pair};
 
 pub use self::{
     builds::BuildProxies,
+    files::MasterPath,
     htpasswd::Htpasswd,
     master::MasterSettings,
     oauth::GrantMethod,

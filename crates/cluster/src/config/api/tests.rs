@@ -197,6 +197,26 @@ fn what_would_have_no_effect_is_a_warning() {
 }
 
 #[test]
+fn older_masters_read_files_where_the_inventory_names_them() {
+    let older = |more: &str| {
+        let text = BASE.replace(" openshift_node_group_name=node-config-all-in-one", "");
+        let inventory = Inventory::parse("hosts", &(text.replace("3.11", "3.9") + more)).unwrap();
+        let (config, findings) = Config::read(&inventory, &Login::default());
+        let errors = findings.into_iter().filter(|it| it.severity == Severity::Error);
+        config.ok_or(errors.map(|it| it.message).collect::<String>())
+    };
+    let users =
+        |file| provider("HTPasswdPassword", &format!("'login': True, 'filename': '{file}'"));
+    let files = older(&users("/etc/openshift/users")).unwrap().api.master.oauth.htpasswd.files;
+    assert_eq!(json!(files), json!(["/etc/openshift/users"]));
+    assert!(older(&users("ca.key")).unwrap_err().contains("would overwrite"));
+    let contained = users("/etc/openshift/users") + "\ncontainerized=true";
+    assert!(older(&contained).unwrap_err().contains("must be in /etc/origin"));
+    let log = "openshift_master_audit_config={'enabled': True, 'auditFilePath': '/srv/a/b.log'}";
+    assert_eq!(json!(older(log).unwrap().api.master.audit)["auditFilePath"], "/srv/a/b.log");
+}
+
+#[test]
 fn an_htpasswd_file_is_read_however_it_was_saved() {
     for text in
         [format!("a:{HASH}\nb:{HASH}\n"), format!("\u{feff}b:{HASH} \r\n\r\n# old\r\na:{HASH}")]
@@ -206,7 +226,7 @@ fn an_htpasswd_file_is_read_however_it_was_saved() {
         assert_eq!(findings, [""; 0]);
         let htpasswd = config.unwrap().api.master.oauth.htpasswd;
         assert!(!format!("{htpasswd:?}").contains(HASH));
-        let Htpasswd::Users(users) = htpasswd else { panic!("no users") };
+        let users = htpasswd.users.unwrap();
         assert_eq!(json!(users), json!({ "a": HASH, "b": HASH }));
     }
     for (content, words) in [

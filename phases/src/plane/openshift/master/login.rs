@@ -1,6 +1,6 @@
 //! The OAuth server's settings, and its secret files.
 
-use cluster::{Cluster, Htpasswd, MasterSettings};
+use cluster::{Cluster, Htpasswd, MasterPath, MasterSettings};
 use resources::{Result, system::File, yaml};
 use serde_json::{Value, json};
 
@@ -50,14 +50,12 @@ pub(super) fn session_secrets(settings: &MasterSettings) -> &'static str {
 
 /// Origin rereads the htpasswd file when it changes, so nothing restarts on it.
 pub(super) fn files(settings: &MasterSettings) -> Result<Vec<File>> {
-    let mut files = Vec::from_iter(match &settings.oauth.htpasswd {
-        Htpasswd::Unused => None,
-        Htpasswd::Kept => Some(File::secret(Htpasswd::PATH, "").seed()),
-        Htpasswd::Users(users) => {
-            let lines = users.iter().map(|(name, hash)| format!("{name}:{}\n", hash.0));
-            Some(File::secret(Htpasswd::PATH, lines.collect::<String>()))
-        }
-    });
+    let Htpasswd { files, users } = &settings.oauth.htpasswd;
+    let lines = users.iter().flatten().map(|(name, hash)| format!("{name}:{}\n", hash.0));
+    let text: String = lines.collect();
+    let file = |path: &MasterPath| File::secret(path.as_str(), &text);
+    let mut files: Vec<_> =
+        files.iter().map(file).map(|it| if users.is_some() { it } else { it.seed() }).collect();
     let secrets = &settings.oauth.session_secrets;
     if !secrets.is_empty() {
         let document = json!({ "apiVersion": "v1", "kind": "SessionSecrets", "secrets": secrets });

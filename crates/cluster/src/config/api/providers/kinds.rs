@@ -12,8 +12,7 @@ use super::{
 use crate::{
     config::api::{
         fields::{Fields, some_words},
-        files::MasterPath,
-        htpasswd::Htpasswd,
+        files::{MasterPath, Reach},
         url,
     },
     variables::DnsName,
@@ -34,7 +33,7 @@ pub enum Kind {
     #[serde(rename = "HTPasswdPasswordIdentityProvider")]
     #[strum_discriminants(strum(serialize = "HTPasswdPasswordIdentityProvider"))]
     Htpasswd {
-        file: &'static str,
+        file: MasterPath,
         /// Whether the inventory names another file, as it could before 3.10.
         #[serde(skip)]
         elsewhere: bool,
@@ -125,11 +124,7 @@ impl Kind {
         match kind {
             KindName::AllowAll => Self::AllowAll,
             KindName::DenyAll => Self::DenyAll,
-            KindName::Htpasswd => {
-                let named = fields.get::<String>("filename|file|fileName|file_name");
-                let elsewhere = named.is_some_and(|named| named != Htpasswd::PATH);
-                Self::Htpasswd { file: Htpasswd::PATH, elsewhere }
-            }
+            KindName::Htpasswd => htpasswd(fields, context.files.reach),
             KindName::Ldap => ldap(fields, context),
             KindName::BasicAuth => Self::BasicAuth(Remote::read(fields, context)),
             KindName::Keystone => Self::Keystone {
@@ -162,6 +157,21 @@ impl Kind {
     }
 }
 
+/// From 3.10, openshift-ansible too keeps the users in the usual file, whatever is named.
+fn htpasswd(fields: &mut Fields, reach: Reach) -> Kind {
+    let (key, usual) = ("filename|file|fileName|file_name", MasterPath::of("htpasswd"));
+    if reach == Reach::Pod {
+        let elsewhere = fields.get::<String>(key).is_some_and(|named| named != usual.as_str());
+        return Kind::Htpasswd { file: usual, elsewhere };
+    }
+    let file = fields.with(key, |value| reach.readable(value)).unwrap_or(usual);
+    fields.refuse_if(
+        file.is_setting() || ["/etc/passwd", "/etc/shadow"].contains(&file.as_str()),
+        "has a `filename` that would overwrite another of the master's files",
+    );
+    Kind::Htpasswd { file, elsewhere: false }
+}
+
 fn ldap(fields: &mut Fields, context: &mut Context) -> Kind {
     let url = fields.need_with("url", url::ldap);
     let insecure = fields.get("insecure").unwrap_or(false);
@@ -172,7 +182,11 @@ fn ldap(fields: &mut Fields, context: &mut Context) -> Kind {
         bind_dn.is_some() != bind_password.is_some(),
         "needs both `bindDN` and `bindPassword`, or neither",
     );
-    let ca = if insecure { fields.get("ca") } else { context.authority(Of::Ldap, fields, "ca") };
+    let ca = if insecure {
+        context.path(fields, "ca")
+    } else {
+        context.authority(Of::Ldap, fields, "ca")
+    };
     fields.refuse_if(
         insecure && (ca.is_some() || url.to_lowercase().starts_with("ldaps:")),
         "is `insecure`, which turns TLS off and so rules out `ca` and ldaps://",
@@ -219,7 +233,7 @@ fn github(fields: &mut Fields, context: &mut Context) -> Kind {
     let ca = if hostname.is_some() {
         context.authority(Of::Github, fields, "ca")
     } else {
-        fields.get("ca")
+        context.path(fields, "ca")
     };
     fields.refuse_if(hostname.is_none() && ca.is_some(), "has `ca` without `hostname`");
     Kind::GitHub { client: Client::read(fields, context), organizations, teams, hostname, ca }
