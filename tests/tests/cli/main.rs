@@ -4,6 +4,7 @@ mod components;
 mod handover;
 mod input;
 mod offline;
+mod releases;
 
 use std::{fs, path::PathBuf};
 

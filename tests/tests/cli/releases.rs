@@ -1,0 +1,72 @@
+//! The offline plan of every release and deployment type.
+
+use std::collections::BTreeSet;
+
+use tests::{Installer, files_under};
+
+const HOST: &str = "one.example.com";
+
+/// The plan for one host with every role, and then the kinds of object and the images in it.
+fn plan(variables: &[&str]) -> String {
+    let hosts = ["masters", "etcd", "nodes"].map(|group| format!("[{group}]\n{HOST}\n")).concat();
+    let install = Installer::new(hosts + "[all:vars]\n");
+    let plan = install.set(variables).run("plan --offline --out out").exits(0).stdout;
+    let mut used = BTreeSet::new();
+    for (path, text) in files_under(&install.folder().join("out")) {
+        let field = |name| text.lines().find_map(|line| line.strip_prefix(name)).unwrap();
+        if path.starts_with("objects") {
+            used.insert(format!("object {} of {}\n", field("kind: "), field("apiVersion: ")));
+        }
+        let lines = text.lines().map(|line| line.trim_start_matches([' ', '-']));
+        let images = lines.filter_map(|line| line.strip_prefix("image: "));
+        used.extend(images.map(|image| format!("image {image}\n")));
+    }
+    let steps = plan.split("Log: ").next().unwrap().replace(&format!(" on {HOST}"), "");
+    steps + &String::from_iter(used)
+}
+
+fn openshift(deployment: &str, release: &str, more: &[&str]) -> String {
+    let node = match release {
+        "3.10" | "3.11" => "openshift_node_group_name=node-config-all-in-one",
+        _ => "openshift_node_labels={'region': 'infra'}",
+    };
+    let names =
+        format!("openshift_deployment_type={deployment}\nopenshift_release='{release}'\n{node}");
+    plan(&[&[&*names], more].concat())
+}
+
+const RELEASES: [&str; 5] = ["3.6", "3.7", "3.9", "3.10", "3.11"];
+
+#[test]
+fn origin() {
+    for release in RELEASES {
+        insta::assert_snapshot!(format!("origin-{release}"), openshift("origin", release, &[]));
+    }
+}
+
+#[test]
+fn enterprise() {
+    for release in RELEASES {
+        let login = ["oreg_auth_user=puller", "oreg_auth_password=hunter2"];
+        let plan = openshift("openshift-enterprise", release, &login);
+        assert!(!plan.contains("hunter2"));
+        insta::assert_snapshot!(format!("enterprise-{release}"), plan);
+    }
+}
+
+#[test]
+fn containerized() {
+    for (name, deployment) in [("origin", "origin"), ("enterprise", "openshift-enterprise")] {
+        let plan = openshift(deployment, "3.9", &["containerized=true"]);
+        insta::assert_snapshot!(format!("{name}-3.9-containerized"), plan);
+    }
+}
+
+#[test]
+fn kubernetes() {
+    for release in ["1.34", "1.35", "1.36", "1.37"] {
+        let version = format!("kubernetes_version='{release}'");
+        let plan = plan(&["openshift_deployment_type=kubernetes", &version]);
+        insta::assert_snapshot!(format!("kubernetes-{release}"), plan);
+    }
+}
