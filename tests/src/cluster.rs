@@ -70,14 +70,15 @@ impl<'a> Cluster<'a> {
         assert_eq!(self.run(&format!("-n default logs {server}")), "serving");
     }
 
-    /// Waits until `url`, sent from node1 to the router on master1, gives an answer with `words`.
-    /// `options` are curl's.
+    /// Waits until `url`, sent from node1 (or else master1) to the router on master1, gives an
+    /// answer with `words`. `options` are curl's.
     #[track_caller]
     pub fn await_route(&self, url: &str, options: &str, words: &str) {
         let router = self.lab.address("master1").unwrap();
+        let client = if self.lab.host("node1").is_ok() { "node1" } else { "master1" };
         let fetch = format!("curl -sS -m 5 --connect-to ::{router}: {options} {url}");
         retry(&format!("{words:?} from {url}"), 120, || {
-            let run = self.lab.try_sh("node1", &fetch);
+            let run = self.lab.try_sh(client, &fetch);
             if run.stdout.contains(words) { Ok(()) } else { Err(run.to_string()) }
         });
     }

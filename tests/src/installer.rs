@@ -27,13 +27,20 @@ pub fn binary() -> PathBuf {
 pub struct Installer {
     folder: TempDir,
     inventory: String,
+    overrides: Option<PathBuf>,
 }
 
 impl Installer {
     pub fn new(inventory: impl Into<String>) -> Self {
-        let installer = Self { folder: TempDir::new().unwrap(), inventory: inventory.into() };
+        let folder = TempDir::new().unwrap();
+        let installer = Self { folder, inventory: inventory.into(), overrides: None };
         installer.set(&[]);
         installer
+    }
+
+    /// Each command gets the text of `file` as its first `-e`.
+    pub(crate) fn overridden_by(self, file: PathBuf) -> Self {
+        Self { overrides: Some(file), ..self }
     }
 
     /// Makes the inventory the first one with these lines after it.
@@ -64,7 +71,12 @@ impl Installer {
     /// `arguments` are split as a shell would. No `-i` is added.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = self.on_bastion(binary());
-        command.args(shlex::split(arguments).unwrap());
+        let mut words = shlex::split(arguments).unwrap();
+        if let Some(file) = &self.overrides {
+            // After the subcommand: of an option on both sides of it, only the later ones count.
+            words.insert(1, format!("--extra-vars={}", fs::read_to_string(file).unwrap()));
+        }
+        command.args(words);
         command
     }
 

@@ -5,17 +5,24 @@ use std::{
     env, fs,
     io::Write as _,
     ops::Deref,
+    path::PathBuf,
     process::Stdio,
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
 use host::quote;
-use xtask::lab::{Flavour, Lab, Topology};
+use xtask::lab::{Flavour, Lab, Options, Topology};
 
 use crate::{Installer, Run};
 
 /// Each lab takes all of a small machine.
 static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+
+/// The files of an Origin release such as `3.7`, which `ORIGIN_3_7` names.
+pub fn release(number: &str) -> PathBuf {
+    let variable = format!("ORIGIN_{}", number.replace('.', "_"));
+    env::var_os(&variable).unwrap_or_else(|| panic!("{variable} must name Origin {number}")).into()
+}
 
 /// Removed when dropped, unless `KEEP_LAB` is set. Its name is `TEST_LAB`, or `t-suite`; one
 /// name for all tests means that a lab left by a killed test is replaced by the next.
@@ -26,15 +33,31 @@ pub struct TestLab {
 
 impl TestLab {
     pub fn up(topology: Topology, flavour: Flavour) -> Self {
+        Self::up_with(topology, flavour, Options::default())
+    }
+
+    /// A lab for the [`release`] of this number.
+    pub fn origin(number: &str, topology: Topology, options: Options) -> Self {
+        Self::up_with(topology, Flavour::Origin(release(number)), options)
+    }
+
+    pub fn up_with(topology: Topology, flavour: Flavour, options: Options) -> Self {
         let turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
         let name = env::var("TEST_LAB").unwrap_or_else(|_| "t-suite".into());
-        let lab = Lab::up(&name, topology, flavour).inspect_err(|_| drop(Lab::remove(&name)));
+        let lab = Lab::up_with(&name, topology, flavour, options)
+            .inspect_err(|_| drop(Lab::remove(&name)));
         Self { lab: lab.unwrap(), _turn: turn }
     }
 
     /// An installer with a copy of the lab's inventory.
     pub fn installer(&self) -> Installer {
         Installer::new(fs::read_to_string(self.inventory()).unwrap())
+    }
+
+    /// An installer with someone else's inventory as it is, and the lab's overrides as `-e`.
+    /// Each run reads them anew, so they follow [`Lab::restock`].
+    pub fn installer_for(&self, inventory: impl Into<String>) -> Installer {
+        Installer::new(inventory).overridden_by(self.overrides())
     }
 
     /// For `small`, with `node2` as the only etcd member and not a node.

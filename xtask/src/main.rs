@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
-use xtask::lab::{Flavour, Lab, Topology};
+use xtask::lab::{Flavour, Lab, Options, Topology};
 
 /// The project's chores.
 #[derive(Parser)]
@@ -36,7 +36,11 @@ enum LabAction {
         /// Serves no cluster binaries, under an OpenShift 3.11 inventory.
         #[arg(long, conflicts_with = "origin")]
         base: bool,
+        #[command(flatten)]
+        options: Options,
     },
+    /// Serves another Origin release, and leaves the hosts as they are.
+    Restock { path: PathBuf },
     /// Runs a command, or a shell, on a host.
     Ssh {
         host: String,
@@ -67,20 +71,22 @@ fn main() -> Result<()> {
 
 fn lab(name: &str, action: LabAction) -> Result<()> {
     match action {
-        LabAction::Up { topology, origin, base } => {
+        LabAction::Up { topology, origin, base, options } => {
             let flavour = match origin {
                 Some(path) => Flavour::Origin(path),
                 None if base => Flavour::Base,
                 None => Flavour::Kubernetes,
             };
-            let lab = Lab::up(name, topology, flavour)?;
+            let lab = Lab::up_with(name, topology, flavour, options)?;
             for host in lab.hosts() {
                 println!("{:<18}{}", host.name(), host.address());
             }
             println!("{:<18}{}", "inventory", lab.inventory().display());
+            println!("{:<18}{}", "overrides", lab.overrides().display());
             println!("{:<18}{}", "ssh_config", lab.ssh_config().display());
             Ok(())
         }
+        LabAction::Restock { path } => Lab::open(name)?.restock(path),
         LabAction::Ssh { host, command } => {
             Err(Lab::open(name)?.ssh(&host)?.args(command).exec()).context("cannot run ssh")
         }

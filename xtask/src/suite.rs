@@ -16,30 +16,41 @@ const STEPS: &[&str] = &[
     "test --workspace",
 ];
 
-/// Test targets whose ignored tests need an Origin release, and the variable that names it.
-const ORIGIN_TARGETS: &[(&str, &str)] = &[("origin_3_11", "ORIGIN_3_11")];
+/// Ignored tests, by target and module, and the variables that name the releases they need.
+const ORIGIN_TESTS: &[(&str, &str, &[&str])] = &[
+    ("origin_releases", "v3_6::", &["ORIGIN_3_6"]),
+    ("origin_releases", "v3_7::", &["ORIGIN_3_7"]),
+    ("origin_releases", "v3_6_then_3_7::", &["ORIGIN_3_6", "ORIGIN_3_7"]),
+    ("origin_releases", "v3_9::", &["ORIGIN_3_9"]),
+    ("origin_releases", "v3_10::", &["ORIGIN_3_10"]),
+    ("origin_3_11", "", &["ORIGIN_3_11"]),
+];
 
 pub fn run() -> Result<()> {
     for step in STEPS {
         cargo(step).show()?;
     }
-    for (target, variable) in ORIGIN_TARGETS {
-        origin_tests(target, variable)?;
+    for (target, module, variables) in ORIGIN_TESTS {
+        origin_tests(target, module, variables)?;
     }
     Ok(())
 }
 
-fn origin_tests(target: &str, variable: &str) -> Result<()> {
+fn origin_tests(target: &str, module: &str, variables: &[&str]) -> Result<()> {
     let mut ignored = cargo(&format!("test --workspace --test {target} -- --ignored"));
-    if let Some(release) = env::var_os(variable).filter(|path| !path.is_empty()) {
+    ignored.arg(module);
+    for variable in variables {
+        let Some(release) = env::var_os(variable).filter(|path| !path.is_empty()) else {
+            let listing = ignored.args(["--list", "--format=terse"]).read()?;
+            for name in listing.lines().filter_map(|line| line.strip_suffix(": test")) {
+                println!("skipped {target}::{name}: {variable} is not set");
+            }
+            return Ok(());
+        };
         // Tests run in their package's folder, where a relative path means something else.
-        return ignored.arg("--test-threads=1").env(variable, std::path::absolute(release)?).show();
+        ignored.env(variable, std::path::absolute(release)?);
     }
-    let listing = ignored.args(["--list", "--format=terse"]).read()?;
-    for name in listing.lines().filter_map(|line| line.strip_suffix(": test")) {
-        println!("skipped {target}::{name}: {variable} is not set");
-    }
-    Ok(())
+    ignored.arg("--test-threads=1").show()
 }
 
 pub(crate) fn cargo(arguments: &str) -> Command {

@@ -1,21 +1,26 @@
 //! The inventory's lines for hosted components, which follow from the images that a lab has.
 
+use serde_json::json;
+
+use super::Flavour;
+use super::edition::{EVERY, Edition, Releases};
 use super::supply::images::{Image, hosted, kubernetes};
-use super::{Flavour, Service};
+use super::variables::{Variable, in_registry};
 
-/// The variable that turns a component off, and the images that it needs.
-type Switch = (&'static str, &'static [&'static str]);
+/// The variable that turns a component off, the releases that have it, and the images it needs.
+type Switch = (&'static str, Releases, &'static [&'static str]);
 
+#[rustfmt::skip]
 const ORIGIN: &[Switch] = &[
-    ("openshift_hosted_manage_router", &[hosted::ROUTER.name]),
-    ("openshift_hosted_manage_registry", &[hosted::REGISTRY.name]),
+    ("openshift_hosted_manage_router", EVERY, &[hosted::ROUTER.name]),
+    ("openshift_hosted_manage_registry", EVERY, &[hosted::REGISTRY.name]),
     // No lab has this image.
-    ("openshift_hosted_manage_registry_console", &["cockpit/kubernetes"]),
-    ("openshift_web_console_install", &[hosted::WEB_CONSOLE.name]),
-    ("openshift_console_install", &[hosted::CONSOLE.name]),
-    ("openshift_enable_service_catalog", &[hosted::CATALOG.name]),
-    ("template_service_broker_install", &[hosted::CATALOG.name, hosted::TEMPLATE_BROKER.name]),
-    ("ansible_service_broker_install", &[hosted::CATALOG.name, hosted::ANSIBLE_BROKER.name]),
+    ("openshift_hosted_manage_registry_console", EVERY, &["cockpit/kubernetes"]),
+    ("openshift_web_console_install", 9..=11, &[hosted::WEB_CONSOLE.name]),
+    ("openshift_console_install", 11..=11, &[hosted::CONSOLE.name]),
+    ("openshift_enable_service_catalog", EVERY, &[hosted::CATALOG.name]),
+    ("template_service_broker_install", 7..=11, &[hosted::CATALOG.name, hosted::TEMPLATE_BROKER.name]),
+    ("ansible_service_broker_install", EVERY, &[hosted::CATALOG.name, hosted::ANSIBLE_BROKER.name]),
 ];
 
 /// The images that have a variable of their own.
@@ -25,20 +30,20 @@ const NAMED: &[(&str, &Image)] = &[
     ("kubernetes_registry_image", &kubernetes::REGISTRY),
 ];
 
-pub fn variables(flavour: &Flavour, images: &[&str]) -> Vec<String> {
+pub fn variables(flavour: &Flavour, edition: Edition, images: &[&str]) -> Vec<Variable> {
     let switches = match flavour {
         Flavour::Origin(_) | Flavour::Base => ORIGIN,
         Flavour::Kubernetes => &[],
     };
     let off = switches
         .iter()
-        .filter(|(_, needed)| !needed.iter().all(|image| images.contains(image)))
-        .map(|(variable, _)| format!("{variable}=false"));
-    let registry = Service::Registry.authority();
+        .filter(|(_, releases, _)| edition.is_in(releases))
+        .filter(|(_, _, needed)| !needed.iter().all(|image| images.contains(image)))
+        .map(|(variable, ..)| (*variable, json!(false)));
     let named = NAMED
         .iter()
         .filter(|(_, image)| images.contains(&image.name))
-        .map(|(variable, image)| format!("{variable}={registry}/{}", image.reference()));
+        .map(|(variable, image)| (*variable, json!(in_registry(&image.reference(edition)))));
     off.chain(named).collect()
 }
 
@@ -48,10 +53,10 @@ mod tests {
 
     #[test]
     fn a_broker_is_off_without_the_catalog() {
-        let off = "template_service_broker_install=false".to_owned();
+        let off = ("template_service_broker_install", json!(false));
         let origin = Flavour::Origin("release".into());
         let (broker, catalog) = (hosted::TEMPLATE_BROKER.name, hosted::CATALOG.name);
-        assert!(variables(&origin, &[broker]).contains(&off));
-        assert!(!variables(&origin, &[broker, catalog]).contains(&off));
+        assert!(variables(&origin, Edition::LATEST, &[broker]).contains(&off));
+        assert!(!variables(&origin, Edition::LATEST, &[broker, catalog]).contains(&off));
     }
 }

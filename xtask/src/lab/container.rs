@@ -54,6 +54,10 @@ impl<'a> Container<'a> {
         podman().args(["start", &self.name]).run()
     }
 
+    pub fn remove(&self) -> Result<()> {
+        podman().args(["rm", "--force", "--time=0", &self.name]).run()
+    }
+
     pub fn logs(&self) -> Result<String> {
         let output = podman().args(["logs", "--tail=20", &self.name]).output()?;
         Ok(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())

@@ -1,6 +1,8 @@
-//! Which product a lab is stocked for.
+//! Which product a lab is stocked for, and its variations.
 
 use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Flavour {
@@ -12,12 +14,39 @@ pub enum Flavour {
     Base,
 }
 
+/// Variations on a lab for OpenShift.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::Args, Serialize, Deserialize)]
+pub struct Options {
+    /// Serves Origin under the names of OpenShift Container Platform, on hosts that say RHEL 7.
+    #[arg(long)]
+    pub enterprise: bool,
+    /// Hosts say that they are Fedora 27.
+    #[arg(long, conflicts_with = "enterprise")]
+    pub fedora: bool,
+    /// The inventory runs etcd, masters and nodes in containers. Up to 3.9.
+    #[arg(long)]
+    pub containerized: bool,
+    /// The masters' hostnames are m1.example.com and so on.
+    #[arg(long)]
+    pub example_names: bool,
+}
+
+/// The system that hosts present as.
+pub(super) struct System {
+    pub name: &'static str,
+    pub id: &'static str,
+    pub like: &'static str,
+    pub version: u8,
+}
+
 impl Flavour {
-    /// The name and major version of the system that hosts present as.
-    pub(super) fn system(&self) -> (&'static str, u8) {
-        match self {
-            Self::Kubernetes => ("CentOS Stream", 9),
-            Self::Origin(_) | Self::Base => ("CentOS Linux", 7),
-        }
+    pub(super) fn system(&self, options: Options) -> System {
+        let (name, id, like, version) = match self {
+            Self::Kubernetes => ("CentOS Stream", "centos", "rhel fedora", 9),
+            _ if options.fedora => ("Fedora", "fedora", "", 27),
+            _ if options.enterprise => ("Red Hat Enterprise Linux Server", "rhel", "fedora", 7),
+            Self::Origin(_) | Self::Base => ("CentOS Linux", "centos", "rhel fedora", 7),
+        };
+        System { name, id, like, version }
     }
 }

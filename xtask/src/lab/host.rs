@@ -5,9 +5,10 @@ use std::net::Ipv4Addr;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::flavour::System;
 use super::ssh::Keys;
 use super::supply::Supply;
-use super::tree::{Mode, Tree};
+use super::tree::{Entry, Mode, Tree};
 use super::{DOMAIN, Flavour, Lab, Role, Service};
 use crate::command::Run;
 
@@ -16,21 +17,35 @@ pub struct Host {
     label: String,
     address: Ipv4Addr,
     role: Role,
+    #[serde(default)]
+    has_example_name: bool,
 }
 
 impl Host {
-    pub(super) fn new(label: &str, address: Ipv4Addr, role: Role) -> Self {
-        Self { label: label.to_owned(), address, role }
+    pub(super) fn new(label: &str, address: Ipv4Addr, role: Role, has_example_name: bool) -> Self {
+        Self { label: label.to_owned(), address, role, has_example_name }
     }
 
-    /// The first label of the name: `master1`.
+    /// What the lab calls it: `master1`.
     pub fn label(&self) -> &str {
         &self.label
     }
 
     /// The name in the inventory, which is also the hostname: `master1.lab.test`.
     pub fn name(&self) -> String {
-        format!("{}.{DOMAIN}", self.label)
+        let example = self.example_name().filter(|_| self.has_example_name);
+        example.unwrap_or_else(|| format!("{}.{DOMAIN}", self.label))
+    }
+
+    /// Every name that it answers to, its hostname first.
+    pub(super) fn names(&self) -> Vec<String> {
+        let others = [format!("{}.{DOMAIN}", self.label), self.label.clone()];
+        let others = others.into_iter().chain(self.example_name());
+        [self.name()].into_iter().chain(others.filter(|name| *name != self.name())).collect()
+    }
+
+    fn example_name(&self) -> Option<String> {
+        self.label.strip_prefix("master").map(|number| format!("m{number}.example.com"))
     }
 
     pub fn address(&self) -> Ipv4Addr {
@@ -65,9 +80,9 @@ impl Host {
     }
 
     fn seed(&self, lab: &Lab, flavour: &Flavour, keys: &Keys) -> Result<Tree> {
-        let (system, version) = flavour.system();
+        let System { name: system, id, like, version } = flavour.system(lab.options);
         let os_release = format!(
-            "NAME=\"{system}\"\nVERSION=\"{version}\"\nID=\"centos\"\nID_LIKE=\"rhel fedora\"\n\
+            "NAME=\"{system}\"\nVERSION=\"{version}\"\nID=\"{id}\"\nID_LIKE=\"{like}\"\n\
              VERSION_ID=\"{version}\"\nPRETTY_NAME=\"{system} {version}\"\n"
         );
         let hosts = format!("127.0.0.1 localhost\n::1 localhost6\n{}", lab.hosts_file());
@@ -88,6 +103,7 @@ impl Host {
         ] {
             seed.text(format!("files/{path}"), text, Mode::Plain);
         }
+        seed.insert("files/etc/yum.conf", Entry::Link { target: "dnf/dnf.conf".into() });
         for home in ["root".to_owned(), format!("home/{}", Lab::SUDO_USER)] {
             seed.text(format!("files/{home}/.ssh/authorized_keys"), keys.client()?, Mode::Plain);
         }

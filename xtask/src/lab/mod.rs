@@ -3,6 +3,7 @@
 
 mod components;
 mod container;
+mod edition;
 mod flavour;
 mod host;
 mod inventory;
@@ -14,11 +15,12 @@ mod ssh;
 mod supply;
 mod topology;
 mod tree;
+mod variables;
 
 use std::fs;
 use std::io::ErrorKind;
 use std::net::{Ipv4Addr, SocketAddr, TcpStream};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -27,7 +29,8 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
 
 use self::container::Container;
-pub use self::flavour::Flavour;
+use self::edition::Edition;
+pub use self::flavour::{Flavour, Options};
 pub use self::host::Host;
 use self::name::LabName;
 use self::network::Network;
@@ -49,6 +52,8 @@ pub struct Lab {
     name: LabName,
     network: Network,
     hosts: Vec<Host>,
+    #[serde(default)]
+    options: Options,
 }
 
 impl Lab {
@@ -59,17 +64,26 @@ impl Lab {
 
     /// Starts bare hosts in place of any lab of this name, and waits until they answer.
     pub fn up(name: &str, topology: Topology, flavour: Flavour) -> Result<Self> {
+        Self::up_with(name, topology, flavour, Options::default())
+    }
+
+    pub fn up_with(
+        name: &str,
+        topology: Topology,
+        flavour: Flavour,
+        options: Options,
+    ) -> Result<Self> {
         let name = LabName::new(name)?;
         machine::prepare()?;
-        let supply = Supply::build(&flavour)?;
+        let supply = Supply::build(&flavour, options)?;
         remove(&name)?;
 
         let network = Network::create(&name)?;
-        let lab = Self { hosts: topology.hosts(&network), name, network };
+        let hosts = topology.hosts(&network, options.example_names);
+        let lab = Self { name, network, hosts, options };
         fs::create_dir_all(lab.folder())?;
         fs::write(lab.folder().join(STATE_FILE), serde_json::to_vec_pretty(&lab)?)?;
-        let inventory = inventory::render(&lab.hosts, &flavour, &supply.images, &lab.ssh_config());
-        fs::write(lab.inventory(), inventory)?;
+        lab.describe(&flavour, &supply)?;
         let keys = ssh::Keys::generate(&lab)?;
 
         // The name server is never stopped, so the bridge lasts as long as the lab.
@@ -87,6 +101,26 @@ impl Lab {
             lab.await_host(host)?;
         }
         Ok(lab)
+    }
+
+    /// Makes the repository and the registry offer the Origin release at `path` instead, and
+    /// writes the inventory and the overrides anew. Hosts keep all they have, yum's cache too.
+    pub fn restock(&self, path: impl AsRef<Path>) -> Result<()> {
+        let flavour = Flavour::Origin(path.as_ref().to_owned());
+        let supply = Supply::build(&flavour, self.options)?;
+        for service in [Service::Registry, Service::Repository] {
+            self.container(service.label()).remove()?;
+            service.launch(self, &supply)?;
+            self.await_service(service)?;
+        }
+        self.describe(&flavour, &supply)
+    }
+
+    fn describe(&self, flavour: &Flavour, supply: &Supply) -> Result<()> {
+        let needed = variables::needed(self, flavour, supply);
+        fs::write(self.overrides(), format!("{:#}\n", variables::overrides(&needed)))?;
+        let all = [variables::chosen(self, flavour, supply.edition), needed].concat();
+        Ok(fs::write(self.inventory(), inventory::render(&self.hosts, supply.edition, &all))?)
     }
 
     /// Finds a lab that is already up.
@@ -115,6 +149,11 @@ impl Lab {
         self.folder().join("hosts")
     }
 
+    /// A JSON object whose text, as the value of `-e`, fits any other inventory to this lab.
+    pub fn overrides(&self) -> PathBuf {
+        self.folder().join("overrides.json")
+    }
+
     pub fn ssh_config(&self) -> PathBuf {
         self.folder().join("ssh_config")
     }
@@ -124,12 +163,10 @@ impl Lab {
     }
 
     pub fn host(&self, name: &str) -> Result<&Host> {
-        self.hosts.iter().find(|host| name == host.label() || name == host.name()).ok_or_else(
-            || {
-                let known: Vec<_> = self.hosts.iter().map(Host::label).collect();
-                anyhow!("lab {} has no host {name}, only {}", self.name, known.join(", "))
-            },
-        )
+        self.hosts.iter().find(|host| host.names().iter().any(|it| it == name)).ok_or_else(|| {
+            let known: Vec<_> = self.hosts.iter().map(Host::label).collect();
+            anyhow!("lab {} has no host {name}, only {}", self.name, known.join(", "))
+        })
     }
 
     /// A host's address, which this machine can reach too.
@@ -172,12 +209,9 @@ impl Lab {
 
     /// Every name in the lab, in the format of `/etc/hosts`.
     fn hosts_file(&self) -> String {
-        let services = Service::ALL.map(|service| (service.address(self), service.label()));
-        let hosts = self.hosts.iter().map(|host| (host.address(), host.label()));
-        hosts
-            .chain(services)
-            .map(|(address, label)| format!("{address} {label}.{DOMAIN} {label}\n"))
-            .collect()
+        let service = |it: Service| format!("{} {1}.{DOMAIN} {1}\n", it.address(self), it.label());
+        let host = |it: &Host| format!("{} {}\n", it.address(), it.names().join(" "));
+        self.hosts.iter().map(host).chain(Service::ALL.map(service)).collect()
     }
 
     fn await_service(&self, service: Service) -> Result<()> {

@@ -24,10 +24,10 @@ impl Keys {
         let known_hosts = lab.folder().join("known_hosts");
         let (mut known, mut config) = (String::new(), String::new());
         for host in lab.hosts() {
-            let (name, label, address) = (host.name(), host.label(), host.address());
+            let (names, address) = (host.names(), host.address());
             generate(&keys.host_key(host))?;
-            known += &format!("{name},{label},{address} {}", public(&keys.host_key(host))?);
-            config += &format!("Host {name} {label}\n    HostName {address}\n\n");
+            known += &format!("{},{address} {}", names.join(","), public(&keys.host_key(host))?);
+            config += &format!("Host {}\n    HostName {address}\n\n", names.join(" "));
         }
         config += &format!(
             "Host *\n    User root\n    IdentityFile \"{}\"\n    IdentitiesOnly yes\n    \

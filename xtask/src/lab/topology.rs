@@ -14,6 +14,8 @@ pub enum Topology {
     Small,
     /// A balancer, three masters with etcd, two nodes and an NFS server.
     Ha,
+    /// Three hosts with every role and no balancer, named m1.example.com and so on.
+    Masters,
 }
 
 /// What the inventory asks of a host.
@@ -36,6 +38,11 @@ impl Topology {
                 ("node1", 21, Role::Node),
                 ("node2", 22, Role::Node),
             ],
+            Self::Masters => &[
+                ("master1", 11, Role::AllInOne),
+                ("master2", 12, Role::AllInOne),
+                ("master3", 13, Role::AllInOne),
+            ],
             Self::Ha => &[
                 ("lb", 10, Role::Balancer),
                 ("master1", 11, Role::Master),
@@ -48,8 +55,9 @@ impl Topology {
         }
     }
 
-    pub(super) fn hosts(self, network: &Network) -> Vec<Host> {
-        let host = |&(label, octet, role)| Host::new(label, network.address(octet), role);
+    pub(super) fn hosts(self, network: &Network, example_names: bool) -> Vec<Host> {
+        let example = example_names || self == Self::Masters;
+        let host = |&(label, octet, role)| Host::new(label, network.address(octet), role, example);
         self.table().iter().map(host).collect()
     }
 }
@@ -61,15 +69,6 @@ impl Role {
             Self::Node => &["nodes"],
             Self::Balancer => &["lb"],
             Self::Nfs => &["nfs"],
-        }
-    }
-
-    pub(super) fn node_group(self) -> Option<&'static str> {
-        match self {
-            Self::AllInOne => Some("node-config-all-in-one"),
-            Self::Master => Some("node-config-master-infra"),
-            Self::Node => Some("node-config-compute"),
-            Self::Balancer | Self::Nfs => None,
         }
     }
 }

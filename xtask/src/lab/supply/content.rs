@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 
 use super::cache::Cache;
 use crate::command::{Run, cmd};
+use crate::lab::Edition;
 use crate::lab::tree::{Entry, Mode, Tree};
 
 /// Where a program comes from.
@@ -29,9 +30,9 @@ pub enum Item {
     Place(Source, &'static str, &'static str),
     /// Like `Take`, from Debian and to the same folder as there.
     Debian(&'static str, &'static [&'static str]),
-    /// A path and its text.
+    /// A path and its text, both filled in by [`Edition::fill`].
     Text(&'static str, &'static str),
-    /// An executable's path and its text.
+    /// The same for an executable.
     Script(&'static str, &'static str),
     /// A folder, the names of links in it, and their common target.
     Links(&'static str, &'static [&'static str], &'static str),
@@ -50,6 +51,7 @@ pub struct Sources {
     /// The root of Debian's unpacked packages.
     pub programs: PathBuf,
     pub origin: Option<PathBuf>,
+    pub edition: Edition,
 }
 
 impl Sources {
@@ -72,6 +74,7 @@ impl Sources {
     }
 
     fn add(&self, tree: &mut Tree, item: Item) -> Result<()> {
+        let fill = |text| self.edition.fill(text);
         match item {
             Item::Take(source, names, to) => {
                 let from = self.folder(source)?;
@@ -83,8 +86,8 @@ impl Sources {
             Item::Debian(folder, names) => {
                 self.add(tree, Item::Take(Source::Debian(folder), names, folder))?;
             }
-            Item::Text(path, text) => tree.text(path, text, Mode::Plain),
-            Item::Script(path, text) => tree.text(path, text, Mode::Executable),
+            Item::Text(path, text) => tree.text(fill(path), fill(text), Mode::Plain),
+            Item::Script(path, text) => tree.text(fill(path), fill(text), Mode::Executable),
             Item::Links(folder, names, target) => {
                 for name in names {
                     tree.insert(

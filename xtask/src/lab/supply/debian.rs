@@ -15,9 +15,9 @@ const SUITE: &str = "bookworm";
 const HOST: &str = "ca-certificates curl dbus dnf iproute2 kmod mawk netbase openssh-server \
     procps rpm sudo systemd systemd-sysv";
 
-const PROGRAMS: &str = "bash busybox-static catatonit conntrack containerd \
+const PROGRAMS: &str = "bash busybox-static catatonit chrony conntrack containerd \
     containernetworking-plugins coreutils curl diffutils dnsmasq-base docker-registry docker.io \
-    findutils firewalld grep haproxy iproute2 iptables libgcc-s1 mawk netbase nfs-kernel-server \
+    findutils firewalld grep haproxy iproute2 iptables libgcc-s1 mawk mount netbase nfs-kernel-server \
     procps runc sed socat sysvinit-utils tini";
 
 const CUSTOMIZE: &str = include_str!("../assets/host/customize.sh");

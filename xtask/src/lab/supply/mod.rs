@@ -5,6 +5,7 @@ mod content;
 mod debian;
 pub mod images;
 mod libraries;
+mod openshift;
 mod origin;
 mod packages;
 mod registry;
@@ -13,13 +14,13 @@ mod switch;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use self::cache::Cache;
 use self::content::Sources;
-use super::Flavour;
+use super::edition::{Edition, UNITS};
+use super::{Flavour, Options};
 
-pub const ORIGIN_RELEASE: &str = "3.11";
 pub const KUBERNETES_VERSION: &str = "1.34.3";
 
 pub struct Supply {
@@ -31,22 +32,33 @@ pub struct Supply {
     pub repository: PathBuf,
     /// The registry's configuration and storage.
     pub registry: PathBuf,
-    /// The names of the images in the registry.
+    /// The images in the registry, by their names in the tables.
     pub images: Vec<&'static str>,
+    pub edition: Edition,
 }
 
 impl Supply {
     /// Builds whatever the cache lacks.
-    pub fn build(flavour: &Flavour) -> Result<Self> {
+    pub fn build(flavour: &Flavour, options: Options) -> Result<Self> {
         let cache = Cache::open()?;
-        let origin = match flavour {
-            Flavour::Origin(path) => Some(origin::binaries(&cache, path)?),
-            Flavour::Kubernetes | Flavour::Base => None,
+        let (origin, edition) = match flavour {
+            Flavour::Origin(path) => origin::open(&cache, path).map(|(at, it)| (Some(at), it))?,
+            Flavour::Kubernetes | Flavour::Base => (None, Edition::LATEST),
         };
+        let edition = Edition { enterprise: options.enterprise, ..edition };
+        ensure!(
+            *flavour != Flavour::Kubernetes || !(options.enterprise || options.fedora),
+            "--enterprise and --fedora need --origin or --base"
+        );
+        ensure!(
+            !options.containerized || edition.is_in(&UNITS),
+            "--containerized needs --origin with a release up to 3.9"
+        );
         let sources = Sources {
             host: debian::host_root(&cache)?,
             programs: debian::programs(&cache)?,
             origin,
+            edition,
             cache,
         };
         let images = images::of(flavour, &sources);
@@ -56,6 +68,7 @@ impl Supply {
             registry: registry::build(&sources, &images)?,
             images: images.iter().map(|image| image.name).collect(),
             programs: sources.programs,
+            edition,
         })
     }
 }

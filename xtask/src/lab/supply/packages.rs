@@ -1,12 +1,14 @@
 //! The packages in the lab's repository, laid out like their namesakes on RHEL.
 
 use super::content::Item::{self, Debian, Folder, Links, Script, Take, Text};
-use super::content::Source::{self, Conda, Origin};
+use super::content::Source::{self, Conda};
 use super::content::Sources;
-use super::{KUBERNETES_VERSION, switch};
+use super::{KUBERNETES_VERSION, openshift, switch};
 use crate::lab::Flavour;
+use crate::lab::edition::{EVERY, Releases};
 use crate::lab::tree::Mode::Executable;
 
+/// Its texts are filled in by [`crate::lab::Edition::fill`].
 pub struct Package {
     pub name: &'static str,
     pub version: &'static str,
@@ -15,26 +17,52 @@ pub struct Package {
     pub user: Option<&'static str>,
     /// The files, but for shared libraries, which are found from them.
     pub items: &'static [Item],
+    /// Further files, left out if the Origin release lacks one of them.
+    pub optional_items: &'static [Item],
+    /// Sections of the spec, in Lua.
+    pub scriptlets: &'static str,
+    pub releases: Releases,
 }
 
 pub fn of(flavour: &Flavour, sources: &Sources) -> Vec<&'static Package> {
     let tables: &[&[Package]] = match flavour {
-        Flavour::Base => &[COMMON, CENTOS_7],
-        Flavour::Origin(_) => &[COMMON, CENTOS_7, ORIGIN],
+        Flavour::Base => &[COMMON, CENTOS_7, openshift::EXCLUDERS],
+        Flavour::Origin(_) => {
+            &[COMMON, CENTOS_7, openshift::EXCLUDERS, openshift::PACKAGES, switch::PACKAGES]
+        }
         Flavour::Kubernetes => &[COMMON, KUBERNETES],
     };
-    let optional = if sources.origin.is_some() { switch::PACKAGES } else { &[] };
-    let optional = optional.iter().filter(|package| sources.has(package.items));
-    tables.iter().copied().flatten().chain(optional).collect()
+    tables.iter().copied().flatten().filter(|it| sources.edition.is_in(&it.releases)).collect()
 }
 
 pub const fn package(name: &'static str, version: &'static str, items: &'static [Item]) -> Package {
-    Package { name, version, requires: &[], user: None, items }
+    Package {
+        name,
+        version,
+        requires: &[],
+        user: None,
+        items,
+        optional_items: &[],
+        scriptlets: "",
+        releases: EVERY,
+    }
 }
 
 impl Package {
     pub const fn requires(self, requires: &'static [&'static str]) -> Self {
         Self { requires, ..self }
+    }
+
+    pub const fn optional(self, optional_items: &'static [Item]) -> Self {
+        Self { optional_items, ..self }
+    }
+
+    pub const fn scriptlets(self, scriptlets: &'static str) -> Self {
+        Self { scriptlets, ..self }
+    }
+
+    pub const fn only(self, releases: Releases) -> Self {
+        Self { releases, ..self }
     }
 
     pub const fn user(self, user: &'static str) -> Self {
@@ -47,6 +75,8 @@ macro_rules! asset {
         include_str!(concat!("../assets/packages/", $name))
     };
 }
+
+pub(super) use asset;
 
 macro_rules! unit {
     ($name:literal) => {
@@ -109,6 +139,14 @@ const NFS: &[Item] = &[
 
 #[rustfmt::skip]
 const COMMON: &[Package] = &[
+    package("chrony", "4.3", &[
+        Debian("/usr/sbin", &["chronyd"]),
+        Debian("/usr/bin", &["chronyc"]),
+        unit!("chronyd.service"),
+        Text("/usr/lib/systemd/ntp-units.d/50-chronyd.list", "chronyd.service\n"),
+        Text("/etc/chrony.conf", "driftfile /var/lib/chrony/drift\n"),
+        Folder("/var/lib/chrony", Executable),
+    ]).user("chrony"),
     package("conntrack-tools", "1.4.7", &[Debian("/usr/sbin", &["conntrack"])]),
     package("containernetworking-plugins", "1.1.1", &[Take(CNI, CNI_PLUGINS, "/usr/libexec/cni")]),
     package("dnsmasq", "2.90", &[
@@ -153,21 +191,14 @@ const CENTOS_7: &[Package] = &[
         Text("/etc/firewalld/firewalld.conf", "DefaultZone=public\nFirewallBackend=iptables\n"),
     ]).requires(&["firewalld-core"]),
     package("nfs-utils", "2.6.2", NFS).user("nfsnobody"),
-];
-
-#[rustfmt::skip]
-const ORIGIN: &[Package] = &[
-    package("origin", "3.11.0", &[
-        Take(Origin, &["openshift"], "/usr/bin"),
-    ]).requires(&["origin-clients"]),
-    package("origin-clients", "3.11.0", &[
-        Take(Origin, &["oc"], "/usr/bin"),
-        Links("/usr/bin", &["kubectl"], "oc"),
+    package("tuned", "2.11.0", &[
+        Script("/usr/sbin/tuned-adm", asset!("tuned-adm.sh")),
+        unit!("tuned.service"),
+        Folder("/etc/tuned/recommend.d", Executable),
+        Text("/usr/lib/tuned/balanced/tuned.conf", "[main]\n"),
+        Text("/usr/lib/tuned/throughput-performance/tuned.conf", "[main]\n"),
+        Text("/usr/lib/tuned/virtual-guest/tuned.conf", "[main]\n"),
     ]),
-    package("origin-hyperkube", "3.11.0", &[Take(Origin, &["hyperkube"], "/usr/bin")]),
-    package("origin-node", "3.11.0", &[
-        Take(Origin, &["openshift-node-config"], "/usr/bin"),
-    ]).requires(&["origin-hyperkube", "socat"]),
 ];
 
 pub const KUBERNETES_NODE: Source = Conda("kubernetes-node", KUBERNETES_VERSION);

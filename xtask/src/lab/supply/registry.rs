@@ -67,8 +67,9 @@ fn add(storage: &mut Tree, sources: &Sources, image: &Image) -> Result<()> {
     });
     let manifest = Blob::json(&sources.cache, &manifest)?;
 
+    let name = sources.edition.image(image.name);
     let mut link = |folder: String, blob: &Blob| {
-        let path = format!("{STORAGE}/repositories/{}/{folder}/link", image.name);
+        let path = format!("{STORAGE}/repositories/{name}/{folder}/link");
         storage.text(path, blob.digest(), Mode::Plain);
         let (sha256, fan_out) = (&blob.sha256, &blob.sha256[..2]);
         storage.copy(format!("{STORAGE}/blobs/sha256/{fan_out}/{sha256}/data"), &blob.file)
@@ -77,7 +78,7 @@ fn add(storage: &mut Tree, sources: &Sources, image: &Image) -> Result<()> {
         link(format!("_layers/sha256/{}", blob.sha256), blob)?;
     }
     link(format!("_manifests/revisions/sha256/{}", manifest.sha256), &manifest)?;
-    for tag in image.tags {
+    for tag in image.tags.iter().map(|tag| sources.edition.fill(tag)) {
         link(format!("_manifests/tags/{tag}/current"), &manifest)?;
     }
     Ok(())

@@ -36,11 +36,13 @@ pub fn build(sources: &Sources, packages: &[&Package]) -> Result<PathBuf> {
 /// A folder that holds the package's RPM.
 fn rpm(sources: &Sources, package: &Package) -> Result<PathBuf> {
     // Packages that share a library each carry it, which rpm allows of identical files.
-    let mut files = sources.tree(package.items)?;
+    let optional = if sources.has(package.optional_items) { package.optional_items } else { &[] };
+    let mut files = sources.tree(&[package.items, optional].concat())?;
     libraries::add(&mut files, &sources.programs, |path| sources.host.join(path).exists())?;
-    let spec = spec(package, &files);
+    let spec = sources.edition.fill(&spec(package, &files));
+    let name = sources.edition.fill(package.name);
 
-    sources.cache.entry(&format!("rpm-{}", package.name), (&spec, &files), |folder| {
+    sources.cache.entry(&format!("rpm-{name}"), (&spec, &files), |folder| {
         let work = tempfile::tempdir_in(folder)?;
         let (root, spec_file) = (work.path().join("root"), work.path().join("package.spec"));
         files.write(&root)?;
@@ -72,6 +74,8 @@ fn spec(package: &Package, files: &Tree) -> String {
         spec += &format!("%preun -p <lua>\nif tonumber(arg[2]) == 0 then {stop} end\n");
     }
 
+    spec += package.scriptlets;
+
     spec += "%files\n%defattr(-,root,root,-)\n";
     for (path, entry) in files.entries() {
         let attributes = match entry {
@@ -91,5 +95,5 @@ fn spec(package: &Package, files: &Tree) -> String {
 }
 
 fn unit_name(path: &Path) -> Option<&str> {
-    path.strip_prefix("usr/lib/systemd/system").ok()?.to_str()
+    path.strip_prefix("usr/lib/systemd/system").ok()?.to_str().filter(|name| !name.contains('/'))
 }

@@ -1,55 +1,61 @@
 //! The images of what Origin hosts on itself. Each is left out if the release lacks a file of it.
 
-use super::layers::{SHELL, SKELETON, TRUST};
-use super::origin::TAGS;
+use super::layers::{SHELL, SKELETON, TOOLS, TRUST};
+use super::origin::{ALL_IN_ONE, TAGS};
 use super::{Image, Layer, image};
 use crate::lab::supply::content::Item::{Chmod, Debian, Folder, Links, Place, Take, Text};
 use crate::lab::supply::content::Source::Origin;
+use crate::lab::supply::openshift::INFRA;
 use crate::lab::tree::Mode::{BindsLowPorts, Shared, SharedFolder};
-
-/// What probes and scripts expect of CentOS, beyond a shell.
-const TOOLS: Layer = &[
-    Debian("/usr/bin", &["curl", "find", "grep", "sed", "socat"]),
-    Debian("/usr/sbin", &["killall5"]),
-    Links("/usr/sbin", &["pidof"], "killall5"),
-];
 
 const CLIENT: Layer = &[
     Take(Origin, &["oc"], "/usr/bin"),
-    Links(
-        "/usr/bin",
-        &["kubectl", "openshift-deploy", "openshift-recycle", "openshift-router"],
-        "oc",
-    ),
+    Links("/usr/bin", &["kubectl"], "oc"),
+    Links("/usr/bin", INFRA, "oc"),
 ];
 
-pub const IMAGES: &[Image] =
-    &[DEPLOYER, ROUTER, REGISTRY, WEB_CONSOLE, CONSOLE, CATALOG, TEMPLATE_BROKER, ANSIBLE_BROKER];
+#[rustfmt::skip]
+pub const IMAGES: &[Image] = &[
+    DEPLOYER.only(11..=11),
+    Image { layers: &[SKELETON, SHELL, TRUST, TOOLS, ALL_IN_ONE], ..DEPLOYER }.only(6..=10),
+    ROUTER.only(11..=11),
+    Image { layers: &[SKELETON, SHELL, TRUST, TOOLS, ALL_IN_ONE, HAPROXY], ..ROUTER }.only(6..=10),
+    REGISTRY,
+    WEB_CONSOLE.only(9..=11),
+    CONSOLE.only(11..=11),
+    CATALOG.only(7..=11),
+    image(CATALOG.name, TAGS, &[
+        SKELETON, SHELL, TRUST, TOOLS, &[Take(Origin, &["apiserver", "controller-manager"], "/usr/bin")],
+    ]).command(&["/usr/bin/controller-manager"]).only(6..=6),
+    TEMPLATE_BROKER.only(7..=11),
+    ANSIBLE_BROKER,
+];
 
 const DEPLOYER: Image =
     image("openshift/origin-deployer", TAGS, &[SKELETON, SHELL, TRUST, TOOLS, CLIENT])
         .entrypoint(&["/usr/bin/openshift-deploy"])
         .user("1001");
 
+const HAPROXY: Layer = &[
+    Debian("/usr/sbin", &["haproxy"]),
+    Chmod("/usr/sbin/haproxy", BindsLowPorts),
+    Place(Origin, "router/reload-haproxy", "/var/lib/haproxy/reload-haproxy"),
+    Place(Origin, "router/conf", "/var/lib/haproxy/conf"),
+    Folder("/var/lib/haproxy", SharedFolder),
+    Folder("/var/lib/haproxy/bin", SharedFolder),
+    Folder("/var/lib/haproxy/conf", SharedFolder),
+    Folder("/var/lib/haproxy/conf/.tmp", SharedFolder),
+    Folder("/var/lib/haproxy/log", SharedFolder),
+    Folder("/var/lib/haproxy/router", SharedFolder),
+    Folder("/var/lib/haproxy/router/cacerts", SharedFolder),
+    Folder("/var/lib/haproxy/router/certs", SharedFolder),
+    Folder("/var/lib/haproxy/router/whitelists", SharedFolder),
+    Folder("/var/lib/haproxy/run", SharedFolder),
+];
+
 #[rustfmt::skip]
 pub const ROUTER: Image = image("openshift/origin-haproxy-router", TAGS, &[
-    SKELETON, SHELL, TRUST, TOOLS, CLIENT,
-    &[
-        Debian("/usr/sbin", &["haproxy"]),
-        Chmod("/usr/sbin/haproxy", BindsLowPorts),
-        Place(Origin, "router/reload-haproxy", "/var/lib/haproxy/reload-haproxy"),
-        Place(Origin, "router/conf", "/var/lib/haproxy/conf"),
-        Folder("/var/lib/haproxy", SharedFolder),
-        Folder("/var/lib/haproxy/bin", SharedFolder),
-        Folder("/var/lib/haproxy/conf", SharedFolder),
-        Folder("/var/lib/haproxy/conf/.tmp", SharedFolder),
-        Folder("/var/lib/haproxy/log", SharedFolder),
-        Folder("/var/lib/haproxy/router", SharedFolder),
-        Folder("/var/lib/haproxy/router/cacerts", SharedFolder),
-        Folder("/var/lib/haproxy/router/certs", SharedFolder),
-        Folder("/var/lib/haproxy/router/whitelists", SharedFolder),
-        Folder("/var/lib/haproxy/run", SharedFolder),
-    ],
+    SKELETON, SHELL, TRUST, TOOLS, CLIENT, HAPROXY,
 ])
 .entrypoint(&["/usr/bin/openshift-router"])
 .environment(&[

@@ -40,6 +40,14 @@ pub const TRUST: Layer = &[
     Links("/etc/ssl/certs", &["ca-certificates.crt"], "/etc/pki/tls/certs/ca-bundle.crt"),
 ];
 
+/// What probes and scripts expect of CentOS, beyond a shell.
+pub const TOOLS: Layer = &[
+    Debian("/usr/bin", &["curl", "egrep", "find", "grep", "mawk", "ps", "sed", "socat"]),
+    Debian("/usr/sbin", &["killall5"]),
+    Links("/usr/bin", &["awk"], "mawk"),
+    Links("/usr/sbin", &["pidof"], "killall5"),
+];
+
 pub const CONNTRACK: Layer = &[Debian("/usr/sbin", &["conntrack"])];
 
 /// Debian's static catatonit, which with `-P` only reaps children and waits for a signal.

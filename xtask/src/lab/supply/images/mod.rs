@@ -8,10 +8,12 @@ pub mod origin;
 use self::layers::{BUSYBOX, SKELETON};
 use super::content::{Item, Sources};
 use crate::lab::Flavour;
+use crate::lab::edition::{EVERY, Edition, Releases};
 
 type Layer = &'static [Item];
 
 pub struct Image {
+    /// Origin's name for it. [`Edition`] renames it, and fills in its tags.
     pub name: &'static str,
     pub tags: &'static [&'static str],
     /// The files, but for shared libraries, which are found from them.
@@ -25,6 +27,7 @@ pub struct Image {
     pub environment: &'static [&'static str],
     pub working_folder: &'static str,
     pub volumes: &'static [&'static str],
+    pub releases: Releases,
 }
 
 pub fn of(flavour: &Flavour, sources: &Sources) -> Vec<&'static Image> {
@@ -39,6 +42,7 @@ pub fn of(flavour: &Flavour, sources: &Sources) -> Vec<&'static Image> {
         }
         Flavour::Kubernetes => images.extend(kubernetes::IMAGES),
     }
+    images.retain(|image| sources.edition.is_in(&image.releases));
     images
 }
 
@@ -58,13 +62,19 @@ const fn image(
         environment: &[],
         working_folder: "",
         volumes: &[],
+        releases: EVERY,
     }
 }
 
 impl Image {
     /// The name with the first tag.
-    pub fn reference(&self) -> String {
-        format!("{}:{}", self.name, self.tags.first().unwrap_or(&"latest"))
+    pub fn reference(&self, edition: Edition) -> String {
+        let tag = edition.fill(self.tags.first().unwrap_or(&"latest"));
+        format!("{}:{tag}", edition.image(self.name))
+    }
+
+    const fn only(self, releases: Releases) -> Self {
+        Self { releases, ..self }
     }
 
     const fn optional_layers(self, optional_layers: &'static [Layer]) -> Self {
