@@ -29,17 +29,17 @@ impl Component {
     }
 
     /// Its step when it is off, which only says what is left of it.
-    pub(crate) fn off(&self, kind: Kind) -> Step {
-        on_api(self.step).warns_unless(self.no_leftovers(kind, Vec::new()))
+    pub(crate) fn off(&self, install: &Install, kind: Kind) -> Step {
+        on_api(self.step).warns_unless(self.no_leftovers(install, kind, Vec::new()))
     }
 
-    pub(crate) fn no_leftovers(&self, kind: Kind, wanted: Vec<String>) -> NoLeftovers {
+    pub(crate) fn no_leftovers(&self, install: &Install, kind: Kind, wanted: Vec<String>) -> NoLeftovers {
         let remove = match self.removed_by {
             Some(variable) => format!("set {}=true to delete it", variable.name()),
             None => format!("delete the {kind:?} if you want it gone"),
         };
         NoLeftovers {
-            collection: kind.collection(),
+            collection: kind.collection(install.cluster),
             selector: format!("{COMPONENT}={}", self.label),
             wanted,
             advice: format!("{remove}, or take its label {COMPONENT} off to keep it as your own"),

@@ -24,6 +24,8 @@ mod objects;
 mod plane;
 mod pod;
 mod prerequisites;
+mod rights;
+mod selinux;
 mod service_catalog;
 mod trust;
 mod web_console;

@@ -2,13 +2,13 @@
 
 use cluster::{Cluster, Host};
 use engine::{Step, StepName};
-use host::{Selinux, sh};
+use host::sh;
 use resources::{
     Result,
-    system::{Command, File, Holds, Process, Service},
+    system::{File, Holds, Process, Service},
 };
 
-use crate::{Install, Phase, formats, plane, prerequisites};
+use crate::{Install, Phase, formats, plane, prerequisites, selinux};
 
 pub(crate) const PHASE: Phase =
     Phase { name: "load-balancer", about: "haproxy in front of the masters", steps };
@@ -21,21 +21,13 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
             .validated_by(&["haproxy", "-c", "-f"]);
         // A reload lets open connections finish, so it interrupts nothing.
         let service = Service::running("haproxy").restart_on([config.path()]).reloads();
-        let any_port = (host.survey.facts.selinux != Selinux::Disabled).then(|| {
-            let is_on = sh!("[[ $(getsebool haproxy_connect_any) == *on ]]");
-            Command::new(
-                "SELinux boolean haproxy_connect_any",
-                is_on,
-                sh!("setsebool -P haproxy_connect_any on"),
-            )
-        });
         let listens = Holds::new(
             "haproxy to listen",
             sh!(": </dev/tcp/127.0.0.1/{}", install.cluster.config.api.port),
         );
         Step::on(&host.name, HAPROXY)
             .needs(prerequisites::FIREWALL)
-            .with_all(any_port)
+            .with_all(selinux::booleans(host, &["haproxy_connect_any"]))
             .with(config)
             .with(service)
             .until(listens.served_by(Process::Unit("haproxy".into())).within(30))

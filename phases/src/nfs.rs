@@ -2,13 +2,12 @@
 
 use cluster::{Cluster, Export, Host};
 use engine::{Step, StepName};
-use host::{Selinux, sh};
 use resources::{
     Result,
-    system::{Command, Directory, File, Package, Service},
+    system::{Directory, File, Package, Service},
 };
 
-use crate::{Install, Phase, formats, prerequisites};
+use crate::{Install, Phase, formats, prerequisites, selinux};
 
 pub(crate) const PHASE: Phase =
     Phase { name: "nfs", about: "The NFS server and its exports", steps };
@@ -27,12 +26,10 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
     Ok(servers.chain(cluster.nodes().filter(|_| is_used(cluster)).map(client)).collect())
 }
 
-fn export(cluster: &Cluster) -> Option<&Export> {
-    cluster.config.hosted.storage.as_ref()?.claim()?.export.as_ref()
-}
+fn exports(cluster: &Cluster) -> Vec<&Export> { cluster.config.hosted.claims().filter_map(|claim| claim.export.as_ref()).collect() }
 
 fn is_used(cluster: &Cluster) -> bool {
-    export(cluster).is_some() || cluster.config.hosts.iter().any(|host| host.roles.nfs)
+    !exports(cluster).is_empty() || cluster.config.hosts.iter().any(|host| host.roles.nfs)
 }
 
 pub(crate) fn package(cluster: &Cluster, host: &Host) -> Option<Package> {
@@ -44,19 +41,16 @@ fn server(cluster: &Cluster, host: &Host) -> Step {
         Step::on(&host.name, SERVER).needs(prerequisites::FIREWALL),
         Service::running("nfs-server"),
     );
-    let Some(Export { path, clients }) = export(cluster) else {
-        return step.with(service);
-    };
+    let exports = exports(cluster);
+    if exports.is_empty() { return step.with(service); }
+    let lines = exports.iter().map(|Export { path, clients }| format!("\"{path}\" {clients}"));
     // Pods write as whichever user their project gives them.
-    step.with(Directory::new(path, 0o777).seed())
-        .with(File::new(EXPORTS, formats::lines([format!("\"{path}\" {clients}")])))
+    step.with_all(exports.iter().map(|export| Directory::new(&export.path, 0o777).seed()))
+        .with(File::new(EXPORTS, formats::lines(lines)))
         .with(service.restart_on([EXPORTS]).reloads())
 }
 
 fn client(host: &Host) -> Step {
-    let allowed = (host.survey.facts.selinux != Selinux::Disabled).then(|| {
-        let is_on = sh!("[[ $(getsebool virt_use_nfs) == *on ]]");
-        Command::new("SELinux lets pods use NFS", is_on, sh!("setsebool -P virt_use_nfs on"))
-    });
+    let allowed = selinux::booleans(host, &["virt_use_nfs"]);
     Step::on(&host.name, CLIENT).needs(prerequisites::PACKAGES).with_all(allowed)
 }

@@ -1,6 +1,6 @@
 //! OpenShift's web console, which the API serves under `/console/`, and its cluster console.
 
-use cluster::{Cluster, ClusterConsole, Product, WebConsole};
+use cluster::{Cluster, ClusterConsole, Deployment, WebConsole, variables::{About, CONSOLE, WEB_CONSOLE}};
 use engine::{Step, StepName};
 use resources::{Result, api::Object};
 use serde_json::json;
@@ -26,17 +26,10 @@ const KEYS: &str = "/var/serving-cert";
 
 fn steps(install: &Install) -> Result<Vec<Step>> {
     let config = &install.cluster.config;
-    if config.release.product != Product::OpenShift {
-        return Ok(Vec::new());
-    }
-    let consoles = &config.hosted.consoles;
-    Ok(vec![
-        consoles.web.as_ref().map_or_else(|| WEB.off(KIND), |console| web(install, console)),
-        consoles
-            .cluster
-            .as_ref()
-            .map_or_else(|| CLUSTER.off(KIND), |console| cluster(install, console)),
-    ])
+    let (consoles, has) = (&config.hosted.consoles, |it: &About| it.is_in(config.release));
+    let web = || consoles.web.as_ref().map_or_else(|| WEB.off(install, KIND), |it| web(install, it));
+    let cluster = || consoles.cluster.as_ref().map_or_else(|| CLUSTER.off(install, KIND), |it| cluster(install, it));
+    Ok(has(WEB_CONSOLE.about).then(web).into_iter().chain(has(CONSOLE.about).then(cluster)).collect())
 }
 
 fn web_url(cluster: &Cluster) -> String {
@@ -106,7 +99,8 @@ fn cluster(install: &Install, console: &ClusterConsole) -> Step {
         (install.cluster, &console.pods, format!("https://{}", console.host));
     let (consoles, (major, minor)) =
         (&cluster.config.hosted.consoles, cluster.config.release.minor);
-    let other = consoles.web.as_ref().filter(|_| consoles.are_linked).map(|_| web_url(cluster));
+    let (brand, manuals) = match cluster.config.release.deployment { Deployment::OpenshiftEnterprise => ("ocp", "docs.openshift.com/container-platform"), Deployment::Origin | Deployment::Kubernetes => ("okd", "docs.okd.io") };
+let other = consoles.web.as_ref().filter(|_| consoles.are_linked).map(|_| web_url(cluster));
     let settings = set_only(json!({
         "apiVersion": "console.openshift.io/v1beta1",
         "kind": "ConsoleConfig",
@@ -118,7 +112,7 @@ fn cluster(install: &Install, console: &ClusterConsole) -> Step {
             "logoutRedirect": consoles.logout_url,
             "oauthEndpointCAFile": "/var/run/secrets/kubernetes.io/serviceaccount/ca.crt",
         },
-        "customization": { "branding": "okd", "documentationBaseURL": format!("https://docs.okd.io/{major}.{minor}/") },
+        "customization": { "branding": brand, "documentationBaseURL": format!("https://{manuals}/{major}.{minor}/") },
     }));
     let labels = json!({ "app": NAMESPACE, "component": "ui" });
     let app = App {

@@ -3,7 +3,7 @@
 mod examples;
 mod registry;
 mod router;
-mod volumes;
+pub(crate) mod volumes;
 
 use engine::{Step, StepName};
 pub(crate) use examples::EXAMPLES;

@@ -1,18 +1,17 @@
-//! The registry's persistent volume and its claim.
+//! Persistent volumes and their claims, and the registry's step for them.
 
 use cluster::{Claim, Volume, VolumeSource};
 use engine::{Step, StepName};
-use host::{Selinux, sh};
 use resources::{
     api::{Found, Object, Unaltered, text},
-    system::{Command, Directory},
+    system::Directory,
 };
 use serde_json::json;
 
 use super::PHASE;
-use crate::{Install, component::on_api, nfs, prerequisites};
+use crate::{Install, component::on_api, nfs, prerequisites, selinux};
 
-const VOLUMES: StepName = StepName::new(PHASE.name, "volumes");
+pub(super) const VOLUMES: StepName = StepName::new(PHASE.name, "volumes");
 const FOLDER: StepName = StepName::new(PHASE.name, "registry folder");
 
 pub(super) fn steps(install: &Install) -> Vec<Step> {
@@ -20,7 +19,7 @@ pub(super) fn steps(install: &Install) -> Vec<Step> {
     let Some(claim) = hosted.storage.as_ref().and_then(|storage| storage.claim()) else {
         return Vec::new();
     };
-    let mut steps = vec![volume_and_claim(claim)];
+    let mut steps = vec![volume_and_claim(claim, on_api(VOLUMES))];
     if let (Some(VolumeSource::HostPath(path)), Some(registry)) = (claim.source(), &hosted.registry)
     {
         let hosts = install
@@ -28,31 +27,22 @@ pub(super) fn steps(install: &Install) -> Vec<Step> {
             .nodes()
             .filter(|host| registry.pods.placement.nodes.contains(&host.name));
         steps.extend(hosts.map(|host| {
-            let label = (host.survey.facts.selinux != Selinux::Disabled).then(|| {
-                let is_labelled =
-                    sh!("[[ $(stat -c %C {}) =~ :(container|svirt_sandbox)_file_t: ]]", path);
-                Command::new(
-                    format!("SELinux lets pods use {path}"),
-                    is_labelled,
-                    sh!("chcon -R -t svirt_sandbox_file_t {}", path),
-                )
-            });
             // Whatever its user, the registry's group is root.
             let folder = Directory::new(path, 0o770).seed();
-            Step::on(&host.name, FOLDER).needs(prerequisites::PACKAGES).with(folder).with_all(label)
+            Step::on(&host.name, FOLDER).needs(prerequisites::PACKAGES).with(folder).with_all(selinux::for_pods(host, path))
         }));
     }
     steps
 }
 
-/// Makes the registry's step wait until its claim can be mounted.
-pub(super) fn mounted_by(install: &Install, claim: &Claim, step: Step) -> Step {
-    let step = step.needs_all(VOLUMES).follows(FOLDER).follows(nfs::CLIENT);
+/// Makes a step wait until the nodes can mount its claim.
+pub(crate) fn mounted_by(install: &Install, claim: &Claim, step: Step) -> Step {
+    let step = step.follows(FOLDER).follows(nfs::CLIENT);
     let has_server = install.cluster.hosts.iter().any(|host| host.roles.nfs);
     if claim.export.is_some() && has_server { step.needs_all(nfs::SERVER) } else { step }
 }
 
-fn volume_and_claim(claim: &Claim) -> Step {
+pub(crate) fn volume_and_claim(claim: &Claim, step: Step) -> Step {
     let mut spec = json!({ "accessModes": claim.modes.0, "resources": { "requests": { "storage": claim.size } } });
     if let Some(class) = &claim.class {
         spec["storageClassName"] = class.as_str().into();
@@ -62,14 +52,14 @@ fn volume_and_claim(claim: &Claim) -> Step {
         Object::seed(json!({
             "apiVersion": "v1",
             "kind": "PersistentVolumeClaim",
-            "metadata": { "namespace": "default", "name": claim.name },
+            "metadata": { "namespace": claim.namespace, "name": claim.name },
             "spec": spec,
         }))
     };
     // Any other volume may be made only once a pod asks for it, and the pod then says so.
     let must_bind = claim.volume.is_some();
     let bound = Found::new(
-        format!("the claim default/{}", claim.name),
+        format!("the claim {}/{}", claim.namespace, claim.name),
         object().path(),
         move |live| match text(live, "/status/phase") {
             phase if phase == "Bound" || !must_bind => Ok(()),
@@ -78,7 +68,7 @@ fn volume_and_claim(claim: &Claim) -> Step {
             )),
         },
     );
-    let step = on_api(VOLUMES).with_all(claim.volume.as_ref().map(|it| volume(claim, it)));
+    let step = step.with_all(claim.volume.as_ref().map(|it| volume(claim, it)));
     if claim.creates {
         step.with(object()).warns_unless(Unaltered(object())).until(bound.within(45))
     } else {
@@ -92,7 +82,7 @@ fn volume(claim: &Claim, volume: &Volume) -> Object {
         "accessModes": claim.modes.0,
         "storageClassName": claim.class.as_deref().unwrap_or_default(),
         "persistentVolumeReclaimPolicy": "Retain",
-        "claimRef": { "namespace": "default", "name": claim.name },
+        "claimRef": { "namespace": claim.namespace, "name": claim.name },
     });
     match &volume.source {
         VolumeSource::Nfs { server, path } => {

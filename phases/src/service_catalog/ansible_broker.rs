@@ -6,19 +6,22 @@ use resources::api::Object;
 use serde_json::{Value, json};
 
 use super::{PHASE, broker::Broker};
-use crate::{
+use crate::{rights::{Grant, Rights, account, rule}, 
     Install,
     app::{self, App, Kind},
-    component::Component,
-    objects::{self, account, cluster_binding, cluster_role, rule},
+    component::{Component, on_api},
+hosted::volumes,
+    objects,
 };
 
-const NAMESPACE: &str = "openshift-ansible-service-broker";
+const NAMESPACE: &str = AnsibleBroker::NAMESPACE;
 const NAME: &str = "asb";
 const GROUP: &str = "automationbroker.io";
 const PORT: u16 = 1338;
 const CONFIG: &str = "/etc/ansible-service-broker";
 const KEYS: &str = "/etc/tls/private";
+const ETCD_DATA: &str = "/var/lib/broker-etcd";
+const VOLUME: StepName = StepName::new(PHASE.name, "broker volume");
 const KIND: Kind = Kind::DeploymentConfig;
 const BROKER: Broker = Broker {
     component: Component {
@@ -28,14 +31,14 @@ const BROKER: Broker = Broker {
     registration: StepName::new(PHASE.name, "register bundles"),
     namespace: NAMESPACE,
     client: "asb-client",
-    url: "https://asb.openshift-ansible-service-broker.svc:1338/osb",
+    url: "https://asb.openshift-ansible-service-broker.svc:1338",
 };
 
 pub(super) fn steps(install: &Install) -> Vec<Step> {
     let component = &BROKER.component;
     let broker = match &install.cluster.config.hosted.ansible_broker {
         Wanted::On(broker) => broker,
-        Wanted::Off => return vec![component.off(KIND)],
+        Wanted::Off => return vec![component.off(install, KIND)],
         Wanted::Removed => return Vec::new(),
     };
     let labels = json!({ "app": NAMESPACE, "service": NAME });
@@ -48,12 +51,9 @@ pub(super) fn steps(install: &Install) -> Vec<Step> {
         environment.into_iter().chain(app::proxy_variables(install.cluster)).collect();
     let file = json!({ "configMap": { "name": "broker-config", "items": [{ "key": "broker-config", "path": "config.yaml" }] } });
     let inputs = json!([settings, broker.login]).to_string();
-    let workload = app
-        .workload(
-            install,
-            json!({ "serviceAccountName": NAME, "containers": [container] }),
-            &[&inputs],
-        )
+    let etcd = broker.etcd.as_ref().map(|_| etcd(install));
+ let containers: Vec<_> = etcd.into_iter().chain([container]).collect();
+ let mut workload = app.workload(install, json!({ "serviceAccountName": NAME, "containers": containers }), &[&inputs])
         .mount("config", CONFIG, file)
         .mount_secret("asb-tls", KEYS);
     let login = broker.login.iter().map(|(user, password)| {
@@ -63,23 +63,53 @@ pub(super) fn steps(install: &Install) -> Vec<Step> {
             &[("username", user), ("password", password)],
         )
     });
-    let step = component
-        .on(install, &broker.pods.placement)
-        .with_all(BROKER.home(NAME))
-        .with_all(outside(&broker.sandbox_role))
+    let (mut step, mut steps) = (component.on(install, &broker.pods.placement), Vec::new());
+ match broker.etcd.as_ref().map(|etcd| &etcd.claim) {
+   None => {}
+   Some(None) => workload = workload.mount("etcd", ETCD_DATA, json!({ "emptyDir": {} })).holding("its record of what it provisioned"),
+   Some(Some(claim)) => {
+     steps.push(volumes::volume_and_claim(claim, on_api(VOLUME).with(objects::project(NAMESPACE, ""))));
+     step = volumes::mounted_by(install, claim, step.needs_all(VOLUME));
+     let volume = json!({ "persistentVolumeClaim": { "claimName": claim.name } });
+     workload = workload.mount("etcd", ETCD_DATA, volume).stops_before_starting();
+   }
+ }
+ let step = step.with_all(BROKER.home(NAME)).with_all(outside(install, &broker.sandbox_role)).with_all(Rights::of(install.cluster).written_in(&for_users(&broker.sandbox_role)))
         .with_all(login)
         .with(objects::config_document(NAMESPACE, "broker-config", "broker-config", settings))
         .with(app.signed_service(&[("port-1338", PORT, PORT)], "asb-tls"));
-    vec![app::deploy(step, workload.build()), BROKER.register(install)]
+    let path = install.cluster.config.release.components.ansible_broker_path;
+ steps.extend([app::deploy(step, workload.build()), BROKER.register(install, path)]);
+ steps
 }
 
-pub(super) fn parts(catalog_stays: bool) -> Vec<Object> {
-    BROKER.parts(catalog_stays, outside("edit"))
+/// Beside the broker and on its loopback, so that no other pod can reach it.
+fn etcd(install: &Install) -> Value {
+    const URL: &str = "http://127.0.0.1:2379";
+    // The broker exits if etcd does not answer, and this hook holds its container back.
+    let answers = "for _ in {1..100}; do : </dev/tcp/127.0.0.1/2379 && exit; sleep 0.2; done";
+    json!({
+        "name": "etcd",
+        "image": install.cluster.config.software.etcd_image,
+        "command": [
+            "etcd",
+            format!("--data-dir={ETCD_DATA}/data"),
+            format!("--listen-client-urls={URL}"),
+            format!("--advertise-client-urls={URL}"),
+            "--enable-v2=true",
+        ],
+        "lifecycle": { "postStart": { "exec": { "command": ["/bin/bash", "-c", answers] } } },
+    })
+}
+
+pub(super) fn parts(install: &Install, catalog_stays: bool) -> Vec<Object> {
+    BROKER.parts(catalog_stays, outside(install, "edit"))
 }
 
 fn settings(broker: &AnsibleBroker) -> Value {
-    broker.settings.over(json!({
-        "dao": { "type": "crd" },
+    let store = match broker.etcd { Some(_) => json!({ "etcd_host": "127.0.0.1", "etcd_port": "2379" }), None => json!({ "type": "crd" }) };
+ broker.settings.over(json!({
+        "dao": store,
         "log": { "stdout": true },
         "openshift": { "namespace": NAMESPACE },
         "broker": {
@@ -94,7 +124,8 @@ fn settings(broker: &AnsibleBroker) -> Value {
 }
 
 /// What lies outside its namespace: the kinds in which it keeps its state, and rights.
-fn outside(sandbox_role: &str) -> Vec<Object> {
+fn outside(install: &Install, sandbox_role: &str) -> Vec<Object> {
+ let (rights, release) = (Rights::of(install.cluster), install.cluster.config.release.components);
     let kinds = ["Bundle", "BundleBinding", "BundleInstance"].map(|kind| {
         let plural = format!("{}s", kind.to_lowercase());
         Object::new(json!({
@@ -115,25 +146,22 @@ fn outside(sandbox_role: &str) -> Vec<Object> {
         rule("authorization.k8s.io", "subjectaccessreviews", "create"),
         rule("authorization.openshift.io", "subjectrulesreviews", "create"),
     ]);
-    let calls = json!([{ "nonResourceURLs": ["/osb", "/osb/*"], "verbs": ["get", "post", "put", "patch", "delete"] }]);
-    // Whoever has the role that a bundle runs with may run one.
-    let users: &[&str] = match sandbox_role {
-        "view" => &["admin", "edit", "view"],
-        "edit" => &["admin", "edit"],
-        _ => &["admin"],
-    };
-    let rights = [
-        cluster_role("asb-auth", own),
-        cluster_binding("asb-auth", "asb-auth", account(NAMESPACE, NAME)),
+    let path = release.ansible_broker_path;
+ let calls = json!([{ "nonResourceURLs": [path, format!("{path}/*")], "verbs": ["get", "post", "put", "patch", "delete"] }]);
+    let granted = [
+        rights.cluster_role("asb-auth", own),
+        rights.cluster_binding("asb-auth", "asb-auth", account(NAMESPACE, NAME)),
         // It hands a bundle its role in whichever project the user names.
-        cluster_binding("asb-admin", "admin", account(NAMESPACE, NAME)),
-        cluster_role("asb-access", calls),
-        cluster_binding("asb-access", "asb-access", account(NAMESPACE, BROKER.client)),
-        objects::aggregated_role(
-            "asb-user-access",
-            users,
-            json!([rule(GROUP, "access", "create")]),
-        ),
-    ];
-    kinds.into_iter().chain(rights).collect()
+        rights.cluster_binding("asb-admin", "admin", account(NAMESPACE, NAME)),
+        rights.cluster_role("asb-access", calls),
+        rights.cluster_binding("asb-access", "asb-access", account(NAMESPACE, BROKER.client)),
+        ];
+ let kinds = kinds.into_iter().filter(|_| !release.ansible_broker_has_etcd);
+ kinds.chain(granted).chain(rights.aggregated(&for_users(sandbox_role))).collect()
+}
+
+/// Whoever has the role that a bundle runs with may run one.
+fn for_users(sandbox_role: &str) -> Grant {
+ let roles: &[&str] = match sandbox_role { "view" => &["admin", "edit", "view"], "edit" => &["admin", "edit"], _ => &["admin"] };
+ Grant { name: "asb-user-access".into(), roles, rules: json!([rule(GROUP, "access", "create")]) }
 }

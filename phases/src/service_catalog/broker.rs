@@ -6,7 +6,7 @@ use resources::api::{Found, Object, condition, text};
 use serde_json::{Value, json};
 
 use super::{GROUP, catalog};
-use crate::{
+use crate::{rights::{Rights}, 
     Install,
     component::{Component, with_network},
     hosted, objects,
@@ -19,7 +19,8 @@ pub(super) struct Broker {
     pub(super) namespace: &'static str,
     /// The account as which the catalog calls it, and the Secret with that account's token.
     pub(super) client: &'static str,
-    pub(super) url: &'static str,
+    /// Without its path.
+ pub(super) url: &'static str,
 }
 
 impl Broker {
@@ -34,8 +35,7 @@ impl Broker {
     }
 
     /// The catalog asks a broker what it offers at once, and then only every few minutes.
-    pub(super) fn register(&self, install: &Install) -> Step {
-        let entry = self.entry(install.trust.authority(Ca::ServiceSigner));
+    pub(super) fn register(&self, install: &Install, path: &str) -> Step { let entry = self.entry(path, install.trust.authority(Ca::ServiceSigner));
         let name = format!("the catalog to read {}", self.component.label);
         let read = Found::new(name, entry.path(), |broker| match condition(broker, "Ready") {
             Some(ready) if ready["status"] == "True" => Ok(()),
@@ -53,17 +53,17 @@ impl Broker {
 
     /// In the order in which to delete them. `rights` are its objects outside its namespace.
     pub(super) fn parts(&self, catalog_stays: bool, rights: Vec<Object>) -> Vec<Object> {
-        let entry = catalog_stays.then(|| self.entry(""));
+        let entry = catalog_stays.then(|| self.entry("", ""));
         entry.into_iter().chain([objects::project(self.namespace, "")]).chain(rights).collect()
     }
 
-    fn entry(&self, authority: &str) -> Object {
+    fn entry(&self, path: &str, authority: &str) -> Object {
         Object::new(json!({
             "apiVersion": format!("{GROUP}/v1beta1"),
             "kind": "ClusterServiceBroker",
             "metadata": { "name": self.component.label },
             "spec": {
-                "url": self.url,
+                "url": format!("{}{path}", self.url),
                 "caBundle": BASE64_STANDARD.encode(authority),
                 "authInfo": { "bearer": { "secretRef": { "namespace": self.namespace, "name": self.client } } },
             },
@@ -72,14 +72,14 @@ impl Broker {
 }
 
 /// Lets a server ask the API who its callers are, and what they may do.
-pub(super) fn delegation(name: &str, account: Value) -> [Object; 2] {
+pub(super) fn delegation(rights: Rights, name: &str, account: Value) -> [Object; 2] {
     const READER: &str = "extension-apiserver-authentication-reader";
     [
-        objects::cluster_binding(
+        rights.cluster_binding(
             &format!("auth-delegator-{name}"),
             "system:auth-delegator",
             account.clone(),
         ),
-        objects::binding("kube-system", &format!("{READER}-{name}"), ("Role", READER), account),
+        rights.binding("kube-system", &format!("{READER}-{name}"), ("Role", READER), account),
     ]
 }

@@ -1,7 +1,7 @@
 //! The catalog's API server and controller manager, on every master.
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
-use cluster::{Catalog, Host, Wanted, variables::CATALOG_REMOVE};
+use cluster::{Catalog, CatalogBuild, Host, Wanted, variables::CATALOG_REMOVE};
 use engine::{Step, StepName};
 use resources::{
     Result,
@@ -10,20 +10,21 @@ use resources::{
 };
 use serde_json::{Value, json};
 
-use super::{GROUP, PHASE};
-use crate::{
+use super::{GROUP, PHASE, catalog_rights::{Rights, account, rule}};
+use crate::{rights::{Grant, Rights, READ, WRITE, account, group, rule}, 
     Install,
     app::{self, App, Kind},
     component::{Component, on_api, with_network},
     etcd, network,
-    objects::{self, READ, WRITE, account, cluster_binding, cluster_role, group, rule},
+    objects,
     trust::{Ca, Served},
 };
 
 pub(super) const NAMESPACE: &str = "kube-service-catalog";
 pub(super) const CONTROLLER: &str = "service-catalog-controller";
-const SERVER: &str = "service-catalog-apiserver";
+pub(super) const SERVER: &str = "service-catalog-apiserver";
 const PORT: u16 = 6443;
+const PLUGINS: &str = "DefaultServicePlan,ServiceBindingsLifecycle,ServicePlanChangeValidator,BrokerAuthSarCheck";
 const KEYS: &str = "/var/run/kubernetes-service-catalog";
 
 const CATALOG: Component = Component {
@@ -38,28 +39,26 @@ pub(super) const CONTROLLERS: StepName = StepName::new(PHASE.name, "controllers"
 pub(super) fn steps(install: &Install) -> Result<Vec<Step>> {
     let catalog = match &install.cluster.config.hosted.catalog {
         Wanted::On(catalog) => catalog,
-        Wanted::Off => return Ok(vec![CATALOG.off(Kind::DaemonSet)]),
+        Wanted::Off => return Ok(vec![CATALOG.off(install, Kind::DaemonSet)]),
         Wanted::Removed => return Ok(Vec::new()),
     };
     let accounts = [SERVER, CONTROLLER].map(|name| objects::service_account(NAMESPACE, name));
-    let lease = objects::role(
-        NAMESPACE,
-        "lease",
-        json!([rule("", "configmaps", "get list watch create update")]),
-    );
+    let rights = Rights::of(install.cluster);
+ let lock = if build(install) >= CatalogBuild::ConfigMapLease { "configmaps" } else { "endpoints" };
+ let lease = rights.role(NAMESPACE, "lease", json!([rule("", lock, "get list watch create update")]));
     let access = on_api(ACCESS)
         .with(objects::project(NAMESPACE, ""))
         .with_all(accounts)
         .with(lease)
-        .with(objects::binding(
+        .with(rights.binding(
             NAMESPACE,
             "lease",
             ("Role", "lease"),
             account(NAMESPACE, CONTROLLER),
         ))
-        .with_all(rights());
+        .with_all(outside(rights)).with_all(for_users().iter().flat_map(|grant| rights.written_in(grant)));
     // A registered API that does not answer breaks every client's discovery, so it comes second.
-    let registration = api_service(install.trust.authority(Ca::Catalog));
+    let registration = api_service(install, install.trust.authority(Ca::Catalog));
     let available =
         Found::new("the catalog's API", registration.path(), |service| {
             match condition(service, "Available") {
@@ -94,13 +93,13 @@ fn served(install: &Install, master: &Host) -> Step {
 }
 
 /// In the order in which to delete them. What it stored in etcd stays.
-pub(super) fn parts() -> Vec<Object> {
-    [api_service(""), objects::project(NAMESPACE, "")].into_iter().chain(rights()).collect()
-}
+pub(super) fn parts(install: &Install) -> Vec<Object> { let own = [api_service(install, ""), objects::project(NAMESPACE, "")]; own.into_iter().chain(outside(Rights::of(install.cluster))).collect() }
 
-fn api_service(authority: &str) -> Object {
+fn build(install: &Install) -> CatalogBuild { install.cluster.config.release.components.catalog }
+
+fn api_service(install: &Install, authority: &str) -> Object {
     Object::new(json!({
-        "apiVersion": "apiregistration.k8s.io/v1",
+        "apiVersion": install.cluster.config.release.components.api_services,
         "kind": "APIService",
         "metadata": { "name": format!("v1beta1.{GROUP}") },
         "spec": {
@@ -125,21 +124,18 @@ fn app<'a>(catalog: &'a Catalog, name: &'a str) -> App<'a> {
     }
 }
 
-fn spec(catalog: &Catalog, name: &str, account: &str, flags: &[String]) -> Value {
+/// A container that serves TLS, with the flags for it.
+fn secure(install: &Install, name: &str) -> (Value, Vec<String>) {
     let mut container = app::server(name, "HTTPS", PORT, "/healthz");
-    container["readinessProbe"]["httpGet"]["path"] = "/healthz/ready".into();
-    container["command"] = json!(["/usr/bin/service-catalog", name]);
-    let gates = format!(
-        "--feature-gates=OriginatingIdentity=true,AsyncBindingOperations={},NamespacedServiceBroker={}",
-        catalog.binds_asynchronously, catalog.has_namespaced_brokers
-    );
-    let common = [
-        format!("--secure-port={PORT}"),
-        format!("--tls-cert-file={KEYS}/tls.crt"),
-        format!("--tls-private-key-file={KEYS}/tls.key"),
-        gates,
-    ];
-    container["args"] = json!([&common, flags].concat());
+    if build(install) >= CatalogBuild::Secure { container["readinessProbe"]["httpGet"]["path"] = "/healthz/ready".into(); }
+    (container, vec![format!("--secure-port={PORT}"), format!("--tls-cert-file={KEYS}/tls.crt"), format!("--tls-private-key-file={KEYS}/tls.key")])
+}
+
+fn spec(catalog: &Catalog, (mut container, serving): (Value, Vec<String>), account: &str, flags: &[String]) -> Value {
+    container["command"] = json!(["/usr/bin/service-catalog", container["name"]]);
+    let gates: Vec<_> = catalog.feature_gates.iter().map(|(gate, is_on)| format!("{gate}={is_on}")).collect();
+    let gates = [format!("--feature-gates={}", gates.join(","))];
+    container["args"] = json!([&serving[..], &gates, flags].concat());
     json!({ "serviceAccountName": account, "containers": [container] })
 }
 
@@ -154,16 +150,20 @@ fn api_server(install: &Install, catalog: &Catalog) -> Result<Step> {
         ("etcd-client.key", client.key.pem()),
         ("etcd-ca.crt", trust.authority(Ca::Etcd)),
     ];
-    let flags = [
-        format!("--etcd-servers={}", etcd::client_urls(install.cluster).join(",")),
+    let admission = match build(install) {
+   CatalogBuild::First | CatalogBuild::ConfigMapLease => "--admission-control=KubernetesNamespaceLifecycle",
+   CatalogBuild::Secure => "--enable-admission-plugins=KubernetesNamespaceLifecycle",
+   CatalogBuild::SharedAdmission => "--enable-admission-plugins=NamespaceLifecycle",
+ };
+ let flags = [ format!("--etcd-servers={}", etcd::client_urls(install.cluster).join(",")),
         format!("--etcd-cafile={KEYS}/etcd-ca.crt"),
         format!("--etcd-certfile={KEYS}/etcd-client.crt"),
         format!("--etcd-keyfile={KEYS}/etcd-client.key"),
-        "--enable-admission-plugins=NamespaceLifecycle,DefaultServicePlan,ServiceBindingsLifecycle,ServicePlanChangeValidator,BrokerAuthSarCheck".into(),
+        format!("{admission},{PLUGINS}"),
     ];
     let workload = app.workload(
         install,
-        spec(catalog, app.name, SERVER, &flags),
+        spec(catalog, secure(install, app.name), SERVER, &flags),
         &files.map(|(_, content)| content),
     );
     let step = CATALOG
@@ -176,63 +176,18 @@ fn api_server(install: &Install, catalog: &Catalog) -> Result<Step> {
 fn controllers(install: &Install, catalog: &Catalog) -> Step {
     let app = app(catalog, "controller-manager");
     let flags = [
-        format!("--leader-election-namespace={NAMESPACE}"),
-        "--leader-elect-resource-lock=configmaps".into(),
-        format!("--cluster-id-configmap-namespace={NAMESPACE}"),
-        "--broker-relist-interval=5m".into(),
-    ];
-    let workload = app.workload(install, spec(catalog, app.name, CONTROLLER, &flags), &[]);
-    let step = with_network(install, Step::on_cluster(CONTROLLERS))
-        .with(app.signed_service(&[("secure", 443, PORT)], "controllermanager-ssl"));
-    app::deploy(step, workload.mount_secret("controllermanager-ssl", KEYS).build())
+   (CatalogBuild::First, format!("--leader-election-namespace={NAMESPACE}")),
+   (CatalogBuild::ConfigMapLease, "--leader-elect-resource-lock=configmaps".into()),
+   (CatalogBuild::Secure, format!("--cluster-id-configmap-namespace={NAMESPACE}")),
+   (CatalogBuild::First, "--broker-relist-interval=5m".into()),
+ ];
+ let flags: Vec<_> = flags.into_iter().filter(|(since, _)| build(install) >= *since).map(|(_, flag)| flag).collect();
+ let workload = |server| app.workload(install, spec(catalog, server, CONTROLLER, &flags), &[]);
+ let step = with_network(install, Step::on_cluster(CONTROLLERS));
+ if build(install) < CatalogBuild::Secure {
+   let plain = (app::server(app.name, "HTTP", 8080, "/healthz"), vec!["--port=8080".into()]);
+   return app::deploy(step, workload(plain).build());
+ }
+ app::deploy(step.with(app.signed_service(&[("secure", 443, PORT)], "controllermanager-ssl")), workload(secure(install, app.name)).mount_secret("controllermanager-ssl", KEYS).build())
 }
 
-/// What lies outside its namespace: the rights of its servers, and of its users.
-fn rights() -> Vec<Object> {
-    const OF_PROJECTS: &str =
-        "servicebrokers serviceclasses serviceplans serviceinstances servicebindings";
-    const STATUSES: &str = "clusterservicebrokers/status clusterserviceclasses/status clusterserviceplans/status \
-        servicebrokers/status serviceclasses/status serviceplans/status serviceinstances/status \
-        serviceinstances/reference servicebindings/status servicebindings/finalizers";
-    let (server, controller) = (account(NAMESPACE, SERVER), account(NAMESPACE, CONTROLLER));
-    let namespaces = rule("", "namespaces", READ);
-    let webhooks = rule(
-        "admissionregistration.k8s.io",
-        "mutatingwebhookconfigurations validatingwebhookconfigurations",
-        READ,
-    );
-    let of_controller = json!([
-        namespaces,
-        rule("", "secrets", WRITE),
-        rule("", "events", "create patch"),
-        rule(GROUP, "clusterservicebrokers servicebrokers serviceinstances servicebindings", READ),
-        rule(GROUP, "clusterserviceclasses clusterserviceplans serviceclasses serviceplans", WRITE),
-        rule(GROUP, STATUSES, "update"),
-    ]);
-    let granted = [
-        (SERVER, json!([namespaces, webhooks]), server.clone()),
-        (CONTROLLER, of_controller, controller),
-        (
-            "servicecatalog-serviceclass-viewer",
-            json!([rule(GROUP, "clusterserviceclasses clusterserviceplans", READ)]),
-            group("system:authenticated"),
-        ),
-        // The kubelet's probe has no credentials.
-        (
-            "service-catalog-readiness",
-            json!([{ "nonResourceURLs": ["/healthz/ready"], "verbs": ["get"] }]),
-            group("system:unauthenticated"),
-        ),
-    ];
-    let granted = granted.into_iter().flat_map(|(name, rules, subject)| {
-        [cluster_role(name, rules), cluster_binding(name, name, subject)]
-    });
-    let users = [("admin", WRITE), ("edit", WRITE), ("view", READ)].map(|(role, verbs)| {
-        objects::aggregated_role(
-            &format!("system:service-catalog:aggregate-to-{role}"),
-            &[role],
-            json!([rule(GROUP, OF_PROJECTS, verbs)]),
-        )
-    });
-    granted.chain(users).chain(super::broker::delegation(SERVER, server)).collect()
-}

@@ -4,9 +4,10 @@
 mod ansible_broker;
 mod broker;
 mod catalog;
+mod catalog_rights;
 mod template_broker;
 
-use cluster::{Product, Wanted};
+use cluster::{Wanted, variables::CATALOG};
 use engine::{Step, StepName};
 use resources::{Result, api::Absent};
 
@@ -20,7 +21,7 @@ const REMOVE: StepName = StepName::new(PHASE.name, "remove");
 
 fn steps(install: &Install) -> Result<Vec<Step>> {
     let config = &install.cluster.config;
-    if config.release.product != Product::OpenShift {
+    if !CATALOG.about.is_in(config.release) {
         return Ok(Vec::new());
     }
     let mut steps = catalog::steps(install)?;
@@ -31,9 +32,9 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
     let hosted = &config.hosted;
     let stays = !matches!(hosted.catalog, Wanted::Removed);
     let removed = [
-        (!stays).then(catalog::parts),
-        matches!(hosted.template_broker, Wanted::Removed).then(|| template_broker::parts(stays)),
-        matches!(hosted.ansible_broker, Wanted::Removed).then(|| ansible_broker::parts(stays)),
+        (!stays).then(|| catalog::parts(install)),
+        matches!(hosted.template_broker, Wanted::Removed).then(|| template_broker::parts(install, stays)),
+        matches!(hosted.ansible_broker, Wanted::Removed).then(|| ansible_broker::parts(install, stays)),
     ];
     let removed: Vec<_> = removed.iter().flatten().flatten().map(Absent::from).collect();
     steps.extend(

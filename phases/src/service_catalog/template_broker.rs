@@ -9,11 +9,11 @@ use super::{
     PHASE,
     broker::{Broker, delegation},
 };
-use crate::{
+use crate::{rights::{Rights, account}, 
     Install,
     app::{self, App, Kind},
     component::Component,
-    objects::{self, account, cluster_binding},
+    objects,
 };
 
 const NAMESPACE: &str = "openshift-template-service-broker";
@@ -27,14 +27,14 @@ const BROKER: Broker = Broker {
     registration: StepName::new(PHASE.name, "register templates"),
     namespace: NAMESPACE,
     client: "templateservicebroker-client",
-    url: "https://apiserver.openshift-template-service-broker.svc:443/brokers/template.openshift.io",
+    url: "https://apiserver.openshift-template-service-broker.svc:443",
 };
 
 pub(super) fn steps(install: &Install) -> Result<Vec<Step>> {
     let component = &BROKER.component;
     let broker = match &install.cluster.config.hosted.template_broker {
         Wanted::On(broker) => broker,
-        Wanted::Off => return Ok(vec![component.off(Kind::DaemonSet)]),
+        Wanted::Off => return Ok(vec![component.off(install, Kind::DaemonSet)]),
         Wanted::Removed => return Ok(Vec::new()),
     };
     let app = App {
@@ -51,8 +51,10 @@ pub(super) fn steps(install: &Install) -> Result<Vec<Step>> {
         "templateNamespaces": broker.namespaces,
     }))?;
     let mut container = app::server("broker", "HTTPS", PORT, "/healthz");
-    container["command"] = json!([
-        "/usr/bin/template-service-broker",
+    let is_apart = install.cluster.config.release.components.template_broker_is_apart;
+ let program = if is_apart { "/usr/bin/template-service-broker" } else { "/usr/bin/openshift" };
+ container["command"] = json!([
+        program,
         "start",
         "template-service-broker",
         format!("--secure-port={PORT}"),
@@ -71,33 +73,34 @@ pub(super) fn steps(install: &Install) -> Result<Vec<Step>> {
     let step = component
         .on(install, &broker.pods.placement)
         .with_all(BROKER.home(NAME))
-        .with_all(rights())
+        .with_all(outside(install))
         .with(objects::config_map(
             NAMESPACE,
             "apiserver-config",
             json!({ "apiserver-config.yaml": settings }),
         ))
         .with(app.signed_service(&[("https", 443, PORT)], "apiserver-serving-cert"));
-    Ok(vec![app::deploy(step, workload.build()), BROKER.register(install)])
+    Ok(vec![app::deploy(step, workload.build()), BROKER.register(install, "/brokers/template.openshift.io")])
 }
 
-pub(super) fn parts(catalog_stays: bool) -> Vec<Object> {
-    BROKER.parts(catalog_stays, rights())
+pub(super) fn parts(install: &Install, catalog_stays: bool) -> Vec<Object> {
+    BROKER.parts(catalog_stays, outside(install))
 }
 
-fn rights() -> Vec<Object> {
-    let mut rights = vec![
-        cluster_binding(
+/// What lies outside its namespace.
+fn outside(install: &Install) -> Vec<Object> { let rights = Rights::of(install.cluster);
+ let mut all = vec![
+        rights.cluster_binding(
             &format!("tsb-{NAMESPACE}"),
             "system:openshift:controller:template-service-broker",
             account(NAMESPACE, NAME),
         ),
-        cluster_binding(
+        rights.cluster_binding(
             BROKER.client,
             "system:openshift:templateservicebroker-client",
             account(NAMESPACE, BROKER.client),
         ),
     ];
-    rights.extend(delegation(NAMESPACE, account(NAMESPACE, NAME)));
-    rights
+    all.extend(delegation(rights, NAMESPACE, account(NAMESPACE, NAME)));
+ all
 }

@@ -18,9 +18,9 @@ const ORIGIN: &[Switch] = &[
     ("openshift_hosted_manage_registry_console", EVERY, &["cockpit/kubernetes"]),
     ("openshift_web_console_install", 9..=11, &[hosted::WEB_CONSOLE.name]),
     ("openshift_console_install", 11..=11, &[hosted::CONSOLE.name]),
-    ("openshift_enable_service_catalog", EVERY, &[hosted::CATALOG.name]),
-    ("template_service_broker_install", 7..=11, &[hosted::CATALOG.name, hosted::TEMPLATE_BROKER.name]),
-    ("ansible_service_broker_install", EVERY, &[hosted::CATALOG.name, hosted::ANSIBLE_BROKER.name]),
+    ("openshift_enable_service_catalog", 7..=11, &[hosted::CATALOG.name]),
+    ("template_service_broker_install", 9..=11, &[hosted::CATALOG.name, hosted::TEMPLATE_BROKER.name]),
+    ("ansible_service_broker_install", 7..=11, &[hosted::CATALOG.name, hosted::ANSIBLE_BROKER.name]),
 ];
 
 /// The images that have a variable of their own.

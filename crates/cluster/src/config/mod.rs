@@ -104,8 +104,7 @@ impl Config {
         let (proxy, api) = (Proxy::read(vars), Api::read(vars, release, &hosts, &network));
         let (lifetimes, log_level) = (Lifetimes::read(vars), vars.get(&DEBUG_LEVEL).unwrap_or(2));
         let software = software?;
-        let hosted = Hosted::read(hosted::Context {
-            vars,
+        let hosted = Hosted::read(hosted::Context { vars, release,
             hosts: &hosts,
             software: &software,
             api: &api,

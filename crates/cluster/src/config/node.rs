@@ -3,7 +3,7 @@
 use inventory::Value;
 
 use super::{HostConfig, NodeGroup, Roles, Selector, Software, groups};
-use crate::{Deployment, Finding, variables::*};
+use crate::{Finding, variables::*};
 
 #[derive(Clone, Debug)]
 pub struct NodeConfig {
@@ -71,9 +71,9 @@ fn own_group(vars: Vars) -> NodeGroup {
 
 /// Gives nodes what openshift-ansible derives from their roles, up to 3.9.
 pub(super) fn assign_roles(vars: Vars, hosts: &mut [HostConfig]) {
-    let Some(units) = vars.release.and_then(|release| release.units()) else { return };
+    let Some((release, units)) = vars.release.and_then(|it| Some((it, it.units()?))) else { return };
     let infra =
-        vars.get(&INFRA_SELECTOR).map_or([("region".into(), "infra".into())].into(), |it| it.0);
+        vars.get(&INFRA_SELECTOR).unwrap_or_else(|| Selector::of_infra(release)).0;
     let only_masters = hosts.iter().all(|host| host.roles.master || !host.roles.node);
     for host in hosts {
         let Some(node) = &mut host.node else { continue };
@@ -107,9 +107,9 @@ impl Containers {
             }
             format!("{name}:{}", software.tag())
         };
-        let is_enterprise = vars.release?.deployment == Deployment::OpenshiftEnterprise;
+        let whole = vars.release?.deployment.whole_image();
         vars.get(&CONTAINERIZED)?.then(|| Self {
-            master: image(&MASTER_IMAGE, if is_enterprise { "ose" } else { "origin" }),
+            master: image(&MASTER_IMAGE, whole),
             node: image(&NODE_IMAGE, "node"),
             switch: image(&SWITCH_IMAGE, "openvswitch"),
         })

@@ -7,11 +7,8 @@ mod version;
 
 use std::{fmt, ops::RangeInclusive};
 
-#[allow(unused_imports)]
-pub use components::*;
+pub use components::{CatalogBuild, Components, Rbac};
 use host::Os;
-#[allow(unused_imports)]
-pub use sources::*;
 pub(crate) use table::RELEASES;
 pub use version::Version;
 
@@ -42,7 +39,10 @@ impl Deployment {
         }
     }
 
-    /// The package that holds the kubelet, whose version is the installed release. Its unit has
+    /// The image that holds all of OpenShift, whose name does not follow the others' format.
+pub const fn whole_image(self) -> &'static str { match self { Self::OpenshiftEnterprise => "ose", Self::Origin | Self::Kubernetes => "origin" } }
+
+/// The package that holds the kubelet, whose version is the installed release. Its unit has
     /// the same name.
     pub const fn node_package(self) -> &'static str {
         match self {
@@ -122,6 +122,7 @@ pub struct Release {
     pub product: Product,
     pub minor: (u32, u32),
     pub control_plane: ControlPlane,
+ pub components: Components,
     pub systems: &'static [(Distribution, RangeInclusive<u32>)],
     pub runs_on_cgroup_v2: bool,
     pub image_format: &'static str,

@@ -113,7 +113,8 @@ pub(super) const OTHERS: &[(&[&str], Support)] = &[
         ],
         AddOn("monitoring"),
     ),
-    (&["openshift_enable_olm"], AddOn("the operator lifecycle manager")),
+    (&["openshift_enable_service_catalog"], AddOn("the preview of the service catalog in 3.6")),
+(&["openshift_enable_olm"], AddOn("the operator lifecycle manager")),
     (&["osm_use_cockpit", "osm_cockpit_*", "openshift_cockpit_*"], AddOn("Cockpit")),
     (&["openshift_project_request_template_*"], AddOn("creating the template for new projects")),
     (
@@ -144,7 +145,7 @@ pub(super) const OTHERS: &[(&[&str], Support)] = &[
             "openshift_web_console_version",
             "openshift_web_console_prefix",
         ],
-        WithoutEffect("in this release the image follows oreg_url and openshift_image_tag"),
+        WithoutEffect("the image follows oreg_url and openshift_image_tag"),
     ),
 ];
 

@@ -107,8 +107,10 @@ impl<'a> Vars<'a> {
         self.findings.push(finding.at(self.location(variable)));
     }
 
-    fn raw<T>(&self, variable: &Variable<T>) -> Option<&'a Var> {
-        if !variable.about.applies(self.product, self.release) {
+    /// Whether the product and the release have it.
+pub(crate) fn applies<T>(&self, variable: &Variable<T>) -> bool { variable.about.applies(self.product, self.release) }
+
+fn raw<T>(&self, variable: &Variable<T>) -> Option<&'a Var> { if !self.applies(variable) {
             return None;
         }
         let set =

@@ -76,8 +76,10 @@ impl Live<'_> {
         let selector = |of: &Value| pods::selector(&of["spec"]["selector"]["matchLabels"]);
         Ok(match self.kind() {
             Kind::DaemonSet => {
-                let generation = annotation(self.0, GENERATION);
-                let current = format!("pod-template-generation={}", text(&generation, ""));
+                // A field in `extensions/v1beta1`, and an annotation after it.
+ let field = self.0["spec"].get("templateGeneration").map(Value::to_string);
+ let generation = field.unwrap_or_else(|| text(&annotation(self.0, GENERATION), "").into());
+ let current = format!("pod-template-generation={generation}");
                 Some((self.0.clone(), format!("{},{current}", selector(self.0))))
             }
             Kind::Deployment => {

@@ -10,7 +10,7 @@ use crate::{
 /// No object of a kind carries a label, but for those that are wanted.
 pub struct NoLeftovers {
     /// The API path of the kind, in all namespaces.
-    pub collection: &'static str,
+    pub collection: String,
     pub selector: String,
     /// Each as `NAMESPACE/NAME`.
     pub wanted: Vec<String>,
@@ -24,7 +24,7 @@ impl Condition for NoLeftovers {
     }
 
     async fn check(&self, probe: &Probe) -> Result<Progress> {
-        let found = pods::list(self.collection, &self.selector, probe).await?;
+        let found = pods::list(&self.collection, &self.selector, probe).await?;
         let name =
             |it| format!("{}/{}", text(it, "/metadata/namespace"), text(it, "/metadata/name"));
         let left: Vec<_> = found.iter().map(name).filter(|it| !self.wanted.contains(it)).collect();

@@ -26,7 +26,7 @@ pub(super) fn steps(install: &Install) -> Vec<Step> {
         config.hosted.consoles.registry.as_ref().zip(config.hosted.registry.as_ref())
     else {
         return Vec::from_iter(
-            (config.release.product == Product::OpenShift).then(|| CONSOLE.off(KIND)),
+            (config.release.product == Product::OpenShift).then(|| CONSOLE.off(install, KIND)),
         );
     };
     let app = App {

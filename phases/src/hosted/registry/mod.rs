@@ -31,6 +31,7 @@ struct Flavour {
     files: Vec<(&'static str, String)>,
     /// The pod's spec, but for its account, volumes and environment.
     spec: Value,
+ environment: Vec<Value>,
     ports: Vec<(&'static str, u16, u16)>,
     objects: Vec<Object>,
 }
@@ -39,7 +40,7 @@ pub(super) fn steps(install: &Install) -> Result<Vec<Step>> {
     let hosted = &install.cluster.config.hosted;
     let registry = match hosted.registry.as_ref().zip(hosted.storage.as_ref()) {
         Some((registry, storage)) => step(install, registry, storage)?,
-        None => REGISTRY.off(Kind::native(install.cluster)),
+        None => REGISTRY.off(install, Kind::native(install.cluster)),
     };
     Ok([registry].into_iter().chain(console::steps(install)).collect())
 }
@@ -56,12 +57,12 @@ fn step(install: &Install, registry: &Registry, storage: &Storage) -> Result<Ste
         pods,
     };
     let settings = settings(install, registry, storage);
-    let Flavour { files, mut spec, ports, objects } = match cluster.config.release.product {
+    let Flavour { files, mut spec, mut environment, ports, objects } = match cluster.config.release.product {
         Product::OpenShift => openshift::flavour(install, &app, registry, settings)?,
         Product::Kubernetes => distribution::flavour(install, &app, registry, settings)?,
     };
     spec["serviceAccountName"] = ACCOUNT.into();
-    let mut environment = app::proxy_variables(cluster);
+    environment.extend(app::proxy_variables(cluster));
     environment.retain(|ours| !registry.environment.0.keys().any(|name| ours["name"] == **name));
     environment
         .extend(registry.environment.0.iter().map(|(name, value)| app::variable(name, value)));
@@ -86,7 +87,7 @@ fn step(install: &Install, registry: &Registry, storage: &Storage) -> Result<Ste
         .mount_secret("registry-certificates", KEYS);
     let mut volume = json!({ "emptyDir": {} });
     if let Some(claim) = storage.claim() {
-        step = volumes::mounted_by(install, claim, step);
+        step = volumes::mounted_by(install, claim, step.needs_all(volumes::VOLUMES));
         volume = json!({ "persistentVolumeClaim": { "claimName": claim.name } });
         if !claim.modes.0.iter().any(|mode| mode == "ReadWriteMany") {
             draft = draft.stops_before_starting();

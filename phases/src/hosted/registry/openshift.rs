@@ -5,7 +5,7 @@ use resources::{Result, yaml};
 use serde_json::{Value, json};
 
 use super::{ACCOUNT, CONFIG, Flavour, NAMESPACE};
-use crate::{
+use crate::{rights::{self, Rights}, 
     Install,
     app::{self, App},
     objects,
@@ -20,14 +20,32 @@ pub(super) fn flavour(
 ) -> Result<Flavour> {
     settings["storage"]["cache"] = json!({ "blobdescriptor": "inmemory" });
     settings["auth"] = json!({ "openshift": { "realm": "openshift" } });
-    settings["openshift"] = json!({
-        "version": "1.0",
-        "server": { "addr": format!("{}:{}", Registry::SERVICE, Registry::PORT) },
-        "pullthrough": { "enabled": registry.pulls_through, "mirror": true },
-        "quota": { "enabled": registry.enforces_quota },
-        "compatibility": { "acceptschema2": registry.takes_schema_2 },
-    });
-    let scheme = if registry.insecure { "HTTP" } else { "HTTPS" };
+    let address = format!("{}:{}", Registry::SERVICE, Registry::PORT);
+    let mut environment = Vec::new();
+    if install.cluster.config.release.components.registry_has_middleware {
+        let options = json!({
+            "pullthrough": registry.pulls_through,
+            "mirrorpullthrough": true,
+            "enforcequota": registry.enforces_quota,
+            "acceptschema2": registry.takes_schema_2,
+        });
+        settings["middleware"] = json!({
+            "registry": [{ "name": "openshift" }],
+            "repository": [{ "name": "openshift", "options": options }],
+            "storage": [{ "name": "openshift" }],
+        });
+        settings["openshift"] = json!({ "version": "1.0" });
+        environment.push(app::variable("OPENSHIFT_DEFAULT_REGISTRY", address));
+    } else {
+        settings["openshift"] = json!({
+            "version": "1.0",
+            "server": { "addr": address },
+            "pullthrough": { "enabled": registry.pulls_through, "mirror": true },
+            "quota": { "enabled": registry.enforces_quota },
+            "compatibility": { "acceptschema2": registry.takes_schema_2 },
+        });
+    }
+let scheme = if registry.insecure { "HTTP" } else { "HTTPS" };
     let mut container = app::server("registry", scheme, Registry::PORT, "/healthz");
     container["command"] = json!(["/usr/bin/dockerregistry", format!("{CONFIG}/config.yml")]);
 
@@ -37,15 +55,15 @@ pub(super) fn flavour(
         tls["destinationCACertificate"] = install.trust.authority(Ca::Cluster).into();
         certificate = registry.certificate.as_ref();
     }
-    let mut objects = vec![objects::cluster_binding(
+    let mut objects = vec![Rights::of(install.cluster).cluster_binding(
         "registry-registry-role",
         "system:registry",
-        objects::account(NAMESPACE, ACCOUNT),
+        rights::account(NAMESPACE, ACCOUNT),
     )];
     objects.extend((!registry.insecure).then(|| app.route(&registry.host, tls, certificate)));
     Ok(Flavour {
         files: vec![("config.yml", yaml::write(&settings)?)],
-        spec: json!({ "containers": [container] }),
+        spec: json!({ "containers": [container] }), environment,
         ports: vec![("5000-tcp", Registry::PORT, Registry::PORT)],
         objects,
     })

@@ -1,25 +1,44 @@
 //! OpenShift's router.
 
-use cluster::Router;
-use resources::api::Object;
+use std::collections::BTreeSet;
+
+use cluster::{Cluster, Release, Router};
+use resources::api::{Listed, Object};
 use serde_json::{Value, json};
 
 use super::DefaultCertificate;
-use crate::{
+use crate::{rights::{READ, rule, rule_for}, 
     Install,
     app::{App, Draft, secret_variable, variable},
-    objects::{self, READ, rule, rule_for},
+    objects,
 };
 
+const SECURITY: &str = "security.openshift.io";
+const CONSTRAINT: &str = "hostnetwork";
 const CERTIFICATE: &str = "/etc/pki/tls/private";
 const METRICS: &str = "/etc/pki/tls/metrics";
 
 /// Beside those of `system:router`. A router that serves only some projects reads their labels.
-pub(super) fn rules() -> Value {
-    json!([
-        rule_for("security.openshift.io", "securitycontextconstraints", "hostnetwork", "use"),
-        rule("", "namespaces", READ)
-    ])
+pub(super) fn rules(release: &Release) -> Value {
+    let projects = rule("", "namespaces", READ);
+    if release.components.grants_constraints {
+        return json!([rule_for(SECURITY, "securitycontextconstraints", CONSTRAINT, "use"), projects]);
+    }
+    // It asks who may read its metrics, which `system:router` does not yet allow.
+    let reviews = [("authentication.k8s.io", "tokenreviews"), ("authorization.k8s.io", "subjectaccessreviews")];
+    reviews.map(|(group, kind)| rule(group, kind, "create")).into_iter().chain([projects]).collect()
+}
+
+/// Where no role can let the routers use their nodes' ports, the constraint itself names them.
+pub(super) fn host_network(cluster: &Cluster) -> Option<Listed> {
+    let user = |it: &Router| format!("system:serviceaccount:{}:{}", it.namespace, it.account);
+    let constraint = json!({
+        "apiVersion": format!("{SECURITY}/v1"),
+        "kind": "SecurityContextConstraints",
+        "metadata": { "name": CONSTRAINT },
+        "users": cluster.config.hosted.routers.iter().map(user).collect::<BTreeSet<_>>(),
+    });
+    (!cluster.config.release.components.grants_constraints).then(|| Listed::new(constraint, "users"))
 }
 
 pub(super) fn describe(
@@ -51,7 +70,7 @@ pub(super) fn describe(
     let ports = ["ROUTER_SERVICE_HTTP_PORT", "ROUTER_SERVICE_HTTPS_PORT"].iter().zip(&router.ports);
     environment.extend(ports.map(|(name, port)| variable(name, port)));
     let mut container = super::container(router, "/healthz");
-    container["readinessProbe"]["httpGet"]["path"] = "/healthz/ready".into();
+    if install.cluster.config.release.components.router_has_readiness { container["readinessProbe"]["httpGet"]["path"] = "/healthz/ready".into(); }
     container["env"] = environment.into();
     let spec = json!({ "serviceAccountName": router.account, "hostNetwork": true, "containers": [container] });
 

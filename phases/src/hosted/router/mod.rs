@@ -11,7 +11,7 @@ use resources::{Result, api::Object};
 use serde_json::{Value, json};
 
 use super::{PHASE, PROJECTS};
-use crate::{
+use crate::{rights::{self, Rights}, 
     Install,
     app::{self, App, Kind},
     component::{Component, with_pods},
@@ -32,13 +32,13 @@ pub(super) fn step(install: &Install) -> Result<Step> {
     let (config, kind) = (&install.cluster.config, Kind::native(install.cluster));
     let routers = &config.hosted.routers;
     if routers.is_empty() {
-        return Ok(ROUTER.off(kind));
+        return Ok(ROUTER.off(install, kind));
     }
     let wanted = routers.iter().map(|it| format!("{}/{}", it.namespace, it.name)).collect();
     let mut step = Step::on_cluster(ROUTER.step)
         .needs_all(PROJECTS)
-        .warns_unless(ROUTER.no_leftovers(kind, wanted))
-        .with_all(access(install));
+        .warns_unless(ROUTER.no_leftovers(install, kind, wanted))
+        .with_all(access(install)).with_all(haproxy::host_network(install.cluster));
     // `default` is global from the start.
     for namespace in routers
         .iter()
@@ -80,18 +80,19 @@ fn access(install: &Install) -> Vec<Object> {
     let mut namespaces: BTreeSet<_> = accounts.iter().map(|(namespace, _)| *namespace).collect();
     namespaces.retain(|name| *name != "default" && !config.hosted.projects.contains_key(*name));
     let (rules, roles) = match config.release.product {
-        Product::OpenShift => (haproxy::rules(), &[ROLE, "system:router"][..]),
+        Product::OpenShift => (haproxy::rules(config.release), &[ROLE, "system:router"][..]),
         Product::Kubernetes => (traefik::rules(), &[ROLE][..]),
     };
-    let mut all: Vec<_> = namespaces.iter().map(|name| objects::project(name, "")).collect();
-    all.push(objects::cluster_role(ROLE, rules));
+    let rights = Rights::of(install.cluster);
+let mut all: Vec<_> = namespaces.iter().map(|name| objects::project(name, "")).collect();
+    all.push(rights.cluster_role(ROLE, rules));
     for (namespace, name) in accounts {
         all.push(objects::service_account(namespace, name));
         all.extend(roles.iter().map(|role| {
-            objects::cluster_binding(
+            rights.cluster_binding(
                 &format!("{role}:{namespace}:{name}"),
                 role,
-                objects::account(namespace, name),
+                rights::account(namespace, name),
             )
         }));
     }

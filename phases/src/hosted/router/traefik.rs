@@ -5,10 +5,10 @@ use resources::{Result, api::Object, yaml};
 use serde_json::{Value, json};
 
 use super::DefaultCertificate;
-use crate::{
+use crate::{rights::{READ, rule}, 
     Install,
     app::{App, Draft},
-    objects::{self, READ, rule},
+    objects,
 };
 
 const FILES: &str = "/etc/router";

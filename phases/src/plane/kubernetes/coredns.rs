@@ -7,7 +7,7 @@ use resources::api::Object;
 use serde_json::{Value, json};
 
 use super::NAMESPACE;
-use crate::objects;
+use crate::{rights::{self, Rights}, objects};
 
 const NAME: &str = "coredns";
 
@@ -36,11 +36,11 @@ pub(super) fn objects(cluster: &Cluster, upstream: &Upstream) -> (Vec<Object>, O
     });
     let needs = vec![
         objects::service_account(NAMESPACE, NAME),
-        objects::cluster_role("install:coredns", rules),
-        objects::cluster_binding(
+        Rights::V1.cluster_role("install:coredns", rules),
+        Rights::V1.cluster_binding(
             "install:coredns",
             "install:coredns",
-            objects::account(NAMESPACE, NAME),
+            rights::account(NAMESPACE, NAME),
         ),
         objects::config_map(NAMESPACE, NAME, json!({ "Corefile": include_str!("Corefile") })),
         Object::new(service),

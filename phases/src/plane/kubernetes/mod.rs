@@ -17,7 +17,7 @@ use resources::{
 use serde_json::Value;
 
 use super::{Component, InstalledNetworks, Layout, Plane, Services, common::root_kubeconfig};
-use crate::{
+use crate::{rights::{self, Rights}, 
     Install, Stored, objects,
     trust::{Anchor, Identity, Root, Secret},
 };
@@ -161,7 +161,7 @@ impl Plane for Upstream {
             ("install:kubelet-api", "system:kubelet-api-admin", keys::KUBELET_CLIENTS),
         ];
         Ok(step.with_all(bindings.map(|(name, role, group)| {
-            objects::cluster_binding(name, role, objects::group(group))
+            Rights::V1.cluster_binding(name, role, rights::group(group))
         })))
     }
 

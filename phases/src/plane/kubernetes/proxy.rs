@@ -5,7 +5,7 @@ use resources::{Result, api::Object, yaml};
 use serde_json::json;
 
 use super::NAMESPACE;
-use crate::{
+use crate::{rights::{self, Rights}, 
     objects,
     pod::{self, Access, HostPaths},
 };
@@ -39,10 +39,10 @@ pub(super) fn objects(cluster: &Cluster) -> Result<(Vec<Object>, Object)> {
     pod::mount_config(&mut spec, NAME, FOLDER);
     let needs = vec![
         objects::service_account(NAMESPACE, NAME),
-        objects::cluster_binding(
+        Rights::V1.cluster_binding(
             "install:kube-proxy",
             "system:node-proxier",
-            objects::account(NAMESPACE, NAME),
+            rights::account(NAMESPACE, NAME),
         ),
         objects::config_map(
             NAMESPACE,

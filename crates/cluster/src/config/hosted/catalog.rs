@@ -3,7 +3,7 @@
 use inventory::Value;
 use serde_json::json;
 
-use super::{Context, Pods, placement::Usually};
+use super::{Claim, Context, Pods, StorageKind, claim::Claimant, placement::Usually};
 use crate::{Finding, variables::*};
 
 #[derive(Clone, Debug)]
@@ -44,8 +44,8 @@ impl<T> Wanted<T> {
 #[derive(Clone, Debug)]
 pub struct Catalog {
     pub pods: Pods,
-    pub binds_asynchronously: bool,
-    pub has_namespaced_brokers: bool,
+    /// Those that the release has, each on or off.
+ pub feature_gates: Vec<(&'static str, bool)>,
 }
 
 #[derive(Clone, Debug)]
@@ -62,6 +62,34 @@ pub struct AnsibleBroker {
     pub settings: Settings,
     /// The user and password for its registry of bundles.
     pub login: Option<(String, String)>,
+ pub etcd: Option<BrokerEtcd>,
+}
+
+/// Where an older Ansible broker keeps its state.
+#[derive(Clone, Debug)]
+pub struct BrokerEtcd {
+    /// `None` to keep it in the pod.
+    pub claim: Option<Claim>,
+}
+
+impl BrokerEtcd {
+    fn read(context: Context) -> Self {
+        const CLAIM: Claimant = Claimant { what: "the Ansible broker", namespace: AnsibleBroker::NAMESPACE, kind: &BROKER_STORAGE_KIND, name: (&BROKER_VOLUME_NAME, "etcd"), size: (&BROKER_VOLUME_SIZE, "1Gi"), modes: (&BROKER_ACCESS_MODES, "ReadWriteOnce"), labels: &BROKER_VOLUME_LABELS, nfs_host: &BROKER_NFS_HOST, nfs_directory: &BROKER_NFS_DIRECTORY, nfs_options: &BROKER_NFS_OPTIONS };
+        let claim = match context.vars.get(CLAIM.kind) {
+            Some(kind @ (StorageKind::Nfs | StorageKind::Dynamic | StorageKind::Claim)) => Claim::read(context, &CLAIM, kind, kind != StorageKind::Claim),
+            Some(_) => {
+                context.vars.reject(CLAIM.kind, "must be one of: nfs, dynamic, claim");
+                None
+            }
+            None => {
+                let message = "the Ansible broker forgets what it provisioned when its pod is replaced";
+                let help = format!("set {BROKER_STORAGE_KIND} to give it a volume");
+                context.vars.findings.push(Finding::note("storage", message).help(help));
+                None
+            }
+        };
+        Self { claim }
+    }
 }
 
 impl Catalog {
@@ -72,22 +100,22 @@ impl Catalog {
                 replicas: context.masters(),
                 placement: context.place("the service catalog", None, Usually::EveryMaster),
             },
-            binds_asynchronously: context.has(&CATALOG_ASYNC),
-            has_namespaced_brokers: context.has(&CATALOG_NAMESPACED),
+            feature_gates: [("OriginatingIdentity", &CATALOG), ("AsyncBindingOperations", &CATALOG_ASYNC), ("NamespacedServiceBroker", &CATALOG_NAMESPACED)].into_iter().filter(|(_, switch)| context.vars.applies(switch)).map(|(gate, switch)| (gate, context.has(switch))).collect(),
         })
     }
 }
 
 impl TemplateBroker {
     pub(super) fn read(context: Context, catalog: &Wanted<Catalog>) -> Wanted<Self> {
-        Wanted::read(context, [&TEMPLATE_BROKER, &TEMPLATE_BROKER_REMOVE], catalog, || Self {
-            pods: Pods {
-                image: context.image(&TEMPLATE_BROKER_IMAGE, "template-service-broker"),
+        let (release, software) = (context.release, context.software);
+ let whole = || software.image_beside(release.deployment.whole_image());
+ let format = context.word(&TEMPLATE_BROKER_IMAGE).or((!release.components.template_broker_is_apart).then(whole));
+ let usually = if release.components.template_broker_on_masters { Usually::EveryMaster } else { Usually::EveryInfra };
+ Wanted::read(context, [&TEMPLATE_BROKER, &TEMPLATE_BROKER_REMOVE], catalog, || Self { pods: Pods { image: software.image_by(format.as_deref(), "template-service-broker"),
                 replicas: context.masters(),
                 placement: context.place(
                     "the template broker",
-                    context.selector(&TEMPLATE_BROKER_SELECTOR),
-                    Usually::EveryMaster,
+                    context.selector(&TEMPLATE_BROKER_SELECTOR), usually,
                 ),
             },
             namespaces: list(context, &TEMPLATE_NAMESPACES, &["openshift"]),
@@ -96,6 +124,7 @@ impl TemplateBroker {
 }
 
 impl AnsibleBroker {
+ pub const NAMESPACE: &str = "openshift-ansible-service-broker";
     /// The Secret that holds [`AnsibleBroker::login`].
     pub const LOGIN: &str = "asb-registry-auth";
 
@@ -128,7 +157,7 @@ impl AnsibleBroker {
             let pods = Pods {
                 image: context
                     .word(&ANSIBLE_BROKER_IMAGE)
-                    .unwrap_or_else(|| context.software.ansible_broker_image()),
+                    .unwrap_or_else(|| context.software.ansible_broker_image(context.release)),
                 replicas: 1,
                 placement: context.place(
                     "the Ansible broker",
@@ -136,7 +165,8 @@ impl AnsibleBroker {
                     Usually::Anywhere,
                 ),
             };
-            Self { pods, sandbox_role, settings: settings.into(), login }
+            let etcd = context.release.components.ansible_broker_has_etcd.then(|| BrokerEtcd::read(context));
+Self { pods, sandbox_role, settings: settings.into(), login, etcd }
         })
     }
 }

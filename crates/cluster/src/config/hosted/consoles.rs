@@ -72,7 +72,7 @@ impl Consoles {
         let registry = (has_route && context.has(&REGISTRY_CONSOLE)).then(|| Pods {
             image: context
                 .word(&REGISTRY_CONSOLE_IMAGE)
-                .unwrap_or_else(|| context.software.registry_console_image()),
+                .unwrap_or_else(|| context.software.registry_console_image(context.release)),
             replicas: 1,
             placement: context.place("the registry's console", None, Usually::Masters),
         });

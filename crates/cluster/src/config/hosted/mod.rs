@@ -1,6 +1,7 @@
 //! What runs on the cluster: routers, the registry, consoles and the service catalog.
 
 mod catalog;
+mod claim;
 mod consoles;
 mod edit;
 mod examples;
@@ -11,7 +12,7 @@ mod storage;
 
 use std::collections::BTreeMap;
 
-pub use catalog::{AnsibleBroker, Catalog, TemplateBroker, Wanted};
+pub use catalog::{AnsibleBroker, BrokerEtcd, Catalog, TemplateBroker, Wanted};
 pub use consoles::{ClusterConsole, Consoles, WebConsole};
 pub use edit::Edit;
 pub use examples::{Example, Examples};
@@ -19,10 +20,11 @@ use inventory::Value;
 pub use placement::{Place, Placement, Selector};
 pub use registry::{Registry, Termination};
 pub use router::Router;
-pub use storage::{AccessModes, Claim, Export, Storage, StorageKind, Volume, VolumeSource};
+pub use claim::{AccessModes, Claim, Export, Volume, VolumeSource};
+pub use storage::{Storage, StorageKind};
 
 use super::{Api, HostConfig, NamedCertificate, Network, Software};
-use crate::{Product, variables::*};
+use crate::{Product, Release, variables::*};
 
 #[derive(Clone, Debug)]
 pub struct Hosted {
@@ -52,6 +54,7 @@ pub struct Pods {
 #[derive(Clone, Copy)]
 pub(super) struct Context<'a> {
     pub(super) vars: Vars<'a>,
+ pub(super) release: &'static Release,
     pub(super) hosts: &'a [HostConfig],
     pub(super) software: &'a Software,
     pub(super) api: &'a Api,
@@ -59,6 +62,12 @@ pub(super) struct Context<'a> {
 }
 
 impl Hosted {
+    /// The registry's, then the Ansible broker's.
+    pub fn claims(&self) -> impl Iterator<Item = &Claim> {
+        let broker = self.ansible_broker.on().and_then(|it| it.etcd.as_ref()?.claim.as_ref());
+        self.storage.as_ref().and_then(Storage::claim).into_iter().chain(broker)
+    }
+
     pub(super) fn read(context: Context) -> Self {
         let storage = Storage::read(context);
         let registry = storage.as_ref().and_then(|storage| Registry::read(context, storage));
@@ -83,9 +92,9 @@ impl Context<'_> {
         self.vars.product == Some(Product::OpenShift)
     }
 
-    /// Whether one of OpenShift's own components is on, which it is by default.
+    /// Whether one of OpenShift's own components is on, which it is by default in a release that has it.
     fn has(self, switch: &Variable<bool>) -> bool {
-        self.is_openshift() && self.vars.get(switch).unwrap_or(true)
+        self.is_openshift() && self.vars.applies(switch) && self.vars.get(switch).unwrap_or(true)
     }
 
     fn word(self, variable: &Variable<Word>) -> Option<String> {
@@ -141,7 +150,7 @@ fn projects(context: Context) -> BTreeMap<String, String> {
         }
         projects
     };
-    let usual = ["default", "openshift-infra", "openshift-logging"]
+    let usual = ["default", "openshift-infra", context.release.components.logging_project]
         .into_iter()
         .filter(|_| context.is_openshift())
         .map(|name| (name.to_owned(), String::new()));

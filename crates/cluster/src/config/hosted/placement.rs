@@ -6,7 +6,7 @@ use host::HostName;
 use inventory::{Location, Value, Var};
 
 use super::Context;
-use crate::{Finding, HostConfig, variables::*};
+use crate::{Finding, HostConfig, Release, variables::*};
 
 /// The name by which to turn these findings off, for nodes that were labelled by hand.
 const CHECK: &str = "pod_placement";
@@ -39,9 +39,9 @@ impl Selector {
             .map(|pairs| Self(pairs.into_iter().collect()))
     }
 
-    fn of_role(role: &str) -> Self {
-        Self([(format!("node-role.kubernetes.io/{role}"), "true".into())].into())
-    }
+    pub(crate) fn of_infra(release: &Release) -> Self { let (key, value) = release.components.infra_label; Self([(key.into(), value.into())].into()) }
+
+ fn of_masters() -> Self { Self([("node-role.kubernetes.io/master".into(), "true".into())].into()) }
 
     /// What the kubelet labels its node with is not in the inventory, and is taken to match.
     fn matches(&self, host: &HostConfig, hosts: &[HostConfig]) -> bool {
@@ -100,7 +100,8 @@ pub(super) enum Usually {
     Masters,
     /// A DaemonSet's pods, which a cordon does not keep out.
     EveryMaster,
-}
+ /// The same on infra nodes, else on the masters.
+ EveryInfra, }
 
 /// A selector that the inventory gives, and its line.
 pub(super) type Given<'a> = Option<(Selector, Option<&'a Location>)>;
@@ -113,14 +114,15 @@ impl<'a> Context<'a> {
     /// `what` names the component in a sentence.
     pub(super) fn place(self, what: &str, given: Given<'a>, usually: Usually) -> Placement {
         let is_vital = matches!(usually, Usually::Edge | Usually::Infra);
-        let is_infra = is_vital || usually == Usually::Anywhere;
+        let is_infra = is_vital || matches!(usually, Usually::Anywhere | Usually::EveryInfra);
+ let is_daemon = matches!(usually, Usually::EveryMaster | Usually::EveryInfra);
         let given = given.or_else(|| self.selector(&INFRA_SELECTOR).filter(|_| is_infra));
-        let usual = Selector::of_role(if is_infra { "infra" } else { "master" });
+        let usual = if is_infra { Selector::of_infra(self.release) } else { Selector::of_masters() };
         let (selector, location) = given.clone().unwrap_or((usual, None));
         let nodes = |fits: &dyn Fn(&HostConfig) -> bool| -> Vec<_> {
             let takes_pods = |host: &&HostConfig| {
                 let open = |node: &crate::NodeConfig| node.schedulable != Some(false);
-                host.node.as_ref().is_some_and(|node| usually == Usually::EveryMaster || open(node))
+                host.node.as_ref().is_some_and(|node| is_daemon || open(node))
             };
             self.hosts
                 .iter()
@@ -146,8 +148,7 @@ impl<'a> Context<'a> {
             _ => (masters, "the masters"),
         };
         if given.is_none() && !helped.nodes.is_empty() && !(is_vital && cordoned.is_some()) {
-            let message = format!("no schedulable node has {selector}, so {what} runs on {place}");
-            self.vars.findings.push(Finding::note(CHECK, message));
+            if is_infra || self.release.units().is_none_or(|units| units.has_role_labels) { let message = format!("no schedulable node has {selector}, so {what} runs on {place}"); self.vars.findings.push(Finding::note(CHECK, message)); }
             return helped;
         }
         let (why, help) = match cordoned {
@@ -160,7 +161,7 @@ impl<'a> Context<'a> {
             ),
             None => (
                 format!("no node has {selector}"),
-                format!("add the label to a group in {NODE_GROUPS}, or change the selector"),
+                match self.release.units() { Some(_) => format!("add the label to a node's {NODE_LABELS}, or change the selector"), None => format!("add the label to a group in {NODE_GROUPS}, or change the selector") },
             ),
         };
         let location = location.or(cordoned.map(|host| &host.location));

@@ -2,119 +2,136 @@
 
 use inventory::Value;
 
-use crate::{Selector, variables::*};
+use crate::{AccessModes, Selector, StorageKind, variables::*};
 
 variables! {
     /// Whether to install the web console. Default: true.
-    WEB_CONSOLE: bool = "openshift_web_console_install", only OpenShift;
+    WEB_CONSOLE: bool = "openshift_web_console_install", only OpenShift, in 9..=11;
     /// The web console's nodes. Default: the masters.
-    WEB_CONSOLE_SELECTOR: Selector = "openshift_web_console_nodeselector", only OpenShift;
+    WEB_CONSOLE_SELECTOR: Selector = "openshift_web_console_nodeselector", only OpenShift, in 9..=11;
     /// The web console's pods. Default: as many as there are masters.
-    WEB_CONSOLE_REPLICAS: u16 = "openshift_web_console_replica_count", only OpenShift;
+    WEB_CONSOLE_REPLICAS: u16 = "openshift_web_console_replica_count", only OpenShift, in 9..=11;
     /// The web console's image.
-    WEB_CONSOLE_IMAGE: Word = "openshift_web_console_image", only OpenShift;
+    WEB_CONSOLE_IMAGE: Word = "openshift_web_console_image", only OpenShift, in 9..=11;
     /// Minutes after which the web console logs an idle user out. Default: never.
-    WEB_CONSOLE_TIMEOUT: u16 = "openshift_web_console_inactivity_timeout_minutes", only OpenShift;
+    WEB_CONSOLE_TIMEOUT: u16 = "openshift_web_console_inactivity_timeout_minutes", only OpenShift, in 9..=11;
     /// Whether the web console hides the limits that ClusterResourceOverride sets.
-    WEB_CONSOLE_OVERRIDES: bool = "openshift_web_console_cluster_resource_overrides_enabled", only OpenShift;
+    WEB_CONSOLE_OVERRIDES: bool = "openshift_web_console_cluster_resource_overrides_enabled", only OpenShift, in 9..=11;
     /// URLs of scripts that extend the web console.
-    WEB_CONSOLE_SCRIPTS: List = "openshift_web_console_extension_script_urls", only OpenShift;
+    WEB_CONSOLE_SCRIPTS: List = "openshift_web_console_extension_script_urls", only OpenShift, in 9..=11;
     /// URLs of stylesheets that extend the web console.
-    WEB_CONSOLE_STYLES: List = "openshift_web_console_extension_stylesheet_urls", only OpenShift;
+    WEB_CONSOLE_STYLES: List = "openshift_web_console_extension_stylesheet_urls", only OpenShift, in 9..=11;
     /// Properties for those scripts, as a mapping.
-    WEB_CONSOLE_PROPERTIES: Pairs = "openshift_web_console_extension_properties", only OpenShift;
+    WEB_CONSOLE_PROPERTIES: Pairs = "openshift_web_console_extension_properties", only OpenShift, in 9..=11;
     /// Whether each console links to the other. Default: true.
-    CONSOLE_LINKS: bool = "openshift_web_console_enable_context_selector", only OpenShift;
+    CONSOLE_LINKS: bool = "openshift_web_console_enable_context_selector", only OpenShift, in 11..=11;
     /// Where the consoles send a user who logs out.
     LOGOUT_URL: Word = "openshift_master_logout_url", only OpenShift;
 
     /// Whether to install the cluster console. Default: true.
-    CONSOLE: bool = "openshift_console_install", only OpenShift;
+    CONSOLE: bool = "openshift_console_install", only OpenShift, in 11..=11;
     /// The cluster console's nodes. Default: the masters.
-    CONSOLE_SELECTOR: Selector = "openshift_console_nodeselector", only OpenShift;
+    CONSOLE_SELECTOR: Selector = "openshift_console_nodeselector", only OpenShift, in 11..=11;
     /// The cluster console's pods. Default: as many as there are masters.
-    CONSOLE_REPLICAS: u16 = "openshift_console_replica_count", only OpenShift;
+    CONSOLE_REPLICAS: u16 = "openshift_console_replica_count", only OpenShift, in 11..=11;
     /// The cluster console's image.
-    CONSOLE_IMAGE: Word = "openshift_console_image_name", only OpenShift;
+    CONSOLE_IMAGE: Word = "openshift_console_image_name", only OpenShift, in 11..=11;
     /// The cluster console's name. Default: `console` in the domain of routes.
-    CONSOLE_HOST: DnsName = "openshift_console_hostname", only OpenShift;
+    CONSOLE_HOST: DnsName = "openshift_console_hostname", only OpenShift, in 11..=11;
     /// The file of the certificate for that name. Default: the router's.
-    CONSOLE_CERT: String = "openshift_console_cert", only OpenShift;
+    CONSOLE_CERT: String = "openshift_console_cert", only OpenShift, in 11..=11;
     /// The file of its key.
-    CONSOLE_KEY: String = "openshift_console_key", only OpenShift;
+    CONSOLE_KEY: String = "openshift_console_key", only OpenShift, in 11..=11;
     /// The file of its CA.
-    CONSOLE_CA: String = "openshift_console_ca", only OpenShift;
+    CONSOLE_CA: String = "openshift_console_ca", only OpenShift, in 11..=11;
 
     /// Whether to install the service catalog. Default: true.
-    CATALOG: bool = "openshift_enable_service_catalog", only OpenShift;
+    CATALOG: bool = "openshift_enable_service_catalog", only OpenShift, in 7..=11;
     /// Deletes the catalog and its brokers. Default: false.
-    CATALOG_REMOVE: bool = "openshift_service_catalog_remove", only OpenShift;
+    CATALOG_REMOVE: bool = "openshift_service_catalog_remove", only OpenShift, in 7..=11;
     /// The catalog's image.
-    CATALOG_IMAGE: Word = "openshift_service_catalog_image", only OpenShift;
+    CATALOG_IMAGE: Word = "openshift_service_catalog_image", only OpenShift, in 7..=11;
     /// Whether brokers may bind asynchronously. Default: true.
-    CATALOG_ASYNC: bool = "openshift_service_catalog_async_bindings_enabled", only OpenShift;
+    CATALOG_ASYNC: bool = "openshift_service_catalog_async_bindings_enabled", only OpenShift, in 9..=11;
     /// Whether projects may have brokers of their own. Default: true.
-    CATALOG_NAMESPACED: bool = "openshift_service_catalog_namespaced_service_brokers_enabled", only OpenShift;
+    CATALOG_NAMESPACED: bool = "openshift_service_catalog_namespaced_service_brokers_enabled", only OpenShift, in 11..=11;
 
     /// Whether to install the template service broker. Default: with the catalog.
-    TEMPLATE_BROKER: bool = "template_service_broker_install", only OpenShift;
+    TEMPLATE_BROKER: bool = "template_service_broker_install", only OpenShift, in 7..=11;
     /// Deletes the template service broker. Default: false.
-    TEMPLATE_BROKER_REMOVE: bool = "template_service_broker_remove", only OpenShift;
-    /// The template service broker's nodes. Default: the masters.
-    TEMPLATE_BROKER_SELECTOR: Selector = "template_service_broker_selector", only OpenShift;
+    TEMPLATE_BROKER_REMOVE: bool = "template_service_broker_remove", only OpenShift, in 7..=11;
+    /// The template service broker's nodes. Default: the masters, and up to 3.9 infra nodes.
+    TEMPLATE_BROKER_SELECTOR: Selector = "template_service_broker_selector", only OpenShift, in 7..=11;
     /// The template service broker's image.
-    TEMPLATE_BROKER_IMAGE: Word = "template_service_broker_image", only OpenShift;
+    TEMPLATE_BROKER_IMAGE: Word = "template_service_broker_image", only OpenShift, in 7..=11;
     /// The projects whose templates it offers. Default: openshift.
-    TEMPLATE_NAMESPACES: List = "openshift_template_service_broker_namespaces", only OpenShift;
+    TEMPLATE_NAMESPACES: List = "openshift_template_service_broker_namespaces", only OpenShift, in 7..=11;
 
     /// Whether to install the Ansible service broker. Default: with the catalog.
-    ANSIBLE_BROKER: bool = "ansible_service_broker_install", only OpenShift;
+    ANSIBLE_BROKER: bool = "ansible_service_broker_install", only OpenShift, in 7..=11;
     /// Deletes the Ansible service broker. Default: false.
-    ANSIBLE_BROKER_REMOVE: bool = "ansible_service_broker_remove", only OpenShift;
+    ANSIBLE_BROKER_REMOVE: bool = "ansible_service_broker_remove", only OpenShift, in 7..=11;
     /// The Ansible service broker's nodes. Default: infra nodes.
-    ANSIBLE_BROKER_SELECTOR: Selector = "ansible_service_broker_node_selector", only OpenShift;
+    ANSIBLE_BROKER_SELECTOR: Selector = "ansible_service_broker_node_selector", only OpenShift, in 7..=11;
     /// The Ansible service broker's image.
-    ANSIBLE_BROKER_IMAGE: Word = "ansible_service_broker_image", only OpenShift;
+    ANSIBLE_BROKER_IMAGE: Word = "ansible_service_broker_image", only OpenShift, in 7..=11;
     /// Its log level. Default: info.
-    ANSIBLE_BROKER_LOG_LEVEL: Word = "ansible_service_broker_log_level", only OpenShift;
+    ANSIBLE_BROKER_LOG_LEVEL: Word = "ansible_service_broker_log_level", only OpenShift, in 7..=11;
     /// How often it looks for bundles. Default: 600s.
-    BUNDLE_REFRESH: Word = "ansible_service_broker_refresh_interval", only OpenShift;
+    BUNDLE_REFRESH: Word = "ansible_service_broker_refresh_interval", only OpenShift, in 7..=11;
     /// The role that a bundle runs with. Default: edit.
-    BUNDLE_ROLE: Word = "ansible_service_broker_sandbox_role", only OpenShift;
+    BUNDLE_ROLE: Word = "ansible_service_broker_sandbox_role", only OpenShift, in 7..=11;
     /// When a bundle's image is pulled. Default: Always.
-    BUNDLE_PULL_POLICY: Word = "ansible_service_broker_image_pull_policy", only OpenShift;
+    BUNDLE_PULL_POLICY: Word = "ansible_service_broker_image_pull_policy", only OpenShift, in 7..=11;
     /// Whether users may run bundles that need more rights than they have. Default: false.
-    BUNDLE_ESCALATE: bool = "ansible_service_broker_auto_escalate", only OpenShift;
+    BUNDLE_ESCALATE: bool = "ansible_service_broker_auto_escalate", only OpenShift, in 7..=11;
     /// Whether binding runs the bundle. Default: false.
-    BUNDLE_ON_BIND: bool = "ansible_service_broker_launch_apb_on_bind", only OpenShift;
+    BUNDLE_ON_BIND: bool = "ansible_service_broker_launch_apb_on_bind", only OpenShift, in 7..=11;
     /// Whether a bundle's namespace is kept. Default: false.
-    BUNDLE_KEEP: bool = "ansible_service_broker_keep_namespace", only OpenShift;
+    BUNDLE_KEEP: bool = "ansible_service_broker_keep_namespace", only OpenShift, in 7..=11;
     /// Whether it is kept after a failure. Default: false.
-    BUNDLE_KEEP_FAILED: bool = "ansible_service_broker_keep_namespace_on_error", only OpenShift;
+    BUNDLE_KEEP_FAILED: bool = "ansible_service_broker_keep_namespace_on_error", only OpenShift, in 7..=11;
     /// Whether the broker has its endpoints for developers. Default: false.
-    BUNDLE_DEVELOPMENT: bool = "ansible_service_broker_dev_broker", only OpenShift;
+    BUNDLE_DEVELOPMENT: bool = "ansible_service_broker_dev_broker", only OpenShift, in 7..=11;
     /// Secrets for bundles: a list of mappings with `title`, `secret` and `apb_name`.
-    BUNDLE_SECRETS: Vec<Value> = "ansible_service_broker_secrets", only OpenShift;
+    BUNDLE_SECRETS: Vec<Value> = "ansible_service_broker_secrets", only OpenShift, in 7..=11;
     /// Patterns of the bundles to offer from the cluster's registry. Default: none.
-    LOCAL_BUNDLES: List = "ansible_service_broker_local_registry_whitelist", only OpenShift;
+    LOCAL_BUNDLES: List = "ansible_service_broker_local_registry_whitelist", only OpenShift, in 7..=11;
     /// The projects that hold them. Default: openshift.
-    LOCAL_BUNDLE_NAMESPACES: List = "ansible_service_broker_local_registry_namespaces", only OpenShift;
+    LOCAL_BUNDLE_NAMESPACES: List = "ansible_service_broker_local_registry_namespaces", only OpenShift, in 7..=11;
     /// Patterns of the bundles to offer from another registry. Default: none.
-    REMOTE_BUNDLES: List = "ansible_service_broker_registry_whitelist", only OpenShift;
+    REMOTE_BUNDLES: List = "ansible_service_broker_registry_whitelist", only OpenShift, in 7..=11;
     /// Patterns of those to leave out.
-    REMOTE_BUNDLES_EXCEPT: List = "ansible_service_broker_registry_blacklist", only OpenShift;
+    REMOTE_BUNDLES_EXCEPT: List = "ansible_service_broker_registry_blacklist", only OpenShift, in 7..=11;
     /// That registry's type. Default: dockerhub.
-    BUNDLE_REGISTRY_TYPE: Word = "ansible_service_broker_registry_type", only OpenShift;
+    BUNDLE_REGISTRY_TYPE: Word = "ansible_service_broker_registry_type", only OpenShift, in 7..=11;
     /// The prefix of its bundles' names. Default: dh.
-    BUNDLE_REGISTRY_NAME: Word = "ansible_service_broker_registry_name", only OpenShift;
+    BUNDLE_REGISTRY_NAME: Word = "ansible_service_broker_registry_name", only OpenShift, in 7..=11;
     /// Its URL.
-    BUNDLE_REGISTRY_URL: Word = "ansible_service_broker_registry_url", only OpenShift;
+    BUNDLE_REGISTRY_URL: Word = "ansible_service_broker_registry_url", only OpenShift, in 7..=11;
     /// Its organisation. Default: ansibleplaybookbundle.
-    BUNDLE_REGISTRY_ORG: Word = "ansible_service_broker_registry_organization", only OpenShift;
+    BUNDLE_REGISTRY_ORG: Word = "ansible_service_broker_registry_organization", only OpenShift, in 7..=11;
     /// Its bundles' tag. Default: latest.
-    BUNDLE_REGISTRY_TAG: Word = "ansible_service_broker_registry_tag", only OpenShift;
+    BUNDLE_REGISTRY_TAG: Word = "ansible_service_broker_registry_tag", only OpenShift, in 7..=11;
     /// The user with which to log in to it.
-    BUNDLE_REGISTRY_USER: Word = "ansible_service_broker_registry_user", only OpenShift;
+    BUNDLE_REGISTRY_USER: Word = "ansible_service_broker_registry_user", only OpenShift, in 7..=11;
     /// That user's password.
-    BUNDLE_REGISTRY_PASSWORD: String = "ansible_service_broker_registry_password", only OpenShift;
+    BUNDLE_REGISTRY_PASSWORD: String = "ansible_service_broker_registry_password", only OpenShift, in 7..=11;
+
+    /// Up to 3.9: where the Ansible service broker's etcd keeps its data, `nfs`, `dynamic` or `claim`. Default: in its pod.
+    BROKER_STORAGE_KIND: StorageKind = "openshift_hosted_etcd_storage_kind", only OpenShift, in 7..=9;
+    /// Names that etcd's export, `NAME-volume` and `NAME-claim`. Default: etcd.
+    BROKER_VOLUME_NAME: DnsName = "openshift_hosted_etcd_storage_volume_name", only OpenShift, in 7..=9;
+    /// Its volume's size. Default: 1Gi.
+    BROKER_VOLUME_SIZE: Word = "openshift_hosted_etcd_storage_volume_size", only OpenShift, in 7..=9;
+    /// Its volume's access modes. Default: ReadWriteOnce.
+    BROKER_ACCESS_MODES: AccessModes = "openshift_hosted_etcd_storage_access_modes", only OpenShift, in 7..=9;
+    /// Its volume's labels, as a mapping.
+    BROKER_VOLUME_LABELS: Selector = "openshift_hosted_etcd_storage_labels", only OpenShift, in 7..=9;
+    /// An NFS server of your own for it. Default: the host in [nfs].
+    BROKER_NFS_HOST: DnsName = "openshift_hosted_etcd_storage_host", only OpenShift, in 7..=9;
+    /// The folder that holds its export. Default: /exports.
+    BROKER_NFS_DIRECTORY: Folder = "openshift_hosted_etcd_storage_nfs_directory", only OpenShift, in 7..=9;
+    /// Its export's clients and options. Default: `*(rw,root_squash)`.
+    BROKER_NFS_OPTIONS: String = "openshift_hosted_etcd_storage_nfs_options", only OpenShift, in 7..=9;
 }

@@ -7,7 +7,7 @@ use inventory::Value;
 use crate::{AccessModes, Selector, StorageKind, Termination, variables::*};
 
 variables! {
-    /// The default of the routers', the registry's and the Ansible broker's selectors. Default: infra nodes.
+    /// The default of the routers', the registry's and the Ansible broker's selectors. Default: the infra role, and up to 3.9 `region=infra`.
     INFRA_SELECTOR: Selector = "openshift_hosted_infra_selector";
     /// Projects to create: a mapping of names to mappings with `default_node_selector`.
     ADDITIONAL_PROJECTS: Value = "openshift_additional_projects", only OpenShift;

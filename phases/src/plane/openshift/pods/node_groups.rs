@@ -17,7 +17,7 @@ use resources::{
 use serde_json::{Value, json};
 
 use super::{MANIFESTS, NODE, PODS, node};
-use crate::{
+use crate::{rights::{self, Rights}, 
     Install, objects,
     plane::{common::edit, openshift::node_config},
     pod::{self, Access, HostPaths},
@@ -87,13 +87,13 @@ pub(crate) fn access(install: &Install, mut step: Step) -> Result<Step> {
             "data": { "node-config.yaml": config },
         })));
     }
-    let use_privileged = json!([objects::rule_for(
+    let use_privileged = json!([rights::rule_for(
         "security.openshift.io",
         "securitycontextconstraints",
         "privileged",
         "use"
     )]);
-    Ok(step.with(objects::cluster_role(PRIVILEGED.1, use_privileged)).with_all(sync(cluster)?))
+    Ok(step.with(Rights::V1.cluster_role(PRIVILEGED.1, use_privileged)).with_all(sync(cluster)?))
 }
 
 fn sync(cluster: &Cluster) -> Result<Vec<Object>> {
@@ -112,11 +112,11 @@ fn sync(cluster: &Cluster) -> Result<Vec<Object>> {
     // It restarts the kubelet by a signal.
     spec["hostPID"] = true.into();
     let (account, kubeconfig) =
-        (objects::account(NAMESPACE, "sync"), objects::pod_kubeconfig(&cluster.api_url())?);
+        (rights::account(NAMESPACE, "sync"), objects::pod_kubeconfig(&cluster.api_url())?);
     Ok(vec![
         objects::service_account(NAMESPACE, "sync"),
-        objects::binding(NAMESPACE, "sync-privileged", PRIVILEGED, account.clone()),
-        objects::binding(
+        Rights::V1.binding(NAMESPACE, "sync-privileged", PRIVILEGED, account.clone()),
+        Rights::V1.binding(
             NAMESPACE,
             "sync-node-config-reader",
             ("Role", "system:node-config-reader"),

@@ -6,7 +6,7 @@ use resources::api::Object;
 use serde_json::json;
 
 use super::{NODE, node_groups, node_groups::NAMESPACE};
-use crate::{
+use crate::{rights::{self, Rights}, 
     network::PROXY_HEALTH_PORT,
     objects,
     plane::Services,
@@ -35,11 +35,11 @@ pub(super) fn services(cluster: &Cluster) -> Services {
     let settings = node_groups::distinct(cluster, FIELDS);
     let spec = pod::on_host_network(container, &paths);
     // The account only admits the pod: to the API, the proxy is its node.
-    let account = objects::account(NAMESPACE, NAME);
+    let account = rights::account(NAMESPACE, NAME);
     Services {
         objects: vec![
             objects::service_account(NAMESPACE, NAME),
-            objects::binding(NAMESPACE, "proxy-privileged", node_groups::PRIVILEGED, account),
+            Rights::V1.binding(NAMESPACE, "proxy-privileged", node_groups::PRIVILEGED, account),
         ],
         switch: None,
         proxy: Object::new(pod::daemon_set(NAMESPACE, NAME, spec, &settings)),

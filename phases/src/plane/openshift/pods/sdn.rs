@@ -6,7 +6,7 @@ use resources::{Result, api::Object};
 use serde_json::{Value, json};
 
 use super::{NODE, node_groups, proxy};
-use crate::{
+use crate::{rights::{self, Rights}, 
     network::PROXY_HEALTH_PORT,
     objects,
     plane::Services,
@@ -21,12 +21,12 @@ const NAMESPACE: &str = "openshift-sdn";
 const ACCOUNT: &str = "sdn";
 
 pub(super) fn services(cluster: &Cluster) -> Result<Services> {
-    let account = || objects::account(NAMESPACE, ACCOUNT);
+    let account = || rights::account(NAMESPACE, ACCOUNT);
     let kubeconfig = objects::pod_kubeconfig(&cluster.api_url())?;
     let mut objects = vec![
         objects::project(NAMESPACE, ""),
         objects::service_account(NAMESPACE, ACCOUNT),
-        objects::binding(NAMESPACE, "sdn-privileged", node_groups::PRIVILEGED, account()),
+        Rights::V1.binding(NAMESPACE, "sdn-privileged", node_groups::PRIVILEGED, account()),
         objects::config_map(NAMESPACE, "sdn", json!({ "kubeconfig": kubeconfig })),
     ];
     let roles = [
@@ -34,7 +34,7 @@ pub(super) fn services(cluster: &Cluster) -> Result<Services> {
         ("sdn-reader", "system:sdn-reader"),
         ("sdn-node-proxier", "system:node-proxier"),
     ];
-    objects.extend(roles.map(|(name, role)| objects::cluster_binding(name, role, account())));
+    objects.extend(roles.map(|(name, role)| Rights::V1.cluster_binding(name, role, account())));
     // Only a new bridge, and the new pods that come with it, take another MTU.
     let mtus = node_groups::distinct(cluster, &["networkConfig"]);
     let settings = format!("{kubeconfig}{mtus}{}", node_groups::distinct(cluster, proxy::FIELDS));

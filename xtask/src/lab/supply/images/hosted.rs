@@ -24,11 +24,8 @@ pub const IMAGES: &[Image] = &[
     WEB_CONSOLE.only(9..=11),
     CONSOLE.only(11..=11),
     CATALOG.only(7..=11),
-    image(CATALOG.name, TAGS, &[
-        SKELETON, SHELL, TRUST, TOOLS, &[Take(Origin, &["apiserver", "controller-manager"], "/usr/bin")],
-    ]).command(&["/usr/bin/controller-manager"]).only(6..=6),
-    TEMPLATE_BROKER.only(7..=11),
-    ANSIBLE_BROKER,
+    TEMPLATE_BROKER.only(9..=11),
+    ANSIBLE_BROKER.only(7..=11),
 ];
 
 const DEPLOYER: Image =
@@ -107,7 +104,6 @@ pub const ANSIBLE_BROKER: Image = image("ansibleplaybookbundle/origin-ansible-se
     SKELETON, SHELL, TRUST, TOOLS, CLIENT,
     &[
         Place(Origin, "ansible-service-broker/asbd", "/usr/bin/asbd"),
-        Place(Origin, "ansible-service-broker/dashboard-redirector", "/usr/bin/dashboard-redirector"),
         Place(Origin, "ansible-service-broker/entrypoint.sh", "/usr/bin/entrypoint.sh"),
         // The entrypoint rewrites the first from the second, to name whatever user it runs as.
         Text("/etc/passwd", "root:x:0:0::/root:/bin/sh\n\

@@ -1,0 +1,137 @@
+//! A component's persistent volume, and its claim.
+
+use inventory::Var;
+
+use super::{Context, Selector, StorageKind};
+use crate::{Finding, variables::*};
+
+#[derive(Clone, Debug)]
+pub struct AccessModes(pub Vec<String>);
+
+impl FromVar for AccessModes {
+    fn from_var(var: &Var) -> Result<Self, String> {
+        const MODES: [&str; 3] = ["ReadWriteOnce", "ReadWriteMany", "ReadOnlyMany"];
+        let modes = List::from_var(var).unwrap_or_default().0;
+        let is_valid = !modes.is_empty() && modes.iter().all(|mode| MODES.contains(&mode.as_str()));
+        is_valid.then_some(Self(modes)).ok_or_else(|| format!("a list of {}", MODES.join(", ")))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Claim {
+ pub namespace: &'static str,
+    pub name: String,
+    /// False if it exists already.
+    pub creates: bool,
+    pub size: String,
+    pub modes: AccessModes,
+    /// `None` for the cluster's default.
+    pub class: Option<String>,
+    /// The volume to make for it.
+    pub volume: Option<Volume>,
+    /// What an NFS server must offer for it, whoever makes the volume.
+    pub export: Option<Export>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Volume {
+    pub name: String,
+    pub labels: Selector,
+    pub source: VolumeSource,
+}
+
+#[derive(Clone, Debug)]
+pub enum VolumeSource {
+    Nfs { server: String, path: String },
+    HostPath(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Export {
+    pub path: String,
+    /// As in `/etc/exports`.
+    pub clients: String,
+}
+
+
+/// A component that needs a volume, and its variables, some with their defaults.
+pub(super) struct Claimant {
+    pub(super) what: &'static str,
+    pub(super) namespace: &'static str,
+    pub(super) kind: &'static Variable<StorageKind>,
+    pub(super) name: (&'static Variable<DnsName>, &'static str),
+    pub(super) size: (&'static Variable<Word>, &'static str),
+    pub(super) modes: (&'static Variable<AccessModes>, &'static str),
+    pub(super) labels: &'static Variable<Selector>,
+    pub(super) nfs_host: &'static Variable<DnsName>,
+    pub(super) nfs_directory: &'static Variable<Folder>,
+    pub(super) nfs_options: &'static Variable<String>,
+}
+
+impl Claim {
+    /// Unless it `is_ours`, it and its volume exist already.
+    pub(super) fn read(context: Context, of: &Claimant, kind: StorageKind, is_ours: bool) -> Option<Self> {
+        let vars = context.vars;
+        let stem = vars.get(of.name.0).map_or_else(|| of.name.1.into(), |name| name.0);
+        let export = (kind == StorageKind::Nfs).then(|| of.export(vars, &stem));
+        let source = match (kind, &export) {
+            _ if !is_ours => None,
+            (_, Some(export)) => Some(VolumeSource::Nfs { server: of.nfs_server(context)?, path: export.path.clone() }),
+            (StorageKind::Hostpath, _) => Some(VolumeSource::HostPath(
+                vars.get(&HOST_PATH).map_or_else(|| "/var/lib/openshift_volumes".into(), |it| it.0),
+            )),
+            _ => None,
+        };
+        let size = context.word(of.size.0).unwrap_or_else(|| of.size.1.into());
+        let unit = ["Ki", "Mi", "Gi", "Ti", "k", "M", "G", "T"].iter().find_map(|unit| size.strip_suffix(unit));
+        if !unit.and_then(|number| number.parse::<f64>().ok()).is_some_and(|it| it.is_normal() && it > 0.0) {
+            vars.reject(of.size.0, "must be a size such as 10Gi");
+        }
+        let mode = if kind == StorageKind::Hostpath { "ReadWriteOnce" } else { of.modes.1 };
+        let labels = vars.get(of.labels).unwrap_or_default();
+        Some(Self {
+            namespace: of.namespace,
+            name: format!("{stem}-claim"),
+            creates: is_ours,
+            size,
+            modes: vars.get(of.modes.0).unwrap_or_else(|| AccessModes(vec![mode.into()])),
+            // A default class would provision another volume in place of ours.
+            class: (kind != StorageKind::Dynamic).then(String::new),
+            volume: source.map(|source| Volume { name: format!("{stem}-volume"), labels, source }),
+            export,
+        })
+    }
+
+    pub fn source(&self) -> Option<&VolumeSource> {
+        Some(&self.volume.as_ref()?.source)
+    }
+}
+
+impl Claimant {
+    fn nfs_server(&self, context: Context) -> Option<String> {
+        let ours = context.hosts.iter().find(|host| host.roles.nfs).map(|host| host.name().to_string());
+        let server = context.vars.get(self.nfs_host).map(|name| name.0).or(ours);
+        if server.is_none() {
+            let message = format!("{} is to use NFS, and there is no server", self.what);
+            let help = format!("add a host to [nfs], or set {}", self.nfs_host);
+            context.vars.report(self.kind, Finding::error("storage", message).help(help));
+        }
+        server
+    }
+
+    fn export(&self, vars: Vars, stem: &str) -> Export {
+        let clients = vars.get(self.nfs_options).filter(|it| !it.is_empty()).unwrap_or_else(|| "*(rw,root_squash)".into());
+        // `host (rw)` would export to everyone, and to the host with other options.
+        let is_client = |word: &str| {
+            let (client, options) = word.strip_suffix(')').and_then(|it| it.split_once('(')).unwrap_or((word, ""));
+            let plain = |text: &str| !text.contains(['(', ')', '"', '\\', '#']);
+            !client.is_empty() && plain(client) && plain(options)
+        };
+        if !clients.split_whitespace().all(is_client) {
+            let form = "clients as in /etc/exports, such as *(rw,root_squash)";
+            vars.reject(self.nfs_options, format!("must be {form}, with no space before a bracket"));
+        }
+        let folder = vars.get(self.nfs_directory).map_or_else(|| "/exports".into(), |it| it.0);
+        Export { path: format!("{folder}/{stem}"), clients }
+    }
+}

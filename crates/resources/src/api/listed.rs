@@ -1,0 +1,85 @@
+use async_trait::async_trait;
+use http::Method;
+use serde_json::Value;
+
+use super::{Object, items};
+use crate::{
+    Action, Actor, Artifact, Change, Condition, Error, Name, Probe, Progress, Resource, Result, Rewritten,
+    wait::poll,
+};
+
+/// Items of ours in a list that others keep too, in an object that the cluster makes.
+pub struct Listed {
+    /// With only our items in its list.
+    object: Object,
+    list: &'static str,
+}
+
+impl Listed {
+    pub fn new(desired: Value, list: &'static str) -> Self {
+        Self { object: Object::amending(desired), list }
+    }
+
+    fn missing(&self, live: &Option<Value>) -> Vec<Value> {
+        let present = live.as_ref().map(|live| items(&live[self.list])).unwrap_or_default();
+        let ours = items(&self.object.desired[self.list]).iter();
+        ours.filter(|item| !present.contains(item)).cloned().collect()
+    }
+
+    fn progress(&self, live: &Option<Value>) -> Progress {
+        match live {
+            None => Progress::Pending("the API has not made it yet".into()),
+            Some(_) if self.missing(live).is_empty() => Progress::Met,
+            Some(_) => Progress::Pending(format!("its {} lack ours", self.list)),
+        }
+    }
+
+    async fn add(&self, actor: &Actor) -> Result<Progress> {
+        let live = self.observe(actor.probe()).await?;
+        let (missing, progress) = (self.missing(&live), self.progress(&live));
+        let Some(Value::Object(mut live)) = live.filter(|_| !missing.is_empty()) else { return Ok(progress) };
+        let all = [live.get(self.list).map(items).unwrap_or_default(), &missing].concat();
+        live.insert(self.list.to_owned(), all.into());
+        match actor.api()?.send(Method::PUT, &self.object.path(), &live.into()).await {
+            Ok(()) | Err(Error::ApiRefused { code: 409, .. }) => Ok(progress),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+#[async_trait]
+impl Condition for Listed {
+    fn name(&self) -> String {
+        format!("{} to have our {}", self.object.name().name, self.list)
+    }
+
+    async fn check(&self, probe: &Probe) -> Result<Progress> {
+        Ok(self.progress(&self.observe(probe).await?))
+    }
+}
+
+#[async_trait]
+impl Resource for Listed {
+    type State = Option<Value>;
+
+    fn name(&self) -> Name {
+        self.object.name()
+    }
+
+    async fn observe(&self, probe: &Probe) -> Result<Option<Value>> {
+        self.object.observe(probe).await
+    }
+
+    fn diff(&self, live: &Option<Value>, _: &Rewritten) -> Result<Option<Change>> {
+        let added: String = self.missing(live).iter().map(|item| format!("+{}: {item}\n", self.list)).collect();
+        Ok((!added.is_empty()).then(|| Change::new(Action::Update, self.list).with_diff(added)))
+    }
+
+    async fn apply(&self, _: &Option<Value>, actor: &Actor) -> Result<()> {
+        poll(self, actor, || self.add(actor)).await
+    }
+
+    fn artifact(&self) -> Result<Option<Artifact>> {
+        self.object.artifact()
+    }
+}

@@ -1,0 +1,109 @@
+//! Roles and bindings, in the API that a release has for them.
+
+use cluster::{Cluster, Rbac};
+use resources::api::{Listed, Object};
+use serde_json::{Value, json};
+
+const RBAC: &str = "rbac.authorization.k8s.io";
+
+pub(crate) const READ: &str = "get list watch";
+pub(crate) const WRITE: &str = "get list watch create update patch delete";
+
+/// `resources` and `verbs` are separated by spaces.
+pub(crate) fn rule(group: &str, resources: &str, verbs: &str) -> Value {
+    let [resources, verbs] = [resources, verbs].map(|words| words.split_whitespace().collect::<Vec<_>>());
+    json!({ "apiGroups": [group], "resources": resources, "verbs": verbs })
+}
+
+/// Like [`rule`], for one object.
+pub(crate) fn rule_for(group: &str, resource: &str, name: &str, verbs: &str) -> Value {
+    let mut rule = rule(group, resource, verbs);
+    rule["resourceNames"] = json!([name]);
+    rule
+}
+
+/// Whom a role is given to.
+pub(crate) fn account(namespace: &str, name: &str) -> Value {
+    json!({ "kind": "ServiceAccount", "namespace": namespace, "name": name })
+}
+
+pub(crate) fn group(name: &str) -> Value {
+    json!({ "kind": "Group", "apiGroup": RBAC, "name": name })
+}
+
+/// Rules that become part of the cluster's own `roles`, such as `admin`.
+pub(crate) struct Grant {
+    pub(crate) name: String,
+    pub(crate) roles: &'static [&'static str],
+    pub(crate) rules: Value,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Rights(Rbac);
+
+impl Rights {
+    /// For what only 3.10 and later have.
+    pub(crate) const V1: Self = Self(Rbac::V1);
+
+    pub(crate) fn of(cluster: &Cluster) -> Self {
+        Self(cluster.config.release.components.rbac)
+    }
+
+    fn version(self) -> &'static str {
+        match self.0 {
+            Rbac::OpenShift => "authorization.openshift.io/v1",
+            Rbac::V1beta1 => "rbac.authorization.k8s.io/v1beta1",
+            Rbac::V1 => "rbac.authorization.k8s.io/v1",
+        }
+    }
+
+    fn with_rules(self, kind: &str, metadata: Value, rules: &Value) -> Value {
+        json!({ "apiVersion": self.version(), "kind": kind, "metadata": metadata, "rules": rules })
+    }
+
+    pub(crate) fn cluster_role(self, name: &str, rules: Value) -> Object {
+        Object::new(self.with_rules("ClusterRole", json!({ "name": name }), &rules))
+    }
+
+    pub(crate) fn role(self, namespace: &str, name: &str, rules: Value) -> Object {
+        Object::new(self.with_rules("Role", json!({ "namespace": namespace, "name": name }), &rules))
+    }
+
+    /// The grant as a role that the others take in, where the release can do that.
+    pub(crate) fn aggregated(self, grant: &Grant) -> Option<Object> {
+        let label = |role| (format!("{RBAC}/aggregate-to-{role}"), "true".into());
+        let labels: serde_json::Map<_, _> = grant.roles.iter().map(label).collect();
+        let metadata = json!({ "name": grant.name, "labels": labels });
+        (self.0 == Rbac::V1).then(|| Object::new(self.with_rules("ClusterRole", metadata, &grant.rules)))
+    }
+
+    /// The grant as rules in the roles themselves, where it cannot.
+    pub(crate) fn written_in(self, grant: &Grant) -> Vec<Listed> {
+        let role = |name| self.with_rules("ClusterRole", json!({ "name": name }), &grant.rules);
+        let roles = grant.roles.iter().filter(|_| self.0 != Rbac::V1);
+        roles.map(|name| Listed::new(role(name), "rules")).collect()
+    }
+
+    pub(crate) fn cluster_binding(self, name: &str, role: &str, subject: Value) -> Object {
+        self.bind("ClusterRoleBinding", json!({ "name": name }), ("ClusterRole", role), subject)
+    }
+
+    /// `role` is a kind and a name.
+    pub(crate) fn binding(self, namespace: &str, name: &str, role: (&str, &str), subject: Value) -> Object {
+        self.bind("RoleBinding", json!({ "namespace": namespace, "name": name }), role, subject)
+    }
+
+    fn bind(self, kind: &str, metadata: Value, role: (&str, &str), subject: Value) -> Object {
+        let role = match self.0 {
+            Rbac::OpenShift => json!({ "name": role.1 }),
+            Rbac::V1beta1 | Rbac::V1 => json!({ "apiGroup": RBAC, "kind": role.0, "name": role.1 }),
+        };
+        Object::new(json!({
+            "apiVersion": self.version(),
+            "kind": kind,
+            "metadata": metadata,
+            "roleRef": role,
+            "subjects": [subject],
+        }))
+    }
+}
