@@ -26,9 +26,16 @@ impl Kind {
         }
     }
 
-    fn version(self, cluster: &Cluster) -> &'static str { match self { Self::DaemonSet | Self::Deployment => cluster.config.release.components.workloads, Self::DeploymentConfig => "apps.openshift.io/v1" } }
+    fn version(self, cluster: &Cluster) -> &'static str {
+        match self {
+            Self::DaemonSet | Self::Deployment => cluster.config.release.components.workloads,
+            Self::DeploymentConfig => "apps.openshift.io/v1",
+        }
+    }
 
-pub(crate) fn collection(self, cluster: &Cluster) -> String { format!("/apis/{}/{}s", self.version(cluster), format!("{self:?}").to_lowercase()) }
+    pub(crate) fn collection(self, cluster: &Cluster) -> String {
+        format!("/apis/{}/{}s", self.version(cluster), format!("{self:?}").to_lowercase())
+    }
 }
 
 pub(crate) struct App<'a> {
@@ -55,21 +62,31 @@ impl App<'_> {
     /// `spec` is a pod's. The pods are replaced when `inputs` change, which may hold secrets.
     pub(crate) fn workload(&self, install: &Install, mut spec: Value, inputs: &[&str]) -> Draft {
         for container in spec["containers"].as_array_mut().into_iter().flatten() {
-            if container["image"].is_null() { container["image"] = self.pods.image.as_str().into(); }
+            if container["image"].is_null() {
+                container["image"] = self.pods.image.as_str().into();
+            }
         }
         self.place(install.cluster, &mut spec);
         let checksum = install.trust.derive(&format!("inputs {}", inputs.concat()));
         let template = json!({ "metadata": { "labels": self.labels, "annotations": { CHECKSUM: checksum } }, "spec": spec });
         let (replicas, selector) = (self.pods.replicas, json!({ "matchLabels": self.labels }));
         let version = self.kind.version(install.cluster);
- let spec = match self.kind {
-  Kind::DaemonSet if version == "apps/v1" => json!({ "selector": selector, "template": template }),
-  // In older versions, its pods are otherwise never replaced.
-  Kind::DaemonSet => json!({ "selector": selector, "template": template, "updateStrategy": { "type": "RollingUpdate" } }),
-  Kind::Deployment => json!({ "replicas": replicas, "selector": selector, "template": template }),
-  Kind::DeploymentConfig => json!({ "replicas": replicas, "selector": self.labels, "triggers": [{ "type": "ConfigChange" }], "template": template }),
- };
-let mut metadata = self.metadata();
+        let spec = match self.kind {
+            Kind::DaemonSet if version == "apps/v1" => {
+                json!({ "selector": selector, "template": template })
+            }
+            // In older versions, its pods are otherwise never replaced.
+            Kind::DaemonSet => {
+                json!({ "selector": selector, "template": template, "updateStrategy": { "type": "RollingUpdate" } })
+            }
+            Kind::Deployment => {
+                json!({ "replicas": replicas, "selector": selector, "template": template })
+            }
+            Kind::DeploymentConfig => {
+                json!({ "replicas": replicas, "selector": self.labels, "triggers": [{ "type": "ConfigChange" }], "template": template })
+            }
+        };
+        let mut metadata = self.metadata();
         metadata["labels"][COMPONENT] = self.component.label.into();
         let value = json!({ "apiVersion": version, "kind": format!("{:?}", self.kind), "metadata": metadata, "spec": spec });
         Draft { value, kind: self.kind }

@@ -33,7 +33,12 @@ impl Component {
         on_api(self.step).warns_unless(self.no_leftovers(install, kind, Vec::new()))
     }
 
-    pub(crate) fn no_leftovers(&self, install: &Install, kind: Kind, wanted: Vec<String>) -> NoLeftovers {
+    pub(crate) fn no_leftovers(
+        &self,
+        install: &Install,
+        kind: Kind,
+        wanted: Vec<String>,
+    ) -> NoLeftovers {
         let remove = match self.removed_by {
             Some(variable) => format!("set {}=true to delete it", variable.name()),
             None => format!("delete the {kind:?} if you want it gone"),

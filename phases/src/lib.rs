@@ -15,6 +15,7 @@ mod health;
 mod hosted;
 mod initialize;
 mod load_balancer;
+mod logins;
 mod masters;
 mod masters_additional;
 mod network;
@@ -35,6 +36,7 @@ use engine::Step;
 pub use health::gates;
 pub use initialize::{Stored, stored_paths};
 use jiff::Timestamp;
+pub use prerequisites::Availability;
 use resources::{Late, Result};
 pub use trust::Admin;
 

@@ -26,7 +26,9 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
     Ok(servers.chain(cluster.nodes().filter(|_| is_used(cluster)).map(client)).collect())
 }
 
-fn exports(cluster: &Cluster) -> Vec<&Export> { cluster.config.hosted.claims().filter_map(|claim| claim.export.as_ref()).collect() }
+fn exports(cluster: &Cluster) -> Vec<&Export> {
+    cluster.config.hosted.claims().filter_map(|claim| claim.export.as_ref()).collect()
+}
 
 fn is_used(cluster: &Cluster) -> bool {
     !exports(cluster).is_empty() || cluster.config.hosts.iter().any(|host| host.roles.nfs)
@@ -42,7 +44,9 @@ fn server(cluster: &Cluster, host: &Host) -> Step {
         Service::running("nfs-server"),
     );
     let exports = exports(cluster);
-    if exports.is_empty() { return step.with(service); }
+    if exports.is_empty() {
+        return step.with(service);
+    }
     let lines = exports.iter().map(|Export { path, clients }| format!("\"{path}\" {clients}"));
     // Pods write as whichever user their project gives them.
     step.with_all(exports.iter().map(|export| Directory::new(&export.path, 0o777).seed()))

@@ -11,7 +11,8 @@ pub(crate) const WRITE: &str = "get list watch create update patch delete";
 
 /// `resources` and `verbs` are separated by spaces.
 pub(crate) fn rule(group: &str, resources: &str, verbs: &str) -> Value {
-    let [resources, verbs] = [resources, verbs].map(|words| words.split_whitespace().collect::<Vec<_>>());
+    let [resources, verbs] =
+        [resources, verbs].map(|words| words.split_whitespace().collect::<Vec<_>>());
     json!({ "apiGroups": [group], "resources": resources, "verbs": verbs })
 }
 
@@ -66,7 +67,11 @@ impl Rights {
     }
 
     pub(crate) fn role(self, namespace: &str, name: &str, rules: Value) -> Object {
-        Object::new(self.with_rules("Role", json!({ "namespace": namespace, "name": name }), &rules))
+        Object::new(self.with_rules(
+            "Role",
+            json!({ "namespace": namespace, "name": name }),
+            &rules,
+        ))
     }
 
     /// The grant as a role that the others take in, where the release can do that.
@@ -74,7 +79,8 @@ impl Rights {
         let label = |role| (format!("{RBAC}/aggregate-to-{role}"), "true".into());
         let labels: serde_json::Map<_, _> = grant.roles.iter().map(label).collect();
         let metadata = json!({ "name": grant.name, "labels": labels });
-        (self.0 == Rbac::V1).then(|| Object::new(self.with_rules("ClusterRole", metadata, &grant.rules)))
+        (self.0 == Rbac::V1)
+            .then(|| Object::new(self.with_rules("ClusterRole", metadata, &grant.rules)))
     }
 
     /// The grant as rules in the roles themselves, where it cannot.
@@ -89,7 +95,13 @@ impl Rights {
     }
 
     /// `role` is a kind and a name.
-    pub(crate) fn binding(self, namespace: &str, name: &str, role: (&str, &str), subject: Value) -> Object {
+    pub(crate) fn binding(
+        self,
+        namespace: &str,
+        name: &str,
+        role: (&str, &str),
+        subject: Value,
+    ) -> Object {
         self.bind("RoleBinding", json!({ "namespace": namespace, "name": name }), role, subject)
     }
 

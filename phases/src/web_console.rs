@@ -1,6 +1,9 @@
 //! OpenShift's web console, which the API serves under `/console/`, and its cluster console.
 
-use cluster::{Cluster, ClusterConsole, Deployment, WebConsole, variables::{About, CONSOLE, WEB_CONSOLE}};
+use cluster::{
+    Cluster, ClusterConsole, Deployment, WebConsole,
+    variables::{About, CONSOLE, WEB_CONSOLE},
+};
 use engine::{Step, StepName};
 use resources::{Result, api::Object};
 use serde_json::json;
@@ -27,9 +30,19 @@ const KEYS: &str = "/var/serving-cert";
 fn steps(install: &Install) -> Result<Vec<Step>> {
     let config = &install.cluster.config;
     let (consoles, has) = (&config.hosted.consoles, |it: &About| it.is_in(config.release));
-    let web = || consoles.web.as_ref().map_or_else(|| WEB.off(install, KIND), |it| web(install, it));
-    let cluster = || consoles.cluster.as_ref().map_or_else(|| CLUSTER.off(install, KIND), |it| cluster(install, it));
-    Ok(has(WEB_CONSOLE.about).then(web).into_iter().chain(has(CONSOLE.about).then(cluster)).collect())
+    let web =
+        || consoles.web.as_ref().map_or_else(|| WEB.off(install, KIND), |it| web(install, it));
+    let cluster = || {
+        consoles
+            .cluster
+            .as_ref()
+            .map_or_else(|| CLUSTER.off(install, KIND), |it| cluster(install, it))
+    };
+    Ok(has(WEB_CONSOLE.about)
+        .then(web)
+        .into_iter()
+        .chain(has(CONSOLE.about).then(cluster))
+        .collect())
 }
 
 fn web_url(cluster: &Cluster) -> String {
@@ -99,8 +112,11 @@ fn cluster(install: &Install, console: &ClusterConsole) -> Step {
         (install.cluster, &console.pods, format!("https://{}", console.host));
     let (consoles, (major, minor)) =
         (&cluster.config.hosted.consoles, cluster.config.release.minor);
-    let (brand, manuals) = match cluster.config.release.deployment { Deployment::OpenshiftEnterprise => ("ocp", "docs.openshift.com/container-platform"), Deployment::Origin | Deployment::Kubernetes => ("okd", "docs.okd.io") };
-let other = consoles.web.as_ref().filter(|_| consoles.are_linked).map(|_| web_url(cluster));
+    let (brand, manuals) = match cluster.config.release.deployment {
+        Deployment::OpenshiftEnterprise => ("ocp", "docs.openshift.com/container-platform"),
+        Deployment::Origin | Deployment::Kubernetes => ("okd", "docs.okd.io"),
+    };
+    let other = consoles.web.as_ref().filter(|_| consoles.are_linked).map(|_| web_url(cluster));
     let settings = set_only(json!({
         "apiVersion": "console.openshift.io/v1beta1",
         "kind": "ConsoleConfig",

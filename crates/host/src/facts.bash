@@ -13,6 +13,7 @@ facts() {
     ip -o link show | awk '{ sub(/[@:].*/, "", $2); print "mtu", $2, $5 }'
     ip -4 route show default | awk '{ for (i = 1; i < NF; i++) if ($i == "dev") { print "default", $(i + 1); exit } }'
     systemctl -q is-active firewalld && echo "firewalld yes"
+    systemctl is-active ntpd systemd-timesyncd | grep -x active >/dev/null && echo "other_clock yes"
     local path folder
     for path; do
         folder=$path

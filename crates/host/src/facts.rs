@@ -27,6 +27,8 @@ pub struct Facts {
     pub selinux: Selinux,
     pub cgroup_v2: bool,
     pub firewalld_active: bool,
+    /// A time service other than chrony runs.
+    pub has_other_clock: bool,
 }
 
 /// From os-release.
@@ -90,6 +92,7 @@ impl Facts {
             "selinux" => self.selinux = Selinux::Permissive,
             "cgroup2" => self.cgroup_v2 = true,
             "default" => self.default_interface = Some(value.to_owned()),
+            "other_clock" => self.has_other_clock = true,
             "firewalld" => self.firewalld_active = true,
             "address" => {
                 let (interface, network) = value.split_once(' ')?;

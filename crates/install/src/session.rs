@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc, time::Instant};
 
-use cluster::{Cluster, Config, HostConfig, Survey, variables::BECOME};
+use cluster::{Cluster, Config, Finding, Host, HostConfig, Survey, variables::BECOME};
 use engine::{Event, Fault, Hosts, Outcome, Status, StepId, StepName};
 use futures::{
     StreamExt as _,
@@ -166,11 +166,28 @@ impl<'a> Session<'a> {
             async { Ok(Install::new(cluster, &self.stored(cluster).await?, Timestamp::now())) };
         let install = step(self.reporter, SECRETS, None, install).await?;
         let checked = cluster.hosts.iter().filter(|host| hosts(&host.name));
-        let mut findings: Vec<_> = checked.flat_map(|host| checks::run(cluster, host)).collect();
+        let mut findings: Vec<_> =
+            checked.clone().flat_map(|host| checks::run(cluster, host)).collect();
         let install = install.map_err(|refusals| findings.extend(refusals)).ok();
-        let errors = findings.iter().filter(|finding| finding.is_error()).count();
+
         self.reporter.event(Event::PhaseQueued { phase: HEALTH_CHECK, steps: 1 });
         let verdict = async {
+            if let Some(install) = &install {
+                // What is asked of a system that cannot be used would only add noise.
+                let is_refused = |host: &Host| {
+                    findings.iter().any(|it| {
+                        it.id == "operating_system" && it.host.as_ref() == Some(&host.name)
+                    })
+                };
+                let asked = join_all(
+                    checked
+                        .filter(|host| !is_refused(host))
+                        .map(|host| self.availability(install, host)),
+                )
+                .await;
+                findings.extend(asked.into_iter().flatten().flatten());
+            }
+            let errors = findings.iter().filter(|finding| finding.is_error()).count();
             self.reporter.findings(findings);
             let fault = || {
                 Status::Failed(Fault::new(format!(
@@ -181,6 +198,11 @@ impl<'a> Session<'a> {
             install.filter(|_| errors == 0).ok_or_else(fault)
         };
         step(self.reporter, CHECKS, None, verdict).await.map_err(|_| Outcome::CheckFailed)
+    }
+
+    async fn availability(&self, install: &Install<'_>, host: &Host) -> Option<Vec<Finding>> {
+        let probe = Probe::new(self.connection(&host.name)?.clone(), None);
+        Some(install.availability(host)?.findings(&probe).await)
     }
 
     pub fn hosts(&self, config: &Config, admin: &Admin) -> Hosts {

@@ -7,7 +7,7 @@ use engine::{Step, StepName};
 use resources::api::Object;
 
 use super::PHASE;
-use crate::{Install, component::on_api};
+use crate::{Install, component::on_api, logins};
 
 pub(crate) const EXAMPLES: StepName = StepName::new(PHASE.name, "examples");
 
@@ -28,6 +28,7 @@ pub(super) fn step(install: &Install) -> Option<Step> {
     let objects = examples.into_iter().map(|Example(object)| Object::seed(object));
     Some(
         on_api(EXAMPLES)
+            .with_all(logins::import_secret(install.cluster))
             .with_all(objects.filter(|object| paths.insert(object.path())))
             .warns(warnings),
     )

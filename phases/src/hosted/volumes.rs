@@ -29,7 +29,10 @@ pub(super) fn steps(install: &Install) -> Vec<Step> {
         steps.extend(hosts.map(|host| {
             // Whatever its user, the registry's group is root.
             let folder = Directory::new(path, 0o770).seed();
-            Step::on(&host.name, FOLDER).needs(prerequisites::PACKAGES).with(folder).with_all(selinux::for_pods(host, path))
+            Step::on(&host.name, FOLDER)
+                .needs(prerequisites::PACKAGES)
+                .with(folder)
+                .with_all(selinux::for_pods(host, path))
         }));
     }
     steps

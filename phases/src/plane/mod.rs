@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use resources::{
     Result,
     api::Object,
-    system::{File, Holds, Package, Port, Process, Runtime, Service, StaticPod},
+    system::{Command, File, Holds, Package, Port, Process, Runtime, Service, StaticPod},
 };
 
 use serde_json::Value;
@@ -56,6 +56,8 @@ pub(crate) struct Layout {
     pub(crate) signing_requests: &'static str,
     /// The user or group as which a new kubelet makes its first request.
     pub(crate) bootstrapper: &'static str,
+    /// The folder in which the kubelet looks for registries' logins.
+    pub(crate) logins: &'static str,
     /// The folder of a master's keys.
     pub(crate) keys: &'static str,
     pub(crate) named_certificates: &'static str,
@@ -150,6 +152,10 @@ pub(crate) trait Plane: Sync {
     // prerequisites
     fn repositories(&self, cluster: &Cluster, host: &Host) -> Vec<Repository>;
     fn packages(&self, cluster: &Cluster, host: &Host) -> Vec<Package>;
+    /// What must be there when the packages' scripts run.
+    fn before_packages(&self, _host: &Host) -> Option<Command> {
+        None
+    }
     /// Beside those of the API, etcd and the kubelet.
     fn ports(&self, _host: &Host) -> Vec<Port> {
         Vec::new()

@@ -1,12 +1,18 @@
 //! Makes each host ready on its own, without waiting for any other.
 
+mod availability;
+mod docker;
+mod excluders;
 mod firewall;
+pub(crate) mod old_crio;
 mod packages;
 mod runtime;
+mod subscription;
 mod system;
 
 use std::collections::HashSet;
 
+pub use availability::Availability;
 use cluster::{Distribution, Host, variables::DISABLE_CHECK};
 use engine::{Step, StepName};
 use host::sh;
@@ -15,7 +21,7 @@ use resources::{
     system::{Command, File, Image, RegistryAnswers, Runtime, Sysctl},
 };
 
-use crate::{Install, Phase, formats};
+use crate::{Install, Phase, formats, logins};
 
 pub(crate) const PHASE: Phase = Phase {
     name: "prerequisites",
@@ -26,6 +32,7 @@ pub(crate) const PHASE: Phase = Phase {
 const REGISTRIES: StepName = StepName::new(PHASE.name, "registries");
 pub(crate) const PACKAGES: StepName = StepName::new(PHASE.name, "packages");
 pub(crate) const FIREWALL: StepName = StepName::new(PHASE.name, "firewall");
+const SYSTEM: StepName = StepName::new(PHASE.name, "system");
 const KERNEL: StepName = StepName::new(PHASE.name, "kernel");
 const RESOLVER: StepName = StepName::new(PHASE.name, "resolver");
 const RUNTIME: StepName = StepName::new(PHASE.name, "runtime");
@@ -49,10 +56,11 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
             host,
             Step::on(&host.name, FIREWALL).needs(PACKAGES),
         ));
+        steps.push(system::describe(install, host, Step::on(&host.name, SYSTEM).needs(PACKAGES)));
         let Some(runtime) = plane.runtime(cluster, host) else { continue };
         steps.push(kernel(install, host));
         // Starting a firewall clears the rules that a runtime adds.
-        let mut step = Step::on(&host.name, RUNTIME).needs(FIREWALL).needs(KERNEL);
+        let mut step = Step::on(&host.name, RUNTIME).needs(FIREWALL).needs(KERNEL).needs(SYSTEM);
         // A pod keeps the copy of resolv.conf that it started with.
         if let Some(resolver) = plane.resolver(cluster, host, Step::on(&host.name, RESOLVER)) {
             steps.push(resolver.needs(PACKAGES));
@@ -60,12 +68,14 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
         }
         steps.push(runtime::describe(install, host, runtime, step)?);
         steps.push(pull(
+            install,
             runtime,
             images(install, host),
-            Step::on(&host.name, IMAGES).needs(RUNTIME),
+            Step::on(&host.name, IMAGES).needs(RUNTIME).with_all(logins::file(install)),
         ));
         if host.roles.node {
             steps.push(pull(
+                install,
                 runtime,
                 plane.node_images(cluster),
                 Step::on(&host.name, NODE_IMAGES).needs(IMAGES),
@@ -87,7 +97,7 @@ fn registries(install: &Install, host: &Host) -> Step {
     let mut asked = HashSet::new();
     let one_of_each = all
         .into_iter()
-        .map(|reference| Image { runtime, reference })
+        .map(|reference| Image { runtime, reference, login: None })
         .filter(|image| asked.insert(image.registry().map(str::to_owned)));
     one_of_each.fold(step, |step, image| {
         let hint = format!(
@@ -140,6 +150,10 @@ fn images(install: &Install, host: &Host) -> Vec<String> {
     images
 }
 
-fn pull(runtime: Runtime, images: Vec<String>, step: Step) -> Step {
-    step.with_all(images.into_iter().map(|reference| Image { runtime, reference }))
+fn pull(install: &Install, runtime: Runtime, images: Vec<String>, step: Step) -> Step {
+    step.with_all(images.into_iter().map(|reference| Image {
+        runtime,
+        login: logins::for_image(install, &reference),
+        reference,
+    }))
 }

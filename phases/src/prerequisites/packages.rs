@@ -1,24 +1,39 @@
 //! A host's repositories, and all its packages in one transaction.
 
-use cluster::Host;
+use cluster::{Host, Product};
 use engine::Step;
 use resources::system::{File, Package, Packages};
 
-use super::{PACKAGES, firewall, system};
+use super::{PACKAGES, excluders, firewall, subscription, system};
 use crate::{Install, formats};
 
-pub(super) fn describe(install: &Install, host: &Host) -> Step {
+/// Written even when empty, so that a repository that left the inventory leaves the host.
+pub(super) fn repositories(install: &Install, host: &Host) -> File {
+    let defaults = install.plane.repositories(install.cluster, host);
+    let all = defaults.iter().chain(&host.config.packages.repositories);
+    File::new("/etc/yum.repos.d/install.repo", formats::repositories(all)).private_if_needed()
+}
+
+pub(super) fn wanted(install: &Install, host: &Host) -> Packages {
     let Install { cluster, plane, .. } = install;
-    let defaults = plane.repositories(cluster, host);
-    // Written even when empty, so that a repository that left the inventory leaves the host.
-    let repositories = File::new(
-        "/etc/yum.repos.d/install.repo",
-        formats::repositories(defaults.iter().chain(&host.config.packages.repositories)),
-    );
     let mut packages = plane.packages(cluster, host);
+    packages.extend(excluders::packages(cluster, host));
     packages.extend(host.roles.balancer.then(|| Package::any("haproxy")));
     packages.extend(crate::nfs::package(cluster, host));
     packages.extend(firewall::packages(install, host));
-    packages.extend(system::packages(install, host));
-    Step::on(&host.name, PACKAGES).with(repositories.private_if_needed()).with(Packages(packages))
+    packages.extend(system::packages(host));
+    match cluster.config.release.product {
+        Product::OpenShift => Packages::new(packages).despite(excluders::of_openshift(cluster)),
+        Product::Kubernetes => Packages::new(packages),
+    }
+}
+
+pub(super) fn describe(install: &Install, host: &Host) -> Step {
+    let Install { cluster, plane, .. } = install;
+    Step::on(&host.name, PACKAGES)
+        .with_all(subscription::commands(cluster, host))
+        .with(repositories(install, host))
+        .with_all(plane.before_packages(host))
+        .with(wanted(install, host))
+        .with_all(excluders::in_force(cluster, host))
 }

@@ -1,14 +1,15 @@
 //! The container runtime's configuration and service.
 
-use cluster::{Host, Registry};
+use cluster::{Host, Product, Registry};
 use engine::Step;
-use host::{Selinux, Words, sh};
+use host::{Words, sh};
 use resources::{
     Result,
     system::{Command, File, Link, Runtime, Service},
 };
 use serde_json::json;
 
+use super::{docker, old_crio};
 use crate::{Install, formats};
 
 const REGISTRIES: &str = "/etc/containerd/certs.d";
@@ -20,7 +21,15 @@ pub(super) fn describe(
     step: Step,
 ) -> Result<Step> {
     let step = match runtime {
-        Runtime::Docker => docker(install, host, step),
+        Runtime::Docker => docker::describe(install, host, step),
+        Runtime::Crio if install.cluster.config.release.product == Product::OpenShift => {
+            let step = old_crio::describe(install, host, step)?;
+            if host.config.runtime.builds_with_docker {
+                docker::describe(install, host, step)
+            } else {
+                step
+            }
+        }
         Runtime::Containerd => containerd(install, host, step)?,
         Runtime::Crio => crio(install, host, step)?,
     };
@@ -115,7 +124,13 @@ fn crio(install: &Install, host: &Host, step: Step) -> Result<Step> {
 }
 
 /// A runtime's unit, with the proxy's settings and restarted when they or `files` change.
-fn service(install: &Install, host: &Host, unit: &str, mut files: Vec<File>, step: Step) -> Step {
+pub(super) fn service(
+    install: &Install,
+    host: &Host,
+    unit: &str,
+    mut files: Vec<File>,
+    step: Step,
+) -> Step {
     let environment = format!("/etc/sysconfig/{unit}");
     let drop_in =
         formats::lines(["[Service]".to_owned(), format!("EnvironmentFile={environment}")]);
@@ -128,34 +143,23 @@ fn service(install: &Install, host: &Host, unit: &str, mut files: Vec<File>, ste
     step.with_all(files).with(service)
 }
 
-/// Red Hat's Docker, whose unit takes its flags from sysconfig. `daemon.json` is the operator's.
-fn docker(install: &Install, host: &Host, step: Step) -> Step {
-    let config = &host.config.runtime;
-    let mut options = vec!["--signature-verification=false"];
-    options.extend((host.survey.facts.selinux != Selinux::Disabled).then_some("--selinux-enabled"));
-    options.extend(Some(config.docker_options.trim()).filter(|own| !own.is_empty()));
-    let flags = |flag: &str, values: &[String]| {
-        values.iter().map(|value| format!("--{flag}={value}")).collect::<Vec<_>>().join(" ")
-    };
-    let hosted = &install.cluster.config.hosted;
-    let own = hosted
+/// With the cluster's own, if it speaks plain HTTP.
+pub(super) fn insecure_registries(install: &Install, host: &Host) -> Vec<String> {
+    let config = &install.cluster.config;
+    let own = config
+        .hosted
         .registry
         .iter()
         .filter(|registry| registry.insecure)
-        .map(|_| install.cluster.config.network.services.to_string());
-    let insecure: Vec<_> = config.insecure_registries.iter().cloned().chain(own).collect();
-    let variables = [
-        ("OPTIONS", options.join(" ")),
-        ("DOCKER_CERT_PATH", "/etc/docker".to_owned()),
-        ("INSECURE_REGISTRY", flags("insecure-registry", &insecure)),
-        ("ADD_REGISTRY", flags("add-registry", &config.additional_registries)),
-        ("BLOCK_REGISTRY", flags("block-registry", &config.blocked_registries)),
-    ];
-    let settings =
-        formats::environment(variables.into_iter().chain(install.cluster.proxy_environment(host)));
-    // A proxy's address may hold a password.
-    let settings = File::new("/etc/sysconfig/docker", settings).mode(0o600);
-    let service =
-        Service::running(Runtime::Docker.unit()).restart_on([settings.path()]).disruptive();
-    step.with(settings).with(service)
+        .map(|_| config.network.services.to_string());
+    host.config.runtime.insecure_registries.iter().cloned().chain(own).collect()
+}
+
+/// That of OpenShift's kubelet, which refuses a runtime with another.
+pub(super) fn cgroup_driver(host: &Host) -> &str {
+    host.config
+        .node
+        .as_ref()
+        .and_then(|node| node.kubelet_argument("cgroup-driver"))
+        .unwrap_or("systemd")
 }

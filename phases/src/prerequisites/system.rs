@@ -1,10 +1,73 @@
 //! The clock, SELinux and tuning.
 
-use cluster::Host;
-use resources::system::Package;
+use cluster::{Host, Product};
+use engine::Step;
+use host::sh;
+use resources::system::{Command, File, Package, Service};
 
-use crate::Install;
+use crate::{Install, formats, selinux};
 
-pub(super) fn packages(_: &Install, _: &Host) -> Vec<Package> {
-    Vec::new()
+/// Lets pods run systemd, and mount the volumes that users commonly bring.
+const BOOLEANS: &[&str] =
+    &["container_manage_cgroup", "virt_use_nfs", "virt_sandbox_use_nfs", "virt_use_fusefs"];
+
+/// Room for the connections, neighbours, processes and watched files of many pods.
+const TUNING: [(&str, &str); 8] = [
+    ("fs.inotify.max_user_instances", "8192"),
+    ("fs.inotify.max_user_watches", "65536"),
+    ("kernel.pid_max", ">131072"),
+    ("net.ipv4.conf.all.arp_announce", "2"),
+    ("net.ipv4.neigh.default.gc_thresh1", "8192"),
+    ("net.ipv4.neigh.default.gc_thresh2", "32768"),
+    ("net.ipv4.neigh.default.gc_thresh3", "65536"),
+    ("net.netfilter.nf_conntrack_max", "1048576"),
+];
+
+/// Starting chrony would stop the host's own time service.
+fn needs_chrony(host: &Host) -> bool {
+    host.config.keeps_time && !host.survey.facts.has_other_clock
+}
+
+pub(super) fn packages(host: &Host) -> Vec<Package> {
+    let wanted = [(needs_chrony(host), "chrony"), (host.config.is_tuned, "tuned")];
+    wanted.into_iter().filter(|(needs, _)| *needs).map(|(_, name)| Package::any(name)).collect()
+}
+
+pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Step {
+    let runs_openshift =
+        host.roles.node && install.cluster.config.release.product == Product::OpenShift;
+    let step = step
+        .with_all(needs_chrony(host).then(|| Service::running("chronyd")))
+        .with_all(selinux::booleans(host, BOOLEANS).filter(|_| runs_openshift));
+    if host.config.is_tuned { tuned(host, step) } else { step }
+}
+
+/// Under the names by which openshift-ansible's profiles are known.
+fn tuned(host: &Host, step: Step) -> Step {
+    let (name, own) = if host.roles.master {
+        ("openshift-control-plane", ("kernel.sched_migration_cost_ns", "5000000"))
+    } else {
+        ("openshift-node", ("net.ipv4.tcp_fastopen", "3"))
+    };
+    let head = [
+        "[main]",
+        "include=${f:virt_check:virtual-guest:throughput-performance}",
+        "[selinux]",
+        "avc_cache_threshold=8192",
+        "[net]",
+        "nf_conntrack_hashsize=131072",
+        "[sysctl]",
+    ];
+    let values = TUNING.into_iter().chain([own]).map(|(key, value)| format!("{key}={value}"));
+    let profile = File::new(
+        format!("/etc/tuned/{name}/tuned.conf"),
+        formats::lines(head.map(str::to_owned).into_iter().chain(values)),
+    );
+    let service = Service::running("tuned").restart_on([profile.path()]);
+    let is_active = sh!("grep -qx {} /etc/tuned/active_profile", name);
+    step.with(profile).with(service).with(Command::new(
+        format!("tuned profile {name}"),
+        is_active,
+        sh!("tuned-adm profile {}", name),
+    ))
 }

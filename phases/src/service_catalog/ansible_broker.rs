@@ -6,12 +6,13 @@ use resources::api::Object;
 use serde_json::{Value, json};
 
 use super::{PHASE, broker::Broker};
-use crate::{rights::{Grant, Rights, account, rule}, 
+use crate::{
     Install,
     app::{self, App, Kind},
     component::{Component, on_api},
-hosted::volumes,
+    hosted::volumes,
     objects,
+    rights::{Grant, Rights, account, rule},
 };
 
 const NAMESPACE: &str = AnsibleBroker::NAMESPACE;
@@ -52,8 +53,13 @@ pub(super) fn steps(install: &Install) -> Vec<Step> {
     let file = json!({ "configMap": { "name": "broker-config", "items": [{ "key": "broker-config", "path": "config.yaml" }] } });
     let inputs = json!([settings, broker.login]).to_string();
     let etcd = broker.etcd.as_ref().map(|_| etcd(install));
- let containers: Vec<_> = etcd.into_iter().chain([container]).collect();
- let mut workload = app.workload(install, json!({ "serviceAccountName": NAME, "containers": containers }), &[&inputs])
+    let containers: Vec<_> = etcd.into_iter().chain([container]).collect();
+    let mut workload = app
+        .workload(
+            install,
+            json!({ "serviceAccountName": NAME, "containers": containers }),
+            &[&inputs],
+        )
         .mount("config", CONFIG, file)
         .mount_secret("asb-tls", KEYS);
     let login = broker.login.iter().map(|(user, password)| {
@@ -64,23 +70,33 @@ pub(super) fn steps(install: &Install) -> Vec<Step> {
         )
     });
     let (mut step, mut steps) = (component.on(install, &broker.pods.placement), Vec::new());
- match broker.etcd.as_ref().map(|etcd| &etcd.claim) {
-   None => {}
-   Some(None) => workload = workload.mount("etcd", ETCD_DATA, json!({ "emptyDir": {} })).holding("its record of what it provisioned"),
-   Some(Some(claim)) => {
-     steps.push(volumes::volume_and_claim(claim, on_api(VOLUME).with(objects::project(NAMESPACE, ""))));
-     step = volumes::mounted_by(install, claim, step.needs_all(VOLUME));
-     let volume = json!({ "persistentVolumeClaim": { "claimName": claim.name } });
-     workload = workload.mount("etcd", ETCD_DATA, volume).stops_before_starting();
-   }
- }
- let step = step.with_all(BROKER.home(NAME)).with_all(outside(install, &broker.sandbox_role)).with_all(Rights::of(install.cluster).written_in(&for_users(&broker.sandbox_role)))
+    match broker.etcd.as_ref().map(|etcd| &etcd.claim) {
+        None => {}
+        Some(None) => {
+            workload = workload
+                .mount("etcd", ETCD_DATA, json!({ "emptyDir": {} }))
+                .holding("its record of what it provisioned")
+        }
+        Some(Some(claim)) => {
+            steps.push(volumes::volume_and_claim(
+                claim,
+                on_api(VOLUME).with(objects::project(NAMESPACE, "")),
+            ));
+            step = volumes::mounted_by(install, claim, step.needs_all(VOLUME));
+            let volume = json!({ "persistentVolumeClaim": { "claimName": claim.name } });
+            workload = workload.mount("etcd", ETCD_DATA, volume).stops_before_starting();
+        }
+    }
+    let step = step
+        .with_all(BROKER.home(NAME))
+        .with_all(outside(install, &broker.sandbox_role))
+        .with_all(Rights::of(install.cluster).written_in(&for_users(&broker.sandbox_role)))
         .with_all(login)
         .with(objects::config_document(NAMESPACE, "broker-config", "broker-config", settings))
         .with(app.signed_service(&[("port-1338", PORT, PORT)], "asb-tls"));
     let path = install.cluster.config.release.components.ansible_broker_path;
- steps.extend([app::deploy(step, workload.build()), BROKER.register(install, path)]);
- steps
+    steps.extend([app::deploy(step, workload.build()), BROKER.register(install, path)]);
+    steps
 }
 
 /// Beside the broker and on its loopback, so that no other pod can reach it.
@@ -107,8 +123,11 @@ pub(super) fn parts(install: &Install, catalog_stays: bool) -> Vec<Object> {
 }
 
 fn settings(broker: &AnsibleBroker) -> Value {
-    let store = match broker.etcd { Some(_) => json!({ "etcd_host": "127.0.0.1", "etcd_port": "2379" }), None => json!({ "type": "crd" }) };
- broker.settings.over(json!({
+    let store = match broker.etcd {
+        Some(_) => json!({ "etcd_host": "127.0.0.1", "etcd_port": "2379" }),
+        None => json!({ "type": "crd" }),
+    };
+    broker.settings.over(json!({
         "dao": store,
         "log": { "stdout": true },
         "openshift": { "namespace": NAMESPACE },
@@ -125,7 +144,8 @@ fn settings(broker: &AnsibleBroker) -> Value {
 
 /// What lies outside its namespace: the kinds in which it keeps its state, and rights.
 fn outside(install: &Install, sandbox_role: &str) -> Vec<Object> {
- let (rights, release) = (Rights::of(install.cluster), install.cluster.config.release.components);
+    let (rights, release) =
+        (Rights::of(install.cluster), install.cluster.config.release.components);
     let kinds = ["Bundle", "BundleBinding", "BundleInstance"].map(|kind| {
         let plural = format!("{}s", kind.to_lowercase());
         Object::new(json!({
@@ -147,7 +167,7 @@ fn outside(install: &Install, sandbox_role: &str) -> Vec<Object> {
         rule("authorization.openshift.io", "subjectrulesreviews", "create"),
     ]);
     let path = release.ansible_broker_path;
- let calls = json!([{ "nonResourceURLs": [path, format!("{path}/*")], "verbs": ["get", "post", "put", "patch", "delete"] }]);
+    let calls = json!([{ "nonResourceURLs": [path, format!("{path}/*")], "verbs": ["get", "post", "put", "patch", "delete"] }]);
     let granted = [
         rights.cluster_role("asb-auth", own),
         rights.cluster_binding("asb-auth", "asb-auth", account(NAMESPACE, NAME)),
@@ -155,13 +175,17 @@ fn outside(install: &Install, sandbox_role: &str) -> Vec<Object> {
         rights.cluster_binding("asb-admin", "admin", account(NAMESPACE, NAME)),
         rights.cluster_role("asb-access", calls),
         rights.cluster_binding("asb-access", "asb-access", account(NAMESPACE, BROKER.client)),
-        ];
- let kinds = kinds.into_iter().filter(|_| !release.ansible_broker_has_etcd);
- kinds.chain(granted).chain(rights.aggregated(&for_users(sandbox_role))).collect()
+    ];
+    let kinds = kinds.into_iter().filter(|_| !release.ansible_broker_has_etcd);
+    kinds.chain(granted).chain(rights.aggregated(&for_users(sandbox_role))).collect()
 }
 
 /// Whoever has the role that a bundle runs with may run one.
 fn for_users(sandbox_role: &str) -> Grant {
- let roles: &[&str] = match sandbox_role { "view" => &["admin", "edit", "view"], "edit" => &["admin", "edit"], _ => &["admin"] };
- Grant { name: "asb-user-access".into(), roles, rules: json!([rule(GROUP, "access", "create")]) }
+    let roles: &[&str] = match sandbox_role {
+        "view" => &["admin", "edit", "view"],
+        "edit" => &["admin", "edit"],
+        _ => &["admin"],
+    };
+    Grant { name: "asb-user-access".into(), roles, rules: json!([rule(GROUP, "access", "create")]) }
 }

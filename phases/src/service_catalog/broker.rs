@@ -6,10 +6,11 @@ use resources::api::{Found, Object, condition, text};
 use serde_json::{Value, json};
 
 use super::{GROUP, catalog};
-use crate::{rights::{Rights}, 
+use crate::{
     Install,
     component::{Component, with_network},
     hosted, objects,
+    rights::Rights,
     trust::Ca,
 };
 
@@ -20,7 +21,7 @@ pub(super) struct Broker {
     /// The account as which the catalog calls it, and the Secret with that account's token.
     pub(super) client: &'static str,
     /// Without its path.
- pub(super) url: &'static str,
+    pub(super) url: &'static str,
 }
 
 impl Broker {
@@ -35,7 +36,8 @@ impl Broker {
     }
 
     /// The catalog asks a broker what it offers at once, and then only every few minutes.
-    pub(super) fn register(&self, install: &Install, path: &str) -> Step { let entry = self.entry(path, install.trust.authority(Ca::ServiceSigner));
+    pub(super) fn register(&self, install: &Install, path: &str) -> Step {
+        let entry = self.entry(path, install.trust.authority(Ca::ServiceSigner));
         let name = format!("the catalog to read {}", self.component.label);
         let read = Found::new(name, entry.path(), |broker| match condition(broker, "Ready") {
             Some(ready) if ready["status"] == "True" => Ok(()),

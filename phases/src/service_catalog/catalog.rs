@@ -10,13 +10,16 @@ use resources::{
 };
 use serde_json::{Value, json};
 
-use super::{GROUP, PHASE, catalog_rights::{Rights, account, rule}};
-use crate::{rights::{Grant, Rights, READ, WRITE, account, group, rule}, 
+use super::{
+    GROUP, PHASE,
+    catalog_rights::{for_users, outside},
+};
+use crate::{
     Install,
     app::{self, App, Kind},
     component::{Component, on_api, with_network},
-    etcd, network,
-    objects,
+    etcd, network, objects,
+    rights::{Rights, account, rule},
     trust::{Ca, Served},
 };
 
@@ -24,7 +27,8 @@ pub(super) const NAMESPACE: &str = "kube-service-catalog";
 pub(super) const CONTROLLER: &str = "service-catalog-controller";
 pub(super) const SERVER: &str = "service-catalog-apiserver";
 const PORT: u16 = 6443;
-const PLUGINS: &str = "DefaultServicePlan,ServiceBindingsLifecycle,ServicePlanChangeValidator,BrokerAuthSarCheck";
+const PLUGINS: &str =
+    "DefaultServicePlan,ServiceBindingsLifecycle,ServicePlanChangeValidator,BrokerAuthSarCheck";
 const KEYS: &str = "/var/run/kubernetes-service-catalog";
 
 const CATALOG: Component = Component {
@@ -44,19 +48,17 @@ pub(super) fn steps(install: &Install) -> Result<Vec<Step>> {
     };
     let accounts = [SERVER, CONTROLLER].map(|name| objects::service_account(NAMESPACE, name));
     let rights = Rights::of(install.cluster);
- let lock = if build(install) >= CatalogBuild::ConfigMapLease { "configmaps" } else { "endpoints" };
- let lease = rights.role(NAMESPACE, "lease", json!([rule("", lock, "get list watch create update")]));
+    let lock =
+        if build(install) >= CatalogBuild::ConfigMapLease { "configmaps" } else { "endpoints" };
+    let lease =
+        rights.role(NAMESPACE, "lease", json!([rule("", lock, "get list watch create update")]));
     let access = on_api(ACCESS)
         .with(objects::project(NAMESPACE, ""))
         .with_all(accounts)
         .with(lease)
-        .with(rights.binding(
-            NAMESPACE,
-            "lease",
-            ("Role", "lease"),
-            account(NAMESPACE, CONTROLLER),
-        ))
-        .with_all(outside(rights)).with_all(for_users().iter().flat_map(|grant| rights.written_in(grant)));
+        .with(rights.binding(NAMESPACE, "lease", ("Role", "lease"), account(NAMESPACE, CONTROLLER)))
+        .with_all(outside(rights))
+        .with_all(for_users().iter().flat_map(|grant| rights.written_in(grant)));
     // A registered API that does not answer breaks every client's discovery, so it comes second.
     let registration = api_service(install, install.trust.authority(Ca::Catalog));
     let available =
@@ -93,9 +95,14 @@ fn served(install: &Install, master: &Host) -> Step {
 }
 
 /// In the order in which to delete them. What it stored in etcd stays.
-pub(super) fn parts(install: &Install) -> Vec<Object> { let own = [api_service(install, ""), objects::project(NAMESPACE, "")]; own.into_iter().chain(outside(Rights::of(install.cluster))).collect() }
+pub(super) fn parts(install: &Install) -> Vec<Object> {
+    let own = [api_service(install, ""), objects::project(NAMESPACE, "")];
+    own.into_iter().chain(outside(Rights::of(install.cluster))).collect()
+}
 
-fn build(install: &Install) -> CatalogBuild { install.cluster.config.release.components.catalog }
+fn build(install: &Install) -> CatalogBuild {
+    install.cluster.config.release.components.catalog
+}
 
 fn api_service(install: &Install, authority: &str) -> Object {
     Object::new(json!({
@@ -127,13 +134,28 @@ fn app<'a>(catalog: &'a Catalog, name: &'a str) -> App<'a> {
 /// A container that serves TLS, with the flags for it.
 fn secure(install: &Install, name: &str) -> (Value, Vec<String>) {
     let mut container = app::server(name, "HTTPS", PORT, "/healthz");
-    if build(install) >= CatalogBuild::Secure { container["readinessProbe"]["httpGet"]["path"] = "/healthz/ready".into(); }
-    (container, vec![format!("--secure-port={PORT}"), format!("--tls-cert-file={KEYS}/tls.crt"), format!("--tls-private-key-file={KEYS}/tls.key")])
+    if build(install) >= CatalogBuild::Secure {
+        container["readinessProbe"]["httpGet"]["path"] = "/healthz/ready".into();
+    }
+    (
+        container,
+        vec![
+            format!("--secure-port={PORT}"),
+            format!("--tls-cert-file={KEYS}/tls.crt"),
+            format!("--tls-private-key-file={KEYS}/tls.key"),
+        ],
+    )
 }
 
-fn spec(catalog: &Catalog, (mut container, serving): (Value, Vec<String>), account: &str, flags: &[String]) -> Value {
+fn spec(
+    catalog: &Catalog,
+    (mut container, serving): (Value, Vec<String>),
+    account: &str,
+    flags: &[String],
+) -> Value {
     container["command"] = json!(["/usr/bin/service-catalog", container["name"]]);
-    let gates: Vec<_> = catalog.feature_gates.iter().map(|(gate, is_on)| format!("{gate}={is_on}")).collect();
+    let gates: Vec<_> =
+        catalog.feature_gates.iter().map(|(gate, is_on)| format!("{gate}={is_on}")).collect();
     let gates = [format!("--feature-gates={}", gates.join(","))];
     container["args"] = json!([&serving[..], &gates, flags].concat());
     json!({ "serviceAccountName": account, "containers": [container] })
@@ -151,11 +173,14 @@ fn api_server(install: &Install, catalog: &Catalog) -> Result<Step> {
         ("etcd-ca.crt", trust.authority(Ca::Etcd)),
     ];
     let admission = match build(install) {
-   CatalogBuild::First | CatalogBuild::ConfigMapLease => "--admission-control=KubernetesNamespaceLifecycle",
-   CatalogBuild::Secure => "--enable-admission-plugins=KubernetesNamespaceLifecycle",
-   CatalogBuild::SharedAdmission => "--enable-admission-plugins=NamespaceLifecycle",
- };
- let flags = [ format!("--etcd-servers={}", etcd::client_urls(install.cluster).join(",")),
+        CatalogBuild::First | CatalogBuild::ConfigMapLease => {
+            "--admission-control=KubernetesNamespaceLifecycle"
+        }
+        CatalogBuild::Secure => "--enable-admission-plugins=KubernetesNamespaceLifecycle",
+        CatalogBuild::SharedAdmission => "--enable-admission-plugins=NamespaceLifecycle",
+    };
+    let flags = [
+        format!("--etcd-servers={}", etcd::client_urls(install.cluster).join(",")),
         format!("--etcd-cafile={KEYS}/etcd-ca.crt"),
         format!("--etcd-certfile={KEYS}/etcd-client.crt"),
         format!("--etcd-keyfile={KEYS}/etcd-client.key"),
@@ -176,18 +201,24 @@ fn api_server(install: &Install, catalog: &Catalog) -> Result<Step> {
 fn controllers(install: &Install, catalog: &Catalog) -> Step {
     let app = app(catalog, "controller-manager");
     let flags = [
-   (CatalogBuild::First, format!("--leader-election-namespace={NAMESPACE}")),
-   (CatalogBuild::ConfigMapLease, "--leader-elect-resource-lock=configmaps".into()),
-   (CatalogBuild::Secure, format!("--cluster-id-configmap-namespace={NAMESPACE}")),
-   (CatalogBuild::First, "--broker-relist-interval=5m".into()),
- ];
- let flags: Vec<_> = flags.into_iter().filter(|(since, _)| build(install) >= *since).map(|(_, flag)| flag).collect();
- let workload = |server| app.workload(install, spec(catalog, server, CONTROLLER, &flags), &[]);
- let step = with_network(install, Step::on_cluster(CONTROLLERS));
- if build(install) < CatalogBuild::Secure {
-   let plain = (app::server(app.name, "HTTP", 8080, "/healthz"), vec!["--port=8080".into()]);
-   return app::deploy(step, workload(plain).build());
- }
- app::deploy(step.with(app.signed_service(&[("secure", 443, PORT)], "controllermanager-ssl")), workload(secure(install, app.name)).mount_secret("controllermanager-ssl", KEYS).build())
+        (CatalogBuild::First, format!("--leader-election-namespace={NAMESPACE}")),
+        (CatalogBuild::ConfigMapLease, "--leader-elect-resource-lock=configmaps".into()),
+        (CatalogBuild::Secure, format!("--cluster-id-configmap-namespace={NAMESPACE}")),
+        (CatalogBuild::First, "--broker-relist-interval=5m".into()),
+    ];
+    let flags: Vec<_> = flags
+        .into_iter()
+        .filter(|(since, _)| build(install) >= *since)
+        .map(|(_, flag)| flag)
+        .collect();
+    let workload = |server| app.workload(install, spec(catalog, server, CONTROLLER, &flags), &[]);
+    let step = with_network(install, Step::on_cluster(CONTROLLERS));
+    if build(install) < CatalogBuild::Secure {
+        let plain = (app::server(app.name, "HTTP", 8080, "/healthz"), vec!["--port=8080".into()]);
+        return app::deploy(step, workload(plain).build());
+    }
+    app::deploy(
+        step.with(app.signed_service(&[("secure", 443, PORT)], "controllermanager-ssl")),
+        workload(secure(install, app.name)).mount_secret("controllermanager-ssl", KEYS).build(),
+    )
 }
-

@@ -3,7 +3,10 @@
 use resources::api::Object;
 use serde_json::json;
 
-use super::{GROUP, catalog::{CONTROLLER, NAMESPACE, SERVER}};
+use super::{
+    GROUP,
+    catalog::{CONTROLLER, NAMESPACE, SERVER},
+};
 use crate::rights::{Grant, READ, Rights, WRITE, account, group, rule};
 
 /// Those that lie outside its namespace.
@@ -45,11 +48,17 @@ pub(super) fn outside(rights: Rights) -> Vec<Object> {
         [rights.cluster_role(name, rules), rights.cluster_binding(name, name, subject)]
     });
     let users = for_users().into_iter().filter_map(|grant| rights.aggregated(&grant));
- granted.chain(users).chain(super::broker::delegation(rights, SERVER, server)).collect()
+    granted.chain(users).chain(super::broker::delegation(rights, SERVER, server)).collect()
 }
 
 pub(super) fn for_users() -> [Grant; 3] {
- const OF_PROJECTS: &str = "servicebrokers serviceclasses serviceplans serviceinstances servicebindings";
- [(&["admin"], WRITE), (&["edit"], WRITE), (&["view"], READ)].map(|(roles @ [role], verbs)| Grant {
-   name: format!("system:service-catalog:aggregate-to-{role}"), roles, rules: json!([rule(GROUP, OF_PROJECTS, verbs)]) })
+    const OF_PROJECTS: &str =
+        "servicebrokers serviceclasses serviceplans serviceinstances servicebindings";
+    [(&["admin"], WRITE), (&["edit"], WRITE), (&["view"], READ)].map(|(roles @ [role], verbs)| {
+        Grant {
+            name: format!("system:service-catalog:aggregate-to-{role}"),
+            roles,
+            rules: json!([rule(GROUP, OF_PROJECTS, verbs)]),
+        }
+    })
 }

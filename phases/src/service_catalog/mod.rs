@@ -33,8 +33,10 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
     let stays = !matches!(hosted.catalog, Wanted::Removed);
     let removed = [
         (!stays).then(|| catalog::parts(install)),
-        matches!(hosted.template_broker, Wanted::Removed).then(|| template_broker::parts(install, stays)),
-        matches!(hosted.ansible_broker, Wanted::Removed).then(|| ansible_broker::parts(install, stays)),
+        matches!(hosted.template_broker, Wanted::Removed)
+            .then(|| template_broker::parts(install, stays)),
+        matches!(hosted.ansible_broker, Wanted::Removed)
+            .then(|| ansible_broker::parts(install, stays)),
     ];
     let removed: Vec<_> = removed.iter().flatten().flatten().map(Absent::from).collect();
     steps.extend(

@@ -9,11 +9,12 @@ use super::{
     PHASE,
     broker::{Broker, delegation},
 };
-use crate::{rights::{Rights, account}, 
+use crate::{
     Install,
     app::{self, App, Kind},
     component::Component,
     objects,
+    rights::{Rights, account},
 };
 
 const NAMESPACE: &str = "openshift-template-service-broker";
@@ -52,8 +53,8 @@ pub(super) fn steps(install: &Install) -> Result<Vec<Step>> {
     }))?;
     let mut container = app::server("broker", "HTTPS", PORT, "/healthz");
     let is_apart = install.cluster.config.release.components.template_broker_is_apart;
- let program = if is_apart { "/usr/bin/template-service-broker" } else { "/usr/bin/openshift" };
- container["command"] = json!([
+    let program = if is_apart { "/usr/bin/template-service-broker" } else { "/usr/bin/openshift" };
+    container["command"] = json!([
         program,
         "start",
         "template-service-broker",
@@ -80,7 +81,10 @@ pub(super) fn steps(install: &Install) -> Result<Vec<Step>> {
             json!({ "apiserver-config.yaml": settings }),
         ))
         .with(app.signed_service(&[("https", 443, PORT)], "apiserver-serving-cert"));
-    Ok(vec![app::deploy(step, workload.build()), BROKER.register(install, "/brokers/template.openshift.io")])
+    Ok(vec![
+        app::deploy(step, workload.build()),
+        BROKER.register(install, "/brokers/template.openshift.io"),
+    ])
 }
 
 pub(super) fn parts(install: &Install, catalog_stays: bool) -> Vec<Object> {
@@ -88,8 +92,9 @@ pub(super) fn parts(install: &Install, catalog_stays: bool) -> Vec<Object> {
 }
 
 /// What lies outside its namespace.
-fn outside(install: &Install) -> Vec<Object> { let rights = Rights::of(install.cluster);
- let mut all = vec![
+fn outside(install: &Install) -> Vec<Object> {
+    let rights = Rights::of(install.cluster);
+    let mut all = vec![
         rights.cluster_binding(
             &format!("tsb-{NAMESPACE}"),
             "system:openshift:controller:template-service-broker",
@@ -102,5 +107,5 @@ fn outside(install: &Install) -> Vec<Object> { let rights = Rights::of(install.c
         ),
     ];
     all.extend(delegation(rights, NAMESPACE, account(NAMESPACE, NAME)));
- all
+    all
 }

@@ -114,11 +114,12 @@ fn document(host: &Host) {
 fn packages(host: &Host) {
     let repository = "[lab]\nbaseurl=http://repository.lab.test:8080/\ngpgcheck=0\n";
     host.converge(&File::new("/etc/yum.repos.d/lab.repo", repository));
-    let packages = |names: &[&str]| Packages(names.iter().copied().map(Package::any).collect());
+    let packages =
+        |names: &[&str]| Packages::new(names.iter().copied().map(Package::any).collect());
     assert!(host.failure(&packages(&["socat", "absent"])).contains("absent"));
     assert_eq!(host.converge(&packages(&["socat", "docker"])), Some(Action::Create));
     host.sh("rpm -q socat docker");
-    let other = Packages(vec![Package::pinned("socat", "0.1")]);
+    let other = Packages::new(vec![Package::pinned("socat", "0.1")]);
     assert!(host.failure(&other).contains("the inventory asks for socat-0.1"));
 }
 
@@ -160,7 +161,11 @@ fn image(host: &Host) {
     let settings = format!("INSECURE_REGISTRY=--insecure-registry={REGISTRY}\n");
     host.converge(&File::new("/etc/sysconfig/docker", settings));
     host.converge(&Service::running("docker"));
-    let image = |name| Image { runtime: Runtime::Docker, reference: format!("{REGISTRY}/{name}") };
+    let image = |name| Image {
+        runtime: Runtime::Docker,
+        reference: format!("{REGISTRY}/{name}"),
+        login: None,
+    };
     assert_eq!(host.converge(&image("lab/busybox:latest")), Some(Action::Create));
     assert_eq!(
         host.sh("docker images --format '{{.Repository}}'"),

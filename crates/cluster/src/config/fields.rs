@@ -130,6 +130,25 @@ pub(super) fn checked<V: FromVar, T>(
     read(&vars.get(variable)?).map_err(|why| vars.reject(variable, why)).ok()
 }
 
+/// A name and its secret, of which one alone is a fault.
+pub(super) fn together(
+    vars: Vars,
+    name: &Variable<Word>,
+    secret: &Variable<String>,
+) -> Option<(String, Hidden)> {
+    match (vars.get(name), vars.get(secret).filter(|secret| !secret.is_empty())) {
+        (Some(name), Some(secret)) => return Some((name.0, Hidden(secret))),
+        (Some(_), None) if vars.location(secret).is_none() || vars.get(secret).is_some() => {
+            vars.reject(name, format!("needs {secret}"))
+        }
+        (None, Some(_)) if vars.location(name).is_none() => {
+            vars.reject(secret, format!("needs {name}"))
+        }
+        _ => {}
+    }
+    None
+}
+
 /// Reports a warning that reads "NAME `complaint`".
 pub(super) fn warn<T>(vars: Vars, variable: &Variable<T>, complaint: impl fmt::Display) {
     vars.report(variable, Finding::warning("variable", format!("{variable} {complaint}")));

@@ -1,13 +1,13 @@
 //! Node groups: the labels and kubelet settings that nodes share.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use inventory::Value;
+use inventory::{Value, Var};
 
-use super::{Roles, Selector};
+use super::{HostConfig, Roles, Selector};
 use crate::{
     Finding, Product,
-    variables::{DnsName, NODE_GROUP, NODE_GROUPS, Vars},
+    variables::{DnsName, NODE_GROUP, NODE_GROUPS, USE_CRIO, Vars},
 };
 
 #[derive(Clone, Debug)]
@@ -17,6 +17,9 @@ pub struct NodeGroup {
     /// Values to set in the kubelet's configuration, each at a path of field names.
     pub edits: Vec<(Vec<String>, Value)>,
 }
+
+/// Ends the name of each standard group's twin for CRI-O.
+const CRIO: &str = "-crio";
 
 const STANDARD: [(&str, &[&str]); 5] = [
     ("node-config-master", &["master"]),
@@ -35,7 +38,62 @@ pub(super) fn read(vars: Vars) -> Vec<NodeGroup> {
             .collect(),
         edits: Vec::new(),
     };
-    vars.each(&NODE_GROUPS, group).unwrap_or_else(|| STANDARD.map(standard).into())
+    let twin = |mut group: NodeGroup| {
+        group.name += CRIO;
+        group.labels.insert("runtime".into(), "cri-o".into());
+        group
+    };
+    let names_twin = |var: &Var| {
+        var.name == NODE_GROUP.about.name()
+            && var.value.as_str().is_some_and(|name| name.ends_with(CRIO))
+    };
+    vars.each(&NODE_GROUPS, group).unwrap_or_else(|| {
+        let twins =
+            vars.inventory.assignments().any(names_twin).then(|| STANDARD.map(standard).map(twin));
+        STANDARD.map(standard).into_iter().chain(twins.into_iter().flatten()).collect()
+    })
+}
+
+/// Points OpenShift's kubelet at CRI-O. A group has one configuration, and so one runtime.
+pub(super) fn assign_runtime(vars: Vars, groups: &mut [NodeGroup], hosts: &mut [HostConfig]) {
+    const SOCKET: &str = "/var/run/crio/crio.sock";
+    if vars.product != Some(Product::OpenShift) {
+        return;
+    }
+    let flags = [
+        ("container-runtime", "remote"),
+        ("container-runtime-endpoint", SOCKET),
+        ("image-service-endpoint", SOCKET),
+        ("runtime-request-timeout", "10m"),
+    ];
+    let edits = flags.map(|(flag, value)| {
+        (vec!["kubeletArguments".to_owned(), flag.to_owned()], [value].into())
+    });
+    let with_crio: BTreeSet<_> = hosts
+        .iter()
+        .filter(|host| host.runtime.crio)
+        .filter_map(|host| Some(host.node.as_ref()?.group.name.clone()))
+        .collect();
+    for group in groups.iter_mut().filter(|group| with_crio.contains(&group.name)) {
+        group.edits.extend(edits.clone());
+    }
+    for host in hosts {
+        let Some(node) = &mut host.node else { continue };
+        let name = &node.group.name;
+        if host.runtime.crio {
+            node.group.edits.extend(edits.clone());
+        } else if name.ends_with(CRIO)
+            || (!name.is_empty() && with_crio.contains(name))
+            || node.kubelet_argument("container-runtime") == Some("remote")
+        {
+            let message = format!(
+                "{} runs Docker, but shares the settings of nodes that run CRI-O",
+                host.target.name
+            );
+            let help = format!("set {USE_CRIO}=true for it, or give it another {NODE_GROUP}");
+            vars.findings.push(Finding::error("node_group", message).help(help).at(&host.location));
+        }
+    }
 }
 
 fn group(item: &Value) -> Result<NodeGroup, String> {

@@ -8,7 +8,7 @@ use inventory::{Location, Value};
 use super::{
     Containers, Login, NodeConfig, NodeGroup, PackageConfig, RuntimeConfig, Software, connection,
 };
-use crate::variables::*;
+use crate::{Product, variables::*};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Roles {
@@ -62,6 +62,8 @@ pub struct HostConfig {
     pub packages: PackageConfig,
     pub runtime: RuntimeConfig,
     pub firewall: FirewallChoice,
+    pub keeps_time: bool,
+    pub is_tuned: bool,
     pub network: super::HostNetwork,
     disabled_checks: Vec<String>,
     pub thresholds: Thresholds,
@@ -92,6 +94,7 @@ impl HostConfig {
         node_groups: &[NodeGroup],
         software: Option<&Software>,
     ) -> Self {
+        let is_openshift = vars.product == Some(Product::OpenShift);
         Self {
             target: connection::read(vars, login),
             location: vars.host.location.clone(),
@@ -111,6 +114,10 @@ impl HostConfig {
                 (_, Some(false)) => FirewallChoice::Iptables,
                 (_, None) => FirewallChoice::Unset,
             },
+            keeps_time: vars.get(&CLOCK).unwrap_or(is_openshift),
+            is_tuned: is_openshift
+                && (roles.master || roles.node)
+                && vars.get(&TUNED).unwrap_or(true),
             network: super::HostNetwork::read(vars, roles),
             disabled_checks: vars.get(&DISABLE_CHECK).unwrap_or_default().0,
             thresholds: Thresholds {

@@ -7,6 +7,7 @@ mod fields;
 mod groups;
 mod hosted;
 mod hosts;
+mod logins;
 mod network;
 mod node;
 mod packages;
@@ -16,11 +17,12 @@ mod topology;
 
 pub use api::*;
 pub use connection::Login;
-pub use fields::Count;
+pub use fields::{Count, Hidden};
 pub use groups::NodeGroup;
 pub use hosted::*;
 pub use hosts::{FirewallChoice, HostConfig, Roles, Thresholds};
 use inventory::Inventory;
+pub use logins::RegistryLogin;
 pub use network::*;
 pub use node::{Containers, NodeConfig};
 pub use packages::*;
@@ -38,6 +40,7 @@ pub struct Config {
     pub software: Software,
     pub network: Network,
     pub proxy: Option<Proxy>,
+    pub logins: Vec<RegistryLogin>,
     pub api: Api,
     pub lifetimes: Lifetimes,
     pub node_groups: Vec<NodeGroup>,
@@ -86,7 +89,8 @@ impl Config {
         // Without a release, the other faults are still worth finding.
         let release = vars.release.or(Release::of(Deployment::Origin).last())?;
         topology::check_masters(vars, members);
-        let node_groups = if release.units().is_some() { Vec::new() } else { groups::read(vars) };
+        let mut node_groups =
+            if release.units().is_some() { Vec::new() } else { groups::read(vars) };
         let mut hosts: Vec<_> = members
             .iter()
             .map(|&(host, roles)| {
@@ -100,17 +104,21 @@ impl Config {
             })
             .collect();
         node::assign_roles(vars, &mut hosts);
+        groups::assign_runtime(vars, &mut node_groups, &mut hosts);
         let network = Network::read(vars, hosts.iter().filter(|host| host.roles.node).count());
         let (proxy, api) = (Proxy::read(vars), Api::read(vars, release, &hosts, &network));
         let (lifetimes, log_level) = (Lifetimes::read(vars), vars.get(&DEBUG_LEVEL).unwrap_or(2));
         let software = software?;
-        let hosted = Hosted::read(hosted::Context { vars, release,
+        let hosted = Hosted::read(hosted::Context {
+            vars,
+            release,
             hosts: &hosts,
             software: &software,
             api: &api,
             network: &network,
         });
         Some(Self {
+            logins: logins::read(vars, release, &software),
             release,
             software,
             network,

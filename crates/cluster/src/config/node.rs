@@ -71,9 +71,10 @@ fn own_group(vars: Vars) -> NodeGroup {
 
 /// Gives nodes what openshift-ansible derives from their roles, up to 3.9.
 pub(super) fn assign_roles(vars: Vars, hosts: &mut [HostConfig]) {
-    let Some((release, units)) = vars.release.and_then(|it| Some((it, it.units()?))) else { return };
-    let infra =
-        vars.get(&INFRA_SELECTOR).unwrap_or_else(|| Selector::of_infra(release)).0;
+    let Some((release, units)) = vars.release.and_then(|it| Some((it, it.units()?))) else {
+        return;
+    };
+    let infra = vars.get(&INFRA_SELECTOR).unwrap_or_else(|| Selector::of_infra(release)).0;
     let only_masters = hosts.iter().all(|host| host.roles.master || !host.roles.node);
     for host in hosts {
         let Some(node) = &mut host.node else { continue };

@@ -2,13 +2,45 @@
 
 use inventory::Value;
 
+use super::{Hidden, fields::together};
 use crate::variables::*;
 
 #[derive(Clone, Debug)]
 pub struct PackageConfig {
     /// Whether to add the projects' own repositories.
     pub default_repositories: bool,
+    pub testing: bool,
     pub repositories: Vec<Repository>,
+    /// `None` leaves each to the kind of host.
+    pub openshift_excluder: Option<bool>,
+    pub docker_excluder: Option<bool>,
+    pub subscription: Option<Subscription>,
+}
+
+/// How a RHEL host registers with Red Hat.
+#[derive(Clone, Debug)]
+pub struct Subscription {
+    pub login: Registration,
+    pub pool: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Registration {
+    Account { user: String, password: Hidden },
+    Key { organisation: String, key: Hidden },
+}
+
+impl Subscription {
+    fn read(vars: Vars) -> Option<Self> {
+        let account = together(vars, &SUBSCRIPTION_USER, &SUBSCRIPTION_PASSWORD)
+            .map(|(user, password)| Registration::Account { user, password });
+        let key = together(vars, &SUBSCRIPTION_ORGANISATION, &SUBSCRIPTION_KEY)
+            .map(|(organisation, key)| Registration::Key { organisation, key });
+        Some(Self {
+            login: account.or(key)?,
+            pool: vars.get(&SUBSCRIPTION_POOL).map(|pool| pool.0),
+        })
+    }
 }
 
 impl PackageConfig {
@@ -19,6 +51,10 @@ impl PackageConfig {
                 .or(vars.get(&UPSTREAM_REPOS))
                 .unwrap_or(true),
             repositories: vars.each(&ADDITIONAL_REPOS, Repository::read).unwrap_or_default(),
+            testing: vars.get(&TESTING_REPO).unwrap_or(false),
+            openshift_excluder: vars.get(&OPENSHIFT_EXCLUDER).or(vars.get(&EXCLUDERS)),
+            docker_excluder: vars.get(&DOCKER_EXCLUDER).or(vars.get(&EXCLUDERS)),
+            subscription: Subscription::read(vars),
         }
     }
 }

@@ -122,30 +122,40 @@ impl Software {
         }
     }
 
-    pub(super) fn image_beside(&self, name: &str) -> String { format!("{}:{}", self.beside(name), self.tag) }
+    pub(super) fn image_beside(&self, name: &str) -> String {
+        format!("{}:{}", self.beside(name), self.tag)
+    }
 
-    fn minor_tag(&self) -> String { self.tag.split('.').take(2).collect::<Vec<_>>().join(".") }
+    fn minor_tag(&self) -> String {
+        self.tag.split('.').take(2).collect::<Vec<_>>().join(".")
+    }
 
     /// OKD's is another project's, whose older builds have only the minor release's tag.
     pub(super) fn ansible_broker_image(&self, release: &Release) -> String {
         const NAME: &str = "ansible-service-broker";
         const HOME: &str = "docker.io/ansibleplaybookbundle/origin-${component}:${version}";
-        if self.is_mirrored || release.deployment == Deployment::OpenshiftEnterprise { self.image(NAME) }
-        else if release.components.ansible_broker_has_etcd { expand(HOME, NAME, &self.minor_tag()) }
-        else { expand(HOME, NAME, &self.tag) }
+        if self.is_mirrored || release.deployment == Deployment::OpenshiftEnterprise {
+            self.image(NAME)
+        } else if release.components.ansible_broker_has_etcd {
+            expand(HOME, NAME, &self.minor_tag())
+        } else {
+            expand(HOME, NAME, &self.tag)
+        }
     }
 
     /// OKD has no build of its own, and Red Hat's has only the minor release's tag.
     pub(super) fn registry_console_image(&self, release: &Release) -> String {
         let format = if self.is_mirrored || release.deployment == Deployment::OpenshiftEnterprise {
-            self.format.replace("openshift/origin-${component}", "openshift3/${component}").replace("/ose-${component}", "/${component}")
+            self.format
+                .replace("openshift/origin-${component}", "openshift3/${component}")
+                .replace("/ose-${component}", "/${component}")
         } else {
             "registry.access.redhat.com/openshift3/${component}:${version}".to_owned()
         };
         expand(&format, "registry-console", &self.minor_tag())
     }
 
-pub fn coredns_image(&self, upstream: &Upstream) -> String {
+    pub fn coredns_image(&self, upstream: &Upstream) -> String {
         self.coredns_image
             .clone()
             .unwrap_or_else(|| self.tagged("coredns/coredns", upstream.coredns))

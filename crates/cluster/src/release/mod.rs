@@ -40,9 +40,14 @@ impl Deployment {
     }
 
     /// The image that holds all of OpenShift, whose name does not follow the others' format.
-pub const fn whole_image(self) -> &'static str { match self { Self::OpenshiftEnterprise => "ose", Self::Origin | Self::Kubernetes => "origin" } }
+    pub const fn whole_image(self) -> &'static str {
+        match self {
+            Self::OpenshiftEnterprise => "ose",
+            Self::Origin | Self::Kubernetes => "origin",
+        }
+    }
 
-/// The package that holds the kubelet, whose version is the installed release. Its unit has
+    /// The package that holds the kubelet, whose version is the installed release. Its unit has
     /// the same name.
     pub const fn node_package(self) -> &'static str {
         match self {
@@ -122,7 +127,7 @@ pub struct Release {
     pub product: Product,
     pub minor: (u32, u32),
     pub control_plane: ControlPlane,
- pub components: Components,
+    pub components: Components,
     pub systems: &'static [(Distribution, RangeInclusive<u32>)],
     pub runs_on_cgroup_v2: bool,
     pub image_format: &'static str,

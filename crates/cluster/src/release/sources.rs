@@ -1,1 +1,24 @@
 //! Where each release's packages come from.
+
+use super::{Deployment, Release};
+
+impl Release {
+    /// The folder of OKD's packages for EL7, under a CentOS server's `paas`.
+    pub fn centos_folder(&self) -> Option<String> {
+        let (major, minor) = self.minor;
+        (self.deployment == Deployment::Origin)
+            .then(|| format!("$basearch/openshift-origin{major}{minor}"))
+    }
+
+    /// The repositories of a Red Hat subscription that it needs.
+    pub fn subscribed_repositories(&self) -> Vec<String> {
+        if self.deployment != Deployment::OpenshiftEnterprise {
+            return Vec::new();
+        }
+        let own = format!("server-ose-{}", self.version());
+        // Open vSwitch, where it is a package.
+        let switch = self.units().map(|_| "fast-datapath");
+        let names = ["server", "server-extras", &own].into_iter().chain(switch);
+        names.map(|name| format!("rhel-7-{name}-rpms")).collect()
+    }
+}

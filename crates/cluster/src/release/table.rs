@@ -2,7 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::{ Components, ControlPlane,
+use super::{
+    Components, ControlPlane,
     Deployment::{self, OpenshiftEnterprise, Origin},
     Distribution, Needs, Product, Release, Units, Upstream,
 };
@@ -11,7 +12,7 @@ use super::{ Components, ControlPlane,
 struct Minor {
     number: u32,
     control_plane: ControlPlane,
- components: Components,
+    components: Components,
     predicates: &'static [&'static str],
     has_vxlan_port: bool,
 }
@@ -26,7 +27,8 @@ macro_rules! predicates {
 }
 
 const V3_6: Minor = Minor {
-    number: 6, components: Components::V3_6,
+    number: 6,
+    components: Components::V3_6,
     control_plane: ControlPlane::OpenShiftUnits(Units {
         reads_policy_file: true,
         lists_networks: false,
@@ -38,7 +40,8 @@ const V3_6: Minor = Minor {
     has_vxlan_port: false,
 };
 const V3_7: Minor = Minor {
-    number: 7, components: Components::V3_7,
+    number: 7,
+    components: Components::V3_7,
     control_plane: ControlPlane::OpenShiftUnits(Units {
         reads_policy_file: false,
         lists_networks: true,
@@ -50,7 +53,8 @@ const V3_7: Minor = Minor {
     ..V3_6
 };
 const V3_9: Minor = Minor {
-    number: 9, components: Components::V3_9,
+    number: 9,
+    components: Components::V3_9,
     control_plane: ControlPlane::OpenShiftUnits(Units {
         reads_policy_file: false,
         lists_networks: true,
@@ -61,8 +65,14 @@ const V3_9: Minor = Minor {
     predicates: predicates!("MaxAzureDiskVolumeCount"; "CheckVolumeBinding"),
     ..V3_7
 };
-const V3_10: Minor = Minor { number: 10, components: Components::V3_10, control_plane: ControlPlane::OpenShiftStaticPods, ..V3_9 };
-const V3_11: Minor = Minor { number: 11, components: Components::NEWEST, has_vxlan_port: true, ..V3_10 };
+const V3_10: Minor = Minor {
+    number: 10,
+    components: Components::V3_10,
+    control_plane: ControlPlane::OpenShiftStaticPods,
+    ..V3_9
+};
+const V3_11: Minor =
+    Minor { number: 11, components: Components::NEWEST, has_vxlan_port: true, ..V3_10 };
 
 /// The format of a release's images, and its etcd's image.
 type Images = [&'static str; 2];
@@ -129,7 +139,8 @@ const fn kubernetes(minor: u32, etcd_image: &'static str, upstream: Upstream) ->
         deployment: Deployment::Kubernetes,
         product: Product::Kubernetes,
         minor: (1, minor),
-        control_plane: ControlPlane::Upstream(upstream), components: Components::NEWEST,
+        control_plane: ControlPlane::Upstream(upstream),
+        components: Components::NEWEST,
         systems: SYSTEMS,
         runs_on_cgroup_v2: true,
         image_format: "registry.k8s.io/${component}:${version}",
@@ -153,7 +164,8 @@ const fn openshift(
         deployment,
         product: Product::OpenShift,
         minor: (3, minor.number),
-        control_plane: minor.control_plane, components: minor.components,
+        control_plane: minor.control_plane,
+        components: minor.components,
         systems,
         runs_on_cgroup_v2: false,
         image_format: images[0],

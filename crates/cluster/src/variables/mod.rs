@@ -45,9 +45,11 @@ impl About {
             && release.is_none_or(has_it)
     }
 
-    pub fn is_in(&self, release: &Release) -> bool { self.applies(Some(release.product), Some(release)) }
+    pub fn is_in(&self, release: &Release) -> bool {
+        self.applies(Some(release.product), Some(release))
+    }
 
-pub fn name(&self) -> &'static str {
+    pub fn name(&self) -> &'static str {
         self.names.first().copied().unwrap_or_default()
     }
 }

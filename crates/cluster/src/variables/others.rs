@@ -65,6 +65,7 @@ pub(super) const OTHERS: &[(&[&str], Support)] = &[
             "openshift_use_master_system_container",
             "openshift_use_node_system_container",
             "openshift_use_openvswitch_system_container",
+            "openshift_docker_use_system_container",
         ],
         Base("system containers or Atomic Host", &[]),
     ),
@@ -82,25 +83,11 @@ pub(super) const OTHERS: &[(&[&str], Support)] = &[
     ),
     (&["openshift_master_ca_certificate"], Base("a CA of your own", &[])),
     (&["openshift_encryption_config"], Base("an encryption configuration of your own", &[])),
-    (
-        &["container_runtime_docker_storage_*", "container_runtime_extra_storage"],
-        Base("setting up the runtime's storage", &[]),
-    ),
+    (&["container_runtime_extra_storage"], Base("setting up more volumes than Docker's", &[])),
     (&["glusterfs_*", "openshift_storage_glusterfs_*"], AddOn("GlusterFS")),
-    (
-        &["oreg_auth_*", "openshift_additional_registry_credentials"],
-        AddOn("logging in to registries"),
-    ),
-    (
-        &[
-            "enable_excluders",
-            "enable_docker_excluder",
-            "enable_openshift_excluder",
-            "openshift_enable_excluders",
-        ],
-        AddOn("the excluders"),
-    ),
-    (&["openshift_clock_enabled"], AddOn("setting up chrony")),
+    (&["oreg_auth_credentials_replace"], WithoutEffect("logins always follow the inventory")),
+    (&["rhsub_server"], Base("registering hosts with Satellite", &[])),
+    (&["openshift_crio_enable_docker_gc"], AddOn("collecting Docker's garbage beside CRI-O")),
     (&["openshift_metrics_*", "openshift_hosted_metrics_*"], AddOn("metrics")),
     (&["openshift_logging_*", "openshift_hosted_logging_*"], AddOn("logging")),
     (
@@ -114,7 +101,7 @@ pub(super) const OTHERS: &[(&[&str], Support)] = &[
         AddOn("monitoring"),
     ),
     (&["openshift_enable_service_catalog"], AddOn("the preview of the service catalog in 3.6")),
-(&["openshift_enable_olm"], AddOn("the operator lifecycle manager")),
+    (&["openshift_enable_olm"], AddOn("the operator lifecycle manager")),
     (&["osm_use_cockpit", "osm_cockpit_*", "openshift_cockpit_*"], AddOn("Cockpit")),
     (&["openshift_project_request_template_*"], AddOn("creating the template for new projects")),
     (

@@ -108,9 +108,12 @@ impl<'a> Vars<'a> {
     }
 
     /// Whether the product and the release have it.
-pub(crate) fn applies<T>(&self, variable: &Variable<T>) -> bool { variable.about.applies(self.product, self.release) }
+    pub(crate) fn applies<T>(&self, variable: &Variable<T>) -> bool {
+        variable.about.applies(self.product, self.release)
+    }
 
-fn raw<T>(&self, variable: &Variable<T>) -> Option<&'a Var> { if !self.applies(variable) {
+    fn raw<T>(&self, variable: &Variable<T>) -> Option<&'a Var> {
+        if !self.applies(variable) {
             return None;
         }
         let set =

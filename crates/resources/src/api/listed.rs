@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::{Object, items};
 use crate::{
-    Action, Actor, Artifact, Change, Condition, Error, Name, Probe, Progress, Resource, Result, Rewritten,
-    wait::poll,
+    Action, Actor, Artifact, Change, Condition, Error, Name, Probe, Progress, Resource, Result,
+    Rewritten, wait::poll,
 };
 
 /// Items of ours in a list that others keep too, in an object that the cluster makes.
@@ -37,7 +37,9 @@ impl Listed {
     async fn add(&self, actor: &Actor) -> Result<Progress> {
         let live = self.observe(actor.probe()).await?;
         let (missing, progress) = (self.missing(&live), self.progress(&live));
-        let Some(Value::Object(mut live)) = live.filter(|_| !missing.is_empty()) else { return Ok(progress) };
+        let Some(Value::Object(mut live)) = live.filter(|_| !missing.is_empty()) else {
+            return Ok(progress);
+        };
         let all = [live.get(self.list).map(items).unwrap_or_default(), &missing].concat();
         live.insert(self.list.to_owned(), all.into());
         match actor.api()?.send(Method::PUT, &self.object.path(), &live.into()).await {
@@ -71,7 +73,8 @@ impl Resource for Listed {
     }
 
     fn diff(&self, live: &Option<Value>, _: &Rewritten) -> Result<Option<Change>> {
-        let added: String = self.missing(live).iter().map(|item| format!("+{}: {item}\n", self.list)).collect();
+        let added: String =
+            self.missing(live).iter().map(|item| format!("+{}: {item}\n", self.list)).collect();
         Ok((!added.is_empty()).then(|| Change::new(Action::Update, self.list).with_diff(added)))
     }
 

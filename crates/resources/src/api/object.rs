@@ -74,8 +74,8 @@ impl Object {
         let version = text(&self.desired, "/apiVersion");
         let (group, version) = version.split_once('/').unwrap_or(("", version));
         // This kind is a plural already.
- let kind = self.kind().replace("ContextConstraints", "ContextConstraint");
- let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, &kind));
+        let kind = self.kind().replace("ContextConstraints", "ContextConstraint");
+        let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, &kind));
         DynamicObject::url_path(&resource, self.desired["metadata"]["namespace"].as_str())
     }
 

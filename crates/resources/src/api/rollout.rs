@@ -77,9 +77,10 @@ impl Live<'_> {
         Ok(match self.kind() {
             Kind::DaemonSet => {
                 // A field in `extensions/v1beta1`, and an annotation after it.
- let field = self.0["spec"].get("templateGeneration").map(Value::to_string);
- let generation = field.unwrap_or_else(|| text(&annotation(self.0, GENERATION), "").into());
- let current = format!("pod-template-generation={generation}");
+                let field = self.0["spec"].get("templateGeneration").map(Value::to_string);
+                let generation =
+                    field.unwrap_or_else(|| text(&annotation(self.0, GENERATION), "").into());
+                let current = format!("pod-template-generation={generation}");
                 Some((self.0.clone(), format!("{},{current}", selector(self.0))))
             }
             Kind::Deployment => {

@@ -85,6 +85,10 @@ impl File {
         &self.path
     }
 
+    pub(super) fn content(&self) -> &str {
+        &self.content
+    }
+
     pub(crate) fn write(&self) -> Script {
         let script = sh!(
             "write_file {} {} {} {}",

@@ -32,6 +32,10 @@ impl Package {
         &self.name
     }
 
+    pub fn version(&self) -> Option<&str> {
+        self.version.as_deref()
+    }
+
     pub fn accepts(&self, installed: &str) -> bool {
         let Some(version) = &self.version else { return true };
         installed
@@ -84,13 +88,27 @@ impl Query for InstalledVersions<'_> {
     }
 }
 
+pub(super) const FUNCTIONS: &str = include_str!("packages.bash");
+
 /// All that a host needs, installed in one transaction. Nothing is upgraded or downgraded.
-pub struct Packages(pub Vec<Package>);
+pub struct Packages {
+    pub(super) wanted: Vec<Package>,
+    excluder: String,
+}
 
 impl Packages {
+    pub fn new(wanted: Vec<Package>) -> Self {
+        Self { wanted, excluder: String::new() }
+    }
+
+    /// The path of a program that may be hiding them from yum.
+    pub fn despite(self, excluder: String) -> Self {
+        Self { excluder, ..self }
+    }
+
     fn missing(&self, installed: &HashMap<String, String>) -> Result<Vec<String>> {
         let mut missing = Vec::new();
-        for package in &self.0 {
+        for package in &self.wanted {
             match installed.get(&package.name) {
                 None => missing.push(package.pattern()),
                 Some(version) if package.accepts(version) => {}
@@ -115,7 +133,7 @@ impl Resource for Packages {
     }
 
     async fn observe(&self, probe: &Probe) -> Result<Self::State> {
-        probe.ask(InstalledVersions(&self.0)).await
+        probe.ask(InstalledVersions(&self.wanted)).await
     }
 
     fn diff(&self, installed: &Self::State, _: &Rewritten) -> Result<Option<Change>> {
@@ -126,11 +144,9 @@ impl Resource for Packages {
     async fn apply(&self, installed: &Self::State, actor: &Actor) -> Result<()> {
         let missing = self.missing(installed)?;
         actor.waiting(&format!("{} packages to install", missing.len()));
-        // Its own session keeps a hang-up of the connection's terminal from the transaction.
-        let script =
-            sh!(r#"setsid "$(command -v yum || command -v dnf)" -y install {}"#, Words(&missing));
+        let script = sh!("install_all {} {}", self.excluder, Words(&missing)).using(FUNCTIONS);
         let output = actor.run(script.limit(Duration::from_secs(3600))).await?;
-        // yum succeeds when only some of the names exist.
+        // Before RHEL 7.3, yum succeeds when only some of the names exist.
         match self.missing(&self.observe(actor.probe()).await?)?.as_slice() {
             [] => Ok(()),
             left => Err(Error::Verdict {

@@ -43,7 +43,8 @@ pub(super) fn flavour(
         &[("username", USER), ("password", &password)],
     )];
     objects.extend(ingress(install, app, registry));
-    Ok(Flavour { environment: Vec::new(),
+    Ok(Flavour {
+        environment: Vec::new(),
         files: vec![
             ("pull.yml", yaml::write(&pull)?),
             ("push.yml", yaml::write(&push)?),

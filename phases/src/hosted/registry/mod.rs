@@ -31,7 +31,7 @@ struct Flavour {
     files: Vec<(&'static str, String)>,
     /// The pod's spec, but for its account, volumes and environment.
     spec: Value,
- environment: Vec<Value>,
+    environment: Vec<Value>,
     ports: Vec<(&'static str, u16, u16)>,
     objects: Vec<Object>,
 }
@@ -57,10 +57,11 @@ fn step(install: &Install, registry: &Registry, storage: &Storage) -> Result<Ste
         pods,
     };
     let settings = settings(install, registry, storage);
-    let Flavour { files, mut spec, mut environment, ports, objects } = match cluster.config.release.product {
-        Product::OpenShift => openshift::flavour(install, &app, registry, settings)?,
-        Product::Kubernetes => distribution::flavour(install, &app, registry, settings)?,
-    };
+    let Flavour { files, mut spec, mut environment, ports, objects } =
+        match cluster.config.release.product {
+            Product::OpenShift => openshift::flavour(install, &app, registry, settings)?,
+            Product::Kubernetes => distribution::flavour(install, &app, registry, settings)?,
+        };
     spec["serviceAccountName"] = ACCOUNT.into();
     environment.extend(app::proxy_variables(cluster));
     environment.retain(|ours| !registry.environment.0.keys().any(|name| ours["name"] == **name));

@@ -5,10 +5,10 @@ use resources::{Result, yaml};
 use serde_json::{Value, json};
 
 use super::{ACCOUNT, CONFIG, Flavour, NAMESPACE};
-use crate::{rights::{self, Rights}, 
+use crate::{
     Install,
     app::{self, App},
-    objects,
+    rights::{self, Rights},
     trust::Ca,
 };
 
@@ -45,7 +45,7 @@ pub(super) fn flavour(
             "compatibility": { "acceptschema2": registry.takes_schema_2 },
         });
     }
-let scheme = if registry.insecure { "HTTP" } else { "HTTPS" };
+    let scheme = if registry.insecure { "HTTP" } else { "HTTPS" };
     let mut container = app::server("registry", scheme, Registry::PORT, "/healthz");
     container["command"] = json!(["/usr/bin/dockerregistry", format!("{CONFIG}/config.yml")]);
 
@@ -63,7 +63,8 @@ let scheme = if registry.insecure { "HTTP" } else { "HTTPS" };
     objects.extend((!registry.insecure).then(|| app.route(&registry.host, tls, certificate)));
     Ok(Flavour {
         files: vec![("config.yml", yaml::write(&settings)?)],
-        spec: json!({ "containers": [container] }), environment,
+        spec: json!({ "containers": [container] }),
+        environment,
         ports: vec![("5000-tcp", Registry::PORT, Registry::PORT)],
         objects,
     })

@@ -7,10 +7,11 @@ use resources::api::{Listed, Object};
 use serde_json::{Value, json};
 
 use super::DefaultCertificate;
-use crate::{rights::{READ, rule, rule_for}, 
+use crate::{
     Install,
     app::{App, Draft, secret_variable, variable},
     objects,
+    rights::{READ, rule, rule_for},
 };
 
 const SECURITY: &str = "security.openshift.io";
@@ -22,10 +23,16 @@ const METRICS: &str = "/etc/pki/tls/metrics";
 pub(super) fn rules(release: &Release) -> Value {
     let projects = rule("", "namespaces", READ);
     if release.components.grants_constraints {
-        return json!([rule_for(SECURITY, "securitycontextconstraints", CONSTRAINT, "use"), projects]);
+        return json!([
+            rule_for(SECURITY, "securitycontextconstraints", CONSTRAINT, "use"),
+            projects
+        ]);
     }
     // It asks who may read its metrics, which `system:router` does not yet allow.
-    let reviews = [("authentication.k8s.io", "tokenreviews"), ("authorization.k8s.io", "subjectaccessreviews")];
+    let reviews = [
+        ("authentication.k8s.io", "tokenreviews"),
+        ("authorization.k8s.io", "subjectaccessreviews"),
+    ];
     reviews.map(|(group, kind)| rule(group, kind, "create")).into_iter().chain([projects]).collect()
 }
 
@@ -38,7 +45,8 @@ pub(super) fn host_network(cluster: &Cluster) -> Option<Listed> {
         "metadata": { "name": CONSTRAINT },
         "users": cluster.config.hosted.routers.iter().map(user).collect::<BTreeSet<_>>(),
     });
-    (!cluster.config.release.components.grants_constraints).then(|| Listed::new(constraint, "users"))
+    (!cluster.config.release.components.grants_constraints)
+        .then(|| Listed::new(constraint, "users"))
 }
 
 pub(super) fn describe(
@@ -70,7 +78,9 @@ pub(super) fn describe(
     let ports = ["ROUTER_SERVICE_HTTP_PORT", "ROUTER_SERVICE_HTTPS_PORT"].iter().zip(&router.ports);
     environment.extend(ports.map(|(name, port)| variable(name, port)));
     let mut container = super::container(router, "/healthz");
-    if install.cluster.config.release.components.router_has_readiness { container["readinessProbe"]["httpGet"]["path"] = "/healthz/ready".into(); }
+    if install.cluster.config.release.components.router_has_readiness {
+        container["readinessProbe"]["httpGet"]["path"] = "/healthz/ready".into();
+    }
     container["env"] = environment.into();
     let spec = json!({ "serviceAccountName": router.account, "hostNetwork": true, "containers": [container] });
 

@@ -11,11 +11,12 @@ use resources::{Result, api::Object};
 use serde_json::{Value, json};
 
 use super::{PHASE, PROJECTS};
-use crate::{rights::{self, Rights}, 
+use crate::{
     Install,
     app::{self, App, Kind},
     component::{Component, with_pods},
     network, objects,
+    rights::{self, Rights},
     trust::{Ca, Served, bundle},
 };
 
@@ -38,7 +39,8 @@ pub(super) fn step(install: &Install) -> Result<Step> {
     let mut step = Step::on_cluster(ROUTER.step)
         .needs_all(PROJECTS)
         .warns_unless(ROUTER.no_leftovers(install, kind, wanted))
-        .with_all(access(install)).with_all(haproxy::host_network(install.cluster));
+        .with_all(access(install))
+        .with_all(haproxy::host_network(install.cluster));
     // `default` is global from the start.
     for namespace in routers
         .iter()
@@ -84,7 +86,7 @@ fn access(install: &Install) -> Vec<Object> {
         Product::Kubernetes => (traefik::rules(), &[ROLE][..]),
     };
     let rights = Rights::of(install.cluster);
-let mut all: Vec<_> = namespaces.iter().map(|name| objects::project(name, "")).collect();
+    let mut all: Vec<_> = namespaces.iter().map(|name| objects::project(name, "")).collect();
     all.push(rights.cluster_role(ROLE, rules));
     for (namespace, name) in accounts {
         all.push(objects::service_account(namespace, name));

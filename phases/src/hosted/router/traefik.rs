@@ -5,10 +5,11 @@ use resources::{Result, api::Object, yaml};
 use serde_json::{Value, json};
 
 use super::DefaultCertificate;
-use crate::{rights::{READ, rule}, 
+use crate::{
     Install,
     app::{App, Draft},
     objects,
+    rights::{READ, rule},
 };
 
 const FILES: &str = "/etc/router";

@@ -7,7 +7,10 @@ use resources::api::Object;
 use serde_json::{Value, json};
 
 use super::NAMESPACE;
-use crate::{rights::{self, Rights}, objects};
+use crate::{
+    objects,
+    rights::{self, Rights},
+};
 
 const NAME: &str = "coredns";
 

@@ -17,8 +17,9 @@ use resources::{
 use serde_json::Value;
 
 use super::{Component, InstalledNetworks, Layout, Plane, Services, common::root_kubeconfig};
-use crate::{rights::{self, Rights}, 
-    Install, Stored, objects,
+use crate::{
+    Install, Stored,
+    rights::{self, Rights},
     trust::{Anchor, Identity, Root, Secret},
 };
 
@@ -42,6 +43,7 @@ pub(super) const LAYOUT: Layout = Layout {
     kubelet_certificates: "/var/lib/kubelet/pki",
     signing_requests: "/apis/certificates.k8s.io/v1/certificatesigningrequests",
     bootstrapper: "system:bootstrappers:install",
+    logins: "/var/lib/kubelet",
     keys: PKI,
     named_certificates: "/etc/kubernetes/pki/named",
     etcd_ca: "/etc/kubernetes/pki/etcd/ca.crt",

@@ -5,9 +5,10 @@ use resources::{Result, api::Object, yaml};
 use serde_json::json;
 
 use super::NAMESPACE;
-use crate::{rights::{self, Rights}, 
+use crate::{
     objects,
     pod::{self, Access, HostPaths},
+    rights::{self, Rights},
 };
 
 pub(super) const NAME: &str = "kube-proxy";

@@ -15,15 +15,17 @@ mod units;
 
 use cluster::{Cluster, Finding, Host, Repository};
 use engine::Step;
+use host::sh;
 use jiff::Timestamp;
 use resources::{
     Result,
-    system::{Package, Port, Process, Runtime},
+    system::{Command, Package, Port, Process, Runtime},
 };
 
 use super::{Component, InstalledNetworks, InstalledSdn, Layout, Plane, Services};
 use crate::{
     Install, Stored,
+    prerequisites::old_crio,
     trust::{Anchor, Identity, Root, Secret},
 };
 
@@ -47,6 +49,7 @@ pub(super) const PODS: Layout = Layout {
     kubelet_certificates: "/etc/origin/node/certificates",
     signing_requests: "/apis/certificates.k8s.io/v1beta1/certificatesigningrequests",
     bootstrapper: "system:serviceaccount:openshift-infra:node-bootstrapper",
+    logins: "/var/lib/origin/.docker",
     keys: MASTER,
     named_certificates: "/etc/origin/master/named_certificates",
     etcd_ca: "/etc/etcd/ca.crt",
@@ -89,6 +92,10 @@ impl Plane for OpenShift {
         installed::sdn(stored.get(master, MASTER_CONFIG)?)
     }
 
+    fn installed_runtime(&self, kubelet_config: &[u8]) -> Option<Runtime> {
+        runtime::installed(kubelet_config)
+    }
+
     fn kubelet_kubeconfig(&self, host: &Host) -> String {
         match self {
             Self::Units => units::node::kubeconfig(host),
@@ -101,7 +108,7 @@ impl Plane for OpenShift {
     }
 
     fn other_install(&self, cluster: &Cluster, host: &Host, stored: &Stored) -> Option<Finding> {
-        installed::other(cluster, host, stored).or_else(|| runtime::changed(cluster, host, stored))
+        installed::other(cluster, host, stored)
     }
 
     fn repositories(&self, cluster: &Cluster, host: &Host) -> Vec<Repository> {
@@ -112,12 +119,22 @@ impl Plane for OpenShift {
         software::packages(cluster, host)
     }
 
+    /// On a host without this file, the master's package makes a cluster of its own, with a CA.
+    fn before_packages(&self, host: &Host) -> Option<Command> {
+        let has_package =
+            *self == Self::Units && host.roles.master && host.config.containers.is_none();
+        let (exists, create) = (
+            sh!("test -e {}", MASTER_CONFIG),
+            sh!("install -D -m 600 /dev/null {}", MASTER_CONFIG),
+        );
+        has_package.then(|| Command::new("no cluster of the package's own", exists, create))
+    }
+
     fn ports(&self, host: &Host) -> Vec<Port> {
-        if host.roles.master {
-            vec![Port::tcp(CONTROLLERS_PORT), Port::tcp(DNS_PORT), Port::udp(DNS_PORT)]
-        } else {
-            Vec::new()
-        }
+        let own = [Port::tcp(CONTROLLERS_PORT), Port::tcp(DNS_PORT), Port::udp(DNS_PORT)];
+        let streams =
+            (host.roles.node && host.config.runtime.crio).then(|| Port::tcp(old_crio::STREAM_PORT));
+        own.into_iter().filter(|_| host.roles.master).chain(streams).collect()
     }
 
     fn resolver(&self, cluster: &Cluster, host: &Host, step: Step) -> Option<Step> {

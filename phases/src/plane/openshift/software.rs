@@ -1,29 +1,33 @@
 //! The packages, and their makers' repositories.
 
-use cluster::{Cluster, Deployment, Distribution, Host, PodNetwork, Repository};
+use cluster::{Cluster, Distribution, Host, PodNetwork, Repository};
 use resources::system::Package;
 
 use super::runtime;
 use crate::plane::{self, common::signed_repository};
 
 pub(super) fn repositories(cluster: &Cluster, host: &Host) -> Vec<Repository> {
-    let (major, minor) = cluster.config.release.minor;
-    let repository = signed_repository(
-        "okd",
-        &format!(
-            "https://vault.centos.org/7.9.2009/paas/$basearch/openshift-origin{major}{minor}/"
-        ),
-        "https://www.centos.org/keys/RPM-GPG-KEY-CentOS-SIG-PaaS",
-    );
+    let Host { roles, config, .. } = host;
     // Fedora carries the packages itself.
     let is_el = Distribution::of(&host.survey.facts.os) == Some(Distribution::EnterpriseLinux);
-    Vec::from_iter(
-        (host.config.packages.default_repositories
-            && is_el
-            && host.roles.node
-            && cluster.config.release.deployment == Deployment::Origin)
-            .then_some(repository),
-    )
+    let is_wanted = config.packages.default_repositories && is_el && (roles.node || roles.master);
+    let Some(folder) = cluster.config.release.centos_folder().filter(|_| is_wanted) else {
+        return Vec::new();
+    };
+    let released = signed_repository(
+        "okd",
+        &format!("https://vault.centos.org/7.9.2009/paas/{folder}/"),
+        "https://www.centos.org/keys/RPM-GPG-KEY-CentOS-SIG-PaaS",
+    );
+    let testing = config.packages.testing.then(|| {
+        let url = format!("https://buildlogs.centos.org/centos/7/paas/{folder}/");
+        let options = [("name", "okd-testing"), ("baseurl", &url), ("gpgcheck", "0")];
+        Repository {
+            id: "okd-testing".into(),
+            options: options.map(|(key, value)| (key.to_owned(), value.to_owned())).into(),
+        }
+    });
+    [released].into_iter().chain(testing).collect()
 }
 
 pub(super) fn packages(cluster: &Cluster, host: &Host) -> Vec<Package> {

@@ -45,7 +45,7 @@ impl<T> Wanted<T> {
 pub struct Catalog {
     pub pods: Pods,
     /// Those that the release has, each on or off.
- pub feature_gates: Vec<(&'static str, bool)>,
+    pub feature_gates: Vec<(&'static str, bool)>,
 }
 
 #[derive(Clone, Debug)]
@@ -62,7 +62,7 @@ pub struct AnsibleBroker {
     pub settings: Settings,
     /// The user and password for its registry of bundles.
     pub login: Option<(String, String)>,
- pub etcd: Option<BrokerEtcd>,
+    pub etcd: Option<BrokerEtcd>,
 }
 
 /// Where an older Ansible broker keeps its state.
@@ -74,15 +74,29 @@ pub struct BrokerEtcd {
 
 impl BrokerEtcd {
     fn read(context: Context) -> Self {
-        const CLAIM: Claimant = Claimant { what: "the Ansible broker", namespace: AnsibleBroker::NAMESPACE, kind: &BROKER_STORAGE_KIND, name: (&BROKER_VOLUME_NAME, "etcd"), size: (&BROKER_VOLUME_SIZE, "1Gi"), modes: (&BROKER_ACCESS_MODES, "ReadWriteOnce"), labels: &BROKER_VOLUME_LABELS, nfs_host: &BROKER_NFS_HOST, nfs_directory: &BROKER_NFS_DIRECTORY, nfs_options: &BROKER_NFS_OPTIONS };
+        const CLAIM: Claimant = Claimant {
+            what: "the Ansible broker",
+            namespace: AnsibleBroker::NAMESPACE,
+            kind: &BROKER_STORAGE_KIND,
+            name: (&BROKER_VOLUME_NAME, "etcd"),
+            size: (&BROKER_VOLUME_SIZE, "1Gi"),
+            modes: (&BROKER_ACCESS_MODES, "ReadWriteOnce"),
+            labels: &BROKER_VOLUME_LABELS,
+            nfs_host: &BROKER_NFS_HOST,
+            nfs_directory: &BROKER_NFS_DIRECTORY,
+            nfs_options: &BROKER_NFS_OPTIONS,
+        };
         let claim = match context.vars.get(CLAIM.kind) {
-            Some(kind @ (StorageKind::Nfs | StorageKind::Dynamic | StorageKind::Claim)) => Claim::read(context, &CLAIM, kind, kind != StorageKind::Claim),
+            Some(kind @ (StorageKind::Nfs | StorageKind::Dynamic | StorageKind::Claim)) => {
+                Claim::read(context, &CLAIM, kind, kind != StorageKind::Claim)
+            }
             Some(_) => {
                 context.vars.reject(CLAIM.kind, "must be one of: nfs, dynamic, claim");
                 None
             }
             None => {
-                let message = "the Ansible broker forgets what it provisioned when its pod is replaced";
+                let message =
+                    "the Ansible broker forgets what it provisioned when its pod is replaced";
                 let help = format!("set {BROKER_STORAGE_KIND} to give it a volume");
                 context.vars.findings.push(Finding::note("storage", message).help(help));
                 None
@@ -100,7 +114,15 @@ impl Catalog {
                 replicas: context.masters(),
                 placement: context.place("the service catalog", None, Usually::EveryMaster),
             },
-            feature_gates: [("OriginatingIdentity", &CATALOG), ("AsyncBindingOperations", &CATALOG_ASYNC), ("NamespacedServiceBroker", &CATALOG_NAMESPACED)].into_iter().filter(|(_, switch)| context.vars.applies(switch)).map(|(gate, switch)| (gate, context.has(switch))).collect(),
+            feature_gates: [
+                ("OriginatingIdentity", &CATALOG),
+                ("AsyncBindingOperations", &CATALOG_ASYNC),
+                ("NamespacedServiceBroker", &CATALOG_NAMESPACED),
+            ]
+            .into_iter()
+            .filter(|(_, switch)| context.vars.applies(switch))
+            .map(|(gate, switch)| (gate, context.has(switch)))
+            .collect(),
         })
     }
 }
@@ -108,14 +130,23 @@ impl Catalog {
 impl TemplateBroker {
     pub(super) fn read(context: Context, catalog: &Wanted<Catalog>) -> Wanted<Self> {
         let (release, software) = (context.release, context.software);
- let whole = || software.image_beside(release.deployment.whole_image());
- let format = context.word(&TEMPLATE_BROKER_IMAGE).or((!release.components.template_broker_is_apart).then(whole));
- let usually = if release.components.template_broker_on_masters { Usually::EveryMaster } else { Usually::EveryInfra };
- Wanted::read(context, [&TEMPLATE_BROKER, &TEMPLATE_BROKER_REMOVE], catalog, || Self { pods: Pods { image: software.image_by(format.as_deref(), "template-service-broker"),
+        let whole = || software.image_beside(release.deployment.whole_image());
+        let format = context
+            .word(&TEMPLATE_BROKER_IMAGE)
+            .or((!release.components.template_broker_is_apart).then(whole));
+        let usually = if release.components.template_broker_on_masters {
+            Usually::EveryMaster
+        } else {
+            Usually::EveryInfra
+        };
+        Wanted::read(context, [&TEMPLATE_BROKER, &TEMPLATE_BROKER_REMOVE], catalog, || Self {
+            pods: Pods {
+                image: software.image_by(format.as_deref(), "template-service-broker"),
                 replicas: context.masters(),
                 placement: context.place(
                     "the template broker",
-                    context.selector(&TEMPLATE_BROKER_SELECTOR), usually,
+                    context.selector(&TEMPLATE_BROKER_SELECTOR),
+                    usually,
                 ),
             },
             namespaces: list(context, &TEMPLATE_NAMESPACES, &["openshift"]),
@@ -124,7 +155,7 @@ impl TemplateBroker {
 }
 
 impl AnsibleBroker {
- pub const NAMESPACE: &str = "openshift-ansible-service-broker";
+    pub const NAMESPACE: &str = "openshift-ansible-service-broker";
     /// The Secret that holds [`AnsibleBroker::login`].
     pub const LOGIN: &str = "asb-registry-auth";
 
@@ -165,8 +196,12 @@ impl AnsibleBroker {
                     Usually::Anywhere,
                 ),
             };
-            let etcd = context.release.components.ansible_broker_has_etcd.then(|| BrokerEtcd::read(context));
-Self { pods, sandbox_role, settings: settings.into(), login, etcd }
+            let etcd = context
+                .release
+                .components
+                .ansible_broker_has_etcd
+                .then(|| BrokerEtcd::read(context));
+            Self { pods, sandbox_role, settings: settings.into(), login, etcd }
         })
     }
 }

@@ -19,7 +19,7 @@ impl FromVar for AccessModes {
 
 #[derive(Clone, Debug)]
 pub struct Claim {
- pub namespace: &'static str,
+    pub namespace: &'static str,
     pub name: String,
     /// False if it exists already.
     pub creates: bool,
@@ -53,7 +53,6 @@ pub struct Export {
     pub clients: String,
 }
 
-
 /// A component that needs a volume, and its variables, some with their defaults.
 pub(super) struct Claimant {
     pub(super) what: &'static str,
@@ -70,21 +69,34 @@ pub(super) struct Claimant {
 
 impl Claim {
     /// Unless it `is_ours`, it and its volume exist already.
-    pub(super) fn read(context: Context, of: &Claimant, kind: StorageKind, is_ours: bool) -> Option<Self> {
+    pub(super) fn read(
+        context: Context,
+        of: &Claimant,
+        kind: StorageKind,
+        is_ours: bool,
+    ) -> Option<Self> {
         let vars = context.vars;
         let stem = vars.get(of.name.0).map_or_else(|| of.name.1.into(), |name| name.0);
         let export = (kind == StorageKind::Nfs).then(|| of.export(vars, &stem));
         let source = match (kind, &export) {
             _ if !is_ours => None,
-            (_, Some(export)) => Some(VolumeSource::Nfs { server: of.nfs_server(context)?, path: export.path.clone() }),
+            (_, Some(export)) => Some(VolumeSource::Nfs {
+                server: of.nfs_server(context)?,
+                path: export.path.clone(),
+            }),
             (StorageKind::Hostpath, _) => Some(VolumeSource::HostPath(
                 vars.get(&HOST_PATH).map_or_else(|| "/var/lib/openshift_volumes".into(), |it| it.0),
             )),
             _ => None,
         };
         let size = context.word(of.size.0).unwrap_or_else(|| of.size.1.into());
-        let unit = ["Ki", "Mi", "Gi", "Ti", "k", "M", "G", "T"].iter().find_map(|unit| size.strip_suffix(unit));
-        if !unit.and_then(|number| number.parse::<f64>().ok()).is_some_and(|it| it.is_normal() && it > 0.0) {
+        let unit = ["Ki", "Mi", "Gi", "Ti", "k", "M", "G", "T"]
+            .iter()
+            .find_map(|unit| size.strip_suffix(unit));
+        if !unit
+            .and_then(|number| number.parse::<f64>().ok())
+            .is_some_and(|it| it.is_normal() && it > 0.0)
+        {
             vars.reject(of.size.0, "must be a size such as 10Gi");
         }
         let mode = if kind == StorageKind::Hostpath { "ReadWriteOnce" } else { of.modes.1 };
@@ -109,7 +121,8 @@ impl Claim {
 
 impl Claimant {
     fn nfs_server(&self, context: Context) -> Option<String> {
-        let ours = context.hosts.iter().find(|host| host.roles.nfs).map(|host| host.name().to_string());
+        let ours =
+            context.hosts.iter().find(|host| host.roles.nfs).map(|host| host.name().to_string());
         let server = context.vars.get(self.nfs_host).map(|name| name.0).or(ours);
         if server.is_none() {
             let message = format!("{} is to use NFS, and there is no server", self.what);
@@ -120,16 +133,23 @@ impl Claimant {
     }
 
     fn export(&self, vars: Vars, stem: &str) -> Export {
-        let clients = vars.get(self.nfs_options).filter(|it| !it.is_empty()).unwrap_or_else(|| "*(rw,root_squash)".into());
+        let clients = vars
+            .get(self.nfs_options)
+            .filter(|it| !it.is_empty())
+            .unwrap_or_else(|| "*(rw,root_squash)".into());
         // `host (rw)` would export to everyone, and to the host with other options.
         let is_client = |word: &str| {
-            let (client, options) = word.strip_suffix(')').and_then(|it| it.split_once('(')).unwrap_or((word, ""));
+            let (client, options) =
+                word.strip_suffix(')').and_then(|it| it.split_once('(')).unwrap_or((word, ""));
             let plain = |text: &str| !text.contains(['(', ')', '"', '\\', '#']);
             !client.is_empty() && plain(client) && plain(options)
         };
         if !clients.split_whitespace().all(is_client) {
             let form = "clients as in /etc/exports, such as *(rw,root_squash)";
-            vars.reject(self.nfs_options, format!("must be {form}, with no space before a bracket"));
+            vars.reject(
+                self.nfs_options,
+                format!("must be {form}, with no space before a bracket"),
+            );
         }
         let folder = vars.get(self.nfs_directory).map_or_else(|| "/exports".into(), |it| it.0);
         Export { path: format!("{folder}/{stem}"), clients }

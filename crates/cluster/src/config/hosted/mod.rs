@@ -13,6 +13,7 @@ mod storage;
 use std::collections::BTreeMap;
 
 pub use catalog::{AnsibleBroker, BrokerEtcd, Catalog, TemplateBroker, Wanted};
+pub use claim::{AccessModes, Claim, Export, Volume, VolumeSource};
 pub use consoles::{ClusterConsole, Consoles, WebConsole};
 pub use edit::Edit;
 pub use examples::{Example, Examples};
@@ -20,7 +21,6 @@ use inventory::Value;
 pub use placement::{Place, Placement, Selector};
 pub use registry::{Registry, Termination};
 pub use router::Router;
-pub use claim::{AccessModes, Claim, Export, Volume, VolumeSource};
 pub use storage::{Storage, StorageKind};
 
 use super::{Api, HostConfig, NamedCertificate, Network, Software};
@@ -54,7 +54,7 @@ pub struct Pods {
 #[derive(Clone, Copy)]
 pub(super) struct Context<'a> {
     pub(super) vars: Vars<'a>,
- pub(super) release: &'static Release,
+    pub(super) release: &'static Release,
     pub(super) hosts: &'a [HostConfig],
     pub(super) software: &'a Software,
     pub(super) api: &'a Api,

@@ -39,9 +39,14 @@ impl Selector {
             .map(|pairs| Self(pairs.into_iter().collect()))
     }
 
-    pub(crate) fn of_infra(release: &Release) -> Self { let (key, value) = release.components.infra_label; Self([(key.into(), value.into())].into()) }
+    pub(crate) fn of_infra(release: &Release) -> Self {
+        let (key, value) = release.components.infra_label;
+        Self([(key.into(), value.into())].into())
+    }
 
- fn of_masters() -> Self { Self([("node-role.kubernetes.io/master".into(), "true".into())].into()) }
+    fn of_masters() -> Self {
+        Self([("node-role.kubernetes.io/master".into(), "true".into())].into())
+    }
 
     /// What the kubelet labels its node with is not in the inventory, and is taken to match.
     fn matches(&self, host: &HostConfig, hosts: &[HostConfig]) -> bool {
@@ -100,8 +105,9 @@ pub(super) enum Usually {
     Masters,
     /// A DaemonSet's pods, which a cordon does not keep out.
     EveryMaster,
- /// The same on infra nodes, else on the masters.
- EveryInfra, }
+    /// The same on infra nodes, else on the masters.
+    EveryInfra,
+}
 
 /// A selector that the inventory gives, and its line.
 pub(super) type Given<'a> = Option<(Selector, Option<&'a Location>)>;
@@ -115,9 +121,10 @@ impl<'a> Context<'a> {
     pub(super) fn place(self, what: &str, given: Given<'a>, usually: Usually) -> Placement {
         let is_vital = matches!(usually, Usually::Edge | Usually::Infra);
         let is_infra = is_vital || matches!(usually, Usually::Anywhere | Usually::EveryInfra);
- let is_daemon = matches!(usually, Usually::EveryMaster | Usually::EveryInfra);
+        let is_daemon = matches!(usually, Usually::EveryMaster | Usually::EveryInfra);
         let given = given.or_else(|| self.selector(&INFRA_SELECTOR).filter(|_| is_infra));
-        let usual = if is_infra { Selector::of_infra(self.release) } else { Selector::of_masters() };
+        let usual =
+            if is_infra { Selector::of_infra(self.release) } else { Selector::of_masters() };
         let (selector, location) = given.clone().unwrap_or((usual, None));
         let nodes = |fits: &dyn Fn(&HostConfig) -> bool| -> Vec<_> {
             let takes_pods = |host: &&HostConfig| {
@@ -148,7 +155,11 @@ impl<'a> Context<'a> {
             _ => (masters, "the masters"),
         };
         if given.is_none() && !helped.nodes.is_empty() && !(is_vital && cordoned.is_some()) {
-            if is_infra || self.release.units().is_none_or(|units| units.has_role_labels) { let message = format!("no schedulable node has {selector}, so {what} runs on {place}"); self.vars.findings.push(Finding::note(CHECK, message)); }
+            if is_infra || self.release.units().is_none_or(|units| units.has_role_labels) {
+                let message =
+                    format!("no schedulable node has {selector}, so {what} runs on {place}");
+                self.vars.findings.push(Finding::note(CHECK, message));
+            }
             return helped;
         }
         let (why, help) = match cordoned {
@@ -161,7 +172,14 @@ impl<'a> Context<'a> {
             ),
             None => (
                 format!("no node has {selector}"),
-                match self.release.units() { Some(_) => format!("add the label to a node's {NODE_LABELS}, or change the selector"), None => format!("add the label to a group in {NODE_GROUPS}, or change the selector") },
+                match self.release.units() {
+                    Some(_) => {
+                        format!("add the label to a node's {NODE_LABELS}, or change the selector")
+                    }
+                    None => {
+                        format!("add the label to a group in {NODE_GROUPS}, or change the selector")
+                    }
+                },
             ),
         };
         let location = location.or(cordoned.map(|host| &host.location));

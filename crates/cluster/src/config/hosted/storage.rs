@@ -31,7 +31,18 @@ pub enum Storage {
     S3(Value),
 }
 
-const CLAIM: Claimant = Claimant { what: "the registry", namespace: "default", kind: &STORAGE_KIND, name: (&VOLUME_NAME, "registry"), size: (&VOLUME_SIZE, "5Gi"), modes: (&ACCESS_MODES, "ReadWriteMany"), labels: &VOLUME_LABELS, nfs_host: &NFS_HOST, nfs_directory: &NFS_DIRECTORY, nfs_options: &NFS_OPTIONS };
+const CLAIM: Claimant = Claimant {
+    what: "the registry",
+    namespace: "default",
+    kind: &STORAGE_KIND,
+    name: (&VOLUME_NAME, "registry"),
+    size: (&VOLUME_SIZE, "5Gi"),
+    modes: (&ACCESS_MODES, "ReadWriteMany"),
+    labels: &VOLUME_LABELS,
+    nfs_host: &NFS_HOST,
+    nfs_directory: &NFS_DIRECTORY,
+    nfs_options: &NFS_OPTIONS,
+};
 
 impl Storage {
     pub(super) fn read(context: Context) -> Option<Self> {
@@ -41,19 +52,21 @@ impl Storage {
             return Some(Self::Ephemeral);
         };
         let is_ours = kind != StorageKind::Claim && vars.get(&CREATE_VOLUME).unwrap_or(true);
- let mut claim = match kind {
-   StorageKind::Object if vars.get(&REGISTRY) == Some(false) => return None,
-   StorageKind::Object => return s3(context),
-   StorageKind::Glusterfs | StorageKind::Openstack | StorageKind::Vsphere if is_ours => return unsupported(context, kind),
-   _ => Claim::read(context, &CLAIM, kind, is_ours)?,
- };
- claim.name = vars.get(&CLAIM_NAME).map_or(claim.name, |name| name.0);
- claim.creates = vars.get(&CREATE_CLAIM).unwrap_or(is_ours);
- claim.class = vars.get(&STORAGE_CLASS).map(|it| it.0).or(claim.class);
- Some(Self::Claimed(Box::new(claim)))
-}
+        let mut claim = match kind {
+            StorageKind::Object if vars.get(&REGISTRY) == Some(false) => return None,
+            StorageKind::Object => return s3(context),
+            StorageKind::Glusterfs | StorageKind::Openstack | StorageKind::Vsphere if is_ours => {
+                return unsupported(context, kind);
+            }
+            _ => Claim::read(context, &CLAIM, kind, is_ours)?,
+        };
+        claim.name = vars.get(&CLAIM_NAME).map_or(claim.name, |name| name.0);
+        claim.creates = vars.get(&CREATE_CLAIM).unwrap_or(is_ours);
+        claim.class = vars.get(&STORAGE_CLASS).map(|it| it.0).or(claim.class);
+        Some(Self::Claimed(Box::new(claim)))
+    }
 
-pub fn claim(&self) -> Option<&Claim> {
+    pub fn claim(&self) -> Option<&Claim> {
         if let Self::Claimed(claim) = self { Some(claim) } else { None }
     }
 }

@@ -1,10 +1,14 @@
 //! Container runtimes, and the rest of a host's system.
 
+use inventory::Value;
+
 use crate::variables::*;
 
 variables! {
-    /// CRI-O in place of containerd, for Kubernetes.
-    USE_CRIO: bool = "openshift_use_crio" | "openshift_use_crio_only";
+    /// CRI-O in place of containerd, or from 3.9 in place of Docker, which then stays for builds.
+    USE_CRIO: bool = "openshift_use_crio";
+    /// CRI-O, and no Docker beside it.
+    CRIO_ONLY: bool = "openshift_use_crio_only";
     /// Settings of containerd or CRI-O, as a mapping in the shape of its TOML file.
     RUNTIME_SETTINGS: Settings = "kubernetes_runtime_settings", only Kubernetes;
     /// More options for Docker's daemon.
@@ -15,4 +19,28 @@ variables! {
     ADDITIONAL_REGISTRIES: List = "openshift_docker_additional_registries", only OpenShift;
     /// Registries that Docker refuses.
     BLOCKED_REGISTRIES: List = "openshift_docker_blocked_registries", only OpenShift;
+    /// Docker's version, such as `1.13.1`. Default: the newest in the repositories.
+    DOCKER_VERSION: Word = "docker_version", only OpenShift;
+    /// Docker's log driver, such as `json-file` or `journald`.
+    DOCKER_LOG_DRIVER: Word = "openshift_docker_log_driver", only OpenShift;
+    /// That driver's options, each as `KEY=VALUE`. Default: for `json-file`, `max-size=50m`.
+    DOCKER_LOG_OPTIONS: List = "openshift_docker_log_options", only OpenShift;
+    /// Whether Docker labels containers on a host with SELinux. Default: true.
+    DOCKER_SELINUX: bool = "openshift_docker_selinux_enabled", only OpenShift;
+    /// Whether Docker verifies the signatures of images. Default: false.
+    DOCKER_SIGNATURES: bool = "openshift_docker_signature_verification", only OpenShift;
+    /// Docker's storage driver: `overlay2`. Default: what the host has set up.
+    DOCKER_STORAGE: Word = "container_runtime_docker_storage_type", only OpenShift;
+    /// An empty disk for that storage.
+    DOCKER_STORAGE_DEVICE: Folder = "container_runtime_docker_storage_setup_device", only OpenShift;
+    /// The user with which nodes log in to the registry of the cluster's images.
+    REGISTRY_USER: Word = "oreg_auth_user";
+    /// That user's password or token.
+    REGISTRY_PASSWORD: String = "oreg_auth_password";
+    /// Logins to other registries: a list of mappings with `host`, `user` and `password`.
+    REGISTRY_LOGINS: Vec<Value> = "openshift_additional_registry_credentials";
+    /// Whether to run chrony on a host that runs no time service. Default: true for OpenShift.
+    CLOCK: bool = "openshift_clock_enabled";
+    /// Whether masters and nodes are given a tuned profile. Default: true.
+    TUNED: bool = "install_tuned_profile", only OpenShift;
 }

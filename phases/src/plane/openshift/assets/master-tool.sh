@@ -6,7 +6,12 @@
 set -euo pipefail
 
 component=${1:?name a component: api, controllers or etcd}
-newest() { docker ps -q "$@" --filter label=io.kubernetes.pod.namespace=kube-system --filter "label=io.kubernetes.container.name=$component" | sed -n 1p; }
+if grep -qs crio.sock /etc/origin/node/node-config.yaml; then
+    runtime=(crictl --runtime-endpoint unix:///run/crio/crio.sock) label=--label= patience=--timeout
+else
+    runtime=(docker) label=--filter=label= patience=--time
+fi
+newest() { "${runtime[@]}" ps -q "$@" "${label}io.kubernetes.pod.namespace=kube-system" "${label}io.kubernetes.container.name=$component" | sed -n 1p; }
 
 case ${0##*/} in
 master-logs) id=$(newest -a) ;;
@@ -18,7 +23,7 @@ if [ -z "$id" ]; then
 fi
 
 case ${0##*/} in
-master-restart) exec docker stop --time 30 "$id" ;;
-master-logs) exec docker logs "${@:3}" "$id" ;;
-master-exec) exec docker exec "$id" "${@:3}" ;;
+master-restart) exec "${runtime[@]}" stop "$patience" 30 "$id" ;;
+master-logs) exec "${runtime[@]}" logs "${@:3}" "$id" ;;
+master-exec) exec "${runtime[@]}" exec "$id" "${@:3}" ;;
 esac

@@ -34,7 +34,8 @@ pub(super) fn files(cluster: &Cluster, host: &Host, step: Step) -> Result<Step> 
                 .map(|path| Provided::new(path, "the inventory's master settings")),
         )
         .with_all(supplied.map(|(path, text)| File::opaque(path.as_str(), &text.0).mode(0o600)))
-        .with_all(login::files(settings)?).with_all(console::script(cluster))
+        .with_all(login::files(settings)?)
+        .with_all(console::script(cluster))
         .with_all(audit_folder(settings).map(|folder| Directory::new(folder, 0o700)))
         .with(File::new(
             SCHEDULER_POLICY,

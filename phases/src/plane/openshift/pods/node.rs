@@ -49,9 +49,6 @@ pub(crate) fn kubelet(install: &Install, host: &Host, step: Step) -> Result<Step
         ("NODE_IP", host.ip.to_string()),
         ("DEBUG_LOGLEVEL", cluster.config.log_level.to_string()),
     ];
-    let flags = runtime::kubelet_flags(cluster, host);
-    let flags: Vec<_> = flags.iter().map(|(flag, value)| format!("--{flag}={value}")).collect();
-    settings.extend((!flags.is_empty()).then(|| ("RUNTIME_FLAGS", flags.join(" "))));
     settings.extend(cluster.proxy_environment(host));
     let unit = super::for_edition(cluster, include_str!("../assets/node.service"))
         .replace("RUNTIME_UNIT", runtime::of(host).unit());

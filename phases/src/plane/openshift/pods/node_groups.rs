@@ -17,10 +17,11 @@ use resources::{
 use serde_json::{Value, json};
 
 use super::{MANIFESTS, NODE, PODS, node};
-use crate::{rights::{self, Rights}, 
+use crate::{
     Install, objects,
     plane::{common::edit, openshift::node_config},
     pod::{self, Access, HostPaths},
+    rights::{self, Rights},
 };
 
 /// Only a few namespaces, and this among them, may hold pods that are critical to a node.

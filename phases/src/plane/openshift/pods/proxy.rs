@@ -6,11 +6,12 @@ use resources::api::Object;
 use serde_json::json;
 
 use super::{NODE, node_groups, node_groups::NAMESPACE};
-use crate::{rights::{self, Rights}, 
+use crate::{
     network::PROXY_HEALTH_PORT,
     objects,
     plane::Services,
     pod::{self, Access, HostPaths},
+    rights::{self, Rights},
 };
 
 const NAME: &str = "proxy-and-dns";

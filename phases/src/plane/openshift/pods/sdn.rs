@@ -6,7 +6,7 @@ use resources::{Result, api::Object};
 use serde_json::{Value, json};
 
 use super::{NODE, node_groups, proxy};
-use crate::{rights::{self, Rights}, 
+use crate::{
     network::PROXY_HEALTH_PORT,
     objects,
     plane::Services,
@@ -15,6 +15,7 @@ use crate::{rights::{self, Rights},
         Access::{Read, Write},
         HostPaths,
     },
+    rights::{self, Rights},
 };
 
 const NAMESPACE: &str = "openshift-sdn";

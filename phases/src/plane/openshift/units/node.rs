@@ -15,7 +15,7 @@ use super::{Unit, VOLUME_PLUGINS};
 use crate::{
     plane::{
         common::{edit, kubelet_server},
-        openshift::{NODE, NODE_CONFIG, UNITS, image, node_config, runtime},
+        openshift::{DATA, NODE, NODE_CONFIG, UNITS, image, node_config, runtime},
     },
     trust::{Ca, Home, Identity, pair_paths},
 };
@@ -65,12 +65,8 @@ fn settings(cluster: &Cluster, host: &Host, node: &NodeConfig) -> Value {
     config["dnsIP"] = json!(host.ip);
     config["servingInfo"]["certFile"] = certificate.into();
     config["servingInfo"]["keyFile"] = key.into();
-    let mut flags = runtime::kubelet_flags(cluster, host);
-    flags.extend(
-        host.config.containers.as_ref().map(|_| ("volume-plugin-dir", VOLUME_PLUGINS.into())),
-    );
-    for (flag, value) in flags {
-        config["kubeletArguments"][flag] = json!([value]);
+    if host.config.containers.is_some() {
+        config["kubeletArguments"]["volume-plugin-dir"] = json!([VOLUME_PLUGINS]);
     }
     // The labels step keeps them, and a change of them should not restart the node.
     config["kubeletArguments"].as_object_mut().map(|flags| flags.remove("node-labels"));
@@ -89,7 +85,8 @@ pub(crate) fn kubelet(cluster: &Cluster, host: &Host, step: Step) -> Result<Step
         step = step.with(image::of_release(cluster, &images.node, false));
         unit = contained(cluster, images, unit);
     } else {
-        unit = unit.wanting(runtime::of(host).unit());
+        // The kubelet finds its logins under the folder that it starts in.
+        unit = unit.wanting(runtime::of(host).unit()).starting_in(DATA);
     }
     if cluster.config.network.sdn.is_some() {
         // The node programs the switch when it starts.
@@ -106,7 +103,12 @@ pub(crate) fn kubelet(cluster: &Cluster, host: &Host, step: Step) -> Result<Step
 
 /// The kubelet enters the host's namespaces through `/rootfs` to mount volumes.
 fn contained(cluster: &Cluster, images: &Containers, unit: Unit) -> Unit {
-    let flags = ["--privileged", "--pid=host", "--volume=/:/rootfs:ro,rslave"];
+    let flags = [
+        "--privileged",
+        "--pid=host",
+        "--volume=/:/rootfs:ro,rslave",
+        &format!("--volume={}:/root/.docker:ro", UNITS.logins),
+    ];
     let network: &[&str] = match cluster.config.network.mode {
         PodNetwork::Sdn => &[],
         PodNetwork::Routed => &["/etc/cni:ro", "/usr/libexec/cni:ro"],
@@ -116,7 +118,7 @@ fn contained(cluster: &Cluster, images: &Containers, unit: Unit) -> Unit {
         .mounting([NODE, "/etc/origin/kubelet-plugins:rslave", "/var/lib/origin:rslave"])
         .mounting(["/run", "/dev", "/sys", "/sys/fs/cgroup", "/var/log"])
         .mounting(["/var/lib/docker", "/var/lib/cni", "/var/lib/dockershim", "/var/lib/kubelet"])
-        .mounting(["/etc/machine-id:ro", "/etc/pki:ro", "/lib/modules:ro", "/root/.docker:ro"])
+        .mounting(["/etc/machine-id:ro", "/etc/pki:ro", "/lib/modules:ro"])
         .mounting(network.iter().copied())
 }
 

@@ -12,6 +12,7 @@ pub(crate) struct Unit {
     settings: String,
     command: Vec<String>,
     takes_options: bool,
+    folder: Option<&'static str>,
     /// Units that are started with it, and before it.
     wants: Vec<String>,
     /// Units whose restart restarts it.
@@ -34,6 +35,7 @@ impl Unit {
             settings: settings.to_owned(),
             command: command.into_iter().map(str::to_owned).collect(),
             takes_options: false,
+            folder: None,
             wants: vec!["network-online.target".into()],
             part_of: Vec::new(),
             image: None,
@@ -44,6 +46,10 @@ impl Unit {
     /// Its command ends in the words of the setting `OPTIONS`.
     pub(super) fn with_options(self) -> Self {
         Self { takes_options: true, ..self }
+    }
+
+    pub(super) fn starting_in(self, folder: &'static str) -> Self {
+        Self { folder: Some(folder), ..self }
     }
 
     pub(super) fn wanting(mut self, service: &str) -> Self {
@@ -107,6 +113,7 @@ impl Unit {
         };
         let options = if self.takes_options { " $OPTIONS" } else { "" };
         lines.push(format!("ExecStart={}{options}", formats::unit_command(command)));
+        lines.extend(self.folder.map(|folder| format!("WorkingDirectory={folder}")));
         lines.push(format!("SyslogIdentifier={name}"));
         lines.extend(
             ["LimitNOFILE=131072", "OOMScoreAdjust=-999", "Restart=always", "RestartSec=3"]

@@ -1,0 +1,103 @@
+//! What a host's repositories hold, asked before they are configured.
+
+use std::{collections::BTreeSet, time::Duration};
+
+use host::{Output, Script, sh};
+
+use super::{File, InstalledVersions, Package, Packages, packages::FUNCTIONS};
+use crate::{Probe, Query, Result};
+
+/// A package that is neither installed nor to be had.
+pub struct Lack {
+    pub package: Package,
+    /// The versions of it that are to be had.
+    pub offered: BTreeSet<String>,
+}
+
+impl Packages {
+    /// As if `repositories` were written. Only the package manager's cache changes.
+    pub async fn lacking(&self, repositories: &File, probe: &Probe) -> Result<Vec<Lack>> {
+        let installed = probe.ask(InstalledVersions(&self.wanted)).await?;
+        let missing: Vec<_> =
+            self.wanted.iter().filter(|it| !installed.contains_key(it.name())).collect();
+        if missing.is_empty() {
+            return Ok(Vec::new());
+        }
+        probe.ask(Offers { missing, repositories }).await
+    }
+}
+
+struct Offers<'a> {
+    missing: Vec<&'a Package>,
+    repositories: &'a File,
+}
+
+impl Query for Offers<'_> {
+    type Answer = Vec<Lack>;
+
+    fn script(&self) -> Script {
+        let [pinned, others] = [true, false].map(|is_pinned| {
+            let these = self.missing.iter().filter(|it| it.version().is_some() == is_pinned);
+            these.map(|package| package.name()).collect::<Vec<_>>().join(" ")
+        });
+        sh!("offers {} {} {}", self.repositories.path(), pinned, others)
+            .using(FUNCTIONS)
+            .input(self.repositories.content())
+            .limit(Duration::from_secs(900))
+    }
+
+    fn answer(&self, output: Output) -> Result<Vec<Lack>> {
+        let output = self.script().check(output)?;
+        Ok(self.missing.iter().filter_map(|package| lack(package, &output.text())).collect())
+    }
+}
+
+/// By words, since yum breaks a line after a long name.
+fn lack(package: &Package, listing: &str) -> Option<Lack> {
+    let words: Vec<_> = listing.split_whitespace().collect();
+    let pairs = || words.iter().copied().zip(words.iter().copied().skip(1));
+    let is_it = |word: &str| word.rsplit_once('.').is_some_and(|(name, _)| name == package.name());
+    let offered: BTreeSet<_> = pairs()
+        .filter(|(name, _)| is_it(name))
+        .map(|(_, version)| version.split_once(':').map_or(version, |(_, rest)| rest).to_owned())
+        .collect();
+    let lacks = match package.version() {
+        Some(_) => !offered.iter().any(|version| package.accepts(version)),
+        None => pairs().any(|pair| pair == ("lacks", package.name())),
+    };
+    lacks.then(|| Lack { package: package.clone(), offered })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Package, lack};
+
+    const LISTING: &str = "Available Packages
+docker.x86_64                 2:1.13.1-210.git7d71120.el7.centos   extras
+origin.x86_64                 3.6.1-1.0.008f2d5                    okd
+origin-node.x86_64            3.7.2-1.el7                          okd
+atomic-openshift-docker-excluder.noarch
+                              3.10.0-1.el7                         okd
+lacks tuned
+";
+
+    fn offered(package: Package) -> Option<Vec<String>> {
+        lack(&package, LISTING).map(|lack| lack.offered.into_iter().collect())
+    }
+
+    #[test]
+    fn a_lack_names_the_versions_of_that_package_alone() {
+        assert_eq!(offered(Package::pinned("origin", "3.7")).unwrap(), ["3.6.1-1.0.008f2d5"]);
+        assert_eq!(
+            offered(Package::pinned("atomic-openshift-docker-excluder", "3.1")).unwrap(),
+            ["3.10.0-1.el7"]
+        );
+        assert_eq!(offered(Package::any("tuned")), Some(Vec::new()));
+    }
+
+    #[test]
+    fn an_epoch_or_a_provider_is_no_lack() {
+        assert_eq!(offered(Package::pinned("docker", "1.13.1")), None);
+        assert_eq!(offered(Package::any("iptables")), None);
+    }
+}

@@ -1,0 +1,38 @@
+# yum 3, dnf or dnf5, whichever the host calls its own.
+manager=$(command -v yum || command -v dnf)
+
+# offers FILE PINNED OTHERS, with FILE's planned content as input. Lists the versions of the PINNED
+# names, then prints "lacks NAME" for each of the OTHERS that nothing provides.
+offers() {
+    export LC_ALL=C
+    folder=$(mktemp -d)
+    trap 'rm -rf "$folder"' EXIT
+    local file name said
+    for file in /etc/yum.repos.d/*.repo; do
+        [ ! -e "$file" ] || [ "$file" = "$1" ] || ln -s "$file" "$folder"
+    done
+    cat >"$folder/${1##*/}"
+    ask() { "$manager" -q -y --setopt=reposdir="$folder" "$@" </dev/null; }
+
+    # An excluder hides what we will install all the same.
+    said=$(ask --setopt='*.metadata_expire=0' --setopt=disable_excludes=main list --showduplicates $2 $3 2>&1) ||
+        [[ $said =~ No\ matching\ [Pp]ackages|No\ matches\ found ]] || { echo "$said" >&2; return 1; }
+    echo "$said"
+    for name in $3; do
+        [[ $'\n'$said == *$'\n'"$name".* || $(ask provides "$name" 2>&1) == *' : '* ]] || echo "lacks $name"
+    done
+}
+
+# install_all EXCLUDER PATTERN...: all or none. EXCLUDER, if it is in force, is lifted meanwhile.
+install_all() {
+    local strict=
+    # yum 3 alone would succeed with only some of them.
+    [[ $(readlink -f "$manager") != */yum ]] || strict=--setopt=skip_missing_names_on_install=0
+    if [ -x "$1" ] && "$1" status &>/dev/null; then
+        excluder=$1
+        trap '"$excluder" exclude' EXIT
+        "$excluder" unexclude
+    fi
+    # Its own session keeps a hang-up of the connection's terminal from the transaction.
+    setsid "$manager" -y $strict install "${@:2}"
+}

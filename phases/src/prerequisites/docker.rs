@@ -1,0 +1,96 @@
+//! Red Hat's Docker, whose unit takes its flags from sysconfig. `daemon.json` is the operator's.
+
+use cluster::{DockerStorage, Host};
+use engine::Step;
+use host::sh;
+use resources::system::{Command, File, Holds, Runtime, Service};
+
+use super::runtime::{cgroup_driver, insecure_registries};
+use crate::{Install, formats, selinux};
+
+const DATA: &str = "/var/lib/docker";
+
+pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Step {
+    let config = &host.config.runtime;
+    let variables = [
+        ("OPTIONS", options(host)),
+        ("DOCKER_CERT_PATH", "/etc/docker".to_owned()),
+        ("INSECURE_REGISTRY", flags("insecure-registry", &insecure_registries(install, host))),
+        ("ADD_REGISTRY", flags("add-registry", &config.additional_registries)),
+        ("BLOCK_REGISTRY", flags("block-registry", &config.blocked_registries)),
+    ];
+    let settings =
+        formats::environment(variables.into_iter().chain(install.cluster.proxy_environment(host)));
+    // A proxy's address may hold a password.
+    let settings = File::new("/etc/sysconfig/docker", settings).mode(0o600);
+    let service =
+        Service::running(Runtime::Docker.unit()).restart_on([settings.path()]).disruptive();
+    let step = storage(host, step).with(settings);
+    if !host.roles.node {
+        return step.with(service);
+    }
+    let driver = cgroup_driver(host);
+    let call = |function| sh!("{} {}", function, driver).using(include_str!("docker-cgroups.bash"));
+    let unit = Command::new(
+        format!("Docker's cgroup driver is {driver}"),
+        call("is_written"),
+        call("write"),
+    );
+    step.with(if driver == "systemd" { unit.assumed_done() } else { unit })
+        .with(service.restart_unless(call("is_used")))
+        .until(
+            Holds::new(format!("Docker to use the cgroup driver {driver}"), call("is_used"))
+                .within(0),
+        )
+}
+
+fn flags(flag: &str, values: &[String]) -> String {
+    values.iter().map(|value| format!("--{flag}={value}")).collect::<Vec<_>>().join(" ")
+}
+
+fn options(host: &Host) -> String {
+    let docker = &host.config.runtime.docker;
+    let options = [
+        format!("--signature-verification={}", docker.verifies_signatures),
+        if docker.uses_selinux && selinux::is_enabled(host) {
+            "--selinux-enabled".into()
+        } else {
+            String::new()
+        },
+        flags("log-driver", docker.log_driver.as_slice()),
+        flags("log-opt", &docker.log_options),
+        docker.options.trim().to_owned(),
+    ];
+    options.into_iter().filter(|option| !option.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+/// `docker-storage-setup` refuses a disk that holds anything. Docker's unit runs it too, and
+/// ignores its failure.
+fn storage(host: &Host, step: Step) -> Step {
+    let Some(storage) = &host.config.runtime.docker.storage else { return step };
+    let mut settings = vec![
+        ("STORAGE_DRIVER", "overlay2"),
+        // RHEL 7's kernel has what overlay2 needs, under an older number.
+        ("EXTRA_STORAGE_OPTIONS", "--storage-opt overlay2.override_kernel_check=true"),
+    ];
+    let mut is_done = sh!("grep -q 'storage-driver[ =]overlay2' /etc/sysconfig/docker-storage");
+    if let DockerStorage::OverlayOn(device) = storage {
+        settings.extend([
+            ("DEVS", device.as_str()),
+            ("VG", "docker_vg"),
+            ("CONTAINER_ROOT_LV_NAME", "docker-root-lv"),
+            ("CONTAINER_ROOT_LV_SIZE", "100%FREE"),
+            ("CONTAINER_ROOT_LV_MOUNT_PATH", DATA),
+        ]);
+        is_done = is_done.then(sh!("mountpoint -q {}", DATA));
+    }
+    let refusal =
+        format!("Docker has data in {DATA}, which other storage would hide; move it away first");
+    let set_up = sh!(
+        r#"[ -z "$(ls -A {} 2>/dev/null)" ] || {{ echo {} >&2; false; }}; docker-storage-setup"#,
+        DATA,
+        refusal
+    );
+    step.with(File::new("/etc/sysconfig/docker-storage-setup", formats::environment(settings)))
+        .with(Command::new("Docker's storage", is_done, set_up))
+}
