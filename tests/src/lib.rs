@@ -1,6 +1,7 @@
 //! What the black-box tests share. Everything here panics, with the evidence, when it fails.
 
 mod cluster;
+mod developer;
 mod files;
 pub mod ha;
 mod installer;
@@ -13,6 +14,7 @@ mod story;
 mod writer;
 
 pub use cluster::Cluster;
+pub use developer::Developer;
 pub use files::{assert_no_secret, files_under};
 pub use installer::{Installer, Running, binary};
 pub use lab::{TestLab, release};

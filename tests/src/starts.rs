@@ -62,6 +62,7 @@ fn container(host: &str, line: &str) -> Option<Start> {
     let (link, target) = line.split_once(".log ")?;
     let (names, id) = link.rsplit_once('-')?;
     let (_pod, name) = names.split_once('_')?;
-    let restarts = target.strip_suffix(".log")?.rsplit('/').next()?.parse().ok()?;
+    // Up to 3.9, the target is `CONTAINER_RESTARTS.log`.
+ let restarts = target.strip_suffix(".log")?.rsplit(['/', '_']).next()?.parse().ok()?;
     Some(Start { name: format!("{host} {}", name.replace('_', "/")), id: id.into(), restarts })
 }

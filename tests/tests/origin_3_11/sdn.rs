@@ -1,6 +1,6 @@
 //! OpenShift SDN on one host, with Open vSwitch in userspace.
 
-use std::{env, fs, path::Path};
+use std::{env, path::Path};
 
 use serde_json::json;
 use tests::{Cluster, Installer, Story, TestLab, Topology, eventually, retry};
@@ -17,11 +17,8 @@ fn the_sdn_connects_and_isolates_pods() {
     let has_plugin = Path::new(&release).join("sdn-cni-plugin").exists();
     assert!(has_plugin, "ORIGIN_3_11 must be a folder that also holds sdn-cni-plugin");
     let lab = &lab(Topology::Single);
-    let inventory = fs::read_to_string(lab.inventory()).unwrap();
-    let is_kept = |line: &&str| !line.contains("_sdn") && !line.starts_with("install_pod_network");
-    let inventory: String = inventory.split_inclusive('\n').filter(is_kept).collect();
-    let install = &Installer::new(format!("{inventory}os_sdn_network_plugin_name={MULTITENANT}\n"));
-    let cluster = &Cluster::new(lab, "oc");
+    let install = &lab.installer_with_sdn(&format!("os_sdn_network_plugin_name={MULTITENANT}\n"));
+let cluster = &Cluster::new(lab, "oc");
     let mut story = Story::default();
 
     story.part("a kernel without Open vSwitch is named", || no_module(lab, install, cluster));

@@ -97,10 +97,10 @@ pub fn host_path(site: &Site) {
         "openshift_hosted_registry_storage_volume_name=local",
     ]);
     site.install.run("apply").exits(0);
-    usage::push(site, "2");
+    site.alice.push("2");
     site.oc.run("delete pods -l docker-registry=default");
     site.install.json("apply").exits(0).changes_nothing();
-    usage::pull(site, "2");
+    site.alice.pull("2");
     assert!(site.lab.holds(
         "master1",
         "test -d /var/lib/openshift_volumes/docker/registry/v2/repositories/shop/web"

@@ -2,45 +2,33 @@
 
 mod change;
 mod faults;
-mod usage;
 
 use std::fs;
 
-use tests::{Cluster, Installer, Story, TestLab, Topology, assert_no_secret};
+use tests::{Cluster, Developer, Installer, Story, TestLab, Topology, assert_no_secret};
 
-/// alice's password is `wonderland`.
-const SETTINGS: &str = "openshift_master_identity_providers=[{'name': 'local', 'login': 'true', 'challenge': 'true', 'kind': 'HTPasswdPasswordIdentityProvider'}]
-openshift_master_htpasswd_users={'alice': '{SHA}tiY7sUhYKUwI5L3866kDY+ENcrQ='}
-openshift_additional_projects={'edge': {'default_node_selector': ''}}
-install_examples_directory=examples
-";
-
-const TEMPLATE: &str = "kind: Template
-metadata: {name: greeting}
-parameters: [{name: WORD}]
-objects: [{apiVersion: v1, kind: ConfigMap, metadata: {name: greeting}, data: {word: '${WORD}'}}]
-";
+const PROJECTS: &str = "openshift_additional_projects={'edge': {'default_node_selector': ''}}\n";
 
 struct Site<'a> {
     lab: &'a TestLab,
     install: Installer,
     oc: Cluster<'a>,
+alice: Developer<'a>,
 }
 
 #[test]
 #[ignore = "needs ORIGIN_3_11"]
 fn people_log_in_and_deploy() {
     let lab = &crate::lab(Topology::Small);
-    let install = Installer::new(fs::read_to_string(lab.inventory()).unwrap() + SETTINGS);
-    fs::create_dir(install.folder().join("examples")).unwrap();
-    fs::write(install.folder().join("examples/greeting.yaml"), TEMPLATE).unwrap();
-    let apply = install.json("apply --diff").exits(0);
+    let install = Installer::new(fs::read_to_string(lab.inventory()).unwrap() + Developer::SETTINGS + PROJECTS);
+    Developer::supply(&install);
+let apply = install.json("apply --diff").exits(0);
     eprintln!("installed in {} s", apply.summary()["seconds"]);
-    let (site, mut story) = (&Site { lab, install, oc: Cluster::new(lab, "oc") }, Story::default());
+    let (site, mut story) = (&Site { lab, install, oc: Cluster::new(lab, "oc"), alice: Developer::log_in(lab) }, Story::default());
 
-    story.part("an image is pushed, run and reached", || usage::push_run_and_reach(site));
-    story.part("a template is provisioned through the catalog", || usage::provision(site));
-    story.part("the consoles answer", || usage::consoles(site));
+    story.part("an image is pushed, run and reached", || site.alice.push_run_and_reach("apps.lab.test"));
+    story.part("a template is provisioned through the catalog", || site.alice.provision());
+    story.part("the consoles answer", || consoles(site));
     story.part("a second apply does nothing, and additions stay", || change::second_apply(site));
     story.part("a selector or a replica count is one change", || change::one_change(site));
     story.part("a missing image", || faults::missing_image(site));
@@ -55,4 +43,10 @@ fn people_log_in_and_deploy() {
         assert_no_secret("the output", &apply.text());
         site.install.assert_state_holds_no_secret();
     });
+}
+
+fn consoles(site: &Site) {
+    site.alice.await_console("https://console.apps.lab.test/");
+    let sent_to = format!("{} -w '%{{redirect_url}}'", site.alice.trust());
+    site.oc.await_route("https://console.apps.lab.test/auth/login", &sent_to, "/oauth/authorize?client_id=openshift-console");
 }

@@ -1,0 +1,50 @@
+//! Real installs of the Origin releases that `ORIGIN_3_6`, `ORIGIN_3_7`, `ORIGIN_3_9` and
+//! `ORIGIN_3_10` name. The inventories in `reports` are rewritten from public bug reports.
+
+mod v3_10;
+mod v3_6;
+mod v3_6_then_3_7;
+mod v3_7;
+mod v3_9;
+
+use tests::{Cluster, Developer, Installer, Options, Run, Story, TestLab, Topology, ha};
+
+fn apply(install: &Installer) -> Run {
+    let run = install.json("apply").exits(0);
+    eprintln!("installed in {} s", run.summary()["seconds"]);
+    run
+}
+
+/// Installs the lab's own inventory with `lines`, and uses the cluster. `more` adds to the story.
+fn install_and_use(lab: &TestLab, lines: &[&str], more: impl FnOnce(&mut Story, &Installer, &Developer)) {
+    let install = &lab.installer();
+    Developer::supply(install.set(&[&[Developer::SETTINGS], lines].concat()));
+    apply(install);
+    let (alice, mut story) = (Developer::log_in(lab), Story::default());
+    story.part("pods talk", || {
+        let (oc, last) = (Cluster::new(lab, "oc"), lab.labels().last().unwrap());
+        assert_eq!(oc.ready_nodes(), lab.labels().collect::<Vec<_>>());
+        oc.assert_pods_talk("master1", last);
+    });
+    story.part("an image is pushed, run and reached", || alice.push_run_and_reach("apps.lab.test"));
+    story.part("a second apply does nothing", || ha::assert_settled(lab, install));
+    more(&mut story, install, &alice);
+}
+
+fn highly_available(release: &str) {
+    let lab = &TestLab::origin(release, Topology::Ha, Options::default());
+    let (install, mut story) = (&lab.installer(), Story::default());
+    apply(install);
+    story.part("the cluster works", || ha::assert_works(lab, "oc"));
+    story.part("a second apply does nothing", || ha::assert_settled(lab, install));
+    story.part("a master can be lost", || ha::assert_survives_a_master(lab, install));
+}
+
+/// On one host, with Open vSwitch in userspace.
+fn with_the_sdn(release: &str, options: Options) {
+    let lab = &TestLab::origin(release, Topology::Single, options);
+    let install = &lab.installer_with_sdn("openshift_enable_service_catalog=false\n");
+    apply(install);
+    Cluster::new(lab, "oc").assert_pods_talk("master1", "master1");
+    ha::assert_settled(lab, install);
+}

@@ -1,0 +1,65 @@
+use tests::{Cluster, LocalInstaller, Options, Starts, Story, TestLab, Topology};
+
+use crate::{highly_available, install_and_use, with_the_sdn};
+
+#[test]
+#[ignore = "needs ORIGIN_3_9"]
+fn a_highly_available_cluster_settles_and_survives_a_master() {
+    highly_available("3.9");
+}
+
+#[test]
+#[ignore = "needs ORIGIN_3_9"]
+fn the_sdn_runs_from_packages_under_the_enterprise_names() {
+    with_the_sdn("3.9", Options { enterprise: true, ..Options::default() });
+}
+
+#[test]
+#[ignore = "needs ORIGIN_3_9"]
+fn a_containerized_cluster_is_installed_and_used() {
+    let options = Options { containerized: true, enterprise: true, ..Options::default() };
+    let lab = &TestLab::origin("3.9", Topology::Single, options);
+    install_and_use(lab, &[], |story, install, alice| {
+        story.part("a template is provisioned", || alice.provision());
+        story.part("the console answers", || alice.await_console("master1.lab.test:8443"));
+        story.part("no package of OpenShift is installed", || {
+            assert_eq!(lab.sh("master1", "rpm -qa 'atomic-openshift*'"), "");
+        });
+        story.part("a change to packages is refused", || {
+            install.run("apply -e containerized=false").exits(3).says("in containers");
+        });
+    });
+}
+
+#[test]
+#[ignore = "needs ORIGIN_3_9"]
+fn rerun_on_local_fedora() {
+    const INVENTORY: &str = include_str!("reports/rerun-on-local-fedora");
+    const NAME: &str = "openshift_master_cluster_public_hostname=console.example.com\n";
+    let lab = &TestLab::origin("3.9", Topology::Single, Options { fedora: true, ..Options::default() });
+    assert!(INVENTORY.contains(NAME));
+    let install = LocalInstaller::new(lab, "master1", &INVENTORY.replace(NAME, ""));
+    eprintln!("installed in {} s", install.json("apply").exits(0).summary()["seconds"]);
+    let (oc, mut story) = (Cluster::new(lab, "oc"), Story::default());
+    story.part("pods talk, under the cgroup driver that was asked for", || {
+        oc.assert_pods_talk("master1", "master1");
+        assert_eq!(lab.sh("master1", "docker info -f {{.CgroupDriver}}"), "cgroupfs");
+    });
+    story.part("a second apply does nothing, whatever the server added", || {
+        let service = oc.get("-n default service docker-registry")["spec"].take();
+        assert!(service["sessionAffinityConfig"].is_object() && service["clusterIP"].is_string());
+        install.json("apply").exits(0).changes_nothing();
+    });
+    story.part("a public name reissues one certificate, and restarts its users", || {
+        let before = Starts::of(lab);
+        let mut changed = install.set_inventory(INVENTORY).json("apply").exits(0).changed();
+        changed.retain(|change| change.ends_with(".crt"));
+        assert_eq!(changed, ["localhost update /etc/origin/master/master.server.crt"]);
+        let mut units = before.since(lab);
+        units.retain(|name| name.ends_with(".service"));
+        assert_eq!(units, ["master1 origin-master-api.service", "master1 origin-master-controllers.service"]);
+        let trust = "--cacert /etc/origin/master/ca.crt";
+        oc.await_route("https://console.example.com:8443/healthz", trust, "ok");
+        install.json("apply").exits(0).changes_nothing();
+    });
+}
