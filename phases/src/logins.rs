@@ -2,46 +2,36 @@
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use cluster::{Cluster, RegistryLogin};
-use resources::{
-    api::Object,
-    system::{File, Login},
-};
+use resources::{api::Object, system::File};
 use serde_json::json;
 
-use crate::{Install, formats};
+use crate::formats;
 
-fn pair(login: &RegistryLogin) -> String {
-    format!("{}:{}", login.user, login.password.0)
-}
+/// Where OpenShift's kubelet looks for `.docker`.
+pub(crate) const HOME: &str = "/var/lib/origin";
+pub(crate) const FOLDER: &str = "/var/lib/origin/.docker";
 
 /// Docker's `config.json`. `None` without logins.
 fn document(cluster: &Cluster) -> Option<String> {
     let entry = |login: &RegistryLogin| {
         let is_hub = login.registry == RegistryLogin::HUB;
         let key = if is_hub { "https://index.docker.io/v1/" } else { &login.registry };
-        (key.to_owned(), json!({ "auth": BASE64_STANDARD.encode(pair(login)) }))
+        let pair = format!("{}:{}", login.user, login.password.0);
+        (key.to_owned(), json!({ "auth": BASE64_STANDARD.encode(pair) }))
     };
     let all: serde_json::Map<_, _> = cluster.config.logins.iter().map(entry).collect();
     (!all.is_empty()).then(|| formats::json(&json!({ "auths": all })))
 }
 
 /// For the kubelet, which reads it again every few minutes.
-pub(crate) fn file(install: &Install) -> Option<File> {
-    Some(File::secret(
-        format!("{}/config.json", install.plane.layout().logins),
-        document(install.cluster)?,
-    ))
+pub(crate) fn file(cluster: &Cluster) -> Option<File> {
+    Some(File::secret(format!("{FOLDER}/config.json"), document(cluster)?))
 }
 
-/// For the installer's own pull of `image`.
-pub(crate) fn for_image(install: &Install, image: &str) -> Option<Login> {
-    let login = install
-        .cluster
-        .config
-        .logins
-        .iter()
-        .find(|it| it.registry == RegistryLogin::registry_of(image))?;
-    Some(Login { folder: install.plane.layout().logins, pair: pair(login) })
+/// For the installer's own pull of `image`. Without a login of ours, root's are used.
+pub(crate) fn for_image(cluster: &Cluster, image: &str) -> Option<&'static str> {
+    let registry = RegistryLogin::registry_of(image);
+    cluster.config.logins.iter().any(|login| login.registry == registry).then_some(FOLDER)
 }
 
 /// For the API, which imports the default image streams.

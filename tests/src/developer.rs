@@ -41,7 +41,9 @@ install_examples_directory=examples
         let host = if lab.host("node1").is_ok() { "node1" } else { "master1" };
         let authority = lab.sh(host, "ls /etc/origin/node/*ca.crt");
         let server = lab.host("master1").unwrap().name();
-        let login = format!("oc login https://{server}:8443 --certificate-authority {authority} -u alice -p");
+        let login = format!(
+            "oc login https://{server}:8443 --certificate-authority {authority} -u alice -p"
+        );
         let developer = Self { lab, oc: Cluster::new(lab, "oc"), host, authority };
         developer.sh(&format!("{login} wonderland; oc new-project shop"));
         developer
@@ -72,7 +74,9 @@ install_examples_directory=examples
     /// `domain` is that of routes.
     pub fn push_run_and_reach(&self, domain: &str) {
         self.push("1");
-        let run = format!("oc run web --restart Never --image-pull-policy Always --image {IMAGE}:1 --labels app=web");
+        let run = format!(
+            "oc run web --restart Never --image-pull-policy Always --image {IMAGE}:1 --labels app=web"
+        );
         self.sh(&format!(
             "{run} --command -- sh -c '{}'; oc expose pod web --port 8080
             oc create route edge --service web --insecure-policy Allow",
@@ -80,7 +84,11 @@ install_examples_directory=examples
         ));
         self.oc.await_route(&format!("http://web-shop.{domain}/"), "", "hello");
         self.oc.await_route(&format!("https://web-shop.{domain}/"), &self.trust(), "hello");
-        self.oc.await_route(&format!("https://docker-registry-default.{domain}/v2/"), &self.trust(), "UNAUTHORIZED");
+        self.oc.await_route(
+            &format!("https://docker-registry-default.{domain}/v2/"),
+            &self.trust(),
+            "UNAUTHORIZED",
+        );
     }
 
     /// Through the service catalog and the template broker.
@@ -97,16 +105,26 @@ install_examples_directory=examples
         retry("the instance to be ready", 120, || {
             let status = self.oc.get("-n shop serviceinstance mine")["status"].take();
             let ready = &status["conditions"][0];
-            if ready["type"] == "Ready" && ready["status"] == "True" { Ok(()) } else { Err(status.to_string()) }
+            if ready["type"] == "Ready" && ready["status"] == "True" {
+                Ok(())
+            } else {
+                Err(status.to_string())
+            }
         });
         assert_eq!(self.oc.get("-n shop configmap greeting")["data"]["word"], "provisioned");
         self.sh("oc delete serviceinstance mine");
-        eventually("its objects to go", 120, || self.oc.try_run("-n shop get configmap greeting").code != Some(0));
+        eventually("its objects to go", 120, || {
+            self.oc.try_run("-n shop get configmap greeting").code != Some(0)
+        });
     }
 
     /// The web console's settings have `words`.
     pub fn await_console(&self, words: &str) {
         let server = self.lab.host("master1").unwrap().name();
-        self.oc.await_route(&format!("https://{server}:8443/console/config.js"), &self.trust(), words);
+        self.oc.await_route(
+            &format!("https://{server}:8443/console/config.js"),
+            &self.trust(),
+            words,
+        );
     }
 }

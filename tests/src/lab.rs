@@ -55,13 +55,16 @@ impl TestLab {
     }
 
     /// Like [`TestLab::installer`], with OpenShift SDN and these `lines` after it.
-pub fn installer_with_sdn(&self, lines: &str) -> Installer {
-  let inventory = fs::read_to_string(self.inventory()).unwrap();
-  let is_kept = |line: &&str| !line.contains("_sdn") && !line.starts_with("install_pod_network");
-  Installer::new(inventory.split_inclusive('\n').filter(is_kept).chain([lines]).collect::<String>())
-}
+    pub fn installer_with_sdn(&self, lines: &str) -> Installer {
+        let inventory = fs::read_to_string(self.inventory()).unwrap();
+        let is_kept =
+            |line: &&str| !line.contains("_sdn") && !line.starts_with("install_pod_network");
+        Installer::new(
+            inventory.split_inclusive('\n').filter(is_kept).chain([lines]).collect::<String>(),
+        )
+    }
 
-/// An installer with someone else's inventory as it is, and the lab's overrides as `-e`.
+    /// An installer with someone else's inventory as it is, and the lab's overrides as `-e`.
     /// Each run reads them anew, so they follow [`Lab::restock`].
     pub fn installer_for(&self, inventory: impl Into<String>) -> Installer {
         Installer::new(inventory).overridden_by(self.overrides())

@@ -63,6 +63,6 @@ fn container(host: &str, line: &str) -> Option<Start> {
     let (names, id) = link.rsplit_once('-')?;
     let (_pod, name) = names.split_once('_')?;
     // Up to 3.9, the target is `CONTAINER_RESTARTS.log`.
- let restarts = target.strip_suffix(".log")?.rsplit(['/', '_']).next()?.parse().ok()?;
+    let restarts = target.strip_suffix(".log")?.rsplit(['/', '_']).next()?.parse().ok()?;
     Some(Start { name: format!("{host} {}", name.replace('_', "/")), id: id.into(), restarts })
 }

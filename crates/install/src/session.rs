@@ -15,7 +15,7 @@ use phases::{Admin, HEALTH_CHECK, INITIALIZE, Install, Stored};
 use resources::{
     Probe,
     api::Api,
-    system::{InstalledVersions, Package, STATE_DIR},
+    system::{Cache, InstalledVersions, Package, STATE_DIR},
 };
 
 use crate::{examples, report::Reporter};
@@ -160,6 +160,7 @@ impl<'a> Session<'a> {
     pub async fn check<'c>(
         &self,
         cluster: &'c Cluster,
+        cache: Cache,
         hosts: impl Fn(&HostName) -> bool,
     ) -> Result<Install<'c>, Outcome> {
         let install =
@@ -182,7 +183,7 @@ impl<'a> Session<'a> {
                 let asked = join_all(
                     checked
                         .filter(|host| !is_refused(host))
-                        .map(|host| self.availability(install, host)),
+                        .map(|host| self.availability(install, host, cache)),
                 )
                 .await;
                 findings.extend(asked.into_iter().flatten().flatten());
@@ -200,9 +201,14 @@ impl<'a> Session<'a> {
         step(self.reporter, CHECKS, None, verdict).await.map_err(|_| Outcome::CheckFailed)
     }
 
-    async fn availability(&self, install: &Install<'_>, host: &Host) -> Option<Vec<Finding>> {
+    async fn availability(
+        &self,
+        install: &Install<'_>,
+        host: &Host,
+        cache: Cache,
+    ) -> Option<Vec<Finding>> {
         let probe = Probe::new(self.connection(&host.name)?.clone(), None);
-        Some(install.availability(host)?.findings(&probe).await)
+        Some(install.availability(host)?.findings(cache, &probe).await)
     }
 
     pub fn hosts(&self, config: &Config, admin: &Admin) -> Hosts {

@@ -56,8 +56,6 @@ pub(crate) struct Layout {
     pub(crate) signing_requests: &'static str,
     /// The user or group as which a new kubelet makes its first request.
     pub(crate) bootstrapper: &'static str,
-    /// The folder in which the kubelet looks for registries' logins.
-    pub(crate) logins: &'static str,
     /// The folder of a master's keys.
     pub(crate) keys: &'static str,
     pub(crate) named_certificates: &'static str,

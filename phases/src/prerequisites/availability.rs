@@ -8,7 +8,7 @@ use cluster::{
 };
 use resources::{
     Error, Probe,
-    system::{File, Lack, Packages},
+    system::{Cache, File, Lack, Packages},
 };
 
 use super::{packages, subscription};
@@ -37,8 +37,8 @@ impl Install<'_> {
 }
 
 impl Availability<'_> {
-    pub async fn findings(&self, probe: &Probe) -> Vec<Finding> {
-        let problems = match self.packages.lacking(&self.repositories, probe).await {
+    pub async fn findings(&self, cache: Cache, probe: &Probe) -> Vec<Finding> {
+        let problems = match self.packages.lacking(&self.repositories, cache, probe).await {
             Ok(lacks) => self.describe(&lacks),
             Err(error) => vec![unanswered(&error)],
         };

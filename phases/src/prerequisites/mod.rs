@@ -71,7 +71,7 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
             install,
             runtime,
             images(install, host),
-            Step::on(&host.name, IMAGES).needs(RUNTIME).with_all(logins::file(install)),
+            Step::on(&host.name, IMAGES).needs(RUNTIME).with_all(logins::file(cluster)),
         ));
         if host.roles.node {
             steps.push(pull(
@@ -97,7 +97,7 @@ fn registries(install: &Install, host: &Host) -> Step {
     let mut asked = HashSet::new();
     let one_of_each = all
         .into_iter()
-        .map(|reference| Image { runtime, reference, login: None })
+        .map(|reference| Image { runtime, reference, logins: None })
         .filter(|image| asked.insert(image.registry().map(str::to_owned)));
     one_of_each.fold(step, |step, image| {
         let hint = format!(
@@ -153,7 +153,7 @@ fn images(install: &Install, host: &Host) -> Vec<String> {
 fn pull(install: &Install, runtime: Runtime, images: Vec<String>, step: Step) -> Step {
     step.with_all(images.into_iter().map(|reference| Image {
         runtime,
-        login: logins::for_image(install, &reference),
+        logins: logins::for_image(install.cluster, &reference),
         reference,
     }))
 }

@@ -10,7 +10,7 @@ use resources::{
 use serde_json::json;
 
 use super::runtime::{cgroup_driver, service};
-use crate::{Install, formats, selinux};
+use crate::{Install, formats, logins, selinux};
 
 /// Where the API reaches it for `oc exec`.
 pub(crate) const STREAM_PORT: u16 = 10010;
@@ -60,11 +60,18 @@ pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Result<Ste
         install.plane.layout().node_ca,
     );
     let settings = File::new("/etc/crio/crio.conf", formats::toml(&settings)?);
+    // It looks for logins in its home.
+    let home =
+        (!cluster.config.logins.is_empty()).then(|| format!("Environment=HOME={}", logins::HOME));
+    let home = File::new(
+        "/etc/systemd/system/crio.service.d/30-install-logins.conf",
+        formats::lines(["[Service]".to_owned()].into_iter().chain(home)),
+    );
     Ok(service(
         install,
         host,
         Runtime::Crio.unit(),
-        vec![settings],
+        vec![settings, home],
         step.with(networks).with(trust),
     ))
 }

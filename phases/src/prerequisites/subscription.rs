@@ -18,9 +18,11 @@ pub(super) fn commands(cluster: &Cluster, host: &Host) -> Vec<Command> {
     };
     let register = match login {
         Registration::Account { user, password } => {
-            sh!(r#"subscription-manager register --username={} --password="$(cat)""#, user)
-                .input(password.0.as_str())
+            // Without a terminal, its prompt reads the input.
+            sh!("setsid subscription-manager register --username={}", user)
+                .input(format!("{}\n", password.0))
         }
+        // It takes this in no other way than as an argument.
         Registration::Key { organisation, key } => {
             sh!(r#"subscription-manager register --org={} --activationkey="$(cat)""#, organisation)
                 .input(key.0.as_str())

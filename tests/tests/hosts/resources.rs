@@ -164,7 +164,7 @@ fn image(host: &Host) {
     let image = |name| Image {
         runtime: Runtime::Docker,
         reference: format!("{REGISTRY}/{name}"),
-        login: None,
+        logins: None,
     };
     assert_eq!(host.converge(&image("lab/busybox:latest")), Some(Action::Create));
     assert_eq!(

@@ -18,7 +18,7 @@ fn the_sdn_connects_and_isolates_pods() {
     assert!(has_plugin, "ORIGIN_3_11 must be a folder that also holds sdn-cni-plugin");
     let lab = &lab(Topology::Single);
     let install = &lab.installer_with_sdn(&format!("os_sdn_network_plugin_name={MULTITENANT}\n"));
-let cluster = &Cluster::new(lab, "oc");
+    let cluster = &Cluster::new(lab, "oc");
     let mut story = Story::default();
 
     story.part("a kernel without Open vSwitch is named", || no_module(lab, install, cluster));

@@ -16,7 +16,11 @@ fn apply(install: &Installer) -> Run {
 }
 
 /// Installs the lab's own inventory with `lines`, and uses the cluster. `more` adds to the story.
-fn install_and_use(lab: &TestLab, lines: &[&str], more: impl FnOnce(&mut Story, &Installer, &Developer)) {
+fn install_and_use(
+    lab: &TestLab,
+    lines: &[&str],
+    more: impl FnOnce(&mut Story, &Installer, &Developer),
+) {
     let install = &lab.installer();
     Developer::supply(install.set(&[&[Developer::SETTINGS], lines].concat()));
     apply(install);
@@ -47,4 +51,28 @@ fn with_the_sdn(release: &str, options: Options) {
     apply(install);
     Cluster::new(lab, "oc").assert_pods_talk("master1", "master1");
     ha::assert_settled(lab, install);
+}
+
+/// Puts a proxy that asks for a login in front of the registry, on master1. Returns the lines that
+/// take an enterprise cluster's images from it.
+fn guard_registry(lab: &TestLab) -> String {
+    const PROXY: &str = "userlist users
+  user puller insecure-password 'pa$$:word'
+listen registry
+  mode http
+  bind :5001
+  http-request auth realm lab unless { http_auth(users) }
+  server registry registry.lab.test:5000
+";
+    lab.put("master1", "/root/guard.cfg", "600", PROXY);
+    let from = "--repofrompath=own,http://repository.lab.test:8080/ --nogpgcheck";
+    lab.sh(
+        "master1",
+        &format!("dnf -qy {from} install haproxy; systemd-run haproxy -n 100 -f /root/guard.cfg"),
+    );
+    "oreg_url=master1.lab.test:5001/openshift3/ose-${component}:${version}
+openshift_docker_insecure_registries=master1.lab.test:5001,registry.lab.test:5000
+oreg_auth_user=puller
+oreg_auth_password=pa$$:word"
+        .into()
 }

@@ -19,7 +19,10 @@ fn repositories_that_hold_an_older_release_stop_the_run() {
     apply(install).says("so the template broker runs on the masters");
     let (oc, mut story) = (Cluster::new(lab, "oc"), Story::default());
     story.part("the packages are of 3.7, and were given no cluster of their own", || {
-        assert_eq!(lab.sh("master1", "rpm -qa --qf '%{VERSION}\\n' 'origin*' | cut -d . -f 1,2 | sort -u"), "3.7");
+        assert_eq!(
+            lab.sh("master1", "rpm -qa --qf '%{VERSION}\\n' 'origin*' | cut -d . -f 1,2 | sort -u"),
+            "3.7"
+        );
         assert!(!lab.holds("master1", "test -e /etc/origin/.config_managed"));
     });
     story.part("the broker is on the only node", || {
@@ -28,7 +31,9 @@ fn repositories_that_hold_an_older_release_stop_the_run() {
     });
     let alice = Developer::log_in(lab);
     story.part("a template is provisioned", || alice.provision());
-    story.part("an image is pushed, run and reached", || alice.push_run_and_reach("router.default.svc.cluster.local"));
+    story.part("an image is pushed, run and reached", || {
+        alice.push_run_and_reach("router.default.svc.cluster.local")
+    });
     story.part("the console answers", || alice.await_console("m1.example.com:8443"));
     story.part("a second apply does nothing", || ha::assert_settled(lab, install));
 }

@@ -22,21 +22,31 @@ fn three_masters_without_a_balancer() {
     let findings = apply(install).events("finding");
     let mut story = Story::default();
     story.part("the warning is given", || {
-        let is_it = |it: &&serde_json::Value| it["severity"] == "warning" && it.to_string().contains("openshift_master_cluster_hostname");
+        let is_it = |it: &&serde_json::Value| {
+            it["severity"] == "warning"
+                && it.to_string().contains("openshift_master_cluster_hostname")
+        };
         assert_eq!(findings.iter().filter(is_it).count(), 1, "{findings:#?}");
     });
     story.part("pods talk", || Cluster::new(lab, "oc").assert_pods_talk("master2", "master3"));
     story.part("each master's loopback is itself", || {
         for host in lab.hosts() {
             let config = "--config /etc/origin/master/openshift-master.kubeconfig";
-            let server = lab.sh(host.label(), &format!("oc whoami {config} >/dev/null; oc whoami {config} --show-server"));
-            let own = [host.name(), host.address().to_string()].map(|it| format!("https://{it}:8443"));
+            let server = lab.sh(
+                host.label(),
+                &format!("oc whoami {config} >/dev/null; oc whoami {config} --show-server"),
+            );
+            let own =
+                [host.name(), host.address().to_string()].map(|it| format!("https://{it}:8443"));
             assert!(own.contains(&server), "{} talks to {server}", host.label());
         }
     });
     story.part("certificates last 720 days", || certificates(lab));
     story.part("the host is set up as asked", || {
-        lab.sh("master2", "systemctl is-active firewalld; systemctl is-active chronyd; pgrep -x chronyd");
+        lab.sh(
+            "master2",
+            "systemctl is-active firewalld; systemctl is-active chronyd; pgrep -x chronyd",
+        );
         let node = Cluster::new(lab, "oc").get("node m2.example.com");
         assert_eq!(node["metadata"]["labels"]["zone"], "a");
         let cores: u32 = lab.sh("master2", "nproc").parse().unwrap();
@@ -46,12 +56,18 @@ fn three_masters_without_a_balancer() {
 }
 
 fn certificates(lab: &TestLab) {
-    let secret = "-n default get secret registry-certificates --template '{{index .data \"registry.crt\"}}'";
+    let secret =
+        "-n default get secret registry-certificates --template '{{index .data \"registry.crt\"}}'";
     lab.sh("master1", &format!("oc {secret} | base64 -d >/root/registry.crt"));
     let files = "/root/registry.crt /etc/etcd/{ca,server,peer}.crt /etc/origin/node/*.crt \
                  /etc/origin/master/{ca,admin,master.server,master.etcd-client,master.kubelet-client}.crt";
     for path in lab.sh("master1", &format!("ls {files}")).lines() {
-        let lasts = |days: u32| lab.holds("master1", &format!("openssl x509 -noout -in {path} -checkend {}", days * 86400));
+        let lasts = |days: u32| {
+            lab.holds(
+                "master1",
+                &format!("openssl x509 -noout -in {path} -checkend {}", days * 86400),
+            )
+        };
         assert!(lasts(719) && !lasts(721), "{path}");
     }
 }

@@ -1,6 +1,6 @@
-use tests::{Cluster, LocalInstaller, Options, Starts, Story, TestLab, Topology};
+use tests::{Cluster, LocalInstaller, Options, Starts, Story, TestLab, Topology, files_under};
 
-use crate::{highly_available, install_and_use, with_the_sdn};
+use crate::{guard_registry, highly_available, install_and_use, with_the_sdn};
 
 #[test]
 #[ignore = "needs ORIGIN_3_9"]
@@ -19,16 +19,23 @@ fn the_sdn_runs_from_packages_under_the_enterprise_names() {
 fn a_containerized_cluster_is_installed_and_used() {
     let options = Options { containerized: true, enterprise: true, ..Options::default() };
     let lab = &TestLab::origin("3.9", Topology::Single, options);
-    install_and_use(lab, &[], |story, install, alice| {
-        story.part("a template is provisioned", || alice.provision());
-        story.part("the console answers", || alice.await_console("master1.lab.test:8443"));
-        story.part("no package of OpenShift is installed", || {
-            assert_eq!(lab.sh("master1", "rpm -qa 'atomic-openshift*'"), "");
-        });
-        story.part("a change to packages is refused", || {
-            install.run("apply -e containerized=false").exits(3).says("in containers");
-        });
-    });
+    install_and_use(
+        lab,
+        &[&guard_registry(lab), "osn_image=master1.lab.test:5001/openshift3/node"],
+        |story, install, alice| {
+            story.part("the password was not logged", || {
+                assert!(files_under(&install.state()).values().all(|text| !text.contains("pa$$")));
+            });
+            story.part("a template is provisioned", || alice.provision());
+            story.part("the console answers", || alice.await_console("master1.lab.test:8443"));
+            story.part("no package of OpenShift is installed", || {
+                assert_eq!(lab.sh("master1", "rpm -qa 'atomic-openshift*'"), "");
+            });
+            story.part("a change to packages is refused", || {
+                install.run("apply -e containerized=false").exits(3).says("in containers");
+            });
+        },
+    );
 }
 
 #[test]
@@ -36,7 +43,8 @@ fn a_containerized_cluster_is_installed_and_used() {
 fn rerun_on_local_fedora() {
     const INVENTORY: &str = include_str!("reports/rerun-on-local-fedora");
     const NAME: &str = "openshift_master_cluster_public_hostname=console.example.com\n";
-    let lab = &TestLab::origin("3.9", Topology::Single, Options { fedora: true, ..Options::default() });
+    let lab =
+        &TestLab::origin("3.9", Topology::Single, Options { fedora: true, ..Options::default() });
     assert!(INVENTORY.contains(NAME));
     let install = LocalInstaller::new(lab, "master1", &INVENTORY.replace(NAME, ""));
     eprintln!("installed in {} s", install.json("apply").exits(0).summary()["seconds"]);
@@ -57,7 +65,10 @@ fn rerun_on_local_fedora() {
         assert_eq!(changed, ["localhost update /etc/origin/master/master.server.crt"]);
         let mut units = before.since(lab);
         units.retain(|name| name.ends_with(".service"));
-        assert_eq!(units, ["master1 origin-master-api.service", "master1 origin-master-controllers.service"]);
+        assert_eq!(
+            units,
+            ["master1 origin-master-api.service", "master1 origin-master-controllers.service"]
+        );
         let trust = "--cacert /etc/origin/master/ca.crt";
         oc.await_route("https://console.example.com:8443/healthz", trust, "ok");
         install.json("apply").exits(0).changes_nothing();

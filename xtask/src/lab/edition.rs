@@ -26,9 +26,10 @@ impl Edition {
         releases.contains(&self.minor)
     }
 
-    /// Replaces `@PRODUCT@`, `@RELEASE@` and `@VERSION@`, as by `origin`, `3.7` and `3.7.2`.
+    /// Replaces `@PRODUCT@`, `@MINOR@`, `@RELEASE@` and `@VERSION@`, as by `origin`, `7`, `3.7` and `3.7.2`.
     pub fn fill(self, text: &str) -> String {
         text.replace("@PRODUCT@", if self.enterprise { "atomic-openshift" } else { "origin" })
+            .replace("@MINOR@", &self.minor.to_string())
             .replace("@RELEASE@", &format!("3.{}", self.minor))
             .replace("@VERSION@", &format!("3.{}.{}", self.minor, self.patch))
     }

@@ -49,7 +49,11 @@ pub(super) fn read(vars: Vars, release: &Release, software: &Software) -> Vec<Re
     let registry = RegistryLogin::registry_of(&software.image_format()).to_owned();
     let mut logins = vars.each(&REGISTRY_LOGINS, RegistryLogin::read).unwrap_or_default();
     let is_given = vars.location(&REGISTRY_USER).or(vars.location(&REGISTRY_PASSWORD)).is_some();
-    if registry == CLOSED && !is_given && logins.iter().all(|login| login.registry != CLOSED) {
+    if registry == CLOSED
+        && vars.applies(&REGISTRY_USER)
+        && !is_given
+        && logins.iter().all(|login| login.registry != CLOSED)
+    {
         let finding = Finding::error(
             "registry_login",
             format!("{CLOSED}, which has the images of {release}, needs a login"),

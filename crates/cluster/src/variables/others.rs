@@ -86,6 +86,10 @@ pub(super) const OTHERS: &[(&[&str], Support)] = &[
     (&["container_runtime_extra_storage"], Base("setting up more volumes than Docker's", &[])),
     (&["glusterfs_*", "openshift_storage_glusterfs_*"], AddOn("GlusterFS")),
     (&["oreg_auth_credentials_replace"], WithoutEffect("logins always follow the inventory")),
+    (
+        &["oreg_auth_*", "openshift_additional_registry_credentials"],
+        AddOn("logging in to registries for Kubernetes"),
+    ),
     (&["rhsub_server"], Base("registering hosts with Satellite", &[])),
     (&["openshift_crio_enable_docker_gc"], AddOn("collecting Docker's garbage beside CRI-O")),
     (&["openshift_metrics_*", "openshift_hosted_metrics_*"], AddOn("metrics")),

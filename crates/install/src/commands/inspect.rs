@@ -10,6 +10,7 @@ use crate::{
     report::{Reporter, Style, print},
     session::Session,
 };
+use resources::system::Cache;
 
 pub async fn check(options: &Options, offline: bool, limit: Option<String>) -> Result<(), Outcome> {
     let reporter = Reporter::new(options, Style::Check);
@@ -19,7 +20,9 @@ pub async fn check(options: &Options, offline: bool, limit: Option<String>) -> R
         if !offline {
             let session = Session::open(&input.config, &input.involved(&selected), &reporter).await;
             session
-                .check(&session.cluster(&input.config)?, |host| selected.hosts.contains(host))
+                .check(&session.cluster(&input.config)?, Cache::Discarded, |host| {
+                    selected.hosts.contains(host)
+                })
                 .await?;
         }
         Ok(())

@@ -10,7 +10,7 @@ has_image() { running && [ -n "$(k8s images ls -q "name==\"$1\"")" ]; }
 pull_image() {
     set -a
     . /etc/sysconfig/containerd
-    k8s images pull --hosts-dir /etc/containerd/certs.d ${2:+--user "$(cat)"} "$1" >/dev/null
+    k8s images pull --hosts-dir /etc/containerd/certs.d "$1" >/dev/null
 }
 
 # ids POD [FILTER]

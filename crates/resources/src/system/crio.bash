@@ -5,7 +5,7 @@ cri() { crictl --runtime-endpoint unix:///run/crio/crio.sock --image-endpoint un
 
 has_image() { running && cri inspecti -q "$1" >/dev/null; }
 
-pull_image() { cri pull ${2:+--creds "$(cat)"} "$1" >/dev/null; }
+pull_image() { cri pull "$1" >/dev/null; }
 
 # ids POD [OPTION...], newest first.
 ids() { cri ps -q --label "io.kubernetes.pod.name=$1" "${@:2}"; }

@@ -5,7 +5,7 @@ running() { systemctl -q is-active docker; }
 
 has_image() { running && docker inspect --type=image -f '{{.Id}}' "$1" >/dev/null; }
 
-# pull_image IMAGE FOLDER. FOLDER is empty, or has a login, which is also the input.
+# pull_image IMAGE FOLDER. FOLDER is empty, or has a login.
 pull_image() { docker ${2:+--config "$2"} pull "$1" >/dev/null; }
 
 # pod_containers POD: "ID running|exited STATUS" for each container but the sandbox, newest first.

@@ -12,15 +12,8 @@ const ATTEMPTS: u32 = 3;
 pub struct Image {
     pub runtime: Runtime,
     pub reference: String,
-    pub login: Option<Login>,
-}
-
-/// For the image's registry.
-pub struct Login {
-    /// Has a `config.json` with it, which is how Docker takes one.
-    pub folder: &'static str,
-    /// As `USER:PASSWORD`, which is how the others do.
-    pub pair: String,
+    /// The folder of a `config.json` with a login for its registry.
+    pub logins: Option<&'static str>,
 }
 
 impl Image {
@@ -70,10 +63,8 @@ impl Resource for Image {
     }
 
     async fn apply(&self, _: &bool, actor: &Actor) -> Result<()> {
-        let (folder, pair) = self.login.as_ref().map_or(("", ""), |it| (it.folder, &it.pair));
-        let pull = sh!("pull_image {} {}", self.in_full(), folder)
+        let pull = sh!("pull_image {} {}", self.in_full(), self.logins.unwrap_or_default())
             .using(self.runtime.functions())
-            .input(pair)
             .limit(Duration::from_secs(3600));
         actor.waiting(&format!("{} to be pulled", self.reference));
         for _ in 1..ATTEMPTS {

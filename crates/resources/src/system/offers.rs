@@ -14,22 +14,36 @@ pub struct Lack {
     pub offered: BTreeSet<String>,
 }
 
+/// What becomes of the indexes that the package manager downloads.
+#[derive(Clone, Copy, Debug)]
+pub enum Cache {
+    /// For the install that follows.
+    Kept,
+    Discarded,
+}
+
 impl Packages {
-    /// As if `repositories` were written. Only the package manager's cache changes.
-    pub async fn lacking(&self, repositories: &File, probe: &Probe) -> Result<Vec<Lack>> {
+    /// As if `repositories` were written.
+    pub async fn lacking(
+        &self,
+        repositories: &File,
+        cache: Cache,
+        probe: &Probe,
+    ) -> Result<Vec<Lack>> {
         let installed = probe.ask(InstalledVersions(&self.wanted)).await?;
         let missing: Vec<_> =
             self.wanted.iter().filter(|it| !installed.contains_key(it.name())).collect();
         if missing.is_empty() {
             return Ok(Vec::new());
         }
-        probe.ask(Offers { missing, repositories }).await
+        probe.ask(Offers { missing, repositories, cache }).await
     }
 }
 
 struct Offers<'a> {
     missing: Vec<&'a Package>,
     repositories: &'a File,
+    cache: Cache,
 }
 
 impl Query for Offers<'_> {
@@ -40,10 +54,16 @@ impl Query for Offers<'_> {
             let these = self.missing.iter().filter(|it| it.version().is_some() == is_pinned);
             these.map(|package| package.name()).collect::<Vec<_>>().join(" ")
         });
-        sh!("offers {} {} {}", self.repositories.path(), pinned, others)
-            .using(FUNCTIONS)
-            .input(self.repositories.content())
-            .limit(Duration::from_secs(900))
+        sh!(
+            "offers {} {} {} {}",
+            self.repositories.path(),
+            pinned,
+            others,
+            format!("{:?}", self.cache)
+        )
+        .using(FUNCTIONS)
+        .input(self.repositories.content())
+        .limit(Duration::from_secs(900))
     }
 
     fn answer(&self, output: Output) -> Result<Vec<Lack>> {

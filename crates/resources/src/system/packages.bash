@@ -1,18 +1,19 @@
 # yum 3, dnf or dnf5, whichever the host calls its own.
 manager=$(command -v yum || command -v dnf)
 
-# offers FILE PINNED OTHERS, with FILE's planned content as input. Lists the versions of the PINNED
-# names, then prints "lacks NAME" for each of the OTHERS that nothing provides.
+# offers FILE PINNED OTHERS CACHE, with FILE's planned content as input. Lists the versions of the
+# PINNED names, then prints "lacks NAME" for each of the OTHERS that nothing provides.
 offers() {
     export LC_ALL=C
-    folder=$(mktemp -d)
+    folder=$(mktemp -d -p /var/tmp)
     trap 'rm -rf "$folder"' EXIT
-    local file name said
+    local file name said options=(-q -y --setopt=reposdir="$folder")
+    [ "$4" = Kept ] || options+=(--setopt={cachedir,persistdir}="$folder/cache")
     for file in /etc/yum.repos.d/*.repo; do
         [ ! -e "$file" ] || [ "$file" = "$1" ] || ln -s "$file" "$folder"
     done
     cat >"$folder/${1##*/}"
-    ask() { "$manager" -q -y --setopt=reposdir="$folder" "$@" </dev/null; }
+    ask() { "$manager" "${options[@]}" "$@" </dev/null; }
 
     # An excluder hides what we will install all the same.
     said=$(ask --setopt='*.metadata_expire=0' --setopt=disable_excludes=main list --showduplicates $2 $3 2>&1) ||

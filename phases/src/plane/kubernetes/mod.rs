@@ -43,7 +43,7 @@ pub(super) const LAYOUT: Layout = Layout {
     kubelet_certificates: "/var/lib/kubelet/pki",
     signing_requests: "/apis/certificates.k8s.io/v1/certificatesigningrequests",
     bootstrapper: "system:bootstrappers:install",
-    logins: "/var/lib/kubelet",
+
     keys: PKI,
     named_certificates: "/etc/kubernetes/pki/named",
     etcd_ca: "/etc/kubernetes/pki/etcd/ca.crt",

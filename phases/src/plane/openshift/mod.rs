@@ -49,7 +49,7 @@ pub(super) const PODS: Layout = Layout {
     kubelet_certificates: "/etc/origin/node/certificates",
     signing_requests: "/apis/certificates.k8s.io/v1beta1/certificatesigningrequests",
     bootstrapper: "system:serviceaccount:openshift-infra:node-bootstrapper",
-    logins: "/var/lib/origin/.docker",
+
     keys: MASTER,
     named_certificates: "/etc/origin/master/named_certificates",
     etcd_ca: "/etc/etcd/ca.crt",

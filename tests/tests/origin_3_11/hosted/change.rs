@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use super::{Site, faults::fails, usage};
+use super::{Site, faults::fails};
 
 pub fn second_apply(Site { install, oc, .. }: &Site) {
     oc.run("annotate service/docker-registry dc/docker-registry owner=ops");

@@ -13,20 +13,27 @@ struct Site<'a> {
     lab: &'a TestLab,
     install: Installer,
     oc: Cluster<'a>,
-alice: Developer<'a>,
+    alice: Developer<'a>,
 }
 
 #[test]
 #[ignore = "needs ORIGIN_3_11"]
 fn people_log_in_and_deploy() {
     let lab = &crate::lab(Topology::Small);
-    let install = Installer::new(fs::read_to_string(lab.inventory()).unwrap() + Developer::SETTINGS + PROJECTS);
+    let install = Installer::new(
+        fs::read_to_string(lab.inventory()).unwrap() + Developer::SETTINGS + PROJECTS,
+    );
     Developer::supply(&install);
-let apply = install.json("apply --diff").exits(0);
+    let apply = install.json("apply --diff").exits(0);
     eprintln!("installed in {} s", apply.summary()["seconds"]);
-    let (site, mut story) = (&Site { lab, install, oc: Cluster::new(lab, "oc"), alice: Developer::log_in(lab) }, Story::default());
+    let (site, mut story) = (
+        &Site { lab, install, oc: Cluster::new(lab, "oc"), alice: Developer::log_in(lab) },
+        Story::default(),
+    );
 
-    story.part("an image is pushed, run and reached", || site.alice.push_run_and_reach("apps.lab.test"));
+    story.part("an image is pushed, run and reached", || {
+        site.alice.push_run_and_reach("apps.lab.test")
+    });
     story.part("a template is provisioned through the catalog", || site.alice.provision());
     story.part("the consoles answer", || consoles(site));
     story.part("a second apply does nothing, and additions stay", || change::second_apply(site));
@@ -48,5 +55,9 @@ let apply = install.json("apply --diff").exits(0);
 fn consoles(site: &Site) {
     site.alice.await_console("https://console.apps.lab.test/");
     let sent_to = format!("{} -w '%{{redirect_url}}'", site.alice.trust());
-    site.oc.await_route("https://console.apps.lab.test/auth/login", &sent_to, "/oauth/authorize?client_id=openshift-console");
+    site.oc.await_route(
+        "https://console.apps.lab.test/auth/login",
+        &sent_to,
+        "/oauth/authorize?client_id=openshift-console",
+    );
 }

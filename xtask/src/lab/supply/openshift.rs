@@ -1,8 +1,8 @@
 //! OpenShift's own packages, split as each release's `origin.spec` splits them.
 
-use super::content::Item::{self, Folder, Links, Script, Take, Text};
+use super::content::Item::{self, Folder, Links, Place, Script, Take, Text};
 use super::content::Source::Origin;
-use super::packages::{Package, asset, package};
+use super::packages::{Package, RUNC, RUNC_WRAPPER, asset, package};
 use super::switch;
 use crate::lab::edition::{PODS, UNITS};
 use crate::lab::tree::Mode::Executable;
@@ -73,6 +73,17 @@ pub const PACKAGES: &[Package] = &[
         Text("/usr/lib/tuned/@PRODUCT@-node-guest/tuned.conf", "[main]\ninclude=virtual-guest\n"),
         Text("/usr/lib/tuned/@PRODUCT@-node-host/tuned.conf", "[main]\ninclude=throughput-performance\n"),
     ]).requires(&["tuned"]).only(6..=7),
+    package("cri-o", "1.@MINOR@.0", &[
+        RUNC, RUNC_WRAPPER,
+        Text("/usr/lib/systemd/system/crio.service", asset!("crio.service")),
+        Text("/etc/containers/policy.json", r#"{"default": [{"type": "insecureAcceptAnything"}]}"#),
+        Text("/etc/cni/net.d/100-crio-bridge.conf", r#"{"name": "crio", "type": "bridge"}"#),
+    ]).optional(&[
+        Place(Origin, "cri-o/crio", "/usr/bin/crio"),
+        Place(Origin, "cri-o/conmon", "/usr/libexec/crio/conmon"),
+        Place(Origin, "cri-o/seccomp.json", "/etc/crio/seccomp.json"),
+    ]).only(9..=11),
+    package("cri-tools", "1.11.1", &[]).optional(&[Place(Origin, "cri-o/crictl", "/usr/bin/crictl")]).only(9..=11),
 ];
 
 /// A package that hides others from yum from the moment it is installed until it is removed.

@@ -104,8 +104,8 @@ const CNI_PLUGINS: &[&str] =
     &["bandwidth", "bridge", "firewall", "host-local", "loopback", "portmap", "ptp", "tuning"];
 
 const CONTAINERD: Item = Debian("/usr/bin", &["containerd", "containerd-shim-runc-v2", "ctr"]);
-const RUNC: Item = Take(Source::Debian("/usr/sbin"), &["runc"], "/usr/libexec/lab");
-const RUNC_WRAPPER: Item = Script("/usr/bin/runc", asset!("runc.sh"));
+pub const RUNC: Item = Take(Source::Debian("/usr/sbin"), &["runc"], "/usr/libexec/lab");
+pub const RUNC_WRAPPER: Item = Script("/usr/bin/runc", asset!("runc.sh"));
 
 const ETCD_UNIT: Item = unit!("etcd.service");
 const ETCD_CONFIG: Item = Text("/etc/etcd/etcd.conf", asset!("etcd.conf"));

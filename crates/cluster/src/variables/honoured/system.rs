@@ -34,11 +34,11 @@ variables! {
     /// An empty disk for that storage.
     DOCKER_STORAGE_DEVICE: Folder = "container_runtime_docker_storage_setup_device", only OpenShift;
     /// The user with which nodes log in to the registry of the cluster's images.
-    REGISTRY_USER: Word = "oreg_auth_user";
+    REGISTRY_USER: Word = "oreg_auth_user", only OpenShift;
     /// That user's password or token.
-    REGISTRY_PASSWORD: String = "oreg_auth_password";
+    REGISTRY_PASSWORD: String = "oreg_auth_password", only OpenShift;
     /// Logins to other registries: a list of mappings with `host`, `user` and `password`.
-    REGISTRY_LOGINS: Vec<Value> = "openshift_additional_registry_credentials";
+    REGISTRY_LOGINS: Vec<Value> = "openshift_additional_registry_credentials", only OpenShift;
     /// Whether to run chrony on a host that runs no time service. Default: true for OpenShift.
     CLOCK: bool = "openshift_clock_enabled";
     /// Whether masters and nodes are given a tuned profile. Default: true.

@@ -13,9 +13,10 @@ use serde_json::{Value, json};
 
 use super::{Unit, VOLUME_PLUGINS};
 use crate::{
+    logins,
     plane::{
         common::{edit, kubelet_server},
-        openshift::{DATA, NODE, NODE_CONFIG, UNITS, image, node_config, runtime},
+        openshift::{NODE, NODE_CONFIG, UNITS, image, node_config, runtime},
     },
     trust::{Ca, Home, Identity, pair_paths},
 };
@@ -86,7 +87,7 @@ pub(crate) fn kubelet(cluster: &Cluster, host: &Host, step: Step) -> Result<Step
         unit = contained(cluster, images, unit);
     } else {
         // The kubelet finds its logins under the folder that it starts in.
-        unit = unit.wanting(runtime::of(host).unit()).starting_in(DATA);
+        unit = unit.wanting(runtime::of(host).unit()).starting_in(logins::HOME);
     }
     if cluster.config.network.sdn.is_some() {
         // The node programs the switch when it starts.
@@ -107,7 +108,7 @@ fn contained(cluster: &Cluster, images: &Containers, unit: Unit) -> Unit {
         "--privileged",
         "--pid=host",
         "--volume=/:/rootfs:ro,rslave",
-        &format!("--volume={}:/root/.docker:ro", UNITS.logins),
+        &format!("--volume={}:/root/.docker:ro", logins::FOLDER),
     ];
     let network: &[&str] = match cluster.config.network.mode {
         PodNetwork::Sdn => &[],
