@@ -27,6 +27,7 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
         );
         Step::on(&host.name, HAPROXY)
             .needs(prerequisites::FIREWALL)
+            .needs(prerequisites::SYSTEM)
             .with_all(selinux::booleans(host, &["haproxy_connect_any"]))
             .with(config)
             .with(service)

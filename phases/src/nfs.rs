@@ -56,5 +56,5 @@ fn server(cluster: &Cluster, host: &Host) -> Step {
 
 fn client(host: &Host) -> Step {
     let allowed = selinux::booleans(host, &["virt_use_nfs"]);
-    Step::on(&host.name, CLIENT).needs(prerequisites::PACKAGES).with_all(allowed)
+    Step::on(&host.name, CLIENT).needs(prerequisites::SYSTEM).with_all(allowed)
 }

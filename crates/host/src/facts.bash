@@ -1,6 +1,6 @@
 # Prints one "name value" line per fact. A fact that cannot be had is left out.
 facts() {
-    set +eu
+    set +eu +o pipefail
     echo "uid $EUID"
     echo "hostname $(uname -n)"
     (. /etc/os-release && printf 'os_id %s\nos_like %s\nos_version %s\n' "$ID" "$ID_LIKE" "$VERSION_ID")
@@ -13,7 +13,8 @@ facts() {
     ip -o link show | awk '{ sub(/[@:].*/, "", $2); print "mtu", $2, $5 }'
     ip -4 route show default | awk '{ for (i = 1; i < NF; i++) if ($i == "dev") { print "default", $(i + 1); exit } }'
     systemctl -q is-active firewalld && echo "firewalld yes"
-    systemctl is-active ntpd systemd-timesyncd | grep -x active >/dev/null && echo "other_clock yes"
+    systemctl is-active ntpd systemd-timesyncd | grep -qx active && echo "other_clock yes"
+    systemctl --version | awk 'NR == 1 { print "systemd", $2 }'
     local path folder
     for path; do
         folder=$path

@@ -26,6 +26,8 @@ pub struct Facts {
     pub nameservers: Vec<IpAddr>,
     pub selinux: Selinux,
     pub cgroup_v2: bool,
+    /// Its version.
+    pub systemd: u32,
     pub firewalld_active: bool,
     /// A time service other than chrony runs.
     pub has_other_clock: bool,
@@ -90,6 +92,7 @@ impl Facts {
             "nameserver" => self.nameservers.push(value.parse().ok()?),
             "selinux" if value == "1" => self.selinux = Selinux::Enforcing,
             "selinux" => self.selinux = Selinux::Permissive,
+            "systemd" => self.systemd = value.parse().ok()?,
             "cgroup2" => self.cgroup_v2 = true,
             "default" => self.default_interface = Some(value.to_owned()),
             "other_clock" => self.has_other_clock = true,

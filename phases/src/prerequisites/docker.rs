@@ -5,7 +5,7 @@ use engine::Step;
 use host::sh;
 use resources::system::{Command, File, Holds, Runtime, Service};
 
-use super::runtime::{cgroup_driver, insecure_registries};
+use super::runtime::insecure_registries;
 use crate::{Install, formats, selinux};
 
 const DATA: &str = "/var/lib/docker";
@@ -21,15 +21,15 @@ pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Step {
     ];
     let settings =
         formats::environment(variables.into_iter().chain(install.cluster.proxy_environment(host)));
-    // A proxy's address may hold a password.
-    let settings = File::new("/etc/sysconfig/docker", settings).mode(0o600);
+    // Red Hat's client reads it too, as whoever runs it.
+    let settings = File::new("/etc/sysconfig/docker", settings).private_if_needed();
     let service =
         Service::running(Runtime::Docker.unit()).restart_on([settings.path()]).disruptive();
     let step = storage(host, step).with(settings);
     if !host.roles.node {
         return step.with(service);
     }
-    let driver = cgroup_driver(host);
+    let driver = install.cluster.cgroup_driver(host);
     let call = |function| sh!("{} {}", function, driver).using(include_str!("docker-cgroups.bash"));
     let unit = Command::new(
         format!("Docker's cgroup driver is {driver}"),
@@ -84,13 +84,7 @@ fn storage(host: &Host, step: Step) -> Step {
         ]);
         is_done = is_done.then(sh!("mountpoint -q {}", DATA));
     }
-    let refusal =
-        format!("Docker has data in {DATA}, which other storage would hide; move it away first");
-    let set_up = sh!(
-        r#"[ -z "$(ls -A {} 2>/dev/null)" ] || {{ echo {} >&2; false; }}; docker-storage-setup"#,
-        DATA,
-        refusal
-    );
+    let set_up = sh!("set_up_storage {}", DATA).using(include_str!("docker-storage.bash"));
     step.with(File::new("/etc/sysconfig/docker-storage-setup", formats::environment(settings)))
         .with(Command::new("Docker's storage", is_done, set_up))
 }

@@ -6,17 +6,18 @@ use resources::system::{Command, Package};
 
 fn names(cluster: &Cluster, host: &Host) -> Vec<String> {
     let (release, config) = (cluster.config.release, &host.config);
-    if release.product != Product::OpenShift || !(host.roles.master || host.roles.node) {
+    // On Fedora they edit a file that dnf does not read.
+    let is_el = Distribution::of(&host.survey.facts.os) == Some(Distribution::EnterpriseLinux);
+    if release.product != Product::OpenShift || !is_el || !(host.roles.master || host.roles.node) {
         return Vec::new();
     }
-    let is_el = Distribution::of(&host.survey.facts.os) == Some(Distribution::EnterpriseLinux);
-    let usual = is_el && config.containers.is_none();
+
     [
         (config.packages.openshift_excluder, "excluder"),
         (config.packages.docker_excluder, "docker-excluder"),
     ]
     .into_iter()
-    .filter(|(asked, _)| asked.unwrap_or(usual))
+    .filter(|(asked, _)| asked.unwrap_or(config.containers.is_none()))
     .map(|(_, name)| format!("{}-{name}", release.deployment.prefix()))
     .collect()
 }

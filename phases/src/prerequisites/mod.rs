@@ -32,7 +32,8 @@ pub(crate) const PHASE: Phase = Phase {
 const REGISTRIES: StepName = StepName::new(PHASE.name, "registries");
 pub(crate) const PACKAGES: StepName = StepName::new(PHASE.name, "packages");
 pub(crate) const FIREWALL: StepName = StepName::new(PHASE.name, "firewall");
-const SYSTEM: StepName = StepName::new(PHASE.name, "system");
+/// Steps that set SELinux's booleans follow it, since the policy has one writer at a time.
+pub(crate) const SYSTEM: StepName = StepName::new(PHASE.name, "system");
 const KERNEL: StepName = StepName::new(PHASE.name, "kernel");
 const RESOLVER: StepName = StepName::new(PHASE.name, "resolver");
 const RUNTIME: StepName = StepName::new(PHASE.name, "runtime");

@@ -9,7 +9,7 @@ use resources::{
 };
 use serde_json::json;
 
-use super::runtime::{cgroup_driver, service};
+use super::runtime::service;
 use crate::{Install, formats, logins, selinux};
 
 /// Where the API reaches it for `oc exec`.
@@ -31,15 +31,18 @@ pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Result<Ste
         config.additional_registries.iter().map(String::as_str).chain(hub).collect();
     let is_routed = cluster.config.network.mode == PodNetwork::Routed;
     let settings = json!({ "crio": {
+        "file_locking": false,
         "storage_driver": "overlay",
         // RHEL 7's kernel has what the driver needs, under an older number.
         "storage_option": ["overlay.override_kernel_check=1"],
-        "api": { "stream_address": host.ip, "stream_port": STREAM_PORT.to_string(), "file_locking": false },
+        "api": { "stream_address": host.ip, "stream_port": STREAM_PORT.to_string() },
         "runtime": {
             "conmon": "/usr/libexec/crio/conmon",
             "selinux": selinux::is_enabled(host),
-            "cgroup_manager": cgroup_driver(host),
+            "cgroup_manager": cluster.cgroup_driver(host),
             "log_size_max": 50 << 20,
+            // A RHEL container's entitlements.
+            "default_mounts": ["/usr/share/rhel/secrets:/run/secrets"],
         },
         "image": {
             "pause_image": install.plane.sandbox_image(cluster),

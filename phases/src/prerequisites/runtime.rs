@@ -154,12 +154,3 @@ pub(super) fn insecure_registries(install: &Install, host: &Host) -> Vec<String>
         .map(|_| config.network.services.to_string());
     host.config.runtime.insecure_registries.iter().cloned().chain(own).collect()
 }
-
-/// That of OpenShift's kubelet, which refuses a runtime with another.
-pub(super) fn cgroup_driver(host: &Host) -> &str {
-    host.config
-        .node
-        .as_ref()
-        .and_then(|node| node.kubelet_argument("cgroup-driver"))
-        .unwrap_or("systemd")
-}

@@ -14,9 +14,9 @@ pod_containers() {
     running || return 0
     local id
     for id in $(ids "$1"); do echo "$id running"; done
-    for id in $(ids "$1" --state exited); do
-        # The kubelet may remove it at any moment.
-        cri inspect -o go-template --template "$id exited {{.status.exitCode}}" "$id" 2>/dev/null || true
+    for id in $(ids "$1" -a); do
+        # The kubelet may remove it at any moment. Older crictl has no templates.
+        cri inspect -o table "$id" 2>/dev/null | sed -n "s/^Exit Code: /$id exited /p" || true
     done
 }
 

@@ -14,16 +14,19 @@ pub(super) fn repositories(cluster: &Cluster, host: &Host) -> Vec<Repository> {
     let Some(folder) = cluster.config.release.centos_folder().filter(|_| is_wanted) else {
         return Vec::new();
     };
+    // yum keeps an index by this id.
+    let id = format!("okd-{}", cluster.config.release.version());
     let released = signed_repository(
-        "okd",
+        &id,
         &format!("https://vault.centos.org/7.9.2009/paas/{folder}/"),
         "https://www.centos.org/keys/RPM-GPG-KEY-CentOS-SIG-PaaS",
     );
     let testing = config.packages.testing.then(|| {
         let url = format!("https://buildlogs.centos.org/centos/7/paas/{folder}/");
-        let options = [("name", "okd-testing"), ("baseurl", &url), ("gpgcheck", "0")];
+        let id = format!("{id}-testing");
+        let options = [("name", id.as_str()), ("baseurl", &url), ("gpgcheck", "0")];
         Repository {
-            id: "okd-testing".into(),
+            id: id.clone(),
             options: options.map(|(key, value)| (key.to_owned(), value.to_owned())).into(),
         }
     });

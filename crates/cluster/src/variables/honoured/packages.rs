@@ -13,7 +13,7 @@ variables! {
     ADDITIONAL_REPOS: Vec<Value> = "openshift_additional_repos";
     /// Whether to add the unsigned testing repository beside OKD's. Default: false.
     TESTING_REPO: bool = "openshift_repos_enable_testing", only OpenShift;
-    /// Whether to install both excluders. Default: true on RHEL and CentOS, unless the host is containerized.
+    /// Whether to install both excluders on RHEL and CentOS. Default: true, unless the host is containerized.
     EXCLUDERS: bool = "openshift_enable_excluders" | "enable_excluders", only OpenShift;
     /// Whether to install the excluder that keeps yum from updating OpenShift.
     OPENSHIFT_EXCLUDER: bool = "openshift_enable_openshift_excluder" | "enable_openshift_excluder", only OpenShift;

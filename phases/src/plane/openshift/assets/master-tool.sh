@@ -25,5 +25,5 @@ fi
 case ${0##*/} in
 master-restart) exec "${runtime[@]}" stop "$patience" 30 "$id" ;;
 master-logs) exec "${runtime[@]}" logs "${@:3}" "$id" ;;
-master-exec) exec "${runtime[@]}" exec "$id" "${@:3}" ;;
+master-exec) exec "${runtime[@]}" exec -- "$id" "${@:3}" ;;
 esac

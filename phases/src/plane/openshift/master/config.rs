@@ -127,11 +127,11 @@ fn older(cluster: &Cluster, host: &Host, release: Units, mut document: Value) ->
     if host.config.containers.is_some() && plugins.is_null() {
         *plugins = json!([units::VOLUME_PLUGINS]);
     }
+    // Where there is a list too, these must repeat its first entry.
+    document["networkConfig"]["clusterNetworkCIDR"] = json!(network.pods);
+    document["networkConfig"]["hostSubnetLength"] = (32 - network.node_prefix).into();
     if !release.lists_networks {
-        let own = &mut document["networkConfig"];
-        own["clusterNetworks"] = Value::Null;
-        own["clusterNetworkCIDR"] = json!(network.pods);
-        own["hostSubnetLength"] = (32 - network.node_prefix).into();
+        document["networkConfig"]["clusterNetworks"] = Value::Null;
         document["imagePolicyConfig"]["internalRegistryHostname"] = Value::Null;
     }
     if release.serves_console {

@@ -66,6 +66,7 @@ fn settings(cluster: &Cluster, host: &Host, node: &NodeConfig) -> Value {
     config["dnsIP"] = json!(host.ip);
     config["servingInfo"]["certFile"] = certificate.into();
     config["servingInfo"]["keyFile"] = key.into();
+    config["kubeletArguments"]["cgroup-driver"] = json!([cluster.cgroup_driver(host)]);
     if host.config.containers.is_some() {
         config["kubeletArguments"]["volume-plugin-dir"] = json!([VOLUME_PLUGINS]);
     }

@@ -5,7 +5,7 @@ use super::{Image, Layer, image};
 use crate::lab::edition::{PODS, UNITS};
 use crate::lab::supply::content::Item::{Debian, Folder, Links, Script, Take};
 use crate::lab::supply::content::Source::Origin;
-use crate::lab::supply::openshift::{CLIENT, INFRA_LINKS, OPENSHIFT};
+use crate::lab::supply::openshift::{CLIENT, INFRA_LINKS, OLD_IPTABLES, OPENSHIFT};
 use crate::lab::supply::packages::{ETCD_3_2, IPTABLES};
 use crate::lab::supply::switch;
 use crate::lab::tree::Mode::Executable;
@@ -32,6 +32,7 @@ const NODE_TOOLS: Layer = &[
 const CONTAINED: Layer = &[
     Debian("/usr/bin", &["df", "du", "findmnt", "ionice", "mount", "umount"]),
     Debian("/usr/sbin", &["chroot"]),
+    OLD_IPTABLES,
     Script("/usr/local/bin/docker", "#!/bin/sh\nexec chroot /rootfs docker \"$@\"\n"),
     Script("/usr/local/bin/origin-node-run.sh", include_str!("../../assets/images/node.sh")),
     Script("/usr/local/bin/ovs-run.sh", include_str!("../../assets/images/switch.sh")),
