@@ -92,6 +92,9 @@ const RED_HAT: Images = [
 type Systems = &'static [(Distribution, RangeInclusive<u32>)];
 
 const EL7: Systems = &[(Distribution::EnterpriseLinux, 7..=7)];
+/// Later ones have an iptables that refuses 3.7's flags.
+const EL7_OR_TO_F27: Systems =
+    &[(Distribution::EnterpriseLinux, 7..=7), (Distribution::Fedora, 25..=27)];
 /// Fedora 30 is the last with Docker and cgroup v1.
 const EL7_OR_F25: Systems =
     &[(Distribution::EnterpriseLinux, 7..=7), (Distribution::Fedora, 25..=30)];
@@ -100,8 +103,8 @@ const EL7_OR_F28: Systems =
 
 /// Oldest first within a deployment type.
 pub(crate) const RELEASES: &[Release] = &[
-    openshift(Origin, V3_6, HUB, EL7_OR_F25),
-    openshift(Origin, V3_7, HUB, EL7_OR_F25),
+    openshift(Origin, V3_6, HUB, EL7_OR_TO_F27),
+    openshift(Origin, V3_7, HUB, EL7_OR_TO_F27),
     openshift(Origin, V3_9, HUB, EL7_OR_F25),
     openshift(Origin, V3_10, HUB, EL7_OR_F28),
     openshift(Origin, V3_11, QUAY, EL7_OR_F28),
