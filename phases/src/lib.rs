@@ -36,7 +36,7 @@ use engine::Step;
 pub use health::gates;
 pub use initialize::{Stored, stored_paths};
 use jiff::Timestamp;
-pub use prerequisites::Availability;
+pub use prerequisites::{Availability, PACKAGES};
 use resources::{Late, Result};
 pub use trust::Admin;
 

@@ -39,6 +39,27 @@ pub(crate) struct Grant {
     pub(crate) rules: Value,
 }
 
+/// What a project's deployments, builds and pulls need, where only `oc new-project` would make it.
+pub(crate) fn of_project(cluster: &Cluster, namespace: &str) -> Vec<Object> {
+    if cluster.config.release.components.binds_namespaces {
+        return Vec::new();
+    }
+    let (rights, accounts) = (Rights::of(cluster), format!("system:serviceaccounts:{namespace}"));
+    let everyone = match rights.0 {
+        Rbac::OpenShift => json!({ "kind": "SystemGroup", "name": accounts }),
+        Rbac::V1beta1 | Rbac::V1 => group(&accounts),
+    };
+    let given = [
+        ("system:deployer", account(namespace, "deployer")),
+        ("system:image-builder", account(namespace, "builder")),
+        ("system:image-puller", everyone),
+    ];
+    let bind = |(role, subject): (&str, Value)| {
+        rights.binding(namespace, &format!("{role}s"), ("ClusterRole", role), subject).if_absent()
+    };
+    given.map(bind).into()
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Rights(Rbac);
 

@@ -135,3 +135,50 @@ fn an_operators_admission_plugins_come_beside_node_restriction() {
     let all: String = files(&graph, "m1").into_iter().map(|(_, content)| content).collect();
     assert!(all.contains("plugins=NodeRestriction") && all.contains("plugins=AlwaysPullImages"));
 }
+
+/// The content of one file of `m1`.
+fn file(vars: &str, path: &str) -> String {
+    let mut files = files(&graph(&cluster(SMALL, vars)), "m1").into_iter();
+    files.find(|(it, _)| it == path).unwrap_or_else(|| panic!("no {path}")).1
+}
+
+#[test]
+fn each_release_has_a_repository_of_its_own() {
+    let repositories = |more| file(&format!("{ORIGIN}\n{more}"), "/etc/yum.repos.d/install.repo");
+    let released = repositories("openshift_release=3.7");
+    assert!(
+        released.contains("[okd-3.7]") && released.contains("/paas/$basearch/openshift-origin37/")
+    );
+    assert!(!released.contains("buildlogs"));
+    let testing = repositories("openshift_release='3.10'\nopenshift_repos_enable_testing=true");
+    assert!(
+        testing
+            .contains("https://buildlogs.centos.org/centos/7/paas/$basearch/openshift-origin310/")
+    );
+    assert!(
+        !repositories("openshift_release=3.9\nopenshift_deployment_type=openshift-enterprise")
+            .contains('[')
+    );
+}
+
+#[test]
+fn dockers_options_are_the_inventorys() {
+    let vars = format!(
+        "{ORIGIN}\nopenshift_docker_log_driver=json-file\nopenshift_docker_options=--debug"
+    );
+    let options =
+        "--signature-verification=false --log-driver=json-file --log-opt=max-size=50m --debug";
+    assert!(file(&vars, "/etc/sysconfig/docker").contains(&format!("OPTIONS=\"{options}\"\n")));
+}
+
+#[test]
+fn masters_before_3_10_name_the_pod_network_in_the_old_fields_too() {
+    for (release, is_listed) in [("3.6", false), ("3.7", true), ("3.9", true)] {
+        let config = file(
+            &format!("{ORIGIN}\nopenshift_release={release}"),
+            "/etc/origin/master/master-config.yaml",
+        );
+        assert!(config.contains("clusterNetworkCIDR: "), "{release}");
+        assert_eq!(config.contains("clusterNetworks:"), is_listed, "{release}");
+    }
+}

@@ -6,6 +6,7 @@ use std::{
     fs,
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
+    time::Instant,
 };
 
 use serde_json::Value;
@@ -157,8 +158,11 @@ impl Running {
     }
 
     pub fn wait(mut self) -> Run {
+        let started = Instant::now();
         retry("the run to end", RUN_SECONDS, || match self.child.try_wait().unwrap() {
             Some(status) => Ok(self.so_far(status.code())),
+            // Reading all that it said at each poll would take a good part of the machine.
+            None if started.elapsed().as_secs() + 1 < RUN_SECONDS => Err(String::new()),
             None => Err(self.so_far(None).to_string()),
         })
     }

@@ -14,4 +14,6 @@ pub use finding::{Finding, Severity};
 pub use release::*;
 
 #[cfg(test)]
+mod release_tests;
+#[cfg(test)]
 mod tests;

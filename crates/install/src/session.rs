@@ -11,14 +11,14 @@ use futures::{
 };
 use host::{Connection, HostName, Lock};
 use jiff::Timestamp;
-use phases::{Admin, HEALTH_CHECK, INITIALIZE, Install, Stored};
+use phases::{Admin, HEALTH_CHECK, INITIALIZE, Install, PACKAGES, Stored};
 use resources::{
     Probe,
     api::Api,
     system::{Cache, InstalledVersions, Package, STATE_DIR},
 };
 
-use crate::{examples, report::Reporter};
+use crate::{examples, input::Selected, report::Reporter};
 
 const CONNECT: StepName = StepName::new(INITIALIZE, "connect");
 const LOCK: StepName = StepName::new(INITIALIZE, "lock");
@@ -156,17 +156,17 @@ impl<'a> Session<'a> {
         Ok(Admin::stored(cluster, &step(self.reporter, SECRETS, None, self.stored(cluster)).await?))
     }
 
-    /// Checks `hosts`, and that what is installed is the inventory's cluster.
+    /// Checks the selected hosts, and that what is installed is the inventory's cluster.
     pub async fn check<'c>(
         &self,
         cluster: &'c Cluster,
         cache: Cache,
-        hosts: impl Fn(&HostName) -> bool,
+        selected: &Selected,
     ) -> Result<Install<'c>, Outcome> {
         let install =
             async { Ok(Install::new(cluster, &self.stored(cluster).await?, Timestamp::now())) };
         let install = step(self.reporter, SECRETS, None, install).await?;
-        let checked = cluster.hosts.iter().filter(|host| hosts(&host.name));
+        let checked = cluster.hosts.iter().filter(|host| selected.hosts.contains(&host.name));
         let mut findings: Vec<_> =
             checked.clone().flat_map(|host| checks::run(cluster, host)).collect();
         let install = install.map_err(|refusals| findings.extend(refusals)).ok();
@@ -174,6 +174,9 @@ impl<'a> Session<'a> {
         self.reporter.event(Event::PhaseQueued { phase: HEALTH_CHECK, steps: 1 });
         let verdict = async {
             if let Some(install) = &install {
+                let gets_packages = |host: &Host| {
+                    selected.includes(&StepId { name: PACKAGES, host: Some(host.name.clone()) })
+                };
                 // What is asked of a system that cannot be used would only add noise.
                 let is_refused = |host: &Host| {
                     findings.iter().any(|it| {
@@ -182,7 +185,7 @@ impl<'a> Session<'a> {
                 };
                 let asked = join_all(
                     checked
-                        .filter(|host| !is_refused(host))
+                        .filter(|host| gets_packages(host) && !is_refused(host))
                         .map(|host| self.availability(install, host, cache)),
                 )
                 .await;

@@ -9,7 +9,7 @@ use engine::{Step, StepName};
 pub(crate) use examples::EXAMPLES;
 use resources::Result;
 
-use crate::{Install, Phase, component::on_api, objects};
+use crate::{Install, Phase, component::on_api, objects, rights};
 
 pub(crate) const PHASE: Phase = Phase {
     name: "hosted",
@@ -21,7 +21,11 @@ const PROJECTS: StepName = StepName::new(PHASE.name, "projects");
 
 fn steps(install: &Install) -> Result<Vec<Step>> {
     let projects = install.cluster.config.hosted.projects.iter();
-    let projects = projects.map(|(name, selector)| objects::project(name, selector));
+    let projects = projects.flat_map(|(name, selector)| {
+        [objects::project(name, selector)]
+            .into_iter()
+            .chain(rights::of_project(install.cluster, name))
+    });
     let mut steps = vec![on_api(PROJECTS).with_all(projects), router::step(install)?];
     steps.extend(volumes::steps(install));
     steps.extend(registry::steps(install)?);

@@ -30,7 +30,7 @@ pub(crate) const PHASE: Phase = Phase {
 };
 
 const REGISTRIES: StepName = StepName::new(PHASE.name, "registries");
-pub(crate) const PACKAGES: StepName = StepName::new(PHASE.name, "packages");
+pub const PACKAGES: StepName = StepName::new(PHASE.name, "packages");
 pub(crate) const FIREWALL: StepName = StepName::new(PHASE.name, "firewall");
 /// Steps that set SELinux's booleans follow it, since the policy has one writer at a time.
 pub(crate) const SYSTEM: StepName = StepName::new(PHASE.name, "system");

@@ -12,7 +12,7 @@ use crate::{
     component::{Component, on_api},
     hosted::volumes,
     objects,
-    rights::{Grant, Rights, account, rule},
+    rights::{self, Grant, Rights, account, rule},
 };
 
 const NAMESPACE: &str = AnsibleBroker::NAMESPACE;
@@ -89,6 +89,7 @@ pub(super) fn steps(install: &Install) -> Vec<Step> {
     }
     let step = step
         .with_all(BROKER.home(NAME))
+        .with_all(rights::of_project(install.cluster, NAMESPACE))
         .with_all(outside(install, &broker.sandbox_role))
         .with_all(Rights::of(install.cluster).written_in(&for_users(&broker.sandbox_role)))
         .with_all(login)

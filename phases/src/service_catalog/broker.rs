@@ -41,6 +41,8 @@ impl Broker {
         let name = format!("the catalog to read {}", self.component.label);
         let read = Found::new(name, entry.path(), |broker| match condition(broker, "Ready") {
             Some(ready) if ready["status"] == "True" => Ok(()),
+            // Older catalogs call a broker unready that has answered with nothing to offer.
+            Some(ready) if text(ready, "/message").contains("received zero services") => Ok(()),
             other => {
                 Err(other.map_or("it has not asked yet", |it| text(it, "/message")).to_owned())
             }

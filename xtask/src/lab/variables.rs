@@ -18,11 +18,15 @@ pub fn chosen(lab: &Lab, flavour: &Flavour, edition: Edition) -> Vec<Variable> {
             ("openshift_release", json!(edition.fill("@RELEASE@"))),
         ),
     };
+    let unchecked = match flavour {
+        Flavour::Base => "memory_availability,disk_availability,package_availability",
+        _ => "memory_availability,disk_availability",
+    };
     let mut variables = vec![
         ("ansible_user", json!("root")),
         ("openshift_deployment_type", json!(deployment)),
         release,
-        ("openshift_disable_check", json!("memory_availability,disk_availability")),
+        ("openshift_disable_check", json!(unchecked)),
         ("openshift_master_default_subdomain", json!(format!("apps.{DOMAIN}"))),
     ];
     if lab.hosts.iter().filter(|host| host.role().groups().contains(&"masters")).count() > 1 {

@@ -19,11 +19,7 @@ pub async fn check(options: &Options, offline: bool, limit: Option<String>) -> R
         let selected = input.select(&Selection { limit, ..Selection::default() }, &reporter)?;
         if !offline {
             let session = Session::open(&input.config, &input.involved(&selected), &reporter).await;
-            session
-                .check(&session.cluster(&input.config)?, Cache::Discarded, |host| {
-                    selected.hosts.contains(host)
-                })
-                .await?;
+            session.check(&session.cluster(&input.config)?, Cache::Discarded, &selected).await?;
         }
         Ok(())
     };

@@ -61,6 +61,11 @@ impl Object {
         Self { claim: Claim::Existence, ..Self::new(desired) }
     }
 
+    /// Makes it a [`Object::seed`].
+    pub fn if_absent(self) -> Self {
+        Self { claim: Claim::Existence, ..self }
+    }
+
     /// For a ConfigMap whose `key` holds a file in which operators keep settings of their own.
     pub fn with_document(self, key: &'static str) -> Self {
         Self { document: Some(key), ..self }

@@ -87,6 +87,7 @@ fn access(install: &Install) -> Vec<Object> {
     };
     let rights = Rights::of(install.cluster);
     let mut all: Vec<_> = namespaces.iter().map(|name| objects::project(name, "")).collect();
+    all.extend(namespaces.iter().flat_map(|name| rights::of_project(install.cluster, name)));
     all.push(rights.cluster_role(ROLE, rules));
     for (namespace, name) in accounts {
         all.push(objects::service_account(namespace, name));
