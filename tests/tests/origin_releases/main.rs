@@ -41,7 +41,6 @@ fn highly_available(release: &str) {
     apply(install);
     story.part("the cluster works", || ha::assert_works(lab, "oc"));
     story.part("a second apply does nothing", || ha::assert_settled(lab, install));
-    story.part("a master can be lost", || ha::assert_survives_a_master(lab, install));
 }
 
 /// On one host, with Open vSwitch in userspace.

@@ -4,7 +4,7 @@ use crate::{apply, highly_available, with_the_sdn};
 
 #[test]
 #[ignore = "needs ORIGIN_3_7"]
-fn a_highly_available_cluster_settles_and_survives_a_master() {
+fn a_highly_available_cluster_installs_and_settles() {
     highly_available("3.7");
 }
 

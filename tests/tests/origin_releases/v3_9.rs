@@ -4,7 +4,7 @@ use crate::{guard_registry, highly_available, install_and_use, with_the_sdn};
 
 #[test]
 #[ignore = "needs ORIGIN_3_9"]
-fn a_highly_available_cluster_settles_and_survives_a_master() {
+fn a_highly_available_cluster_installs_and_settles() {
     highly_available("3.9");
 }
 
