@@ -2,23 +2,14 @@
 
 use cluster::Host;
 use host::{Selinux, sh};
-use resources::system::Command;
+use resources::system::{Booleans, Command};
 
 pub(crate) fn is_enabled(host: &Host) -> bool {
     host.survey.facts.selinux != Selinux::Disabled
 }
 
-/// Turns on those of `names` that the host's policy has, in one rebuild of it.
-pub(crate) fn booleans(host: &Host, names: &[&str]) -> Option<Command> {
-    let off = || {
-        sh!(
-            r#"off=$(getsebool -a | awk -v names={} 'index(names, " " $1 " ") && $3 == "off" {{ print $1 "=on" }}')"#,
-            format!(" {} ", names.join(" "))
-        )
-    };
-    let (are_on, turn_on) = (sh!(r#"[ -z "$off" ]"#), sh!(r#"[ -z "$off" ] || setsebool -P $off"#));
-    let name = format!("SELinux allows {}", names.join(", "));
-    is_enabled(host).then(|| Command::new(name, off().then(are_on), off().then(turn_on)))
+pub(crate) fn booleans(host: &Host, names: &'static [&'static str]) -> Option<Booleans> {
+    is_enabled(host).then_some(Booleans(names))
 }
 
 /// Lets pods write to a folder of the host.

@@ -6,6 +6,7 @@ mod firewall;
 mod lock;
 mod resources;
 mod selection;
+mod system;
 
 use tests::{Flavour, TestLab, Topology};
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use host::{Connection, HostName, Privilege, Ssh, Target, Transport};
 use resources::{
     Action, Actor, Change, Probe, Resource, Result, Rewritten,
-    system::{Document, File, Image, Package, Packages, Runtime, Service, Sysctl},
+    system::{Booleans, Document, File, Image, Package, Packages, Runtime, Service, Sysctl},
 };
 use serde_json::json;
 use tests::{Story, TestLab, Topology};
@@ -71,6 +71,7 @@ fn resources_converge() {
     story.part("packages", || packages(host));
     story.part("service", || service(host));
     story.part("sysctl", || sysctl(host));
+    story.part("booleans", || booleans(host));
     story.part("image", || image(host));
 }
 
@@ -172,4 +173,19 @@ fn image(host: &Host) {
         format!("{REGISTRY}/lab/busybox")
     );
     assert!(host.failure(&image("lab/busybox:absent")).contains("manifest unknown"));
+}
+
+/// Against stand-ins, since the lab has no SELinux.
+fn booleans(host: &Host) {
+    let set = "#!/bin/sh\necho $* >/root/set; shift; for pair; do sed -i \"s/^${pair%=on} .*/${pair%=on} --> on/\" /root/booleans; done";
+    host.lab.put("master1", "/usr/local/bin/setsebool", "755", set);
+    host.lab.put("master1", "/usr/local/bin/getsebool", "755", "#!/bin/sh\ncat /root/booleans");
+    host.lab.put(
+        "master1",
+        "/root/booleans",
+        "644",
+        "a --> off\na_b --> off\nb --> on\nc --> off\n",
+    );
+    assert_eq!(host.converge(&Booleans(&["a", "b", "c", "absent"])), Some(Action::Update));
+    assert_eq!(host.sh("cat /root/set"), "-P a=on c=on");
 }

@@ -1,5 +1,6 @@
 //! Resources and conditions on a host's operating system.
 
+mod booleans;
 mod command;
 mod document;
 mod file;
@@ -19,6 +20,7 @@ mod state;
 mod static_pod;
 mod sysctl;
 
+pub use booleans::Booleans;
 pub use command::Command;
 pub use document::Document;
 pub use file::File;

@@ -1,0 +1,38 @@
+use async_trait::async_trait;
+use host::{Words, sh};
+
+use super::command::Test;
+use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten};
+
+/// SELinux's booleans that are on for good, as far as the host's policy has them.
+pub struct Booleans(pub &'static [&'static str]);
+
+#[async_trait]
+impl Resource for Booleans {
+    /// Those that are off, if the host was asked.
+    type State = Option<Vec<&'static str>>;
+
+    fn name(&self) -> Name {
+        Name::new("setting", "SELinux booleans")
+    }
+
+    async fn observe(&self, probe: &Probe) -> Result<Self::State> {
+        let list = sh!("getsebool -a");
+        let output = list.check(probe.ask(Test(&list)).await?)?;
+        let text = output.text();
+        let is_off =
+            |name: &&str| text.lines().any(|line| line.starts_with(&format!("{name} --> off")));
+        Ok(Some(self.0.iter().copied().filter(is_off).collect()))
+    }
+
+    fn diff(&self, off: &Self::State, _: &Rewritten) -> Result<Option<Change>> {
+        let off = off.as_deref().unwrap_or(self.0);
+        Ok((!off.is_empty()).then(|| Change::new(Action::Update, off.join(", "))))
+    }
+
+    /// In one call, since each rebuilds the policy.
+    async fn apply(&self, off: &Self::State, actor: &Actor) -> Result<()> {
+        let settings: Vec<_> = off.iter().flatten().map(|name| format!("{name}=on")).collect();
+        actor.run(sh!("setsebool -P {}", Words(&settings))).await.map(drop)
+    }
+}
