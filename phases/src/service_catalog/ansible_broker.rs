@@ -125,7 +125,7 @@ pub(super) fn parts(install: &Install, catalog_stays: bool) -> Vec<Object> {
 
 fn settings(broker: &AnsibleBroker) -> Value {
     let store = match broker.etcd {
-        Some(_) => json!({ "etcd_host": "127.0.0.1", "etcd_port": "2379" }),
+        Some(_) => json!({ "etcd_host": "127.0.0.1", "etcd_port": 2379 }),
         None => json!({ "type": "crd" }),
     };
     broker.settings.over(json!({
