@@ -58,11 +58,13 @@ fn rerun_on_local_fedora() {
         assert!(service["sessionAffinityConfig"].is_object() && service["clusterIP"].is_string());
         install.json("apply").exits(0).changes_nothing();
     });
-    story.part("a public name reissues one certificate, and restarts its users", || {
+    story.part("a public name reissues the master's certificate, and restarts its users", || {
         let before = Starts::of(lab);
         let mut changed = install.set_inventory(INVENTORY).json("apply").exits(0).changed();
         changed.retain(|change| change.ends_with(".crt"));
-        assert_eq!(changed, ["localhost update /etc/origin/master/master.server.crt"]);
+        let with_its_names = ["etcd", "master"]
+            .map(|it| format!("localhost update /etc/origin/master/{it}.server.crt"));
+        assert_eq!(changed, with_its_names);
         let mut units = before.since(lab);
         units.retain(|name| name.ends_with(".service"));
         assert_eq!(
