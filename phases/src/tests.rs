@@ -172,13 +172,14 @@ fn dockers_options_are_the_inventorys() {
 }
 
 #[test]
-fn masters_before_3_10_name_the_pod_network_in_the_old_fields_too() {
+fn older_masters_get_only_the_fields_and_flags_that_they_take() {
     for (release, is_listed) in [("3.6", false), ("3.7", true), ("3.9", true)] {
         let config = file(
             &format!("{ORIGIN}\nopenshift_release={release}"),
             "/etc/origin/master/master-config.yaml",
         );
         assert!(config.contains("clusterNetworkCIDR: "), "{release}");
+        assert!(!config.contains("signing-duration"), "{release}");
         assert_eq!(config.contains("clusterNetworks:"), is_listed, "{release}");
     }
 }

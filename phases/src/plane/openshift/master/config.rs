@@ -165,10 +165,17 @@ fn api_arguments() -> Value {
 
 fn controller_arguments(cluster: &Cluster) -> Value {
     let network = &cluster.config.network;
+    // Older kubelets ask for no certificates, and 3.6 does not know the flag.
+    let duration = cluster
+        .config
+        .release
+        .units()
+        .is_none()
+        .then(|| [format!("{}h", cluster.config.lifetimes.node * 24)]);
     let mut flags = json!({
         "cluster-signing-cert-file": [format!("{MASTER}/ca.crt")],
         "cluster-signing-key-file": [format!("{MASTER}/ca.key")],
-        "experimental-cluster-signing-duration": [format!("{}h", cluster.config.lifetimes.node * 24)],
+        "experimental-cluster-signing-duration": duration,
         "pv-recycler-pod-template-filepath-nfs": [RECYCLER],
         "pv-recycler-pod-template-filepath-hostpath": [RECYCLER],
     });
