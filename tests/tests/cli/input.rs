@@ -19,7 +19,7 @@ fn a_bad_line_is_refused_with_its_file_and_number() {
         ("openshift_release=9.9", "does not support origin 9.9"),
         ("osm_cluster_network_cidr=banana", "must be an IPv4 range"),
         ("openshift_portal_net=10.128.0.0/16", "overlaps"),
-        ("openshift_use_crio=true", "CRI-O"),
+        ("oreg_auth_user=puller", "needs oreg_auth_password"),
     ] {
         let number = last_line(install.set(&[line]));
         install.run("plan --offline").exits(2).says(complaint).says(&format!("hosts:{number}"));
