@@ -1,15 +1,19 @@
 //! The offline plan of every release and deployment type.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, fs};
 
 use tests::{Installer, files_under};
 
 const HOST: &str = "one.example.com";
 
+fn one_host() -> Installer {
+    let hosts = ["masters", "etcd", "nodes"].map(|group| format!("[{group}]\n{HOST}\n")).concat();
+    Installer::new(hosts + "[all:vars]\n")
+}
+
 /// The plan for one host with every role, and then the kinds of object and the images in it.
 fn plan(variables: &[&str]) -> String {
-    let hosts = ["masters", "etcd", "nodes"].map(|group| format!("[{group}]\n{HOST}\n")).concat();
-    let install = Installer::new(hosts + "[all:vars]\n");
+    let install = one_host();
     let plan = install.set(variables).run("plan --offline --out out").exits(0).stdout;
     let mut used = BTreeSet::new();
     for (path, text) in files_under(&install.folder().join("out")) {
@@ -69,4 +73,19 @@ fn kubernetes() {
         let plan = plan(&["openshift_deployment_type=kubernetes", &version]);
         insta::assert_snapshot!(format!("kubernetes-{release}"), plan);
     }
+}
+
+/// Even another order of its fields would restart every node of every installed cluster.
+#[test]
+fn a_nodes_configuration_is_as_it_was_released() {
+    let install = one_host();
+    install.set(&[
+        "openshift_deployment_type=origin",
+        "openshift_release=3.11",
+        "openshift_node_group_name=node-config-all-in-one",
+        "install_pod_network=routed",
+    ]);
+    install.run("plan --offline --out out").exits(0);
+    let path = install.folder().join(format!("out/hosts/{HOST}/etc/origin/node/node-config.yaml"));
+    assert_eq!(fs::read_to_string(path).unwrap(), include_str!("released/node-config.yaml"));
 }

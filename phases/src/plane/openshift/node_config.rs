@@ -1,6 +1,6 @@
 //! What every release's `node-config.yaml` holds.
 
-use cluster::{Cluster, NodeGroup, PodNetwork};
+use cluster::{Cluster, PodNetwork};
 use engine::Step;
 use resources::system::{Directory, Link};
 use serde_json::{Value, json};
@@ -12,15 +12,9 @@ use crate::plane::Layout;
 const RESOLV_CONF: &str = "/etc/origin/node/resolv.conf";
 pub(super) const CNI_PLUGINS: &str = "/usr/libexec/cni";
 
-/// Without the group's edits.
-pub(super) fn base(
-    cluster: &Cluster,
-    layout: &Layout,
-    kubeconfig: &str,
-    group: &NodeGroup,
-) -> Value {
+/// `flags` are the kubelet's. Fields keep their order, since any change of the file restarts it.
+pub(super) fn base(cluster: &Cluster, layout: &Layout, kubeconfig: &str, flags: Value) -> Value {
     let network = &cluster.config.network;
-    let labels: Vec<_> = group.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
     let protobuf = "application/vnd.kubernetes.protobuf";
     // Required, though only the SDN reads it.
     let mtu = if network.sdn.is_some() { cluster.sdn_mtu() } else { 1450 };
@@ -35,11 +29,13 @@ pub(super) fn base(
         },
         "dnsBindAddress": "127.0.0.1:53",
         "dnsDomain": "cluster.local",
+        // Stands for the node's own address.
+        "dnsIP": "0.0.0.0",
         "dnsRecursiveResolvConf": RESOLV_CONF,
         "enableUnidling": true,
         "imageConfig": { "format": cluster.config.software.image_format(), "latest": false },
         "iptablesSyncPeriod": "30s",
-        "kubeletArguments": { "node-labels": [labels.join(",")] },
+        "kubeletArguments": flags,
         "masterClientConnectionOverrides": {
             "acceptContentTypes": format!("{protobuf},application/json"),
             "contentType": protobuf,

@@ -29,23 +29,18 @@ pub(super) const NAMESPACE: &str = "openshift-node";
 pub(super) const PRIVILEGED: (&str, &str) = ("ClusterRole", "install:privileged");
 
 fn settings(cluster: &Cluster, group: &NodeGroup) -> Value {
-    let mut config = node_config::base(cluster, &PODS, PODS.kubelet_kubeconfig, group);
-    // Stands for the node's own address.
-    config["dnsIP"] = "0.0.0.0".into();
-    for (flag, value) in [
-        ("bootstrap-kubeconfig", node::BOOTSTRAP_KUBECONFIG),
-        ("cert-dir", PODS.kubelet_certificates),
-        (
-            "feature-gates",
-            "RotateKubeletClientCertificate=true,RotateKubeletServerCertificate=true",
-        ),
+    let labels: Vec<_> = group.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
+    let flags = json!({
+        "bootstrap-kubeconfig": [node::BOOTSTRAP_KUBECONFIG],
+        "cert-dir": [PODS.kubelet_certificates],
+        "feature-gates": ["RotateKubeletClientCertificate=true,RotateKubeletServerCertificate=true"],
         // It is also how long a starting kubelet takes to see the manifests that are there.
-        ("file-check-frequency", "2s"),
-        ("pod-manifest-path", MANIFESTS),
-        ("rotate-certificates", "true"),
-    ] {
-        config["kubeletArguments"][flag] = json!([value]);
-    }
+        "file-check-frequency": ["2s"],
+        "node-labels": [labels.join(",")],
+        "pod-manifest-path": [MANIFESTS],
+        "rotate-certificates": ["true"],
+    });
+    let mut config = node_config::base(cluster, &PODS, PODS.kubelet_kubeconfig, flags);
     edit(&mut config, &group.edits);
     config
 }

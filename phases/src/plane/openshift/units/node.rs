@@ -59,19 +59,19 @@ pub(crate) fn access(step: Step) -> Step {
 }
 
 fn settings(cluster: &Cluster, host: &Host, node: &NodeConfig) -> Value {
-    let mut config = node_config::base(cluster, &UNITS, &kubeconfig(host), &node.group);
+    // No labels: their own step keeps them, and a change of them should not restart the node.
+    let flags = json!({ "cgroup-driver": [cluster.cgroup_driver(host)] });
+    let mut config = node_config::base(cluster, &UNITS, &kubeconfig(host), flags);
     let [certificate, key] = pair_paths(SERVER);
     config["nodeName"] = json!(host.node_name);
     config["nodeIP"] = json!(host.ip);
     config["dnsIP"] = json!(host.ip);
     config["servingInfo"]["certFile"] = certificate.into();
     config["servingInfo"]["keyFile"] = key.into();
-    config["kubeletArguments"]["cgroup-driver"] = json!([cluster.cgroup_driver(host)]);
+
     if host.config.containers.is_some() {
         config["kubeletArguments"]["volume-plugin-dir"] = json!([VOLUME_PLUGINS]);
     }
-    // The labels step keeps them, and a change of them should not restart the node.
-    config["kubeletArguments"].as_object_mut().map(|flags| flags.remove("node-labels"));
     edit(&mut config, &node.group.edits);
     config
 }
