@@ -147,10 +147,10 @@ impl Cluster {
 
     /// That of OpenShift's kubelet on `host`, which refuses a runtime with another.
     pub fn cgroup_driver<'a>(&self, host: &'a Host) -> &'a str {
-        // From this version, systemd refuses the slices that kubelets up to 3.9 ask for.
+        // From this version, systemd refuses the slices that older kubelets ask for.
         const STRICT_SYSTEMD: u32 = 237;
         let is_refused =
-            self.config.release.units().is_some() && host.survey.facts.systemd >= STRICT_SYSTEMD;
+            self.config.release.delegates_slices && host.survey.facts.systemd >= STRICT_SYSTEMD;
         let given =
             host.config.node.as_ref().and_then(|node| node.kubelet_argument("cgroup-driver"));
         given.unwrap_or(if is_refused { "cgroupfs" } else { "systemd" })

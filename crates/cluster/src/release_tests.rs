@@ -144,7 +144,8 @@ fn old_kubelets_avoid_a_systemd_that_refuses_them() {
     };
     assert_eq!(driver(OLD, "3.9", "", 219), "systemd");
     assert_eq!(driver(OLD, "3.9", "", 238), "cgroupfs");
-    assert_eq!(driver(NEW, "3.10", "", 238), "systemd");
+    assert_eq!(driver(NEW, "3.10", "", 238), "cgroupfs");
+    assert_eq!(driver(NEW, "3.11", "", 238), "systemd");
     assert_eq!(
         driver(OLD, "3.9", "openshift_node_kubelet_args={'cgroup-driver': ['cgroupfs']}", 219),
         "cgroupfs"

@@ -137,6 +137,8 @@ pub struct Release {
     pub predicates: &'static [&'static str],
     /// Whether its SDN can use another port than VXLAN's own.
     pub has_vxlan_port: bool,
+    /// Whether its kubelet asks systemd to delegate slices, which newer versions refuse.
+    pub delegates_slices: bool,
     pub master: Needs,
     pub node: Needs,
     pub etcd: Needs,

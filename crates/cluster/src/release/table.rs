@@ -15,6 +15,7 @@ struct Minor {
     components: Components,
     predicates: &'static [&'static str],
     has_vxlan_port: bool,
+    delegates_slices: bool,
 }
 
 /// The predicates that every release has, with others in their places.
@@ -37,6 +38,7 @@ const V3_6: Minor = Minor {
         has_role_labels: false,
     }),
     predicates: predicates!(;),
+    delegates_slices: true,
     has_vxlan_port: false,
 };
 const V3_7: Minor = Minor {
@@ -71,8 +73,13 @@ const V3_10: Minor = Minor {
     control_plane: ControlPlane::OpenShiftStaticPods,
     ..V3_9
 };
-const V3_11: Minor =
-    Minor { number: 11, components: Components::NEWEST, has_vxlan_port: true, ..V3_10 };
+const V3_11: Minor = Minor {
+    number: 11,
+    components: Components::NEWEST,
+    has_vxlan_port: true,
+    delegates_slices: false,
+    ..V3_10
+};
 
 /// The format of a release's images, and its etcd's image.
 type Images = [&'static str; 2];
@@ -150,6 +157,7 @@ const fn kubernetes(minor: u32, etcd_image: &'static str, upstream: Upstream) ->
         etcd_image,
         api_port: 6443,
         predicates: &[],
+        delegates_slices: false,
         has_vxlan_port: false,
         master: Needs { memory_gib: 2.0, var_gb: 10.0 },
         node: Needs { memory_gib: 2.0, var_gb: 10.0 },
@@ -176,6 +184,7 @@ const fn openshift(
         api_port: 8443,
         predicates: minor.predicates,
         has_vxlan_port: minor.has_vxlan_port,
+        delegates_slices: minor.delegates_slices,
         master: Needs { memory_gib: 16.0, var_gb: 40.0 },
         node: Needs { memory_gib: 8.0, var_gb: 15.0 },
         etcd: Needs { memory_gib: 8.0, var_gb: 20.0 },

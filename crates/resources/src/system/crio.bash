@@ -20,7 +20,12 @@ pod_containers() {
     done
 }
 
-pod_logs() { cri logs --tail 15 "$(ids "$1" -a | sed -n 1p)" 2>&1; }
+pod_logs() {
+    local id
+    id=$(ids "$1" -a | sed -n 1p)
+    # At a field that it does not know, Origin logs all its configuration, secrets included.
+    [ -z "$id" ] || cri logs --tail 15 "$id" 2>&1 | sed '/"kind":"MasterConfig"/d'
+}
 
 pod_is_running() { [ -n "$(ids "$1")$(cri pods -q --state ready --label "io.kubernetes.pod.name=$1")" ]; }
 

@@ -12,4 +12,4 @@ own=/etc/origin/node/.kubelet-config.yaml
 
 # The flags come quoted for a shell.
 flags=$(/usr/bin/openshift-node-config --config="$own")
-eval "exec /usr/bin/hyperkube kubelet --v=${DEBUG_LOGLEVEL:-2} $flags"
+eval "exec /usr/bin/hyperkube kubelet --v=${DEBUG_LOGLEVEL:-2} $flags@OWN_FLAGS@"

@@ -52,10 +52,15 @@ pub(crate) fn kubelet(install: &Install, host: &Host, step: Step) -> Result<Step
     settings.extend(cluster.proxy_environment(host));
     let unit = super::for_edition(cluster, include_str!("../assets/node.service"))
         .replace("RUNTIME_UNIT", runtime::of(host).unit());
+    // A group's hosts may differ in the driver that they can use.
+    let is_own = node.kubelet_argument("cgroup-driver").is_none()
+        && cluster.cgroup_driver(host) == "cgroupfs";
+    let launcher = include_str!("../assets/openshift-node.sh")
+        .replace("@OWN_FLAGS@", if is_own { " --cgroup-driver=cgroupfs" } else { "" });
     let inputs = [
         File::new(NODE_CONFIG, &config).mode(0o600),
         File::new(format!("/etc/sysconfig/{name}"), formats::environment(settings)).mode(0o600),
-        File::new(LAUNCHER, include_str!("../assets/openshift-node.sh")).mode(0o500),
+        File::new(LAUNCHER, launcher).mode(0o500),
         File::new(format!("/etc/systemd/system/{name}.service"), unit),
     ];
     let service = Service::running(name)
