@@ -19,6 +19,9 @@ pub const TAGS: &[&str] = &["v@RELEASE@", "v@VERSION@"];
 
 /// `openshift` up to 3.10, where it is also the deployer and the router.
 pub const ALL_IN_ONE: Layer = &[OPENSHIFT, INFRA_LINKS, Folder("/var/lib/origin", Executable)];
+/// CRI-O calls it by this path, and not by the image's entry point.
+const POD: Layer = &[Script("/usr/bin/pod", "#!/usr/bin/catatonit -P\n")];
+
 const HYPERKUBE: Layer = &[Take(Origin, &["hyperkube"], "/usr/bin")];
 
 const NODE_TOOLS: Layer = &[
@@ -83,5 +86,5 @@ pub const IMAGES: &[Image] = &[
         &[Take(Origin, &["openshift-node-config"], "/usr/bin")],
         switch::LAYER,
     ]).optional_layers(&[switch::PLUGIN]).command(&["bash"]).only(PODS),
-    image("openshift/origin-pod", TAGS, &[PAUSE]).entrypoint(PAUSE_COMMAND).user("1001"),
+    image("openshift/origin-pod", TAGS, &[PAUSE, POD]).entrypoint(PAUSE_COMMAND).user("1001"),
 ];
