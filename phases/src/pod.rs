@@ -1,5 +1,6 @@
 //! The shape that the installer's own pods share.
 
+use cluster::Cluster;
 use serde_json::{Value, json};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -71,7 +72,18 @@ pub(crate) fn mount_folder(spec: &mut Value, folder: &str, path: &str) {
 }
 
 /// A pod on every node, whatever its taints. A change of `settings` replaces the pods.
-pub(crate) fn daemon_set(namespace: &str, name: &str, mut spec: Value, settings: &str) -> Value {
+pub(crate) fn daemon_set(
+    cluster: &Cluster,
+    namespace: &str,
+    name: &str,
+    mut spec: Value,
+    settings: &str,
+) -> Value {
+    if let Some(fields) =
+        spec.as_object_mut().filter(|_| !cluster.config.release.components.has_priorities)
+    {
+        fields.shift_remove("priorityClassName");
+    }
     spec["serviceAccountName"] = name.into();
     spec["tolerations"] = json!([{ "operator": "Exists" }]);
     spec["terminationGracePeriodSeconds"] = 1.into();

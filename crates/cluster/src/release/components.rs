@@ -34,6 +34,8 @@ pub struct Components {
     pub logging_project: &'static str,
     /// Whether a controller gives every namespace the role bindings that its deployments need.
     pub binds_namespaces: bool,
+    /// Whether its API keeps a pod's priority class.
+    pub has_priorities: bool,
     /// Whether a role can grant a security context constraint.
     pub grants_constraints: bool,
     /// Whether the router tells being ready from being alive.
@@ -76,6 +78,7 @@ impl Components {
     };
 
     pub(super) const V3_10: Self = Self {
+        has_priorities: false,
         catalog: CatalogBuild::Secure,
         ansible_broker_path: "/ansible-service-broker",
         ..Self::NEWEST
@@ -89,6 +92,7 @@ impl Components {
         infra_label: ("node-role.kubernetes.io/infra", "true"),
         logging_project: "openshift-logging",
         binds_namespaces: true,
+        has_priorities: true,
         grants_constraints: true,
         router_has_readiness: true,
         registry_has_middleware: false,

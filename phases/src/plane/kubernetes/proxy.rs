@@ -51,5 +51,8 @@ pub(super) fn objects(cluster: &Cluster) -> Result<(Vec<Object>, Object)> {
             json!({ "config.conf": config, "kubeconfig.conf": kubeconfig }),
         ),
     ];
-    Ok((needs, Object::new(pod::daemon_set(NAMESPACE, NAME, spec, &(config + &kubeconfig)))))
+    Ok((
+        needs,
+        Object::new(pod::daemon_set(cluster, NAMESPACE, NAME, spec, &(config + &kubeconfig))),
+    ))
 }

@@ -119,6 +119,6 @@ fn sync(cluster: &Cluster) -> Result<Vec<Object>> {
             account,
         ),
         objects::config_map(NAMESPACE, "sync", json!({ "kubeconfig": kubeconfig })),
-        Object::new(pod::daemon_set(NAMESPACE, "sync", spec, &kubeconfig)),
+        Object::new(pod::daemon_set(cluster, NAMESPACE, "sync", spec, &kubeconfig)),
     ])
 }

@@ -43,7 +43,7 @@ pub(super) fn services(cluster: &Cluster) -> Services {
             Rights::V1.binding(NAMESPACE, "proxy-privileged", node_groups::PRIVILEGED, account),
         ],
         switch: None,
-        proxy: Object::new(pod::daemon_set(NAMESPACE, NAME, spec, &settings)),
+        proxy: Object::new(pod::daemon_set(cluster, NAMESPACE, NAME, spec, &settings)),
         dns: None,
     }
 }

@@ -41,8 +41,8 @@ pub(super) fn services(cluster: &Cluster) -> Result<Services> {
     let settings = format!("{kubeconfig}{mtus}{}", node_groups::distinct(cluster, proxy::FIELDS));
     Ok(Services {
         objects,
-        switch: Some(daemon_set("ovs", ovs(cluster), &mtus)),
-        proxy: daemon_set("sdn", sdn(cluster), &settings),
+        switch: Some(daemon_set(cluster, "ovs", ovs(cluster), &mtus)),
+        proxy: daemon_set(cluster, "sdn", sdn(cluster), &settings),
         dns: None,
     })
 }
@@ -90,11 +90,11 @@ fn container(cluster: &Cluster, name: &str, script: &str, ready: Value, mebibyte
 }
 
 /// A new ovs pod restarts every pod of its node, so the controller is not left to replace them.
-fn daemon_set(name: &str, mut spec: Value, settings: &str) -> Object {
+fn daemon_set(cluster: &Cluster, name: &str, mut spec: Value, settings: &str) -> Object {
     // The SDN finds a pod's network namespace, and ovs-ctl its daemons, by the host's process ids.
     spec["hostPID"] = true.into();
     let inputs = format!("{spec}{settings}");
-    let mut set = pod::daemon_set(NAMESPACE, name, spec, &inputs);
+    let mut set = pod::daemon_set(cluster, NAMESPACE, name, spec, &inputs);
     set["spec"]["updateStrategy"] = json!({ "type": "OnDelete" });
     let spec = &mut set["spec"]["template"]["spec"];
     spec["serviceAccountName"] = ACCOUNT.into();
