@@ -183,3 +183,18 @@ fn older_masters_get_only_the_fields_and_flags_that_they_take() {
         assert_eq!(config.contains("clusterNetworks:"), is_listed, "{release}");
     }
 }
+
+#[test]
+fn the_registry_and_an_older_broker_share_an_nfs_server() {
+    let kinds =
+        "openshift_hosted_registry_storage_kind=nfs\nopenshift_hosted_etcd_storage_kind=nfs";
+    let graph = graph(&cluster(
+        &format!("{SMALL}\n[nfs]\nn1"),
+        &format!("{ORIGIN}\nopenshift_release=3.9\n{kinds}"),
+    ));
+    let (_, exports) =
+        files(&graph, "n1").into_iter().find(|(path, _)| path.ends_with(".exports")).unwrap();
+    assert!(exports.ends_with(
+        "\"/exports/registry\" *(rw,root_squash)\n\"/exports/etcd\" *(rw,root_squash)\n"
+    ));
+}

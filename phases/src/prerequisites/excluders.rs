@@ -11,7 +11,6 @@ fn names(cluster: &Cluster, host: &Host) -> Vec<String> {
     if release.product != Product::OpenShift || !is_el || !(host.roles.master || host.roles.node) {
         return Vec::new();
     }
-
     [
         (config.packages.openshift_excluder, "excluder"),
         (config.packages.docker_excluder, "docker-excluder"),
