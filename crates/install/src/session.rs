@@ -174,22 +174,13 @@ impl<'a> Session<'a> {
         self.reporter.event(Event::PhaseQueued { phase: HEALTH_CHECK, steps: 1 });
         let verdict = async {
             if let Some(install) = &install {
-                let gets_packages = |host: &Host| {
+                let gets_packages = |host: &&Host| {
                     selected.includes(&StepId { name: PACKAGES, host: Some(host.name.clone()) })
                 };
-                // What is asked of a system that cannot be used would only add noise.
-                let is_refused = |host: &Host| {
-                    findings.iter().any(|it| {
-                        it.id == "operating_system" && it.host.as_ref() == Some(&host.name)
-                    })
-                };
-                let asked = join_all(
-                    checked
-                        .filter(|host| gets_packages(host) && !is_refused(host))
-                        .map(|host| self.availability(install, host, cache)),
-                )
-                .await;
-                findings.extend(asked.into_iter().flatten().flatten());
+                let lacks = self
+                    .availability(install, checked.filter(gets_packages), cache, &findings)
+                    .await;
+                findings.extend(lacks);
             }
             let errors = findings.iter().filter(|finding| finding.is_error()).count();
             self.reporter.findings(findings);
@@ -204,14 +195,27 @@ impl<'a> Session<'a> {
         step(self.reporter, CHECKS, None, verdict).await.map_err(|_| Outcome::CheckFailed)
     }
 
+    /// `so_far` are the other checks' findings.
     async fn availability(
         &self,
         install: &Install<'_>,
-        host: &Host,
+        hosts: impl Iterator<Item = &Host>,
         cache: Cache,
-    ) -> Option<Vec<Finding>> {
-        let probe = Probe::new(self.connection(&host.name)?.clone(), None);
-        Some(install.availability(host)?.findings(cache, &probe).await)
+        so_far: &[Finding],
+    ) -> Vec<Finding> {
+        // A run that is refused already installs nothing, and leaves no trace.
+        let cache = if so_far.iter().any(Finding::is_error) { Cache::Discarded } else { cache };
+        // What is asked of a system that cannot be used would only add noise.
+        let is_usable = |host: &&Host| {
+            !so_far
+                .iter()
+                .any(|it| it.id == "operating_system" && it.host.as_ref() == Some(&host.name))
+        };
+        let ask = async |host: &Host| {
+            let probe = Probe::new(self.connection(&host.name)?.clone(), None);
+            Some(install.availability(host)?.findings(cache, &probe).await)
+        };
+        join_all(hosts.filter(is_usable).map(ask)).await.into_iter().flatten().flatten().collect()
     }
 
     pub fn hosts(&self, config: &Config, admin: &Admin) -> Hosts {
