@@ -16,10 +16,14 @@ use crate::{
 };
 
 pub(super) fn signed_repository(id: &str, url: &str, key: &str) -> Repository {
-    let options = [("name", id), ("baseurl", url), ("gpgcheck", "1"), ("gpgkey", key)];
+    repository(id, url, &[("gpgcheck", "1"), ("gpgkey", key)])
+}
+
+pub(super) fn repository(id: &str, url: &str, more: &[(&str, &str)]) -> Repository {
+    let options = [("name", id), ("baseurl", url)].into_iter().chain(more.iter().copied());
     Repository {
         id: id.to_owned(),
-        options: options.map(|(key, value)| (key.to_owned(), value.to_owned())).into(),
+        options: options.map(|(key, value)| (key.to_owned(), value.to_owned())).collect(),
     }
 }
 

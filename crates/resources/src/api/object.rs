@@ -58,7 +58,7 @@ impl Object {
 
     /// Created only if absent, because it is the operator's afterwards.
     pub fn seed(desired: Value) -> Self {
-        Self { claim: Claim::Existence, ..Self::new(desired) }
+        Self::new(desired).if_absent()
     }
 
     /// Makes it a [`Object::seed`].

@@ -4,7 +4,10 @@ use cluster::{Cluster, Distribution, Host, PodNetwork, Repository};
 use resources::system::Package;
 
 use super::runtime;
-use crate::plane::{self, common::signed_repository};
+use crate::plane::{
+    self,
+    common::{repository, signed_repository},
+};
 
 pub(super) fn repositories(cluster: &Cluster, host: &Host) -> Vec<Repository> {
     let Host { roles, config, .. } = host;
@@ -23,12 +26,7 @@ pub(super) fn repositories(cluster: &Cluster, host: &Host) -> Vec<Repository> {
     );
     let testing = config.packages.testing.then(|| {
         let url = format!("https://buildlogs.centos.org/centos/7/paas/{folder}/");
-        let id = format!("{id}-testing");
-        let options = [("name", id.as_str()), ("baseurl", &url), ("gpgcheck", "0")];
-        Repository {
-            id: id.clone(),
-            options: options.map(|(key, value)| (key.to_owned(), value.to_owned())).into(),
-        }
+        repository(&format!("{id}-testing"), &url, &[("gpgcheck", "0")])
     });
     [released].into_iter().chain(testing).collect()
 }
