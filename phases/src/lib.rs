@@ -27,17 +27,21 @@ mod pod;
 mod prerequisites;
 mod rights;
 mod selinux;
+mod servers;
 mod service_catalog;
 mod trust;
 mod web_console;
 
-use cluster::{Cluster, Finding};
+use cluster::{Cluster, Finding, Host};
 use engine::Step;
 pub use health::gates;
 pub use initialize::{Stored, stored_paths};
 use jiff::Timestamp;
-pub use prerequisites::{Availability, PACKAGES};
-use resources::{Late, Result};
+pub use prerequisites::{
+    Availability, IMAGE_CHECK, PACKAGE_CHECK, PACKAGES, installs_kernel_modules, unpullable,
+};
+use resources::{Late, Result, system::Runtime};
+pub use servers::{Caller, Server, servers};
 pub use trust::Admin;
 
 use crate::{plane::Plane, trust::Trust};
@@ -77,6 +81,15 @@ pub const PHASES: &[Phase] = &[
     web_console::PHASE,
     service_catalog::PHASE,
 ];
+
+/// `None` on a host that runs no pods.
+pub fn runtime(cluster: &Cluster, host: &Host) -> Option<Runtime> {
+    plane::of(cluster).runtime(cluster, host)
+}
+
+pub fn etcd_is_packaged(cluster: &Cluster, host: &Host) -> bool {
+    plane::of(cluster).etcd_is_packaged(host)
+}
 
 /// Everything that phases are a function of.
 pub struct Install<'a> {

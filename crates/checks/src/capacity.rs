@@ -1,11 +1,11 @@
 //! Hosts that are smaller than recommended.
 
 use cluster::{
-    Cluster, Host, Needs, Severity,
+    Cluster, Host, Needs,
     variables::{MIN_DISK, MIN_MEMORY},
 };
 
-use crate::Problem;
+use crate::{Problem, Subject};
 
 const GIB: f64 = (1_u64 << 30) as f64;
 const GB: f64 = 1e9;
@@ -19,7 +19,7 @@ fn recommended(cluster: &Cluster, host: &Host, of: fn(&Needs) -> f64) -> f64 {
     needs.into_iter().filter(|(has, _)| *has).map(|(_, needs)| of(needs)).fold(0.0, f64::max)
 }
 
-pub(crate) fn memory(cluster: &Cluster, host: &Host) -> Vec<Problem> {
+pub(crate) fn memory(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
     let wanted = host
         .config
         .thresholds
@@ -37,9 +37,7 @@ pub(crate) fn memory(cluster: &Cluster, host: &Host) -> Vec<Problem> {
     Vec::from_iter((has + slack < wanted).then(problem))
 }
 
-pub(crate) fn disk(cluster: &Cluster, host: &Host) -> Vec<Problem> {
-    // The install itself takes space, and a rerun must not fail where the first run passed.
-    let severity = if host.survey.managed { Severity::Warning } else { Severity::Error };
+pub(crate) fn disk(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
     let problem = |(path, &bytes): (&String, &u64)| {
         let standard =
             if path == "/var" { recommended(cluster, host, |needs| needs.var_gb) } else { 1.0 };
@@ -49,11 +47,13 @@ pub(crate) fn disk(cluster: &Cluster, host: &Host) -> Vec<Problem> {
         );
         let message =
             format!("has {has:.1} GB free under {path}, below the recommended {wanted} GB");
-        (has < wanted).then(|| Problem {
-            severity,
-            message,
-            help: format!("make room, set {MIN_DISK}"),
-        })
+        (has < wanted).then(|| Problem::error(message, format!("make room, set {MIN_DISK}")))
     };
     host.survey.facts.free_bytes.iter().filter_map(problem).collect()
+}
+
+pub(crate) fn cpus(&Subject { host, .. }: &Subject) -> Vec<Problem> {
+    let problem =
+        || Problem::warning("has one CPU, below the 2 recommended for a master", "add a CPU");
+    Vec::from_iter((host.roles.master && host.survey.facts.cpus == 1).then(problem))
 }

@@ -5,14 +5,14 @@ use cluster::{
     variables::{DnsName, ETCD_IP, IP, NODE_NAME, POD_CIDR, POD_NETWORK, SERVICE_CIDR},
 };
 
-use crate::Problem;
+use crate::{Problem, Subject};
 
 /// Only the later of two hosts reports what they share.
 fn earlier<'a>(cluster: &'a Cluster, host: &'a Host) -> impl Iterator<Item = &'a Host> {
     cluster.hosts.iter().take_while(|other| other.name != host.name)
 }
 
-pub(crate) fn node_name(cluster: &Cluster, host: &Host) -> Vec<Problem> {
+pub(crate) fn node_name(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
     let name = &host.node_name;
     let why = if DnsName::parse(name).is_none() {
         "which is not a valid node name".to_owned()
@@ -29,7 +29,7 @@ pub(crate) fn node_name(cluster: &Cluster, host: &Host) -> Vec<Problem> {
     )]
 }
 
-pub(crate) fn address(cluster: &Cluster, host: &Host) -> Vec<Problem> {
+pub(crate) fn address(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
     let (own, network) = (&host.survey.facts.addresses, &cluster.config.network);
     let mut problems = Vec::new();
     for (ip, variable) in [(host.config.ip, &IP), (host.config.etcd_ip, &ETCD_IP)] {
@@ -59,7 +59,7 @@ pub(crate) fn address(cluster: &Cluster, host: &Host) -> Vec<Problem> {
     problems
 }
 
-pub(crate) fn routed_link(cluster: &Cluster, host: &Host) -> Vec<Problem> {
+pub(crate) fn routed_link(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
     let Some(link) = host
         .link()
         .filter(|_| host.roles.node && cluster.config.network.mode == PodNetwork::Routed)
@@ -81,4 +81,20 @@ pub(crate) fn routed_link(cluster: &Cluster, host: &Host) -> Vec<Problem> {
         )
     };
     Vec::from_iter(cluster.nodes().find(|other| !link.network.contains(&other.ip)).map(problem))
+}
+
+/// Clones of one image share it, and with it may share a DHCP lease and their interfaces' addresses.
+pub(crate) fn machine_id(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
+    let id = &host.survey.facts.machine_id;
+    let twin =
+        earlier(cluster, host).find(|other| !id.is_empty() && other.survey.facts.machine_id == *id);
+    Vec::from_iter(twin.map(|twin| {
+        Problem::warning(
+            format!(
+                "has the same /etc/machine-id as {}, and each host should have its own",
+                twin.name
+            ),
+            "empty that file, run systemd-machine-id-setup and reboot",
+        )
+    }))
 }

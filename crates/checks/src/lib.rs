@@ -1,11 +1,25 @@
-//! A cluster and its hosts' facts to findings. To add a check, write it and list it in `CHECKS`.
+//! A cluster and what its hosts said to findings. To add a check, write it and list it in `CHECKS`.
 
 mod capacity;
 mod identity;
+mod kernel;
+mod names;
 mod network;
+mod ports;
+mod software;
+mod storage;
 mod system;
 
-use cluster::{Cluster, Finding, Host, HostConfig, Severity, variables::DISABLE_CHECK};
+use std::collections::BTreeSet;
+
+use cluster::{Cluster, Config, Finding, Host, HostConfig, Severity, variables::DISABLE_CHECK};
+use host::{Inspection, Questions};
+
+struct Subject<'a> {
+    cluster: &'a Cluster,
+    host: &'a Host,
+    seen: &'a Inspection,
+}
 
 /// What a check found on a host.
 struct Problem {
@@ -19,28 +33,60 @@ impl Problem {
     fn error(message: impl Into<String>, help: impl Into<String>) -> Self {
         Self { severity: Severity::Error, message: message.into(), help: help.into() }
     }
+
+    fn warning(message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(message, help) }
+    }
 }
 
-struct Check {
-    name: &'static str,
-    /// Whether a cluster can work in spite of what it finds, so that it may be disabled.
-    optional: bool,
-    run: fn(&Cluster, &Host) -> Vec<Problem>,
+/// When a check's errors stop a run.
+#[derive(Clone, Copy, PartialEq)]
+enum Stops {
+    Always,
+    UnlessDisabled,
+    /// Unless it is disabled, or install has run on the host: a rerun must not fail where the
+    /// first run passed, so there they are warnings.
+    OnABareHost,
 }
+
+use Stops::{Always, OnABareHost, UnlessDisabled};
+
+type Check = (&'static str, Stops, fn(&Subject) -> Vec<Problem>);
+
+pub const SYSTEM: &str = "operating_system";
 
 const CHECKS: &[Check] = &[
-    Check { name: "operating_system", optional: true, run: system::operating_system },
-    Check { name: "cgroup_version", optional: false, run: system::cgroup_version },
-    Check { name: "package_version", optional: false, run: system::package_version },
-    Check { name: "memory_availability", optional: true, run: capacity::memory },
-    Check { name: "disk_availability", optional: true, run: capacity::disk },
-    Check { name: "node_name", optional: false, run: identity::node_name },
-    Check { name: "address", optional: false, run: identity::address },
-    Check { name: "routed_link", optional: true, run: identity::routed_link },
-    Check { name: "sdn_mtu", optional: true, run: network::sdn_mtu },
-    Check { name: "sdn_ranges", optional: true, run: network::sdn_ranges },
-    Check { name: "name_servers", optional: true, run: network::name_servers },
+    (SYSTEM, UnlessDisabled, system::operating_system),
+    ("cgroup_version", Always, system::cgroup_version),
+    ("selinux", OnABareHost, system::selinux),
+    ("clock", OnABareHost, system::clock),
+    ("kernel_version", OnABareHost, kernel::version),
+    ("kernel_modules", OnABareHost, kernel::modules),
+    ("swap", OnABareHost, kernel::swap),
+    ("package_version", Always, software::package_version),
+    ("container_runtime", OnABareHost, software::container_runtime),
+    ("etcd_version", OnABareHost, software::etcd_version),
+    ("leftovers", OnABareHost, software::leftovers),
+    ("cpu_availability", OnABareHost, capacity::cpus),
+    ("memory_availability", UnlessDisabled, capacity::memory),
+    ("disk_availability", OnABareHost, capacity::disk),
+    ("docker_storage", OnABareHost, storage::docker_storage),
+    ("node_name", Always, identity::node_name),
+    ("address", Always, identity::address),
+    ("machine_id", OnABareHost, identity::machine_id),
+    ("name_resolution", OnABareHost, names::resolution),
+    ("name_servers", UnlessDisabled, names::servers),
+    ("resolver", OnABareHost, names::resolver),
+    ("routed_link", UnlessDisabled, identity::routed_link),
+    ("sdn_mtu", UnlessDisabled, network::sdn_mtu),
+    ("sdn_ranges", UnlessDisabled, network::sdn_ranges),
+    ("network_routes", OnABareHost, network::routes),
+    ("port_availability", OnABareHost, ports::availability),
+    ("port_reachability", OnABareHost, ports::reachability),
 ];
+
+/// The checks that need more than a host's answers, and are made elsewhere.
+const ELSEWHERE: [&str; 3] = [cluster::PLACEMENT_CHECK, phases::PACKAGE_CHECK, phases::IMAGE_CHECK];
 
 /// The paths whose free space the checks need among a host's facts.
 pub fn disk_paths(host: &HostConfig) -> Vec<String> {
@@ -48,15 +94,48 @@ pub fn disk_paths(host: &HostConfig) -> Vec<String> {
     standard.chain(host.thresholds.disk_gb.keys().cloned()).collect()
 }
 
-pub fn run(cluster: &Cluster, host: &Host) -> Vec<Finding> {
-    let disabled = |check: &&Check| check.optional && host.config.disables(check.name);
+/// What the checks need to ask of a host, beyond its facts.
+pub fn questions(cluster: &Cluster, host: &Host) -> Questions {
+    Questions {
+        names: names::asked(cluster, host),
+        peers: ports::peers(cluster, host).into_iter().map(|peer| peer.address).collect(),
+        storage: storage::folder(cluster, host).unwrap_or("/"),
+    }
+}
+
+pub fn run(cluster: &Cluster, host: &Host, seen: &Inspection) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for check in CHECKS.iter().filter(|check| !disabled(check)) {
-        for Problem { severity, message, mut help } in (check.run)(cluster, host) {
-            if check.optional && severity == Severity::Error {
-                help += &format!(", or add {} to {DISABLE_CHECK}", check.name);
+    for &(name, stops, check) in CHECKS {
+        if stops != Always && host.config.disables(name) {
+            continue;
+        }
+        for Problem { mut severity, message, mut help } in check(&Subject { cluster, host, seen }) {
+            if stops == OnABareHost && host.survey.managed {
+                severity = Severity::Warning;
             }
-            findings.push(Finding::new(severity, check.name, message).help(help).on(&host.name));
+            if stops != Always {
+                help += &format!(", or add {name} to {DISABLE_CHECK}");
+            }
+            findings.push(Finding::new(severity, name, message).help(help).on(&host.name));
+        }
+    }
+    findings
+}
+
+/// A misspelt name would leave its check on. Any other may be one that only openshift-ansible has.
+pub fn misspelt_names(config: &Config) -> Vec<Finding> {
+    let known = || CHECKS.iter().map(|check| check.0).chain(ELSEWHERE);
+    let (mut findings, mut told) = (Vec::new(), BTreeSet::new());
+    for disabled in config.hosts.iter().map(|host| &host.disabled_checks) {
+        for name in disabled.names.iter().filter(|name| told.insert(*name)) {
+            let nearest =
+                known().map(|known| (strsim::damerau_levenshtein(name, known), known)).min();
+            if let Some((1..=2, meant)) = nearest {
+                let message = format!("{DISABLE_CHECK} has {name}, which is not a check");
+                let finding =
+                    Finding::warning("variable", message).help(format!("did you mean {meant}?"));
+                findings.push(finding.at(disabled.location.as_ref()));
+            }
         }
     }
     findings

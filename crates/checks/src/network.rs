@@ -1,16 +1,16 @@
 //! Hosts whose own network would break the cluster's.
 
-use std::net::Ipv4Addr;
+use std::net::IpAddr;
 
 use cluster::{
-    Cluster, Host, Product, Sdn,
+    Sdn,
     variables::{POD_CIDR, SDN_MTU, SERVICE_CIDR},
 };
 
-use crate::Problem;
+use crate::{Problem, Subject};
 
 /// Small packets would pass and large ones vanish, which is hard to trace.
-pub(crate) fn sdn_mtu(cluster: &Cluster, host: &Host) -> Vec<Problem> {
+pub(crate) fn sdn_mtu(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
     let (mtu, is_sdn) = (cluster.sdn_mtu(), cluster.config.network.sdn.is_some());
     let room = host.mtu().map(|link| link.saturating_sub(Sdn::OVERHEAD));
     let problem = |room| {
@@ -25,7 +25,7 @@ pub(crate) fn sdn_mtu(cluster: &Cluster, host: &Host) -> Vec<Problem> {
 }
 
 /// The SDN's controller exits on a master that has such a network.
-pub(crate) fn sdn_ranges(cluster: &Cluster, host: &Host) -> Vec<Problem> {
+pub(crate) fn sdn_ranges(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
     let network = &cluster.config.network;
     if network.sdn.is_none() || !host.roles.node {
         return Vec::new();
@@ -47,18 +47,39 @@ pub(crate) fn sdn_ranges(cluster: &Cluster, host: &Host) -> Vec<Problem> {
     problems
 }
 
-/// dnsmasq takes over from these servers, and the cluster's DNS takes port 53 of loopback.
-pub(crate) fn name_servers(cluster: &Cluster, host: &Host) -> Vec<Problem> {
-    /// systemd-resolved lists the servers behind this one in a file of its own.
-    const RESOLVED: Ipv4Addr = Ipv4Addr::new(127, 0, 0, 53);
-    let servers = &host.survey.facts.nameservers;
-    let all_local = servers.iter().all(|server| server.is_loopback() && *server != RESOLVED);
-    let applies = cluster.config.release.product == Product::OpenShift && host.roles.node;
-    let problem = |server| {
-        Problem::error(
-            format!("resolves names only through {server}, which the node's dnsmasq cannot ask"),
-            "name another host's server in /etc/resolv.conf",
-        )
-    };
-    Vec::from_iter(servers.first().filter(|_| applies && all_local).map(problem))
+/// What lies in the cluster's ranges is out of the reach of pods, and then of the host.
+pub(crate) fn routes(&Subject { cluster, host, seen }: &Subject) -> Vec<Problem> {
+    let (network, facts) = (&cluster.config.network, &host.survey.facts);
+    // After the install, the routes within those ranges are our own.
+    if !host.roles.node || host.survey.managed {
+        return Vec::new();
+    }
+    let mut problems = Vec::new();
+    for (range, variable) in [(network.pods, &POD_CIDR), (network.services, &SERVICE_CIDR)] {
+        let help = format!("choose another range with {variable}, which cannot be changed later");
+        for route in seen
+            .routes
+            .iter()
+            .filter(|route| range.contains(&route.network) || route.network.contains(&range))
+        {
+            let is_own_link =
+                facts.addresses.iter().any(|own| own.network.trunc() == route.network);
+            if !(is_own_link && (network.sdn.is_some() || range.contains(&host.ip))) {
+                let message = format!(
+                    "has a route to {} through {}, which overlaps the cluster's range {range}; what lies in both will be out of reach",
+                    route.network, route.interface
+                );
+                problems.push(Problem::warning(message, &help));
+            }
+        }
+        let is_inside =
+            |server: &&IpAddr| matches!(server, IpAddr::V4(server) if range.contains(server));
+        problems.extend(facts.nameservers.iter().find(is_inside).map(|server| {
+            Problem::error(
+                format!("has the name server {server}, which lies in the cluster's range {range}"),
+                &help,
+            )
+        }));
+    }
+    problems
 }

@@ -1,10 +1,12 @@
 //! Systems on which the release cannot be installed.
 
-use cluster::{Cluster, Distribution, Host, Version};
+use cluster::{Deployment, Distribution, Product, variables::ORIGIN_REPO};
+use host::Selinux;
 
-use crate::Problem;
+use crate::{Problem, Subject};
 
-pub(crate) fn operating_system(cluster: &Cluster, host: &Host) -> Vec<Problem> {
+pub(crate) fn operating_system(subject: &Subject) -> Vec<Problem> {
+    let &Subject { cluster, host, .. } = subject;
     let (release, os) = (cluster.config.release, &host.survey.facts.os);
     if os.ostree {
         return vec![Problem::error(
@@ -17,7 +19,7 @@ pub(crate) fn operating_system(cluster: &Cluster, host: &Host) -> Vec<Problem> {
             && os.major().is_some_and(|major| majors.contains(&major))
     };
     if release.systems.iter().any(is_this) {
-        return Vec::new();
+        return Vec::from_iter(architecture(subject));
     }
     let systems =
         release.systems.iter().map(|(system, majors)| match (majors.start(), majors.end()) {
@@ -31,7 +33,18 @@ pub(crate) fn operating_system(cluster: &Cluster, host: &Host) -> Vec<Problem> {
     )]
 }
 
-pub(crate) fn cgroup_version(cluster: &Cluster, host: &Host) -> Vec<Problem> {
+fn architecture(&Subject { cluster, host, .. }: &Subject) -> Option<Problem> {
+    let (release, architecture) = (cluster.config.release, &host.survey.facts.architecture);
+    let takes_our_builds = release.deployment == Deployment::Origin
+        && host.config.packages.default_repositories
+        && (host.roles.master || host.roles.node);
+    (takes_our_builds && architecture != "x86_64").then(|| Problem::error(
+   format!("is of the architecture {architecture}, and the default sources of {release} are for x86_64"),
+   format!("bring your own packages and images, and set {ORIGIN_REPO}=false"),
+ ))
+}
+
+pub(crate) fn cgroup_version(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
     let release = cluster.config.release;
     let problem = || {
         Problem::error(
@@ -45,21 +58,32 @@ pub(crate) fn cgroup_version(cluster: &Cluster, host: &Host) -> Vec<Problem> {
     )
 }
 
-pub(crate) fn package_version(cluster: &Cluster, host: &Host) -> Vec<Problem> {
-    let Some(installed) = &host.survey.installed_version else { return Vec::new() };
-    let wanted = &cluster.config.software.package_version;
-    let matches = |(has, wants): (Version, Version)| {
-        has.minor == wants.minor && wants.patch.is_none_or(|_| has.patch == wants.patch)
+pub(crate) fn selinux(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
+    let applies = host.roles.node && cluster.config.release.product == Product::OpenShift;
+    let problem = || {
+        Problem::warning(
+            "has SELinux disabled, with which OpenShift runs but does not confine its pods",
+            "set SELINUX=enforcing in /etc/selinux/config, touch /.autorelabel and reboot",
+        )
     };
-    if installed.parse().ok().zip(wanted.parse().ok()).is_some_and(matches) {
-        return Vec::new();
+    Vec::from_iter((applies && host.survey.facts.selinux == Selinux::Disabled).then(problem))
+}
+
+pub(crate) fn clock(&Subject { seen, .. }: &Subject) -> Vec<Problem> {
+    /// New certificates are valid from this long before they are made.
+    const BACKDATED: i64 = 3600;
+    let (offset, help) = (seen.clock_offset, "set the clock that is wrong");
+    let side = if offset < 0 { "behind" } else { "ahead of" };
+    let message = format!("has a clock that is {} s {side} this machine's", offset.unsigned_abs());
+    match offset {
+        -60..=60 => Vec::new(),
+        _ if offset <= -BACKDATED => vec![Problem::error(
+            format!("{message}, so it would refuse new certificates as not yet valid"),
+            help,
+        )],
+        _ => vec![Problem::warning(
+            format!("{message}, and tokens and certificates need them within a minute or so"),
+            help,
+        )],
     }
-    let message = format!(
-        "has {} {installed} installed, but the inventory asks for {wanted}",
-        cluster.config.release.deployment.node_package()
-    );
-    vec![Problem::error(
-        message,
-        "install does not upgrade or downgrade: name the installed version in the inventory",
-    )]
 }

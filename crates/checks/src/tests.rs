@@ -35,7 +35,7 @@ fn findings_on(network: &str, vars: &str, spoil: fn(&mut Survey)) -> Vec<String>
         [(HostName::new("m"), healthy("m", "192.0.2.1/24")), (HostName::new("n"), node)].into(),
     )
     .unwrap();
-    crate::run(&cluster, &cluster.hosts[1])
+    crate::run(&cluster, &cluster.hosts[1], &Default::default())
         .iter()
         .map(|finding| format!("{} {}", finding.severity, finding.id))
         .collect()

@@ -4,7 +4,10 @@
 //! forwards. It ends when its input closes, so it cannot outlive a killed installer.
 
 use std::{
-    env, io,
+    env,
+    fs::Permissions,
+    io,
+    os::unix::fs::PermissionsExt as _,
     path::PathBuf,
     process::Stdio,
     time::{Duration, Instant},
@@ -19,14 +22,16 @@ use tokio::{
 };
 
 use crate::{
-    Error, HostName, Output, Privilege, Script, Ssh, Target, Transport, quote,
-    shell::{BOOTSTRAP, Request, Shell},
+    Error, HostName, Output, Privilege, Script, Ssh, Target, Transport, askpass,
+    diagnose::diagnose,
+    quote,
+    shell::{BOOTSTRAP, PROMPT, Request, Shell},
 };
 
 const LOGIN_LIMIT: Duration = Duration::from_secs(45);
 const AS_LOGGED_IN: &str = r#"exec /bin/bash -c "$0""#;
 const WITH_SUDO: &str =
-    r#"[ "$(id -u)" = 0 ] && exec /bin/bash -c "$0"; LC_ALL=C exec sudo -n -H /bin/bash -c "$0""#;
+    r#"[ "$(id -u)" = 0 ] && exec /bin/bash -c "$0"; LC_ALL=C exec "$@" /bin/bash -c "$0" 2>&1"#;
 
 /// A shell on a host, in which any number of scripts run side by side.
 pub struct Connection {
@@ -47,33 +52,53 @@ enum Terminal {
 
 impl Connection {
     pub async fn open(target: &Target) -> Result<Self, Error> {
+        let gave_password =
+            matches!(&target.transport, Transport::Ssh(ssh) if ssh.password.is_some());
         match Self::attempt(target, Terminal::None).await {
             Err(said) if said.contains("must have a tty") => {
                 Self::attempt(target, Terminal::Pty).await
             }
             other => other,
         }
-        .map_err(|said| diagnose(&said))
+        .map_err(|said| diagnose(&said, gave_password))
     }
 
     async fn attempt(target: &Target, terminal: Terminal) -> Result<Self, String> {
-        let escalate = match target.privilege {
-            Privilege::Sudo => WITH_SUDO,
-            Privilege::AsLoggedIn => AS_LOGGED_IN,
+        let (words, sudo_password) = match &target.privilege {
+            Privilege::AsLoggedIn => (vec!["-c", AS_LOGGED_IN, BOOTSTRAP], None),
+            Privilege::Sudo(sudo) => {
+                let program = sudo.program.as_deref().unwrap_or("sudo");
+                let asking = if sudo.password.is_some() { "-S" } else { "-n" };
+                (
+                    vec!["-c", WITH_SUDO, BOOTSTRAP, program, asking, "-H", "-p", PROMPT],
+                    sudo.password.as_ref(),
+                )
+            }
         };
-        let (mut command, sockets) = match &target.transport {
+        let (mut command, sockets, _askpass) = match &target.transport {
             Transport::Local => {
                 let mut command = Command::new("/bin/sh");
-                command.args(["-c", escalate, BOOTSTRAP]);
-                (command, None)
+                command.args(words).process_group(0);
+                (command, None, None)
             }
             Transport::Ssh(settings) => {
                 // Not TMPDIR: a socket's path is limited to about 100 bytes.
-                let sockets = TempDir::with_prefix_in("install-", "/tmp")
+                let sockets = tempfile::Builder::new()
+                    .prefix("install-")
+                    .permissions(Permissions::from_mode(0o700))
+                    .tempdir_in("/tmp")
                     .map_err(|error| format!("cannot make a folder for ssh's socket: {error}"))?;
                 let mut command = ssh(settings, control_socket(&sockets), terminal);
-                command.arg(format!("/bin/sh -c {} {}", quote(escalate), quote(BOOTSTRAP)));
-                (command, Some(sockets))
+                let words: Vec<_> = words.into_iter().map(quote).collect();
+                command.arg(format!("/bin/sh {}", words.join(" ")));
+                let serve = |password| askpass::serve(&mut command, sockets.path(), password);
+                let askpass = settings
+                    .password
+                    .as_ref()
+                    .map(serve)
+                    .transpose()
+                    .map_err(|error| format!("cannot offer ssh the password: {error}"))?;
+                (command, Some(sockets), askpass)
             }
         };
         tracing::debug!(host = %target.name, command = ?command.as_std(), "connecting");
@@ -81,8 +106,7 @@ impl Connection {
             Terminal::None => (None, Stdio::piped()),
             Terminal::Pty => relay().map_err(|error| format!("cannot run /bin/sh: {error}"))?,
         };
-        // Its own process group keeps Ctrl-C from reaching it before the installer has wound up.
-        command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
+        command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
         let program = command.as_std().get_program().display().to_string();
         let mut process =
             command.spawn().map_err(|error| format!("cannot run {program}: {error}"))?;
@@ -92,7 +116,7 @@ impl Connection {
             return Err(format!("{program} has no pipes"));
         };
         let mut messages = collect(errors);
-        let said = match timeout(LOGIN_LIMIT, Shell::start(input, output)).await {
+        let said = match timeout(LOGIN_LIMIT, Shell::start(input, output, sudo_password)).await {
             Ok(Ok(shell)) => {
                 return Ok(Self {
                     name: target.name.clone(),
@@ -166,11 +190,19 @@ pub(crate) fn control_socket(sockets: &TempDir) -> PathBuf {
 /// ssh keeps the first value of an option: what we rely on comes before the user's arguments,
 /// what is only our default after them.
 fn ssh(settings: &Ssh, socket: PathBuf, terminal: Terminal) -> Command {
-    let mut command = Command::new("ssh");
+    // A process group of its own keeps Ctrl-C from reaching it before the installer has wound up.
+    let mut command;
+    if settings.password.is_some() {
+        // Before 8.4, an ssh that has a terminal asks there.
+        command = Command::new("setsid");
+        command.args(["ssh", "-oBatchMode=no", "-oNumberOfPasswordPrompts=1"]);
+    } else {
+        command = Command::new("ssh");
+        command.arg("-oBatchMode=yes").process_group(0);
+    }
     command.args([
         "-oControlMaster=yes",
         "-oControlPersist=no",
-        "-oBatchMode=yes",
         "-oEscapeChar=none",
         // At a quieter level ssh would not say why a login or a forward was refused.
         "-oLogLevel=INFO",
@@ -211,40 +243,4 @@ fn collect(errors: ChildStderr) -> watch::Receiver<String> {
 async fn last_words(messages: &mut watch::Receiver<String>) -> String {
     let _ = timeout(Duration::from_millis(500), messages.wait_for(|_| false)).await;
     messages.borrow().clone()
-}
-
-/// Picks the line that names the cause out of banners and warnings.
-fn diagnose(said: &str) -> Error {
-    const CAUSES: &[(&str, &str)] = &[
-        (
-            "IDENTIFICATION HAS CHANGED",
-            "if the host was rebuilt, remove its old key with `ssh-keygen -R`",
-        ),
-        (
-            "Host key verification failed",
-            "the host's key is not in known_hosts: log in once with ssh to accept it",
-        ),
-        (
-            "Permission denied (",
-            "the host refused the key: check ansible_user, ansible_ssh_private_key_file and the SSH agent",
-        ),
-        ("password is required", "give this user NOPASSWD in sudoers, or log in as root"),
-        ("not in the sudoers", "give this user NOPASSWD in sudoers, or log in as root"),
-        ("must have a tty", "run the installer as root, or turn off requiretty for this user"),
-        (
-            "Could not resolve hostname",
-            "correct the name, or set ansible_host to the host's address",
-        ),
-        ("Connection refused", "check that sshd runs there, and ansible_port"),
-        ("No route to host", "check that the host is up, and its address"),
-        ("timed out", "check that the host is up and that nothing filters its SSH port"),
-    ];
-    let known = CAUSES
-        .iter()
-        .find_map(|&(words, help)| Some((said.lines().find(|line| line.contains(words))?, help)));
-    let (reason, help) = known.unwrap_or_else(|| {
-        let last = said.trim().lines().last().unwrap_or("the login ended without a word");
-        (last, "check that `ssh` to this host gives a shell, and that it has /bin/bash")
-    });
-    Error::Connect { reason: reason.trim_matches(['@', ' ', '\r']).to_owned(), help }
 }

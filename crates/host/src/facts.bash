@@ -2,7 +2,19 @@
 facts() {
     set +eu +o pipefail
     echo "uid $EUID"
-    echo "hostname $(uname -n)"
+    local name module
+    name=$(uname -n)
+    echo "hostname $name"
+    [[ $name == *.* ]] || name=$(timeout 2 getent ahosts "$name" | awk 'NR == 1 { print $3 }')
+    echo "fqdn ${name:-$(uname -n)}"
+    printf 'kernel %s\narchitecture %s\ncpus %s\n' "$(uname -r)" "$(uname -m)" "$(nproc)"
+    echo "machine_id $(</etc/machine-id)"
+    for module in br_netfilter overlay openvswitch; do
+        # A hardened host bars a module by having modprobe run `true` or `false` in its place.
+        [ -d /sys/module/$module ] || { name=$(modprobe -nv $module) && [[ $name != *bin/true* && $name != *bin/false* ]]; } ||
+            echo "missing_module $module"
+    done
+    { iptables-save; nft list ruleset; } | grep -Eqiw 'drop|reject' && echo "filters yes"
     (. /etc/os-release && printf 'os_id %s\nos_like %s\nos_version %s\n' "$ID" "$ID_LIKE" "$VERSION_ID")
     [ -e /run/ostree-booted ] && echo "ostree yes"
     awk '$1 == "MemTotal:" { print "memory_kib", $2 }' /proc/meminfo

@@ -15,7 +15,15 @@ pub struct Facts {
     pub is_root: bool,
     /// The kernel's name for the host, which is what a kubelet registers as.
     pub hostname: String,
+    /// With its domain, if the resolver knows one.
+    pub fqdn: String,
+    pub machine_id: String,
     pub os: Os,
+    pub kernel: String,
+    pub architecture: String,
+    pub cpus: u32,
+    /// Of those that a node may need, the kernel modules that cannot be loaded.
+    pub missing_modules: Vec<String>,
     pub memory_bytes: u64,
     /// Bytes available under each path that was asked about.
     pub free_bytes: BTreeMap<String, u64>,
@@ -29,6 +37,8 @@ pub struct Facts {
     /// Its version.
     pub systemd: u32,
     pub firewalld_active: bool,
+    /// A firewall of its own turns some packets away.
+    pub filters_packets: bool,
     /// A time service other than chrony runs.
     pub has_other_clock: bool,
 }
@@ -84,6 +94,13 @@ impl Facts {
         match name {
             "uid" => self.is_root = value == "0",
             "hostname" => self.hostname = value.to_owned(),
+            "fqdn" => self.fqdn = value.to_owned(),
+            "machine_id" => self.machine_id = value.to_owned(),
+            "kernel" => self.kernel = value.to_owned(),
+            "architecture" => self.architecture = value.to_owned(),
+            "cpus" => self.cpus = value.parse().ok()?,
+            "missing_module" => self.missing_modules.push(value.to_owned()),
+            "filters" => self.filters_packets = true,
             "os_id" => self.os.id = value.to_owned(),
             "os_like" => self.os.like = value.split_whitespace().map(str::to_owned).collect(),
             "os_version" => self.os.version = value.to_owned(),
@@ -98,13 +115,9 @@ impl Facts {
             "other_clock" => self.has_other_clock = true,
             "firewalld" => self.firewalld_active = true,
             "address" => {
-                let (interface, network) = value.split_once(' ')?;
-                // A point-to-point address is printed without a prefix.
-                let network = network
-                    .parse()
-                    .or_else(|_| network.parse::<Ipv4Addr>().map(Ipv4Net::from))
-                    .ok()?;
-                self.addresses.push(Address { interface: interface.to_owned(), network });
+                let (interface, address) = value.split_once(' ')?;
+                self.addresses
+                    .push(Address { interface: interface.to_owned(), network: network(address)? });
             }
             "mtu" => {
                 let (interface, mtu) = value.split_once(' ')?;
@@ -120,6 +133,11 @@ impl Facts {
         }
         Some(())
     }
+}
+
+/// `ip` prints a single address without a prefix.
+pub(crate) fn network(text: &str) -> Option<Ipv4Net> {
+    text.parse().or_else(|_| text.parse::<Ipv4Addr>().map(Ipv4Net::from)).ok()
 }
 
 impl Connection {

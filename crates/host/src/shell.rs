@@ -9,18 +9,21 @@ use std::{
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use tokio::{
-    io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
+    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
     process::{ChildStdin, ChildStdout},
     sync::{mpsc, oneshot},
 };
 
-use crate::Output;
+use crate::{Hidden, Output};
 
 /// What the host is started with: it announces itself, then reads the real program.
 /// One line without `'`, `\` or `!`, so that any login shell passes it on unchanged.
 pub(crate) const BOOTSTRAP: &str =
     r#"stty raw -echo 2>/dev/null; echo; echo @install ready; read -r s; eval "$(printf %b "$s")""#;
 const READY: &[u8] = b"@install ready";
+/// What sudo is told to ask with.
+pub(crate) const PROMPT: &str = "@install password:";
+pub(crate) const WRONG_PASSWORD: &str = "sudo refused the password";
 const PROGRAM: &str = include_str!("shell.bash");
 /// The host gives up after 60 s of silence.
 const HEARTBEAT: Duration = Duration::from_secs(10);
@@ -44,12 +47,23 @@ pub(crate) struct Shell {
 
 impl Shell {
     /// Skips whatever the login printed. If the shell never comes up, that text is the error.
-    pub(crate) async fn start(input: ChildStdin, output: ChildStdout) -> Result<Self, String> {
+    pub(crate) async fn start(
+        mut input: ChildStdin,
+        output: ChildStdout,
+        mut sudo_password: Option<&Hidden>,
+    ) -> Result<Self, String> {
         let mut output = BufReader::new(output);
         let mut noise = Vec::new();
-        while !noise.trim_ascii_end().ends_with(READY) {
-            if output.read_until(b'\n', &mut noise).await.unwrap_or(0) == 0 {
+        while !noise.ends_with(READY) {
+            let Ok(byte) = output.read_u8().await else {
                 return Err(String::from_utf8_lossy(&noise).into_owned());
+            };
+            noise.push(byte);
+            if noise.ends_with(PROMPT.as_bytes()) {
+                noise.clear();
+                // Only once, since failures may lock the account.
+                let line = format!("{}\n", sudo_password.take().ok_or(WRONG_PASSWORD)?.0);
+                input.write_all(line.as_bytes()).await.map_err(|error| error.to_string())?;
             }
         }
         let (jobs, queue) = mpsc::unbounded_channel();

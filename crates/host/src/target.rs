@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use crate::HostName;
+use crate::{Hidden, HostName};
 
 /// How to reach a host and become root on it.
 #[derive(Clone, Debug)]
@@ -23,12 +23,20 @@ pub struct Ssh {
     pub port: Option<u16>,
     pub user: Option<String>,
     pub key: Option<PathBuf>,
+    pub password: Option<Hidden>,
     pub arguments: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub enum Privilege {
     /// Use sudo, unless the login is root already.
-    Sudo,
+    Sudo(Sudo),
     AsLoggedIn,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Sudo {
+    /// In place of `sudo`, with the same options.
+    pub program: Option<String>,
+    pub password: Option<Hidden>,
 }

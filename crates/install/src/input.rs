@@ -33,11 +33,14 @@ impl Input {
         let login = Login {
             user: options.user.clone(),
             key: options.private_key.clone(),
+            password: None,
+            sudo_password: None,
             common_arguments,
             skip_host_key_check: ["false", "no", "off", "0"].contains(&checking.as_str()),
         };
         let (config, findings) = Config::read(&inventory, &login);
         reporter.findings(findings);
+        reporter.findings(config.iter().flat_map(checks::misspelt_names));
         Ok(Self { inventory, config: config.ok_or(Outcome::BadInput)? })
     }
 
@@ -97,8 +100,12 @@ pub struct Selected {
 }
 
 impl Selected {
+    pub fn has_phase(&self, phase: &str) -> bool {
+        self.phases.contains(&phase)
+    }
+
     pub fn includes(&self, step: &StepId) -> bool {
-        self.phases.contains(&step.name.phase)
+        self.has_phase(step.name.phase)
             && step.host.as_ref().map_or(self.cluster, |host| self.hosts.contains(host))
     }
 }

@@ -5,16 +5,21 @@ mod commands;
 mod examples;
 mod exit;
 mod handover;
+mod health_check;
 mod input;
 mod report;
 mod runs;
 mod session;
+mod survey;
 
 use std::{env, process::ExitCode};
 
 use clap::Parser as _;
 
 fn main() -> ExitCode {
+    if let Some(code) = host::answer_ssh() {
+        return code;
+    }
     let arguments: Vec<_> = env::args_os().skip(1).collect();
     let cli = match cli::Cli::try_parse() {
         Ok(cli) => cli,

@@ -1,8 +1,8 @@
-//! The `initialize` and `health-check` phases, which run before there is a graph.
+//! The `initialize` phase, which runs before there is a graph.
 
 use std::{collections::HashMap, sync::Arc, time::Instant};
 
-use cluster::{Cluster, Config, Finding, Host, HostConfig, Survey, variables::BECOME};
+use cluster::{Cluster, Config, HostConfig, Survey};
 use engine::{Event, Fault, Hosts, Outcome, Status, StepId, StepName};
 use futures::{
     StreamExt as _,
@@ -10,27 +10,21 @@ use futures::{
     stream,
 };
 use host::{Connection, HostName, Lock};
-use jiff::Timestamp;
-use phases::{Admin, HEALTH_CHECK, INITIALIZE, Install, PACKAGES, Stored};
-use resources::{
-    Probe,
-    api::Api,
-    system::{Cache, InstalledVersions, Package, STATE_DIR},
-};
+use phases::{Admin, INITIALIZE, Stored};
+use resources::{Probe, api::Api};
 
-use crate::{examples, input::Selected, report::Reporter};
+use crate::{report::Reporter, survey::survey};
 
 const CONNECT: StepName = StepName::new(INITIALIZE, "connect");
 const LOCK: StepName = StepName::new(INITIALIZE, "lock");
-const SECRETS: StepName = StepName::new(INITIALIZE, "secrets");
-const CHECKS: StepName = StepName::new(HEALTH_CHECK, "checks");
+pub const SECRETS: StepName = StepName::new(INITIALIZE, "secrets");
 
 /// sshd's default `MaxStartups` begins to drop logins at ten, and a jump host sees them all.
 const LOGINS_AT_ONCE: usize = 8;
 
 /// The hosts that answered, masters first.
 pub struct Session<'a> {
-    reporter: &'a Reporter,
+    pub reporter: &'a Reporter,
     pub connections: Vec<Arc<Connection>>,
     surveys: HashMap<HostName, Survey>,
 }
@@ -131,7 +125,7 @@ impl<'a> Session<'a> {
     }
 
     /// The keys and settings that the hosts hold.
-    async fn stored(&self, cluster: &Cluster) -> Result<Stored, Status> {
+    pub async fn stored(&self, cluster: &Cluster) -> Result<Stored, Status> {
         let read = async |(host, connection): (&cluster::Host, &Arc<Connection>)| {
             let (probe, paths) =
                 (Probe::new(connection.clone(), None), phases::stored_paths(cluster, host));
@@ -156,68 +150,6 @@ impl<'a> Session<'a> {
         Ok(Admin::stored(cluster, &step(self.reporter, SECRETS, None, self.stored(cluster)).await?))
     }
 
-    /// Checks the selected hosts, and that what is installed is the inventory's cluster.
-    pub async fn check<'c>(
-        &self,
-        cluster: &'c Cluster,
-        cache: Cache,
-        selected: &Selected,
-    ) -> Result<Install<'c>, Outcome> {
-        let install =
-            async { Ok(Install::new(cluster, &self.stored(cluster).await?, Timestamp::now())) };
-        let install = step(self.reporter, SECRETS, None, install).await?;
-        let checked = cluster.hosts.iter().filter(|host| selected.hosts.contains(&host.name));
-        let mut findings: Vec<_> =
-            checked.clone().flat_map(|host| checks::run(cluster, host)).collect();
-        let install = install.map_err(|refusals| findings.extend(refusals)).ok();
-
-        self.reporter.event(Event::PhaseQueued { phase: HEALTH_CHECK, steps: 1 });
-        let verdict = async {
-            if let Some(install) = &install {
-                let gets_packages = |host: &&Host| {
-                    selected.includes(&StepId { name: PACKAGES, host: Some(host.name.clone()) })
-                };
-                let lacks = self
-                    .availability(install, checked.filter(gets_packages), cache, &findings)
-                    .await;
-                findings.extend(lacks);
-            }
-            let errors = findings.iter().filter(|finding| finding.is_error()).count();
-            self.reporter.findings(findings);
-            let fault = || {
-                Status::Failed(Fault::new(format!(
-                    "the checks found {errors} error{}",
-                    if errors == 1 { "" } else { "s" }
-                )))
-            };
-            install.filter(|_| errors == 0).ok_or_else(fault)
-        };
-        step(self.reporter, CHECKS, None, verdict).await.map_err(|_| Outcome::CheckFailed)
-    }
-
-    /// `so_far` are the other checks' findings.
-    async fn availability(
-        &self,
-        install: &Install<'_>,
-        hosts: impl Iterator<Item = &Host>,
-        cache: Cache,
-        so_far: &[Finding],
-    ) -> Vec<Finding> {
-        // A run that is refused already installs nothing, and leaves no trace.
-        let cache = if so_far.iter().any(Finding::is_error) { Cache::Discarded } else { cache };
-        // What is asked of a system that cannot be used would only add noise.
-        let is_usable = |host: &&Host| {
-            !so_far
-                .iter()
-                .any(|it| it.id == "operating_system" && it.host.as_ref() == Some(&host.name))
-        };
-        let ask = async |host: &Host| {
-            let probe = Probe::new(self.connection(&host.name)?.clone(), None);
-            Some(install.availability(host)?.findings(cache, &probe).await)
-        };
-        join_all(hosts.filter(is_usable).map(ask)).await.into_iter().flatten().flatten().collect()
-    }
-
     pub fn hosts(&self, config: &Config, admin: &Admin) -> Hosts {
         let masters = self.masters(config);
         let api = Arc::new(Api::new(masters.clone(), config.api.port, admin.credentials()));
@@ -232,36 +164,6 @@ impl<'a> Session<'a> {
             cluster: masters.first().map(probe),
         }
     }
-}
-
-async fn survey(config: &Config, host: &HostConfig) -> Result<(Arc<Connection>, Survey), Status> {
-    let connection =
-        Arc::new(Connection::open(&host.target).await.map_err(resources::Error::from)?);
-    let (probe, paths, package) = (
-        Probe::new(connection.clone(), None),
-        checks::disk_paths(host),
-        [Package::any(config.release.deployment.node_package())],
-    );
-    let (facts, versions, state, examples) = tokio::join!(
-        connection.facts(&paths),
-        probe.ask(InstalledVersions(&package)),
-        probe.file(STATE_DIR),
-        examples::on_host(config, host, &probe)
-    );
-    let facts = facts.map_err(resources::Error::from)?;
-    if !facts.is_root {
-        let help = Some(format!("set {BECOME}=true, or log in as root"));
-        return Err(Status::Unreachable(Fault {
-            help,
-            ..Fault::new("the login is not root, and sudo is turned off")
-        }));
-    }
-    // A system without rpm is for the checks to name.
-    let installed_version = versions.unwrap_or_default().into_values().next();
-    Ok((
-        connection,
-        Survey { facts, installed_version, managed: state?.exists, examples: examples? },
-    ))
 }
 
 /// Reports `work` as a step, as the engine does with those of the graph.

@@ -8,13 +8,15 @@ use cluster::{
 };
 use resources::{
     Error, Probe,
-    system::{Cache, File, Lack, Packages},
+    system::{Cache, File, Lack, Package, Packages},
 };
 
-use super::{packages, subscription};
+use super::{installs_kernel_modules, packages, subscription};
 use crate::Install;
 
-const CHECK: &str = "package_availability";
+pub const CHECK: &str = "package_availability";
+
+const MODULES: &str = "kernel-modules-extra";
 
 /// What to ask one host.
 pub struct Availability<'a> {
@@ -30,10 +32,20 @@ impl Install<'_> {
         (!host.config.disables(CHECK) && subscription::of(host).is_none()).then(|| Availability {
             release: self.cluster.config.release,
             host,
-            packages: packages::wanted(self, host),
+            packages: packages::wanted(self, host).and(kernel_modules(host)),
             repositories: packages::repositories(self, host),
         })
     }
+}
+
+/// The kernel step installs them. Repositories drop those of old kernels.
+fn kernel_modules(host: &Host) -> Option<Package> {
+    let facts = &host.survey.facts;
+    let lacks = installs_kernel_modules(host)
+        && host.roles.node
+        && facts.missing_modules.iter().any(|name| name == "br_netfilter");
+    let version = facts.kernel.strip_suffix(&format!(".{}", facts.architecture))?;
+    lacks.then(|| Package::pinned(MODULES, version))
 }
 
 impl Availability<'_> {
@@ -79,6 +91,7 @@ impl Availability<'_> {
     fn help(&self, names: &[&str]) -> String {
         let own = format!("add a repository that has it to {ADDITIONAL_REPOS}");
         match self.release.deployment {
+            _ if names == [MODULES] => "run `dnf update kernel` and reboot".to_owned(),
             _ if names.iter().all(|name| name.ends_with("-excluder")) => {
                 format!("set {EXCLUDERS}=false, or {own}")
             }

@@ -6,22 +6,22 @@ mod excluders;
 mod firewall;
 pub(crate) mod old_crio;
 mod packages;
+mod pullable;
 mod runtime;
 mod subscription;
 mod system;
 
-use std::collections::HashSet;
-
-pub use availability::Availability;
-use cluster::{Distribution, Host, variables::DISABLE_CHECK};
+pub use availability::{Availability, CHECK as PACKAGE_CHECK};
+use cluster::{Cluster, Distribution, Host};
 use engine::{Step, StepName};
 use host::sh;
+pub use pullable::{CHECK as IMAGE_CHECK, unpullable};
 use resources::{
     Result,
-    system::{Command, File, Image, RegistryAnswers, Runtime, Sysctl},
+    system::{Command, File, Image, Runtime, Sysctl},
 };
 
-use crate::{Install, Phase, formats, logins};
+use crate::{Install, Phase, formats, logins, plane};
 
 pub(crate) const PHASE: Phase = Phase {
     name: "prerequisites",
@@ -29,7 +29,6 @@ pub(crate) const PHASE: Phase = Phase {
     steps,
 };
 
-const REGISTRIES: StepName = StepName::new(PHASE.name, "registries");
 pub const PACKAGES: StepName = StepName::new(PHASE.name, "packages");
 pub(crate) const FIREWALL: StepName = StepName::new(PHASE.name, "firewall");
 /// Steps that set SELinux's booleans follow it, since the policy has one writer at a time.
@@ -50,8 +49,7 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
     let Install { cluster, plane, .. } = install;
     let mut steps = Vec::new();
     for host in &cluster.hosts {
-        steps.push(registries(install, host));
-        steps.push(packages::describe(install, host).needs(REGISTRIES));
+        steps.push(packages::describe(install, host));
         steps.push(firewall::describe(
             install,
             host,
@@ -71,7 +69,7 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
         steps.push(pull(
             install,
             runtime,
-            images(install, host),
+            images(cluster, host),
             Step::on(&host.name, IMAGES).needs(RUNTIME).with_all(logins::file(cluster)),
         ));
         if host.roles.node {
@@ -86,39 +84,16 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
     Ok(steps)
 }
 
-/// Only on a bare host. On any other, the pull itself is as quick to fail.
-fn registries(install: &Install, host: &Host) -> Step {
-    const CHECK: &str = "docker_image_availability";
-    let Install { cluster, plane, .. } = install;
-    let step = Step::on(&host.name, REGISTRIES);
-    let wanted = host.survey.installed_version.is_none() && !host.config.disables(CHECK);
-    let Some(runtime) = plane.runtime(cluster, host).filter(|_| wanted) else { return step };
-    let mut all = images(install, host);
-    all.extend(host.roles.node.then(|| plane.node_images(cluster)).into_iter().flatten());
-    let mut asked = HashSet::new();
-    let one_of_each = all
-        .into_iter()
-        .map(|reference| Image { runtime, reference, logins: None })
-        .filter(|image| asked.insert(image.registry().map(str::to_owned)));
-    one_of_each.fold(step, |step, image| {
-        let hint = format!(
-            "If the runtime has a mirror of its own for it, add {CHECK} to {DISABLE_CHECK}."
-        );
-        step.until(RegistryAnswers {
-            image,
-            proxy: formats::environment(cluster.proxy_environment(host)),
-            hint,
-        })
-    })
+/// EL10 keeps br_netfilter and iptables' matches in a package that must be the running kernel's.
+pub fn installs_kernel_modules(host: &Host) -> bool {
+    let os = &host.survey.facts.os;
+    Distribution::of(os) == Some(Distribution::EnterpriseLinux) && os.major() >= Some(10)
 }
 
 fn kernel(install: &Install, host: &Host) -> Step {
-    let (product, os) = (install.plane.layout().product, &host.survey.facts.os);
+    let product = install.plane.layout().product;
     let settings = SYSCTLS.map(|Sysctl { key, value }| format!("{key} = {value}"));
-    // EL10 keeps br_netfilter and iptables' matches in a package that must be the running kernel's.
-    let modules = (Distribution::of(os) == Some(Distribution::EnterpriseLinux)
-        && os.major() >= Some(10))
-    .then(|| {
+    let modules = installs_kernel_modules(host).then(|| {
         let present = sh!("test -d /proc/sys/net/bridge || modinfo br_netfilter");
         Command::new(
             "extra kernel modules",
@@ -143,8 +118,8 @@ fn kernel(install: &Install, host: &Host) -> Step {
 }
 
 /// What the host's own servers need.
-fn images(install: &Install, host: &Host) -> Vec<String> {
-    let Install { cluster, plane, .. } = install;
+fn images(cluster: &Cluster, host: &Host) -> Vec<String> {
+    let plane = plane::of(cluster);
     let mut images = plane.server_images(cluster, host);
     let runs_etcd = host.roles.etcd && !plane.etcd_is_packaged(host);
     images.extend(runs_etcd.then(|| cluster.config.software.etcd_image.clone()));

@@ -24,7 +24,7 @@ impl<'a> Host<'a> {
         let ssh =
             Ssh { address: address.into(), arguments: vec!["-F".into(), config], ..Ssh::default() };
         let (name, transport) = (HostName::new(address), Transport::Ssh(ssh));
-        let target = Target { name, transport, privilege: Privilege::Sudo };
+        let target = Target { name, transport, privilege: Privilege::Sudo(host::Sudo::default()) };
         let runtime = tokio::runtime::Runtime::new().unwrap();
         let actor = runtime.block_on(async {
             let connection = Arc::new(Connection::open(&target).await.unwrap());

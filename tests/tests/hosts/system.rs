@@ -7,7 +7,7 @@ use crate::lab;
 /// Containerized, it needs no package that the lab lacks, and fails only at its images.
 const SETTINGS: &str = "openshift_release=3.9
 containerized=true
-openshift_disable_check=memory_availability,disk_availability
+openshift_disable_check=memory_availability,disk_availability,docker_image_availability
 openshift_enable_service_catalog=false";
 
 const SUBSCRIPTION_MANAGER: &str = r#"#!/bin/bash

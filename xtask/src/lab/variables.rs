@@ -19,8 +19,11 @@ pub fn chosen(lab: &Lab, flavour: &Flavour, edition: Edition) -> Vec<Variable> {
         ),
     };
     let unchecked = match flavour {
-        Flavour::Base => "memory_availability,disk_availability,package_availability",
-        _ => "memory_availability,disk_availability",
+        Flavour::Base => {
+            "memory_availability,disk_availability,selinux,package_availability,docker_image_availability"
+        }
+        Flavour::Origin(_) => "memory_availability,disk_availability,selinux",
+        Flavour::Kubernetes => "memory_availability,disk_availability",
     };
     let mut variables = vec![
         ("ansible_user", json!("root")),

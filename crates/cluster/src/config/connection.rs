@@ -2,17 +2,17 @@
 
 use std::path::PathBuf;
 
-use host::{HostName, Privilege, Ssh, Target, Transport};
+use host::{Hidden, HostName, Privilege, Ssh, Sudo, Target, Transport};
 
-use crate::variables::{
-    BECOME, CONNECTION, HOST, PORT, PRIVATE_KEY, SSH_COMMON_ARGS, SSH_EXTRA_ARGS, USER, Vars,
-};
+use crate::variables::*;
 
 /// From the command line. As in Ansible, the inventory's variables outrank these.
 #[derive(Clone, Debug, Default)]
 pub struct Login {
     pub user: Option<String>,
     pub key: Option<PathBuf>,
+    pub password: Option<Hidden>,
+    pub sudo_password: Option<Hidden>,
     pub common_arguments: Vec<String>,
     pub skip_host_key_check: bool,
 }
@@ -26,9 +26,24 @@ pub(super) fn read(vars: Vars, login: &Login) -> Target {
             Transport::Local
         }
     };
-    let privilege =
-        if vars.get(&BECOME).unwrap_or(true) { Privilege::Sudo } else { Privilege::AsLoggedIn };
+    let privilege = if vars.get(&BECOME).unwrap_or(true) {
+        Privilege::Sudo(sudo(vars, login))
+    } else {
+        Privilege::AsLoggedIn
+    };
     Target { name: HostName::new(&vars.host.name), transport, privilege }
+}
+
+fn sudo(vars: Vars, login: &Login) -> Sudo {
+    for (variable, only) in [(&BECOME_METHOD, "sudo"), (&BECOME_USER, "root")] {
+        if vars.get(variable).is_some_and(|given| given.0 != only) {
+            vars.reject(variable, format!("must be {only}; install supports no other"));
+        }
+    }
+    Sudo {
+        program: vars.get(&BECOME_PROGRAM).map(|word| word.0),
+        password: vars.get(&BECOME_PASSWORD).or_else(|| login.sudo_password.clone()),
+    }
 }
 
 fn ssh(vars: Vars, login: &Login) -> Ssh {
@@ -38,7 +53,10 @@ fn ssh(vars: Vars, login: &Login) -> Ssh {
     };
     let mut arguments = words(&SSH_COMMON_ARGS).unwrap_or_else(|| login.common_arguments.clone());
     arguments.extend(words(&SSH_EXTRA_ARGS).unwrap_or_default());
-    arguments.extend(login.skip_host_key_check.then(|| "-oStrictHostKeyChecking=no".to_owned()));
+    let checks_key = vars.get(&HOST_KEY_CHECKING).unwrap_or(!login.skip_host_key_check);
+    arguments.extend((!checks_key).then(|| "-oStrictHostKeyChecking=no".to_owned()));
+    arguments.extend(vars.get(&TIMEOUT).map(|seconds| format!("-oConnectTimeout={seconds}")));
+    arguments.extend(words(&SSH_ARGS).unwrap_or_default());
     Ssh {
         address: vars.get(&HOST).map_or_else(|| vars.host.name.clone(), |word| word.0),
         port: vars.get(&PORT).map(u16::from),
@@ -48,6 +66,7 @@ fn ssh(vars: Vars, login: &Login) -> Ssh {
             .filter(|path| !path.is_empty())
             .map(PathBuf::from)
             .or_else(|| login.key.clone()),
+        password: vars.get(&PASSWORD).or_else(|| login.password.clone()),
         arguments,
     }
 }

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, fmt};
 
+pub use host::Hidden;
 use inventory::Value;
 use serde::Serialize;
 use serde_json::Map;
@@ -213,16 +214,6 @@ pub(super) fn positive(value: &Value) -> Reading<Count> {
         .ok()
         .filter(|count| count.0 > 0)
         .ok_or_else(|| "must be a number above 0".into())
-}
-
-/// Text that `Debug` does not show.
-#[derive(Clone, Default, Serialize)]
-pub struct Hidden(pub String);
-
-impl fmt::Debug for Hidden {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("(redacted)")
-    }
 }
 
 impl Field for Hidden {

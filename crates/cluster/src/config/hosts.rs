@@ -65,7 +65,7 @@ pub struct HostConfig {
     pub keeps_time: bool,
     pub is_tuned: bool,
     pub network: super::HostNetwork,
-    disabled_checks: Vec<String>,
+    pub disabled_checks: DisabledChecks,
     pub thresholds: Thresholds,
 }
 
@@ -78,12 +78,32 @@ pub enum FirewallChoice {
     Unset,
 }
 
+#[derive(Clone, Debug)]
+pub struct DisabledChecks {
+    pub names: Vec<String>,
+    pub location: Option<Location>,
+}
+
+impl DisabledChecks {
+    fn read(vars: Vars) -> Self {
+        let mut names = vars.get(&DISABLE_CHECK).unwrap_or_default().0;
+        names.extend(
+            (vars.get(&HOSTNAME_CHECK) == Some(false)).then(|| "name_resolution".to_owned()),
+        );
+        Self { names, location: vars.location(&DISABLE_CHECK).cloned() }
+    }
+}
+
 /// The operator's own limits for the checks.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Thresholds {
     pub memory_gib: Option<f64>,
     /// By path.
     pub disk_gb: BTreeMap<String, f64>,
+    /// How full Docker's storage may be.
+    pub overlay_percent: f64,
+    pub pool_data_percent: f64,
+    pub pool_metadata_percent: f64,
 }
 
 impl HostConfig {
@@ -119,16 +139,19 @@ impl HostConfig {
                 && (roles.master || roles.node)
                 && vars.get(&TUNED).unwrap_or(true),
             network: super::HostNetwork::read(vars, roles),
-            disabled_checks: vars.get(&DISABLE_CHECK).unwrap_or_default().0,
+            disabled_checks: DisabledChecks::read(vars),
             thresholds: Thresholds {
                 memory_gib: vars.get(&MIN_MEMORY),
+                overlay_percent: vars.get(&MAX_OVERLAY).unwrap_or(90.0),
+                pool_data_percent: vars.get(&MAX_POOL_DATA).unwrap_or(90.0),
+                pool_metadata_percent: vars.get(&MAX_POOL_METADATA).unwrap_or(90.0),
                 disk_gb: disk_thresholds(vars, roles),
             },
         }
     }
 
     pub fn disables(&self, check: &str) -> bool {
-        self.disabled_checks.iter().any(|name| name == check || name == "*")
+        self.disabled_checks.names.iter().any(|name| name == check || name == "*")
     }
 
     pub fn name(&self) -> &HostName {

@@ -20,7 +20,7 @@ pub use connection::Login;
 pub use fields::{Count, Hidden};
 pub use groups::NodeGroup;
 pub use hosted::*;
-pub use hosts::{FirewallChoice, HostConfig, Roles, Thresholds};
+pub use hosts::{DisabledChecks, FirewallChoice, HostConfig, Roles, Thresholds};
 use inventory::Inventory;
 pub use logins::RegistryLogin;
 pub use network::*;

@@ -10,7 +10,7 @@ use std::{fmt, ops::RangeInclusive};
 pub use components::{CatalogBuild, Components, Rbac};
 use host::Os;
 pub(crate) use table::RELEASES;
-pub use version::Version;
+pub use version::{Version, is_older};
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames,
@@ -121,6 +121,15 @@ pub struct Needs {
     pub var_gb: f64,
 }
 
+/// The oldest versions of other software that a release works with.
+#[derive(Clone, Copy, Debug)]
+pub struct Oldest {
+    pub kernel: &'static str,
+    /// Docker for OpenShift, and containerd for Kubernetes.
+    pub runtime: &'static str,
+    pub etcd: &'static str,
+}
+
 #[derive(Debug)]
 pub struct Release {
     pub deployment: Deployment,
@@ -130,6 +139,7 @@ pub struct Release {
     pub components: Components,
     pub systems: &'static [(Distribution, RangeInclusive<u32>)],
     pub runs_on_cgroup_v2: bool,
+    pub oldest: Oldest,
     pub image_format: &'static str,
     pub etcd_image: &'static str,
     pub api_port: u16,

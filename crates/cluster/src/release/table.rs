@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use super::{
     Components, ControlPlane,
     Deployment::{self, OpenshiftEnterprise, Origin},
-    Distribution, Needs, Product, Release, Units, Upstream,
+    Distribution, Needs, Oldest, Product, Release, Units, Upstream,
 };
 
 /// What a minor release of OpenShift is, whoever ships it.
@@ -15,6 +15,7 @@ struct Minor {
     components: Components,
     predicates: &'static [&'static str],
     has_vxlan_port: bool,
+    oldest_docker: &'static str,
     delegates_slices: bool,
 }
 
@@ -29,6 +30,7 @@ macro_rules! predicates {
 
 const V3_6: Minor = Minor {
     number: 6,
+    oldest_docker: "1.9.1",
     components: Components::V3_6,
     control_plane: ControlPlane::OpenShiftUnits(Units {
         reads_policy_file: true,
@@ -69,6 +71,7 @@ const V3_9: Minor = Minor {
 };
 const V3_10: Minor = Minor {
     number: 10,
+    oldest_docker: "1.13",
     components: Components::V3_10,
     control_plane: ControlPlane::OpenShiftStaticPods,
     ..V3_9
@@ -153,6 +156,7 @@ const fn kubernetes(minor: u32, etcd_image: &'static str, upstream: Upstream) ->
         components: Components::NEWEST,
         systems: SYSTEMS,
         runs_on_cgroup_v2: true,
+        oldest: Oldest { kernel: "5.4", runtime: "1.6", etcd: "3.4" },
         image_format: "registry.k8s.io/${component}:${version}",
         etcd_image,
         api_port: 6443,
@@ -179,6 +183,8 @@ const fn openshift(
         components: minor.components,
         systems,
         runs_on_cgroup_v2: false,
+        // That kernel is the first of RHEL 7 with a usable overlay.
+        oldest: Oldest { kernel: "3.10.0-514", runtime: minor.oldest_docker, etcd: "3.1" },
         image_format: images[0],
         etcd_image: images[1],
         api_port: 8443,

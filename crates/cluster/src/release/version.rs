@@ -30,3 +30,10 @@ impl fmt::Display for Version {
         self.patch.map_or(Ok(()), |patch| write!(f, ".{patch}"))
     }
 }
+
+/// Compares the numbers with which two versions of any software begin, as far as both go.
+pub fn is_older(version: &str, than: &str) -> bool {
+    let numbers = |text| str::split(text, ['.', '-']).map_while(|part| part.parse::<u64>().ok());
+    let differing = numbers(version).zip(numbers(than)).find(|(ours, theirs)| ours != theirs);
+    differing.is_some_and(|(ours, theirs)| ours < theirs)
+}

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, net::Ipv4Addr, num::NonZeroU16};
 
+use host::Hidden;
 use inventory::{Value, Var};
 use ipnet::Ipv4Net;
 use serde_json::Map;
@@ -142,6 +143,18 @@ impl FromVar for String {
 
     fn from_var(var: &Var) -> Result<Self, String> {
         expect(scalar(var), var, "one line of text")
+    }
+}
+
+impl FromVar for Hidden {
+    fn from_var(var: &Var) -> Result<Self, String> {
+        // As it was written, whatever it looks like.
+        let text = var.value.as_str().unwrap_or(&var.text);
+        expect(
+            (!text.contains(char::is_control)).then(|| Self(text.to_owned())),
+            var,
+            "one line of text",
+        )
     }
 }
 

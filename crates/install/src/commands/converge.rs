@@ -12,7 +12,7 @@ use phases::{INITIALIZE, Install, Stored};
 use super::{export, interruptible};
 use crate::{
     cli::{self, Options, Plan, Scope},
-    exit,
+    exit, health_check,
     input::{Input, Selected, resume_command},
     report::{Reporter, Style, print},
     runs,
@@ -71,7 +71,7 @@ async fn converge(
     let session = Session::open(&input.config, &input.involved(selected), reporter).await;
     let cluster = session.cluster(&input.config)?;
     session.lock(&format!("{}, since {:.0}", record.by, record.started)).await?;
-    let install = session.check(&cluster, Cache::Kept, selected).await?;
+    let install = health_check::run(&session, &cluster, Cache::Kept, selected).await?;
     let (graph, gates) = describe(&cluster, &install, reporter)?;
     if !graph.steps().any(|step| selected.includes(step.id())) {
         return Ok(());
@@ -141,7 +141,7 @@ async fn preview(options: &Options, plan: Plan, reporter: &Reporter) -> Result<(
     } else {
         session = Session::open(&input.config, &input.involved(&selected), reporter).await;
         cluster = session.cluster(&input.config)?;
-        let install = session.check(&cluster, Cache::Discarded, &selected).await?;
+        let install = health_check::run(&session, &cluster, Cache::Discarded, &selected).await?;
         let hosts = session.hosts(&input.config, install.admin());
         (Mode::Plan, install, hosts)
     };

@@ -6,6 +6,7 @@ use engine::{Outcome, journal::Selection};
 use super::interruptible;
 use crate::{
     cli::Options,
+    health_check,
     input::Input,
     report::{Reporter, Style, print},
     session::Session,
@@ -19,7 +20,13 @@ pub async fn check(options: &Options, offline: bool, limit: Option<String>) -> R
         let selected = input.select(&Selection { limit, ..Selection::default() }, &reporter)?;
         if !offline {
             let session = Session::open(&input.config, &input.involved(&selected), &reporter).await;
-            session.check(&session.cluster(&input.config)?, Cache::Discarded, &selected).await?;
+            health_check::run(
+                &session,
+                &session.cluster(&input.config)?,
+                Cache::Discarded,
+                &selected,
+            )
+            .await?;
         }
         Ok(())
     };

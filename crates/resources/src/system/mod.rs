@@ -34,7 +34,7 @@ pub use path::{Directory, Link};
 pub use provided::Provided;
 pub use read::Entry;
 pub(crate) use read::Reader;
-pub use registry::RegistryAnswers;
+pub use registry::{Offer, Request};
 pub use runtime::Runtime;
 pub use service::{Masked, Service};
 pub use state::{STATE_DIR, StateFile};

@@ -23,6 +23,11 @@ pub enum Cache {
 }
 
 impl Packages {
+    pub fn and(mut self, more: Option<Package>) -> Self {
+        self.wanted.extend(more);
+        self
+    }
+
     /// As if `repositories` were written.
     pub async fn lacking(
         &self,

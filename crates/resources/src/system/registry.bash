@@ -1,15 +1,41 @@
-# registry_answers HOST[:PORT], with an environment file as input. Only a failure to resolve or
-# to connect counts: what the registry says to a stranger, or in which protocol, does not.
-registry_answers() {
-    set -a
+# offer IMAGE REGISTRY REPOSITORY TAG INSECURE. The input is an environment file with the proxy,
+# and with `login` if there is one. Prints "STATUS TYPE" of the manifest, or "curl EXIT SAID".
+offer() {
+    has_image "$1" 2>/dev/null && { echo 200; return; }
+    local login= secret= url status said file
     eval "$(cat)"
-    # curl reads this one in lower case only.
-    http_proxy=${HTTP_PROXY-}
-    local scheme said
-    for scheme in https http; do
-        said=$(curl -ksS -o /dev/null --connect-timeout 4 -m 8 "$scheme://$1/v2/" 2>&1) && return
-        [[ $? =~ ^(5|6|7|28)$ ]] || return 0
+    # curl reads the first in lower case only.
+    export http_proxy=${HTTP_PROXY-} HTTPS_PROXY NO_PROXY
+    url=https://${2/#docker.io/registry-1.docker.io}/v2/$3/manifests/$4
+    local options=(-sS -L --connect-timeout 8 -m 20) types=application/vnd.oci.image.index.v1+json
+    types+=$(printf ', application/vnd.%s' oci.image.manifest.v1+json docker.distribution.manifest.{v2+json,list.v2+json,v1+prettyjws})
+    for file in /etc/{docker,containers}/certs.d/"$2"/*.crt; do
+        [ ! -e "$file" ] || options+=(--cacert "$file")
     done
-    echo "$said"
-    return 1
+    [ "$5" = false ] || options+=(-k)
+
+    # Secrets reach curl as a configuration, on its input.
+    get() { said=$(printf '%s\n' "$secret" | curl -K - "${options[@]}" "$@" 2>&1); }
+    manifest() { get -I -H "Accept: $types" -w 'Status: %{http_code}\n' "$url"; }
+    header() { sed -n "s/\r//; s/^$1: *//Ip" <<<"$said" | tail -n 1; }
+    field() { sed -n "s/.*[ ,]$1=\"\([^\"]*\)\".*/\1/p" <<<"$2"; }
+    failed() { echo "curl $1 $(grep -m 1 -o 'curl: .*' <<<"$said")"; }
+
+    manifest || { status=$?; [ "$5" = true ] && url=http${url#https} && manifest; } || { failed $status; return; }
+    if [ "$(header Status)" = 401 ]; then
+        # The runtime would use root's own login, which we leave alone.
+        [ -n "$login" ] || ! grep -qsF "$2" /root/.docker/config.json || { echo 200; return; }
+        local challenge
+        challenge=$(header WWW-Authenticate)
+        secret=${login:+header = \"Authorization: Basic $login\"}
+        if [[ ${challenge,,} == bearer* ]]; then
+            get -G --data-urlencode "service=$(field service "$challenge")" \
+                --data-urlencode "scope=repository:$3:pull" --url "$(field realm "$challenge")" --proto =http,https ||
+                { failed $?; return; }
+            [[ $said =~ \"(access_)?token\"\ *:\ *\"([^\"]+)\" ]] || { echo 401; return; }
+            secret="header = \"Authorization: Bearer ${BASH_REMATCH[2]}\""
+        fi
+        manifest || { failed $?; return; }
+    fi
+    echo "$(header Status) $(header Content-Type)"
 }

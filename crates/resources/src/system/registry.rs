@@ -1,42 +1,74 @@
-use async_trait::async_trait;
-use host::sh;
+//! What a registry has for a host. It needs no runtime, so it is known before one is installed.
 
-use super::{Image, command::Test};
-use crate::{Condition, Error, Probe, Progress, Resource as _, Result};
+use base64::{Engine as _, prelude::BASE64_STANDARD};
+use host::{Hidden, Output, Script, sh};
 
-/// The host has an image, or gets some answer from its registry. It needs no runtime, so a
-/// registry that is down is found before the packages are installed.
-pub struct RegistryAnswers {
-    pub image: Image,
+use super::Image;
+use crate::{Query, Result};
+
+pub struct Request<'a> {
+    /// Its name must begin with its registry's.
+    pub image: &'a Image,
     /// An environment file with the runtime's proxy settings.
-    pub proxy: String,
-    /// What to do if the runtime has another way to the image.
-    pub hint: String,
+    pub proxy: &'a str,
+    pub login: Option<(&'a str, &'a Hidden)>,
+    pub is_insecure: bool,
 }
 
-#[async_trait]
-impl Condition for RegistryAnswers {
-    fn name(&self) -> String {
-        format!("the registry of {}", self.image.reference)
-    }
+#[derive(Debug, PartialEq, Eq)]
+pub enum Offer {
+    /// On the host or in the registry.
+    Present,
+    OnlyOci,
+    Absent,
+    Denied,
+    Unreachable(String),
+    Untrusted(String),
+    Unclear(String),
+}
 
-    async fn check(&self, probe: &Probe) -> Result<Progress> {
-        let Some(registry) = self.image.registry() else { return Ok(Progress::Met) };
-        let ask = sh!("registry_answers {}", registry)
-            .using(include_str!("registry.bash"))
-            .input(self.proxy.as_bytes());
-        let output = probe.ask(Test(&ask)).await?;
-        if output.status == 0 || self.image.observe(probe).await? {
-            return Ok(Progress::Met);
-        }
-        Err(Error::verdict(format!(
-            "cannot pull {}: its registry does not answer: {}",
+impl Query for Request<'_> {
+    type Answer = Offer;
+
+    fn script(&self) -> Script {
+        let (registry, rest) = self.image.reference.split_once('/').unwrap_or_default();
+        let (name, tag) = rest.split_once(':').unwrap_or((rest, "latest"));
+        let (name, tag) = match rest.split_once('@') {
+            Some((_, digest)) => (name.split('@').next().unwrap_or(name), digest),
+            None => (name, tag),
+        };
+        let library = if registry == "docker.io" && !name.contains('/') { "library/" } else { "" };
+        let login = self.login.map(|(user, password)| format!("{user}:{}", password.0));
+        sh!(
+            "offer {} {} {} {} {}",
             self.image.reference,
-            output.text().trim()
-        )))
+            registry,
+            format!("{library}{name}"),
+            tag,
+            self.is_insecure
+        )
+        .using(self.image.runtime.functions())
+        .using(include_str!("registry.bash"))
+        .input(format!(
+            "{}\nlogin={}\n",
+            self.proxy,
+            BASE64_STANDARD.encode(login.unwrap_or_default())
+        ))
     }
 
-    async fn evidence(&self, _: &Probe) -> String {
-        self.hint.clone()
+    fn answer(&self, output: Output) -> Result<Offer> {
+        let output = self.script().check(output)?;
+        let text = output.text();
+        Ok(match text.trim().splitn(3, ' ').collect::<Vec<_>>()[..] {
+            ["200", kind, ..] if kind.contains(".oci.") => Offer::OnlyOci,
+            ["200", ..] => Offer::Present,
+            ["404", ..] => Offer::Absent,
+            ["401", ..] => Offer::Denied,
+            // No proxy, no name, no connection, no time left.
+            ["curl", "5" | "6" | "7" | "28", said] => Offer::Unreachable(said.into()),
+            ["curl", "35" | "51" | "60" | "77", said] => Offer::Untrusted(said.into()),
+            ["curl", _, said] => Offer::Unclear(said.into()),
+            _ => Offer::Unclear(format!("the registry answered {}", text.trim())),
+        })
     }
 }

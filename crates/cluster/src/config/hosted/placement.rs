@@ -9,7 +9,7 @@ use super::Context;
 use crate::{Finding, HostConfig, Release, variables::*};
 
 /// The name by which to turn these findings off, for nodes that were labelled by hand.
-const CHECK: &str = "pod_placement";
+pub const CHECK: &str = "pod_placement";
 
 /// Labels that a node must have.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -1,4 +1,4 @@
-//! Connections, software, checks and hosts.
+//! Software, checks and hosts.
 
 use std::{net::Ipv4Addr, num::NonZeroU16};
 
@@ -7,23 +7,6 @@ use inventory::Value;
 use crate::{Deployment, Version, variables::*};
 
 variables! {
-    /// `ssh`, or `local` for the machine that runs the installer.
-    CONNECTION: Word = "ansible_connection";
-    /// The address to connect to. Default: the host's name in the inventory.
-    HOST: Word = "ansible_host" | "ansible_ssh_host";
-    /// The SSH port.
-    PORT: NonZeroU16 = "ansible_port" | "ansible_ssh_port";
-    /// The SSH user.
-    USER: Word = "ansible_user" | "ansible_ssh_user";
-    /// The SSH key.
-    PRIVATE_KEY: String = "ansible_ssh_private_key_file" | "ansible_private_key_file";
-    /// More arguments for ssh, such as `-J` or `-F`.
-    SSH_COMMON_ARGS: String = "ansible_ssh_common_args";
-    /// More arguments for ssh.
-    SSH_EXTRA_ARGS: String = "ansible_ssh_extra_args";
-    /// Whether a user other than root uses sudo. Default: true.
-    BECOME: bool = "ansible_become" | "ansible_sudo";
-
     /// What to install: `origin`, `openshift-enterprise` or `kubernetes`.
     DEPLOYMENT_TYPE: Deployment = "openshift_deployment_type" | "deployment_type";
     /// The OpenShift release. Default: that of the package version or image tag, else the newest.
@@ -57,6 +40,14 @@ variables! {
     MIN_MEMORY: f64 = "openshift_check_min_host_memory_gb";
     /// The GB that `disk_availability` asks for under `/var`, or a mapping of paths to GB.
     MIN_DISK: Value = "openshift_check_min_host_disk_gb";
+    /// How full `docker_storage` lets the file system of an overlay be, in percent. Default: 90.
+    MAX_OVERLAY: f64 = "max_overlay_usage_percent";
+    /// The same for the data of devicemapper's pool. Default: 90.
+    MAX_POOL_DATA: f64 = "max_thinpool_data_usage_percent";
+    /// The same for its metadata. Default: 90.
+    MAX_POOL_METADATA: f64 = "max_thinpool_metadata_usage_percent" | "max_thinpool_meta_usage_percent";
+    /// False leaves out the check `name_resolution`. Default: true.
+    HOSTNAME_CHECK: bool = "openshift_hostname_check";
 
     /// The host's address in the cluster. Default: that of the interface with the default route.
     IP: Ipv4Addr = "openshift_ip";

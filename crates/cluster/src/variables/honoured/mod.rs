@@ -23,6 +23,7 @@ macro_rules! variables {
 
 mod api;
 mod base;
+mod connection;
 mod consoles;
 mod hosted;
 mod network;
@@ -31,6 +32,7 @@ mod system;
 
 pub use api::*;
 pub use base::*;
+pub use connection::*;
 pub use consoles::*;
 pub use hosted::*;
 pub use network::*;
@@ -38,8 +40,17 @@ pub use packages::*;
 pub use system::*;
 
 pub fn honoured() -> impl Iterator<Item = &'static About> {
-    [base::ALL, packages::ALL, system::ALL, api::ALL, network::ALL, hosted::ALL, consoles::ALL]
-        .into_iter()
-        .flatten()
-        .copied()
+    [
+        connection::ALL,
+        base::ALL,
+        packages::ALL,
+        system::ALL,
+        api::ALL,
+        network::ALL,
+        hosted::ALL,
+        consoles::ALL,
+    ]
+    .into_iter()
+    .flatten()
+    .copied()
 }

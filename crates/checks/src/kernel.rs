@@ -1,0 +1,63 @@
+//! Kernels that lack what a node needs.
+
+use cluster::{Product, is_older};
+
+use crate::{Problem, Subject};
+
+/// The kernel that openshift-ansible asks of each of these releases of RHEL.
+const ERRATA: [(&str, &str); 3] =
+    [("7.5", "3.10.0-862.31.1"), ("7.6", "3.10.0-957.27.2"), ("7.7", "3.10.0-1062")];
+
+pub(crate) fn version(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
+    let facts = &host.survey.facts;
+    let erratum =
+        ERRATA.iter().find(|(version, _)| facts.os.id == "rhel" && facts.os.version == *version);
+    let wanted = erratum.map_or(cluster.config.release.oldest.kernel, |(_, kernel)| kernel);
+    // Without its `.el7`, 3.10.0-957 is the first of its line and not a prefix of them all.
+    let running = facts
+        .kernel
+        .split_once(".el")
+        .map_or(facts.kernel.clone(), |(numbers, _)| format!("{numbers}.0"));
+    let problem = || {
+        Problem::warning(
+            format!("runs the kernel {}, older than the recommended {wanted}", facts.kernel),
+            "run `yum update kernel` and reboot",
+        )
+    };
+    Vec::from_iter((host.roles.node && is_older(&running, wanted)).then(problem))
+}
+
+pub(crate) fn modules(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
+    let is_needed = |module: &&str| match *module {
+        "openvswitch" => host.roles.node && cluster.config.network.sdn.is_some(),
+        "br_netfilter" if phases::installs_kernel_modules(host) => false,
+        _ => phases::runtime(cluster, host).is_some(),
+    };
+    let missing: Vec<_> =
+        host.survey.facts.missing_modules.iter().map(String::as_str).filter(is_needed).collect();
+    let problem = || {
+        Problem::error(
+            format!(
+                "cannot load the kernel module {}, which its pods need",
+                missing.join(", nor ")
+            ),
+            "install the modules of the running kernel, reboot if it was updated, and lift any bar in /etc/modprobe.d",
+        )
+    };
+    Vec::from_iter((!missing.is_empty()).then(problem))
+}
+
+/// Kubernetes' kubelet keeps pods out of swap by itself.
+pub(crate) fn swap(&Subject { cluster, host, seen }: &Subject) -> Vec<Problem> {
+    let applies = host.roles.node && cluster.config.release.product == Product::OpenShift;
+    let problem = || {
+        Problem::warning(
+            format!(
+                "has {} MiB of swap, and none is recommended: pods can use it to exceed their limits",
+                seen.swap_bytes >> 20
+            ),
+            "run `swapoff -a` and take it out of /etc/fstab",
+        )
+    };
+    Vec::from_iter((applies && seen.swap_bytes > 0).then(problem))
+}

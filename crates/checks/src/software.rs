@@ -1,0 +1,100 @@
+//! Software that is on a host already, and is not what the cluster needs.
+
+use cluster::{Version, is_older, variables::DOCKER_VERSION};
+use resources::system::{Package, Runtime};
+
+use crate::{Problem, Subject};
+
+/// They own the same files as Red Hat's `docker`, and refuse its options.
+const OTHER_DOCKERS: [&str; 5] =
+    ["docker-ce", "docker-ee", "docker-engine", "moby-engine", "podman-docker"];
+
+pub(crate) fn package_version(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
+    let Some(installed) = &host.survey.installed_version else { return Vec::new() };
+    let wanted = &cluster.config.software.package_version;
+    let matches = |(has, wants): (Version, Version)| {
+        has.minor == wants.minor && wants.patch.is_none_or(|_| has.patch == wants.patch)
+    };
+    if installed.parse().ok().zip(wanted.parse().ok()).is_some_and(matches) {
+        return Vec::new();
+    }
+    let message = format!(
+        "has {} {installed} installed, but the inventory asks for {wanted}",
+        cluster.config.release.deployment.node_package()
+    );
+    vec![Problem::error(
+        message,
+        "install does not upgrade or downgrade: name the installed version in the inventory",
+    )]
+}
+
+pub(crate) fn container_runtime(&Subject { cluster, host, seen }: &Subject) -> Vec<Problem> {
+    let (release, config) = (cluster.config.release, &host.config.runtime);
+    let runtime = phases::runtime(cluster, host);
+    let with_docker =
+        runtime == Some(Runtime::Docker) || (runtime.is_some() && config.builds_with_docker);
+    let minor = release.version().to_string();
+    let mut problems = Vec::new();
+    for (name, version) in &seen.packages {
+        let is_too_old = is_older(version, release.oldest.runtime);
+        let needs = match (name.as_str(), &config.docker.version) {
+            (other, _) if with_docker && OTHER_DOCKERS.contains(&other) => {
+                "the system's own package `docker`".to_owned()
+            }
+            ("docker", Some(pinned))
+                if with_docker
+                    && !Package::pinned(name, pinned.split('-').next().unwrap_or(pinned))
+                        .accepts(version) =>
+            {
+                format!("{pinned}, which {DOCKER_VERSION} names")
+            }
+            ("docker", _) if with_docker && is_too_old => {
+                format!("{} or later", release.oldest.runtime)
+            }
+            ("containerd" | "containerd.io", _)
+                if runtime == Some(Runtime::Containerd) && is_too_old =>
+            {
+                format!("{} or later", release.oldest.runtime)
+            }
+            // Its releases go with Kubernetes'.
+            ("cri-o", _)
+                if runtime == Some(Runtime::Crio)
+                    && is_older(version, &format!("1.{}", release.minor.1)) =>
+            {
+                format!("the one for {minor}")
+            }
+            _ => continue,
+        };
+        problems.push(Problem::error(
+            format!("has {name} {version}, and {release} needs {needs}"),
+            format!("install upgrades and removes nothing: run `yum remove {name}`"),
+        ));
+    }
+    problems
+}
+
+pub(crate) fn etcd_version(&Subject { cluster, host, seen }: &Subject) -> Vec<Problem> {
+    let release = cluster.config.release;
+    let is_used = host.roles.etcd && phases::etcd_is_packaged(cluster, host);
+    let old = seen
+        .packages
+        .get("etcd")
+        .filter(|version| is_used && is_older(version, release.oldest.etcd));
+    Vec::from_iter(old.map(|version| {
+        Problem::error(
+            format!("has etcd {version}, and {release} needs {} or later", release.oldest.etcd),
+            "run `yum update etcd`",
+        )
+    }))
+}
+
+/// etcd would go by its data, and not join the other members.
+pub(crate) fn leftovers(&Subject { host, seen, .. }: &Subject) -> Vec<Problem> {
+    let problem = || {
+        Problem::error(
+            "has the data of an earlier etcd in /var/lib/etcd/member, and a new member needs none there",
+            "move it away if that cluster is gone",
+        )
+    };
+    Vec::from_iter((host.roles.etcd && seen.has_etcd_data && !host.survey.managed).then(problem))
+}

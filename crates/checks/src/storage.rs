@@ -1,0 +1,97 @@
+//! Where a runtime keeps its images.
+
+use cluster::{
+    Cluster, DockerStorage, Host,
+    variables::{DOCKER_STORAGE, MAX_OVERLAY, MAX_POOL_DATA, MAX_POOL_METADATA, Variable},
+};
+use host::Space;
+use resources::system::Runtime;
+
+use crate::{Problem, Subject};
+
+pub(crate) fn folder(cluster: &Cluster, host: &Host) -> Option<&'static str> {
+    Some(match phases::runtime(cluster, host)? {
+        Runtime::Docker => "/var/lib/docker",
+        Runtime::Containerd => "/var/lib/containerd",
+        Runtime::Crio => "/var/lib/containers",
+    })
+}
+
+pub(crate) fn docker_storage(&Subject { cluster, host, seen }: &Subject) -> Vec<Problem> {
+    let (limits, storage) = (&host.config.thresholds, &seen.storage);
+    let gets_a_disk =
+        matches!(host.config.runtime.docker.storage, Some(DockerStorage::OverlayOn(_)))
+            && seen.docker.is_none();
+    if folder(cluster, host).is_none() || gets_a_disk {
+        return Vec::new();
+    }
+    let anew = format!(
+        "stop Docker, empty its folder, run `docker-storage-setup --reset` and set {DOCKER_STORAGE}=overlay2"
+    );
+    match &seen.docker {
+        Some(docker) if docker.is_on_loopback => {
+            vec![Problem::error(
+                "keeps Docker's images on a loopback device, which is too slow and unsafe for a cluster",
+                anew,
+            )]
+        }
+        Some(docker) if docker.driver == "devicemapper" => {
+            let parts = [
+                (
+                    "the data of Docker's pool",
+                    docker.data,
+                    limits.pool_data_percent,
+                    &MAX_POOL_DATA,
+                ),
+                (
+                    "the metadata of Docker's pool",
+                    docker.metadata,
+                    limits.pool_metadata_percent,
+                    &MAX_POOL_METADATA,
+                ),
+            ];
+            let problem = |(what, space, limit, variable): (_, Space, _, _)| {
+                too_full(
+                    what,
+                    Space { total: space.total + docker.reserve?, ..space },
+                    limit,
+                    variable,
+                )
+            };
+            parts.into_iter().filter_map(problem).collect()
+        }
+        Some(docker) if !docker.driver.starts_with("overlay") => {
+            vec![Problem::error(
+                format!(
+                    "runs Docker with the storage driver {}, and overlay2 or devicemapper is needed",
+                    docker.driver
+                ),
+                anew,
+            )]
+        }
+        _ if storage.lacks_d_type => vec![Problem::error(
+            format!(
+                "would keep images on {}, an XFS without d_type, on which overlays lose files",
+                storage.mount_point
+            ),
+            "mount a file system made with `mkfs.xfs -n ftype=1` at the runtime's folder",
+        )],
+        Some(_) => Vec::from_iter(too_full(
+            &storage.mount_point,
+            storage.space,
+            limits.overlay_percent,
+            &MAX_OVERLAY,
+        )),
+        None => Vec::new(),
+    }
+}
+
+fn too_full(what: &str, space: Space, limit: f64, variable: &Variable<f64>) -> Option<Problem> {
+    let percent = 100.0 * space.used / space.total;
+    (percent > limit).then(|| {
+        Problem::error(
+            format!("has used {percent:.0}% of {what}, above the recommended {limit}%"),
+            format!("make room, set {variable}"),
+        )
+    })
+}

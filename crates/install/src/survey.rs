@@ -1,0 +1,44 @@
+//! Logging in to a host, and what is first asked of it.
+
+use std::sync::Arc;
+
+use cluster::{Config, HostConfig, Survey, variables::BECOME};
+use engine::{Fault, Status};
+use host::Connection;
+use resources::{
+    Probe,
+    system::{InstalledVersions, Package, STATE_DIR},
+};
+
+use crate::examples;
+
+pub async fn survey(
+    config: &Config,
+    host: &HostConfig,
+) -> Result<(Arc<Connection>, Survey), Status> {
+    let connection =
+        Arc::new(Connection::open(&host.target).await.map_err(resources::Error::from)?);
+    let probe = Probe::new(connection.clone(), None);
+    let (paths, package) =
+        (checks::disk_paths(host), [Package::any(config.release.deployment.node_package())]);
+    let (facts, versions, state, examples) = tokio::join!(
+        connection.facts(&paths),
+        probe.ask(InstalledVersions(&package)),
+        probe.file(STATE_DIR),
+        examples::on_host(config, host, &probe)
+    );
+    let facts = facts.map_err(resources::Error::from)?;
+    if !facts.is_root {
+        let help = Some(format!("set {BECOME}=true, or log in as root"));
+        return Err(Status::Unreachable(Fault {
+            help,
+            ..Fault::new("the login is not root, and sudo is turned off")
+        }));
+    }
+    // A system without rpm is for the checks to name.
+    let installed_version = versions.unwrap_or_default().into_values().next();
+    Ok((
+        connection,
+        Survey { facts, installed_version, managed: state?.exists, examples: examples? },
+    ))
+}

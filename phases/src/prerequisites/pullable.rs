@@ -1,0 +1,150 @@
+//! Whether a host can have its images, known before any host is changed.
+
+use std::collections::BTreeSet;
+
+use cluster::{
+    Cluster, Finding, Host, Pods, Product, Severity,
+    variables::{DISABLE_CHECK, IMAGE_FORMAT, IMAGE_TAG, INSECURE_REGISTRIES, REGISTRY_USER},
+};
+use futures::future::join_all;
+use resources::{
+    Probe,
+    system::{Image, Offer, Request},
+};
+
+use super::PHASE;
+use crate::{formats, hosted, plane, service_catalog, web_console};
+
+pub const CHECK: &str = "docker_image_availability";
+
+/// Asks for the images that the phases of this run need on `host`, as its runtime would.
+pub async fn unpullable(
+    cluster: &Cluster,
+    host: &Host,
+    is_selected: impl Fn(&'static str) -> bool,
+    probe: &Probe,
+) -> Vec<Finding> {
+    let Some(runtime) = crate::runtime(cluster, host).filter(|_| !host.config.disables(CHECK))
+    else {
+        return Vec::new();
+    };
+    let wanted: BTreeSet<_> = images(cluster, host)
+        .into_iter()
+        .filter(|(phase, _)| is_selected(phase))
+        .map(|(_, image)| image)
+        .collect();
+    let proxy = formats::environment(cluster.proxy_environment(host));
+    let ask = async |reference| {
+        let image = Image { runtime, reference, logins: None };
+        let registry = image.registry()?;
+        let config = &host.config.runtime;
+        let login = cluster.config.logins.iter().find(|login| login.registry == registry);
+        let request = Request {
+            image: &image,
+            proxy: &proxy,
+            login: login.map(|login| (login.user.as_str(), &login.password)),
+            is_insecure: config.insecure_registries.iter().any(|it| it == registry)
+                || config.docker.options.split([' ', '=']).any(|word| word == registry),
+        };
+        let offer =
+            probe.ask(request).await.unwrap_or_else(|error| Offer::Unclear(error.to_string()));
+        Some((problem(cluster, offer, login.is_some())?, image.reference))
+    };
+    let mut answers: Vec<_> =
+        join_all(wanted.into_iter().map(ask)).await.into_iter().flatten().collect();
+    answers.sort();
+    // One finding for each cause.
+    let finding = |alike: &[(Problem, String)]| {
+        let ((severity, why, help), _) = alike.first()?;
+        let images: Vec<_> = alike.iter().map(|(_, image)| image.as_str()).collect();
+        let verb = if *severity == Severity::Error { "cannot pull" } else { "could not ask for" };
+        // A rerun must not fail where the first run passed, and the pull itself is quick to.
+        let severity = if host.survey.managed { Severity::Warning } else { *severity };
+        let finding = Finding::new(severity, CHECK, format!("{verb} {}: {why}", images.join(", ")));
+        Some(
+            finding
+                .help(format!(
+                    "{help}; if the runtime has another way to it, add {CHECK} to {DISABLE_CHECK}"
+                ))
+                .on(&host.name),
+        )
+    };
+    answers.chunk_by(|a, b| a.0 == b.0).filter_map(finding).collect()
+}
+
+/// With its cause and its help.
+type Problem = (Severity, String, String);
+
+fn problem(cluster: &Cluster, offer: Offer, logs_in: bool) -> Option<Problem> {
+    let is_openshift = cluster.config.release.product == Product::OpenShift;
+    let rename = if is_openshift {
+        format!("correct {IMAGE_FORMAT}, {IMAGE_TAG} or the image's own variable")
+    } else {
+        "correct the image's name or version".to_owned()
+    };
+    let error = |why: &str, help| Some((Severity::Error, why.to_owned(), help));
+    match offer {
+        Offer::OnlyOci if is_openshift => error(
+            "the registry has only an OCI manifest, which Docker 1.13 cannot read",
+            "copy it with `skopeo copy --format v2s2`".into(),
+        ),
+        Offer::Present | Offer::OnlyOci => None,
+        Offer::Absent => error("the registry has no such image or tag", rename),
+        Offer::Denied if logs_in => error(
+            "the registry refuses the inventory's login, or has no such image",
+            "correct the login, or the image's name".into(),
+        ),
+        Offer::Denied if is_openshift => error(
+            "the registry wants a login, or has no such image",
+            format!("set {REGISTRY_USER} and its password, or {rename}"),
+        ),
+        Offer::Denied => error("the registry wants a login, or has no such image", rename),
+        Offer::Unreachable(said) => error(
+            &format!("the registry does not answer: {said}"),
+            "check its name, the host's way to it and the proxy".into(),
+        ),
+        Offer::Untrusted(said) => Some((
+            Severity::Warning,
+            format!("the registry has no certificate that the host trusts: {said}"),
+            format!("give the host its CA, or add it to {INSECURE_REGISTRIES}"),
+        )),
+        Offer::Unclear(said) => Some((Severity::Warning, said, "try a pull by hand".into())),
+    }
+}
+
+/// Each with the phase that needs it. A component's is asked for on the first of its nodes.
+fn images(cluster: &Cluster, host: &Host) -> Vec<(&'static str, String)> {
+    let (config, wanted) = (&cluster.config, &cluster.config.hosted);
+    let mut own = super::images(cluster, host);
+    own.extend(
+        host.roles.node.then(|| plane::of(cluster).node_images(cluster)).into_iter().flatten(),
+    );
+
+    let routers = wanted.routers.iter().map(|router| Some(&router.pods));
+    let of_hosted = routers
+        .chain([wanted.registry.as_ref().map(|it| &it.pods), wanted.consoles.registry.as_ref()]);
+    let consoles = [
+        wanted.consoles.web.as_ref().map(|it| &it.pods),
+        wanted.consoles.cluster.as_ref().map(|it| &it.pods),
+    ];
+    let catalog = [
+        wanted.catalog.on().map(|it| &it.pods),
+        wanted.template_broker.on().map(|it| &it.pods),
+        wanted.ansible_broker.on().map(|it| &it.pods),
+    ];
+    let components = (of_hosted.map(|pods| (hosted::PHASE.name, pods)))
+        .chain(consoles.map(|pods| (web_console::PHASE.name, pods)))
+        .chain(catalog.map(|pods| (service_catalog::PHASE.name, pods)));
+    let is_here =
+        |pods: &&Pods| pods.replicas > 0 && pods.placement.nodes.first() == Some(&host.name);
+    let mut all: Vec<_> = components
+        .filter_map(|(phase, pods)| Some((phase, pods.filter(is_here)?.image.clone())))
+        .collect();
+    if config.release.product == Product::OpenShift
+        && all.iter().any(|(phase, _)| *phase == hosted::PHASE.name)
+    {
+        all.push((hosted::PHASE.name, config.software.image("deployer")));
+    }
+    all.extend(own.into_iter().map(|image| (PHASE.name, image)));
+    all
+}
