@@ -1,5 +1,6 @@
 //! Gathers what the readers of each format find, and the faults they report.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::hierarchy::{GroupId, Hierarchy, HostId};
@@ -8,6 +9,8 @@ use crate::{Error, Host, Inventory, Location, MAX_FILE_BYTES, MAX_RANGE_HOSTS, V
 
 #[derive(Default)]
 pub(crate) struct Builder {
+    /// The absolute path of the inventory that is being read.
+    pub file: Option<PathBuf>,
     inventory: Inventory,
     errors: Vec<Error>,
     expanded_hosts: usize,
@@ -62,7 +65,7 @@ impl Builder {
         let Inventory { hosts, host_ids, groups, .. } = &mut self.inventory;
         let id = *host_ids.entry(name).or_insert_with_key(|name| {
             let id = HostId(hosts.len());
-            hosts.push(Host::new(id, name.clone(), location.clone()));
+            hosts.push(Host::new(id, name.clone(), location.clone(), self.file.clone()));
             id
         });
         if groups[group].hosts.insert(id) {

@@ -41,7 +41,7 @@ fn object(argument: &Location) -> Result<Vec<Var>, Error> {
         end = raw.as_ptr().addr() - json.as_ptr().addr() + raw.len();
         let value: Value = serde_json::from_str(raw).map_err(invalid)?;
         let text = value.as_str().unwrap_or(raw).to_owned();
-        vars.push(Var { name, value, text, location: argument.slice(start..end) });
+        vars.push(Var::new(&name, value, &text, argument.slice(start..end)));
     }
     Ok(vars)
 }
@@ -62,7 +62,7 @@ fn pair(location: Location) -> Result<Var, Error> {
     let text = unescape(unquoted.unwrap_or(written)).ok_or_else(|| {
         Error::new("this -e holds a malformed backslash escape").help("write a backslash as \\\\")
     })?;
-    Ok(Var { name: name.to_owned(), value: Value::String(text.clone()), text, location })
+    Ok(Var::new(name, text.as_str().into(), &text, location.clone()))
 }
 
 /// Splits at blanks that are outside quotes and Jinja's braces.

@@ -62,7 +62,7 @@ impl Hierarchy {
         self.0.keys().enumerate().map(|(index, name)| (GroupId(index), name.as_str()))
     }
 
-    fn name(&self, id: GroupId) -> &str {
+    pub fn name(&self, id: GroupId) -> &str {
         self.0.get_index(id.0).map_or("", |(name, _)| name)
     }
 

@@ -1,6 +1,7 @@
 //! An inventory once read, and the questions it answers.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexSet;
@@ -15,6 +16,8 @@ pub struct Host {
     pub name: String,
     /// Its first mention.
     pub location: Location,
+    /// Ansible's `inventory_file`: the absolute path of the first file or program to name it.
+    pub file: Option<PathBuf>,
     id: HostId,
     /// The groups that list it, without their ancestors.
     pub(crate) groups: Vec<GroupId>,
@@ -25,10 +28,11 @@ pub struct Host {
 }
 
 impl Host {
-    pub(crate) fn new(id: HostId, name: String, location: Location) -> Self {
+    pub(crate) fn new(id: HostId, name: String, location: Location, file: Option<PathBuf>) -> Self {
         Self {
             name,
             location,
+            file,
             id,
             groups: Vec::new(),
             vars: Scope::default(),
@@ -65,11 +69,48 @@ impl Inventory {
         self.resolve(self.groups.find(name).into_iter().flat_map(|id| self.groups.hosts(id)))
     }
 
+    /// Every group, with `all` and `ungrouped`, in order of first mention.
+    pub fn group_names(&self) -> impl Iterator<Item = &str> {
+        self.groups.names().map(|(_, name)| name)
+    }
+
+    /// Ansible's `group_names`: the host's groups and their ancestors, sorted, without `all`.
+    pub fn groups_of(&self, host: &Host) -> Vec<&str> {
+        let lineage = self.groups.by_precedence(&host.groups).into_iter();
+        let mut names: Vec<_> =
+            lineage.filter(|&id| id != GroupId::ALL).map(|id| self.groups.name(id)).collect();
+        names.sort_unstable();
+        names
+    }
+
     /// The assignment in force for `host`: that of `-e`, else its own, else its groups', where
     /// the deepest wins, then the highest `ansible_group_priority`, then the last by name.
     pub fn var(&self, host: &Host, name: &str) -> Option<&Var> {
-        let name = NameId(self.var_names.get_index_of(name)?);
+        let name = self.name_id(name)?;
         self.scopes(self.own(host)?).find_map(|scope| scope.get(name))
+    }
+
+    /// The assignment in force for a variable that has several names. `-e` outranks the host's
+    /// own, which outrank its groups'; within one of these levels the earlier name wins.
+    pub fn first_of(&self, host: &Host, names: &[&str]) -> Option<&Var> {
+        let host = self.own(host)?;
+        let found = names.iter().filter_map(|name| {
+            let name = self.name_id(name)?;
+            self.levels(host).find_map(|(level, scope)| Some((level, scope.get(name)?)))
+        });
+        found.min_by_key(|(level, _)| *level).map(|(_, var)| var)
+    }
+
+    /// The assignments in force for `host`, one for each name.
+    pub fn vars<'a>(&'a self, host: &Host) -> impl Iterator<Item = &'a Var> + use<'a> {
+        let mut seen = HashSet::new();
+        let scopes = self.own(host).into_iter().flat_map(|host| self.scopes(host));
+        scopes.flat_map(Scope::vars).filter(move |&var| seen.insert(var.name.as_str()))
+    }
+
+    /// The assignments of `-e` that are in force.
+    pub fn extra_vars(&self) -> impl Iterator<Item = &Var> {
+        self.extra_vars.vars()
     }
 
     /// Every assignment to `name` on the host's own lines, in order, overridden ones too.
@@ -99,11 +140,8 @@ impl Inventory {
         }
         let mut hostvars = BTreeMap::new();
         for host in &self.hosts {
-            let mut vars = BTreeMap::new();
-            for var in self.scopes(host).flat_map(Scope::vars) {
-                vars.entry(&var.name).or_insert(&var.value);
-            }
-            hostvars.insert(&host.name, vars);
+            let vars = self.vars(host).map(|var| (&var.name, &var.value));
+            hostvars.insert(&host.name, BTreeMap::from_iter(vars));
         }
         json!({ "groups": groups, "hostvars": hostvars })
     }
@@ -117,11 +155,27 @@ impl Inventory {
         self.hosts.get(host.id.0)
     }
 
-    /// The scopes that apply to `host`, the one that wins first.
-    fn scopes<'a>(&'a self, host: &'a Host) -> impl Iterator<Item = &'a Scope> {
-        let lineage = host.lineage.get_or_init(|| self.groups.by_precedence(&host.groups));
-        [&self.extra_vars, &host.vars]
-            .into_iter()
-            .chain(lineage.iter().map(|&id| &self.groups[id].vars))
+    fn name_id(&self, name: &str) -> Option<NameId> {
+        self.var_names.get_index_of(name).map(NameId)
     }
+
+    fn scopes<'a>(&'a self, host: &'a Host) -> impl Iterator<Item = &'a Scope> {
+        self.levels(host).map(|(_, scope)| scope)
+    }
+
+    /// The scopes that apply to `host`, the one that wins first.
+    fn levels<'a>(&'a self, host: &'a Host) -> impl Iterator<Item = (Level, &'a Scope)> {
+        let lineage = host.lineage.get_or_init(|| self.groups.by_precedence(&host.groups));
+        [(Level::Extra, &self.extra_vars), (Level::Host, &host.vars)]
+            .into_iter()
+            .chain(lineage.iter().map(|&id| (Level::Group, &self.groups[id].vars)))
+    }
+}
+
+/// Whose a variable is. The first outranks the rest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Level {
+    Extra,
+    Host,
+    Group,
 }

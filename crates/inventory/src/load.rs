@@ -54,6 +54,7 @@ fn read_path(builder: &mut Builder, path: &Path) -> Result<(), Error> {
             builder.report(Err(Error::new(message).help(help)));
         }
     }
+    builder.file = std::path::absolute(path).ok();
     // An invalid byte is harmless in a comment. The reader refuses its replacement anywhere else.
     read_text(builder, Source { name, text: String::from_utf8_lossy(&bytes).into_owned() })
 }

@@ -15,6 +15,14 @@ pub struct Var {
     pub text: String,
     /// Spans `name=value`.
     pub location: Location,
+    /// Marked `!unsafe`, or itself an inline vault: never to be rendered as Jinja.
+    pub is_literal: bool,
+}
+
+impl Var {
+    pub(crate) fn new(name: &str, value: Value, text: &str, location: Location) -> Self {
+        Self { name: name.to_owned(), value, text: text.to_owned(), location, is_literal: false }
+    }
 }
 
 /// An interned variable name: a lookup hashes the name once, however many scopes it searches.

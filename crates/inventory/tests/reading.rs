@@ -139,3 +139,31 @@ fn a_long_chain_of_groups_needs_no_stack() {
     assert_eq!(names(inventory.group("g0")), "h");
     assert_eq!(var(&inventory, "a").value, 1);
 }
+
+#[test]
+fn of_several_names_the_level_counts_before_the_order() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("hosts");
+    fs::write(&path, "[g]\nh own=1 mine=2\n[g:vars]\nnear=3\n[all:vars]\nfar=4\nown=5\n").unwrap();
+    let inventory = Inventory::load(std::slice::from_ref(&path), &["extra=6".into()]).unwrap();
+    let host = &inventory.hosts()[0];
+    for (names, expected) in [
+        (&["far", "own", "extra"][..], Some("6")),
+        (&["far", "mine", "own"], Some("2")),
+        (&["absent", "far", "near"], Some("4")),
+        (&["absent"], None),
+    ] {
+        assert_eq!(inventory.first_of(host, names).map(|var| var.text.as_str()), expected);
+    }
+    assert_eq!(inventory.vars(host).count(), 5);
+    assert_eq!(Vec::from_iter(inventory.extra_vars().map(|var| &var.name)), ["extra"]);
+    assert_eq!(host.file, Some(path));
+}
+
+#[test]
+fn groups_are_named_as_ansible_names_them() {
+    let inventory = parse("lone\n[z]\nh\n[a:children]\nz\n");
+    assert_eq!(Vec::from_iter(inventory.group_names()), ["all", "ungrouped", "z", "a"]);
+    assert_eq!(inventory.groups_of(&inventory.hosts()[0]), ["ungrouped"]);
+    assert_eq!(inventory.groups_of(&inventory.hosts()[1]), ["a", "z"]);
+}

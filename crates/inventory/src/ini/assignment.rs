@@ -41,7 +41,7 @@ fn variable(
     if let Some(warning) = characters::suspect_value(written, &value) {
         builder.warn(warning.at(location));
     }
-    Ok(Var { name: name.to_owned(), value, text: text.to_owned(), location: location.clone() })
+    Ok(Var::new(name, value, text, location.clone()))
 }
 
 /// A Python literal if `written` is one, else the string itself; and the text that it came from.

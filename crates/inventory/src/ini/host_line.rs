@@ -51,8 +51,7 @@ pub(super) fn read(builder: &mut Builder, group: GroupId, line: &Location) -> Re
 }
 
 fn bind_port(builder: &mut Builder, port: u16, location: &Location) -> Binding {
-    let (value, text) = (port.into(), port.to_string());
-    builder.bind(Var { name: PORT.into(), value, text, location: location.clone() })
+    builder.bind(Var::new(PORT, port.into(), &port.to_string(), location.clone()))
 }
 
 fn bind(builder: &mut Builder, word: &Word) -> Result<Binding, Error> {
