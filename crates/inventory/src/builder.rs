@@ -3,21 +3,34 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::hierarchy::{GroupId, Hierarchy, HostId};
+use crate::budget::Budget;
+use crate::hierarchy::{GroupId, Hierarchy, HostId, Origin};
 use crate::scope::{Binding, NameId, Scope};
-use crate::{Error, Host, Inventory, Location, MAX_FILE_BYTES, MAX_RANGE_HOSTS, Value, Var};
+use crate::{Error, Host, Inventory, Location, Value, Var, Vault};
 
 #[derive(Default)]
 pub(crate) struct Builder {
     /// The absolute path of the inventory that is being read.
     pub file: Option<PathBuf>,
+    pub vault: Vault,
+    pub budget: Budget,
     inventory: Inventory,
     errors: Vec<Error>,
-    expanded_hosts: usize,
-    expanded_bytes: usize,
 }
 
 impl Builder {
+    pub fn new(vault: Vault) -> Self {
+        Self { vault, ..Self::default() }
+    }
+
+    /// Reads one more source and notes its fault, unless too much has been read already.
+    pub fn attempt(&mut self, read: impl FnOnce(&mut Self) -> Result<(), Error>) {
+        if !self.budget.is_spent() {
+            let result = read(self);
+            self.report(result);
+        }
+    }
+
     /// Notes a fault and carries on, so that one run reports them all.
     pub fn report(&mut self, result: Result<(), Error>) {
         self.errors.extend(result.err());
@@ -29,21 +42,6 @@ impl Builder {
 
     pub fn groups(&mut self) -> &mut Hierarchy {
         &mut self.inventory.groups
-    }
-
-    /// Counts a line of ranges against the limits, before it is expanded.
-    pub fn reserve_expansion(&mut self, hosts: usize, line: &Location) -> Result<(), Error> {
-        let bytes = self.expanded_bytes.saturating_add(hosts.saturating_mul(line.span.len()));
-        let hosts = self.expanded_hosts.saturating_add(hosts);
-        let excess = if hosts > MAX_RANGE_HOSTS {
-            format!("{MAX_RANGE_HOSTS} hosts")
-        } else if bytes > MAX_FILE_BYTES {
-            format!("{} MiB of host lines", MAX_FILE_BYTES >> 20)
-        } else {
-            (self.expanded_hosts, self.expanded_bytes) = (hosts, bytes);
-            return Ok(());
-        };
-        Err(Error::new(format!("the inventory's ranges expand to more than {excess}")).at(line))
     }
 
     /// Records an assignment, which can then be given to any number of hosts.
@@ -58,6 +56,11 @@ impl Builder {
 
     pub fn host(&self, name: &str) -> Option<&Host> {
         self.inventory.host(name)
+    }
+
+    pub fn host_names(&self) -> Vec<(HostId, String)> {
+        let hosts = self.inventory.hosts.iter().enumerate();
+        hosts.map(|(index, host)| (HostId(index), host.name.clone())).collect()
     }
 
     /// Puts a host, new or known, in a group.
@@ -85,26 +88,34 @@ impl Builder {
         host.vars.merge(&mention);
     }
 
-    pub fn set_group_var(&mut self, id: GroupId, var: Var) -> Result<(), Error> {
-        let binding = self.bind(var);
+    /// Lays a host's `host_vars` over what it has.
+    pub fn set_host_file_vars(&mut self, id: HostId, scope: Scope) {
+        self.inventory.hosts[id.0].vars.overwrite(scope);
+    }
+
+    pub fn set_group_var(&mut self, id: GroupId, binding: Binding) -> Result<(), Error> {
         let group = &mut self.inventory.groups[id];
         if binding.var.name == "ansible_group_priority" {
             group.priority = Some(priority(&binding.var)?);
         } else {
-            group.vars.set(binding);
+            group.vars.entry(Origin::Inventory).or_default().set(binding);
         }
         Ok(())
     }
 
-    pub fn set_extra_var(&mut self, var: Var) {
-        let binding = self.bind(var);
+    pub fn set_extra_var(&mut self, binding: Binding) {
         self.inventory.extra_vars.set(binding);
     }
 
-    pub fn finish(mut self) -> Result<Inventory, Vec<Error>> {
+    /// Fixes the groups, once every source has named its own.
+    pub fn settle(&mut self) {
         self.settle_ungrouped();
         let settled = self.inventory.groups.settle();
         self.report(settled);
+    }
+
+    pub fn finish(mut self) -> Result<Inventory, Vec<Error>> {
+        self.errors.dedup_by(|later, earlier| later.repeats(earlier));
         if self.errors.is_empty() { Ok(self.inventory) } else { Err(self.errors) }
     }
 

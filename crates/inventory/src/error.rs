@@ -1,6 +1,7 @@
 //! What is wrong, where, and what to do about it.
 
 use std::fmt;
+use std::sync::Arc;
 
 use crate::Location;
 
@@ -19,6 +20,14 @@ impl Error {
 
     pub(crate) fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
+    }
+
+    /// Whether it gives the same advice about the same line.
+    pub(crate) fn repeats(&self, earlier: &Self) -> bool {
+        let places = self.location.as_ref().zip(earlier.location.as_ref());
+        self.help.is_some()
+            && self.help == earlier.help
+            && places.is_some_and(|(a, b)| a.line == b.line && Arc::ptr_eq(&a.source, &b.source))
     }
 
     pub(crate) fn at(self, location: &Location) -> Self {

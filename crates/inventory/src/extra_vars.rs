@@ -1,49 +1,32 @@
-//! The arguments of `-e`: `name=value` pairs, whose values are always strings, or a JSON object.
+//! The arguments of `-e`: `name=value` pairs, whose values are always strings, a YAML or JSON
+//! mapping, or `@FILE` for a file that holds one.
 
-use std::collections::HashMap;
 use std::ops::Range;
-
-use serde_json::value::RawValue;
+use std::path::Path;
 
 use crate::builder::Builder;
 use crate::escape::unescape;
-use crate::{Error, Location, Source, Value, Var};
+use crate::scope::Binding;
+use crate::{Error, Location, Source, Var, file, yaml};
 
-pub(crate) fn read(builder: &mut Builder, argument: &str) -> Result<(), Error> {
-    let argument = Location::whole(Source { name: "-e".into(), text: argument.into() });
-    let vars = match argument.text().trim_start().chars().next() {
-        Some('@') => Err(Error::new("-e @FILE is not supported")
-            .help("pass the variables as -e name=value or -e '{\"name\": \"value\"}'")),
-        Some('{' | '[') => object(&argument),
-        _ => pairs(&argument),
+pub(crate) fn read(builder: &mut Builder, text: &str) -> Result<(), Error> {
+    let argument = Location::whole(Source::new("-e", text));
+    let bindings = if let Some(path) = text.trim_start().strip_prefix('@') {
+        let file = file::text(builder, Path::new(path))?;
+        mapping(builder, &file)?
+    } else if text.trim_start().starts_with(['{', '[']) {
+        mapping(builder, &argument)?
+    } else {
+        let vars = pairs(&argument).map_err(|error| error.at(&argument))?;
+        vars.into_iter().map(|var| builder.bind(var)).collect()
     };
-    for var in vars.map_err(|error| error.at(&argument))? {
-        builder.set_extra_var(var);
-    }
+    bindings.into_iter().for_each(|binding| builder.set_extra_var(binding));
     Ok(())
 }
 
-fn object(argument: &Location) -> Result<Vec<Var>, Error> {
-    // The parser's own message may quote a value.
-    let invalid = |_| {
-        Error::new("this -e is not a valid JSON object")
-            .help("put names and strings in double quotes; YAML is not supported here")
-    };
-    let json = argument.text();
-    let members: HashMap<String, &RawValue> = serde_json::from_str(json).map_err(invalid)?;
-    let mut members = Vec::from_iter(members.into_iter().map(|(name, raw)| (name, raw.get())));
-    members.sort_by_key(|(_, raw)| raw.as_ptr());
-
-    let mut vars = Vec::new();
-    let mut end = 0;
-    for (name, raw) in members {
-        let start = end + json[end..].find('"').unwrap_or_default();
-        end = raw.as_ptr().addr() - json.as_ptr().addr() + raw.len();
-        let value: Value = serde_json::from_str(raw).map_err(invalid)?;
-        let text = value.as_str().unwrap_or(raw).to_owned();
-        vars.push(Var::new(&name, value, &text, argument.slice(start..end)));
-    }
-    Ok(vars)
+fn mapping(builder: &mut Builder, text: &Location) -> Result<Vec<Binding>, Error> {
+    let root = yaml::parse(builder, text)?;
+    Ok(yaml::bind(builder, &root))
 }
 
 fn pairs(argument: &Location) -> Result<Vec<Var>, Error> {
@@ -54,7 +37,7 @@ fn pair(location: Location) -> Result<Var, Error> {
     let Some((name, written)) =
         location.text().split_once('=').filter(|(name, _)| !name.is_empty())
     else {
-        return Err(Error::new("-e takes name=value pairs or a JSON object")
+        return Err(Error::new("-e takes name=value pairs, a mapping in braces, or @FILE")
             .help("a value with spaces needs quotes of its own: -e \"name='two words'\""));
     };
     let unquoted =

@@ -1,6 +1,7 @@
 //! The graph of groups: membership, depth and precedence. Nothing here recurses.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 
 use indexmap::{IndexMap, IndexSet};
@@ -24,11 +25,19 @@ impl GroupId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct HostId(pub usize);
 
+/// Where a group's variables are written. The later wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Origin {
+    Inventory,
+    /// A `group_vars` folder, by the order of the sources.
+    Folder(usize),
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Group {
     /// Its own hosts, without its children's.
     pub hosts: IndexSet<HostId>,
-    pub vars: Scope,
+    pub vars: BTreeMap<Origin, Scope>,
     pub priority: Option<i64>,
     children: Vec<GroupId>,
     /// Each with the line that makes it a parent, unless it is implied.
@@ -116,14 +125,32 @@ impl Hierarchy {
         groups.into_iter().flat_map(|id| self[id].hosts.iter().copied()).collect()
     }
 
-    /// `groups` and their ancestors, the one whose variables win first.
-    pub fn by_precedence(&self, groups: &[GroupId]) -> Vec<GroupId> {
-        let lineage = reachable(groups.iter().copied(), |id| self[id].parents.keys().copied());
-        let mut lineage = Vec::from_iter(lineage);
-        lineage.sort_by_key(|&id| {
-            Reverse((self[id].depth, self[id].priority.unwrap_or(DEFAULT_PRIORITY), self.name(id)))
+    /// `groups` and their ancestors.
+    pub fn lineage(&self, groups: impl IntoIterator<Item = GroupId>) -> IndexSet<GroupId> {
+        reachable(groups, |id| self[id].parents.keys().copied())
+    }
+
+    /// The groups that have hosts, of their own or of their descendants, with their names.
+    pub fn inhabited(&self) -> Vec<(GroupId, String)> {
+        let lineage =
+            self.lineage(self.names().map(|(id, _)| id).filter(|&id| !self[id].hosts.is_empty()));
+        let names = self.names().filter(|(id, _)| lineage.contains(id));
+        names.map(|(id, name)| (id, name.to_owned())).collect()
+    }
+
+    /// The sets of variables that `groups` and their ancestors have, the one that wins first.
+    pub fn by_precedence(&self, groups: &[GroupId]) -> Vec<(GroupId, Origin)> {
+        let mut scopes = Vec::new();
+        for id in self.lineage(groups.iter().copied()) {
+            let filled = self[id].vars.iter().filter(|(_, scope)| !scope.is_empty());
+            scopes.extend(filled.map(|(&origin, _)| (id, origin)));
+        }
+        scopes.sort_by_key(|&(id, origin)| {
+            let tier = (origin != Origin::Inventory, id != GroupId::ALL, origin);
+            let priority = self[id].priority.unwrap_or(DEFAULT_PRIORITY);
+            Reverse((tier, self[id].depth, priority, self.name(id)))
         });
-        lineage
+        scopes
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use indexmap::IndexSet;
 use serde_json::json;
 
-use crate::hierarchy::{GroupId, Hierarchy, HostId};
+use crate::hierarchy::{GroupId, Hierarchy, HostId, Origin};
 use crate::scope::{NameId, Scope};
 use crate::{Error, Location, Value, Var};
 
@@ -23,8 +23,8 @@ pub struct Host {
     pub(crate) groups: Vec<GroupId>,
     pub(crate) vars: Scope,
     pub(crate) assignments: Vec<Arc<Var>>,
-    /// Its groups and their ancestors by precedence, worked out on first use.
-    lineage: OnceLock<Vec<GroupId>>,
+    /// The variables of its groups and their ancestors by precedence, worked out on first use.
+    lineage: OnceLock<Vec<(GroupId, Origin)>>,
 }
 
 impl Host {
@@ -76,7 +76,7 @@ impl Inventory {
 
     /// Ansible's `group_names`: the host's groups and their ancestors, sorted, without `all`.
     pub fn groups_of(&self, host: &Host) -> Vec<&str> {
-        let lineage = self.groups.by_precedence(&host.groups).into_iter();
+        let lineage = self.groups.lineage(host.groups.iter().copied()).into_iter();
         let mut names: Vec<_> =
             lineage.filter(|&id| id != GroupId::ALL).map(|id| self.groups.name(id)).collect();
         names.sort_unstable();
@@ -84,7 +84,8 @@ impl Inventory {
     }
 
     /// The assignment in force for `host`: that of `-e`, else its own, else its groups', where
-    /// the deepest wins, then the highest `ansible_group_priority`, then the last by name.
+    /// `group_vars` wins over the inventory, then the deepest, then the highest
+    /// `ansible_group_priority`, then the last by name.
     pub fn var(&self, host: &Host, name: &str) -> Option<&Var> {
         let name = self.name_id(name)?;
         self.scopes(self.own(host)?).find_map(|scope| scope.get(name))
@@ -114,6 +115,7 @@ impl Inventory {
     }
 
     /// Every assignment to `name` on the host's own lines, in order, overridden ones too.
+    /// Those of `host_vars` are not among them.
     pub fn host_assignments(&self, host: &Host, name: &str) -> Vec<&Var> {
         let assignments = self.own(host).into_iter().flat_map(|host| &host.assignments);
         assignments.map(Arc::as_ref).filter(|var| var.name == name).collect()
@@ -166,9 +168,9 @@ impl Inventory {
     /// The scopes that apply to `host`, the one that wins first.
     fn levels<'a>(&'a self, host: &'a Host) -> impl Iterator<Item = (Level, &'a Scope)> {
         let lineage = host.lineage.get_or_init(|| self.groups.by_precedence(&host.groups));
-        [(Level::Extra, &self.extra_vars), (Level::Host, &host.vars)]
-            .into_iter()
-            .chain(lineage.iter().map(|&id| (Level::Group, &self.groups[id].vars)))
+        [(Level::Extra, &self.extra_vars), (Level::Host, &host.vars)].into_iter().chain(
+            lineage.iter().map(|(id, origin)| (Level::Group, &self.groups[*id].vars[origin])),
+        )
     }
 }
 

@@ -1,117 +1,121 @@
-//! From paths and arguments to an inventory: reads each source and picks its reader.
+//! From paths and arguments to an inventory: finds each source's files and picks their readers.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::builder::Builder;
-use crate::{Error, Inventory, Location, MAX_FILE_BYTES, Source, extra_vars, ini};
+use crate::format::Format;
+use crate::hierarchy::GroupId;
+use crate::mention::Mention;
+use crate::{Error, Inventory, Location, Source, Vault};
+use crate::{dynamic, extra_vars, file, folder, ini, program, vars_folders, yaml};
 
 impl Inventory {
-    /// Reads the files of `-i` in order, then the arguments of `-e`, and reports all their faults.
-    pub fn load(paths: &[PathBuf], extra_vars: &[String]) -> Result<Inventory, Vec<Error>> {
-        let mut builder = Builder::default();
+    /// Reads the sources of `-i` in order, then the `group_vars` and `host_vars` beside them, then
+    /// the arguments of `-e`, and reports all their faults.
+    pub fn load(
+        paths: &[PathBuf],
+        extra_vars: &[String],
+        vault: &Vault,
+    ) -> Result<Inventory, Vec<Error>> {
+        let mut builder = Builder::new(vault.clone());
+        let mut homes = Vec::new();
         for path in paths {
-            let result = read_path(&mut builder, path);
-            builder.report(result);
+            if path.is_dir() {
+                read_directory(&mut builder, path);
+                homes.push(path.as_path());
+            } else if let Some(list) = host_list(path) {
+                read_host_list(&mut builder, list);
+            } else {
+                builder.attempt(|builder| read_file(builder, path));
+                homes.extend(path.parent());
+            }
         }
+        builder.settle();
+        vars_folders::read(&mut builder, &homes);
         for argument in extra_vars {
-            let result = extra_vars::read(&mut builder, argument);
-            builder.report(result);
+            builder.attempt(|builder| extra_vars::read(builder, argument));
         }
         builder.finish()
     }
 
     /// Reads one inventory from memory. `name` stands for its path in locations.
     pub fn parse(name: &str, text: &str) -> Result<Inventory, Vec<Error>> {
-        let mut builder = Builder::default();
-        check_size(name, text.len())
-            .and_then(|()| read_text(&mut builder, Source { name: name.into(), text: text.into() }))
-            .map_err(|error| vec![error])?;
+        let mut builder = Builder::new(Vault::default());
+        builder.attempt(|builder| {
+            file::check_size(name, text.len())?;
+            let file = file::decode(&builder.vault, name, text.as_bytes())?;
+            read_text(builder, &file)
+        });
+        builder.settle();
         builder.finish()
     }
 }
 
-fn read_path(builder: &mut Builder, path: &Path) -> Result<(), Error> {
-    let name = path.display().to_string();
-    if path.is_dir() {
-        return Err(Error::new(format!(
-            "{name} is a directory, and those are not supported as inventories"
-        ))
-        .help("name each INI file in it with its own -i"));
-    }
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
-        .map_err(|cause| Error::new(format!("cannot read the inventory {name}: {cause}")))?;
-    check_size(&name, bytes.len())?;
+const IGNORED_NAMES: [&str; 3] = ["group_vars", "host_vars", "vars_plugins"];
 
-    for (folder, place) in [("group_vars", "[GROUP:vars] sections"), ("host_vars", "host lines")] {
-        let folder = path.with_file_name(folder);
-        if folder.is_dir() {
-            let message = format!("variables in {} are not supported", folder.display());
-            let help = format!("move them to {place} of {name}, and the folder elsewhere");
-            builder.report(Err(Error::new(message).help(help)));
+/// Ansible ignores `.ini` too, which is surprising enough for a warning.
+const IGNORED_ENDINGS: [&str; 12] =
+    ["~", ".bak", ".cfg", ".md", ".orig", ".pyc", ".pyo", ".retry", ".rpm", ".rst", ".swp", ".txt"];
+
+fn read_directory(builder: &mut Builder, directory: &Path) {
+    let is_wanted = |name: &str, is_folder: bool| {
+        !(name.starts_with('.')
+            || IGNORED_NAMES.contains(&name)
+            || IGNORED_ENDINGS.iter().any(|ending| name.ends_with(ending))
+            || (is_folder && name.ends_with(".ini")))
+    };
+    for path in folder::files(builder, directory, is_wanted) {
+        if path.extension().is_some_and(|extension| extension == "ini") {
+            let message =
+                format!("{} is skipped, as .ini files in a directory are", path.display());
+            builder.warn(Error::new(message).help("if it is an inventory, drop the extension"));
+        } else {
+            builder.attempt(|builder| read_file(builder, &path));
         }
     }
+}
+
+/// No host's name has a slash, so a mistyped path is not taken for a list.
+fn host_list(path: &Path) -> Option<&str> {
+    path.to_str().filter(|text| text.contains(',') && !text.contains('/') && !path.exists())
+}
+
+fn read_host_list(builder: &mut Builder, list: &str) {
+    builder.file = None;
+    let argument = Location::whole(Source::new("-i", list));
+    let mut start = 0;
+    for item in list.split(',') {
+        let location = argument.slice(start..start + item.len());
+        start += item.len() + 1;
+        let name = item.trim();
+        if !name.is_empty() {
+            let mention = Mention::parse(builder, name, &location, name.len());
+            let added = mention.map(|mention| mention.add(builder, GroupId::UNGROUPED, &[]));
+            builder.report(added);
+        }
+    }
+}
+
+fn read_file(builder: &mut Builder, path: &Path) -> Result<(), Error> {
     builder.file = std::path::absolute(path).ok();
-    // An invalid byte is harmless in a comment. The reader refuses its replacement anywhere else.
-    read_text(builder, Source { name, text: String::from_utf8_lossy(&bytes).into_owned() })
+    if program::is_program(path) {
+        return dynamic::read(builder, path);
+    }
+    let file = file::text(builder, path)?;
+    read_text(builder, &file)
 }
 
-fn check_size(name: &str, bytes: usize) -> Result<(), Error> {
-    if bytes > MAX_FILE_BYTES {
-        return Err(Error::new(format!("{name} is larger than {} MiB", MAX_FILE_BYTES >> 20)));
-    }
-    Ok(())
-}
-
-fn read_text(builder: &mut Builder, source: Source) -> Result<(), Error> {
-    let file = Location::whole(source);
-    let refuse =
-        |what: &str, help: &str| Err(Error::new(format!("{} {what}", file.source.name)).help(help));
-    if file.text().contains('\0') {
-        return refuse("holds NUL bytes, so it is UTF-16 or not text at all", "save it as UTF-8");
-    }
-    match Format::of(&file) {
+fn read_text(builder: &mut Builder, file: &Location) -> Result<(), Error> {
+    match Format::of(file) {
         Format::Ini => {
-            ini::read(builder, &file);
+            ini::read(builder, file);
             Ok(())
         }
-        Format::Yaml => refuse(
-            "is a YAML or JSON inventory, and those are not supported",
-            "write it in Ansible's INI format",
-        ),
-        Format::Script => refuse(
-            "is a script, and executable inventories are not supported",
-            "write its hosts and variables to an INI file",
-        ),
-        Format::Vault => refuse(
-            "is encrypted with Ansible Vault, which is not supported",
-            "decrypt it with ansible-vault",
-        ),
-    }
-}
-
-enum Format {
-    Ini,
-    Yaml,
-    Script,
-    Vault,
-}
-
-impl Format {
-    /// Goes by content alone: INI files are often named `.yml`, or executable by accident.
-    fn of(file: &Location) -> Self {
-        if file.text().starts_with("#!/") {
-            return Self::Script;
-        }
-        let first = file.lines().find(|line| !ini::is_comment(line.text()));
-        match first.as_ref().and_then(|line| line.text().split_whitespace().next()) {
-            Some(word) if word.starts_with("$ANSIBLE_VAULT;") => Self::Vault,
-            Some("---" | "%YAML") => Self::Yaml,
-            Some(word) if word.starts_with('{') || word.ends_with(':') => Self::Yaml,
-            _ => Self::Ini,
+        Format::Yaml => yaml::read_inventory(builder, file),
+        Format::Script => {
+            let name = &file.source.name;
+            Err(Error::new(format!("{name} is a script, but is not executable"))
+                .help("run chmod +x on it, and see that #! are its first two bytes"))
         }
     }
 }

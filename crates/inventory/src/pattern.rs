@@ -1,27 +1,29 @@
 //! Host patterns, as `--limit` takes them.
 
 use std::net::Ipv6Addr;
+use std::path::Path;
 
 use indexmap::IndexSet;
 use regex::Regex;
 
 use crate::hierarchy::{GroupId, HostId};
-use crate::{Error, Host, Inventory};
+use crate::{Error, Host, Inventory, Location, Source, file};
 
 type Hosts = IndexSet<HostId>;
 
 impl Inventory {
     /// The hosts that `pattern` picks: the union of its plain terms (or all hosts), narrowed by
     /// its `&` terms, less its `!` terms. A term that matches no host is an error, since a
-    /// misspelt `!master1` would otherwise spare nothing. So is an empty result.
+    /// misspelt `!master1` would otherwise spare nothing. So is an empty result. `@FILE`
+    /// stands for the terms in a file, one to a line.
     pub fn select(&self, pattern: &str) -> Result<Vec<&Host>, Error> {
-        let terms = terms(pattern);
+        let terms = terms(pattern).into_iter().map(expand).collect::<Result<Vec<_>, _>>()?.concat();
         if terms.is_empty() {
             return Err(Error::new("the host pattern is empty"));
         }
         let mut union: Option<Hosts> = None;
         let (mut required, mut excluded) = (Vec::new(), Hosts::new());
-        for term in terms {
+        for term in &terms {
             if let Some(term) = term.strip_prefix('!') {
                 excluded.extend(self.term(term)?);
             } else if let Some(term) = term.strip_prefix('&') {
@@ -41,9 +43,6 @@ impl Inventory {
     fn term(&self, term: &str) -> Result<Hosts, Error> {
         let hosts = if let Some(&id) = self.host_ids.get(term) {
             Hosts::from([id])
-        } else if term.starts_with('@') {
-            return Err(Error::new("reading a host pattern from @FILE is not supported")
-                .help("list the hosts, with commas between them"));
         } else if let Some(expression) = term.strip_prefix('~') {
             self.matching(&compile(term, &format!("^(?:{expression})"))?)
         } else if let Some((glob, subscript)) = Subscript::split(term) {
@@ -81,6 +80,19 @@ fn terms(pattern: &str) -> Vec<&str> {
         !in_brackets && (c == ':' || c.is_whitespace())
     };
     pattern.split(is_separator).map(str::trim).filter(|term| !term.is_empty()).collect()
+}
+
+/// The terms that one stands for: itself, or the lines of `@FILE`.
+fn expand(term: &str) -> Result<Vec<String>, Error> {
+    let Some(path) = term.strip_prefix('@') else { return Ok(vec![term.to_owned()]) };
+    let bytes = file::bytes(Path::new(path))?;
+    let file = Location::whole(Source::new(path, String::from_utf8_lossy(&bytes)));
+    let terms = Vec::from_iter(file.lines().map(|line| line.text().to_owned()));
+    // Otherwise `@FILE,!master1` would pick every other host.
+    if terms.is_empty() {
+        return Err(Error::new(format!("{path} names no host")));
+    }
+    Ok(terms)
 }
 
 fn compile(term: &str, regex: &str) -> Result<Regex, Error> {

@@ -11,11 +11,13 @@ pub struct Var {
     pub name: String,
     pub value: Value,
     /// The value as written, so `3.10` for the float 3.1. It lacks the shell quoting of a host
-    /// line, and a trailing comment that is no part of the value.
+    /// line, and a trailing comment that is no part of the value. A YAML or JSON string is
+    /// without its quotes, and decrypted.
     pub text: String,
-    /// Spans `name=value`.
+    /// Spans `name=value`, or `name: value`.
     pub location: Location,
-    /// Marked `!unsafe`, or itself an inline vault: never to be rendered as Jinja.
+    /// Marked `!unsafe`, or itself an inline vault: never to be rendered as Jinja. So is a list or
+    /// a mapping in which only such values look like Jinja.
     pub is_literal: bool,
 }
 
@@ -53,6 +55,14 @@ impl Scope {
         self.0.insert(binding.name, binding.var);
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn overwrite(&mut self, later: Scope) {
+        self.0.extend(later.0);
+    }
+
     /// Lays `later` over this scope. Two dictionaries of one name merge, one level deep, as
     /// Ansible 2.9 does for a host that is on several lines and nowhere else.
     pub fn merge(&mut self, later: &Scope) {
@@ -62,6 +72,7 @@ impl Scope {
                     let merged = Arc::make_mut(old);
                     merged.text.clone_from(&new.text);
                     merged.location.clone_from(&new.location);
+                    merged.is_literal |= new.is_literal;
                     if let Value::Object(merged) = &mut merged.value {
                         merged.extend(entries.clone());
                     }

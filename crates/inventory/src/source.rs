@@ -4,11 +4,23 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-/// An inventory file or one `-e` argument.
+/// A file, a program's output, or one argument.
 pub struct Source {
-    /// The path as given, or `-e`.
+    /// The path as given, a program's command line, `-i` or `-e`.
     pub name: String,
     pub text: String,
+    /// Decrypted, or printed by a program: a report must not show its lines.
+    pub is_secret: bool,
+}
+
+impl Source {
+    pub(crate) fn new(name: &str, text: impl Into<String>) -> Self {
+        Self { name: name.into(), text: text.into(), is_secret: false }
+    }
+
+    pub(crate) fn secret(name: &str, text: impl Into<String>) -> Self {
+        Self { is_secret: true, ..Self::new(name, text) }
+    }
 }
 
 /// Leaves out the text, which may hold passwords.
@@ -42,6 +54,14 @@ impl Location {
     pub(crate) fn slice(&self, range: Range<usize>) -> Self {
         let span = self.span.start + range.start..self.span.start + range.end;
         Self { span, ..self.clone() }
+    }
+
+    /// Widens to the end of `last`, less any blanks there.
+    pub(crate) fn through(&self, last: &Self) -> Self {
+        let mut wide =
+            Self { span: self.span.start..last.span.end.max(self.span.end), ..self.clone() };
+        wide.span.end = wide.span.start + wide.text().trim_end().len();
+        wide
     }
 
     /// The lines that are not blank, without their margins. LF, CRLF and CR each end a line.

@@ -1,30 +1,24 @@
 //! What is refused or warned about, and in which words.
 #![cfg(test)]
 
-use std::fs;
+mod support;
 
-use inventory::{Error, Inventory, MAX_FILE_BYTES, MAX_LITERAL_DEPTH, MAX_RANGE_HOSTS};
+use inventory::{
+    Error, Inventory, MAX_FILE_BYTES, MAX_LITERAL_DEPTH, MAX_RANGE_HOSTS, MAX_TOTAL_BYTES,
+};
+use support::{Site, assert_says};
 
 fn load(bytes: impl AsRef<[u8]>) -> Result<Inventory, Vec<Error>> {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("hosts");
-    fs::write(&path, bytes).unwrap();
-    Inventory::load(&[path], &[])
-}
-
-#[track_caller]
-fn assert_says(errors: &[Error], cause: &str) {
-    assert!(matches!(errors, [error] if error.message.contains(cause)), "{cause}: {errors:?}");
+    let site = Site::new(&[]);
+    site.write("hosts", bytes);
+    site.load(&["hosts"])
 }
 
 #[test]
 fn each_fault_is_named() {
     for (text, cause) in [
-        ("---\nall:\n", "YAML"),
-        ("# note\nall:\n  hosts:\n", "YAML"),
-        ("{\"all\": {}}", "JSON"),
-        ("#!/bin/sh\necho {}\n", "executable"),
-        ("$ANSIBLE_VAULT;1.1;AES256\n3031\n", "Vault"),
+        ("#!/bin/sh\necho {}\n", "not executable"),
+        ("$ANSIBLE_VAULT;1.1;AES256\n3031\n", "damaged vault"),
         ("[all:vars]\na=!vault |\n", "Vault"),
         ("[a:children]\nb\n[b:children]\na\n", "its own descendant"),
         ("[a:children]\na\n", "its own descendant"),
@@ -54,9 +48,8 @@ fn all_faults_are_reported_and_none_quotes_a_value() {
     assert_eq!(lines, [2, 3, 4, 6, 8]);
     assert!(!format!("{errors:?}").contains("hunter2"));
 
-    let extra =
-        ["hunter2", "p='hunter2", "{p: hunter2}", "[\"hunter2\"]", "@hunter2"].map(String::from);
-    let errors = Inventory::load(&[], &extra).unwrap_err();
+    let extra = ["hunter2", "p='hunter2", "{p: hunter2", "[\"hunter2\"]"].map(String::from);
+    let errors = Site::new(&[]).load_with(&[], &extra).unwrap_err();
     assert_eq!(errors.len(), extra.len());
     assert!(!format!("{errors:?}").contains("hunter2"));
 }
@@ -87,17 +80,12 @@ fn what_ansible_misreads_in_silence_is_a_warning() {
 }
 
 #[test]
-fn sources_without_a_reader_are_refused() {
-    let folder = tempfile::tempdir().unwrap();
-    let hosts = [folder.path().join("hosts")];
-    assert_says(&Inventory::load(&hosts, &[]).unwrap_err(), "cannot read");
-    assert_says(&Inventory::load(&[folder.path().into()], &[]).unwrap_err(), "directory");
-    fs::write(&hosts[0], "h\n").unwrap();
-    for name in ["group_vars", "host_vars"] {
-        fs::create_dir(folder.path().join(name)).unwrap();
-        assert_says(&Inventory::load(&hosts, &[]).unwrap_err(), name);
-        fs::remove_dir(folder.path().join(name)).unwrap();
-    }
+fn reading_stops_when_all_the_files_are_too_much() {
+    let site = Site::new(&[]);
+    site.write("zeros", vec![0; MAX_FILE_BYTES]);
+    let fitting = MAX_TOTAL_BYTES / MAX_FILE_BYTES;
+    let errors = site.load(&vec!["zeros"; fitting + 5]).unwrap_err();
+    assert_says(&errors[fitting..], "files hold more than");
 }
 
 #[test]

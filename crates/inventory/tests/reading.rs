@@ -3,7 +3,7 @@
 
 use std::fs;
 
-use inventory::{Host, Inventory, Value, Var};
+use inventory::{Host, Inventory, Value, Var, Vault};
 use serde_json::json;
 
 fn parse(text: &str) -> Inventory {
@@ -92,7 +92,7 @@ fn later_files_add_to_earlier_ones_and_extra_vars_win() {
         path
     });
     let extra = ["a=True d='x y' e={{ a | b }}", r#"{"f": 3.10, "b": [true]}"#].map(String::from);
-    let inventory = Inventory::load(&paths, &extra).unwrap();
+    let inventory = Inventory::load(&paths, &extra, &Vault::default()).unwrap();
     assert_eq!(
         inventory.to_json()["hostvars"]["h"],
         json!({"a": "True", "b": [true], "c": 2, "d": "x y", "e": "{{ a | b }}", "f": 3.1})
@@ -125,7 +125,7 @@ fn patterns_pick_hosts() {
         ("empty", "matches no host"),
         ("m1:!masters", "leaves no host"),
         ("~(", "not a valid"),
-        ("@retry", "not supported"),
+        ("@absent", "cannot read"),
         (" ", "empty"),
     ] {
         assert!(inventory.select(pattern).unwrap_err().message.contains(cause), "{pattern}");
@@ -145,7 +145,9 @@ fn of_several_names_the_level_counts_before_the_order() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("hosts");
     fs::write(&path, "[g]\nh own=1 mine=2\n[g:vars]\nnear=3\n[all:vars]\nfar=4\nown=5\n").unwrap();
-    let inventory = Inventory::load(std::slice::from_ref(&path), &["extra=6".into()]).unwrap();
+    let inventory =
+        Inventory::load(std::slice::from_ref(&path), &["extra=6".into()], &Vault::default())
+            .unwrap();
     let host = &inventory.hosts()[0];
     for (names, expected) in [
         (&["far", "own", "extra"][..], Some("6")),
@@ -166,4 +168,10 @@ fn groups_are_named_as_ansible_names_them() {
     assert_eq!(Vec::from_iter(inventory.group_names()), ["all", "ungrouped", "z", "a"]);
     assert_eq!(inventory.groups_of(&inventory.hosts()[0]), ["ungrouped"]);
     assert_eq!(inventory.groups_of(&inventory.hosts()[1]), ["a", "z"]);
+}
+
+#[test]
+fn threads_can_share_an_inventory() {
+    let inventory = std::sync::Arc::new(parse("h a=1"));
+    assert_eq!(std::thread::spawn(move || var(&inventory, "a").value.clone()).join().unwrap(), 1);
 }

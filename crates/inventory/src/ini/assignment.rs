@@ -1,10 +1,9 @@
 //! `name=value`, in a `:vars` section or on a host line.
 
-use super::characters;
 use super::literal::{self, Failure};
 use super::words::Word;
 use crate::builder::Builder;
-use crate::{Error, Location, MAX_LITERAL_DEPTH, Value, Var};
+use crate::{Error, Location, MAX_LITERAL_DEPTH, Value, Var, characters};
 
 pub(super) fn in_vars_section(builder: &mut Builder, line: &Location) -> Result<Var, Error> {
     let Some((name, written)) = line.text().split_once('=') else {
@@ -47,8 +46,8 @@ fn variable(
 /// A Python literal if `written` is one, else the string itself; and the text that it came from.
 fn value(written: &str) -> Result<(Value, &str), Error> {
     if written.starts_with("!vault ") || written.starts_with("$ANSIBLE_VAULT;") {
-        return Err(Error::new("values encrypted with Ansible Vault are not supported")
-            .help("decrypt it with ansible-vault"));
+        return Err(Error::new("an INI file cannot hold a value encrypted with Ansible Vault")
+            .help("move it to group_vars or host_vars, or encrypt the whole file"));
     }
     let (value, text) = match literal::parse(written) {
         Ok(parsed) => parsed,

@@ -1,19 +1,16 @@
 //! The INI format: sections of hosts, of child groups and of variables.
 
-mod address;
 mod assignment;
-mod characters;
 mod host_line;
 mod literal;
 mod number;
-mod range;
 mod words;
 
 use indexmap::IndexMap;
 
 use crate::builder::Builder;
 use crate::hierarchy::GroupId;
-use crate::{Error, Location};
+use crate::{Error, Location, characters};
 
 pub(crate) fn read(builder: &mut Builder, file: &Location) {
     let mut reader = Reader {
@@ -67,7 +64,8 @@ impl Reader<'_> {
             Section::Children(group) => self.child(group, line).map_err(|error| error.at(line)),
             Section::Vars(group) => {
                 let var = assignment::in_vars_section(self.builder, line)?;
-                self.builder.set_group_var(group, var)
+                let binding = self.builder.bind(var);
+                self.builder.set_group_var(group, binding)
             }
             Section::Skipped => Ok(()),
         }

@@ -1,7 +1,6 @@
-//! The first word of a host line: a name or address, and perhaps a port.
+//! A host's name or address, and perhaps a port.
 
-use super::characters;
-use crate::Error;
+use crate::{Error, characters};
 
 pub(super) struct Address<'a> {
     /// May hold ranges.

@@ -3,12 +3,12 @@
 use crate::{Error, Value};
 
 /// A name that holds one is a different name, and never the one meant.
-pub(super) fn check_name(name: &str) -> Result<(), Error> {
+pub(crate) fn check_name(name: &str) -> Result<(), Error> {
     check_encoding(name)?;
     name.chars().find_map(lookalike).map_or(Ok(()), Err)
 }
 
-pub(super) fn check_encoding(text: &str) -> Result<(), Error> {
+pub(crate) fn check_encoding(text: &str) -> Result<(), Error> {
     if text.contains(char::REPLACEMENT_CHARACTER) {
         return Err(Error::new("this line holds a byte that is not valid UTF-8")
             .help("save the file as UTF-8"));
@@ -18,7 +18,7 @@ pub(super) fn check_encoding(text: &str) -> Result<(), Error> {
 
 /// A warning about a value that stayed the plain string `written`. Inside proper quotes a
 /// lookalike is ordinary text; outside, it fails to quote or to separate.
-pub(super) fn suspect_value(written: &str, value: &Value) -> Option<Error> {
+pub(crate) fn suspect_value(written: &str, value: &Value) -> Option<Error> {
     (value == written).then(|| written.chars().find_map(lookalike)).flatten()
 }
 

@@ -1,0 +1,27 @@
+//! Tells an inventory's format by its content alone: INI files are often named `.yml`.
+
+use crate::{Location, ini, program};
+
+pub(crate) enum Format {
+    Ini,
+    /// JSON too.
+    Yaml,
+    Script,
+}
+
+impl Format {
+    pub fn of(file: &Location) -> Self {
+        if program::is_script(file.text().trim_start_matches('\u{feff}').as_bytes()) {
+            return Self::Script;
+        }
+        let first = file.lines().find(|line| !ini::is_comment(line.text()));
+        let mut words = first.iter().flat_map(|line| line.text().split_whitespace());
+        match (words.next(), words.next()) {
+            (Some("---" | "%YAML" | "-"), _) | (_, Some(":")) => Self::Yaml,
+            (Some(word), _) if word.starts_with('{') => Self::Yaml,
+            // An IPv6 address may end in two colons.
+            (Some(word), _) if word.ends_with(':') && !word.ends_with("::") => Self::Yaml,
+            _ => Self::Ini,
+        }
+    }
+}
