@@ -1,5 +1,7 @@
 //! The limits that hold for an inventory as a whole, however many files it has.
 
+use std::path::Path;
+
 use crate::{
     Error, MAX_ALIAS_BYTES, MAX_FILE_BYTES, MAX_FOLDER_ENTRIES, MAX_RANGE_HOSTS, MAX_TOTAL_BYTES,
 };
@@ -19,21 +21,24 @@ impl Budget {
         self.entries > MAX_FOLDER_ENTRIES || self.text_bytes > MAX_TOTAL_BYTES
     }
 
-    pub fn folder_entry(&mut self) -> Result<(), Error> {
+    pub fn folder_entry(&mut self, root: &Path) -> Result<(), Error> {
         self.entries += 1;
         if self.entries > MAX_FOLDER_ENTRIES {
-            let message =
-                format!("the inventory's folders hold more than {MAX_FOLDER_ENTRIES} entries");
+            let message = format!(
+                "with {}, the inventory's folders hold more than {MAX_FOLDER_ENTRIES} entries",
+                root.display()
+            );
             return Err(Error::new(message).help("keep the inventory in a folder of its own"));
         }
         Ok(())
     }
 
-    pub fn text(&mut self, bytes: usize) -> Result<(), Error> {
+    pub fn text(&mut self, name: &str, bytes: usize) -> Result<(), Error> {
         self.text_bytes = self.text_bytes.saturating_add(bytes);
         if self.text_bytes > MAX_TOTAL_BYTES {
             let limit = MAX_TOTAL_BYTES >> 20;
-            return Err(Error::new(format!("the inventory's files hold more than {limit} MiB")));
+            let message = format!("with {name}, the inventory's files hold more than {limit} MiB");
+            return Err(Error::new(message));
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::budget::Budget;
+use crate::faults::Faults;
 use crate::hierarchy::{GroupId, Hierarchy, HostId, Origin};
 use crate::scope::{Binding, NameId, Scope};
 use crate::{Error, Host, Inventory, Location, Value, Var, Vault};
@@ -15,7 +16,8 @@ pub(crate) struct Builder {
     pub vault: Vault,
     pub budget: Budget,
     inventory: Inventory,
-    errors: Vec<Error>,
+    errors: Faults,
+    warnings: Faults,
 }
 
 impl Builder {
@@ -23,9 +25,14 @@ impl Builder {
         Self { vault, ..Self::default() }
     }
 
+    /// Whether a limit is passed, so that reading on could not change the outcome.
+    pub fn has_given_up(&self) -> bool {
+        self.budget.is_spent() || self.errors.is_full()
+    }
+
     /// Reads one more source and notes its fault, unless too much has been read already.
     pub fn attempt(&mut self, read: impl FnOnce(&mut Self) -> Result<(), Error>) {
-        if !self.budget.is_spent() {
+        if !self.has_given_up() {
             let result = read(self);
             self.report(result);
         }
@@ -33,11 +40,13 @@ impl Builder {
 
     /// Notes a fault and carries on, so that one run reports them all.
     pub fn report(&mut self, result: Result<(), Error>) {
-        self.errors.extend(result.err());
+        if let Err(error) = result {
+            self.errors.push(error);
+        }
     }
 
     pub fn warn(&mut self, warning: Error) {
-        self.inventory.warnings.push(warning);
+        self.warnings.push(warning);
     }
 
     pub fn groups(&mut self) -> &mut Hierarchy {
@@ -114,9 +123,9 @@ impl Builder {
         self.report(settled);
     }
 
-    pub fn finish(mut self) -> Result<Inventory, Vec<Error>> {
-        self.errors.dedup_by(|later, earlier| later.repeats(earlier));
-        if self.errors.is_empty() { Ok(self.inventory) } else { Err(self.errors) }
+    pub fn finish(self) -> Result<Inventory, Vec<Error>> {
+        let (errors, warnings) = (self.errors.into_vec(), self.warnings.into_vec());
+        if errors.is_empty() { Ok(Inventory { warnings, ..self.inventory }) } else { Err(errors) }
     }
 
     /// Leaves in `ungrouped` exactly the hosts that have no group of the user's.

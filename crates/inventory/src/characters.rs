@@ -5,7 +5,11 @@ use crate::{Error, Value};
 /// A name that holds one is a different name, and never the one meant.
 pub(crate) fn check_name(name: &str) -> Result<(), Error> {
     check_encoding(name)?;
-    name.chars().find_map(lookalike).map_or(Ok(()), Err)
+    find_lookalike(name).map_or(Ok(()), Err)
+}
+
+pub(crate) fn find_lookalike(text: &str) -> Option<Error> {
+    text.chars().find_map(lookalike)
 }
 
 pub(crate) fn check_encoding(text: &str) -> Result<(), Error> {
@@ -19,7 +23,7 @@ pub(crate) fn check_encoding(text: &str) -> Result<(), Error> {
 /// A warning about a value that stayed the plain string `written`. Inside proper quotes a
 /// lookalike is ordinary text; outside, it fails to quote or to separate.
 pub(crate) fn suspect_value(written: &str, value: &Value) -> Option<Error> {
-    (value == written).then(|| written.chars().find_map(lookalike)).flatten()
+    (value == written).then(|| find_lookalike(written)).flatten()
 }
 
 fn lookalike(c: char) -> Option<Error> {

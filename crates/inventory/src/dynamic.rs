@@ -8,7 +8,7 @@ use crate::builder::Builder;
 use crate::hierarchy::{GroupId, HostId};
 use crate::program::{self, Terminal};
 use crate::yaml::{self, Entry, Node};
-use crate::{Error, Location, Source};
+use crate::{Error, Location, Source, file};
 
 const META: &str = "_meta";
 
@@ -52,8 +52,8 @@ fn ask_for_host(builder: &mut Builder, path: &Path, host: &str) -> Result<Node, 
 }
 
 fn source(builder: &mut Builder, name: &str, stdout: &[u8]) -> Result<Location, Error> {
-    builder.budget.text(stdout.len())?;
-    Ok(Location::whole(Source::secret(name, String::from_utf8_lossy(stdout))))
+    builder.budget.text(name, stdout.len())?;
+    Ok(Location::whole(Source::secret(name, file::to_text(stdout))))
 }
 
 struct Reader<'a> {

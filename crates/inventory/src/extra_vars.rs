@@ -7,17 +7,17 @@ use std::path::Path;
 use crate::builder::Builder;
 use crate::escape::unescape;
 use crate::scope::Binding;
-use crate::{Error, Location, Source, Var, file, yaml};
+use crate::{Error, Location, Source, Var, characters, file, yaml};
 
 pub(crate) fn read(builder: &mut Builder, text: &str) -> Result<(), Error> {
     let argument = Location::whole(Source::new("-e", text));
     let bindings = if let Some(path) = text.trim_start().strip_prefix('@') {
-        let file = file::text(builder, Path::new(path))?;
+        let file = file::text(builder, &file::expand_home(Path::new(path)))?;
         mapping(builder, &file)?
     } else if text.trim_start().starts_with(['{', '[']) {
         mapping(builder, &argument)?
     } else {
-        let vars = pairs(&argument).map_err(|error| error.at(&argument))?;
+        let vars = pairs(builder, &argument).map_err(|error| error.at(&argument))?;
         vars.into_iter().map(|var| builder.bind(var)).collect()
     };
     bindings.into_iter().for_each(|binding| builder.set_extra_var(binding));
@@ -29,23 +29,29 @@ fn mapping(builder: &mut Builder, text: &Location) -> Result<Vec<Binding>, Error
     Ok(yaml::bind(builder, &root))
 }
 
-fn pairs(argument: &Location) -> Result<Vec<Var>, Error> {
-    words(argument.text())?.into_iter().map(|word| pair(argument.slice(word))).collect()
+fn pairs(builder: &mut Builder, argument: &Location) -> Result<Vec<Var>, Error> {
+    words(argument.text())?.into_iter().map(|word| pair(builder, argument.slice(word))).collect()
 }
 
-fn pair(location: Location) -> Result<Var, Error> {
+fn pair(builder: &mut Builder, location: Location) -> Result<Var, Error> {
     let Some((name, written)) =
         location.text().split_once('=').filter(|(name, _)| !name.is_empty())
     else {
-        return Err(Error::new("-e takes name=value pairs, a mapping in braces, or @FILE")
-            .help("a value with spaces needs quotes of its own: -e \"name='two words'\""));
+        let missing = Error::new("-e takes name=value pairs, a mapping in braces, or @FILE")
+            .help("a value with spaces needs quotes of its own: -e \"name='two words'\"");
+        return Err(characters::find_lookalike(location.text()).unwrap_or(missing));
     };
+    characters::check_name(name)?;
     let unquoted =
         ['"', '\''].into_iter().find_map(|quote| written.strip_prefix(quote)?.strip_suffix(quote));
     let text = unescape(unquoted.unwrap_or(written)).ok_or_else(|| {
         Error::new("this -e holds a malformed backslash escape").help("write a backslash as \\\\")
     })?;
-    Ok(Var::new(name, text.as_str().into(), &text, location.clone()))
+    let var = Var::new(name, text.as_str().into(), &text, location.clone());
+    if let Some(warning) = characters::suspect_value(written, &var.value) {
+        builder.warn(warning.at(&location));
+    }
+    Ok(var)
 }
 
 /// Splits at blanks that are outside quotes and Jinja's braces.

@@ -1,8 +1,9 @@
 //! From a path to text.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::builder::Builder;
 use crate::{Error, Location, MAX_FILE_BYTES, Source, Vault};
@@ -23,22 +24,36 @@ pub(crate) fn head(path: &Path, length: usize) -> io::Result<Vec<u8>> {
 /// The text of an inventory or a file of variables, decrypted if it is a vault.
 pub(crate) fn text(builder: &mut Builder, path: &Path) -> Result<Location, Error> {
     let bytes = bytes(path)?;
-    builder.budget.text(bytes.len())?;
-    decode(&builder.vault, &path.display().to_string(), &bytes)
+    let name = path.display().to_string();
+    builder.budget.text(&name, bytes.len())?;
+    decode(&builder.vault, &name, &bytes)
 }
 
 pub(crate) fn decode(vault: &Vault, name: &str, bytes: &[u8]) -> Result<Location, Error> {
-    // An invalid byte is harmless in a comment. The readers refuse its replacement anywhere else.
-    let mut source = Source::new(name, String::from_utf8_lossy(bytes));
+    let mut source = Source::new(name, to_text(bytes));
     if Vault::is_encrypted(&source.text) {
         let plain = vault.decrypt(name, &source.text)?;
-        source = Source::secret(name, String::from_utf8_lossy(&plain));
+        source = Source::secret(name, to_text(&plain));
     }
     if source.text.contains('\0') {
-        let message = format!("{name} holds NUL bytes, so it is UTF-16 or not text at all");
-        return Err(Error::new(message).help("save it as UTF-8"));
+        let message = format!("{name} holds NUL bytes, so it is not text");
+        return Err(Error::new(message).help("if it is UTF-16, save it as UTF-8"));
     }
     Ok(Location::whole(source))
+}
+
+/// UTF-8, or what a byte order mark declares. An invalid byte becomes U+FFFD, which is harmless
+/// in a comment and which the readers refuse anywhere else.
+pub(crate) fn to_text(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// A shell leaves the `~` of `--flag=~/file` and `@~/file` alone, and Ansible expands it.
+pub(crate) fn expand_home(path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.to_owned(),
+    }
 }
 
 pub(crate) fn check_size(name: &str, bytes: usize) -> Result<(), Error> {
@@ -50,4 +65,17 @@ pub(crate) fn check_size(name: &str, bytes: usize) -> Result<(), Error> {
 
 pub(crate) fn unreadable(path: &Path, cause: &io::Error) -> Error {
     Error::new(format!("cannot read {}: {cause}", path.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_leading_tilde_is_the_home_folder() {
+        assert_eq!(expand_home(Path::new("~/a")), std::env::home_dir().unwrap().join("a"));
+        for path in ["~a/b", "a/~", "/~/a"].map(Path::new) {
+            assert_eq!(expand_home(path), path);
+        }
+    }
 }

@@ -16,7 +16,7 @@ pub(crate) fn files(
 ) -> Vec<PathBuf> {
     let mut files = Vec::new();
     let mut walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
-    while !builder.budget.is_spent()
+    while !builder.has_given_up()
         && let Some(entry) = walk.next()
     {
         let is_folder = entry.as_ref().is_ok_and(|entry| entry.file_type().is_dir());
@@ -27,7 +27,7 @@ pub(crate) fn files(
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         // Before any error: the lock file of Emacs is a hidden link to nowhere.
         let is_skipped = depth > 0 && !is_wanted(&name, is_folder);
-        let counted = builder.budget.folder_entry();
+        let counted = builder.budget.folder_entry(root);
         match counted.and_then(|()| (!is_skipped).then(|| check(root, entry)).transpose()) {
             Ok(None) if is_folder => walk.skip_current_dir(),
             Ok(Some(entry)) if entry.file_type().is_file() => files.push(entry.into_path()),

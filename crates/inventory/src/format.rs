@@ -11,7 +11,7 @@ pub(crate) enum Format {
 
 impl Format {
     pub fn of(file: &Location) -> Self {
-        if program::is_script(file.text().trim_start_matches('\u{feff}').as_bytes()) {
+        if program::is_script(file.text().as_bytes()) {
             return Self::Script;
         }
         let first = file.lines().find(|line| !ini::is_comment(line.text()));

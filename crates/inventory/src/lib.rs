@@ -11,6 +11,7 @@ mod dynamic;
 mod error;
 mod escape;
 mod extra_vars;
+mod faults;
 mod file;
 mod folder;
 mod format;
@@ -60,6 +61,9 @@ pub const MAX_ALIAS_BYTES: usize = 128 << 20;
 
 /// How many host names the ranges of one inventory may expand to, all together.
 pub const MAX_RANGE_HOSTS: usize = 100_000;
+
+/// How many errors, and how many warnings, one reading reports.
+pub const MAX_FAULTS: usize = 1000;
 
 /// How long one run of an inventory program or a password program may take.
 pub const MAX_PROGRAM_TIME: Duration = Duration::from_secs(300);

@@ -19,7 +19,8 @@ impl Inventory {
     ) -> Result<Inventory, Vec<Error>> {
         let mut builder = Builder::new(vault.clone());
         let mut homes = Vec::new();
-        for path in paths {
+        let paths = Vec::from_iter(paths.iter().map(|path| file::expand_home(path)));
+        for path in &paths {
             if path.is_dir() {
                 read_directory(&mut builder, path);
                 homes.push(path.as_path());

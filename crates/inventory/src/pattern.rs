@@ -7,15 +7,15 @@ use indexmap::IndexSet;
 use regex::Regex;
 
 use crate::hierarchy::{GroupId, HostId};
-use crate::{Error, Host, Inventory, Location, Source, file};
+use crate::{Error, Host, Inventory, Vault, file};
 
 type Hosts = IndexSet<HostId>;
 
 impl Inventory {
     /// The hosts that `pattern` picks: the union of its plain terms (or all hosts), narrowed by
-    /// its `&` terms, less its `!` terms. A term that matches no host is an error, since a
-    /// misspelt `!master1` would otherwise spare nothing. So is an empty result. `@FILE`
-    /// stands for the terms in a file, one to a line.
+    /// its `&` terms, less its `!` terms. A term that matches no host and is no group's name is an
+    /// error, since a misspelt `!master1` would otherwise spare nothing. So is an empty result.
+    /// `@FILE` stands for the terms in a file, one to a line.
     pub fn select(&self, pattern: &str) -> Result<Vec<&Host>, Error> {
         let terms = terms(pattern).into_iter().map(expand).collect::<Result<Vec<_>, _>>()?.concat();
         if terms.is_empty() {
@@ -28,6 +28,9 @@ impl Inventory {
                 excluded.extend(self.term(term)?);
             } else if let Some(term) = term.strip_prefix('&') {
                 required.push(self.term(term)?);
+            } else if let Some(&id) = self.host_ids.get(term) {
+                // Only here does a host outrank a group of the same name.
+                union.get_or_insert_default().insert(id);
             } else {
                 union.get_or_insert_default().extend(self.term(term)?);
             }
@@ -41,6 +44,9 @@ impl Inventory {
     }
 
     fn term(&self, term: &str) -> Result<Hosts, Error> {
+        if let Some(group) = self.groups.find(term) {
+            return Ok(self.groups.hosts(group));
+        }
         let hosts = if let Some(&id) = self.host_ids.get(term) {
             Hosts::from([id])
         } else if let Some(expression) = term.strip_prefix('~') {
@@ -85,8 +91,8 @@ fn terms(pattern: &str) -> Vec<&str> {
 /// The terms that one stands for: itself, or the lines of `@FILE`.
 fn expand(term: &str) -> Result<Vec<String>, Error> {
     let Some(path) = term.strip_prefix('@') else { return Ok(vec![term.to_owned()]) };
-    let bytes = file::bytes(Path::new(path))?;
-    let file = Location::whole(Source::new(path, String::from_utf8_lossy(&bytes)));
+    let bytes = file::bytes(&file::expand_home(Path::new(path)))?;
+    let file = file::decode(&Vault::default(), path, &bytes)?;
     let terms = Vec::from_iter(file.lines().map(|line| line.text().to_owned()));
     // Otherwise `@FILE,!master1` would pick every other host.
     if terms.is_empty() {

@@ -4,7 +4,8 @@
 mod support;
 
 use inventory::{
-    Error, Inventory, MAX_FILE_BYTES, MAX_LITERAL_DEPTH, MAX_RANGE_HOSTS, MAX_TOTAL_BYTES,
+    Error, Inventory, MAX_FAULTS, MAX_FILE_BYTES, MAX_LITERAL_DEPTH, MAX_RANGE_HOSTS,
+    MAX_TOTAL_BYTES,
 };
 use support::{Site, assert_says};
 
@@ -61,8 +62,8 @@ fn an_invalid_byte_matters_only_outside_comments() {
     for bytes in [&b"h a=\xe9"[..], b"h\xe9", b"[\xe9]", b"[all:vars]\na=b # \xe9"] {
         assert_says(&load(bytes).unwrap_err(), "not valid UTF-8");
     }
-    let utf16 = Vec::from_iter("\u{feff}[g]\nh\n".encode_utf16().flat_map(u16::to_le_bytes));
-    assert_says(&load(utf16).unwrap_err(), "UTF-16");
+    let unmarked = Vec::from_iter("[g]\nh\n".encode_utf16().flat_map(u16::to_le_bytes));
+    assert_says(&load(unmarked).unwrap_err(), "UTF-16");
 }
 
 #[test]
@@ -85,7 +86,27 @@ fn reading_stops_when_all_the_files_are_too_much() {
     site.write("zeros", vec![0; MAX_FILE_BYTES]);
     let fitting = MAX_TOTAL_BYTES / MAX_FILE_BYTES;
     let errors = site.load(&vec!["zeros"; fitting + 5]).unwrap_err();
-    assert_says(&errors[fitting..], "files hold more than");
+    assert_says(&errors[fitting..], "zeros, the inventory's files hold more than");
+}
+
+#[test]
+fn a_flood_of_faults_is_cut_short() {
+    let errors = load("not an inventory\n".repeat(500_000)).unwrap_err();
+    let warnings = load("h a=b#c\n".repeat(2 * MAX_FAULTS)).unwrap().warnings().to_vec();
+    for faults in [errors, warnings] {
+        assert_says(&faults[MAX_FAULTS..], "the rest are not shown");
+        assert_eq!(faults[MAX_FAULTS].location.as_ref().unwrap().line, MAX_FAULTS + 1);
+    }
+}
+
+#[test]
+fn a_lookalike_in_a_pasted_argument_is_named() {
+    let load = |argument: &str| Site::new(&[]).load_with(&[], &[argument.into()]);
+    assert_says(load("a=“origin”").unwrap().warnings(), "curly quote");
+    assert_says(load("a=1\u{a0}b=2").unwrap().warnings(), "no-break space");
+    assert_says(&load("“a=1”").unwrap_err(), "curly quote");
+    assert_says(&load("a=“b c”").unwrap_err(), "curly quote");
+    assert!(load("a='it’s'").unwrap().warnings().is_empty());
 }
 
 #[test]

@@ -109,6 +109,7 @@ fn patterns_pick_hosts() {
         ("n1.x, masters", "n1.x m1 m2 m3"),
         ("&nodes:masters", "m1"),
         ("!nodes", "m2 m3"),
+        ("masters:empty:!empty", "m1 m2 m3"),
         ("*.x:!n[!1].x", "n1.x"),
         ("m?", "m1 m2 m3"),
         (r"~[mn]\d\.", "n1.x n2.x"),
@@ -122,7 +123,8 @@ fn patterns_pick_hosts() {
     for (pattern, cause) in [
         ("masters:!m9", "`m9` matches no host"),
         ("masters[3]", "matches no host"),
-        ("empty", "matches no host"),
+        ("empty", "leaves no host"),
+        ("empty:!m1", "leaves no host"),
         ("m1:!masters", "leaves no host"),
         ("~(", "not a valid"),
         ("@absent", "cannot read"),
@@ -130,6 +132,13 @@ fn patterns_pick_hosts() {
     ] {
         assert!(inventory.select(pattern).unwrap_err().message.contains(cause), "{pattern}");
     }
+}
+
+#[test]
+fn a_name_of_both_a_host_and_a_group_excludes_the_group() {
+    let inventory = parse("other\n[etcd]\netcd\netcd2\n");
+    assert_eq!(names(inventory.select("etcd").unwrap()), "etcd");
+    assert_eq!(names(inventory.select("!etcd").unwrap()), "other");
 }
 
 #[test]

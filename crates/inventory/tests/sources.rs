@@ -10,7 +10,7 @@ use std::process::Command;
 
 use inventory::{Inventory, MAX_FOLDER_DEPTH, Vault};
 use serde_json::json;
-use support::{Site, assert_says, host_names, hostvars, var};
+use support::{Site, assert_says, host_names, hostvars, utf16, var};
 
 #[test]
 fn a_directory_is_read_by_name_without_what_editors_leave() {
@@ -79,7 +79,7 @@ fn links_cannot_multiply_a_folder_without_bound() {
     for name in 0..500 {
         symlink("../leaf", site.path(&format!("d/{name}"))).unwrap();
     }
-    assert_says(&site.load(&["d", "d"]).unwrap_err(), "entries");
+    assert_says(&site.load(&["d", "d"]).unwrap_err(), "/d, the inventory's folders hold more");
 }
 
 #[test]
@@ -121,7 +121,7 @@ fn only_the_variable_files_in_use_are_read_and_all_their_faults_reported() {
 
     site.write("group_vars/all", "password=hunter2\n");
     site.write("host_vars/h/a.yml", "password: 'hunter2\n");
-    site.write("host_vars/h/b.yml", b"\xff\xfea\0:\0");
+    site.write("host_vars/h/b.yml", b"a\0:\0");
     let errors = site.load(&["hosts"]).unwrap_err();
     assert_eq!(errors.len(), 3);
     for (error, cause) in errors.chunks(1).zip(["not =", "unclosed quote", "UTF-16"]) {
@@ -142,8 +142,8 @@ fn extra_vars_come_from_files_and_yaml() {
 
 #[test]
 fn a_pattern_takes_terms_from_a_file() {
-    let site =
-        Site::new(&[("hosts", "h[1:4]"), ("retry", "\u{feff}h3\r\n\r\nh1\r\n"), ("none", "\n")]);
+    let site = Site::new(&[("hosts", "h[1:4]"), ("none", "\n")]);
+    site.write("retry", utf16("h3\r\n\r\nh1\r\n", u16::to_le_bytes));
     let inventory = site.load(&["hosts"]).unwrap();
     let hosts = inventory.select(&format!("{},h4,!h1", site.at("retry"))).unwrap();
     assert_eq!(Vec::from_iter(hosts.iter().map(|host| &host.name)), ["h3", "h4"]);

@@ -9,11 +9,11 @@ use aws_lc_rs::cipher::{AES_256, EncryptingKey, EncryptionContext, UnboundCipher
 use aws_lc_rs::{hmac, pbkdf2};
 use inventory::{Inventory, Vault};
 use serde_json::json;
-use support::{Site, assert_says, hostvars, var};
+use support::{Site, assert_says, hostvars, utf16, var};
 
-fn encrypt(password: &str, plain: impl AsRef<[u8]>) -> String {
+fn encrypt(password: impl AsRef<[u8]>, plain: impl AsRef<[u8]>) -> String {
     let (salt, mut keys, rounds) = ([7; 32], [0; 80], NonZeroU32::new(10_000).unwrap());
-    pbkdf2::derive(pbkdf2::PBKDF2_HMAC_SHA256, rounds, &salt, password.as_bytes(), &mut keys);
+    pbkdf2::derive(pbkdf2::PBKDF2_HMAC_SHA256, rounds, &salt, password.as_ref(), &mut keys);
     let mut data = plain.as_ref().to_vec();
     let padding = 16 - data.len() % 16;
     data.resize(data.len() + padding, padding as u8);
@@ -36,7 +36,7 @@ fn any_file_may_be_encrypted_with_any_of_the_passwords() {
         ("hosts", &encrypt("one", "h i=1")),
         ("group_vars/all", &encrypt("two", "g: '{{ i }}'")),
         ("host_vars/h", &inline(&encrypt("two", "{{ 2"))),
-        ("extra", &encrypt("one", "e: 3")),
+        ("extra", &encrypt("one", "e: 3").replace("1.1;AES256", "1.2;AES256;prod")),
     ]);
     site.vault.add("one");
     site.vault.add("two\n");
@@ -85,6 +85,7 @@ fn a_password_comes_from_a_file_or_a_program() {
     let hosts = [site.write("hosts", encrypt("pass word", "h"))];
     for path in [
         site.write("plain", "\u{feff} pass word \r\n"),
+        site.write("notepad", utf16("pass word\r\n", u16::to_le_bytes)),
         site.write("encrypted", encrypt("outer", "pass word\n")),
         site.executable("accident", "pass word\n"),
         site.executable("program", "#!/bin/sh\necho pass word $*\n"),
@@ -101,5 +102,14 @@ fn a_password_comes_from_a_file_or_a_program() {
         (site.executable("failing", "#!/bin/sh\nexit 1\n"), "failed"),
     ] {
         assert_says(&[Vault::default().add_file(&path).unwrap_err()], cause);
+    }
+}
+
+#[test]
+fn a_password_file_opens_what_was_locked_with_its_very_bytes() {
+    for password in [&b"\xef\xbb\xbfmarked"[..], b"\xff\x00\xe9"] {
+        let mut site = Site::new(&[("hosts", &encrypt(password, "h a=1"))]);
+        site.vault.add_file(&site.write("password", password)).unwrap();
+        assert_eq!(var(&site.load(&["hosts"]).unwrap(), "a").value, 1);
     }
 }

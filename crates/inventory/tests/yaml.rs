@@ -129,6 +129,8 @@ fn each_fault_is_named_on_its_line_and_quotes_no_value() {
         (parse("g:\n  children:\n    c: [h]\n"), 3, "mapping of hosts, children"),
         (parse("g:\n  children:\n    g:\n"), 3, "its own descendant"),
         (parse("g:\n\thosts:\n"), 2, "tabs"),
+        (parse("g:\n  hosts: h\n\tvars:\n"), 2, "indent line 3 with spaces"),
+        (with_vars("a:\u{a0}1\nb: 2"), 4, "no-break space on line 4"),
         (parse("g:\n\u{a0}\u{a0}hosts:\n"), 2, "no-break space"),
         (parse("g:\n---\nh:\n"), 3, "second YAML document"),
         (with_vars("a: {{ hunter2 }}"), 4, "starts with {{"),

@@ -18,11 +18,17 @@ pub(super) fn in_vars_section(builder: &mut Builder, line: &Location) -> Result<
     Ok(var)
 }
 
-pub(super) fn on_host_line(builder: &mut Builder, word: &Word) -> Result<Var, Error> {
+pub(super) fn on_host_line(
+    builder: &mut Builder,
+    word: &Word,
+    line: &Location,
+) -> Result<Var, Error> {
     let Some((name, written)) = word.text.split_once('=') else {
         let missing = Error::new("expected name=value after the host")
             .help("put no spaces around =, and quote a value that holds spaces");
-        let cause = characters::check_name(&word.text).err();
+        // A curly quote earlier on the line fails to hold a value's words together.
+        let so_far = line.slice(0..word.location.span.end - line.span.start);
+        let cause = characters::check_name(so_far.text()).err();
         return Err(cause.unwrap_or(missing).at(&word.location));
     };
     variable(builder, name, written, &word.location)

@@ -21,6 +21,9 @@ pub(crate) fn read(builder: &mut Builder, file: &Location) {
     for line in file.lines().filter(|line| !is_comment(line.text())) {
         let result = reader.line(&line);
         reader.builder.report(result);
+        if reader.builder.has_given_up() {
+            return;
+        }
     }
     reader.finish();
 }

@@ -18,7 +18,7 @@ pub(super) struct Envelope {
 
 /// What follows the first word of the header, if `text` is a vault.
 pub(super) fn strip_marker(text: &str) -> Option<&str> {
-    text.trim_start_matches('\u{feff}').trim_start().strip_prefix("$ANSIBLE_VAULT;")
+    text.trim_start().strip_prefix("$ANSIBLE_VAULT;")
 }
 
 impl Envelope {

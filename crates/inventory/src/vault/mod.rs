@@ -29,22 +29,27 @@ impl Vault {
 
     /// Adds the password that a file holds or, if the file is a program, prints.
     pub fn add_file(&mut self, path: &Path) -> Result<(), Error> {
-        let password = if program::is_program(path) { ask(path) } else { self.read(path) }?;
-        if password.is_empty() {
+        let path = &file::expand_home(path);
+        let passwords = if program::is_program(path) { vec![ask(path)?] } else { self.read(path)? };
+        if passwords.iter().any(Vec::is_empty) {
             return Err(Error::new(format!("the vault password of {} is empty", path.display())));
         }
-        self.passwords.push(password);
+        self.passwords.extend(passwords);
         Ok(())
     }
 
     /// A password file may itself be encrypted, with a password that was added before it.
-    fn read(&self, path: &Path) -> Result<Vec<u8>, Error> {
+    fn read(&self, path: &Path) -> Result<Vec<Vec<u8>>, Error> {
         let bytes = file::bytes(path)?;
-        let text = String::from_utf8_lossy(&bytes);
+        let text = file::to_text(&bytes);
         if Self::is_encrypted(&text) {
-            return Ok(without_line_ends(&self.decrypt(&path.display().to_string(), &text)?));
+            return Ok(vec![without_line_ends(&self.decrypt(&path.display().to_string(), &text)?)]);
         }
-        Ok(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii().into())
+        // A vault made with this file is locked by its bytes, byte order mark and all. One made
+        // at a prompt is locked by the text that an editor shows.
+        let mut passwords = vec![bytes.trim_ascii().to_vec(), text.trim_ascii().into()];
+        passwords.dedup();
+        Ok(passwords)
     }
 
     pub(crate) fn is_encrypted(text: &str) -> bool {

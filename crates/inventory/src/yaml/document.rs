@@ -13,7 +13,7 @@ use crate::builder::Builder;
 use crate::{Error, Location, MAX_YAML_DEPTH, Value, characters};
 
 pub(crate) fn is_json(text: &str) -> bool {
-    serde_json::from_str::<&RawValue>(text.trim_start_matches('\u{feff}')).is_ok()
+    serde_json::from_str::<&RawValue>(text).is_ok()
 }
 
 /// The one document in `file`. A fault that leaves the rest readable goes to the builder.
@@ -107,6 +107,11 @@ impl<'text> Composer<'_, 'text> {
             (None, _) if self.is_json => text.parse().unwrap_or_else(|_| Value::from(text)),
             (None, _) => scalar::resolve(text),
         };
+        if let Kind::Plain(_) = event.kind
+            && let Some(warning) = characters::find_lookalike(text)
+        {
+            self.builder.warn(warning.at(&event.location));
+        }
         // A list or a mapping that is marked passes the mark on to all that it holds.
         let mut tags = self.open.iter().map(|(start, _)| start.tag).chain([event.tag]);
         let is_literal = tags.any(|tag| tag == Some(Tag::Unsafe));

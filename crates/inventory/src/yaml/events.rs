@@ -96,11 +96,8 @@ pub(super) const QUOTE_JINJA: &str = "put quotes around a value that starts with
 
 fn explain(file: &Location, error: &ScanError) -> Error {
     let mut location = between(file, error.marker(), error.marker());
-    let (before, after) = file.text().split_at(location.span.start);
-    let [before, after] = [before.rsplit(['\n', '\r']).next(), after.split(['\n', '\r']).next()]
-        .map(Option::unwrap_or_default);
-    location.span.end += after.len();
-    let line = format!("{before}{after}");
+    let after = &file.text()[location.span.start..];
+    location.span.end += after.find(['\n', '\r']).unwrap_or(after.len());
 
     let cause = match error.kind() {
         ErrorKind::RecursionLimitExceeded => return too_deep().at(&location),
@@ -108,14 +105,34 @@ fn explain(file: &Location, error: &ScanError) -> Error {
         ErrorKind::UnexpectedCharacter { .. } => "a value cannot start with this character".into(),
         _ => error.info(),
     };
-    let help = if line.trim_start_matches(' ').starts_with('\t') {
-        "indent with spaces: YAML does not allow tabs"
-    } else if line.contains('\u{a0}') {
-        "retype the no-break space on this line as a plain space"
-    } else if line.contains(": {{") || line.contains("- {{") {
-        QUOTE_JINJA
-    } else {
-        "check the indentation, write name: value, and quote a value that holds punctuation"
-    };
-    Error::new(format!("this is not valid YAML or JSON: {cause}")).help(help).at(&location)
+    let message = format!("this is not valid YAML or JSON: {cause}");
+    Error::new(message).help(likely_fix(file, location.line)).at(&location)
+}
+
+/// The parser stops one line short of a tab, and any number of lines past a no-break space.
+fn likely_fix(file: &Location, stop: usize) -> String {
+    let mut no_break_space = None;
+    let mut is_jinja = false;
+    for line in file.lines().filter(|line| !line.text().starts_with('#')) {
+        let margin = file.text()[..line.span.start].rsplit(['\n', '\r']).next().unwrap_or_default();
+        if line.line >= stop && margin.contains('\t') && !file.text().trim_start().starts_with('{')
+        {
+            return format!("indent line {} with spaces: YAML does not allow tabs", line.line);
+        }
+        if line.line > stop {
+            break;
+        }
+        if margin.contains('\u{a0}') || line.text().contains('\u{a0}') {
+            no_break_space = Some(line.line);
+        }
+        is_jinja = line.text().contains(": {{") || line.text().contains("- {{");
+    }
+    match no_break_space {
+        _ if is_jinja => QUOTE_JINJA.into(),
+        Some(line) => format!("retype the no-break space on line {line} as a plain space"),
+        None => {
+            "check the indentation, write name: value, and quote a value that holds punctuation"
+                .into()
+        }
+    }
 }

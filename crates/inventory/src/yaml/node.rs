@@ -111,9 +111,10 @@ impl Node {
     /// The entries of a mapping of `what`. Nothing at all counts as an empty one.
     pub fn entries(&self, what: &str) -> Result<impl Iterator<Item = &Entry> + use<'_>, Error> {
         if !self.is_mapping() && !self.is_null() {
-            return Err(Error::new(format!("expected a mapping of {what}"))
-                .help("follow each name with a colon and a space, not =, and put no - before it")
-                .at(&self.location));
+            let misshapen = Error::new(format!("expected a mapping of {what}"))
+                .help("follow each name with a colon and a space, not =, and put no - before it");
+            let cause = self.scalar().and_then(|scalar| characters::find_lookalike(&scalar.text));
+            return Err(cause.unwrap_or(misshapen).at(&self.location));
         }
         Ok(self.mapping().into_iter().flat_map(IndexMap::values))
     }

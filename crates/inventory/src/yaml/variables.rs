@@ -4,7 +4,7 @@ use super::node::{Entry, Node};
 use crate::builder::Builder;
 use crate::hierarchy::GroupId;
 use crate::scope::Binding;
-use crate::{Error, Var, characters};
+use crate::{Error, Var};
 
 /// Records the variables of a mapping, and reports those that are at fault.
 pub(crate) fn bind(builder: &mut Builder, mapping: &Node) -> Vec<Binding> {
@@ -40,9 +40,6 @@ pub(super) fn bind_one(
 ) -> Result<Binding, Error> {
     let location = key.location.through(&value.location);
     let mut var = Var::new(key.name()?, value.to_value(), value.text(), location);
-    if let Some(warning) = characters::suspect_value(value.location.text(), &var.value) {
-        builder.warn(warning.at(&var.location));
-    }
     var.is_literal = match value.scalar() {
         Some(scalar) => scalar.is_literal,
         // One flag covers a whole list or mapping, so it is set when that spoils no template.

@@ -1,6 +1,8 @@
 //! A temporary folder of inventory files, and what the tests assert of its reading.
 #![allow(dead_code, reason = "each test file uses a part")]
 
+pub mod cases;
+
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
@@ -56,6 +58,11 @@ impl Site {
         let paths = Vec::from_iter(sources.iter().map(|name| self.path(name)));
         Inventory::load(&paths, extra, &self.vault)
     }
+}
+
+/// With a byte order mark, as Windows writes it.
+pub fn utf16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(order).collect()
 }
 
 /// As the first host sees it.
