@@ -1,46 +1,56 @@
 //! Gathers what the readers of each format find, and the faults they report.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::hierarchy::{GroupId, Hierarchy, HostId};
+use crate::budget::Budget;
+use crate::faults::Faults;
+use crate::hierarchy::{GroupId, Hierarchy, HostId, Origin};
 use crate::scope::{Binding, NameId, Scope};
-use crate::{Error, Host, Inventory, Location, MAX_FILE_BYTES, MAX_RANGE_HOSTS, Value, Var};
+use crate::{Error, Host, Inventory, Location, Value, Var, Vault};
 
 #[derive(Default)]
 pub(crate) struct Builder {
+    /// The absolute path of the inventory that is being read.
+    pub file: Option<PathBuf>,
+    pub vault: Vault,
+    pub budget: Budget,
     inventory: Inventory,
-    errors: Vec<Error>,
-    expanded_hosts: usize,
-    expanded_bytes: usize,
+    errors: Faults,
+    warnings: Faults,
 }
 
 impl Builder {
+    pub fn new(vault: Vault) -> Self {
+        Self { vault, ..Self::default() }
+    }
+
+    /// Whether a limit is passed, so that reading on could not change the outcome.
+    pub fn has_given_up(&self) -> bool {
+        self.budget.is_spent() || self.errors.is_full()
+    }
+
+    /// Reads one more source and notes its fault, unless too much has been read already.
+    pub fn attempt(&mut self, read: impl FnOnce(&mut Self) -> Result<(), Error>) {
+        if !self.has_given_up() {
+            let result = read(self);
+            self.report(result);
+        }
+    }
+
     /// Notes a fault and carries on, so that one run reports them all.
     pub fn report(&mut self, result: Result<(), Error>) {
-        self.errors.extend(result.err());
+        if let Err(error) = result {
+            self.errors.push(error);
+        }
     }
 
     pub fn warn(&mut self, warning: Error) {
-        self.inventory.warnings.push(warning);
+        self.warnings.push(warning);
     }
 
     pub fn groups(&mut self) -> &mut Hierarchy {
         &mut self.inventory.groups
-    }
-
-    /// Counts a line of ranges against the limits, before it is expanded.
-    pub fn reserve_expansion(&mut self, hosts: usize, line: &Location) -> Result<(), Error> {
-        let bytes = self.expanded_bytes.saturating_add(hosts.saturating_mul(line.span.len()));
-        let hosts = self.expanded_hosts.saturating_add(hosts);
-        let excess = if hosts > MAX_RANGE_HOSTS {
-            format!("{MAX_RANGE_HOSTS} hosts")
-        } else if bytes > MAX_FILE_BYTES {
-            format!("{} MiB of host lines", MAX_FILE_BYTES >> 20)
-        } else {
-            (self.expanded_hosts, self.expanded_bytes) = (hosts, bytes);
-            return Ok(());
-        };
-        Err(Error::new(format!("the inventory's ranges expand to more than {excess}")).at(line))
     }
 
     /// Records an assignment, which can then be given to any number of hosts.
@@ -57,12 +67,17 @@ impl Builder {
         self.inventory.host(name)
     }
 
+    pub fn host_names(&self) -> Vec<(HostId, String)> {
+        let hosts = self.inventory.hosts.iter().enumerate();
+        hosts.map(|(index, host)| (HostId(index), host.name.clone())).collect()
+    }
+
     /// Puts a host, new or known, in a group.
     pub fn add_host(&mut self, name: String, group: GroupId, location: &Location) -> HostId {
         let Inventory { hosts, host_ids, groups, .. } = &mut self.inventory;
         let id = *host_ids.entry(name).or_insert_with_key(|name| {
             let id = HostId(hosts.len());
-            hosts.push(Host::new(id, name.clone(), location.clone()));
+            hosts.push(Host::new(id, name.clone(), location.clone(), self.file.clone()));
             id
         });
         if groups[group].hosts.insert(id) {
@@ -82,27 +97,35 @@ impl Builder {
         host.vars.merge(&mention);
     }
 
-    pub fn set_group_var(&mut self, id: GroupId, var: Var) -> Result<(), Error> {
-        let binding = self.bind(var);
+    /// Lays a host's `host_vars` over what it has.
+    pub fn set_host_file_vars(&mut self, id: HostId, scope: Scope) {
+        self.inventory.hosts[id.0].vars.overwrite(scope);
+    }
+
+    pub fn set_group_var(&mut self, id: GroupId, binding: Binding) -> Result<(), Error> {
         let group = &mut self.inventory.groups[id];
         if binding.var.name == "ansible_group_priority" {
             group.priority = Some(priority(&binding.var)?);
         } else {
-            group.vars.set(binding);
+            group.vars.entry(Origin::Inventory).or_default().set(binding);
         }
         Ok(())
     }
 
-    pub fn set_extra_var(&mut self, var: Var) {
-        let binding = self.bind(var);
+    pub fn set_extra_var(&mut self, binding: Binding) {
         self.inventory.extra_vars.set(binding);
     }
 
-    pub fn finish(mut self) -> Result<Inventory, Vec<Error>> {
+    /// Fixes the groups, once every source has named its own.
+    pub fn settle(&mut self) {
         self.settle_ungrouped();
         let settled = self.inventory.groups.settle();
         self.report(settled);
-        if self.errors.is_empty() { Ok(self.inventory) } else { Err(self.errors) }
+    }
+
+    pub fn finish(self) -> Result<Inventory, Vec<Error>> {
+        let (errors, warnings) = (self.errors.into_vec(), self.warnings.into_vec());
+        if errors.is_empty() { Ok(Inventory { warnings, ..self.inventory }) } else { Err(errors) }
     }
 
     /// Leaves in `ungrouped` exactly the hosts that have no group of the user's.

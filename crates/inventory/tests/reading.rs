@@ -3,7 +3,7 @@
 
 use std::fs;
 
-use inventory::{Host, Inventory, Value, Var};
+use inventory::{Host, Inventory, Value, Var, Vault};
 use serde_json::json;
 
 fn parse(text: &str) -> Inventory {
@@ -92,7 +92,7 @@ fn later_files_add_to_earlier_ones_and_extra_vars_win() {
         path
     });
     let extra = ["a=True d='x y' e={{ a | b }}", r#"{"f": 3.10, "b": [true]}"#].map(String::from);
-    let inventory = Inventory::load(&paths, &extra).unwrap();
+    let inventory = Inventory::load(&paths, &extra, &Vault::default()).unwrap();
     assert_eq!(
         inventory.to_json()["hostvars"]["h"],
         json!({"a": "True", "b": [true], "c": 2, "d": "x y", "e": "{{ a | b }}", "f": 3.1})
@@ -109,6 +109,7 @@ fn patterns_pick_hosts() {
         ("n1.x, masters", "n1.x m1 m2 m3"),
         ("&nodes:masters", "m1"),
         ("!nodes", "m2 m3"),
+        ("masters:empty:!empty", "m1 m2 m3"),
         ("*.x:!n[!1].x", "n1.x"),
         ("m?", "m1 m2 m3"),
         (r"~[mn]\d\.", "n1.x n2.x"),
@@ -122,14 +123,22 @@ fn patterns_pick_hosts() {
     for (pattern, cause) in [
         ("masters:!m9", "`m9` matches no host"),
         ("masters[3]", "matches no host"),
-        ("empty", "matches no host"),
+        ("empty", "leaves no host"),
+        ("empty:!m1", "leaves no host"),
         ("m1:!masters", "leaves no host"),
         ("~(", "not a valid"),
-        ("@retry", "not supported"),
+        ("@absent", "cannot read"),
         (" ", "empty"),
     ] {
         assert!(inventory.select(pattern).unwrap_err().message.contains(cause), "{pattern}");
     }
+}
+
+#[test]
+fn a_name_of_both_a_host_and_a_group_excludes_the_group() {
+    let inventory = parse("other\n[etcd]\netcd\netcd2\n");
+    assert_eq!(names(inventory.select("etcd").unwrap()), "etcd");
+    assert_eq!(names(inventory.select("!etcd").unwrap()), "other");
 }
 
 #[test]
@@ -138,4 +147,40 @@ fn a_long_chain_of_groups_needs_no_stack() {
     let inventory = parse(&format!("{chain}[g20000]\nh\n[g0:vars]\na=1\n"));
     assert_eq!(names(inventory.group("g0")), "h");
     assert_eq!(var(&inventory, "a").value, 1);
+}
+
+#[test]
+fn of_several_names_the_level_counts_before_the_order() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("hosts");
+    fs::write(&path, "[g]\nh own=1 mine=2\n[g:vars]\nnear=3\n[all:vars]\nfar=4\nown=5\n").unwrap();
+    let inventory =
+        Inventory::load(std::slice::from_ref(&path), &["extra=6".into()], &Vault::default())
+            .unwrap();
+    let host = &inventory.hosts()[0];
+    for (names, expected) in [
+        (&["far", "own", "extra"][..], Some("6")),
+        (&["far", "mine", "own"], Some("2")),
+        (&["absent", "far", "near"], Some("4")),
+        (&["absent"], None),
+    ] {
+        assert_eq!(inventory.first_of(host, names).map(|var| var.text.as_str()), expected);
+    }
+    assert_eq!(inventory.vars(host).count(), 5);
+    assert_eq!(Vec::from_iter(inventory.extra_vars().map(|var| &var.name)), ["extra"]);
+    assert_eq!(host.file, Some(path));
+}
+
+#[test]
+fn groups_are_named_as_ansible_names_them() {
+    let inventory = parse("lone\n[z]\nh\n[a:children]\nz\n");
+    assert_eq!(Vec::from_iter(inventory.group_names()), ["all", "ungrouped", "z", "a"]);
+    assert_eq!(inventory.groups_of(&inventory.hosts()[0]), ["ungrouped"]);
+    assert_eq!(inventory.groups_of(&inventory.hosts()[1]), ["a", "z"]);
+}
+
+#[test]
+fn threads_can_share_an_inventory() {
+    let inventory = std::sync::Arc::new(parse("h a=1"));
+    assert_eq!(std::thread::spawn(move || var(&inventory, "a").value.clone()).join().unwrap(), 1);
 }

@@ -1,10 +1,9 @@
 //! `name=value`, in a `:vars` section or on a host line.
 
-use super::characters;
 use super::literal::{self, Failure};
 use super::words::Word;
 use crate::builder::Builder;
-use crate::{Error, Location, MAX_LITERAL_DEPTH, Value, Var};
+use crate::{Error, Location, MAX_LITERAL_DEPTH, Value, Var, characters};
 
 pub(super) fn in_vars_section(builder: &mut Builder, line: &Location) -> Result<Var, Error> {
     let Some((name, written)) = line.text().split_once('=') else {
@@ -19,11 +18,17 @@ pub(super) fn in_vars_section(builder: &mut Builder, line: &Location) -> Result<
     Ok(var)
 }
 
-pub(super) fn on_host_line(builder: &mut Builder, word: &Word) -> Result<Var, Error> {
+pub(super) fn on_host_line(
+    builder: &mut Builder,
+    word: &Word,
+    line: &Location,
+) -> Result<Var, Error> {
     let Some((name, written)) = word.text.split_once('=') else {
         let missing = Error::new("expected name=value after the host")
             .help("put no spaces around =, and quote a value that holds spaces");
-        let cause = characters::check_name(&word.text).err();
+        // A curly quote earlier on the line fails to hold a value's words together.
+        let so_far = line.slice(0..word.location.span.end - line.span.start);
+        let cause = characters::check_name(so_far.text()).err();
         return Err(cause.unwrap_or(missing).at(&word.location));
     };
     variable(builder, name, written, &word.location)
@@ -41,14 +46,14 @@ fn variable(
     if let Some(warning) = characters::suspect_value(written, &value) {
         builder.warn(warning.at(location));
     }
-    Ok(Var { name: name.to_owned(), value, text: text.to_owned(), location: location.clone() })
+    Ok(Var::new(name, value, text, location.clone()))
 }
 
 /// A Python literal if `written` is one, else the string itself; and the text that it came from.
 fn value(written: &str) -> Result<(Value, &str), Error> {
     if written.starts_with("!vault ") || written.starts_with("$ANSIBLE_VAULT;") {
-        return Err(Error::new("values encrypted with Ansible Vault are not supported")
-            .help("decrypt it with ansible-vault"));
+        return Err(Error::new("an INI file cannot hold a value encrypted with Ansible Vault")
+            .help("move it to group_vars or host_vars, or encrypt the whole file"));
     }
     let (value, text) = match literal::parse(written) {
         Ok(parsed) => parsed,

@@ -1,0 +1,81 @@
+//! From a path to text.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use crate::builder::Builder;
+use crate::{Error, Location, MAX_FILE_BYTES, Source, Vault};
+
+/// Reads a file or a pipe to its end.
+pub(crate) fn bytes(path: &Path) -> Result<Vec<u8>, Error> {
+    let bytes = head(path, MAX_FILE_BYTES + 1).map_err(|cause| unreadable(path, &cause))?;
+    check_size(&path.display().to_string(), bytes.len())?;
+    Ok(bytes)
+}
+
+pub(crate) fn head(path: &Path, length: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(length as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// The text of an inventory or a file of variables, decrypted if it is a vault.
+pub(crate) fn text(builder: &mut Builder, path: &Path) -> Result<Location, Error> {
+    let bytes = bytes(path)?;
+    let name = path.display().to_string();
+    builder.budget.text(&name, bytes.len())?;
+    decode(&builder.vault, &name, &bytes)
+}
+
+pub(crate) fn decode(vault: &Vault, name: &str, bytes: &[u8]) -> Result<Location, Error> {
+    let mut source = Source::new(name, to_text(bytes));
+    if Vault::is_encrypted(&source.text) {
+        let plain = vault.decrypt(name, &source.text)?;
+        source = Source::secret(name, to_text(&plain));
+    }
+    if source.text.contains('\0') {
+        let message = format!("{name} holds NUL bytes, so it is not text");
+        return Err(Error::new(message).help("if it is UTF-16, save it as UTF-8"));
+    }
+    Ok(Location::whole(source))
+}
+
+/// UTF-8, or what a byte order mark declares. An invalid byte becomes U+FFFD, which is harmless
+/// in a comment and which the readers refuse anywhere else.
+pub(crate) fn to_text(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// A shell leaves the `~` of `--flag=~/file` and `@~/file` alone, and Ansible expands it.
+pub(crate) fn expand_home(path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.to_owned(),
+    }
+}
+
+pub(crate) fn check_size(name: &str, bytes: usize) -> Result<(), Error> {
+    if bytes > MAX_FILE_BYTES {
+        return Err(Error::new(format!("{name} is larger than {} MiB", MAX_FILE_BYTES >> 20)));
+    }
+    Ok(())
+}
+
+pub(crate) fn unreadable(path: &Path, cause: &io::Error) -> Error {
+    Error::new(format!("cannot read {}: {cause}", path.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_leading_tilde_is_the_home_folder() {
+        assert_eq!(expand_home(Path::new("~/a")), std::env::home_dir().unwrap().join("a"));
+        for path in ["~a/b", "a/~", "/~/a"].map(Path::new) {
+            assert_eq!(expand_home(path), path);
+        }
+    }
+}
