@@ -29,6 +29,9 @@ pub(crate) fn read(builder: &mut Builder, path: &Path) -> Result<(), Error> {
     }
     let hostvars = root.get(META).and_then(|meta| meta.get("hostvars")).filter(|it| !it.is_null());
     for (host, id) in reader.hosts {
+        if builder.has_given_up() {
+            break;
+        }
         let vars = match hostvars {
             Some(hostvars) => hostvars.entries("hosts").map(|_| hostvars.get(&host).cloned())?,
             None => Some(ask_for_host(builder, path, &host)?),

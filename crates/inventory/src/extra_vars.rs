@@ -64,8 +64,8 @@ fn words(text: &str) -> Result<Vec<Range<usize>>, Error> {
             _ if quote == Some(c) => quote = None,
             _ if quote.is_some() => {}
             (_, '"' | '\'') => quote = Some(c),
-            ('{', '{' | '%') => jinja_depth += 1,
-            ('}' | '%', '}') => jinja_depth = jinja_depth.saturating_sub(1),
+            ('{', '{' | '%' | '#') => jinja_depth += 1,
+            ('}' | '%' | '#', '}') => jinja_depth = jinja_depth.saturating_sub(1),
             _ if c.is_ascii_whitespace() && jinja_depth == 0 => {
                 words.extend((start < index).then_some(start..index));
                 start = index + 1;

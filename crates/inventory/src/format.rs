@@ -15,10 +15,12 @@ impl Format {
             return Self::Script;
         }
         let first = file.lines().find(|line| !ini::is_comment(line.text()));
-        let mut words = first.iter().flat_map(|line| line.text().split_whitespace());
+        let line = first.as_ref().map_or("", Location::text);
+        let mut words = line.split_whitespace();
         match (words.next(), words.next()) {
             (Some("---" | "%YAML" | "-"), _) | (_, Some(":")) => Self::Yaml,
             (Some(word), _) if word.starts_with('{') => Self::Yaml,
+            (Some(word), _) if word.starts_with(['"', '\'']) && line.ends_with(':') => Self::Yaml,
             // An IPv6 address may end in two colons.
             (Some(word), _) if word.ends_with(':') && !word.ends_with("::") => Self::Yaml,
             _ => Self::Ini,

@@ -64,7 +64,7 @@ impl Scope {
     }
 
     /// Lays `later` over this scope. Two dictionaries of one name merge, one level deep, as
-    /// Ansible 2.9 does for a host that is on several lines and nowhere else.
+    /// Ansible 2.9.13 does for a host that is on several lines.
     pub fn merge(&mut self, later: &Scope) {
         for (name, new) in &later.0 {
             match (self.0.get_mut(name), &new.value) {

@@ -1,5 +1,5 @@
 //! No input makes a parser panic or recurse without bound. The inputs are sound ones, damaged at
-//! random from a fixed seed. `INVENTORY_ROUNDS=100` makes each test a hundred times as long.
+//! random from a fixed seed. `INVENTORY_ROUNDS=100` tries a hundred times as many.
 #![cfg(test)]
 
 mod support;
@@ -47,10 +47,14 @@ impl Random {
     }
 }
 
+fn scaled(rounds: usize) -> usize {
+    rounds * env::var("INVENTORY_ROUNDS").map_or(1, |it| it.parse().unwrap())
+}
+
 /// Gives `is_accepted` damaged samples. Some must pass and some fail, or the damage misses the
 /// parser.
 fn assault(rounds: usize, samples: &[impl AsRef<str>], is_accepted: impl Fn(&str) -> bool) {
-    let rounds = rounds * env::var("INVENTORY_ROUNDS").map_or(1, |it| it.parse().unwrap());
+    let rounds = scaled(rounds);
     let mut random = Random(0x9e37_79b9_7f4a_7c15);
     let mut accepted = 0;
     for sample in samples.iter().cycle().take(rounds) {
@@ -170,7 +174,7 @@ fn vaults() {
     let inner = String::from_utf8(hex::decode(body.replace('\n', "")).unwrap()).unwrap();
     let wrapped = |inner: &str| format!("{header}\n{}", hex::encode(inner));
     let mut random = Random(1);
-    for damaged in (0..200).map(|_| random.damage(&inner)).filter(|it| *it != inner) {
+    for damaged in (0..scaled(200)).map(|_| random.damage(&inner)).filter(|it| *it != inner) {
         assert!(!opens(&wrapped(&damaged)), "{damaged:?}");
     }
 }
@@ -180,7 +184,7 @@ fn bytes_in_any_file_of_a_case() {
     let mut random = Random(2);
     for (case, hosts) in cases::all() {
         let (site, files) = cases::copy(&case);
-        for (name, clean) in files.iter().cycle().take(20) {
+        for (name, clean) in files.iter().cycle().take(scaled(20)) {
             let mut bytes = random.damage(clean).into_bytes();
             bytes.insert(random.below(bytes.len() + 1), random.below(256) as u8);
             site.write(name, bytes);

@@ -91,11 +91,12 @@ fn later_files_add_to_earlier_ones_and_extra_vars_win() {
         fs::write(&path, text).unwrap();
         path
     });
-    let extra = ["a=True d='x y' e={{ a | b }}", r#"{"f": 3.10, "b": [true]}"#].map(String::from);
+    let extra =
+        ["a=True d='x y' e={{ a | b }}{# c #}", r#"{"f": 3.10, "b": [true]}"#].map(String::from);
     let inventory = Inventory::load(&paths, &extra, &Vault::default()).unwrap();
     assert_eq!(
         inventory.to_json()["hostvars"]["h"],
-        json!({"a": "True", "b": [true], "c": 2, "d": "x y", "e": "{{ a | b }}", "f": 3.1})
+        json!({"a": "True", "b": [true], "c": 2, "d": "x y", "e": "{{ a | b }}{# c #}", "f": 3.1})
     );
     assert_eq!(var(&inventory, "f").text, "3.10");
     assert_eq!(var(&inventory, "b").location.text(), r#""b": [true]"#);
