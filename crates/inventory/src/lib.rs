@@ -19,6 +19,7 @@ mod source;
 pub use serde_json::Value;
 
 pub use crate::error::Error;
+pub use crate::ini::literal::python_literal;
 pub use crate::inventory::{Host, Inventory};
 pub use crate::scope::Var;
 pub use crate::source::{Location, Source};

@@ -31,6 +31,11 @@ pub(super) fn parse(text: &str) -> Result<(Value, &str)> {
     Ok((value, text[..text.len() - parser.rest.len()].trim_end_matches(BLANKS)))
 }
 
+/// The value of `text`, if the whole of it is a Python literal.
+pub fn python_literal(text: &str) -> Option<Value> {
+    parse(text).ok().map(|(value, _)| value)
+}
+
 const BLANKS: [char; 2] = [' ', '\t'];
 
 struct Parser<'a> {

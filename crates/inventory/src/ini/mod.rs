@@ -4,7 +4,7 @@ mod address;
 mod assignment;
 mod characters;
 mod host_line;
-mod literal;
+pub(crate) mod literal;
 mod number;
 mod range;
 mod words;
