@@ -1,0 +1,136 @@
+//! Why a variable cannot be rendered.
+
+use std::error::Error as _;
+use std::fmt;
+
+use inventory::Location;
+use minijinja::ErrorKind;
+
+use crate::{MAX_STEPS, MAX_VALUE_BYTES};
+
+/// A fault in a template. Its words never quote a value, which may be a password.
+#[derive(Clone, Debug)]
+pub struct Error {
+    /// Completes "NAME cannot be rendered: ".
+    pub message: String,
+    pub help: Option<String>,
+    /// The innermost variable at fault.
+    pub location: Location,
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.location, self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+pub(crate) type Result<T, E = Fault> = std::result::Result<T, E>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// `default` and `is defined` can get past it.
+    Undefined,
+    /// A value that an operation cannot take, until the operation is named.
+    Unsuitable,
+    Fatal,
+}
+
+/// An [`Error`] on its way out.
+#[derive(Clone, Debug)]
+pub(crate) struct Fault {
+    pub kind: Kind,
+    message: String,
+    help: Option<&'static str>,
+    location: Option<Location>,
+}
+
+impl Fault {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { kind: Kind::Fatal, message: message.into(), help: None, location: None }
+    }
+
+    pub fn undefined(message: impl Into<String>) -> Self {
+        Self { kind: Kind::Undefined, ..Self::new(message) }
+    }
+
+    pub fn unsuitable() -> Self {
+        Self { kind: Kind::Unsuitable, ..Self::new("an operator cannot take what it is given") }
+    }
+
+    pub fn unsupported(what: impl fmt::Display) -> Self {
+        Self::new(format!("{what} is unknown or not supported"))
+            .help("write the value out, or pass it with -e")
+    }
+
+    pub fn too_much_work() -> Self {
+        Self::new(format!("it takes more than {MAX_STEPS} steps"))
+    }
+
+    pub fn too_large() -> Self {
+        Self::new(format!("it makes a value larger than {} MiB", MAX_VALUE_BYTES >> 20))
+    }
+
+    pub fn help(self, help: &'static str) -> Self {
+        Self { help: Some(help), ..self }
+    }
+
+    pub fn into_fatal(self) -> Self {
+        Self { kind: Kind::Fatal, ..self }
+    }
+
+    /// Names the operation that refused a value.
+    pub fn within(self, operation: impl fmt::Display) -> Self {
+        match self.kind {
+            Kind::Unsuitable => Self::new(format!("{operation} cannot take what it is given")),
+            Kind::Undefined | Kind::Fatal => self,
+        }
+    }
+
+    /// The first location stands, since it is the innermost.
+    pub fn at(mut self, location: &Location) -> Self {
+        self.location.get_or_insert_with(|| location.clone());
+        self
+    }
+
+    pub fn into_error(self, outermost: &Location) -> Error {
+        let location = self.location.unwrap_or_else(|| outermost.clone());
+        Error { message: self.message, help: self.help.map(str::to_owned), location }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Fault {}
+
+impl From<Fault> for minijinja::Error {
+    fn from(fault: Fault) -> Self {
+        Self::from(ErrorKind::InvalidOperation).with_source(fault)
+    }
+}
+
+/// Drops minijinja's own words wherever they may quote a value.
+impl From<minijinja::Error> for Fault {
+    fn from(error: minijinja::Error) -> Self {
+        let mut causes = std::iter::successors(error.source(), |&cause| cause.source());
+        if let Some(fault) = causes.find_map(|cause| cause.downcast_ref::<Self>()) {
+            return fault.clone();
+        }
+        match error.kind() {
+            ErrorKind::OutOfFuel => Self::too_much_work(),
+            ErrorKind::SyntaxError | ErrorKind::BadEscape => {
+                // These name kinds of token only.
+                let detail = error.detail().filter(|detail| detail.starts_with("unexpected "));
+                let detail = detail.unwrap_or("a tag or constant is invalid or not supported");
+                Self::new(format!("its Jinja is malformed: {detail}"))
+                    .help("if it is not meant as Jinja, put it between {% raw %} and {% endraw %}")
+            }
+            _ => Self::unsuitable(),
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! One variable being worked out for one host: the names it reads and the work it does.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::{fmt, iter, mem};
+
+use inventory::{Host, Location, Var};
+use minijinja::value::Object;
+use minijinja::{State, Value};
+
+use crate::error::{Fault, Kind, Result};
+use crate::magic::{self, Magic};
+use crate::memo::{Answer, Outcome, Reads, VarId, Whose, lock};
+use crate::renderer::Shared;
+use crate::template::{self, Template};
+use crate::value::{self, Float, Holes, Missing};
+use crate::{MAX_STEPS, MAX_VARIABLE_DEPTH, has_template};
+
+/// The name under which filters find their frame. No template can spell it.
+const SELF: &str = "$frame";
+
+/// Enough stack for one variable in a debug build.
+const STACK_BYTES: usize = 1 << 20;
+
+pub(crate) struct Frame {
+    pub shared: Arc<Shared>,
+    host: Arc<str>,
+    name: String,
+    location: Location,
+    id: VarId,
+    parent: Option<Arc<Frame>>,
+    /// Shared by all frames of one render.
+    steps: Arc<AtomicUsize>,
+    reads: Mutex<Reads>,
+    template: Mutex<Option<Arc<Template>>>,
+    /// A fault met where minijinja gives no way to return one.
+    deferred: OnceLock<Fault>,
+}
+
+impl Frame {
+    pub fn render(shared: &Arc<Shared>, host: &Host, var: &Var) -> Result<Value> {
+        Self::outcome(shared, None, host, var)?.result.clone()
+    }
+
+    pub fn of(state: &State) -> Result<Arc<Self>> {
+        state.lookup(SELF).and_then(|frame| frame.downcast_object()).ok_or_else(Fault::unsuitable)
+    }
+
+    fn outcome(
+        shared: &Arc<Shared>,
+        parent: Option<&Arc<Self>>,
+        host: &Host,
+        var: &Var,
+    ) -> Result<Arc<Outcome>> {
+        let id = VarId::of(var);
+        // The address of a caller's own `Var` may come to mean another.
+        let is_lasting = shared.inventory.var(host, &var.name).map(VarId::of) == Some(id);
+        if is_lasting && let Some(known) = shared.memo.get(shared, host, id) {
+            return Ok(known);
+        }
+        let frame = Arc::new(Self {
+            shared: Arc::clone(shared),
+            host: host.name.as_str().into(),
+            name: var.name.clone(),
+            location: var.location.clone(),
+            id,
+            parent: parent.cloned(),
+            steps: parent.map(|parent| Arc::clone(&parent.steps)).unwrap_or_default(),
+            reads: Mutex::default(),
+            template: Mutex::default(),
+            deferred: OnceLock::new(),
+        });
+        frame.check_depth()?;
+        let result = stacker::maybe_grow(STACK_BYTES, 4 * STACK_BYTES, || frame.evaluate(var));
+        let result = frame.deferred.get().cloned().map_or(result, Err);
+        match result.map_err(|fault| fault.within("an operator").at(&var.location)) {
+            Err(fault) if fault.kind != Kind::Undefined => Err(fault),
+            result => {
+                let reads = mem::take(&mut *lock(&frame.reads));
+                let outcome = Arc::new(Outcome { result, reads });
+                if is_lasting {
+                    shared.memo.set(id, &outcome);
+                }
+                Ok(outcome)
+            }
+        }
+    }
+
+    fn check_depth(&self) -> Result<()> {
+        let callers = || iter::successors(self.parent.as_deref(), |frame| frame.parent.as_deref());
+        if let Some(start) = callers().position(|it| it.id == self.id && it.host == self.host) {
+            let mut names = Vec::from_iter(callers().take(start + 1).map(|it| it.name.as_str()));
+            names.reverse();
+            let message = format!("it runs into the loop {} -> {}", names.join(" -> "), self.name);
+            return Err(Fault::new(message)
+                .help("a variable cannot use itself, even to extend a value that it overrides"));
+        }
+        if callers().count() >= MAX_VARIABLE_DEPTH {
+            return Err(Fault::new(format!(
+                "its variables use one another more than {MAX_VARIABLE_DEPTH} deep"
+            )));
+        }
+        Ok(())
+    }
+
+    fn evaluate(self: &Arc<Self>, var: &Var) -> Result<Value> {
+        if !has_template(var) {
+            return Ok(Float::written(var).unwrap_or_else(|| value::from_json(&var.value)));
+        }
+        let rendered = self.expand(&var.value)?;
+        self.measure(&rendered, Holes::Refused)?;
+        Ok(rendered)
+    }
+
+    /// Renders the strings at any depth. Keys stay as they are.
+    fn expand(self: &Arc<Self>, json: &inventory::Value) -> Result<Value> {
+        match json {
+            inventory::Value::String(text) if template::is_template(text) => {
+                let template = self.shared.templates.get(text, || Template::compile(text))?;
+                *lock(&self.template) = Some(Arc::clone(&template));
+                template.render(self)
+            }
+            inventory::Value::Array(items) => items.iter().map(|item| self.expand(item)).collect(),
+            inventory::Value::Object(entries) => {
+                let entries = entries.iter().map(|(key, entry)| Ok((key, self.expand(entry)?)));
+                entries.collect::<Result<Vec<_>>>().map(Value::from_pairs)
+            }
+            other => Ok(value::from_json(other)),
+        }
+    }
+
+    pub fn host(&self, whose: &Whose) -> Result<&Host> {
+        let name = match whose {
+            Whose::Own => &self.host,
+            Whose::Named(name) => name,
+        };
+        self.shared.inventory.host(name).ok_or_else(|| Fault::new("its host is unknown"))
+    }
+
+    /// The value of a name, which is [`Missing`] if it is undefined.
+    pub fn variable(self: &Arc<Self>, whose: &Whose, name: &str) -> Result<Value> {
+        self.spend(1)?;
+        if let Some(value) = name.parse().ok().and_then(|it: Magic| it.of_run(self, whose)) {
+            return Ok(value);
+        }
+        let host = self.host(whose)?;
+        let answer = Answer::to(&self.shared, host, name);
+        self.note(whose, &name.into(), &answer);
+        if let Answer::Magic(json) | Answer::Fact(Some(json)) = &answer {
+            return Ok(value::from_json(json));
+        }
+        let Some(var) = self.shared.inventory.var(host, name) else {
+            return Ok(Missing::value(self.undefined(whose, name)));
+        };
+        let outcome = Self::outcome(&self.shared, Some(self), host, var)?;
+        self.spend(outcome.reads.len())?;
+        for ((inner, name), answer) in &outcome.reads {
+            self.note(if *inner == Whose::Own { whose } else { inner }, name, answer);
+        }
+        Ok(outcome.result.clone().unwrap_or_else(Missing::value))
+    }
+
+    fn note(&self, whose: &Whose, name: &Arc<str>, answer: &Answer) {
+        // Of a named host, nothing but its facts can ever differ.
+        if *whose == Whose::Own || matches!(answer, Answer::Fact(_)) {
+            let key = (whose.clone(), Arc::clone(name));
+            lock(&self.reads).entry(key).or_insert_with(|| answer.clone());
+        }
+    }
+
+    fn undefined(&self, whose: &Whose, name: &str) -> Fault {
+        let shown = self.show(name);
+        let fault = Fault::undefined(match whose {
+            Whose::Own => format!("{shown} is undefined"),
+            Whose::Named(host) => format!("{shown} is undefined for {host}"),
+        });
+        fault.help(magic::help_for_undefined(name)).at(&self.location)
+    }
+
+    pub fn missing(&self, message: String) -> Value {
+        Missing::value(Fault::undefined(message).at(&self.location))
+    }
+
+    /// Whether the template spells `name` out. A computed name is a value, so no error quotes it.
+    pub fn spells(&self, name: &str) -> bool {
+        !name.is_empty() && lock(&self.template).as_ref().is_some_and(|it| it.text().contains(name))
+    }
+
+    pub fn show<'a>(&self, name: &'a str) -> &'a str {
+        if self.spells(name) { name } else { "(a computed name)" }
+    }
+
+    pub fn spend(&self, steps: usize) -> Result<()> {
+        let steps = steps.min(MAX_STEPS + 1);
+        if self.steps.fetch_add(steps, Ordering::Relaxed) + steps > MAX_STEPS {
+            return Err(Fault::too_much_work());
+        }
+        self.deferred.get().cloned().map_or(Ok(()), Err)
+    }
+
+    /// Holds `value` to the limits, and counts its size as work. Returns the size.
+    pub fn measure(&self, value: &Value, holes: Holes) -> Result<usize> {
+        let size = value::size(value, holes)?;
+        self.spend(1 + size.items + size.text / 64).map(|()| size.bytes())
+    }
+
+    /// Keeps a fault until the frame's next step, or its end.
+    pub fn defer(&self, result: Result<Value>) -> Option<Value> {
+        result.map_err(|fault| self.deferred.set(fault)).ok()
+    }
+}
+
+/// A frame is its template's context.
+impl Object for Frame {
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        self.get_value_by_str(key.as_str()?)
+    }
+
+    fn get_value_by_str(self: &Arc<Self>, name: &str) -> Option<Value> {
+        if name == SELF {
+            return Some(Value::from_dyn_object(Arc::clone(self)));
+        }
+        // minijinja raises an error that it finds in place of a variable.
+        let raise = |fault| Value::from(minijinja::Error::from(fault));
+        Some(self.variable(&Whose::Own, name).unwrap_or_else(raise))
+    }
+}
+
+impl fmt::Debug for Frame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Frame").field("name", &self.name).finish_non_exhaustive()
+    }
+}
