@@ -7,7 +7,7 @@ use minijinja::{ErrorKind, State, Value, functions};
 use minijinja_contrib::pycompat;
 use regex::Regex;
 
-use crate::error::{Fault, Kind, Result};
+use crate::error::{Fault, Result};
 use crate::frame::Frame;
 use crate::lookup::{self, Want};
 use crate::magic::Members;
@@ -35,9 +35,9 @@ impl Input {
             "d" | "default" | "extract" | "mandatory" | "ternary" => Self::Any,
             "count" | "first" | "last" | "length" | "list" | "map" | "reject" | "rejectattr"
             | "select" | "selectattr" => Self::Collection,
-            "b64decode" | "b64encode" | "capitalize" | "checksum" | "hash" | "lower" | "md5"
-            | "quote" | "regex_escape" | "regex_findall" | "regex_replace" | "regex_search"
-            | "replace" | "sha1" | "split" | "string" | "title" | "trim" | "upper" => Self::Text,
+            "b64decode" | "b64encode" | "capitalize" | "lower" | "quote" | "regex_escape"
+            | "regex_findall" | "regex_replace" | "regex_search" | "replace" | "split"
+            | "string" | "title" | "trim" | "upper" => Self::Text,
             "format" | "join" => Self::Printed,
             _ => Self::of_test(name),
         }
@@ -88,7 +88,9 @@ pub(crate) fn filter(
         result = state.apply_filter(name, &Input::Data.prepare(frame, arguments)?);
     }
     match finish(result, ErrorKind::UnknownFilter, operation)? {
-        value if value.is_undefined() => Ok(frame.missing(format!("{} finds nothing", operation()))),
+        value if value.is_undefined() => {
+            Ok(frame.missing(format!("{} finds nothing", operation())))
+        }
         // These pass a value on, which has been measured where it was made.
         value if matches!(input, Input::Any) => Ok(value),
         value => bounded(frame, value),
@@ -114,13 +116,24 @@ pub(crate) fn function(
 ) -> Result<Value> {
     let arguments = &Input::Printed.prepare(frame, arguments)?;
     let result = match name {
-        "dict" => Value::from_function(functions::dict).call(state, arguments),
+        "dict" => dict(state, arguments),
         "lookup" => lookup::run(frame, Want::Joined, arguments).map_err(Into::into),
         "q" | "query" => lookup::run(frame, Want::List, arguments).map_err(Into::into),
         "range" => Value::from_function(functions::range).call(state, arguments),
         _ => Err(ErrorKind::UnknownFunction.into()),
     };
     bounded(frame, finish(result, ErrorKind::UnknownFunction, || format!("the function {name}"))?)
+}
+
+/// minijinja's does not take a list of pairs.
+fn dict(state: &mut State, arguments: &[Value]) -> Result<Value, minijinja::Error> {
+    let mut arguments = arguments.to_vec();
+    if let Some(first) = arguments.first_mut().filter(|first| value::is_list(first)) {
+        let pair = |pair| <[Value; 2]>::try_from(value::items(&pair)?).or(Err(Fault::unsuitable()));
+        let pairs = value::items(first)?.into_iter().map(pair).collect::<Result<Vec<_>>>()?;
+        *first = Value::from_pairs(pairs.into_iter().map(<(Value, Value)>::from));
+    }
+    Value::from_function(functions::dict).call(state, &arguments)
 }
 
 pub(crate) fn method(
@@ -182,7 +195,6 @@ fn finish(
         if error.kind() == unknown {
             return Fault::unsupported(operation());
         }
-        let fault = Fault::from(error);
-        if fault.kind == Kind::Unsuitable { fault.within(operation()) } else { fault }
+        Fault::from(error).within(operation())
     })
 }

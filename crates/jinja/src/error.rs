@@ -28,19 +28,11 @@ impl std::error::Error for Error {}
 
 pub(crate) type Result<T, E = Fault> = std::result::Result<T, E>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
-    /// `default` and `is defined` can get past it.
-    Undefined,
-    /// A value that an operation cannot take, until the operation is named.
-    Unsuitable,
-    Fatal,
-}
-
 /// An [`Error`] on its way out.
 #[derive(Clone, Debug)]
 pub(crate) struct Fault {
-    pub kind: Kind,
+    /// An operation cannot take a value, and the message does not yet say which operation.
+    is_vague: bool,
     message: String,
     help: Option<&'static str>,
     location: Option<Location>,
@@ -48,15 +40,11 @@ pub(crate) struct Fault {
 
 impl Fault {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { kind: Kind::Fatal, message: message.into(), help: None, location: None }
-    }
-
-    pub fn undefined(message: impl Into<String>) -> Self {
-        Self { kind: Kind::Undefined, ..Self::new(message) }
+        Self { is_vague: false, message: message.into(), help: None, location: None }
     }
 
     pub fn unsuitable() -> Self {
-        Self { kind: Kind::Unsuitable, ..Self::new("an operator cannot take what it is given") }
+        Self { is_vague: true, ..Self::new("an operator cannot take what it is given") }
     }
 
     pub fn unsupported(what: impl fmt::Display) -> Self {
@@ -76,16 +64,12 @@ impl Fault {
         Self { help: Some(help), ..self }
     }
 
-    pub fn into_fatal(self) -> Self {
-        Self { kind: Kind::Fatal, ..self }
-    }
-
     /// Names the operation that refused a value.
     pub fn within(self, operation: impl fmt::Display) -> Self {
-        match self.kind {
-            Kind::Unsuitable => Self::new(format!("{operation} cannot take what it is given")),
-            Kind::Undefined | Kind::Fatal => self,
+        if !self.is_vague {
+            return self;
         }
+        Self::new(format!("{operation} cannot take what it is given"))
     }
 
     /// The first location stands, since it is the innermost.

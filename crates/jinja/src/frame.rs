@@ -8,7 +8,7 @@ use inventory::{Host, Location, Var};
 use minijinja::value::Object;
 use minijinja::{State, Value};
 
-use crate::error::{Fault, Kind, Result};
+use crate::error::{Fault, Result};
 use crate::magic::{self, Magic};
 use crate::memo::{Answer, Outcome, Reads, VarId, Whose, lock};
 use crate::renderer::Shared;
@@ -73,17 +73,13 @@ impl Frame {
         frame.check_depth()?;
         let result = stacker::maybe_grow(STACK_BYTES, 4 * STACK_BYTES, || frame.evaluate(var));
         let result = frame.deferred.get().cloned().map_or(result, Err);
-        match result.map_err(|fault| fault.within("an operator").at(&var.location)) {
-            Err(fault) if fault.kind != Kind::Undefined => Err(fault),
-            result => {
-                let reads = mem::take(&mut *lock(&frame.reads));
-                let outcome = Arc::new(Outcome { result, reads });
-                if is_lasting {
-                    shared.memo.set(id, &outcome);
-                }
-                Ok(outcome)
-            }
+        let result = result.map_err(|fault| fault.within("an operator").at(&var.location));
+        let outcome = Arc::new(Outcome { result, reads: mem::take(&mut *lock(&frame.reads)) });
+        // Further in, a limit may be the callers' doing.
+        if is_lasting && (parent.is_none() || outcome.result.is_ok()) {
+            shared.memo.set(id, &outcome);
         }
+        Ok(outcome)
     }
 
     fn check_depth(&self) -> Result<()> {
@@ -137,7 +133,8 @@ impl Frame {
         self.shared.inventory.host(name).ok_or_else(|| Fault::new("its host is unknown"))
     }
 
-    /// The value of a name, which is [`Missing`] if it is undefined.
+    /// The value of a name, which is [`Missing`] if it is not set. A variable that is set and
+    /// uses an undefined one is a fault, which `default` does not get past.
     pub fn variable(self: &Arc<Self>, whose: &Whose, name: &str) -> Result<Value> {
         self.spend(1)?;
         if let Some(value) = name.parse().ok().and_then(|it: Magic| it.of_run(self, whose)) {
@@ -153,11 +150,11 @@ impl Frame {
             return Ok(Missing::value(self.undefined(whose, name)));
         };
         let outcome = Self::outcome(&self.shared, Some(self), host, var)?;
-        self.spend(outcome.reads.len())?;
         for ((inner, name), answer) in &outcome.reads {
             self.note(if *inner == Whose::Own { whose } else { inner }, name, answer);
         }
-        Ok(outcome.result.clone().unwrap_or_else(Missing::value))
+        self.spend(outcome.reads.len())?;
+        outcome.result.clone()
     }
 
     fn note(&self, whose: &Whose, name: &Arc<str>, answer: &Answer) {
@@ -170,7 +167,7 @@ impl Frame {
 
     fn undefined(&self, whose: &Whose, name: &str) -> Fault {
         let shown = self.show(name);
-        let fault = Fault::undefined(match whose {
+        let fault = Fault::new(match whose {
             Whose::Own => format!("{shown} is undefined"),
             Whose::Named(host) => format!("{shown} is undefined for {host}"),
         });
@@ -178,7 +175,7 @@ impl Frame {
     }
 
     pub fn missing(&self, message: String) -> Value {
-        Missing::value(Fault::undefined(message).at(&self.location))
+        Missing::value(Fault::new(message).at(&self.location))
     }
 
     /// Whether the template spells `name` out. A computed name is a value, so no error quotes it.

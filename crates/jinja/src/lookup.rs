@@ -94,12 +94,14 @@ fn file(frame: &Arc<Frame>, term: &str, options: &Kwargs) -> Result<Value> {
     let path = PathBuf::from(expand_user(term));
     let folder = frame.variable(&Whose::Own, Magic::InventoryDir.as_ref())?;
     let beside = folder.as_str().map(|folder| Path::new(folder).join(&path));
-    let text = read(beside.as_ref().filter(|it| it.exists()).unwrap_or(&path)).map_err(|cause| {
-        let last = term.rsplit('/').next().unwrap_or(term);
-        let shown = if frame.spells(term) { term } else { frame.show(last) };
-        Fault::new(format!("the file {shown} cannot be read: {cause}"))
-            .help("a relative path starts at the inventory's folder, or else the working folder")
-    })?;
+    let text =
+        read(beside.as_ref().filter(|it| it.exists()).unwrap_or(&path)).map_err(|cause| {
+            let last = term.rsplit('/').next().unwrap_or(term);
+            let shown = if frame.spells(term) { term } else { frame.show(last) };
+            Fault::new(format!("the file {shown} cannot be read: {cause}")).help(
+                "a relative path starts at the inventory's folder, or else the working folder",
+            )
+        })?;
     let text = if flag(options, "lstrip", false)? { text.trim_start() } else { &text };
     Ok(if flag(options, "rstrip", true)? { text.trim_end() } else { text }.into())
 }

@@ -129,7 +129,7 @@ impl Vars {
     }
 
     fn names(&self) -> Result<Value> {
-        // Which names there are depends on the host, so the result must be noted to.
+        // Which names there are depends on the host, so the host counts as read.
         self.get(Magic::InventoryHostname.as_ref())?;
         let vars = self.0.shared.inventory.vars(self.0.host(&self.1)?);
         let names = vars.map(|var| var.name.as_str()).collect();

@@ -53,7 +53,7 @@ impl Operator {
             (Self::Print | Self::Text, [value]) => bounded(frame, python::text(value)?.into()),
             (Self::Spend, [steps]) => frame.spend(steps.as_usize().unwrap_or(1)).map(Value::from),
             // Unpacking leaves the first item on top of the stack.
-            (Self::Sliced, _) => operands.iter().rev().map(plain).collect(),
+            (Self::Sliced, _) => operands.iter().rev().map(slice_operand).collect(),
             (Self::In, [item, container]) => contains(state, frame, container, item),
             (Self::Item, [container, key]) => item(frame, container, key),
             (Self::Percent, [left, right]) => percent(state, frame, left, right),
@@ -78,6 +78,14 @@ pub(crate) fn bounded(frame: &Frame, mut value: Value) -> Result<Value> {
         value = items.collect::<Result<_, _>>()?;
     }
     frame.measure(&value, Holes::Allowed).map(|_| value)
+}
+
+/// minijinja overflows on the most negative step.
+fn slice_operand(value: &Value) -> Result<Value> {
+    match value.as_i64() {
+        Some(i64::MIN) => Ok((-i64::MAX).into()),
+        _ => plain(value),
+    }
 }
 
 /// `container[key]` and `container.key`. What is undefined stays so, however deep the chain.

@@ -178,9 +178,8 @@ fn rewrite<'a>(old: &Instructions<'a>) -> Result<Instructions<'a>> {
 fn expand(instruction: Instruction<'_>, at: u32) -> Result<Vec<Instruction<'_>>> {
     use Instruction::*;
     let apply = |operator: Operator, count: u16| ApplyFilter(operator.into(), Some(count), !0);
-    let call = |operator, name: &str, count: u16| {
-        vec![LoadConst(name.into()), apply(operator, count + 1)]
-    };
+    let call =
+        |operator, name: &str, count: u16| vec![LoadConst(name.into()), apply(operator, count + 1)];
     let both = |operator| vec![Swap, apply(operator, 1), Swap, apply(operator, 1)];
     let bounded = apply(Operator::Bounded, 1);
     Ok(match instruction {

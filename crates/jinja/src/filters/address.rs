@@ -59,12 +59,15 @@ fn answer(net: IpNet, query: &str) -> Option<Value> {
 
 /// A negative index counts from the end.
 fn nth(net: IpNet, index: i64) -> Option<IpAddr> {
-    let (base, offset) = if index < 0 { (net.broadcast(), index + 1) } else { (net.network(), index) };
+    let (base, offset) =
+        if index < 0 { (net.broadcast(), index + 1) } else { (net.network(), index) };
     let address: IpAddr = match base {
         IpAddr::V4(base) => {
             Ipv4Addr::from(base.to_bits().checked_add_signed(offset.try_into().ok()?)?).into()
         }
-        IpAddr::V6(base) => Ipv6Addr::from(base.to_bits().checked_add_signed(offset.into())?).into(),
+        IpAddr::V6(base) => {
+            Ipv6Addr::from(base.to_bits().checked_add_signed(offset.into())?).into()
+        }
     };
     net.contains(&address).then_some(address)
 }

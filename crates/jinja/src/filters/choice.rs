@@ -31,7 +31,7 @@ fn default(call: &mut Call) -> Result<Value> {
 fn mandatory(call: &mut Call) -> Result<Value> {
     // The author's message is a value like any other, and is not shown.
     call.optional(0, "msg");
-    defined(call.subject).cloned().map_err(crate::error::Fault::into_fatal)
+    defined(call.subject).cloned()
 }
 
 fn ternary(call: &mut Call) -> Result<Value> {

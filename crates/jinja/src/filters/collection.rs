@@ -24,7 +24,6 @@ pub(super) const FILTERS: &[(&str, Filter)] = &[
     ("rejectattr", |call| select_by_attribute(call, false)),
     ("select", |call| select(call, None, call.positional, true)),
     ("selectattr", |call| select_by_attribute(call, true)),
-    ("symmetric_difference", |call| sets(call, |a, b| a.symmetric_difference(b).cloned().collect())),
     ("union", |call| sets(call, |a, b| a.union(b).cloned().collect())),
 ];
 
@@ -60,7 +59,8 @@ fn merge(old: &Value, new: &Value, is_recursive: bool) -> Result<Value> {
 }
 
 fn field_names(call: &Call) -> Result<[Value; 2]> {
-    Ok([call.text_or(0, "key_name", "key")?, call.text_or(1, "value_name", "value")?].map(Value::from))
+    Ok([call.text_or(0, "key_name", "key")?, call.text_or(1, "value_name", "value")?]
+        .map(Value::from))
 }
 
 fn dict2items(call: &mut Call) -> Result<Value> {

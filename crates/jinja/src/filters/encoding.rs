@@ -7,7 +7,6 @@ use inventory::Value as Json;
 use minijinja::Value;
 use serde::Serialize;
 use serde_json::ser::{Formatter, PrettyFormatter, Serializer};
-use sha2::Digest;
 
 use super::{Call, Filter};
 use crate::error::{Fault, Result};
@@ -16,13 +15,9 @@ use crate::value;
 pub(super) const FILTERS: &[(&str, Filter)] = &[
     ("b64decode", b64decode),
     ("b64encode", |call| Ok(BASE64_STANDARD.encode(call.text()?).into())),
-    ("checksum", |call| hash(call, "sha1")),
     ("from_json", |call| read(serde_json::from_str(call.text()?))),
     ("from_yaml", from_yaml),
-    ("hash", |call| hash(call, &call.text_or(0, "hashtype", "sha1")?)),
-    ("md5", |call| hash(call, "md5")),
     ("quote", |call| Ok(quote(call.text()?).into())),
-    ("sha1", |call| hash(call, "sha1")),
     ("to_json", |call| to_json(call, None)),
     ("to_nice_json", |call| to_json(call, Some(4))),
     ("to_nice_yaml", to_yaml),
@@ -41,17 +36,6 @@ fn b64decode(call: &mut Call) -> Result<Value> {
     let text: String = call.text()?.split_whitespace().collect();
     let bytes = BASE64_STANDARD.decode(text).or(Err(Fault::unsuitable()))?;
     String::from_utf8(bytes).map(Value::from).or(Err(Fault::unsuitable()))
-}
-
-fn hash(call: &Call, algorithm: &str) -> Result<Value> {
-    let text = call.text()?;
-    Ok(Value::from(match algorithm {
-        "md5" => hex::encode(md5::Md5::digest(text)),
-        "sha1" => hex::encode(sha1::Sha1::digest(text)),
-        "sha256" => hex::encode(sha2::Sha256::digest(text)),
-        "sha512" => hex::encode(sha2::Sha512::digest(text)),
-        _ => return Err(Fault::unsupported(format!("the hash {}", call.frame.show(algorithm)))),
-    }))
 }
 
 /// Python's `shlex.quote`, to the byte.

@@ -4,6 +4,7 @@ mod address;
 mod choice;
 mod collection;
 mod encoding;
+mod number;
 mod path;
 mod regex;
 mod version;
@@ -15,6 +16,7 @@ pub(crate) use self::path::expand_user;
 use crate::error::{Fault, Result};
 use crate::frame::Frame;
 use crate::python;
+use crate::value::Missing;
 
 /// One use of a filter or test.
 struct Call<'a, 'b, 'c> {
@@ -55,10 +57,10 @@ impl Call<'_, '_, '_> {
 
 type Filter = fn(&mut Call) -> Result<Value>;
 
-/// Ansible 2.9 takes its tests as filters too.
+/// These are filters too, as they were before Ansible 2.9.
 const TESTS: &[(&str, Filter)] = &[
-    ("defined", |call| Ok((!crate::value::Missing::is(call.subject)).into())),
-    ("undefined", |call| Ok(crate::value::Missing::is(call.subject).into())),
+    ("defined", |call| Ok((!Missing::is(call.subject)).into())),
+    ("undefined", |call| Ok(Missing::is(call.subject).into())),
     ("match", |call| regex::is_found(call, r"\A")),
     ("regex", |call| regex::is_found(call, "")),
     ("search", |call| regex::is_found(call, "")),
@@ -73,6 +75,7 @@ pub(crate) fn register(environment: &mut Environment) {
         choice::FILTERS,
         collection::FILTERS,
         encoding::FILTERS,
+        number::FILTERS,
         path::FILTERS,
         regex::FILTERS,
     ];

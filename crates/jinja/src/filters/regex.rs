@@ -98,7 +98,9 @@ fn search(call: &mut Call) -> Result<Value> {
     };
     match call.positional {
         [] | [_] => Ok(group_text(&captures, 0)),
-        [_, groups @ ..] => groups.iter().map(group).collect::<Option<_>>().ok_or_else(Fault::unsuitable),
+        [_, groups @ ..] => {
+            groups.iter().map(group).collect::<Option<_>>().ok_or_else(Fault::unsuitable)
+        }
     }
 }
 

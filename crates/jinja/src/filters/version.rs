@@ -17,7 +17,9 @@ enum Part<'a> {
 
 fn parts(version: &str) -> impl Iterator<Item = Part<'_>> {
     let class = |byte: &u8| (byte.is_ascii_digit(), byte.is_ascii_lowercase());
-    let runs = version.split('.').flat_map(move |it| it.as_bytes().chunk_by(move |a, b| class(a) == class(b)));
+    let runs = version
+        .split('.')
+        .flat_map(move |it| it.as_bytes().chunk_by(move |a, b| class(a) == class(b)));
     runs.map(|run| {
         let number = str::from_utf8(run).ok().and_then(|digits| digits.parse().ok());
         number.map_or(Part::Word(run), Part::Number)
