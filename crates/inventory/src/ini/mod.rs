@@ -2,7 +2,7 @@
 
 mod assignment;
 mod host_line;
-mod literal;
+pub(crate) mod literal;
 mod number;
 mod words;
 
