@@ -37,12 +37,13 @@ use engine::Step;
 pub use health::gates;
 pub use initialize::{Stored, stored_paths};
 use jiff::Timestamp;
+pub use plane::{recorded_release, release_records};
 pub use prerequisites::{
     Availability, IMAGE_CHECK, PACKAGE_CHECK, PACKAGES, installs_kernel_modules, unpullable,
 };
 use resources::{Late, Result, system::Runtime};
 pub use servers::{Caller, Server, servers};
-pub use trust::Admin;
+pub use trust::{Admin, CERTIFICATE_CHECK};
 
 use crate::{plane::Plane, trust::Trust};
 
@@ -120,6 +121,11 @@ impl<'a> Install<'a> {
     pub fn steps(&self) -> Result<Vec<Step>> {
         let phases = PHASES.iter().map(|phase| (phase.steps)(self)).collect::<Result<Vec<_>>>()?;
         Ok(phases.into_iter().flatten().collect())
+    }
+
+    /// What is amiss with the certificates that the hosts have, short of ruling the run out.
+    pub fn certificate_findings(&self) -> &[Finding] {
+        &self.trust.findings
     }
 
     pub fn admin(&self) -> &Admin {

@@ -17,7 +17,7 @@ fn cluster(groups: &str, vars: &str) -> Cluster {
     let text =
         format!("{groups}\n[all:vars]\nopenshift_node_group_name=node-config-compute\n{vars}\n");
     let (config, findings) =
-        Config::read(&Inventory::parse("hosts", &text).unwrap(), &Login::default());
+        Config::read(Inventory::parse("hosts", &text).unwrap(), &Login::default());
     let mut cluster = Cluster::assumed(config.unwrap_or_else(|| panic!("{findings:?}"))).unwrap();
     cluster.hosts.iter_mut().for_each(|host| host.survey.managed = true);
     cluster

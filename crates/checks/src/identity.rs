@@ -1,7 +1,7 @@
 //! Names and addresses by which hosts could not tell or reach each other.
 
 use cluster::{
-    Cluster, Host, PodNetwork,
+    Cluster, Host, HostConfig, PodNetwork,
     variables::{DnsName, ETCD_IP, IP, NODE_NAME, POD_CIDR, POD_NETWORK, SERVICE_CIDR},
 };
 
@@ -16,6 +16,11 @@ pub(crate) fn node_name(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem
     let name = &host.node_name;
     let why = if DnsName::parse(name).is_none() {
         "which is not a valid node name".to_owned()
+    } else if host.roles.node && name.len() > HostConfig::LONGEST_NODE_NAME {
+        format!(
+            "which is longer than the {} characters that a node's name may have",
+            HostConfig::LONGEST_NODE_NAME
+        )
     } else if name.split('.').next() == Some("localhost") && cluster.config.hosts.len() > 1 {
         "by which other hosts cannot reach it".to_owned()
     } else if let Some(other) = earlier(cluster, host).find(|other| other.node_name == *name) {

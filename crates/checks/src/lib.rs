@@ -86,7 +86,12 @@ const CHECKS: &[Check] = &[
 ];
 
 /// The checks that need more than a host's answers, and are made elsewhere.
-const ELSEWHERE: [&str; 3] = [cluster::PLACEMENT_CHECK, phases::PACKAGE_CHECK, phases::IMAGE_CHECK];
+const ELSEWHERE: [&str; 4] = [
+    phases::CERTIFICATE_CHECK,
+    cluster::PLACEMENT_CHECK,
+    phases::PACKAGE_CHECK,
+    phases::IMAGE_CHECK,
+];
 
 /// The paths whose free space the checks need among a host's facts.
 pub fn disk_paths(host: &HostConfig) -> Vec<String> {

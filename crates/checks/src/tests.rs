@@ -27,7 +27,7 @@ fn findings_on(network: &str, vars: &str, spoil: fn(&mut Survey)) -> Vec<String>
          install_pod_network={network}\nopenshift_node_group_name=node-config-compute\n"
     );
     let config =
-        Config::read(&Inventory::parse("hosts", &text).unwrap(), &Login::default()).0.unwrap();
+        Config::read(Inventory::parse("hosts", &text).unwrap(), &Login::default()).0.unwrap();
     let mut node = healthy("n", "192.0.2.2/24");
     spoil(&mut node);
     let cluster = Cluster::new(

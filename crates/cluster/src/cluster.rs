@@ -7,7 +7,7 @@ use std::{
 
 use host::{Address, Facts, HostName, Os};
 
-use crate::{Config, Distribution, Finding, HostConfig, Roles, Sdn, variables::IP};
+use crate::{Config, Distribution, Finding, HostConfig, Roles, Sdn, Version, variables::IP};
 
 /// What was learnt of a host before anything changed.
 #[derive(Clone, Debug, Default)]
@@ -15,10 +15,32 @@ pub struct Survey {
     pub facts: Facts,
     /// The version of the release's node package, if it is installed.
     pub installed_version: Option<String>,
+    /// The release that install last gave it, which a containerized host has no package to tell by.
+    pub recorded_release: Option<Version>,
     /// Whether install has run on this host before.
     pub managed: bool,
     /// The paths and contents of its image streams and templates, if they are to be taken from it.
     pub examples: Vec<(String, Vec<u8>)>,
+}
+
+impl Survey {
+    pub(crate) fn release(&self) -> Option<Version> {
+        self.installed_version.as_ref().and_then(|it| it.parse().ok()).or(self.recorded_release)
+    }
+}
+
+/// A bare host that nobody asked. Without an address of its own it has the `number`th of
+/// 198.18.0.0/15, which is reserved for tests.
+pub(crate) fn stand_in(name: &str, number: u32, ip: Option<Ipv4Addr>, os_version: &str) -> Facts {
+    let unreal = Ipv4Addr::from_bits(Ipv4Addr::new(198, 18, 0, 0).to_bits() + number);
+    let ip = ip.or(name.parse().ok()).unwrap_or(unreal);
+    Facts {
+        hostname: name.to_owned(),
+        os: Os { id: "centos".into(), version: os_version.to_owned(), ..Os::default() },
+        addresses: vec![Address { interface: "eth0".into(), network: ip.into() }],
+        default_interface: Some("eth0".into()),
+        ..Facts::default()
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -104,8 +126,7 @@ impl Cluster {
         Ok(Self { config, hosts, api_hostname, public_api_hostname })
     }
 
-    /// The cluster on bare hosts that nobody asked. An address that the inventory does not give
-    /// is a stand-in from 198.18.0.0/15, which is reserved for tests.
+    /// The cluster on bare hosts that nobody asked.
     pub fn assumed(config: Config) -> Result<Self, Vec<Finding>> {
         let major = config
             .release
@@ -114,15 +135,7 @@ impl Cluster {
             .find(|(system, _)| *system == Distribution::EnterpriseLinux);
         let version = major.map(|(_, majors)| majors.start().to_string()).unwrap_or_default();
         let assume = |(host, number): (&HostConfig, u32)| {
-            let stand_in = Ipv4Addr::from_bits(Ipv4Addr::new(198, 18, 0, 0).to_bits() + number);
-            let ip = host.ip.or(host.name().as_str().parse().ok()).unwrap_or(stand_in);
-            let facts = Facts {
-                hostname: host.name().to_string(),
-                os: Os { id: "centos".into(), version: version.clone(), ..Os::default() },
-                addresses: vec![Address { interface: "eth0".into(), network: ip.into() }],
-                default_interface: Some("eth0".into()),
-                ..Facts::default()
-            };
+            let facts = stand_in(host.name().as_str(), number, host.ip, &version);
             (host.name().clone(), Survey { facts, ..Survey::default() })
         };
         let surveys = config.hosts.iter().zip(1..).map(assume).collect();

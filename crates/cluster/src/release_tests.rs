@@ -14,7 +14,7 @@ fn read(hosts: &str, release: &str, more: &str) -> (Option<Config>, Vec<String>)
         "{hosts}[all:vars]\nopenshift_deployment_type=origin\nopenshift_release='{release}'\n{more}\n"
     );
     let (config, findings) =
-        Config::read(&Inventory::parse("hosts", &text).unwrap(), &Login::default());
+        Config::read(Inventory::parse("hosts", &text).unwrap(), &Login::default());
     let faults = findings.iter().filter(|finding| finding.severity != Severity::Note);
     (config, faults.map(|finding| finding.message.clone()).collect())
 }

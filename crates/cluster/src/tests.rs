@@ -7,7 +7,7 @@ const BASE: &str = "[masters]\nm1\n[etcd]\nm1\n[nodes]\nm1 openshift_node_group_
     [all:vars]\nopenshift_deployment_type=origin\ninstall_pod_network=routed\nopenshift_release=3.11\n";
 
 fn read(more: &str) -> (Option<Config>, Vec<Finding>) {
-    Config::read(&Inventory::parse("hosts", &format!("{BASE}{more}\n")).unwrap(), &Login::default())
+    Config::read(Inventory::parse("hosts", &format!("{BASE}{more}\n")).unwrap(), &Login::default())
 }
 
 /// The findings that `more`, from line 11 on, draws.
@@ -200,7 +200,7 @@ fn older(release: &str, more: &str) -> Vec<NodeConfig> {
         [all:vars]\nopenshift_deployment_type=origin\nopenshift_release={release}\n{more}\n"
     );
     let (config, findings) =
-        Config::read(&Inventory::parse("hosts", &text).unwrap(), &Login::default());
+        Config::read(Inventory::parse("hosts", &text).unwrap(), &Login::default());
     let hosts = config.unwrap_or_else(|| panic!("{findings:?}")).hosts;
     hosts.into_iter().filter_map(|host| host.node).collect()
 }

@@ -55,8 +55,11 @@ pub enum Command {
     Inventory,
     /// List the phases
     Phases,
-    /// List the variables that are honoured
-    Variables,
+    /// List the variables that are known, and what is done with each
+    Variables {
+        /// Only these
+        names: Vec<String>,
+    },
 }
 
 #[derive(Args, Default)]
@@ -101,7 +104,7 @@ fn phase_names() -> PossibleValuesParser {
 #[derive(Args)]
 #[command(next_help_heading = "Inventory, connection and output")]
 pub struct Options {
-    /// An inventory file (repeatable)
+    /// An inventory: a file, a folder or a program (repeatable)
     #[arg(
         long,
         short,
@@ -111,7 +114,7 @@ pub struct Options {
         value_name = "FILE"
     )]
     pub inventory: Vec<PathBuf>,
-    /// Variables that outrank the inventory's: KEY=VALUE or JSON
+    /// Variables that outrank the inventory's: KEY=VALUE, JSON, YAML or @FILE
     #[arg(long, short, global = true, value_name = "VARS")]
     pub extra_vars: Vec<String>,
     /// The SSH user, unless the inventory names one
@@ -120,6 +123,24 @@ pub struct Options {
     /// Use sudo, which a user other than root does anyway
     #[arg(long = "become", short = 'b', global = true)]
     pub use_sudo: bool,
+    /// Ask for the SSH password
+    #[arg(long, short = 'k', global = true)]
+    pub ask_pass: bool,
+    /// Ask for the password for sudo
+    #[arg(long, short = 'K', global = true, alias = "ask-sudo-pass")]
+    pub ask_become_pass: bool,
+    /// Ask for the vault's password
+    #[arg(long, global = true, alias = "ask-vault-password")]
+    pub ask_vault_pass: bool,
+    /// A file that holds a vault's password, or a program that prints it (repeatable)
+    #[arg(
+        long,
+        global = true,
+        alias = "vault-pass-file",
+        env = "ANSIBLE_VAULT_PASSWORD_FILE",
+        value_name = "FILE"
+    )]
+    pub vault_password_file: Vec<PathBuf>,
     /// The SSH key, unless the inventory names one
     #[arg(long, global = true, alias = "key-file", value_name = "FILE")]
     pub private_key: Option<PathBuf>,

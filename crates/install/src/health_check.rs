@@ -35,6 +35,9 @@ pub async fn run<'c>(
     reporter.event(Event::PhaseQueued { phase: HEALTH_CHECK, steps: 1 });
     let verdict = async {
         if let Some(install) = &install {
+            let is_selected =
+                |it: &&Finding| it.host.as_ref().is_some_and(|host| selected.hosts.contains(host));
+            findings.extend(install.certificate_findings().iter().filter(is_selected).cloned());
             // A run that is refused already installs nothing, and leaves no trace.
             let cache =
                 if findings.iter().any(Finding::is_error) { Cache::Discarded } else { cache };

@@ -1,53 +1,65 @@
 //! From the command line to a configuration, and to the part of it that a run is about.
 
-use std::{collections::HashSet, env};
+use std::{collections::HashSet, sync::Arc};
 
 use cluster::{Config, Finding, HostConfig, Login};
 use engine::{Outcome, StepId, journal::Selection};
 use host::{HostName, quote};
 use inventory::Inventory;
 
-use crate::{cli::Options, report::Reporter};
+use crate::{cli::Options, login, report::Reporter, session::Session};
 
 pub struct Input {
-    inventory: Inventory,
+    inventory: Arc<Inventory>,
+    login: Login,
+    /// Enough to reach the hosts. What to do to them is [`Input::settled`].
     pub config: Config,
 }
 
 pub fn inventory(options: &Options, reporter: &Reporter) -> Result<Inventory, Outcome> {
-    Inventory::load(&options.inventory, &options.extra_vars)
+    let vault = login::vault(options).map_err(|finding| reporter.refuse([*finding]))?;
+    Inventory::load(&options.inventory, &options.extra_vars, &vault)
         .map_err(|errors| reporter.refuse(errors.into_iter().map(Finding::from)))
 }
 
+fn report(
+    (config, findings): (Option<Config>, Vec<Finding>),
+    reporter: &Reporter,
+) -> Result<Config, Outcome> {
+    reporter.findings(findings);
+    reporter.findings(config.iter().flat_map(checks::misspelt_names));
+    config.ok_or(Outcome::BadInput)
+}
+
 impl Input {
-    pub fn load(options: &Options, reporter: &Reporter) -> Result<Self, Outcome> {
-        let inventory = inventory(options, reporter)?;
-        let common_arguments = shlex::split(options.ssh_common_args.as_deref().unwrap_or_default())
-            .ok_or_else(|| {
-                reporter.refuse([Finding::error(
-                    "usage",
-                    "--ssh-common-args has a quote that is not closed",
-                )])
-            })?;
-        let checking = env::var("ANSIBLE_HOST_KEY_CHECKING").unwrap_or_default().to_lowercase();
-        let login = Login {
-            user: options.user.clone(),
-            key: options.private_key.clone(),
-            password: None,
-            sudo_password: None,
-            common_arguments,
-            skip_host_key_check: ["false", "no", "off", "0"].contains(&checking.as_str()),
+    /// For a run that `connects`, findings that the hosts' answers may change wait for them.
+    pub fn load(options: &Options, connects: bool, reporter: &Reporter) -> Result<Self, Outcome> {
+        let inventory = Arc::new(inventory(options, reporter)?);
+        let login =
+            login::login(options, connects).map_err(|finding| reporter.refuse([*finding]))?;
+        let config = match Config::read(inventory.clone(), &login) {
+            (Some(config), _) if connects && config.awaits_hosts() => config,
+            reading => report(reading, reporter)?,
         };
-        let (config, findings) = Config::read(&inventory, &login);
-        reporter.findings(findings);
-        reporter.findings(config.iter().flat_map(checks::misspelt_names));
-        Ok(Self { inventory, config: config.ok_or(Outcome::BadInput)? })
+        Ok(Self { inventory, login, config })
+    }
+
+    /// The configuration with the release and the facts that the hosts turned out to have.
+    pub fn settled(&self, session: &Session) -> Result<Config, Outcome> {
+        if !self.config.awaits_hosts() {
+            return Ok(self.config.clone());
+        }
+        let reading = Config::read_with(&self.inventory, &self.login, &session.surveys);
+        // A fact that is missing with its host is no fault of the inventory.
+        report(reading, session.reporter).map_err(|outcome| match session.reporter.outcome() {
+            Outcome::Unreachable => Outcome::Unreachable,
+            _ => outcome,
+        })
     }
 
     /// The names of the variables that `-e` set.
     pub fn extra_vars(&self) -> Vec<String> {
-        let extra = self.inventory.assignments().filter(|var| var.location.source.name == "-e");
-        let mut names: Vec<_> = extra.map(|var| var.name.clone()).collect();
+        let mut names: Vec<_> = self.inventory.extra_vars().map(|var| var.name.clone()).collect();
         names.sort();
         names.dedup();
         names
@@ -118,6 +130,21 @@ pub fn resume_command(options: &Options, extra_vars: &[String]) -> String {
     options.user.iter().for_each(|user| add("-u", user));
     options.private_key.iter().for_each(|path| add("--private-key", &path.to_string_lossy()));
     options.ssh_common_args.iter().for_each(|arguments| add("--ssh-common-args", arguments));
+    options
+        .vault_password_file
+        .iter()
+        .for_each(|path| add("--vault-password-file", &path.to_string_lossy()));
+    let questions = [
+        (options.ask_pass, " -k"),
+        (options.ask_become_pass, " -K"),
+        (options.ask_vault_pass, " --ask-vault-pass"),
+    ];
+    command.extend(questions.into_iter().filter(|(is_asked, _)| *is_asked).map(|(_, flag)| flag));
+    let files: Vec<_> = options.extra_vars.iter().filter(|it| it.starts_with('@')).collect();
+    if !files.is_empty() && files.len() == options.extra_vars.len() {
+        return command
+            + &String::from_iter(files.iter().map(|file| format!(" -e {}", quote(file))));
+    }
     // Unquoted, so that a shell refuses the line until the values are filled in.
     command.extend(extra_vars.iter().map(|name| format!(" -e {}=<value>", quote(name))));
     command

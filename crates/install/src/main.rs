@@ -7,6 +7,7 @@ mod exit;
 mod handover;
 mod health_check;
 mod input;
+mod login;
 mod report;
 mod runs;
 mod session;

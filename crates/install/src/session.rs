@@ -26,7 +26,7 @@ const LOGINS_AT_ONCE: usize = 8;
 pub struct Session<'a> {
     pub reporter: &'a Reporter,
     pub connections: Vec<Arc<Connection>>,
-    surveys: HashMap<HostName, Survey>,
+    pub surveys: HashMap<HostName, Survey>,
 }
 
 impl<'a> Session<'a> {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use cluster::{Config, HostConfig, Survey, variables::BECOME};
 use engine::{Fault, Status};
+use futures::future::try_join_all;
 use host::Connection;
 use resources::{
     Probe,
@@ -21,7 +22,9 @@ pub async fn survey(
     let probe = Probe::new(connection.clone(), None);
     let (paths, package) =
         (checks::disk_paths(host), [Package::any(config.release.deployment.node_package())]);
-    let (facts, versions, state, examples) = tokio::join!(
+    let records = phases::release_records(config.release.deployment);
+    let (records, facts, versions, state, examples) = tokio::join!(
+        try_join_all(records.iter().map(|path| probe.file(path))),
         connection.facts(&paths),
         probe.ask(InstalledVersions(&package)),
         probe.file(STATE_DIR),
@@ -37,8 +40,15 @@ pub async fn survey(
     }
     // A system without rpm is for the checks to name.
     let installed_version = versions.unwrap_or_default().into_values().next();
+    let recorded_release = records?.iter().find_map(|it| phases::recorded_release(&it.content));
     Ok((
         connection,
-        Survey { facts, installed_version, managed: state?.exists, examples: examples? },
+        Survey {
+            facts,
+            installed_version,
+            recorded_release,
+            managed: state?.exists,
+            examples: examples?,
+        },
     ))
 }

@@ -56,7 +56,7 @@ pub(super) fn is_seeded(host: &Host) -> bool {
     host.roles.node && (host.roles.master || host.roles.etcd)
 }
 
-pub(super) fn seed_path(layout: &Layout, kind: &str, which: &str) -> String {
+pub(crate) fn seed_path(layout: &Layout, kind: &str, which: &str) -> String {
     format!("{}/kubelet-{kind}-{which}.pem", layout.kubelet_certificates)
 }
 

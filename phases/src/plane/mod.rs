@@ -6,9 +6,10 @@ mod kubernetes;
 mod openshift;
 
 use cluster::{Cluster, ControlPlane, Finding, Host, NamedCertificate, Repository, SdnPlugin};
-pub(crate) use common::kubelet_server;
+pub(crate) use common::{kubelet_server, seed_path};
 use engine::{Step, StepName};
 use jiff::Timestamp;
+pub use openshift::installed::{recorded_release, release_records};
 use resources::{
     Result,
     api::Object,

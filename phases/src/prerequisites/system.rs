@@ -1,4 +1,4 @@
-//! The clock, SELinux and tuning.
+//! The clock, SELinux, tuning, the journal and Cockpit.
 
 use cluster::{Host, Product};
 use engine::Step;
@@ -30,7 +30,8 @@ fn needs_chrony(host: &Host) -> bool {
 
 pub(super) fn packages(host: &Host) -> Vec<Package> {
     let wanted = [(needs_chrony(host), "chrony"), (host.config.is_tuned, "tuned")];
-    wanted.into_iter().filter(|(needs, _)| *needs).map(|(_, name)| Package::any(name)).collect()
+    let own = wanted.into_iter().filter(|(needs, _)| *needs).map(|(_, name)| Package::any(name));
+    own.chain(host.config.system.cockpit.iter().flatten().map(Package::any)).collect()
 }
 
 pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Step {
@@ -38,8 +39,20 @@ pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Step {
         host.roles.node && install.cluster.config.release.product == Product::OpenShift;
     let step = step
         .with_all(needs_chrony(host).then(|| Service::running("chronyd")))
-        .with_all(selinux::booleans(host, BOOLEANS).filter(|_| runs_openshift));
+        .with_all(selinux::booleans(host, BOOLEANS).filter(|_| runs_openshift))
+        .with_all(host.config.system.cockpit.as_ref().map(|_| Service::running("cockpit.socket")));
+    let step = if host.config.system.journal.is_empty() { step } else { journal(host, step) };
     if host.config.is_tuned { tuned(host, step) } else { step }
+}
+
+fn journal(host: &Host, step: Step) -> Step {
+    let settings = host.config.system.journal.iter().map(|(name, value)| format!("{name}={value}"));
+    let file = File::new(
+        "/etc/systemd/journald.conf.d/install.conf",
+        formats::lines(["[Journal]".to_owned()].into_iter().chain(settings)),
+    );
+    let service = Service::running("systemd-journald").restart_on([file.path()]);
+    step.with(file).with(service)
 }
 
 /// Under the names by which openshift-ansible's profiles are known.

@@ -3,6 +3,7 @@
 mod admin;
 mod authorities;
 mod declare;
+mod review;
 mod served;
 
 use std::collections::{BTreeMap, HashMap};
@@ -16,6 +17,7 @@ use host::HostName;
 use jiff::Timestamp;
 use pki::{Authority, Credential, Kubeconfig, Leaf, Pair};
 use resources::system::File;
+pub use review::CHECK as CERTIFICATE_CHECK;
 pub(crate) use served::{CATALOG_KEYS, Served};
 
 use crate::{Stored, plane::Plane};
@@ -30,12 +32,14 @@ pub(crate) struct Trust {
     pub(crate) shared: Vec<File>,
     pub(crate) by_host: HashMap<HostName, Vec<File>>,
     pub(crate) admin: Admin,
+    pub(crate) findings: Vec<Finding>,
 }
 
 pub(crate) fn stored_paths(cluster: &Cluster, plane: &dyn Plane, host: &Host) -> Vec<String> {
     let mut paths: Vec<_> =
         plane.identities(cluster, host).iter().flat_map(|identity| identity.home.paths()).collect();
     paths.extend(plane.anchors(host).into_iter().map(|anchor| anchor.path));
+    paths.extend(review::rotated(plane));
     if host.roles.master {
         paths.extend(
             plane
@@ -60,7 +64,9 @@ impl Trust {
         let (served, served_files) = served::ensure(cluster, plane, &authorities, stored, now)?;
         let mut by_host = HashMap::new();
         let mut admin = None;
+        let mut findings = Vec::new();
         for host in &cluster.hosts {
+            let mut reviewed = review::kubelet(plane, host, stored, now);
             let mut files = Vec::new();
             for anchor in plane.anchors(host) {
                 let named =
@@ -75,6 +81,8 @@ impl Trust {
             })?;
             let authority = pem(&authorities, Ca::Cluster);
             if host.roles.master && admin.is_none() {
+                reviewed
+                    .extend(authorities.values().filter_map(|it| review::authority(it, host, now)));
                 admin = Admin::among(
                     &identities,
                     |index| Some(leaves.get(index)?.pair.clone()),
@@ -82,6 +90,7 @@ impl Trust {
                 );
             }
             for (identity, leaf) in identities.iter().zip(leaves) {
+                reviewed.extend(review::leaf(identity, &leaf, host));
                 files.extend(
                     identity
                         .files(leaf, authority)
@@ -90,10 +99,12 @@ impl Trust {
             }
             files.extend(served_files.iter().filter(|_| host.roles.master).cloned());
             by_host.insert(host.name.clone(), files);
+            findings
+                .extend(reviewed.into_iter().filter(|_| !host.config.disables(CERTIFICATE_CHECK)));
         }
         let admin = admin
             .ok_or_else(|| Finding::error("certificates", "no master takes part in this run"))?;
-        Ok(Self { authorities, served, shared, by_host, admin })
+        Ok(Self { authorities, served, shared, by_host, admin, findings })
     }
 
     pub(crate) fn authority(&self, ca: Ca) -> &str {

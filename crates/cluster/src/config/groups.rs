@@ -47,7 +47,12 @@ pub(super) fn read(vars: Vars) -> Vec<NodeGroup> {
         var.name == NODE_GROUP.about.name()
             && var.value.as_str().is_some_and(|name| name.ends_with(CRIO))
     };
-    vars.each(&NODE_GROUPS, group).unwrap_or_else(|| {
+    let given = vars.each(&NODE_GROUPS, group);
+    let mut names = BTreeSet::new();
+    for twice in given.iter().flatten().filter(|group| !names.insert(&group.name)) {
+        vars.reject(&NODE_GROUPS, format!("has two groups called `{}`", twice.name));
+    }
+    given.unwrap_or_else(|| {
         let twins =
             vars.inventory.assignments().any(names_twin).then(|| STANDARD.map(standard).map(twin));
         STANDARD.map(standard).into_iter().chain(twins.into_iter().flatten()).collect()

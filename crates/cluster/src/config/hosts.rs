@@ -64,6 +64,7 @@ pub struct HostConfig {
     pub firewall: FirewallChoice,
     pub keeps_time: bool,
     pub is_tuned: bool,
+    pub system: super::SystemConfig,
     pub network: super::HostNetwork,
     pub disabled_checks: DisabledChecks,
     pub thresholds: Thresholds,
@@ -107,6 +108,9 @@ pub struct Thresholds {
 }
 
 impl HostConfig {
+    /// It is also the value of a label.
+    pub const LONGEST_NODE_NAME: usize = 63;
+
     pub(super) fn read(
         vars: Vars,
         roles: Roles,
@@ -115,11 +119,20 @@ impl HostConfig {
         software: Option<&Software>,
     ) -> Self {
         let is_openshift = vars.product == Some(Product::OpenShift);
+        let system = super::SystemConfig::read(vars, roles);
+        let node_name = vars.get(&NODE_NAME).map(|name| name.0);
+        if roles.node && node_name.as_ref().is_some_and(|name| name.len() > Self::LONGEST_NODE_NAME)
+        {
+            vars.reject(
+                &NODE_NAME,
+                format!("must have at most {} characters", Self::LONGEST_NODE_NAME),
+            );
+        }
         Self {
-            target: connection::read(vars, login),
+            target: connection::read(Vars { reach: Reach::Login, ..vars }, login),
             location: vars.host.location.clone(),
             roles,
-            node_name: vars.get(&NODE_NAME).map(|name| name.0),
+            node_name,
             ip: vars.get(&IP),
             etcd_ip: vars.get(&ETCD_IP),
             public_hostname: vars.get(&PUBLIC_HOSTNAME).map(|name| name.0),
@@ -138,7 +151,8 @@ impl HostConfig {
             is_tuned: is_openshift
                 && (roles.master || roles.node)
                 && vars.get(&TUNED).unwrap_or(true),
-            network: super::HostNetwork::read(vars, roles),
+            network: super::HostNetwork::read(vars, roles, &system),
+            system,
             disabled_checks: DisabledChecks::read(vars),
             thresholds: Thresholds {
                 memory_gib: vars.get(&MIN_MEMORY),

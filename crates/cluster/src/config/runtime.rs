@@ -101,8 +101,17 @@ impl DockerConfig {
             }
             None => None,
         };
+        let version = word(&DOCKER_VERSION);
+        if let Some((version, release)) = version.as_ref().zip(vars.release)
+            && crate::is_older(version, release.oldest.runtime)
+        {
+            vars.reject(
+                &DOCKER_VERSION,
+                format!("must be {} or later for {release}", release.oldest.runtime),
+            );
+        }
         Self {
-            version: word(&DOCKER_VERSION),
+            version,
             options: vars
                 .get(&DOCKER_OPTIONS)
                 .filter(|it| truth(it) != Some(false))

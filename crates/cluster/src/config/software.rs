@@ -1,6 +1,6 @@
 //! The release, and where its packages and images come from.
 
-use crate::{ControlPlane, Deployment, Finding, Product, Release, Upstream, Version, variables::*};
+use crate::{ControlPlane, Deployment, Release, Upstream, Version, variables::*};
 
 /// Where OpenShift's makers have published its images, and nobody else's.
 const HOMES: [&str; 6] = [
@@ -26,20 +26,6 @@ pub struct Software {
     floating: bool,
 }
 
-/// Adds the product and the release to `vars`, as far as they can be told.
-pub(super) fn choose(vars: Vars) -> (Vars, Option<Version>) {
-    if vars.location(&DEPLOYMENT_TYPE).is_none() {
-        let finding =
-            Finding::error("variable", format!("{DEPLOYMENT_TYPE} is not set for the masters"));
-        vars.findings
-            .push(finding.help("set it under [OSEv3:vars], with masters among [OSEv3:children]"));
-    }
-    let Some(deployment) = vars.get(&DEPLOYMENT_TYPE) else { return (vars, None) };
-    let vars = Vars { product: Some(deployment.product()), ..vars };
-    let (release, version) = release(vars, deployment).unzip();
-    (Vars { release, ..vars }, version)
-}
-
 impl Software {
     pub(super) fn read(vars: Vars, release: &Release, mut version: Version) -> Self {
         let named_patch = version.patch;
@@ -58,6 +44,18 @@ impl Software {
         }
         let pinned =
             word(&PKG_VERSION).map(|version| version.trim_matches(['-', '*', '.']).to_owned());
+        if pinned.as_ref().is_some_and(|pinned| pinned.parse::<Version>().is_err()) {
+            vars.reject(&PKG_VERSION, "must be a version such as -3.11.0");
+        }
+        if word(&IMAGE_TAG).is_some_and(|tag| tag.parse::<Version>().is_err()) {
+            super::fields::warn(
+                vars,
+                &IMAGE_TAG,
+                format!(
+                    "is no version such as v{version}, so its images may be of another release"
+                ),
+            );
+        }
         Self {
             package_version: pinned.unwrap_or_else(|| version.to_string()),
             tag: word(&IMAGE_TAG).unwrap_or_else(|| format!("v{version}")),
@@ -104,7 +102,11 @@ impl Software {
 
     /// By a format of the component's own, if it has one.
     pub(super) fn image_by(&self, format: Option<&str>, component: &str) -> String {
-        expand(format.unwrap_or(&self.format), component, &self.tag)
+        self.tagged_by(format, component, &self.tag)
+    }
+
+    pub(super) fn tagged_by(&self, format: Option<&str>, component: &str, tag: &str) -> String {
+        expand(format.unwrap_or(&self.format), component, tag)
     }
 
     /// The registry that the inventory takes its images from, if it names one.
@@ -178,46 +180,4 @@ fn etcd_image(release: &Release, mirror: Option<&str>) -> String {
         }
     };
     mirrored().unwrap_or_else(|| release.etcd_image.to_owned())
-}
-
-fn release(vars: Vars, deployment: Deployment) -> Option<(&'static Release, Version)> {
-    let named = match deployment.product() {
-        Product::OpenShift => &RELEASE,
-        Product::Kubernetes => &KUBERNETES_VERSION,
-    };
-    let implied = [&PKG_VERSION, &IMAGE_TAG].map(|variable| {
-        Some((
-            variable,
-            vars.get(variable)?.0.trim_end_matches(['*', '.']).parse::<Version>().ok()?,
-        ))
-    });
-    let first = implied.iter().flatten().next();
-    let (version, location) = match (vars.get(named), first) {
-        (Some(version), _) => (version, vars.location(named)),
-        (None, Some((variable, version))) => {
-            (Version { patch: None, ..*version }, vars.location(variable))
-        }
-        (None, None) => {
-            let newest = Release::of(deployment).last()?;
-            vars.findings.push(Finding::note(
-                "release",
-                format!("{named} is not set, so {newest}, the newest, is installed"),
-            ));
-            (newest.version(), None)
-        }
-    };
-    for (variable, other) in
-        implied.iter().flatten().filter(|(_, other)| other.minor != version.minor)
-    {
-        vars.reject(variable, format!("is of {other}, but the release is {version}"));
-    }
-    let release = Release::of(deployment).find(|release| release.minor == version.minor);
-    if release.is_none() {
-        let known: Vec<_> =
-            Release::of(deployment).map(|release| release.version().to_string()).collect();
-        let finding =
-            Finding::error("release", format!("install does not support {deployment} {version}"));
-        vars.findings.push(finding.help(format!("it installs {}", known.join(", "))).at(location));
-    }
-    Some((release?, version))
 }

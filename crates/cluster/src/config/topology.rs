@@ -7,7 +7,7 @@ use inventory::{Host, Inventory};
 use super::Roles;
 use crate::{
     Finding,
-    variables::{Findings, Vars},
+    variables::{CLUSTER_METHOD, Findings, Vars},
 };
 
 pub(super) fn read<'a>(inventory: &'a Inventory, findings: &Findings) -> Vec<(&'a Host, Roles)> {
@@ -29,8 +29,10 @@ pub(super) fn read<'a>(inventory: &'a Inventory, findings: &Findings) -> Vec<(&'
     }
     for group in ["glusterfs", "glusterfs_registry"] {
         if let Some(host) = inventory.group(group).first() {
-            let message = format!("[{group}] is not acted on: install does not support GlusterFS");
-            findings.push(Finding::warning("unsupported", message).at(&host.location));
+            let message = format!("[{group}] asks for GlusterFS, which install does not support");
+            let finding = Finding::error("unsupported", message)
+                .help("empty the group, if the cluster can do without");
+            findings.push(finding.at(&host.location));
         }
     }
     let mut nfs = inventory.group("nfs");
@@ -79,6 +81,9 @@ pub(super) fn read<'a>(inventory: &'a Inventory, findings: &Findings) -> Vec<(&'
 }
 
 pub(super) fn check_masters(vars: Vars, members: &[(&Host, Roles)]) {
+    if vars.get(&CLUSTER_METHOD).is_some_and(|method| method.0 != "native") {
+        vars.reject(&CLUSTER_METHOD, "must be native; install supports no other");
+    }
     for (host, _) in members.iter().filter(|(_, roles)| roles.master && !roles.node) {
         let message = format!("{} is a master, and is not in [nodes]", host.name);
         let finding = match vars.release.and_then(|release| release.units()) {

@@ -155,7 +155,7 @@ pub struct Release {
 }
 
 impl Release {
-    pub(crate) fn of(deployment: Deployment) -> impl Iterator<Item = &'static Self> {
+    pub(crate) fn of(deployment: Deployment) -> impl DoubleEndedIterator<Item = &'static Self> {
         RELEASES.iter().filter(move |release| release.deployment == deployment)
     }
 

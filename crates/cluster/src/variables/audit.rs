@@ -1,95 +1,177 @@
 //! Nothing is ignored in silence: a finding for every variable that is set and not honoured.
 
-use std::collections::HashSet;
-
-use inventory::{Inventory, Var};
-
-use super::{
-    Findings, FromVar, honoured,
-    others::{OTHERS, RESERVED, Support},
+use std::{
+    collections::{HashMap, HashSet},
+    ptr,
 };
-use crate::{Finding, Release};
 
-pub(crate) fn audit(inventory: &Inventory, release: Option<&Release>, findings: &Findings) {
+use inventory::{Host, Var};
+
+use super::{About, FromVar, Other, Reach, Support, Vars, about, unknown::unknown};
+use crate::{Deployment, Finding, Product, Release};
+
+/// `vars` are the first master's. Only what is in force for one of `hosts` counts.
+pub(crate) fn audit(vars: Vars, hosts: &[&Host]) {
+    let mut by_name = HashMap::new();
+    let mut class = |name| *by_name.entry(name).or_insert_with(|| (about(name), Other::of(name)));
     // One finding for each name, or for each add-on however many variables it has.
-    let mut told = HashSet::new();
-    for var in inventory.assignments() {
-        let name = var.name.as_str();
-        let about = honoured().find(|about| about.names.contains(&name));
-        if about.is_some_and(|about| about.applies(release.map(|it| it.product), release)) {
-            continue;
-        }
-        let support = OTHERS
-            .iter()
-            .find(|(patterns, _)| patterns.iter().any(|pattern| matches(pattern, name)));
-        let (topic, finding) = match support.map(|(_, support)| *support) {
-            // Another release's feature, which the inventory does not ask for.
-            Some(Support::WithoutEffect(_)) if about.is_some() && is_off(var) => continue,
-            Some(Support::WithoutEffect(why)) => {
-                (name, Finding::note("no_effect", format!("{name} has no effect: {why}")))
+    let (mut told, mut settings) = (HashSet::new(), Vec::new());
+    for (host, var) in in_force(vars, hosts) {
+        let (name, of_host) = (var.name.as_str(), Vars { host, reach: Reach::Host, ..vars });
+        let (about, other) = class(name);
+        let (topic, finding) = match (about, other) {
+            _ if told.contains(name) => continue,
+            (Some(about), _) if about.applies(vars.product, vars.release) => {
+                let Some(finding) = unheeded(vars, about, var).or_else(|| old_name(about, name))
+                else {
+                    continue;
+                };
+                (name, Some(finding))
             }
-            Some(Support::AddOn(_) | Support::Base(..)) if is_off(var) => continue,
-            Some(Support::Base(_, fine))
-                if fine.contains(&var.value.as_str().unwrap_or_default()) =>
-            {
+            // Another release's feature, which the inventory does not ask for.
+            (Some(_), Some(_)) if is_off(of_host, var) => continue,
+            (_, Some(other)) if !other.is_switch(name) => {
+                settings.push((var, other.support.subject()));
                 continue;
             }
-            Some(Support::AddOn(what)) => (
-                what,
-                Finding::warning(
-                    "unsupported",
-                    format!("{name} is not acted on: install does not support {what}"),
-                ),
-            ),
-            Some(Support::Base(what, _)) => {
-                let finding = Finding::error(
-                    "unsupported",
-                    format!("{name} asks for {what}, which install does not support"),
-                );
-                (name, finding.help("remove it, if the cluster can do without"))
-            }
-            None if told.contains(name) => continue,
-            None if let Some(release) = about.and(release) => {
-                (name, Finding::note("no_effect", format!("{name} has no meaning for {release}")))
-            }
-            None => match unknown(name) {
-                Some(finding) => (name, finding),
-                None => {
-                    told.insert(name);
-                    continue;
+            (_, Some(other)) => match unsupported(of_host, var, other.support) {
+                Some(finding) if matches!(other.support, Support::WithoutEffect(_)) => {
+                    (name, Some(finding))
                 }
+                Some(finding) => (other.support.subject(), Some(finding)),
+                None => continue,
             },
+            (Some(_), None) => {
+                let message = |release| format!("{name} has no meaning for {release}");
+                (name, vars.release.map(|release| Finding::note("no_effect", message(release))))
+            }
+            (None, None) => (name, unknown(name, || is_in_a_template(vars, name))),
         };
-        if told.insert(topic) {
-            findings.push(finding.at(&var.location));
+        if let Some(finding) = finding.filter(|_| !told.contains(topic)) {
+            vars.findings.push(finding.at(&var.location));
+        }
+        told.insert(topic);
+    }
+    for (var, what) in settings.into_iter().filter(|(_, what)| told.insert(what)) {
+        let message = format!("{} has no effect: install does not support {what}", var.name);
+        vars.findings.push(Finding::note("no_effect", message).at(&var.location));
+    }
+    left_out(vars);
+}
+
+/// How many variables ask for what only a release after `release` has.
+pub(crate) fn later_variables(vars: Vars, release: &Release) -> usize {
+    let is_later = |var: &&Var| about(&var.name).is_some_and(|it| it.minors.0 > release.minor.1);
+    vars.inventory.vars(vars.host).filter(is_later).filter(|var| !is_off(vars, var)).count()
+}
+
+/// Each assignment once, in the order read, with a host that it holds for.
+fn in_force<'a>(vars: Vars<'a>, hosts: &[&'a Host]) -> Vec<(&'a Host, &'a Var)> {
+    let mut holders = HashMap::new();
+    for &host in hosts {
+        for var in vars.inventory.vars(host) {
+            holders.entry(ptr::from_ref(var)).or_insert((host, var));
+        }
+    }
+    let mut held: Vec<_> = holders.into_values().collect();
+    held.sort_by_key(|(_, var)| (&var.location.source.name, var.location.span.start, &var.name));
+    held
+}
+
+fn unsupported(vars: Vars, var: &Var, support: Support) -> Option<Finding> {
+    let name = &var.name;
+    Some(match support {
+        Support::WithoutEffect(why) => {
+            Finding::note("no_effect", format!("{name} has no effect: {why}"))
+        }
+        _ if is_off(vars, var) => return None,
+        Support::Base(_, fine) if fine.contains(&var.value.as_str().unwrap_or_default()) => {
+            return None;
+        }
+        Support::AddOn(what) => Finding::warning(
+            "unsupported",
+            format!("{name} is not acted on: install does not support {what}"),
+        ),
+        Support::Base(what, _) => Finding::error(
+            "unsupported",
+            format!("{name} asks for {what}, which install does not support"),
+        )
+        .help("remove it, if the cluster can do without"),
+    })
+}
+
+fn old_name(about: &About, name: &str) -> Option<Finding> {
+    let message = || format!("{name} is read as {}", about.name());
+    (name != about.name()).then(|| Finding::note("old_name", message()))
+}
+
+/// A setting of the whole cluster that is given to some hosts, and not to the first master.
+fn unheeded(vars: Vars, about: &About, var: &Var) -> Option<Finding> {
+    let heeded = vars.inventory.first_of(vars.host, about.names);
+    if vars.findings.is_read_for_hosts(about) && heeded.is_none_or(|it| it.name == var.name) {
+        return None;
+    }
+    let is_masters = vars.inventory.var(vars.host, &var.name).is_some_and(|it| ptr::eq(it, var));
+    let finding = match heeded {
+        Some(heeded) if heeded.value == var.value => return None,
+        Some(heeded) if is_masters => Finding::warning(
+            "variable",
+            format!(
+                "{} is not acted on: {} is the same setting, and outranks it",
+                var.name, heeded.name
+            ),
+        )
+        .help("keep one of the two"),
+        _ if vars.findings.is_read_for_hosts(about) => return None,
+        _ => Finding::warning(
+            "variable",
+            format!(
+                "{} is not acted on here: it holds for the whole cluster, as it is set for {}",
+                var.name, vars.host.name
+            ),
+        )
+        .help("set it once, under [OSEv3:vars]"),
+    };
+    Some(finding)
+}
+
+/// What openshift-ansible would have installed without being asked.
+fn left_out(vars: Vars) {
+    let Some(release) = vars.release.filter(|it| it.product == Product::OpenShift) else { return };
+    let defaults = [
+        (
+            release.minor.1 >= 11,
+            "openshift_cluster_monitoring_operator_install",
+            "cluster monitoring is left out: install does not support it",
+            "false to say so",
+        ),
+        (
+            release.deployment == Deployment::OpenshiftEnterprise,
+            super::COCKPIT.about.name(),
+            "Cockpit is left out, since the inventory does not ask for it",
+            "true or false",
+        ),
+    ];
+    for (is_default, switch, message, value) in defaults {
+        if is_default && vars.inventory.var(vars.host, switch).is_none() {
+            let help = format!("openshift-ansible installs it by default; set {switch} to {value}");
+            vars.findings.push(Finding::note("left_out", message).help(help));
         }
     }
 }
 
-fn matches(pattern: &str, name: &str) -> bool {
-    pattern.strip_suffix('*').map_or(pattern == name, |prefix| name.starts_with(prefix))
+/// A template that cannot be rendered counts as on, and is no error: nothing needs its value.
+fn is_off(vars: Vars, var: &Var) -> bool {
+    let Ok(Some(var)) = vars.templates.render(vars.host, Reach::Host, var) else { return false };
+    let word = var.value.as_str().and_then(|text| text.split(" #").next());
+    var.value.is_null()
+        || word.is_some_and(|word| word.is_empty() || super::truth(word.trim()) == Some(false))
+        || bool::from_var(&var) == Ok(false)
 }
 
-fn is_off(var: &Var) -> bool {
-    var.value.is_null() || var.value == "" || bool::from_var(var) == Ok(false)
-}
-
-/// An operator's own helper variables draw no finding; near misses of ours do.
-fn unknown(name: &str) -> Option<Finding> {
-    let lower = name.to_lowercase();
-    let known = honoured()
-        .flat_map(|about| about.names)
-        .chain(OTHERS.iter().flat_map(|(patterns, _)| *patterns));
-    let nearest = known.map(|known| (strsim::damerau_levenshtein(&lower, known), known)).min();
-    let near = nearest.filter(|(distance, known)| {
-        *distance <= (known.len() / 10).min(2) && !known.ends_with('*')
-    });
-    let finding = Finding::warning(
-        "unknown_variable",
-        format!("{name} is not a variable that install acts on"),
-    );
-    match near {
-        Some((_, known)) => Some(finding.help(format!("did you mean {known}?"))),
-        None => RESERVED.iter().any(|prefix| name.starts_with(prefix)).then_some(finding),
-    }
+fn is_in_a_template(vars: Vars, name: &str) -> bool {
+    let names = |var: &Var| {
+        var.text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name)
+    };
+    vars.inventory.assignments().any(|var| jinja::has_template(var) && names(var))
 }

@@ -1,15 +1,20 @@
 //! The registry of variables: each is honoured, without effect here, or unsupported.
 
 mod audit;
+mod facts;
 mod honoured;
+mod kind;
 mod others;
 mod read;
-mod references;
+mod templates;
 mod types;
+mod unknown;
 
-pub(crate) use audit::audit;
+pub(crate) use audit::{audit, later_variables};
 pub use honoured::*;
-pub(crate) use read::{Findings, Vars};
+pub use others::{OTHERS, Other, Support};
+pub(crate) use read::{Findings, Reach, Vars};
+pub(crate) use templates::Templates;
 pub use types::{Arguments, DnsName, Folder, List, Pairs, Settings, Word};
 pub(crate) use types::{FromVar, is_word, structure, text, truth};
 
@@ -28,6 +33,8 @@ pub struct About {
     /// Its name, then its old names.
     pub names: &'static [&'static str],
     pub description: &'static str,
+    /// Its type, in words.
+    pub kind: &'static str,
     /// The one product for which it has a meaning, if there is only one.
     pub only: Option<Product>,
     /// The first and the last minor release of OpenShift 3 that have it.
@@ -47,6 +54,32 @@ impl About {
 
     pub fn is_in(&self, release: &Release) -> bool {
         self.applies(Some(release.product), Some(release))
+    }
+
+    /// The description without the sentence that gives the default, and that default.
+    pub fn purpose_and_default(&self) -> (String, Option<&'static str>) {
+        let Some((purpose, rest)) = self.description.split_once(" Default: ") else {
+            return (self.description.to_owned(), None);
+        };
+        match rest.split_once(". ") {
+            Some((default, more)) => (format!("{purpose} {more}"), Some(default)),
+            None => (purpose.to_owned(), Some(rest.trim_end_matches('.'))),
+        }
+    }
+
+    /// The releases in which it has a meaning, in words.
+    pub fn releases(&self) -> String {
+        let openshift = match self.minors {
+            (0, _) => "OpenShift".to_owned(),
+            (first, last) if first == last => format!("3.{first}"),
+            (first, last) => format!("3.{first} to 3.{last}"),
+        };
+        match self.only {
+            Some(Product::Kubernetes) => "Kubernetes".to_owned(),
+            Some(Product::OpenShift) => openshift,
+            None if self.minors.0 == 0 => "all".to_owned(),
+            None => format!("{openshift}, Kubernetes"),
+        }
     }
 
     pub fn name(&self) -> &'static str {

@@ -1,7 +1,9 @@
-//! The variables that are known and not honoured, or not in this release. The first pattern that matches decides.
+//! The variables that are known and not honoured, or not in this release. The first that matches decides.
+
+use Support::{AddOn, Base, WithoutEffect};
 
 #[derive(Clone, Copy)]
-pub(super) enum Support {
+pub enum Support {
     /// Nothing here needs it. A note, with the reason.
     WithoutEffect(&'static str),
     /// Asks for something that the cluster works without. A warning, unless it is off.
@@ -10,54 +12,152 @@ pub(super) enum Support {
     Base(&'static str, &'static [&'static str]),
 }
 
-use Support::{AddOn, Base, WithoutEffect};
+impl Support {
+    /// The reason, or what is not supported.
+    pub fn subject(self) -> &'static str {
+        let (WithoutEffect(subject) | AddOn(subject) | Base(subject, _)) = self;
+        subject
+    }
+}
 
-/// A pattern is a name, or a prefix followed by `*`.
-pub(super) const OTHERS: &[(&[&str], Support)] = &[
-    (
-        &["ansible_python_interpreter", "ansible_ssh_pipelining", "ansible_pipelining"],
+/// Each pattern is a name, or a prefix followed by `*`.
+pub struct Other {
+    pub names: &'static [&'static str],
+    /// They only tune what `names` ask for, and so draw no more than a note.
+    pub settings: &'static [&'static str],
+    pub support: Support,
+}
+
+impl Other {
+    pub fn of(name: &str) -> Option<&'static Self> {
+        let by_setting = || OTHERS.iter().find(|other| matches(other.settings, name));
+        OTHERS.iter().find(|other| other.is_switch(name)).or_else(by_setting)
+    }
+
+    pub fn is_switch(&self, name: &str) -> bool {
+        matches(self.names, name)
+    }
+}
+
+fn matches(patterns: &[&str], name: &str) -> bool {
+    let fits = |pattern: &&str| {
+        pattern.strip_suffix('*').map_or(*pattern == name, |prefix| name.starts_with(prefix))
+    };
+    patterns.iter().any(fits)
+}
+
+const fn row(
+    support: Support,
+    names: &'static [&'static str],
+    settings: &'static [&'static str],
+) -> Other {
+    Other { names, settings, support }
+}
+
+pub const OTHERS: &[Other] = &[
+    row(
         WithoutEffect("no Python runs on the hosts"),
+        &["ansible_python_interpreter", "ansible_ssh_pipelining", "ansible_pipelining"],
+        &[],
     ),
-    (&["openshift_use_dnsmasq"], WithoutEffect("every OpenShift node runs dnsmasq")),
-    (&["openshift_dns_ip"], WithoutEffect("pods ask their node, or the `dnsIP` of its node group")),
-    (&["ansible_become_method"], Base("becoming root other than by sudo", &["sudo"])),
-    (&["ansible_become_user"], Base("becoming a user other than root", &["root"])),
-    (
-        &[
-            "ansible_password",
-            "ansible_ssh_pass",
-            "ansible_become_pass",
-            "ansible_become_password",
-            "ansible_sudo_pass",
-        ],
-        AddOn("logging in or using sudo with a password"),
+    row(
+        WithoutEffect("sudo is given the options that install needs"),
+        &["ansible_become_flags", "ansible_sudo_flags"],
+        &[],
     ),
-    (
-        &["openshift_master_cluster_method"],
-        Base("clustering masters other than natively", &["native"]),
+    row(WithoutEffect("every OpenShift node runs dnsmasq"), &["openshift_use_dnsmasq"], &[]),
+    row(
+        WithoutEffect("pods ask their node, or the `dnsIP` of its node group"),
+        &["openshift_dns_ip"],
+        &[],
     ),
-    (
-        &["openshift_enable_unsupported_configurations", "skip_sanity_checks"],
+    row(
         WithoutEffect("checks are left out by name"),
+        &["openshift_enable_unsupported_configurations", "skip_sanity_checks"],
+        &[],
     ),
-    (
-        &["openshift_master_overwrite_named_certificates"],
+    row(
         WithoutEffect("named certificates always follow the inventory"),
+        &["openshift_master_overwrite_named_certificates", "openshift_named_certificates_redeploy"],
+        &[],
     ),
-    (
-        &["openshift_rolling_restart_mode", "openshift_restart_nodes_serial"],
+    row(
+        WithoutEffect(
+            "a certificate that is near its end is renewed, and a CA that is draws a warning",
+        ),
+        &["openshift_certificate_expiry_*"],
+        &[],
+    ),
+    row(
+        WithoutEffect("the requests of the inventory's nodes are always approved"),
+        &["openshift_master_bootstrap_auto_approve"],
+        &[],
+    ),
+    row(
         WithoutEffect("restarts always roll, service by service"),
+        &["openshift_rolling_restart_mode", "openshift_restart_nodes_serial"],
+        &[],
     ),
-    (
-        &["openshift_node_labels", "openshift_node_kubelet_args"],
-        AddOn("configuring a node outside its node group"),
-    ),
-    (
-        &["containerized"],
+    row(
         WithoutEffect("this release runs its control plane in pods, and its nodes from packages"),
+        &["containerized"],
+        &[],
     ),
-    (&["openshift_set_node_ip"], WithoutEffect("a node is always given its address")),
-    (
+    row(WithoutEffect("a node is always given its address"), &["openshift_set_node_ip"], &[]),
+    row(
+        WithoutEffect("a node's own name need not resolve"),
+        &["openshift_override_hostname_check"],
+        &[],
+    ),
+    row(
+        WithoutEffect("logins always follow the inventory"),
+        &["oreg_auth_credentials_replace"],
+        &[],
+    ),
+    row(WithoutEffect("the registry's password is oreg_auth_password"), &["oreg_password"], &[]),
+    row(
+        WithoutEffect("the web console is reached at the API's port"),
+        &["internal_console_port"],
+        &[],
+    ),
+    row(WithoutEffect("a node's role comes from its group or its labels"), &["node_type"], &[]),
+    row(
+        WithoutEffect("the cluster's domain is cluster.local, and hosts keep their name servers"),
+        &["dns_domain", "dns_nameservers"],
+        &[],
+    ),
+    row(
+        WithoutEffect("this release's Ansible broker needs no storage"),
+        &["openshift_hosted_etcd_storage_*"],
+        &[],
+    ),
+    row(
+        WithoutEffect("every component is waited for"),
+        &[
+            "openshift_hosted_router_wait",
+            "openshift_hosted_registry_wait",
+            "openshift_service_catalog_retries",
+        ],
+        &[],
+    ),
+    row(
+        WithoutEffect("a router that is given no certificate always gets one"),
+        &["openshift_hosted_router_create_certificate"],
+        &[],
+    ),
+    row(
+        WithoutEffect(
+            "in this release, the image follows oreg_url or the component's own image variable",
+        ),
+        &[
+            "openshift_service_catalog_image_*",
+            "openshift_web_console_version",
+            "openshift_web_console_prefix",
+        ],
+        &[],
+    ),
+    row(
+        Base("system containers or Atomic Host", &[]),
         &[
             "openshift_is_atomic",
             "openshift_use_system_containers",
@@ -67,10 +167,30 @@ pub(super) const OTHERS: &[(&[&str], Support)] = &[
             "openshift_use_openvswitch_system_container",
             "openshift_docker_use_system_container",
         ],
-        Base("system containers or Atomic Host", &[]),
+        &[
+            "system_images_registry",
+            "openshift_docker_systemcontainer_*",
+            "openshift_crio_systemcontainer_*",
+        ],
     ),
-    (&["openshift_cloudprovider_kind"], Base("a cloud provider", &[])),
-    (
+    row(
+        Base("a cloud provider", &[]),
+        &["openshift_cloudprovider_kind"],
+        &[
+            "openshift_cloudprovider_*",
+            "openshift_clusterid",
+            "openshift_aws_*",
+            "openshift_azure_*",
+            "openshift_gcp_*",
+            "openshift_openstack_*",
+            "aws_access_key",
+            "aws_secret_key",
+            "aws_region",
+            "aws_vpc_id",
+        ],
+    ),
+    row(
+        Base("a vendor's network plugin", &[]),
         &[
             "openshift_use_calico",
             "openshift_use_flannel",
@@ -79,79 +199,142 @@ pub(super) const OTHERS: &[(&[&str], Support)] = &[
             "openshift_use_kuryr",
             "openshift_use_nsx",
         ],
-        Base("a vendor's network plugin", &[]),
+        &["calico_*", "flannel_*", "nuage_*", "contiv_*", "kuryr_*", "nsx_*"],
     ),
-    (&["openshift_master_ca_certificate"], Base("a CA of your own", &[])),
-    (&["openshift_encryption_config"], Base("an encryption configuration of your own", &[])),
-    (&["container_runtime_extra_storage"], Base("setting up more volumes than Docker's", &[])),
-    (&["glusterfs_*", "openshift_storage_glusterfs_*"], AddOn("GlusterFS")),
-    (&["oreg_auth_credentials_replace"], WithoutEffect("logins always follow the inventory")),
-    (
-        &["oreg_auth_*", "openshift_additional_registry_credentials"],
+    row(Base("GlusterFS", &[]), &[], &["glusterfs_*", "openshift_storage_glusterfs_*"]),
+    row(
+        Base("a stand-alone registry", &["basic"]),
+        &["openshift_deployment_subtype", "deployment_subtype"],
+        &[],
+    ),
+    row(Base("a CA of your own", &[]), &["openshift_master_ca_certificate"], &[]),
+    row(
+        Base("an encryption configuration of your own", &[]),
+        &["openshift_encryption_config"],
+        &[],
+    ),
+    row(
+        Base("setting up more volumes than Docker's", &[]),
+        &["container_runtime_extra_storage"],
+        &[],
+    ),
+    row(Base("registering hosts with Satellite", &[]), &["rhsub_server"], &[]),
+    row(
+        AddOn("configuring a node outside its node group"),
+        &["openshift_node_labels", "openshift_node_kubelet_args"],
+        &[],
+    ),
+    row(
         AddOn("logging in to registries for Kubernetes"),
+        &["oreg_auth_*", "openshift_additional_registry_credentials"],
+        &[],
     ),
-    (&["rhsub_server"], Base("registering hosts with Satellite", &[])),
-    (&["openshift_crio_enable_docker_gc"], AddOn("collecting Docker's garbage beside CRI-O")),
-    (&["openshift_metrics_*", "openshift_hosted_metrics_*"], AddOn("metrics")),
-    (&["openshift_logging_*", "openshift_hosted_logging_*"], AddOn("logging")),
-    (
+    row(
+        AddOn("collecting Docker's garbage beside CRI-O"),
+        &["openshift_crio_enable_docker_gc"],
+        &["openshift_crio_docker_gc_*"],
+    ),
+    row(
+        AddOn("metrics"),
+        &[
+            "openshift_metrics_install_metrics",
+            "openshift_hosted_metrics_deploy",
+            "openshift_metrics_server_install",
+        ],
+        &["openshift_metrics_*", "openshift_hosted_metrics_*"],
+    ),
+    row(
+        AddOn("logging"),
+        &[
+            "openshift_logging_install_logging",
+            "openshift_hosted_logging_deploy",
+            "openshift_logging_install_eventrouter",
+        ],
+        &[
+            "openshift_logging_*",
+            "openshift_loggingops_*",
+            "openshift_hosted_logging*",
+            "logging_elasticsearch_*",
+        ],
+    ),
+    row(
+        AddOn("monitoring"),
+        &[
+            "openshift_cluster_monitoring_operator_install",
+            "openshift_hosted_prometheus_deploy",
+            "openshift_hosted_grafana_deploy",
+            "openshift_monitor_availability_install",
+        ],
         &[
             "openshift_cluster_monitoring_*",
             "openshift_prometheus_*",
             "openshift_hosted_prometheus_*",
             "openshift_grafana_*",
-            "openshift_node_problem_*",
         ],
-        AddOn("monitoring"),
     ),
-    (&["openshift_enable_service_catalog"], AddOn("the preview of the service catalog in 3.6")),
-    (&["openshift_enable_olm"], AddOn("the operator lifecycle manager")),
-    (&["osm_use_cockpit", "osm_cockpit_*", "openshift_cockpit_*"], AddOn("Cockpit")),
-    (&["openshift_project_request_template_*"], AddOn("creating the template for new projects")),
-    (
-        &["openshift_hosted_router_certificate_from_remote"],
+    row(
+        AddOn("the node problem detector"),
+        &["openshift_node_problem_detector_install"],
+        &["openshift_node_problem_*"],
+    ),
+    row(
+        AddOn("the preview of the service catalog in 3.6"),
+        &["openshift_enable_service_catalog"],
+        &[],
+    ),
+    row(AddOn("the operator lifecycle manager"), &["openshift_enable_olm"], &["openshift_olm_*"]),
+    row(
+        AddOn("CloudForms"),
+        &["openshift_management_install_management"],
+        &["openshift_management_*", "openshift_cfme_*"],
+    ),
+    row(AddOn("metering"), &["openshift_metering_install"], &["openshift_metering_*"]),
+    row(AddOn("the descheduler"), &["openshift_descheduler_install"], &["openshift_descheduler_*"]),
+    row(
+        AddOn("the cluster autoscaler"),
+        &["openshift_cluster_autoscaler_install"],
+        &["openshift_cluster_autoscaler_*"],
+    ),
+    row(AddOn("auto-heal"), &["openshift_autoheal_deploy"], &["openshift_autoheal_*"]),
+    row(
+        AddOn("external provisioners"),
+        &["openshift_provisioners_install_provisioners"],
+        &["openshift_provisioners_*"],
+    ),
+    row(
+        AddOn("the provisioner of local volumes"),
+        &["openshift_persistentlocalstorage_enabled"],
+        &["openshift_persistentlocalstorage_*"],
+    ),
+    row(
+        AddOn("installing Ceph's, GlusterFS's or iSCSI's clients on nodes"),
+        &["osn_storage_plugin_deps"],
+        &[],
+    ),
+    row(AddOn("rotating hosts' logs"), &["logrotate_scripts"], &[]),
+    row(
+        AddOn("creating the template for new projects"),
+        &["openshift_project_request_template_*"],
+        &[],
+    ),
+    row(
+        AddOn("naming the registry console's image in parts"),
+        &[
+            "openshift_cockpit_deployer_prefix",
+            "openshift_cockpit_deployer_basename",
+            "openshift_cockpit_deployer_version",
+        ],
+        &[],
+    ),
+    row(
         AddOn("certificate files that are not on the bastion"),
+        &["openshift_hosted_router_certificate_from_remote"],
+        &[],
     ),
-    (&["openshift_hosted_registry_storage_s3_cloudfront_*"], AddOn("CloudFront")),
-    (&["ansible_service_broker_enable_dashboard_redirector"], AddOn("the dashboard redirector")),
-    (
-        &["openshift_hosted_etcd_storage_*"],
-        WithoutEffect("this release's Ansible broker needs no storage"),
+    row(AddOn("CloudFront"), &["openshift_hosted_registry_storage_s3_cloudfront_*"], &[]),
+    row(
+        AddOn("the dashboard redirector"),
+        &["ansible_service_broker_enable_dashboard_redirector"],
+        &[],
     ),
-    (
-        &[
-            "openshift_hosted_router_wait",
-            "openshift_hosted_registry_wait",
-            "openshift_service_catalog_retries",
-        ],
-        WithoutEffect("every component is waited for"),
-    ),
-    (
-        &["openshift_hosted_router_create_certificate"],
-        WithoutEffect("a router that is given no certificate always gets one"),
-    ),
-    (
-        &[
-            "openshift_service_catalog_image_*",
-            "openshift_web_console_version",
-            "openshift_web_console_prefix",
-        ],
-        WithoutEffect("the image follows oreg_url and openshift_image_tag"),
-    ),
-];
-
-/// Names that begin like this are openshift-ansible's or ours, and not an operator's own.
-pub(super) const RESERVED: &[&str] = &[
-    "openshift_",
-    "osm_",
-    "osn_",
-    "oreg_",
-    "os_sdn_",
-    "os_firewall_",
-    "ansible_service_broker_",
-    "template_service_broker_",
-    "install_pod_",
-    "install_node_",
-    "install_examples_",
-    "kubernetes_",
 ];

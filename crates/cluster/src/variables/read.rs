@@ -1,19 +1,23 @@
 //! Reading variables as their types. A fault becomes a finding, and reading goes on.
 
-use std::{cell::RefCell, collections::HashSet};
+use std::{borrow::Cow, cell::RefCell, collections::HashSet};
 
 use inventory::{Host, Inventory, Location, Value, Var};
 
-use super::{FromVar, Variable, references};
+use super::{About, FromVar, Templates, Variable};
 use crate::{Finding, Product, Release};
 
 /// A group's variable is read once for each of its hosts, and reported once.
 #[derive(Default)]
-pub(crate) struct Findings(RefCell<(Vec<Finding>, HashSet<String>)>);
+pub(crate) struct Findings {
+    list: RefCell<(Vec<Finding>, HashSet<String>)>,
+    /// The variables that have been read for each host, and not only for the cluster.
+    of_hosts: RefCell<HashSet<&'static str>>,
+}
 
 impl Findings {
     pub(crate) fn push(&self, finding: Finding) {
-        let (findings, told) = &mut *self.0.borrow_mut();
+        let (findings, told) = &mut *self.list.borrow_mut();
         let place = finding.location.as_ref().map(ToString::to_string).unwrap_or_default();
         if told.insert(format!("{place} {}", finding.message)) {
             findings.push(finding);
@@ -21,19 +25,35 @@ impl Findings {
     }
 
     pub(crate) fn has_error(&self, id: &str) -> bool {
-        self.0.borrow().0.iter().any(|finding| finding.id == id && finding.is_error())
+        self.list.borrow().0.iter().any(|finding| finding.id == id && finding.is_error())
+    }
+
+    pub(super) fn is_read_for_hosts(&self, about: &About) -> bool {
+        self.of_hosts.borrow().contains(about.name())
     }
 
     pub(crate) fn into_vec(self) -> Vec<Finding> {
-        self.0.into_inner().0
+        self.list.into_inner().0
     }
+}
+
+/// What a variable is being read for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reach {
+    /// The whole cluster, which goes by its first master.
+    Cluster,
+    Host,
+    /// Logging in, which comes before any fact.
+    Login,
 }
 
 /// The variables as one host sees them.
 #[derive(Clone, Copy)]
 pub(crate) struct Vars<'a> {
     pub(crate) inventory: &'a Inventory,
+    pub(crate) templates: &'a Templates,
     pub(crate) host: &'a Host,
+    pub(crate) reach: Reach,
     pub(crate) findings: &'a Findings,
     /// Variables that have no meaning for it, or for the release, count as unset.
     pub(crate) product: Option<Product>,
@@ -43,29 +63,27 @@ pub(crate) struct Vars<'a> {
 impl<'a> Vars<'a> {
     /// `None` if it is unset, empty or faulty.
     pub(crate) fn get<T: FromVar>(&self, variable: &Variable<T>) -> Option<T> {
-        let var = self
-            .raw(variable)
-            .filter(|var| !var.value.is_null() && (T::MAY_BE_EMPTY || var.value != ""))?;
-        let resolved;
-        let var = if references::has_template(&var.value) {
-            resolved = self.resolved(var)?;
-            &resolved
-        } else {
-            var
-        };
+        let var = &*self.rendered(self.raw(variable)?)?;
+        if var.value.is_null() || (var.value == "" && !T::MAY_BE_EMPTY) {
+            return None;
+        }
         let read = T::from_var(var).or_else(|expected| self.before_comment(var).ok_or(expected));
         read.map_err(|expected| self.reject(variable, format!("must be {expected}"))).ok()
     }
 
-    fn resolved(&self, var: &Var) -> Option<Var> {
-        let value = references::resolve(*self, &var.value);
-        if value.is_none() {
-            let message =
-                format!("{} holds a Jinja template, which install does not render", var.name);
-            let help = "write the value out, or give it with -e; only {{ name }} of another variable is understood";
-            self.findings.push(Finding::error("template", message).help(help).at(&var.location));
+    /// `None` if it cannot be rendered, or not yet.
+    fn rendered<'v>(&self, var: &'v Var) -> Option<Cow<'v, Var>> {
+        if !jinja::has_template(var) {
+            return Some(Cow::Borrowed(var));
         }
-        Some(Var { value: value?, ..var.clone() })
+        let rendered = self.templates.render(self.host, self.reach, var);
+        rendered.map_err(|finding| self.findings.push(*finding)).ok()?.map(Cow::Owned)
+    }
+
+    /// Whether it has a value, even a faulty one.
+    pub(crate) fn is_given<T>(&self, variable: &Variable<T>) -> bool {
+        let is_empty = |var: Cow<Var>| var.value.is_null() || var.value == "";
+        self.raw(variable).is_some_and(|var| !self.rendered(var).is_some_and(is_empty))
     }
 
     /// Ansible keeps a comment as part of a value that is no Python literal.
@@ -116,16 +134,9 @@ impl<'a> Vars<'a> {
         if !self.applies(variable) {
             return None;
         }
-        let set =
-            || variable.about.names.iter().filter_map(|name| self.inventory.var(self.host, name));
-        // A host's own line outranks its groups, whichever name each uses.
-        let own = |var: &&Var| {
-            self.inventory
-                .host_assignments(self.host, &var.name)
-                .iter()
-                .any(|mine| mine.location == var.location)
-        };
-        let extra = |var: &&Var| var.location.source.name == "-e";
-        set().find(extra).or_else(|| set().find(own)).or_else(|| set().next())
+        if self.reach != Reach::Cluster {
+            self.findings.of_hosts.borrow_mut().insert(variable.about.name());
+        }
+        self.inventory.first_of(self.host, variable.about.names)
     }
 }

@@ -25,7 +25,7 @@ const RECORD: StepName = StepName::new(INITIALIZE, "record the run");
 /// Without a scope, that of the last unfinished run.
 pub async fn apply(options: &Options, scope: Option<Scope>, diff: bool) -> ExitCode {
     let reporter = Reporter::new(options, Style::Apply { diff });
-    let Ok(input) = Input::load(options, &reporter) else {
+    let Ok(input) = Input::load(options, true, &reporter) else {
         return exit::code(reporter.finish(Some(Outcome::BadInput), None).outcome);
     };
     let journal = runs::journal(&input.config);
@@ -69,7 +69,7 @@ async fn converge(
     reporter: &Reporter,
 ) -> Result<(), Outcome> {
     let session = Session::open(&input.config, &input.involved(selected), reporter).await;
-    let cluster = session.cluster(&input.config)?;
+    let cluster = session.cluster(&input.settled(&session)?)?;
     session.lock(&format!("{}, since {:.0}", record.by, record.started)).await?;
     let install = health_check::run(&session, &cluster, Cache::Kept, selected).await?;
     let (graph, gates) = describe(&cluster, &install, reporter)?;
@@ -91,7 +91,7 @@ async fn converge(
         Mode::Apply,
         options,
         (&graph, &gates),
-        &session.hosts(&input.config, install.admin()),
+        &session.hosts(&cluster.config, install.admin()),
         selected,
         reporter,
     )
@@ -121,7 +121,7 @@ pub async fn plan(options: &Options, plan: Plan) -> ExitCode {
 }
 
 async fn preview(options: &Options, plan: Plan, reporter: &Reporter) -> Result<(), Outcome> {
-    let input = Input::load(options, reporter)?;
+    let input = Input::load(options, !plan.offline, reporter)?;
     let record = Record::new(runs::operator(), selection(&input, plan.scope));
     let selected = input.select(&record.selection, reporter)?;
     plan.out
@@ -140,9 +140,9 @@ async fn preview(options: &Options, plan: Plan, reporter: &Reporter) -> Result<(
         (Mode::Offline, install, Hosts::default())
     } else {
         session = Session::open(&input.config, &input.involved(&selected), reporter).await;
-        cluster = session.cluster(&input.config)?;
+        cluster = session.cluster(&input.settled(&session)?)?;
         let install = health_check::run(&session, &cluster, Cache::Discarded, &selected).await?;
-        let hosts = session.hosts(&input.config, install.admin());
+        let hosts = session.hosts(&cluster.config, install.admin());
         (Mode::Plan, install, hosts)
     };
     let (graph, gates) = describe(&cluster, &install, reporter)?;

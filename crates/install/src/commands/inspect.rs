@@ -1,6 +1,6 @@
 //! `check` and `kubeconfig`, which read the hosts and take no lock.
 
-use cluster::Finding;
+use cluster::{Finding, HostConfig};
 use engine::{Outcome, journal::Selection};
 
 use super::interruptible;
@@ -16,13 +16,13 @@ use resources::system::Cache;
 pub async fn check(options: &Options, offline: bool, limit: Option<String>) -> Result<(), Outcome> {
     let reporter = Reporter::new(options, Style::Check);
     let work = async {
-        let input = Input::load(options, &reporter)?;
+        let input = Input::load(options, !offline, &reporter)?;
         let selected = input.select(&Selection { limit, ..Selection::default() }, &reporter)?;
         if !offline {
             let session = Session::open(&input.config, &input.involved(&selected), &reporter).await;
             health_check::run(
                 &session,
-                &session.cluster(&input.config)?,
+                &session.cluster(&input.settled(&session)?)?,
                 Cache::Discarded,
                 &selected,
             )
@@ -37,10 +37,12 @@ pub async fn check(options: &Options, offline: bool, limit: Option<String>) -> R
 }
 
 pub async fn kubeconfig(options: &Options, reporter: &Reporter) -> Result<(), Outcome> {
-    let Input { config, .. } = Input::load(options, reporter)?;
-    let hosts: Vec<_> = config.hosts.iter().filter(|host| host.roles.is_control_plane()).collect();
-    let session = Session::open(&config, &hosts, reporter).await;
-    let cluster = session.partial_cluster(&config)?;
+    let input = Input::load(options, true, reporter)?;
+    // A template may want the facts of any host.
+    let is_needed = |host: &&HostConfig| host.roles.is_control_plane() || input.config.uses_facts;
+    let hosts: Vec<_> = input.config.hosts.iter().filter(is_needed).collect();
+    let session = Session::open(&input.config, &hosts, reporter).await;
+    let cluster = session.partial_cluster(&input.settled(&session)?)?;
     let kubeconfig = match session.admin(&cluster).await? {
         Some(admin) => admin
             .kubeconfig(&cluster)

@@ -5,6 +5,7 @@ mod export;
 mod inspect;
 mod lists;
 mod status;
+mod variables;
 
 use std::process::ExitCode;
 
@@ -33,7 +34,7 @@ pub async fn run(Cli { command, options }: Cli) -> ExitCode {
         Command::Kubeconfig => interruptible(inspect::kubeconfig(&options, &quietly())).await,
         Command::Inventory => lists::inventory(&options, &quietly()),
         Command::Phases => lists::phases(options.output),
-        Command::Variables => lists::variables(options.output),
+        Command::Variables { names } => variables::variables(&names, options.output, &quietly()),
     };
     exit::code(result.err().unwrap_or(Outcome::Done))
 }

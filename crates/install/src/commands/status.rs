@@ -22,8 +22,11 @@ struct Health {
 }
 
 pub async fn status(options: &Options, reporter: &Reporter) -> Result<(), Outcome> {
-    let Input { config, .. } = Input::load(options, reporter)?;
-    let session = Session::open(&config, &config.hosts.iter().collect::<Vec<_>>(), reporter).await;
+    let input = Input::load(options, true, reporter)?;
+    let session =
+        Session::open(&input.config, &input.config.hosts.iter().collect::<Vec<_>>(), reporter)
+            .await;
+    let config = input.settled(&session)?;
     let last = runs::journal(&config).last().ok().flatten();
     let unfinished = runs::unfinished(&session.masters(&config)).await.unwrap_or_default().runs;
 

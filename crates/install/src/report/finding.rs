@@ -84,7 +84,7 @@ fn snippet(at: &Location) -> Option<String> {
         "{sha}",
     ];
     let line = at.source.text.lines().nth(at.line.checked_sub(1)?)?;
-    if at.source.name == "-e"
+    if at.source.is_secret || at.source.name == "-e"
         || line.len() > 300
         // The rest of a value that was broken over lines, without the name that would tell.
         || line.trim_start().starts_with(['\'', '"', '{'])

@@ -13,7 +13,13 @@ fn on_disk() -> (TempDir, Site) {
     let folder = TempDir::new().unwrap();
     let path = folder.path().join("hosts");
     fs::write(&path, "one\n").unwrap();
-    (folder, Site::new(Inventory::load(&[path], &[], &inventory::Vault::default()).unwrap(), Arc::new(NoFacts)))
+    (
+        folder,
+        Site::new(
+            Inventory::load(&[path], &[], &inventory::Vault::default()).unwrap(),
+            Arc::new(NoFacts),
+        ),
+    )
 }
 
 #[test]

@@ -42,6 +42,16 @@ pub(super) fn settings() -> impl Iterator<Item = (Deployment, String)> {
     })
 }
 
+/// The files in which [`recorded_release`] may find one.
+pub fn release_records(deployment: Deployment) -> Vec<String> {
+    settings().filter(|(edition, _)| *edition == deployment).map(|(_, path)| path).collect()
+}
+
+pub fn recorded_release(settings: &[u8]) -> Option<Version> {
+    let text = String::from_utf8_lossy(settings);
+    text.lines().find_map(|line| line.strip_prefix(units::RELEASE)?.strip_prefix('=')?.parse().ok())
+}
+
 /// A containerized host has no package to tell its release by.
 pub(super) fn other(cluster: &Cluster, host: &Host, stored: &Stored) -> Option<Finding> {
     let wanted = cluster.config.release;
@@ -49,9 +59,8 @@ pub(super) fn other(cluster: &Cluster, host: &Host, stored: &Stored) -> Option<F
         let text = String::from_utf8_lossy(stored.get(host, &path)?);
         // The packages' own files say nothing of a cluster.
         let ours = text.strip_prefix(formats::HEADER)?;
-        let value = |name| ours.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix('='));
-        let is_containerized = value(units::IMAGE_VERSION).is_some();
-        let release = value(units::RELEASE).and_then(|text| text.parse::<Version>().ok());
+        let is_containerized = ours.contains(&format!("{}=", units::IMAGE_VERSION));
+        let release = recorded_release(ours.as_bytes());
         Some(if edition != wanted.deployment {
             (edition.to_string(), format!("set {DEPLOYMENT_TYPE}={edition}"))
         } else if let Some(release) = release.filter(|release| release.minor != wanted.minor) {

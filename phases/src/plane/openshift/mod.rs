@@ -4,7 +4,7 @@
 mod dns;
 mod etcd;
 mod image;
-mod installed;
+pub(super) mod installed;
 mod keys;
 mod master;
 mod node_config;

@@ -29,7 +29,16 @@ impl<T> Wanted<T> {
         let vars = context.vars;
         match within {
             Wanted::Removed => Self::Removed,
-            _ if vars.get(remove) == Some(true) => Self::Removed,
+            _ if vars.get(remove) == Some(true) => {
+                if vars.get(switch) == Some(true) {
+                    let message = format!("{remove} and {switch} are both true, and removal wins");
+                    vars.report(
+                        remove,
+                        Finding::warning("variable", message).help("drop one of them"),
+                    );
+                }
+                Self::Removed
+            }
             Wanted::On(_) if context.has(switch) => Self::On(settings()),
             Wanted::Off if vars.get(switch) == Some(true) => {
                 let message = format!("{switch} has no effect without the service catalog");
@@ -110,7 +119,10 @@ impl Catalog {
     pub(super) fn read(context: Context) -> Wanted<Self> {
         Wanted::read(context, [&CATALOG, &CATALOG_REMOVE], &Wanted::On(()), || Self {
             pods: Pods {
-                image: context.image(&CATALOG_IMAGE, "service-catalog"),
+                image: context.image_in_parts(
+                    [&CATALOG_IMAGE, &CATALOG_PREFIX, &CATALOG_VERSION],
+                    "service-catalog",
+                ),
                 replicas: context.masters(),
                 placement: context.place("the service catalog", None, Usually::EveryMaster),
             },

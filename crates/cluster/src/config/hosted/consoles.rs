@@ -43,7 +43,10 @@ impl Consoles {
         let web = context.has(&WEB_CONSOLE).then(|| WebConsole {
             pods: pods(
                 "the web console",
-                context.image(&WEB_CONSOLE_IMAGE, "web-console"),
+                context.image_in_parts(
+                    [&WEB_CONSOLE_IMAGE, &WEB_CONSOLE_PREFIX, &WEB_CONSOLE_VERSION],
+                    "web-console",
+                ),
                 &WEB_CONSOLE_SELECTOR,
                 &WEB_CONSOLE_REPLICAS,
             ),

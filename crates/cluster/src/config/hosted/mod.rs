@@ -105,6 +105,14 @@ impl Context<'_> {
         self.software.image_by(self.word(variable).as_deref(), component)
     }
 
+    /// Up to 3.9, some images may also be named by a prefix and a tag.
+    fn image_in_parts(self, [whole, prefix, tag]: [&Variable<Word>; 3], component: &str) -> String {
+        let by_prefix = || Some(format!("{}${{component}}:${{version}}", self.word(prefix)?));
+        let format = self.word(whole).or_else(by_prefix);
+        let tag = self.word(tag).unwrap_or_else(|| self.software.tag().to_owned());
+        self.software.tagged_by(format.as_deref(), component, &tag)
+    }
+
     fn masters(self) -> u16 {
         self.hosts.iter().filter(|host| host.roles.master).count().try_into().unwrap_or(u16::MAX)
     }

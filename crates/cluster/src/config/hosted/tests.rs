@@ -11,7 +11,7 @@ const HOSTS: &str = "[masters]\nm1\n[etcd]\nm1\n[nodes]\nm1 openshift_node_group
 /// `more` begins at line 11.
 fn read(hosts: &str, more: &str) -> (Option<Hosted>, Vec<String>) {
     let inventory = Inventory::parse("hosts", &format!("{hosts}{more}\n")).unwrap();
-    let (config, findings) = Config::read(&inventory, &Login::default());
+    let (config, findings) = Config::read(inventory, &Login::default());
     let show = |finding: &Finding| {
         let line = finding.location.as_ref().map_or(0, |at| at.line);
         format!("{line} {}: {}", finding.severity, finding.message)

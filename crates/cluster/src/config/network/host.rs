@@ -1,7 +1,7 @@
 //! What the inventory says of one host's part in the network.
 
-use super::OpenPorts;
-use crate::{Roles, config::bastion::from_bastion, variables::*};
+use super::{OpenPorts, PortRange};
+use crate::{Roles, SystemConfig, config::bastion::from_bastion, variables::*};
 
 #[derive(Clone, Debug)]
 pub struct HostNetwork {
@@ -14,15 +14,17 @@ pub struct HostNetwork {
 }
 
 impl HostNetwork {
-    pub(crate) fn read(vars: Vars, roles: Roles) -> Self {
+    pub(crate) fn read(vars: Vars, roles: Roles, system: &SystemConfig) -> Self {
         let lists = [(roles.master, &MASTER_OPEN_PORTS), (roles.node, &NODE_OPEN_PORTS)];
         let lists = lists.into_iter().filter(|(has, _)| *has);
         let items = lists.filter_map(|(_, list)| vars.each(list, OpenPorts::read)).flatten();
-        let open_ports = items.flatten().collect();
+        let cockpit =
+            OpenPorts::Tcp(PortRange(SystemConfig::COCKPIT_PORT..=SystemConfig::COCKPIT_PORT));
+        let open_ports = items.flatten().chain(system.cockpit.as_ref().map(|_| cockpit)).collect();
         let config = from_bastion(vars, &DNSMASQ_CONFIG, |text| {
             let is_template = text.contains("{{") || text.contains("{%");
             if is_template {
-                Err("is a Jinja template; install does not render those".into())
+                Err("is a Jinja template; install renders only variables".into())
             } else {
                 Ok(text)
             }

@@ -13,7 +13,7 @@ pub use self::{
     plugin::{PodNetwork, Sdn, SdnPlugin},
     ports::{OpenPorts, PortRange},
 };
-use crate::{Finding, variables::*};
+use crate::{Finding, Product, variables::*};
 
 const PODS: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(10, 128, 0, 0), 14);
 const SERVICES: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(172, 30, 0, 0), 16);
@@ -53,6 +53,8 @@ impl Network {
             let location = vars.location(&POD_CIDR).or(vars.location(&SERVICE_CIDR));
             vars.findings
                 .push(finding.help("neither can be changed after the install").at(location));
+        } else if vars.product == Some(Product::OpenShift) {
+            warn_of_dockers_bridge(vars, [(pods, &POD_CIDR), (services, &SERVICE_CIDR)]);
         }
         if !(12..=28).contains(&services.prefix_len()) {
             vars.reject(&SERVICE_CIDR, "must have a prefix length from 12 to 28");
@@ -95,6 +97,25 @@ impl Network {
     /// The service network's address at this offset: 1 is the API's.
     pub fn service_address(&self, offset: u32) -> Ipv4Addr {
         Ipv4Addr::from_bits(self.services.network().to_bits().saturating_add(offset))
+    }
+}
+
+fn warn_of_dockers_bridge(vars: Vars, ranges: [(Ipv4Net, &Variable<Ipv4Net>); 2]) {
+    const BRIDGE: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(172, 17, 0, 0), 16);
+    let is_moved = || vars.get(&DOCKER_OPTIONS).is_some_and(|options| options.contains("--bip"));
+    for (range, variable) in ranges {
+        if (range.contains(&BRIDGE) || BRIDGE.contains(&range)) && !is_moved() {
+            let finding = Finding::warning(
+                "network",
+                format!("{range} overlaps {BRIDGE}, which Docker takes for its bridge"),
+            );
+            vars.report(
+                variable,
+                finding.help(format!(
+                    "choose another range, or move the bridge with --bip in {DOCKER_OPTIONS}"
+                )),
+            );
+        }
     }
 }
 

@@ -9,7 +9,7 @@ fn read(vars: &str) -> Result<Config, String> {
          openshift_node_group_name=node-config-compute\n{vars}\n"
     );
     let (config, findings) =
-        Config::read(&Inventory::parse("hosts", &text).unwrap(), &Login::default());
+        Config::read(Inventory::parse("hosts", &text).unwrap(), &Login::default());
     config.ok_or_else(|| findings.into_iter().find(Finding::is_error).unwrap().message)
 }
 

@@ -12,6 +12,8 @@ variables! {
     CLUSTER_HOSTNAME: DnsName = "openshift_master_cluster_hostname";
     /// The name by which users reach the API. Default: the cluster's name for it.
     CLUSTER_PUBLIC_HOSTNAME: DnsName = "openshift_master_cluster_public_hostname";
+    /// How several masters work together. No other way than the default is supported. Default: native.
+    CLUSTER_METHOD: Word = "openshift_master_cluster_method";
     /// The API's port. Default: the release's.
     API_PORT: NonZeroU16 = "openshift_master_api_port";
     /// Flags of the API server: a mapping of names to lists.

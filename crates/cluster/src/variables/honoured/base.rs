@@ -9,13 +9,13 @@ use crate::{Deployment, Version, variables::*};
 variables! {
     /// What to install: `origin`, `openshift-enterprise` or `kubernetes`.
     DEPLOYMENT_TYPE: Deployment = "openshift_deployment_type" | "deployment_type";
-    /// The OpenShift release. Default: that of the package version or image tag, else the newest.
+    /// The OpenShift release. Default: the installed one, else that of the package version or image tag, else the newest that the inventory is valid for.
     RELEASE: Version = "openshift_release" | "openshift_version", only OpenShift;
     /// The packages' version, such as `-3.11.0`. Default: the newest of the release.
     PKG_VERSION: Word = "openshift_pkg_version", only OpenShift;
     /// The images' tag. Default: `v` and the release.
     IMAGE_TAG: Word = "openshift_image_tag", only OpenShift;
-    /// The Kubernetes release. Without a patch number, the installed one or else a recent one.
+    /// The Kubernetes release. Without a patch number, the installed patch or else a recent one. Default: the installed release, else the newest.
     KUBERNETES_VERSION: Version = "kubernetes_version", only Kubernetes;
     /// A mirror of registry.k8s.io.
     IMAGE_REPOSITORY: Word = "kubernetes_image_repository", only Kubernetes;

@@ -13,6 +13,10 @@ variables! {
     WEB_CONSOLE_REPLICAS: u16 = "openshift_web_console_replica_count", only OpenShift, in 9..=11;
     /// The web console's image.
     WEB_CONSOLE_IMAGE: Word = "openshift_web_console_image", only OpenShift, in 9..=11;
+    /// In 3.9: what that image's name begins with.
+    WEB_CONSOLE_PREFIX: Word = "openshift_web_console_prefix", only OpenShift, in 9..=9;
+    /// In 3.9: that image's tag.
+    WEB_CONSOLE_VERSION: Word = "openshift_web_console_version", only OpenShift, in 9..=9;
     /// Minutes after which the web console logs an idle user out. Default: never.
     WEB_CONSOLE_TIMEOUT: u16 = "openshift_web_console_inactivity_timeout_minutes", only OpenShift, in 9..=11;
     /// Whether the web console hides the limits that ClusterResourceOverride sets.
@@ -51,6 +55,10 @@ variables! {
     CATALOG_REMOVE: bool = "openshift_service_catalog_remove", only OpenShift, in 7..=11;
     /// The catalog's image.
     CATALOG_IMAGE: Word = "openshift_service_catalog_image", only OpenShift, in 7..=11;
+    /// Up to 3.9: what that image's name begins with.
+    CATALOG_PREFIX: Word = "openshift_service_catalog_image_prefix", only OpenShift, in 7..=9;
+    /// Up to 3.9: that image's tag.
+    CATALOG_VERSION: Word = "openshift_service_catalog_image_version", only OpenShift, in 7..=9;
     /// Whether brokers may bind asynchronously. Default: true.
     CATALOG_ASYNC: bool = "openshift_service_catalog_async_bindings_enabled", only OpenShift, in 9..=11;
     /// Whether projects may have brokers of their own. Default: true.

@@ -46,7 +46,7 @@ variables! {
     /// The address of the registry's Service.
     REGISTRY_ADDRESS: Ipv4Addr = "openshift_hosted_registry_clusterip";
     /// Plain HTTP, and no route. Default: false.
-    REGISTRY_INSECURE: bool = "openshift_docker_hosted_registry_insecure", only OpenShift;
+    REGISTRY_INSECURE: bool = "openshift_docker_hosted_registry_insecure" | "openshift_hosted_docker_registry_insecure" | "openshift_hosted_docker_registry_insecure_default", only OpenShift;
     /// Days for which the registry's certificate is valid. Default: 730.
     REGISTRY_CERT_DAYS: NonZeroU16 = "openshift_hosted_registry_cert_expire_days";
     /// The registry's name outside the cluster. Default: `docker-registry-default` in the domain of routes.

@@ -11,6 +11,7 @@ macro_rules! variables {
                 about: &About {
                     names: &[$($name),+],
                     description: $description.trim_ascii(),
+                    kind: <$kind as $crate::variables::kind::Kind>::NAME,
                     only: [$(Some($crate::Product::$product),)? None][0],
                     minors: [$(($first, $last),)? (0, u32::MAX)][0],
                 },
@@ -53,4 +54,9 @@ pub fn honoured() -> impl Iterator<Item = &'static About> {
     .into_iter()
     .flatten()
     .copied()
+}
+
+/// The honoured variable that goes by `name`.
+pub fn about(name: &str) -> Option<&'static About> {
+    honoured().find(|about| about.names.contains(&name))
 }

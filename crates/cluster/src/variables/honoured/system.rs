@@ -41,6 +41,12 @@ variables! {
     REGISTRY_LOGINS: Vec<Value> = "openshift_additional_registry_credentials", only OpenShift;
     /// Whether to run chrony on a host that runs no time service. Default: true for OpenShift.
     CLOCK: bool = "openshift_clock_enabled";
+    /// Settings of the journal on masters and nodes: a list of mappings with `var` and `val`. Default: the host's own.
+    JOURNAL: Vec<Value> = "journald_vars_to_replace";
+    /// Whether the masters of `openshift-enterprise` run Cockpit, on port 9090. Default: false.
+    COCKPIT: bool = "osm_use_cockpit", only OpenShift;
+    /// More packages for Cockpit. Default: cockpit-kubernetes.
+    COCKPIT_PLUGINS: List = "osm_cockpit_plugins", only OpenShift;
     /// Whether masters and nodes are given a tuned profile. Default: true.
     TUNED: bool = "install_tuned_profile", only OpenShift;
 }

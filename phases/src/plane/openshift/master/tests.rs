@@ -15,7 +15,7 @@ fn cluster(lines: &[&str]) -> Cluster {
         lines.join("\n")
     );
     let (config, findings) =
-        Config::read(&Inventory::parse("hosts", &text).unwrap(), &Login::default());
+        Config::read(Inventory::parse("hosts", &text).unwrap(), &Login::default());
     Cluster::assumed(config.unwrap_or_else(|| panic!("{findings:?}"))).unwrap()
 }
 

@@ -60,9 +60,8 @@ pub(super) fn read(vars: Vars, files: &mut Files) -> Option<Vec<IdentityProvider
         let (authorities, files, sound) = &mut *shared.borrow_mut();
         IdentityProvider::read(item, authorities, files).inspect_err(|_| *sound = false)
     });
-    let given = vars.inventory.var(vars.host, IDENTITY_PROVIDERS.about.name());
-    let is_unset = given.is_none_or(|var| var.value.is_null() || var.value == "");
-    let sound = shared.into_inner().2 && (providers.is_some() || is_unset);
+    let sound =
+        shared.into_inner().2 && (providers.is_some() || !vars.is_given(&IDENTITY_PROVIDERS));
     let providers = providers.unwrap_or_default();
 
     let mut names = HashSet::new();

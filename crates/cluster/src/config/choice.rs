@@ -1,0 +1,114 @@
+//! Which release an inventory is read for.
+
+use crate::{Deployment, Finding, Product, Release, Version, variables::*};
+
+/// What stands behind a release.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ground {
+    Named,
+    Installed,
+    Implied(&'static str),
+    /// It competes with the older ones: the inventory decides which fits.
+    Newest,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Choice {
+    pub(super) release: &'static Release,
+    pub(super) version: Version,
+    pub(super) ground: Ground,
+}
+
+pub(super) fn deployment(vars: Vars) -> Option<Deployment> {
+    if !vars.is_given(&DEPLOYMENT_TYPE) {
+        let finding =
+            Finding::error("variable", format!("{DEPLOYMENT_TYPE} is not set for the masters"));
+        vars.findings
+            .push(finding.help("set it under [OSEv3:vars], with masters among [OSEv3:children]"));
+    }
+    vars.get(&DEPLOYMENT_TYPE)
+}
+
+fn naming(product: Product) -> &'static Variable<Version> {
+    match product {
+        Product::OpenShift => &RELEASE,
+        Product::Kubernetes => &KUBERNETES_VERSION,
+    }
+}
+
+/// The releases to try, the best first. There are none if the one asked for is not supported.
+pub(super) fn candidates(
+    vars: Vars,
+    deployment: Deployment,
+    installed: Option<Version>,
+    has_node_groups: bool,
+) -> Vec<Choice> {
+    let named = naming(deployment.product());
+    let implied = [&PKG_VERSION, &IMAGE_TAG].map(|variable| {
+        Some((
+            variable,
+            vars.get(variable)?.0.trim_end_matches(['*', '.']).parse::<Version>().ok()?,
+        ))
+    });
+    let minor = |version: Version| Version { patch: None, ..version };
+    let (version, ground, location) =
+        match (vars.get(named), implied.iter().flatten().next(), installed) {
+            (Some(version), ..) => (version, Ground::Named, vars.location(named)),
+            // If another release is installed, the checks refuse the run and name both.
+            (None, Some(&(variable, version)), _)
+                if installed.is_none_or(|it| it.minor != version.minor) =>
+            {
+                (minor(version), Ground::Implied(variable.about.name()), vars.location(variable))
+            }
+            (None, _, Some(installed)) => (minor(installed), Ground::Installed, None),
+            (None, _, None) => {
+                // An older release would drop the groups, and with them any fault in them.
+                let fits = |release: &&Release| !has_node_groups || release.units().is_none();
+                let choice = |release: &'static Release| Choice {
+                    release,
+                    version: release.version(),
+                    ground: Ground::Newest,
+                };
+                return Release::of(deployment).rev().filter(fits).map(choice).collect();
+            }
+        };
+    for (variable, other) in
+        implied.iter().flatten().filter(|(_, other)| other.minor != version.minor)
+    {
+        vars.reject(variable, format!("is of {other}, but the release is {version}"));
+    }
+    let release = Release::of(deployment).find(|release| release.minor == version.minor);
+    if release.is_none() {
+        let known: Vec<_> =
+            Release::of(deployment).map(|release| release.version().to_string()).collect();
+        let whose = if ground == Ground::Installed { ", which the hosts have" } else { "" };
+        let finding = Finding::error(
+            "release",
+            format!("install does not support {deployment} {version}{whose}"),
+        );
+        vars.findings.push(finding.help(format!("it installs {}", known.join(", "))).at(location));
+    }
+    Vec::from_iter(release.map(|release| Choice { release, version, ground }))
+}
+
+impl Choice {
+    /// Which release was taken and why, unless the inventory names it.
+    pub(super) fn note(self, is_valid: bool) -> Option<Finding> {
+        let why = match self.ground {
+            Ground::Named => return None,
+            Ground::Installed => "which the hosts have".to_owned(),
+            Ground::Implied(variable) => format!("which {variable} implies"),
+            Ground::Newest if is_valid => "the newest that the inventory is valid for".to_owned(),
+            Ground::Newest => "which the inventory comes nearest to".to_owned(),
+        };
+        let named = naming(self.release.product);
+        let message = format!("{named} is not set, so the release is {}, {why}", self.release);
+        let finding = Finding::note("release", message);
+        Some(match self.ground {
+            Ground::Newest => {
+                finding.help("if the hosts have another release installed, that one is taken")
+            }
+            _ => finding,
+        })
+    }
+}

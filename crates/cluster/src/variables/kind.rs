@@ -1,0 +1,38 @@
+//! What the reference calls each type of variable.
+
+use std::{net::Ipv4Addr, num::NonZeroU16};
+
+use inventory::Value;
+use ipnet::Ipv4Net;
+
+use crate::{variables::*, *};
+
+pub(super) trait Kind {
+    const NAME: &'static str;
+}
+
+macro_rules! kinds {
+    ($($name:literal: $($kind:ty),+;)*) => {
+        $($(impl Kind for $kind { const NAME: &'static str = $name; })+)*
+    };
+}
+
+kinds! {
+    "boolean": bool;
+    "number": u8, u16, u32, NonZeroU16, f64, Count;
+    "text": String, Hidden;
+    "word": Word;
+    "words": List, AccessModes;
+    "choice": Deployment, GrantMethod, PodNetwork, StorageKind, Termination, TlsVersion;
+    "version": Version;
+    "host name": DnsName;
+    "address": Ipv4Addr;
+    "network": Ipv4Net;
+    "range": PortRange, UidRange, McsRange;
+    "URL": WebUrl;
+    "path": Folder;
+    "labels": Selector;
+    "list": Vec<Value>;
+    "mapping": Arguments, Pairs, Settings;
+    "as described": Value;
+}

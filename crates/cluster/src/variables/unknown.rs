@@ -1,0 +1,39 @@
+//! Names that the registry does not have.
+
+use super::{OTHERS, honoured};
+use crate::Finding;
+
+/// Names that begin like this are openshift-ansible's or ours, and not an operator's own.
+const RESERVED: &[&str] = &[
+    "openshift_",
+    "osm_",
+    "osn_",
+    "oreg_",
+    "os_sdn_",
+    "os_firewall_",
+    "ansible_service_broker_",
+    "template_service_broker_",
+    "install_pod_",
+    "install_node_",
+    "install_examples_",
+    "kubernetes_",
+];
+
+/// An operator's own helper variables draw no finding; near misses of ours do. `is_used` says
+/// whether a template of the inventory names it.
+pub(super) fn unknown(name: &str, is_used: impl FnOnce() -> bool) -> Option<Finding> {
+    let lower = name.to_lowercase();
+    let others = OTHERS.iter().flat_map(|other| other.names);
+    let known = honoured().flat_map(|about| about.names).chain(others);
+    let near = known
+        .filter(|known| !known.ends_with('*') && known.len().abs_diff(lower.len()) <= 2)
+        .map(|known| (strsim::damerau_levenshtein(&lower, known), known))
+        .filter(|(distance, known)| *distance <= (known.len() / 10).min(2))
+        .min();
+    let is_reserved = RESERVED.iter().any(|prefix| name.starts_with(prefix));
+    ((near.is_some() || is_reserved) && !is_used()).then(|| {
+        let message = format!("{name} is not a variable that install acts on");
+        let help = near.map(|(_, known)| format!("did you mean {known}?"));
+        Finding { help, ..Finding::warning("unknown_variable", message) }
+    })
+}

@@ -1,0 +1,83 @@
+//! `variables`: the registry, or what it says of some names.
+
+use cluster::{
+    Finding,
+    variables::{About, OTHERS, Other, Support, about, honoured},
+};
+use engine::Outcome;
+use serde_json::{Value, json};
+
+use crate::{
+    cli::Format,
+    report::{Reporter, print},
+};
+
+pub fn variables(names: &[String], format: Format, reporter: &Reporter) -> Result<(), Outcome> {
+    let unknown = names.iter().filter(|name| about(name).is_none() && Other::of(name).is_none());
+    let unknown: Vec<_> = unknown
+        .map(|name| Finding::error("usage", format!("{name} is not a variable that install knows")))
+        .collect();
+    if !unknown.is_empty() {
+        return Err(reporter.refuse(unknown));
+    }
+    let (ours, others): (Vec<_>, Vec<_>) = match names {
+        [] => (honoured().collect(), OTHERS.iter().collect()),
+        _ => (
+            names.iter().filter_map(|name| about(name)).collect(),
+            names
+                .iter()
+                .filter(|name| about(name).is_none())
+                .filter_map(|name| Other::of(name))
+                .collect(),
+        ),
+    };
+    let (mut text, ours): (String, Vec<_>) = ours.into_iter().map(of_honoured).unzip();
+    let (more, others): (String, Vec<_>) = others.into_iter().map(of_other).unzip();
+    text += &more;
+    print(match format {
+        Format::Json => format!("{}\n", json!({ "variables": ours, "others": others })),
+        Format::Text => text,
+    });
+    Ok(())
+}
+
+fn of_honoured(about: &About) -> (String, Value) {
+    let ((purpose, default), releases) = (about.purpose_and_default(), about.releases());
+    let text = format!(
+        "{} ({}; {releases})\n    {}\n",
+        about.names.join(", or "),
+        about.kind,
+        about.description
+    );
+    let value = json!({
+        "name": about.name(),
+        "old_names": about.names.get(1..),
+        "about": about.description,
+        "purpose": purpose,
+        "type": about.kind,
+        "default": default,
+        "releases": releases,
+    });
+    (text, value)
+}
+
+fn of_other(Other { names, settings, support }: &Other) -> (String, Value) {
+    let (class, words) = match support {
+        Support::WithoutEffect(_) => ("without_effect", "Without effect"),
+        Support::AddOn(_) => {
+            ("unsupported_add_on", "Not supported, and a warning if it is asked for")
+        }
+        Support::Base(..) => {
+            ("unsupported_setting", "Not supported, and an error if it is asked for")
+        }
+    };
+    let text = format!(
+        "{}\n    {words}: {}.\n",
+        [*names, *settings].concat().join(", "),
+        support.subject()
+    );
+    (
+        text,
+        json!({ "names": names, "settings": settings, "support": class, "about": support.subject() }),
+    )
+}

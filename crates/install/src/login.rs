@@ -1,0 +1,56 @@
+//! The passwords and the login that the command line gives, or has asked for.
+
+use std::env;
+
+use cluster::{Finding, Login};
+use host::Hidden;
+use inventory::Vault;
+
+use crate::cli::Options;
+
+type Result<T> = std::result::Result<T, Box<Finding>>;
+
+pub fn vault(options: &Options) -> Result<Vault> {
+    let mut vault = Vault::default();
+    if options.ask_vault_pass {
+        vault.add(&ask("Vault password", "give --vault-password-file instead")?.0);
+    }
+    for path in &options.vault_password_file {
+        vault.add_file(path).map_err(Finding::from)?;
+    }
+    Ok(vault)
+}
+
+/// Passwords are asked for only by a run that `connects`.
+pub fn login(options: &Options, connects: bool) -> Result<Login> {
+    let common_arguments = shlex::split(options.ssh_common_args.as_deref().unwrap_or_default())
+        .ok_or_else(|| {
+            Finding::error("usage", "--ssh-common-args has a quote that is not closed")
+        })?;
+    let checking = env::var("ANSIBLE_HOST_KEY_CHECKING").unwrap_or_default().to_lowercase();
+    let asked = |is_wanted: bool, what, variable| {
+        let help = format!("set {variable} instead, in a vault");
+        (is_wanted && connects).then(|| ask(what, &help)).transpose()
+    };
+    let password = asked(options.ask_pass, "SSH password", &cluster::variables::PASSWORD)?;
+    let for_sudo =
+        asked(options.ask_become_pass, "Password for sudo", &cluster::variables::BECOME_PASSWORD)?;
+    Ok(Login {
+        user: options.user.clone(),
+        key: options.private_key.clone(),
+        // As in Ansible, an empty answer means the SSH password.
+        sudo_password: for_sudo
+            .and_then(|it| if it.0.is_empty() { password.clone() } else { Some(it) }),
+        password,
+        common_arguments,
+        skip_host_key_check: ["false", "no", "off", "0"].contains(&checking.as_str()),
+    })
+}
+
+fn ask(what: &str, help: &str) -> Result<Hidden> {
+    rpassword::prompt_password(format!("{what}: ")).map(Hidden).map_err(|error| {
+        Finding::error("usage", format!("cannot ask for a password on a terminal: {error}"))
+            .help(help)
+            .into()
+    })
+}

@@ -1,0 +1,72 @@
+//! What an operator should know of the certificates that hosts have, before a run.
+
+use cluster::{Finding, Host};
+use jiff::{SignedDuration, Timestamp};
+use pki::{Authority, Certificate, Leaf, Reason};
+
+use super::{Home, Identity};
+use crate::{
+    Stored,
+    plane::{Plane, seed_path},
+};
+
+pub const CHECK: &str = "certificate_validity";
+
+/// A CA is near its end this long before it, or a third of its lifetime if that is less.
+const NOTICE: SignedDuration = SignedDuration::from_hours(90 * 24);
+
+fn lifetime(certificate: &Certificate) -> SignedDuration {
+    certificate.not_after().duration_since(certificate.not_before())
+}
+
+pub(super) fn authority(authority: &Authority, master: &Host, now: Timestamp) -> Option<Finding> {
+    let certificate = &authority.pair().certificate;
+    let (name, end) = (&certificate.subject().common_name, certificate.not_after());
+    (end.duration_since(now) < NOTICE.min(lifetime(certificate) / 3)).then(|| {
+        let message =
+            format!("has the CA {name}, which expires at {end}, and with it all that it signed");
+        let help =
+            "sign a new certificate for the same key and subject, and put it on every master";
+        Finding::warning(CHECK, message).help(help).on(&master.name)
+    })
+}
+
+/// One that the inventory has outgrown is a change like any other, which the plan shows.
+pub(super) fn leaf(identity: &Identity, leaf: &Leaf, host: &Host) -> Option<Finding> {
+    let reason = leaf.reissued.as_ref().filter(|reason| {
+        !matches!(reason, Reason::MissingName(_) | Reason::OtherSubject(_) | Reason::OtherUsage)
+    })?;
+    let place = match &identity.home {
+        Home::Pair(stem) => &format!("{stem}.crt"),
+        Home::Kubeconfig { path, .. } | Home::Seed(path) => path,
+    };
+    let finding = Finding::warning(CHECK, format!("needs a new certificate in {place}: {reason}"));
+    Some(finding.help("`install apply` reissues it, and restarts what uses it").on(&host.name))
+}
+
+/// The certificates that a kubelet rotates by itself.
+pub(super) fn rotated(plane: &dyn Plane) -> [String; 2] {
+    ["client", "server"].map(|kind| seed_path(plane.layout(), kind, "current"))
+}
+
+/// A kubelet asks for a successor by nine tenths of the lifetime.
+pub(super) fn kubelet(
+    plane: &dyn Plane,
+    host: &Host,
+    stored: &Stored,
+    now: Timestamp,
+) -> Vec<Finding> {
+    let overdue = |path: String| {
+        let certificate = Certificate::parse(stored.get(host, &path)?).ok()?;
+        let end = certificate.not_after();
+        (end.duration_since(now) < lifetime(&certificate) / 10).then(|| {
+            let verb = if end <= now { "expired" } else { "expires" };
+            let message = format!(
+                "has not had {path} renewed, which {verb} at {end}; its request may be pending"
+            );
+            let help = "`install apply` approves the pending requests of the inventory's nodes";
+            Finding::warning(CHECK, message).help(help).on(&host.name)
+        })
+    };
+    rotated(plane).into_iter().filter_map(overdue).collect()
+}
