@@ -13,7 +13,7 @@ const ORIGIN: &str = "openshift_deployment_type=origin\ninstall_pod_network=rout
 const KUBERNETES: &str = "openshift_deployment_type=kubernetes";
 const SMALL: &str = "[masters]\nm1\n[nodes]\nm1\nn1";
 
-fn cluster(groups: &str, vars: &str) -> Cluster {
+pub(crate) fn cluster(groups: &str, vars: &str) -> Cluster {
     let text =
         format!("{groups}\n[all:vars]\nopenshift_node_group_name=node-config-compute\n{vars}\n");
     let (config, findings) =
@@ -197,4 +197,13 @@ fn the_registry_and_an_older_broker_share_an_nfs_server() {
     assert!(exports.ends_with(
         "\"/exports/registry\" *(rw,root_squash)\n\"/exports/etcd\" *(rw,root_squash)\n"
     ));
+}
+
+#[test]
+fn the_journal_gets_the_inventorys_settings() {
+    let vars = format!(
+        "{ORIGIN}\njournald_vars_to_replace=[{{'var': 'Compress', 'val': True}}, {{'var': 'SystemMaxUse', 'val': '8G'}}]"
+    );
+    let text = file(&vars, "/etc/systemd/journald.conf.d/install.conf");
+    assert!(text.ends_with("[Journal]\nCompress=true\nSystemMaxUse=8G\n"), "{text}");
 }

@@ -4,6 +4,7 @@ use std::{
     env,
     ffi::OsStr,
     fs,
+    io::Write as _,
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
     time::Instant,
@@ -84,7 +85,12 @@ impl Installer {
     fn on_bastion(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.folder());
-        for name in ["ANSIBLE_INVENTORY", "ANSIBLE_HOST_KEY_CHECKING", "CLICOLOR_FORCE"] {
+        for name in [
+            "ANSIBLE_INVENTORY",
+            "ANSIBLE_HOST_KEY_CHECKING",
+            "ANSIBLE_VAULT_PASSWORD_FILE",
+            "CLICOLOR_FORCE",
+        ] {
             command.env_remove(name);
         }
         command.env("XDG_STATE_HOME", self.state()).stdin(Stdio::null());
@@ -93,10 +99,7 @@ impl Installer {
 
     /// Starts `install ARGUMENTS -i hosts`.
     pub fn spawn(&self, arguments: &str) -> Running {
-        let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().unwrap());
-        let mut command = self.command(&format!("{arguments} -i hosts"));
-        command.stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap());
-        Running { child: command.spawn().unwrap(), stdout, stderr }
+        Running::start(&mut self.command(&format!("{arguments} -i hosts")))
     }
 
     pub fn run(&self, arguments: &str) -> Run {
@@ -105,9 +108,25 @@ impl Installer {
 
     /// Like [`Installer::run`], with a terminal. All that it shows is in `stdout`.
     pub fn on_terminal(&self, arguments: &str) -> Run {
+        self.terminal(arguments).output().unwrap().into()
+    }
+
+    /// Like [`Installer::on_terminal`], typing each answer once its question is shown.
+    pub fn answering(&self, arguments: &str, dialogue: &[(&str, &str)]) -> Run {
+        let mut running = Running::start(self.terminal(arguments).stdin(Stdio::piped()));
+        let mut keyboard = running.child.stdin.take().unwrap();
+        for (question, answer) in dialogue {
+            running.await_text(question);
+            writeln!(keyboard, "{answer}").unwrap();
+        }
+        running.wait()
+    }
+
+    fn terminal(&self, arguments: &str) -> Command {
         let line = format!("{} {arguments} -i hosts", host::quote(&binary().to_string_lossy()));
         let mut script = self.on_bastion("script");
-        script.env("TERM", "xterm").args(["-qec", &line, "/dev/null"]).output().unwrap().into()
+        script.env("TERM", "xterm").args(["-qec", &line, "/dev/null"]);
+        script
     }
 
     pub fn json(&self, arguments: &str) -> Run {
@@ -130,6 +149,12 @@ pub struct Running {
 }
 
 impl Running {
+    fn start(command: &mut Command) -> Self {
+        let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().unwrap());
+        command.stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap());
+        Self { child: command.spawn().unwrap(), stdout, stderr }
+    }
+
     pub fn id(&self) -> u32 {
         self.child.id()
     }

@@ -62,6 +62,12 @@ impl Run {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}\n{self}"))
     }
 
+    /// Those of `check --output json`.
+    #[track_caller]
+    pub fn findings(&self) -> Vec<Value> {
+        serde_json::from_value(self.document()["findings"].take()).unwrap()
+    }
+
     /// The events of one kind. Every whole line must be JSON.
     pub fn events(&self, kind: &str) -> Vec<Value> {
         let lines = self.stdout.split_inclusive('\n').filter(|line| line.ends_with('\n'));

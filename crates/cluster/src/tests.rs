@@ -3,19 +3,20 @@ use inventory::Inventory;
 
 use crate::*;
 
-const BASE: &str = "[masters]\nm1\n[etcd]\nm1\n[nodes]\nm1 openshift_node_group_name=node-config-all-in-one\n\
+pub(crate) const BASE: &str = "[masters]\nm1\n[etcd]\nm1\n[nodes]\nm1 openshift_node_group_name=node-config-all-in-one\n\
     [all:vars]\nopenshift_deployment_type=origin\ninstall_pod_network=routed\nopenshift_release=3.11\n";
 
-fn read(more: &str) -> (Option<Config>, Vec<Finding>) {
+pub(crate) fn read(more: &str) -> (Option<Config>, Vec<Finding>) {
     Config::read(Inventory::parse("hosts", &format!("{BASE}{more}\n")).unwrap(), &Login::default())
 }
 
 /// The findings that `more`, from line 11 on, draws.
-fn findings(more: &str) -> Vec<String> {
+pub(crate) fn findings(more: &str) -> Vec<String> {
     let line = |finding: &Finding| finding.location.as_ref().map_or(0, |at| at.line);
     read(more)
         .1
         .iter()
+        .filter(|finding| finding.id != "left_out")
         .map(|finding| format!("{} {}: {}", line(finding), finding.severity, finding.message))
         .collect()
 }
@@ -52,10 +53,7 @@ fn each_fault_is_reported_at_its_line() {
             "openshift_portal_net=172.30.0.1/16",
             "11 error: openshift_portal_net is not the start of its range; that is 172.30.0.0/16",
         ),
-        (
-            "oreg_url={{ mirror }}",
-            "11 error: oreg_url holds a Jinja template, which install does not render",
-        ),
+        ("oreg_url={{ mirror }}", "11 error: oreg_url cannot be rendered: mirror is undefined"),
         (
             "openshift_additional_repos=[{'id': 'a'}]",
             "11 error: openshift_additional_repos has an item, number 1, that has no `baseurl`",
@@ -73,6 +71,35 @@ fn each_fault_is_reported_at_its_line() {
             "11 warning: openshift_portal_nett is not a variable that install acts on",
         ),
         ("ANSIBLE_USER=a", "11 warning: ANSIBLE_USER is not a variable that install acts on"),
+        (
+            "openshift_pkg_version=-latest",
+            "11 error: openshift_pkg_version must be a version such as -3.11.0",
+        ),
+        (
+            "openshift_image_tag=latest",
+            "11 warning: openshift_image_tag is no version such as v3.11, so its images may be of another release",
+        ),
+        ("docker_version=1.12.6", "11 error: docker_version must be 1.13 or later for origin 3.11"),
+        (
+            "openshift_master_cluster_method=pacemaker",
+            "11 error: openshift_master_cluster_method must be native; install supports no other",
+        ),
+        (
+            "openshift_portal_net=172.17.0.0/16",
+            "11 warning: 172.17.0.0/16 overlaps 172.17.0.0/16, which Docker takes for its bridge",
+        ),
+        (
+            &format!("openshift_kubelet_name_override={0}.{0}", "a".repeat(32)),
+            "11 error: openshift_kubelet_name_override must have at most 63 characters",
+        ),
+        (
+            "template_service_broker_remove=yes\ntemplate_service_broker_install=yes",
+            "11 warning: template_service_broker_remove and template_service_broker_install are both true, and removal wins",
+        ),
+        (
+            "[glusterfs]\nm1",
+            "2 error: [glusterfs] asks for GlusterFS, which install does not support",
+        ),
         ("[nodes]\nn1", "12 error: n1 has no openshift_node_group_name"),
         (
             "[nodes]\nm1 openshift_node_group_name=node-config-infra",
@@ -80,20 +107,6 @@ fn each_fault_is_reported_at_its_line() {
         ),
     ] {
         assert_eq!(findings(line), [expected]);
-    }
-}
-
-#[test]
-fn a_value_may_name_another_variable_but_not_itself() {
-    let config = read(
-        "zone=example.com\nsite=a.{{zone}}\nopenshift_master_default_subdomain=apps.{{ site }}",
-    )
-    .0;
-    assert_eq!(config.unwrap().api.subdomain, "apps.a.example.com");
-    for value in
-        ["{{ oreg_url }}{{ oreg_url }}", "{{ openshift_release | string }}", "{{ openshift_release"]
-    {
-        assert!(findings(&format!("oreg_url={value}"))[0].contains("holds a Jinja template"));
     }
 }
 
@@ -231,4 +244,32 @@ fn labels_among_the_kubelets_arguments_count_as_labels() {
     assert_eq!([&infra.group.labels["region"], &infra.group.labels["disk"]], ["infra", "ssd"]);
     assert_eq!(infra.kubelet_argument("max-pods"), Some("9"));
     assert_eq!(infra.kubelet_argument("node-labels"), None);
+}
+
+#[test]
+fn a_literal_in_quotes_is_read_as_the_literal() {
+    let nodes = older("3.7", r#"openshift_node_kubelet_args="{'max-pods': ['9']}""#);
+    assert_eq!(nodes[0].kubelet_argument("max-pods"), Some("9"));
+}
+
+#[test]
+fn an_nfs_server_may_export_from_its_root() {
+    let more = ["kind=nfs", "host=files", "nfs_directory=/"]
+        .map(|it| format!("openshift_hosted_registry_storage_{it}\n"));
+    let hosted = read(&more.concat()).0.unwrap().hosted;
+    assert!(
+        format!("{:?}", hosted.storage).contains(r#"path: "/registry""#),
+        "{:?}",
+        hosted.storage
+    );
+}
+
+#[test]
+fn a_node_group_is_defined_once() {
+    let group = "{'name': 'node-config-all-in-one'}";
+    let found = findings(&format!("openshift_node_groups=[{group}, {group}]"));
+    assert_eq!(
+        found[0],
+        "11 error: openshift_node_groups has two groups called `node-config-all-in-one`"
+    );
 }

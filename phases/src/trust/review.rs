@@ -70,3 +70,24 @@ pub(super) fn kubelet(
     };
     rotated(plane).into_iter().filter_map(overdue).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use pki::{AuthoritySpec, KeyKind};
+
+    use super::*;
+
+    #[test]
+    fn a_ca_draws_a_warning_in_its_last_ninety_days() {
+        let cluster =
+            crate::tests::cluster("[masters]\nm\n[nodes]\nm", "deployment_type=kubernetes");
+        let spec = AuthoritySpec { common_name: "ca".into(), key: KeyKind::EcdsaP256, days: 1825 };
+        let made = Timestamp::from_second(1_700_000_000).unwrap();
+        let ca = Authority::ensure(&spec, pki::Stored::default(), made).unwrap();
+        let warns = |days: i64| {
+            authority(&ca, &cluster.hosts[0], made + SignedDuration::from_hours(days * 24))
+                .is_some()
+        };
+        assert_eq!([0, 1734, 1736].map(warns), [false, false, true]);
+    }
+}

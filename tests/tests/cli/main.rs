@@ -5,6 +5,9 @@ mod handover;
 mod input;
 mod offline;
 mod releases;
+mod reports;
+mod sources;
+mod variables;
 
 use std::{fs, path::PathBuf};
 

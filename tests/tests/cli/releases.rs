@@ -89,3 +89,25 @@ fn a_nodes_configuration_is_as_it_was_released() {
     let path = install.folder().join(format!("out/hosts/{HOST}/etc/origin/node/node-config.yaml"));
     assert_eq!(fs::read_to_string(path).unwrap(), include_str!("released/node-config.yaml"));
 }
+
+#[test]
+fn cockpit_runs_on_enterprise_masters_that_ask_for_it() {
+    let lines = ["osm_use_cockpit=true", "osm_cockpit_plugins=['cockpit-storaged']"];
+    let plan = openshift("openshift-enterprise", "3.10", &lines);
+    assert!(
+        ["cockpit-ws", "cockpit-storaged", "cockpit.socket"].iter().all(|it| plan.contains(it)),
+        "{plan}"
+    );
+    assert!(!openshift("origin", "3.10", &lines).contains("cockpit-ws"));
+}
+
+#[test]
+fn an_image_of_3_9_may_be_named_in_parts() {
+    let lines = [
+        "openshift_service_catalog_image_version=v3.9.9",
+        "openshift_web_console_prefix=mirror.test/a-",
+    ];
+    let plan = openshift("origin", "3.9", &lines);
+    assert!(plan.contains("docker.io/openshift/origin-service-catalog:v3.9.9"), "{plan}");
+    assert!(plan.contains("mirror.test/a-web-console:v3.9\n"), "{plan}");
+}

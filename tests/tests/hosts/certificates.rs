@@ -34,6 +34,19 @@ fn certificates_are_issued_once_and_as_openshift_ansible_lays_them_out() {
         install.json(APPLY).exits(0).changes_nothing();
     });
     story.part("a deleted leaf", || deleted_leaf(lab, install));
+    story.part("expired ones are found beforehand", || expired(lab, install));
+    story.part("a name from a host's facts", || {
+        let name =
+            "openshift_public_hostname={{ ansible_hostname }}-{{ ansible_eth0.ipv4.address }}.test";
+        let run = install.set(&[name]).run(APPLY);
+        install.set(&[]);
+        run.exits(0).never_says("stand-in");
+        let certificate = pki::Certificate::parse(
+            lab.sh("master1", &format!("cat {MASTER}/master.server.crt")).as_bytes(),
+        );
+        let expected = format!("master1-{}.test", lab.address("master1").unwrap());
+        assert!(certificate.unwrap().names().contains(&pki::Name::parse(&expected)));
+    });
     story.part("a lost CA", || lost_authority(lab, install));
     story.part("no key is shown or logged", || {
         let key = lab.sh("master1", &format!("sed -n 5p {MASTER}/ca.key"));
@@ -52,6 +65,29 @@ fn deleted_leaf(lab: &TestLab, install: &Installer) {
     assert!(run.changed().iter().all(|change| change.contains("master.server.")), "{run}");
     let row = include_str!("certificates.tsv").lines().find(|row| row.contains("master.server"));
     assert_as_laid_out(lab, row.unwrap());
+}
+
+fn expired(lab: &TestLab, install: &Installer) {
+    const ROTATED: &str = "/etc/origin/node/certificates/kubelet-client-current.pem";
+    for name in ["ca.crt", "ca.key", "admin.crt"] {
+        fs::write(install.folder().join(name), lab.sh("master1", &format!("cat {MASTER}/{name}")))
+            .unwrap();
+    }
+    let arguments = "x509 -in admin.crt -CA ca.crt -CAkey ca.key -days 0".split(' ');
+    let signed = Command::new("openssl").args(arguments).current_dir(install.folder()).output();
+    let expired = Run::from(signed.unwrap()).exits(0).stdout;
+    lab.put("master1", &format!("{MASTER}/admin.crt"), "644", &expired);
+    lab.sh("node1", "mkdir -p /etc/origin/node/certificates");
+    lab.put("node1", ROTATED, "600", &expired);
+
+    let checked = install.run("check");
+    lab.sh("node1", &format!("rm {ROTATED}"));
+    checked
+        .exits(0)
+        .says("admin.crt: it expired at")
+        .says(&format!("node1.lab.test has not had {ROTATED} renewed"));
+    install.run(APPLY).exits(0);
+    install.run("check").exits(0).never_says("warning:");
 }
 
 fn lost_authority(lab: &TestLab, install: &Installer) {

@@ -35,6 +35,40 @@ fn each_kind_of_login_gets_root() {
 }
 
 #[test]
+fn passwords_log_in_and_are_never_shown() {
+    const PASSWORD: &str = r#"p'a"s $(s) %w\d"#;
+    let lab = lab(Topology::Single);
+    let (install, mut story) = (lab.installer(), Story::default());
+    lab.put("master1", "/root/password", "600", format!("operator:{PASSWORD}\n"));
+    lab.sh("master1", "chpasswd </root/password; rm ~operator/.ssh/authorized_keys
+        sed -i 's/^PasswordAuthentication no/PasswordAuthentication yes/' /etc/ssh/sshd_config; systemctl restart ssh");
+    sudoers(&lab, "operator ALL=(ALL) ALL");
+    let [for_ssh, for_sudo] =
+        ["ansible_password", "ansible_become_password"].map(|name| format!("{name}={PASSWORD}"));
+
+    story.part("from the inventory", || {
+        assert_gets_root(&lab, install.set(&[AS_SUDO_USER, &for_ssh, &for_sudo]))
+    });
+    story.part("with requiretty", || {
+        sudoers(&lab, "Defaults requiretty\noperator ALL=(ALL) ALL");
+        assert_gets_root(&lab, &install);
+        install.run("check -v").exits(0).never_says(PASSWORD);
+    });
+    story.part("typed", || {
+        let dialogue = [("SSH password: ", PASSWORD), ("Password for sudo: ", "")];
+        install.set(&[AS_SUDO_USER]).answering("check -k -K", &dialogue).exits(0);
+    });
+    story.part("wrong ones", || {
+        let refused =
+            |lines: &[&str]| install.set(&[&[AS_SUDO_USER], lines].concat()).run("check").exits(4);
+        refused(&["ansible_password=wrong"]).says("the host refused the password");
+        refused(&[&for_ssh, "ansible_become_password=wrong"])
+            .says("check what -K or ansible_become_password gives");
+    });
+    assert!(tests::files_under(&install.state()).values().all(|text| !text.contains(PASSWORD)));
+}
+
+#[test]
 fn a_refused_login_is_explained() {
     let lab = lab(Topology::Single);
     let (install, mut story) = (lab.installer(), Story::default());

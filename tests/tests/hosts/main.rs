@@ -1,8 +1,10 @@
 //! The binary and its resources against real hosts, in all that needs no Origin release.
 
 mod certificates;
+mod checks;
 mod connections;
 mod firewall;
+mod hostile;
 mod lock;
 mod resources;
 mod selection;

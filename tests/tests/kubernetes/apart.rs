@@ -42,6 +42,12 @@ fn etcd_runs_apart_and_shared_variables_are_honoured() {
         assert!(lab.holds("node2", "pgrep -x etcd") && !lab.holds("master1", "pgrep -x etcd"));
         install.json("apply").exits(0).changes_nothing();
     });
+    story.part("with no release named, the installed one is taken", || {
+        let plan =
+            install.set(&[SETTINGS, &["kubernetes_version="]].concat()).run("plan --exit-code");
+        install.set(SETTINGS);
+        plan.exits(0).says("kubernetes 1.34, which the hosts have").never_says("1.37");
+    });
     story.part("networks and node groups", || {
         let node = cluster.get("node node1.lab.test");
         let range = node["spec"]["podCIDR"].as_str().unwrap();

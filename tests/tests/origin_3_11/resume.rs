@@ -21,13 +21,12 @@ impl Done {
     }
 }
 
-/// Each step that failed is `name`, and names an image.
-fn assert_failed_on_an_image(run: &Run, name: &str) {
+fn assert_failed_on_an_image(run: &Run) {
     let finished = run.events("step_finished");
     let failed: Vec<_> = finished.iter().filter(|step| step["status"] == "failed").collect();
     assert!(!failed.is_empty(), "{run}");
     for step in failed {
-        assert_eq!(step["step"], name);
+        assert_eq!(step["step"], "images");
         assert!(
             step.to_string().contains("registry.lab.test:5000/openshift/origin-pod:v3.11"),
             "{step}"
@@ -42,11 +41,14 @@ fn assert_failed_on_an_image(run: &Run, name: &str) {
 fn a_sudo_user_behind_a_jump_host_resumes_after_a_failure_and_two_kills() {
     let lab = lab_without_components(Topology::Small);
     let (install, mut done) = (lab.installer(), Done::default());
-    install.set(&lab.admit_only_through("node2").each_ref().map(String::as_str));
+    let [user, jump] = lab.admit_only_through("node2");
+    install.set(&[&user, &jump]);
 
     lab.stop("registry").unwrap();
-    let failed = install.json("apply").exits(1);
-    assert_failed_on_an_image(&failed, "registries");
+    install.json("apply").exits(3).changes_nothing().says("the registry does not answer");
+    let failed = install.set(&[&user, &jump, "openshift_disable_check=*"]).json("apply").exits(1);
+    install.set(&[&user, &jump]);
+    assert_failed_on_an_image(&failed);
     done.add_without_repeats(&failed);
     lab.start("registry").unwrap();
 
@@ -83,7 +85,7 @@ fn a_host_installs_itself_and_resumes_when_the_registry_is_back() {
 
     lab.stop("registry").unwrap();
     let failed = install("apply").exits(1);
-    assert_failed_on_an_image(&failed, "images");
+    assert_failed_on_an_image(&failed);
     done.add_without_repeats(&failed);
 
     lab.start("registry").unwrap();

@@ -1,5 +1,5 @@
 //! Real installs of the Origin releases that `ORIGIN_3_6`, `ORIGIN_3_7`, `ORIGIN_3_9` and
-//! `ORIGIN_3_10` name. The inventories in `reports` are rewritten from public bug reports.
+//! `ORIGIN_3_10` name. The inventories in `../cli/reports` are rewritten from public bug reports.
 
 mod v3_10;
 mod v3_6;

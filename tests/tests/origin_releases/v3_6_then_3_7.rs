@@ -7,7 +7,8 @@ use crate::apply;
 fn repositories_that_hold_an_older_release_stop_the_run() {
     let options = Options { example_names: true, ..Options::default() };
     let lab = &TestLab::origin("3.6", Topology::Single, options);
-    let install = &lab.installer_for(include_str!("reports/repos-hold-an-older-release"));
+    let install =
+        &lab.installer_for(include_str!("../cli/reports/repos-hold-an-older-release/hosts"));
     let refused = install.run("apply").exits(3).says("needs version 3.7 of origin");
     refused.says("offer only 3.6.1").says("openshift_repos_enable_testing");
     // Without the check, the one transaction fails as a whole.

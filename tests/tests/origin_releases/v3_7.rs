@@ -18,7 +18,8 @@ fn containers_run_the_cluster_and_its_sdn() {
 #[ignore = "needs ORIGIN_3_7"]
 fn three_masters_without_a_balancer() {
     let lab = &TestLab::origin("3.7", Topology::Masters, Options::default());
-    let install = &lab.installer_for(include_str!("reports/three-masters-without-a-balancer"));
+    let install =
+        &lab.installer_for(include_str!("../cli/reports/three-masters-without-a-balancer/hosts"));
     let findings = apply(install).events("finding");
     let mut story = Story::default();
     story.part("the warning is given", || {

@@ -41,7 +41,7 @@ fn a_containerized_cluster_is_installed_and_used() {
 #[test]
 #[ignore = "needs ORIGIN_3_9"]
 fn rerun_on_local_fedora() {
-    const INVENTORY: &str = include_str!("reports/rerun-on-local-fedora");
+    const INVENTORY: &str = include_str!("../cli/reports/rerun-on-local-fedora/hosts");
     const NAME: &str = "openshift_master_cluster_public_hostname=console.example.com\n";
     let lab =
         &TestLab::origin("3.9", Topology::Single, Options { fedora: true, ..Options::default() });

@@ -112,3 +112,72 @@ impl Choice {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::{collections::HashMap, sync::Arc};
+
+    use host::HostName;
+    use inventory::Inventory;
+
+    use crate::{Config, Login, Survey};
+
+    const GROUP: &str = "openshift_node_group_name=node-config-all-in-one";
+    const LABELS: &str = "openshift_node_labels={'region': 'infra'}";
+
+    fn told(lines: &[&str], installed: Option<&str>) -> String {
+        let text = format!(
+            "[masters]\nm\n[nodes]\nm\n[all:vars]\ndeployment_type=origin\n{}",
+            lines.join("\n")
+        );
+        let survey = Survey { installed_version: installed.map(Into::into), ..Survey::default() };
+        let inventory = Arc::new(Inventory::parse("hosts", &text).unwrap());
+        let (_, findings) = Config::read_with(
+            &inventory,
+            &Login::default(),
+            &HashMap::from([(HostName::new("m"), survey)]),
+        );
+        findings.into_iter().filter(|it| it.id == "release").map(|it| it.message).collect()
+    }
+
+    #[test]
+    fn a_release_is_the_installed_then_the_implied_then_the_newest_that_fits() {
+        let cases: [(&[&str], _, _); 9] = [
+            (&[GROUP], None, "origin 3.11, the newest that the inventory is valid for"),
+            (&[LABELS], None, "origin 3.9, the newest that the inventory is valid for"),
+            (&[GROUP], Some("3.10.0-1.el7"), "origin 3.10, which the hosts have"),
+            (&[LABELS], Some("3.8.0-1.el7"), "does not support origin 3.8, which the hosts have"),
+            (
+                &[LABELS, "openshift_image_tag=v3.7.2"],
+                None,
+                "origin 3.7, which openshift_image_tag implies",
+            ),
+            (
+                &[LABELS, "openshift_pkg_version=-3.6*"],
+                None,
+                "origin 3.6, which openshift_pkg_version implies",
+            ),
+            (
+                &[LABELS, "openshift_pkg_version=-3.6*"],
+                Some("3.6.1"),
+                "origin 3.6, which the hosts have",
+            ),
+            // A fault is not mended by going back to a release that lacks the variable.
+            (
+                &[LABELS, "openshift_node_group_name=typo"],
+                None,
+                "origin 3.11, which the inventory comes nearest to",
+            ),
+            (
+                &[LABELS, "openshift_web_console_install=maybe"],
+                None,
+                "origin 3.9, which the inventory comes nearest to",
+            ),
+        ];
+        for (lines, installed, end) in cases {
+            let told = told(lines, installed);
+            assert!(told.ends_with(end), "{lines:?}: {told}");
+        }
+        assert_eq!(told(&[GROUP, "openshift_release=3.11"], Some("3.10.0")), "");
+    }
+}

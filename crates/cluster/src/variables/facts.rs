@@ -43,6 +43,12 @@ impl HostFacts {
 
 impl jinja::Facts for HostFacts {
     fn get(&self, host: &str, name: &str) -> Option<Value> {
+        // Of the facts that openshift-ansible adds, those that no variable can change.
+        if name == "openshift" {
+            return Some(
+                json!({ "common": { "config_base": "/etc/origin", "data_dir": "/var/lib/origin" } }),
+            );
+        }
         let name = name.strip_prefix("ansible_")?;
         if let Some(facts) = self.known.get(&HostName::new(host)) {
             return fact(facts, name);

@@ -30,7 +30,7 @@ kinds! {
     "network": Ipv4Net;
     "range": PortRange, UidRange, McsRange;
     "URL": WebUrl;
-    "path": Folder;
+    "path": Folder, Parent;
     "labels": Selector;
     "list": Vec<Value>;
     "mapping": Arguments, Pairs, Settings;

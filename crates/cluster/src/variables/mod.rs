@@ -15,7 +15,7 @@ pub use honoured::*;
 pub use others::{OTHERS, Other, Support};
 pub(crate) use read::{Findings, Reach, Vars};
 pub(crate) use templates::Templates;
-pub use types::{Arguments, DnsName, Folder, List, Pairs, Settings, Word};
+pub use types::{Arguments, DnsName, Folder, List, Pairs, Parent, Settings, Word};
 pub(crate) use types::{FromVar, is_word, structure, text, truth};
 
 use std::marker::PhantomData;
@@ -92,3 +92,6 @@ impl<T> std::fmt::Display for Variable<T> {
         f.write_str(self.about.name())
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -63,11 +63,16 @@ pub(crate) struct Vars<'a> {
 impl<'a> Vars<'a> {
     /// `None` if it is unset, empty or faulty.
     pub(crate) fn get<T: FromVar>(&self, variable: &Variable<T>) -> Option<T> {
+        let guesses = self.templates.guesses();
         let var = &*self.rendered(self.raw(variable)?)?;
         if var.value.is_null() || (var.value == "" && !T::MAY_BE_EMPTY) {
             return None;
         }
         let read = T::from_var(var).or_else(|expected| self.before_comment(var).ok_or(expected));
+        // The real facts may give a sound value where stand-ins do not.
+        if self.templates.guesses() > guesses {
+            return read.ok();
+        }
         read.map_err(|expected| self.reject(variable, format!("must be {expected}"))).ok()
     }
 

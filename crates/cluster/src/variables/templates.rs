@@ -30,6 +30,11 @@ impl Templates {
         (!self.facts.knows_any()).then(|| Finding::note("template", message).at(&location))
     }
 
+    /// Grows whenever a stand-in is used.
+    pub(super) fn guesses(&self) -> usize {
+        self.facts.guesses()
+    }
+
     /// `Ok(None)` if only the real facts can tell whether it renders.
     pub(super) fn render(
         &self,

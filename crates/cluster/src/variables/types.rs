@@ -38,6 +38,10 @@ pub struct Arguments(pub BTreeMap<String, Vec<String>>);
 #[derive(Clone, Debug)]
 pub struct Folder(pub String);
 
+/// A [`Folder`] that only holds another, and so may be the root, which is empty.
+#[derive(Clone, Debug)]
+pub struct Parent(pub String);
+
 /// A mapping of names to text.
 #[derive(Clone, Debug, Default)]
 pub struct Pairs(pub BTreeMap<String, String>);
@@ -85,12 +89,14 @@ pub(crate) fn text(value: &Value) -> Option<String> {
     }
 }
 
-/// A literal with JSON's `true` in it is text to Ansible, and parsed later by openshift-ansible.
+/// A literal in quotes, or with JSON's `true` in it, is text to the inventory, and is parsed
+/// later by Ansible's templates or by openshift-ansible.
 pub(crate) fn structure(var: &Var) -> Value {
-    var.value
-        .as_str()
-        .and_then(|text| serde_json::from_str(text).ok())
-        .unwrap_or_else(|| var.value.clone())
+    let parse = |text: &str| {
+        let literal = || inventory::python_literal(text).filter(|_| text.starts_with(['[', '{']));
+        serde_json::from_str(text).ok().or_else(literal)
+    };
+    var.value.as_str().and_then(parse).unwrap_or_else(|| var.value.clone())
 }
 
 fn expect<T>(value: Option<T>, var: &Var, expected: &str) -> Result<T, String> {
@@ -201,6 +207,16 @@ impl FromVar for Folder {
         };
         let path = scalar(var).map(|path| path.trim_end_matches('/').to_owned()).filter(is_plain);
         expect(path.map(Self), var, "an absolute path below /, without `..`, `\"`, `\\` or `#`")
+    }
+}
+
+impl FromVar for Parent {
+    fn from_var(var: &Var) -> Result<Self, String> {
+        if var.value == "/" {
+            Ok(Self(String::new()))
+        } else {
+            Folder::from_var(var).map(|it| Self(it.0))
+        }
     }
 }
 

@@ -42,11 +42,15 @@ impl Reach {
     }
 
     pub(super) fn writable(self, value: &Value) -> Reading<MasterPath> {
-        match self {
-            Self::Pod => MasterPath::within(value, &[LOGS, DATA]),
-            Self::Container => MasterPath::within(value, &["/var/log", DATA]),
+        let path = match self {
+            Self::Pod => MasterPath::within(value, &[LOGS, DATA, MASTER]),
+            Self::Container => MasterPath::within(value, &["/var/log", DATA, "/etc/origin"]),
             Self::Host => MasterPath::within(value, &[""]),
+        }?;
+        if path.is_setting() || path.is_named("htpasswd") {
+            return Err("would overwrite another of the master's files".into());
         }
+        Ok(path)
     }
 }
 

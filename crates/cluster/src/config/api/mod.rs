@@ -79,7 +79,7 @@ impl Api {
     ) -> Self {
         let hostname = vars.get(&CLUSTER_HOSTNAME).map(|name| name.0);
         let has_balancer = hosts.iter().any(|host| host.roles.balancer);
-        if hostname.is_none()
+        if !vars.is_given(&CLUSTER_HOSTNAME)
             && !has_balancer
             && hosts.iter().filter(|host| host.roles.master).count() > 1
         {

@@ -18,7 +18,7 @@ fn read(more: &str) -> (Option<Config>, Vec<String>) {
     let line = |it: &Finding| {
         format!("{} {}: {}", it.location.as_ref().map_or(0, |at| at.line), it.severity, it.message)
     };
-    let findings: Vec<_> = findings.iter().map(line).collect();
+    let findings: Vec<_> = findings.iter().filter(|it| it.id != "left_out").map(line).collect();
     assert!(!findings.concat().contains("hunter2"), "{findings:?}");
     (config, findings)
 }
@@ -258,4 +258,15 @@ fn a_public_url_implies_its_name_and_the_consoles_address() {
     let cluster = Cluster::assumed(config).unwrap();
     assert_eq!(cluster.public_api_hostname, "api.example.com");
     assert_eq!(cluster.console_url(), "https://Api.example.com/console");
+}
+
+#[test]
+fn an_audit_log_may_be_beside_the_masters_files_but_not_one_of_them() {
+    let log = |name| {
+        format!(
+            "openshift_master_audit_config={{'enabled': True, 'auditFilePath': '/etc/origin/master/{name}'}}"
+        )
+    };
+    assert_eq!(read(&log("audit.log")).1, [""; 0]);
+    assert_draws(&log("ca.key"), "11 error", "would overwrite");
 }

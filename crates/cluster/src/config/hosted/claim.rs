@@ -63,7 +63,7 @@ pub(super) struct Claimant {
     pub(super) modes: (&'static Variable<AccessModes>, &'static str),
     pub(super) labels: &'static Variable<Selector>,
     pub(super) nfs_host: &'static Variable<DnsName>,
-    pub(super) nfs_directory: &'static Variable<Folder>,
+    pub(super) nfs_directory: &'static Variable<Parent>,
     pub(super) nfs_options: &'static Variable<String>,
 }
 

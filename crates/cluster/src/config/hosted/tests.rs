@@ -16,7 +16,10 @@ fn read(hosts: &str, more: &str) -> (Option<Hosted>, Vec<String>) {
         let line = finding.location.as_ref().map_or(0, |at| at.line);
         format!("{line} {}: {}", finding.severity, finding.message)
     };
-    (config.map(|config| config.hosted), findings.iter().map(show).collect())
+    (
+        config.map(|config| config.hosted),
+        findings.iter().filter(|it| it.id != "left_out").map(show).collect(),
+    )
 }
 
 fn hosted(more: &str) -> Hosted {

@@ -139,7 +139,7 @@ variables! {
     /// An NFS server of your own for it. Default: the host in [nfs].
     BROKER_NFS_HOST: DnsName = "openshift_hosted_etcd_storage_host", only OpenShift, in 7..=9;
     /// The folder that holds its export. Default: /exports.
-    BROKER_NFS_DIRECTORY: Folder = "openshift_hosted_etcd_storage_nfs_directory", only OpenShift, in 7..=9;
+    BROKER_NFS_DIRECTORY: Parent = "openshift_hosted_etcd_storage_nfs_directory", only OpenShift, in 7..=9;
     /// Its export's clients and options. Default: `*(rw,root_squash)`.
     BROKER_NFS_OPTIONS: String = "openshift_hosted_etcd_storage_nfs_options", only OpenShift, in 7..=9;
 }

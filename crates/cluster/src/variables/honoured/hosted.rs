@@ -93,7 +93,7 @@ variables! {
     /// An NFS server of your own. Default: the host in [nfs].
     NFS_HOST: DnsName = "openshift_hosted_registry_storage_host";
     /// The folder that holds the export. Default: /exports.
-    NFS_DIRECTORY: Folder = "openshift_hosted_registry_storage_nfs_directory";
+    NFS_DIRECTORY: Parent = "openshift_hosted_registry_storage_nfs_directory";
     /// The export's clients and options. Default: `*(rw,root_squash)`.
     NFS_OPTIONS: String = "openshift_hosted_registry_storage_nfs_options";
     /// The folder on the registry's node. Default: /var/lib/openshift_volumes.

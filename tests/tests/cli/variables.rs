@@ -1,0 +1,117 @@
+//! The registry of variables, and the reference page that is made from it.
+
+use std::{env, fmt::Write as _, fs};
+
+use serde_json::Value;
+use tests::{Installer, Run};
+
+fn variables(arguments: &str) -> Run {
+    Installer::new("").command(&format!("variables {arguments}")).output().unwrap().into()
+}
+
+/// The variables of 64 public inventories, each with how many of them set it.
+fn public() -> impl Iterator<Item = (&'static str, u32)> {
+    let rows =
+        include_str!("variables.tsv").lines().skip(1).map(|row| row.split_once('\t').unwrap());
+    rows.map(|(name, count)| (name, count.parse().unwrap()))
+}
+
+fn words(list: &Value) -> Vec<&str> {
+    list.as_array().unwrap().iter().map(|it| it.as_str().unwrap()).collect()
+}
+
+#[test]
+fn every_public_variable_is_classed() {
+    variables(&public().map(|(name, _)| name).collect::<Vec<_>>().join(" ")).exits(0);
+    variables("openshift_nonsense").exits(2).says("openshift_nonsense is not a variable");
+}
+
+#[test]
+fn a_common_variable_is_honoured_unless_it_concerns_no_phase_or_asks_for_what_is_always_done() {
+    let common: Vec<_> = public().filter(|(_, count)| *count >= 2).map(|(name, _)| name).collect();
+    let listed = variables(&format!("--output json {}", common.join(" "))).exits(0).document();
+    let mut reasons: Vec<_> = listed["others"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| it["about"].as_str().unwrap())
+        .collect();
+    reasons.sort_unstable();
+    reasons.dedup();
+    assert_eq!(
+        reasons,
+        [
+            "GlusterFS",
+            "a cloud provider",
+            "checks are left out by name",
+            "every OpenShift node runs dnsmasq",
+            "logging",
+            "metrics",
+            "monitoring",
+            "named certificates always follow the inventory",
+            "system containers or Atomic Host",
+            "the node problem detector",
+            "the operator lifecycle manager",
+        ]
+    );
+}
+
+#[test]
+fn one_variable_is_explained() {
+    let listed = variables("--output json ansible_ssh_timeout").exits(0).document();
+    let fields = ["type", "default", "releases"].map(|field| listed["variables"][0][field].clone());
+    assert_eq!(fields, ["number", "15", "all"]);
+    variables("openshift_metrics_duration").exits(0).says("Not supported").says("metrics");
+}
+
+const INTRODUCTION: &str = "# Variables
+
+<!-- Made from `install variables` by: INSTA_UPDATE=always cargo test --workspace --test cli reference -->
+
+[The inventory](inventory.md#variables) says what each class of variable draws. A boolean may be spelt
+`true`, `yes`, `on` or `1`, and words as a list or with commas.
+
+## Honoured
+
+| Name, and old names | Type | Default | Releases | Meaning |
+| --- | --- | --- | --- | --- |
+";
+
+#[test]
+fn the_reference_page_is_the_registrys() {
+    let listed = variables("--output json").exits(0).document();
+    let names =
+        |names: Vec<&str>| Vec::from_iter(names.iter().map(|name| format!("`{name}`"))).join(", ");
+    let text = |value: &Value| value.as_str().unwrap_or_default().replace('|', "\\|");
+    let mut page = INTRODUCTION.to_owned();
+    for it in listed["variables"].as_array().unwrap() {
+        let all = names([vec![it["name"].as_str().unwrap()], words(&it["old_names"])].concat());
+        let cells = ["type", "default", "releases", "purpose"].map(|field| text(&it[field]));
+        writeln!(page, "| {all} | {} |", cells.join(" | ")).unwrap();
+    }
+    for (class, heading, columns) in [
+        (
+            "without_effect",
+            "Without effect\n\nOne that is also listed above has no effect in the other releases.",
+            "Why | Names",
+        ),
+        ("unsupported_add_on", "Unsupported add-ons", "Add-on | Asked for by | Its settings"),
+        ("unsupported_setting", "Unsupported settings", "Setting | Asked for by | Its details"),
+    ] {
+        let count = columns.split('|').count();
+        write!(page, "\n## {heading}\n\n| {columns} |\n|{}\n", " --- |".repeat(count)).unwrap();
+        for it in listed["others"].as_array().unwrap().iter().filter(|it| it["support"] == class) {
+            let cells =
+                [text(&it["about"]), names(words(&it["names"])), names(words(&it["settings"]))];
+            writeln!(page, "| {} |", cells[..count].join(" | ")).unwrap();
+        }
+    }
+    let path = xtask::workspace().join("docs/variables.md");
+    if env::var("INSTA_UPDATE").is_ok_and(|it| it == "always") {
+        fs::write(&path, &page).unwrap();
+    }
+    assert!(
+        fs::read_to_string(path).unwrap() == page,
+        "docs/variables.md is stale; its third line says how to make it"
+    );
+}
