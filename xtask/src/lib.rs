@@ -1,5 +1,6 @@
 //! The project's chores, and the lab that the black-box tests install clusters in.
 
+pub mod bench;
 mod command;
 pub mod demo;
 pub mod lab;

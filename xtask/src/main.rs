@@ -19,7 +19,9 @@ enum Task {
         #[command(subcommand)]
         action: LabAction,
     },
-    /// Installs Kubernetes on three lab hosts, and leaves it running.
+    /// Times the reading and checking of large inventories.
+Bench,
+/// Installs Kubernetes on three lab hosts, and leaves it running.
     Demo,
     /// Runs the lints, the unit tests and the black-box tests.
     Test,
@@ -64,7 +66,8 @@ enum LabAction {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Lab { name, action } => lab(&name, action),
-        Task::Demo => xtask::demo::run(),
+        Task::Bench => xtask::bench::run(),
+Task::Demo => xtask::demo::run(),
         Task::Test => xtask::suite::run(),
     }
 }

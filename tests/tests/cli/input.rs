@@ -58,7 +58,7 @@ fn a_misspelt_variable_is_a_warning_with_a_suggestion() {
 fn bad_arguments_are_refused() {
     let install = example("three-hosts");
     for (arguments, complaint) in [
-        ("plan --offline -i absent", "cannot read the inventory absent"),
+        ("plan --offline -i absent", "cannot read absent"),
         ("plan --offline --phase banana", "certificates"),
         ("plan --offline --limit banana", "banana"),
         ("plan --offline --phase etcd --from etcd", "cannot be used with"),

@@ -69,12 +69,11 @@ fn deleted_leaf(lab: &TestLab, install: &Installer) {
 
 fn expired(lab: &TestLab, install: &Installer) {
     const ROTATED: &str = "/etc/origin/node/certificates/kubelet-client-current.pem";
-    for name in ["ca.crt", "ca.key", "admin.crt"] {
-        fs::write(install.folder().join(name), lab.sh("master1", &format!("cat {MASTER}/{name}")))
-            .unwrap();
+    for name in ["ca.crt", "ca.key", "admin.crt", "admin.key"] {
+        fs::write(install.folder().join(name), lab.sh("master1", &format!("cat {MASTER}/{name}"))).unwrap();
     }
-    let arguments = "x509 -in admin.crt -CA ca.crt -CAkey ca.key -days 0".split(' ');
-    let signed = Command::new("openssl").args(arguments).current_dir(install.folder()).output();
+    let sign = "openssl x509 -x509toreq -in admin.crt -signkey admin.key | openssl x509 -req -CA ca.crt -CAkey ca.key -days 0";
+    let signed = Command::new("sh").args(["-c", sign]).current_dir(install.folder()).output();
     let expired = Run::from(signed.unwrap()).exits(0).stdout;
     lab.put("master1", &format!("{MASTER}/admin.crt"), "644", &expired);
     lab.sh("node1", "mkdir -p /etc/origin/node/certificates");

@@ -24,7 +24,8 @@ fn a_hosts_ports_are_opened_in_either_firewall_and_stay_open() {
     let inventory = inventory
         .replace("node1.lab.test openshift_node_group_name=node-config-compute\n", "")
         .replace("[etcd]\nmaster1", "[etcd]\nnode1");
-    let install = Installer::new(inventory);
+    // sshd is about to take etcd's ports.
+let install = Installer::new(inventory + "openshift_disable_check=*\n");
     let listen = "printf 'Port %s\\n' 22 2379 2380 2381 >>/etc/ssh/sshd_config";
     lab.sh("node1", &format!("{listen}; systemctl restart ssh"));
     eventually("sshd to stand in for etcd", 30, || lets_through(&lab, 2381));

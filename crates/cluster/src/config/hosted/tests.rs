@@ -33,7 +33,7 @@ fn what_could_not_work_is_found_at_its_line() {
     const KIND: &str = "openshift_hosted_registry_storage_kind";
     for (lines, expected) in [
         (
-            "openshift_router_selector='region=infra'",
+            "openshift_hosted_router_selector='region=infra'",
             "11 error: the router could run nowhere: no node has region=infra",
         ),
         (
@@ -69,7 +69,7 @@ fn what_could_not_work_is_found_at_its_line() {
             "11 error: openshift_hosted_router_certificate names /no/such.crt, which cannot be read",
         ),
         (
-            "openshift_router_selector=node-role.kubernetes.io/master=true\nopenshift_master_api_port=443",
+            "openshift_hosted_router_selector=node-role.kubernetes.io/master=true\nopenshift_master_api_port=443",
             "11 error: router would need port 443 on m1",
         ),
         (
@@ -128,7 +128,7 @@ fn what_could_not_work_is_found_at_its_line() {
 
 #[test]
 fn nodes_labelled_by_hand_can_be_vouched_for() {
-    let hosted = hosted("openshift_router_selector=a=b\nopenshift_disable_check=pod_placement");
+    let hosted = hosted("openshift_hosted_router_selector=a=b\nopenshift_disable_check=pod_placement");
     assert_eq!(hosted.routers[0].pods.replicas, 1);
 }
 

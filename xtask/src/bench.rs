@@ -1,0 +1,107 @@
+//! `cargo xtask bench`: how long a release build takes to read and check a large inventory.
+
+use std::fmt::Write as _;
+use std::fs;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use crate::command::{Run, cmd};
+use crate::suite::cargo;
+
+const HOSTS: usize = 5000;
+const RUNS: usize = 5;
+
+const SHARED: [(&str, &str); 5] = [
+    ("ansible_user", "root"),
+    ("openshift_deployment_type", "origin"),
+    ("osm_cluster_network_cidr", "10.128.0.0/10"),
+    ("openshift_master_default_subdomain", "apps.example.com"),
+    ("openshift_master_cluster_hostname", "api.example.com"),
+];
+const RELEASE: (&str, &str) = ("openshift_release", "v3.11");
+
+type Variables = Vec<(&'static str, String)>;
+/// Each file's path and text.
+type Files = Vec<(String, String)>;
+
+pub fn run() -> Result<()> {
+    cargo("build --release").show()?;
+    let binary = crate::workspace().join("target/release/install");
+    let template = ("openshift_public_hostname", "{{ inventory_hostname_short }}.{{ openshift_master_default_subdomain }}");
+    let cases = [
+        ("INI", ini(grouped, &[RELEASE])),
+        ("INI, with a template for each host", ini(grouped, &[RELEASE, template])),
+        ("INI, with no release named and 3.9 the newest that fits", ini(labelled, &[])),
+        ("YAML", yaml()),
+        ("INI, with a `host_vars` file for each host", host_vars()),
+    ];
+    println!("`install check --offline` of {HOSTS} hosts, the median of {RUNS} runs:");
+    for (name, files) in cases {
+        let folder = tempfile::tempdir()?;
+        fs::create_dir(folder.path().join("host_vars"))?;
+        files.iter().try_for_each(|(path, text)| fs::write(folder.path().join(path), text))?;
+        println!("| {name} | {} ms |", median(&binary, folder.path())?.as_millis());
+    }
+    Ok(())
+}
+
+fn median(binary: &Path, folder: &Path) -> Result<Duration> {
+    let mut times = [Duration::ZERO; RUNS];
+    for time in &mut times {
+        let started = Instant::now();
+        cmd!(binary, "check", "--offline", "-i", folder.join("hosts")).run()?;
+        *time = started.elapsed();
+    }
+    times.sort();
+    Ok(times[RUNS / 2])
+}
+
+fn name(number: usize) -> String {
+    format!("node{number}.example.com")
+}
+
+fn addresses(number: usize) -> Variables {
+    let address = |net| format!("10.{net}.{}.{}", number / 250, number % 250 + 1);
+    vec![("ansible_host", address(1)), ("openshift_ip", address(2))]
+}
+
+/// The first three hosts are the masters.
+fn grouped(number: usize) -> Variables {
+    let role = if number < 3 { "master-infra" } else { "compute" };
+    [addresses(number), vec![("openshift_node_group_name", format!("node-config-{role}"))]].concat()
+}
+
+fn labelled(number: usize) -> Variables {
+    let region = if number < 3 { "infra" } else { "primary" };
+    [addresses(number), vec![("openshift_node_labels", format!("\"{{'region': '{region}'}}\""))]].concat()
+}
+
+fn ini(own: fn(usize) -> Variables, more: &[(&str, &str)]) -> Files {
+    let mut text = "[masters]\nnode[0:2].example.com\n[etcd:children]\nmasters\n[all:vars]\n".to_owned();
+    text.extend(SHARED.iter().chain(more).map(|(name, value)| format!("{name}={value}\n")));
+    text += "[nodes]";
+    for number in 0..HOSTS {
+        let _ = write!(text, "\n{}", name(number));
+        text.extend(own(number).iter().map(|(name, value)| format!(" {name}={value}")));
+    }
+    vec![("hosts".into(), text)]
+}
+
+fn mapping(number: usize, indent: &str) -> String {
+    grouped(number).iter().map(|(name, value)| format!("{indent}{name}: {value}\n")).collect()
+}
+
+fn yaml() -> Files {
+    let mut text = "masters:\n  hosts:\n    node[0:2].example.com:\netcd:\n  children:\n    masters:\nall:\n  vars:\n".to_owned();
+    text.extend(SHARED.iter().chain([&RELEASE]).map(|(name, value)| format!("    {name}: {value}\n")));
+    text += "nodes:\n  hosts:\n";
+    text.extend((0..HOSTS).map(|number| format!("    {}:\n{}", name(number), mapping(number, "      "))));
+    vec![("hosts".into(), text)]
+}
+
+fn host_vars() -> Files {
+    let files = (0..HOSTS).map(|number| (format!("host_vars/{}", name(number)), mapping(number, "")));
+    ini(|_| Vec::new(), &[RELEASE]).into_iter().chain(files).collect()
+}
