@@ -2,12 +2,12 @@
 
 use std::{
     collections::BTreeSet,
-    env, fs,
+    env,
+    fs::{self, File},
     io::Write as _,
     ops::Deref,
     path::PathBuf,
     process::Stdio,
-    sync::{Mutex, MutexGuard, PoisonError},
 };
 
 use host::quote;
@@ -15,20 +15,27 @@ use xtask::lab::{Flavour, Lab, Options, Topology};
 
 use crate::{Installer, Run};
 
-/// Each lab takes all of a small machine.
-static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
-
 /// The files of an Origin release such as `3.7`, which `ORIGIN_3_7` names.
 pub fn release(number: &str) -> PathBuf {
     let variable = format!("ORIGIN_{}", number.replace('.', "_"));
     env::var_os(&variable).unwrap_or_else(|| panic!("{variable} must name Origin {number}")).into()
 }
 
-/// Removed when dropped, unless `KEEP_LAB` is set. Its name is `TEST_LAB`, or `t-suite`; one
-/// name for all tests means that a lab left by a killed test is replaced by the next.
+/// Removed when dropped, unless `KEEP_LAB` is set.
 pub struct TestLab {
     lab: Lab,
-    _turn: MutexGuard<'static, ()>,
+    _name_held: File,
+}
+
+/// The first name that no running test holds. Names are reused, so that a lab left by a killed
+/// test is replaced by the next.
+fn free_name() -> (String, File) {
+    let stem = env::var("TEST_LAB").unwrap_or_else(|_| "t-suite".into());
+    let held = |name: String| {
+        let lock = File::create(env::temp_dir().join(format!("install-lab-{name}.lock"))).unwrap();
+        lock.try_lock().is_ok().then_some((name, lock))
+    };
+    (1..=u8::MAX).find_map(|number| held(format!("{stem}-{number}"))).unwrap()
 }
 
 impl TestLab {
@@ -42,11 +49,10 @@ impl TestLab {
     }
 
     pub fn up_with(topology: Topology, flavour: Flavour, options: Options) -> Self {
-        let turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
-        let name = env::var("TEST_LAB").unwrap_or_else(|_| "t-suite".into());
+        let (name, held) = free_name();
         let lab = Lab::up_with(&name, topology, flavour, options)
             .inspect_err(|_| drop(Lab::remove(&name)));
-        Self { lab: lab.unwrap(), _turn: turn }
+        Self { lab: lab.unwrap(), _name_held: held }
     }
 
     /// An installer with a copy of the lab's inventory.

@@ -29,7 +29,10 @@ type Files = Vec<(String, String)>;
 pub fn run() -> Result<()> {
     cargo("build --release").show()?;
     let binary = crate::workspace().join("target/release/install");
-    let template = ("openshift_public_hostname", "{{ inventory_hostname_short }}.{{ openshift_master_default_subdomain }}");
+    let template = (
+        "openshift_public_hostname",
+        "{{ inventory_hostname_short }}.{{ openshift_master_default_subdomain }}",
+    );
     let cases = [
         ("INI", ini(grouped, &[RELEASE])),
         ("INI, with a template for each host", ini(grouped, &[RELEASE, template])),
@@ -75,11 +78,13 @@ fn grouped(number: usize) -> Variables {
 
 fn labelled(number: usize) -> Variables {
     let region = if number < 3 { "infra" } else { "primary" };
-    [addresses(number), vec![("openshift_node_labels", format!("\"{{'region': '{region}'}}\""))]].concat()
+    [addresses(number), vec![("openshift_node_labels", format!("\"{{'region': '{region}'}}\""))]]
+        .concat()
 }
 
 fn ini(own: fn(usize) -> Variables, more: &[(&str, &str)]) -> Files {
-    let mut text = "[masters]\nnode[0:2].example.com\n[etcd:children]\nmasters\n[all:vars]\n".to_owned();
+    let mut text =
+        "[masters]\nnode[0:2].example.com\n[etcd:children]\nmasters\n[all:vars]\n".to_owned();
     text.extend(SHARED.iter().chain(more).map(|(name, value)| format!("{name}={value}\n")));
     text += "[nodes]";
     for number in 0..HOSTS {
@@ -95,13 +100,18 @@ fn mapping(number: usize, indent: &str) -> String {
 
 fn yaml() -> Files {
     let mut text = "masters:\n  hosts:\n    node[0:2].example.com:\netcd:\n  children:\n    masters:\nall:\n  vars:\n".to_owned();
-    text.extend(SHARED.iter().chain([&RELEASE]).map(|(name, value)| format!("    {name}: {value}\n")));
+    text.extend(
+        SHARED.iter().chain([&RELEASE]).map(|(name, value)| format!("    {name}: {value}\n")),
+    );
     text += "nodes:\n  hosts:\n";
-    text.extend((0..HOSTS).map(|number| format!("    {}:\n{}", name(number), mapping(number, "      "))));
+    text.extend(
+        (0..HOSTS).map(|number| format!("    {}:\n{}", name(number), mapping(number, "      "))),
+    );
     vec![("hosts".into(), text)]
 }
 
 fn host_vars() -> Files {
-    let files = (0..HOSTS).map(|number| (format!("host_vars/{}", name(number)), mapping(number, "")));
+    let files =
+        (0..HOSTS).map(|number| (format!("host_vars/{}", name(number)), mapping(number, "")));
     ini(|_| Vec::new(), &[RELEASE]).into_iter().chain(files).collect()
 }

@@ -20,8 +20,8 @@ enum Task {
         action: LabAction,
     },
     /// Times the reading and checking of large inventories.
-Bench,
-/// Installs Kubernetes on three lab hosts, and leaves it running.
+    Bench,
+    /// Installs Kubernetes on three lab hosts, and leaves it running.
     Demo,
     /// Runs the lints, the unit tests and the black-box tests.
     Test,
@@ -67,7 +67,7 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Lab { name, action } => lab(&name, action),
         Task::Bench => xtask::bench::run(),
-Task::Demo => xtask::demo::run(),
+        Task::Demo => xtask::demo::run(),
         Task::Test => xtask::suite::run(),
     }
 }

@@ -2,18 +2,19 @@
 
 use std::env;
 use std::process::Command;
+use std::thread;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
 use crate::command::Run;
+use crate::lab::{Flavour, Lab};
 
-const STEPS: &[&str] = &[
+const COMPILING: &[&str] = &[
     "fmt --all --check",
     "clippy --workspace --all-targets -- --deny warnings",
     "check --workspace",
     // Always the whole workspace, so that dependencies are built with one set of features.
     "build --workspace --all-targets",
-    "test --workspace",
 ];
 
 /// Ignored tests, by target and module, and the variables that name the releases they need.
@@ -27,9 +28,14 @@ const ORIGIN_TESTS: &[(&str, &str, &[&str])] = &[
 ];
 
 pub fn run() -> Result<()> {
-    for step in STEPS {
-        cargo(step).show()?;
-    }
+    // Stocking the lab mostly waits for downloads, so it goes on beside the compiler.
+    let stocking =
+        thread::spawn(|| [Flavour::Base, Flavour::Kubernetes].iter().try_for_each(Lab::stock));
+    let compiled = COMPILING.iter().try_for_each(|step| cargo(step).show());
+    let stocked = stocking.join().map_err(|_| anyhow!("stocking the lab panicked"))?;
+    compiled.and(stocked)?;
+    // Each test may hold a lab, and two of those fill a small machine.
+    cargo("test --workspace -- --test-threads=2").show()?;
     for (target, module, variables) in ORIGIN_TESTS {
         origin_tests(target, module, variables)?;
     }

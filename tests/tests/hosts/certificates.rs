@@ -70,7 +70,8 @@ fn deleted_leaf(lab: &TestLab, install: &Installer) {
 fn expired(lab: &TestLab, install: &Installer) {
     const ROTATED: &str = "/etc/origin/node/certificates/kubelet-client-current.pem";
     for name in ["ca.crt", "ca.key", "admin.crt", "admin.key"] {
-        fs::write(install.folder().join(name), lab.sh("master1", &format!("cat {MASTER}/{name}"))).unwrap();
+        fs::write(install.folder().join(name), lab.sh("master1", &format!("cat {MASTER}/{name}")))
+            .unwrap();
     }
     let sign = "openssl x509 -x509toreq -in admin.crt -signkey admin.key | openssl x509 -req -CA ca.crt -CAkey ca.key -days 0";
     let signed = Command::new("sh").args(["-c", sign]).current_dir(install.folder()).output();

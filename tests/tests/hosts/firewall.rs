@@ -25,7 +25,7 @@ fn a_hosts_ports_are_opened_in_either_firewall_and_stay_open() {
         .replace("node1.lab.test openshift_node_group_name=node-config-compute\n", "")
         .replace("[etcd]\nmaster1", "[etcd]\nnode1");
     // sshd is about to take etcd's ports.
-let install = Installer::new(inventory + "openshift_disable_check=*\n");
+    let install = Installer::new(inventory + "openshift_disable_check=*\n");
     let listen = "printf 'Port %s\\n' 22 2379 2380 2381 >>/etc/ssh/sshd_config";
     lab.sh("node1", &format!("{listen}; systemctl restart ssh"));
     eventually("sshd to stand in for etcd", 30, || lets_through(&lab, 2381));

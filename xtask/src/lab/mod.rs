@@ -62,6 +62,12 @@ impl Lab {
     /// The account beside root that takes the lab's key, and sudo without a password.
     pub const SUDO_USER: &str = "operator";
 
+    /// Fills the cache, so that labs of this flavour come up in seconds.
+    pub fn stock(flavour: &Flavour) -> Result<()> {
+        machine::prepare()?;
+        Supply::build(flavour, Options::default()).map(drop)
+    }
+
     /// Starts bare hosts in place of any lab of this name, and waits until they answer.
     pub fn up(name: &str, topology: Topology, flavour: Flavour) -> Result<Self> {
         Self::up_with(name, topology, flavour, Options::default())

@@ -128,7 +128,8 @@ fn what_could_not_work_is_found_at_its_line() {
 
 #[test]
 fn nodes_labelled_by_hand_can_be_vouched_for() {
-    let hosted = hosted("openshift_hosted_router_selector=a=b\nopenshift_disable_check=pod_placement");
+    let hosted =
+        hosted("openshift_hosted_router_selector=a=b\nopenshift_disable_check=pod_placement");
     assert_eq!(hosted.routers[0].pods.replicas, 1);
 }
 
