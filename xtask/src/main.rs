@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
-use xtask::lab::{Flavour, Lab, Options, Topology};
+use xtask::lab::{Flavour, Lab, OpenshiftAnsible, Options, Topology};
 
 /// The project's chores.
 #[derive(Parser)]
@@ -43,6 +43,8 @@ enum LabAction {
     },
     /// Serves another Origin release, and leaves the hosts as they are.
     Restock { path: PathBuf },
+    /// Installs Origin 3.11 on the hosts with this checkout of openshift-ansible.
+    Ansible { checkout: PathBuf },
     /// Runs a command, or a shell, on a host.
     Ssh {
         host: String,
@@ -90,6 +92,12 @@ fn lab(name: &str, action: LabAction) -> Result<()> {
             Ok(())
         }
         LabAction::Restock { path } => Lab::open(name)?.restock(path),
+        LabAction::Ansible { checkout } => {
+            let lab = Lab::open(name)?;
+            let inventory = OpenshiftAnsible::new(&checkout)?.install(&lab)?;
+            println!("{:<18}{}", "inventory", inventory.display());
+            Ok(())
+        }
         LabAction::Ssh { host, command } => {
             Err(Lab::open(name)?.ssh(&host)?.args(command).exec()).context("cannot run ssh")
         }

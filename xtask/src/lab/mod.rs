@@ -1,6 +1,7 @@
 //! Bare hosts in Podman containers, with the yum repository and the registry that they
 //! install from. `docs/lab.md` is the manual.
 
+mod ansible;
 mod components;
 mod container;
 mod edition;
@@ -28,6 +29,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
 
+pub use self::ansible::OpenshiftAnsible;
 use self::container::Container;
 use self::edition::Edition;
 pub use self::flavour::{Flavour, Options};

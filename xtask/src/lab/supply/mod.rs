@@ -1,5 +1,6 @@
 //! What a lab runs and serves, built from Debian, conda-forge and the user's Origin release.
 
+pub mod ansible;
 mod cache;
 mod content;
 mod debian;

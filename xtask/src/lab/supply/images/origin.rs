@@ -3,7 +3,7 @@
 use super::layers::{CONNTRACK, PAUSE, PAUSE_COMMAND, SHELL, SKELETON, TOOLS, TRUST};
 use super::{Image, Layer, image};
 use crate::lab::edition::{PODS, UNITS};
-use crate::lab::supply::content::Item::{Debian, Folder, Links, Script, Take};
+use crate::lab::supply::content::Item::{self, Debian, Folder, Links, Script, Take};
 use crate::lab::supply::content::Source::Origin;
 use crate::lab::supply::openshift::{CLIENT, INFRA_LINKS, OLD_IPTABLES, OPENSHIFT};
 use crate::lab::supply::packages::{ETCD_3_2, IPTABLES};
@@ -21,6 +21,9 @@ pub const TAGS: &[&str] = &["v@RELEASE@", "v@VERSION@"];
 pub const ALL_IN_ONE: Layer = &[OPENSHIFT, INFRA_LINKS, Folder("/var/lib/origin", Executable)];
 /// CRI-O calls it by this path, and not by the image's entry point.
 const POD: Layer = &[Script("/usr/bin/pod", "#!/usr/bin/catatonit -P\n")];
+
+/// openshift-ansible's sync pod exits if the command is missing.
+const NO_TRUST_UPDATE: Item = Script("/usr/bin/update-ca-trust", "#!/bin/sh\n");
 
 const HYPERKUBE: Layer = &[Take(Origin, &["hyperkube"], "/usr/bin")];
 
@@ -83,7 +86,7 @@ pub const IMAGES: &[Image] = &[
     ]).entrypoint(&["/usr/bin/openshift"]).only(PODS),
     image("openshift/origin-node", TAGS, &[
         SKELETON, SHELL, &[OPENSHIFT], CLIENT, HYPERKUBE, IPTABLES, CONNTRACK, NODE_TOOLS,
-        &[Take(Origin, &["openshift-node-config"], "/usr/bin")],
+        &[Take(Origin, &["openshift-node-config"], "/usr/bin"), NO_TRUST_UPDATE],
         switch::LAYER,
     ]).optional_layers(&[switch::PLUGIN]).command(&["bash"]).only(PODS),
     image("openshift/origin-pod", TAGS, &[PAUSE, POD]).entrypoint(PAUSE_COMMAND).user("1001"),
