@@ -1,9 +1,21 @@
 //! Stores the CAs and shared secrets on every master, and only then what they signed.
 
-use engine::{Step, StepName};
-use resources::{Result, system::File};
+use cluster::{Cluster, Host};
+use engine::{Step, StepName, journal::Renewal};
+use resources::{
+    Result,
+    api::{Found, Recertified, Replaced, certified_fields, items, text},
+    system::{File, RecertifiedFiles, Search},
+};
 
-use crate::{Install, Phase, prerequisites};
+use crate::{
+    Install, Phase,
+    component::on_api,
+    nodes,
+    plane::{self, ROOT_KUBECONFIG},
+    prerequisites,
+    trust::Leaves,
+};
 
 pub(crate) const PHASE: Phase =
     Phase { name: "certificates", about: "CAs, certificates, keys and kubeconfigs", steps };
@@ -11,11 +23,18 @@ pub(crate) const PHASE: Phase =
 const AUTHORITIES: StepName = StepName::new(PHASE.name, "authorities");
 pub(crate) const ISSUE: StepName = StepName::new(PHASE.name, "issue");
 
+const PUBLISH: StepName = StepName::new(PHASE.name, "publish");
+pub(crate) const IN_CLUSTER: StepName = StepName::new(PHASE.name, "in the cluster");
+
 fn steps(install: &Install) -> Result<Vec<Step>> {
     let Install { cluster, trust, .. } = install;
     let mut steps: Vec<_> = cluster
         .masters()
-        .map(|master| Step::on(&master.name, AUTHORITIES).with_all(trust.shared.clone()))
+        .map(|master| {
+            Step::on(&master.name, AUTHORITIES)
+                .with_all(trust.shared.clone())
+                .with_all(install.adopted.as_ref().map(|it| it.file()))
+        })
         .collect();
     for host in &cluster.hosts {
         let files = trust.by_host.get(&host.name).cloned().unwrap_or_default();
@@ -26,6 +45,11 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
                 .with(File::secret(key, named.pair.key.pem()))
                 .with(File::opaque(certificate, named.pair.certificate.pem()));
         }
+        if let Some(kubelet) = trust.kubelets.get(&host.name) {
+            step = step.with_all(kubelet.files.clone()).with_all(kubelet.links.clone());
+        }
+        let others = other_files(install, host, &step);
+        step = step.with(others);
         // The user who owns etcd's keys comes with its package.
         steps.push(if host.roles.etcd && install.plane.etcd_is_packaged(host) {
             step.needs(prerequisites::PACKAGES)
@@ -33,5 +57,85 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
             step
         });
     }
+    steps.extend(install.renewal.into_iter().flat_map(|renewal| in_cluster(install, renewal)));
     Ok(steps)
 }
+
+/// Where a host may have certificates.
+pub fn certificate_places(cluster: &Cluster) -> Vec<String> {
+    let folders = plane::of(cluster).layout().certificate_folders.iter().copied();
+    folders.chain([ROOT_KUBECONFIG]).map(str::to_owned).collect()
+}
+
+/// The API paths of the Secrets of the cluster's own parts.
+pub fn secret_collections(cluster: &Cluster) -> Vec<String> {
+    let namespaces = plane::of(cluster).layout().namespaces.iter();
+    namespaces.map(|namespace| format!("/api/v1/namespaces/{namespace}/secrets")).collect()
+}
+
+/// Any apply brings an extended CA to the two files that we write only once.
+fn other_files(install: &Install, host: &Host, issue: &Step) -> RecertifiedFiles {
+    let Install { cluster, plane, trust, .. } = install;
+    let days = cluster.config.lifetimes.master;
+    let Some(renewal) = install.renewal else {
+        let kubelets =
+            (host.roles.node && plane.layout().static_pods).then(|| plane.kubelet_kubeconfig(host));
+        let paths = kubelets.into_iter().chain(host.roles.master.then(|| ROOT_KUBECONFIG.into()));
+        return RecertifiedFiles {
+            search: Search::Files(paths.collect()),
+            successor: trust.successor(Leaves::None, days),
+        };
+    };
+    let shared = trust.shared.iter().filter(|_| host.roles.master).map(File::path);
+    let supplied = cluster.config.api.master.files.supplied.keys().map(|path| path.as_str());
+    let written = issue.resources().filter_map(|it| it.writes()).chain(shared).chain(supplied);
+    RecertifiedFiles {
+        search: Search::Within {
+            places: certificate_places(cluster),
+            except: written.map(str::to_owned).collect(),
+        },
+        successor: trust.successor(Leaves::of(renewal), days),
+    }
+}
+
+/// Once the controllers and the kubelets run with their new certificates.
+fn in_cluster(install: &Install, renewal: Renewal) -> [Step; 2] {
+    let Install { cluster, plane, trust, .. } = install;
+    let (layout, days) = (plane.layout(), cluster.config.lifetimes.master);
+    let published = |namespace| {
+        let successor = trust.successor(Leaves::None, days);
+        let path = format!("/api/v1/namespaces/{namespace}/{}", layout.published_authority);
+        Found::new(format!("the controllers to give {namespace} the CA"), path, move |list| {
+            let is_stale = |(_, content): &(String, Vec<u8>)| {
+                pki::replace_in(content, |old| successor(old)).is_some()
+            };
+            let stale = items(list).iter().find(|it| certified_fields(it).iter().any(is_stale));
+            stale
+                .map_or(Ok(()), |it| Err(format!("{} has the old one", text(it, "/metadata/name"))))
+        })
+    };
+    let publish = layout.namespaces.iter().map(published).fold(on_api(PUBLISH), Step::until);
+    // A new Open vSwitch would restart every pod of its node, and it has no use for a CA.
+    let pods = layout.namespaces.iter().map(|&it| {
+        (it.to_owned(), if it == "default" { OWN_IN_DEFAULT } else { &["app!=ovs"][..] })
+    });
+    let pods = pods.flat_map(|(namespace, selectors)| {
+        selectors.iter().map(move |&it| (namespace.clone(), it))
+    });
+    let replaced = (renewal == Renewal::Authorities).then(|| Replaced { pods: pods.collect() });
+    let bundles = [
+        "apiregistration.k8s.io/v1beta1/apiservices",
+        "servicecatalog.k8s.io/v1beta1/clusterservicebrokers",
+    ];
+    let bundles = bundles.map(|path| format!("/apis/{path}"));
+    let successor = trust.successor(Leaves::of(renewal), days);
+    let recertified = |collection| Recertified { collection, successor: successor.clone() };
+    let step = on_api(IN_CLUSTER).needs_all(PUBLISH).follows(nodes::REGISTER).with_all(replaced);
+    [
+        publish,
+        step.with_all(secret_collections(cluster).into_iter().chain(bundles).map(recertified)),
+    ]
+}
+
+/// The routers and the registry, among the users' own pods.
+const OWN_IN_DEFAULT: &[&str] = &["router", "docker-registry"];

@@ -12,7 +12,7 @@ pub fn gates(cluster: &Cluster) -> Result<Gates> {
     let mut etcd = Quorum {
         name: "etcd",
         members: Vec::new(),
-        needed: cluster.etcd_members().count() / 2 + 1,
+        needed: cluster.etcd_members().filter(|host| host.survey.has_etcd_data).count() / 2 + 1,
     };
     let mut api = Quorum { name: "the API", members: Vec::new(), needed: 1 };
     let mut hosts = HashMap::new();
@@ -26,7 +26,10 @@ pub fn gates(cluster: &Cluster) -> Result<Gates> {
         }
         if host.roles.etcd {
             let healthy = Arc::new(etcd::healthy(cluster, host));
-            etcd.members.push((host.name.clone(), healthy.clone()));
+            // One that has yet to join has no vote.
+            if host.survey.has_etcd_data {
+                etcd.members.push((host.name.clone(), healthy.clone()));
+            }
             health.push(healthy);
         }
         if host.roles.master {

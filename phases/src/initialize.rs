@@ -1,6 +1,4 @@
-//! What is read from the hosts before the graph is built, and when it rules a run out.
-
-use std::collections::HashMap;
+//! When what the hosts carry rules a run out.
 
 use cluster::{
     Cluster, Finding, Host, Sdn,
@@ -9,80 +7,66 @@ use cluster::{
         POD_CIDR, POD_NETWORK, SERVICE_CIDR, USE_CRIO, VXLAN_PORT,
     },
 };
-use host::HostName;
 use resources::yaml;
 
 use crate::{
-    etcd,
-    plane::{self, Layout, Plane},
-    trust,
+    Intent, Stored, adoption, etcd,
+    plane::{self, Plane},
 };
 
-/// The content of those [`stored_paths`] that exist, by host.
-#[derive(Default)]
-pub struct Stored(pub HashMap<HostName, HashMap<String, Vec<u8>>>);
-
-impl Stored {
-    pub(crate) fn get(&self, host: &Host, path: &str) -> Option<&[u8]> {
-        self.0.get(&host.name)?.get(path).map(Vec::as_slice)
-    }
-}
-
-pub fn stored_paths(cluster: &Cluster, host: &Host) -> Vec<String> {
-    let plane = plane::of(cluster);
-    let mut paths = trust::stored_paths(cluster, plane, host);
-    if host.roles.master {
-        paths.extend(plane.layout().installed_settings.iter().map(|&path| path.to_owned()));
-    }
-    paths.extend([plane.kubelet_kubeconfig(host), plane.layout().kubelet_config.to_owned()]);
-    paths.extend(plane.service_settings());
-    paths.extend(other_layouts(plane).map(|layout| layout.node_ca.to_owned()));
-    paths.extend(host.roles.etcd.then(|| plane.layout().etcd_settings.to_owned()));
-    paths
-}
-
-fn other_layouts(plane: &dyn Plane) -> impl Iterator<Item = &'static Layout> {
-    plane::LAYOUTS.into_iter().filter(|layout| layout.releases != plane.layout().releases)
-}
-
-pub(crate) fn conflicts(cluster: &Cluster, plane: &dyn Plane, stored: &Stored) -> Vec<Finding> {
-    let (mut findings, packaged) = (shadowed_names(cluster), plane.service_settings());
+pub(crate) fn conflicts(cluster: &Cluster, stored: &Stored, intent: &Intent) -> Vec<Finding> {
+    let (plane, mut findings) = (plane::of(cluster), shadowed_names(cluster));
     for host in &cluster.hosts {
-        let tells = |(path, content): (&String, &Vec<u8>)| {
-            if path == plane.layout().etcd_settings {
-                etcd::installed_members(&String::from_utf8_lossy(content)).is_some()
-            } else {
-                !packaged.contains(path)
-            }
-        };
-        let has_files = stored.0.get(&host.name).is_some_and(|files| files.iter().any(tells));
-        if has_files && !host.survey.managed {
-            let finding =
-                Finding::error("foreign_cluster", "carries a cluster that install did not build");
-            findings.push(
-                finding.help("install does not take clusters over; use a bare host").on(&host.name),
-            );
-        } else if let Some(other) =
-            other_layouts(plane).find(|other| stored.get(host, other.node_ca).is_some())
-        {
-            let message = format!(
-                "carries {}, and the inventory asks for {}",
-                other.releases, cluster.config.release
-            );
-            findings.push(
-                Finding::error("foreign_cluster", message).help("use a bare host").on(&host.name),
-            );
-        } else if let Some(finding) = plane.other_install(cluster, host, stored) {
+        if let Some(finding) = other_cluster(cluster, plane, host, stored) {
             findings.push(finding.on(&host.name));
         } else {
             findings.extend(changed_api_address(cluster, plane, host, stored));
             findings.extend(changed_runtime(cluster, plane, host, stored));
             findings.extend(changed_networks(cluster, plane, host, stored));
             findings.extend(changed_sdn(cluster, plane, host, stored));
-            findings.extend(changed_membership(cluster, plane, host, stored));
+            findings.extend(adoption::obstacles(cluster, host, stored));
         }
     }
+    if findings.is_empty() && !intent.reshapes_etcd {
+        findings.extend(etcd::conflicts(cluster, stored));
+    }
     findings
+}
+
+fn other_cluster(
+    cluster: &Cluster,
+    plane: &dyn Plane,
+    host: &Host,
+    stored: &Stored,
+) -> Option<Finding> {
+    let (layout, packaged) = (plane.layout(), plane.service_settings());
+    let tells = |(path, content): (&String, &Vec<u8>)| {
+        if path == layout.etcd_settings {
+            etcd::installed_settings(content).contains_key("initial-cluster")
+        } else {
+            !packaged.contains(path)
+        }
+    };
+    let has_files = stored.files.get(&host.name).is_some_and(|files| files.iter().any(tells));
+    // An upgrade leaves the older release's file behind.
+    let other = plane::other_layouts(plane)
+        .filter(|_| stored.get(host, layout.node_ca).is_none())
+        .find(|other| stored.get(host, other.node_ca).is_some());
+    let refusal = |message: String, help| Some(Finding::error(adoption::CHECK, message).help(help));
+    if let Some(other) = other {
+        let release = cluster.config.release;
+        refusal(
+            format!("carries {}, and the inventory asks for {release}", other.releases),
+            "name the installed release, or use a bare host",
+        )
+    } else if has_files && !host.survey.managed && !(layout.adopts && host.survey.has_cluster) {
+        refusal(
+            "carries a cluster that install did not build".into(),
+            "install takes over only what openshift-ansible has installed; use a bare host",
+        )
+    } else {
+        plane.other_install(cluster, host, stored)
+    }
 }
 
 fn changed_networks(
@@ -162,8 +146,13 @@ fn changed_api_address(
         kubeconfig["clusters"][0]["cluster"]["server"].as_str()?,
         plane::kubelet_server(cluster, host),
     );
-    (installed != wanted).then(|| {
-        let finding = Finding::error("installed_api", format!("reaches the API at {installed}, and the inventory makes that {wanted}"));
+    // openshift-ansible gives a master's kubelet one of these.
+    let usual = [cluster.api_url(), cluster.url_at(&host.node_name)];
+    let is_usual = host.survey.is_inherited()
+        && usual
+            .iter()
+            .any(|url| url.trim_end_matches(":443") == installed.trim_end_matches(":443"));
+    (installed != wanted && !is_usual).then(|| { let finding = Finding::error("installed_api", format!("reaches the API at {installed}, and the inventory makes that {wanted}"));
         finding.help(format!("it cannot be changed on a live cluster; restore {CLUSTER_HOSTNAME}, [lb] and {API_PORT}")).on(&host.name)
     })
 }
@@ -182,27 +171,6 @@ fn changed_runtime(
         );
         finding
             .help(format!("it cannot be changed under running pods; restore {USE_CRIO}"))
-            .on(&host.name)
-    })
-}
-
-fn changed_membership(
-    cluster: &Cluster,
-    plane: &dyn Plane,
-    host: &Host,
-    stored: &Stored,
-) -> Option<Finding> {
-    let settings = String::from_utf8_lossy(stored.get(host, plane.layout().etcd_settings)?);
-    let installed = etcd::installed_members(&settings)?;
-    (installed != etcd::members(cluster)).then(|| {
-        let finding = Finding::error(
-            "etcd_members",
-            format!("belongs to an etcd cluster of {installed}, which is not the inventory's"),
-        );
-        finding
-            .help(
-                "install does not add, remove or readdress etcd members; restore [etcd] as it was",
-            )
             .on(&host.name)
     })
 }

@@ -6,13 +6,17 @@
 // The larger documents are written as one `json!` each.
 #![recursion_limit = "256"]
 
+mod adoption;
 mod app;
+pub mod backup;
 mod certificates;
 mod component;
+mod diagnostics;
 mod etcd;
 mod formats;
 mod health;
 mod hosted;
+mod images;
 mod initialize;
 mod load_balancer;
 mod logins;
@@ -25,27 +29,35 @@ mod objects;
 mod plane;
 mod pod;
 mod prerequisites;
+pub mod removal;
+pub mod restore;
 mod rights;
 mod selinux;
 mod servers;
 mod service_catalog;
+mod stored;
 mod trust;
+pub mod uninstall;
 mod web_console;
 
+pub use adoption::{ADOPTED, Adoption, awaits_adoption};
+pub use certificates::{certificate_places, secret_collections};
 use cluster::{Cluster, Finding, Host};
-use engine::Step;
+pub use diagnostics::Diagnostics;
+use engine::{Step, journal::Renewal};
+pub use etcd::{client as etcd_client, healthy as etcd_is_healthy};
 pub use health::gates;
-pub use initialize::{Stored, stored_paths};
 use jiff::Timestamp;
-pub use plane::{recorded_release, release_records};
+pub use plane::{cluster_marks, recorded_release, release_records};
 pub use prerequisites::{
     Availability, IMAGE_CHECK, PACKAGE_CHECK, PACKAGES, installs_kernel_modules, unpullable,
 };
 use resources::{Late, Result, system::Runtime};
 pub use servers::{Caller, Server, servers};
+pub use stored::{Stored, stored_paths};
 pub use trust::{Admin, CERTIFICATE_CHECK};
 
-use crate::{plane::Plane, trust::Trust};
+use crate::{adoption::Adopted, plane::Plane, trust::Trust};
 
 pub struct Phase {
     pub name: &'static str,
@@ -92,10 +104,25 @@ pub fn etcd_is_packaged(cluster: &Cluster, host: &Host) -> bool {
     plane::of(cluster).etcd_is_packaged(host)
 }
 
+/// What a command asks for beyond the inventory.
+#[derive(Default)]
+pub struct Intent {
+    pub adoption: Adoption,
+    pub renewal: Option<Renewal>,
+    /// The command itself settles which members etcd has.
+    pub reshapes_etcd: bool,
+    /// From a backup, for masters that have lost them.
+    pub keys: backup::Files,
+}
+
 /// Everything that phases are a function of.
 pub struct Install<'a> {
     cluster: &'a Cluster,
     plane: &'static dyn Plane,
+    stored: Stored,
+    renewal: Option<Renewal>,
+    adopted: Option<Adopted>,
+    findings: Vec<Finding>,
     trust: Trust,
     /// What a new kubelet asks for its certificate with.
     bootstrap_token: Late<String>,
@@ -106,16 +133,30 @@ impl<'a> Install<'a> {
     /// Refuses hosts whose installed cluster is not the inventory's.
     pub fn new(
         cluster: &'a Cluster,
-        stored: &Stored,
+        mut stored: Stored,
+        intent: &Intent,
         now: Timestamp,
     ) -> Result<Self, Vec<Finding>> {
-        let plane = plane::of(cluster);
-        let conflicts = initialize::conflicts(cluster, plane, stored);
+        let (plane, renewal) = (plane::of(cluster), intent.renewal);
+        let conflicts = initialize::conflicts(cluster, &stored, intent);
         if !conflicts.is_empty() {
             return Err(conflicts);
         }
-        let trust = Trust::new(cluster, plane, stored, now).map_err(|finding| vec![*finding])?;
-        Ok(Self { cluster, plane, trust, bootstrap_token: Late::new("the nodes' bootstrap token") })
+        let one = |finding: Box<Finding>| vec![*finding];
+        backup::lend(cluster, &intent.keys, &mut stored).map_err(one)?;
+        let adopted = Adopted::read(cluster, &stored).map_err(one)?;
+        let trust = Trust::new(cluster, plane, &stored, renewal, now).map_err(one)?;
+        let findings = adoption::findings(cluster, intent.adoption);
+        Ok(Self {
+            cluster,
+            plane,
+            stored,
+            renewal,
+            adopted,
+            findings,
+            trust,
+            bootstrap_token: Late::new("the nodes' bootstrap token"),
+        })
     }
 
     pub fn steps(&self) -> Result<Vec<Step>> {
@@ -126,6 +167,11 @@ impl<'a> Install<'a> {
     /// What is amiss with the certificates that the hosts have, short of ruling the run out.
     pub fn certificate_findings(&self) -> &[Finding] {
         &self.trust.findings
+    }
+
+    /// About hosts that have yet to be taken over.
+    pub fn adoption_findings(&self) -> &[Finding] {
+        &self.findings
     }
 
     pub fn admin(&self) -> &Admin {

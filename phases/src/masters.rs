@@ -1,9 +1,10 @@
 //! Runs the API server on each master once etcd has a quorum, and then the servers that use it.
 
+use cluster::Host;
 use engine::{Step, StepName};
 use resources::Result;
 
-use crate::{Install, Phase, etcd, nodes, prerequisites};
+use crate::{Install, Phase, etcd, load_balancer, nodes, prerequisites};
 
 pub(crate) const PHASE: Phase =
     Phase { name: "masters", about: "The API servers and the controllers", steps };
@@ -16,6 +17,8 @@ const TOOLS: StepName = StepName::new(PHASE.name, "tools");
 
 fn steps(install: &Install) -> Result<Vec<Step>> {
     let Install { cluster, plane, .. } = install;
+    let is_installed = |host: &Host| install.stored.installed_settings(cluster, host).is_some();
+    let new: Vec<_> = cluster.masters().filter(|host| !is_installed(host)).collect();
     let mut steps = Vec::new();
     for host in cluster.masters() {
         let static_pods = plane.layout().static_pods;
@@ -32,8 +35,18 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
             let step = Step::on(&host.name, component.step);
             let step = match component.step {
                 API => {
-                    plane.master_files(install, host, step.needs(runner).needs_all(etcd::QUORUM))?
+                    let mut step = step.needs(runner).needs_all(etcd::QUORUM);
+                    if is_installed(host) && !new.is_empty() {
+                        // New masters serve before this one restarts.
+                        step = new
+                            .iter()
+                            .fold(step, |it, new| it.needs_on(&new.name, API))
+                            .follows(load_balancer::HAPROXY);
+                    }
+                    plane.master_files(install, host, step)?
                 }
+                // While other masters' APIs are down, the gate would refuse a restart here.
+                _ if is_installed(host) => step.needs(API).follows(API),
                 _ => step.needs(API),
             };
             let healthy = nodes::behind_kubelet(cluster, host, component.healthy);

@@ -7,7 +7,7 @@ use inventory::Inventory;
 use jiff::Timestamp;
 use resources::Artifact;
 
-use crate::{Install, Stored, stored_paths};
+use crate::{Install, Intent, Stored, stored_paths};
 
 const ORIGIN: &str = "openshift_deployment_type=origin\ninstall_pod_network=routed";
 const KUBERNETES: &str = "openshift_deployment_type=kubernetes";
@@ -25,7 +25,11 @@ pub(crate) fn cluster(groups: &str, vars: &str) -> Cluster {
 
 fn graph(cluster: &Cluster) -> Graph {
     Graph::new(
-        Install::new(cluster, &Stored::default(), Timestamp::now()).ok().unwrap().steps().unwrap(),
+        Install::new(cluster, Stored::default(), &Intent::default(), Timestamp::now())
+            .ok()
+            .unwrap()
+            .steps()
+            .unwrap(),
     )
     .unwrap()
 }
@@ -62,7 +66,8 @@ fn what_cannot_change_on_a_live_cluster_is_refused() {
     let installed = cluster(SMALL, KUBERNETES);
     let graph = graph(&installed);
     let refusals = |groups: &str, vars: &str| {
-        let (changed, mut stored) = (cluster(groups, vars), Stored::default());
+        let (mut changed, mut stored) = (cluster(groups, vars), Stored::default());
+        changed.hosts[0].survey.has_etcd_data = true;
         for host in &changed.hosts {
             let (mut files, read) =
                 (files(&graph, host.name.as_str()), stored_paths(&changed, host));
@@ -74,13 +79,12 @@ fn what_cannot_change_on_a_live_cluster_is_refused() {
                 .into_iter()
                 .filter(|(path, _)| read.contains(path))
                 .map(|(path, text)| (path, text.into_bytes()));
-            stored.0.insert(host.name.clone(), files.collect());
+            stored.files.insert(host.name.clone(), files.collect());
         }
-        let mut ids: Vec<_> =
-            crate::initialize::conflicts(&changed, crate::plane::of(&changed), &stored)
-                .iter()
-                .map(|finding| finding.id)
-                .collect();
+        let mut ids: Vec<_> = crate::initialize::conflicts(&changed, &stored, &Intent::default())
+            .iter()
+            .map(|finding| finding.id)
+            .collect();
         ids.dedup();
         ids
     };
@@ -90,7 +94,8 @@ fn what_cannot_change_on_a_live_cluster_is_refused() {
     assert_eq!(refusals(SMALL, &with("osm_host_subnet_length=8")), ["installed_network"]);
     assert_eq!(refusals(SMALL, &with("openshift_master_cluster_hostname=api")), ["installed_api"]);
     assert_eq!(refusals(SMALL, &with("openshift_use_crio=true")), ["installed_runtime"]);
-    assert_eq!(refusals(&format!("{SMALL}\n[etcd]\nm1\nn1"), KUBERNETES), ["etcd_members"]);
+    assert_eq!(refusals(&format!("{SMALL}\n[etcd]\nm1\nn1"), KUBERNETES), [""; 0]);
+    assert_eq!(refusals(SMALL, &with("etcd_ip=10.0.0.9")), ["etcd_members"]);
     assert_eq!(refusals(SMALL, ORIGIN), ["foreign_cluster"]);
 }
 
@@ -116,10 +121,10 @@ fn the_etcd_packages_own_settings_are_no_cluster() {
         ("#ETCD_INITIAL_CLUSTER=\"default=http://localhost:2380\"", false),
         ("ETCD_INITIAL_CLUSTER=a=b", true),
     ] {
-        let stored = Stored(
-            [(HostName::new("e1"), [("/etc/etcd/etcd.conf".into(), line.into())].into())].into(),
-        );
-        let conflicts = crate::initialize::conflicts(&cluster, crate::plane::of(&cluster), &stored);
+        let files =
+            [(HostName::new("e1"), [("/etc/etcd/etcd.conf".into(), line.into())].into())].into();
+        let stored = Stored { files, members: None };
+        let conflicts = crate::initialize::conflicts(&cluster, &stored, &Intent::default());
         assert_eq!(!conflicts.is_empty(), refused, "{line}");
     }
 }

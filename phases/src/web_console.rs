@@ -10,6 +10,7 @@ use serde_json::json;
 
 use crate::{
     Install, Phase,
+    adoption::unless_foreign,
     app::{self, App, Kind},
     component::Component,
     formats::set_only,
@@ -38,11 +39,13 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
             .as_ref()
             .map_or_else(|| CLUSTER.off(install, KIND), |it| cluster(install, it))
     };
-    Ok(has(WEB_CONSOLE.about)
-        .then(web)
-        .into_iter()
-        .chain(has(CONSOLE.about).then(cluster))
-        .collect())
+    let wanted =
+        has(WEB_CONSOLE.about).then(web).into_iter().chain(has(CONSOLE.about).then(cluster));
+    let mut steps = Vec::new();
+    for step in wanted {
+        steps.extend(unless_foreign(install, vec![step])?);
+    }
+    Ok(steps)
 }
 
 fn web_url(cluster: &Cluster) -> String {

@@ -8,6 +8,7 @@ use crate::{Run, TestLab, retry};
 pub struct Cluster<'a> {
     lab: &'a TestLab,
     client: &'static str,
+    master: &'static str,
 }
 
 impl<'a> Cluster<'a> {
@@ -18,12 +19,17 @@ impl<'a> Cluster<'a> {
 
     /// `client` is `oc` or `kubectl`.
     pub fn new(lab: &'a TestLab, client: &'static str) -> Self {
-        Self { lab, client }
+        Self { lab, client, master: "master1" }
+    }
+
+    /// With the client of another master.
+    pub fn on(self, master: &'static str) -> Self {
+        Self { master, ..self }
     }
 
     /// `arguments` are read by a shell.
     pub fn try_run(&self, arguments: &str) -> Run {
-        self.lab.try_sh("master1", &format!("{} {arguments}", self.client))
+        self.lab.try_sh(self.master, &format!("{} {arguments}", self.client))
     }
 
     #[track_caller]
@@ -83,7 +89,7 @@ impl<'a> Cluster<'a> {
         });
     }
 
-    fn start_pod(&self, name: &str, host: &str, script: &str) {
+    pub fn start_pod(&self, name: &str, host: &str, script: &str) {
         let pod = json!({
             "apiVersion": "v1",
             "kind": "Pod",
@@ -97,7 +103,7 @@ impl<'a> Cluster<'a> {
     }
 
     /// Its address, once it is ready.
-    fn await_pod(&self, name: &str) -> String {
+    pub fn await_pod(&self, name: &str) -> String {
         retry(&format!("pod {name} to be ready"), 120, || {
             let pod = self.get(&format!("-n default pod {name}"));
             let address = pod["status"]["podIP"].as_str().filter(|_| is_ready(&pod));

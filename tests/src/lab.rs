@@ -84,6 +84,16 @@ impl TestLab {
         Installer::new(others.replace("[etcd]\nmaster1", "[etcd]\nnode2"))
     }
 
+    /// An installer whose inventory has only these of the lab's hosts.
+    pub fn installer_of(&self, hosts: &[&str]) -> Installer {
+        let inventory = fs::read_to_string(self.inventory()).unwrap();
+        let is_kept = |line: &&str| {
+            self.labels()
+                .all(|host| hosts.contains(&host) || !line.starts_with(&format!("{host}.")))
+        };
+        Installer::new(inventory.split_inclusive('\n').filter(is_kept).collect::<String>())
+    }
+
     pub fn labels(&self) -> impl Iterator<Item = &str> {
         self.hosts().iter().map(|host| host.label())
     }

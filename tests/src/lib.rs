@@ -1,6 +1,7 @@
 //! What the black-box tests share. Everything here panics, with the evidence, when it fails.
 
 mod cluster;
+pub mod day_two;
 mod developer;
 mod files;
 pub mod ha;

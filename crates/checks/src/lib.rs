@@ -115,7 +115,7 @@ pub fn run(cluster: &Cluster, host: &Host, seen: &Inspection) -> Vec<Finding> {
             continue;
         }
         for Problem { mut severity, message, mut help } in check(&Subject { cluster, host, seen }) {
-            if stops == OnABareHost && host.survey.managed {
+            if stops == OnABareHost && !host.survey.is_bare() {
                 severity = Severity::Warning;
             }
             if stops != Always {

@@ -51,7 +51,7 @@ pub(crate) fn sdn_ranges(&Subject { cluster, host, .. }: &Subject) -> Vec<Proble
 pub(crate) fn routes(&Subject { cluster, host, seen }: &Subject) -> Vec<Problem> {
     let (network, facts) = (&cluster.config.network, &host.survey.facts);
     // After the install, the routes within those ranges are our own.
-    if !host.roles.node || host.survey.managed {
+    if !host.roles.node || !host.survey.is_bare() {
         return Vec::new();
     }
     let mut problems = Vec::new();

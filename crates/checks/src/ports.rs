@@ -13,7 +13,7 @@ const MOST_PEERS: usize = 200;
 
 pub(crate) fn availability(&Subject { cluster, host, seen }: &Subject) -> Vec<Problem> {
     // After the install, the listeners are our own.
-    if host.survey.managed {
+    if !host.survey.is_bare() {
         return Vec::new();
     }
     let taken = |server: Server| {
@@ -45,7 +45,7 @@ pub(crate) fn peers<'a>(cluster: &'a Cluster, host: &Host) -> Vec<Peer<'a>> {
     let is_telling = |other: &&Host| {
         (!other.survey.facts.filters_packets || other.config.firewall == FirewallChoice::Unmanaged)
             && other.name != host.name
-            && !(host.survey.managed && other.survey.managed)
+            && (host.survey.is_bare() || other.survey.is_bare())
             && (host.roles.master || other.roles.is_control_plane())
     };
     let mut peers = Vec::new();

@@ -96,5 +96,5 @@ pub(crate) fn leftovers(&Subject { host, seen, .. }: &Subject) -> Vec<Problem> {
             "move it away if that cluster is gone",
         )
     };
-    Vec::from_iter((host.roles.etcd && seen.has_etcd_data && !host.survey.managed).then(problem))
+    Vec::from_iter((host.roles.etcd && seen.has_etcd_data && host.survey.is_bare()).then(problem))
 }

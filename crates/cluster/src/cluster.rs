@@ -19,11 +19,26 @@ pub struct Survey {
     pub recorded_release: Option<Version>,
     /// Whether install has run on this host before.
     pub managed: bool,
+    /// Whether install took it over from another installer.
+    pub adopted: bool,
+    /// Whether it holds a cluster's certificates, whoever put them there.
+    pub has_cluster: bool,
+    pub has_etcd_data: bool,
     /// The paths and contents of its image streams and templates, if they are to be taken from it.
     pub examples: Vec<(String, Vec<u8>)>,
 }
 
 impl Survey {
+    /// No installer has begun its work on it.
+    pub fn is_bare(&self) -> bool {
+        !self.managed && !self.has_cluster
+    }
+
+    /// Another installer built it, whether or not it has been adopted since.
+    pub fn is_inherited(&self) -> bool {
+        self.adopted || (self.has_cluster && !self.managed)
+    }
+
     pub(crate) fn release(&self) -> Option<Version> {
         self.installed_version.as_ref().and_then(|it| it.parse().ok()).or(self.recorded_release)
     }
@@ -162,8 +177,10 @@ impl Cluster {
     pub fn cgroup_driver<'a>(&self, host: &'a Host) -> &'a str {
         // From this version, systemd refuses the slices that older kubelets ask for.
         const STRICT_SYSTEMD: u32 = 237;
-        let is_refused =
-            self.config.release.delegates_slices && host.survey.facts.systemd >= STRICT_SYSTEMD;
+        // openshift-ansible knows no other than systemd, and a change would restart every pod.
+        let is_refused = self.config.release.delegates_slices
+            && host.survey.facts.systemd >= STRICT_SYSTEMD
+            && !host.survey.is_inherited();
         let given =
             host.config.node.as_ref().and_then(|node| node.kubelet_argument("cgroup-driver"));
         given.unwrap_or(if is_refused { "cgroupfs" } else { "systemd" })

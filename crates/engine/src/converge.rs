@@ -50,7 +50,7 @@ impl Context<'_> {
         step: &Step,
         upstream: Upstream,
     ) -> Result<Upstream, Status> {
-        if let Some(unmet) = self.unmet(step, step.precondition.as_slice()).await {
+        if let Some(unmet) = self.unmet(step, &step.preconditions).await {
             self.warn(step, format!("left for a later apply, since it needs {unmet}"));
             return Ok(Upstream::InOrder);
         }
@@ -76,7 +76,7 @@ impl Context<'_> {
 
     /// For a step that is needed but left out: fails if its work was never done.
     pub(crate) async fn verify(&self, step: &Step) -> Result<(), Status> {
-        if self.unmet(step, step.precondition.as_slice()).await.is_some() {
+        if self.unmet(step, &step.preconditions).await.is_some() {
             return Ok(());
         }
         let seen = self.observe(step, Upstream::InOrder).await?;

@@ -25,7 +25,8 @@ pub enum Lane {
 
 pub struct HostGate {
     pub lane: Lane,
-    /// Whichever of these held before a disruptive change must hold again after it.
+    /// Each rests on those before it. As many as held before a disruptive change must hold again
+    /// after it: one that outlasted its footing, as an API does expired certificates, may not.
     pub health: Vec<Arc<dyn Condition>>,
 }
 
@@ -108,7 +109,7 @@ impl Gates {
         let held_before: Vec<&dyn Condition> = health
             .iter()
             .zip(held)
-            .filter(|(_, held)| *held)
+            .take_while(|(_, held)| *held)
             .map(|(condition, _)| &**condition)
             .collect();
         // An earlier run's mark stays until all that it names holds.

@@ -23,6 +23,17 @@ pub struct Selection {
     pub limit: Option<String>,
     /// The names given with `-e`. Their values may be secrets, and are not kept.
     pub extra_vars: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub renewal: Option<Renewal>,
+}
+
+/// Which certificates a run renews, wherever they are. Each includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Renewal {
+    Due,
+    All,
+    Authorities,
 }
 
 impl Selection {
@@ -30,6 +41,7 @@ impl Selection {
         let all_phases = self.phases.is_empty() && self.from.is_none();
         (all_phases || (self.phases == other.phases && self.from == other.from))
             && (self.limit.is_none() || self.limit == other.limit)
+            && self.renewal >= other.renewal
     }
 }
 
@@ -93,6 +105,10 @@ pub struct Journal(PathBuf);
 impl Journal {
     pub fn new(folder: PathBuf) -> Self {
         Self(folder)
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.0
     }
 
     pub fn log_path(&self, run: &Record) -> io::Result<PathBuf> {

@@ -41,7 +41,7 @@ pub struct Step {
     pub(crate) needs: Vec<Need>,
     pub(crate) items: Vec<Item>,
     pub(crate) conditions: Vec<Arc<dyn Condition>>,
-    pub(crate) precondition: Option<Arc<dyn Condition>>,
+    pub(crate) preconditions: Vec<Arc<dyn Condition>>,
     pub(crate) expectations: Vec<Arc<dyn Condition>>,
     pub(crate) warnings: Vec<String>,
     pub(crate) volatile: bool,
@@ -84,7 +84,7 @@ impl Step {
             needs: Vec::new(),
             items: Vec::new(),
             conditions: Vec::new(),
-            precondition: None,
+            preconditions: Vec::new(),
             expectations: Vec::new(),
             warnings: Vec::new(),
             volatile: false,
@@ -137,14 +137,20 @@ impl Step {
         self
     }
 
+    /// Without its resources and conditions, in the same place of the graph.
+    pub fn emptied(self) -> Self {
+        Self { needs: self.needs, ..Self::new(self.id) }
+    }
+
     pub fn until(mut self, condition: impl Condition) -> Self {
         self.conditions.push(Arc::new(condition));
         self
     }
 
     /// Left for a later run, with a warning, unless `condition` holds when its turn comes.
-    pub fn only_with(self, condition: impl Condition) -> Self {
-        Self { precondition: Some(Arc::new(condition)), ..self }
+    pub fn only_with(mut self, condition: impl Condition) -> Self {
+        self.preconditions.push(Arc::new(condition));
+        self
     }
 
     /// Checked once and never waited for. Why it does not hold is a warning.

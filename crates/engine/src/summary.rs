@@ -70,7 +70,7 @@ struct Phase {
 }
 
 impl Tally {
-    /// `phases` gives the summary its rows and their order.
+    /// `phases` gives the summary its first rows. Others follow as they are met.
     pub fn new(phases: impl IntoIterator<Item = &'static str>) -> Self {
         let phases = phases.into_iter().map(|name| Phase { name, ..Phase::default() }).collect();
         Self { started: Instant::now(), phases, unreachable: 0, blocked: 0 }
@@ -85,6 +85,9 @@ impl Tally {
             | Event::Warning { step, .. }
             | Event::StepFinished { step, .. } => step.name.phase,
         };
+        if self.phases.iter().all(|phase| phase.name != name) {
+            self.phases.push(Phase { name, ..Phase::default() });
+        }
         let Some(phase) = self.phases.iter_mut().find(|phase| phase.name == name) else { return };
         match event {
             Event::PhaseQueued { steps, .. } => phase.steps += steps,

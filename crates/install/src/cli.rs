@@ -3,6 +3,7 @@
 use std::{num::NonZeroUsize, path::PathBuf};
 
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum, builder::PossibleValuesParser};
+use phases::Adoption;
 
 /// Installs a cluster from an openshift-ansible inventory, over SSH.
 #[derive(Parser)]
@@ -11,7 +12,8 @@ use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum, builder::PossibleValu
     version,
     after_help = "Exit codes: 0 done; 1 a step failed; 2 bad usage or inventory; 3 a host check failed;\n\
                   4 a host is unreachable; 5 another run holds the lock; 10 plan --exit-code found\n\
-                  changes; 130 interrupted.\n\n\
+                  changes; 11 and 12 certs check found certificates that are due and expired;\n\
+                  130 interrupted.\n\n\
                   Any other call goes to the next `install` on PATH, such as coreutils'."
 )]
 pub struct Cli {
@@ -33,6 +35,8 @@ pub enum Command {
         /// Show how files and objects change
         #[arg(long, short = 'D')]
         diff: bool,
+        #[command(flatten)]
+        adopt: Adopt,
     },
     /// Show what apply would change
     Plan(Plan),
@@ -51,6 +55,31 @@ pub enum Command {
     Status,
     /// Print the administrator's kubeconfig
     Kubeconfig,
+    /// Check or renew the certificates
+    #[command(subcommand)]
+    Certs(Certs),
+    /// Back up or restore the cluster's data
+    #[command(subcommand)]
+    Etcd(Etcd),
+    /// Drain a host, take it out of etcd and the balancer, and empty it
+    Remove {
+        /// As the inventory names it; if it is no longer there, as the cluster does
+        host: String,
+        /// How long pods and their disruption budgets may hold it up
+        #[arg(long, default_value = "300", value_name = "SECONDS")]
+        drain_timeout: u32,
+        #[command(flatten)]
+        consent: Consent,
+    },
+    /// Remove the cluster, with all its data, from the hosts
+    Uninstall(Consent),
+    /// Write an archive of logs, facts and state for a bug report, without secrets
+    Gather {
+        /// A new .tar.gz. Default: one named for the time, in this folder
+        file: Option<PathBuf>,
+    },
+    /// List every image that the inventory needs
+    Images,
     /// Print the inventory as it was read
     Inventory,
     /// List the phases
@@ -60,6 +89,67 @@ pub enum Command {
         /// Only these
         names: Vec<String>,
     },
+}
+
+#[derive(Subcommand)]
+pub enum Certs {
+    /// List every certificate, with the days that it has left
+    Check {
+        /// A certificate with fewer days left is due
+        #[arg(long, default_value = "30")]
+        days: u16,
+    },
+    /// Apply, and renew the certificates that are due or have expired
+    Renew {
+        /// Renew every certificate but the CAs
+        #[arg(long)]
+        all: bool,
+        /// Extend the CAs with their existing keys, and renew every certificate
+        #[arg(long)]
+        ca: bool,
+        /// Show what would change, and change nothing
+        #[arg(long)]
+        dry_run: bool,
+        #[command(flatten)]
+        adopt: Adopt,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum Etcd {
+    /// Write a snapshot, with the CAs and secrets, to a new file
+    Backup { file: PathBuf },
+    /// Put the cluster back to a backup
+    Restore {
+        file: PathBuf,
+        #[command(flatten)]
+        consent: Consent,
+        #[command(flatten)]
+        adopt: Adopt,
+    },
+}
+
+#[derive(Args, Clone, Copy, Default)]
+pub struct Adopt {
+    /// Take over a cluster that openshift-ansible installed
+    #[arg(long)]
+    adopt: bool,
+}
+
+impl From<Adopt> for Adoption {
+    fn from(Adopt { adopt }: Adopt) -> Self {
+        if adopt { Self::Allowed } else { Self::Refused }
+    }
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Consent {
+    /// Do not ask first
+    #[arg(long, short)]
+    pub yes: bool,
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
 }
 
 #[derive(Args, Default)]

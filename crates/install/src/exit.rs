@@ -6,6 +6,10 @@ use engine::Outcome;
 
 /// `plan --exit-code` found changes.
 pub const CHANGES: u8 = 10;
+/// `certs check` found a certificate near its end.
+pub const DUE: u8 = 11;
+/// `certs check` found one past it.
+pub const EXPIRED: u8 = 12;
 
 pub fn code(outcome: Outcome) -> ExitCode {
     ExitCode::from(match outcome {

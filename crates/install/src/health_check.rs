@@ -4,7 +4,7 @@ use cluster::{Cluster, Finding, Host};
 use engine::{Event, Fault, Outcome, Status, StepId, StepName};
 use futures::future::join_all;
 use jiff::Timestamp;
-use phases::{HEALTH_CHECK, Install, PACKAGES};
+use phases::{HEALTH_CHECK, Install, Intent, PACKAGES};
 use resources::{Probe, system::Cache};
 
 use crate::{
@@ -20,11 +20,13 @@ pub async fn run<'c>(
     cluster: &'c Cluster,
     cache: Cache,
     selected: &Selected,
+    intent: &Intent,
 ) -> Result<Install<'c>, Outcome> {
     let reporter = session.reporter;
     let hosts = || cluster.hosts.iter().filter(|host| selected.hosts.contains(&host.name));
-    let install =
-        async { Ok(Install::new(cluster, &session.stored(cluster).await?, Timestamp::now())) };
+    let install = async {
+        Ok(Install::new(cluster, session.stored(cluster).await?, intent, Timestamp::now()))
+    };
     let (inspected, install) = tokio::join!(
         join_all(hosts().map(|host| inspect(session, cluster, host))),
         step(reporter, SECRETS, None, install),
@@ -35,6 +37,7 @@ pub async fn run<'c>(
     reporter.event(Event::PhaseQueued { phase: HEALTH_CHECK, steps: 1 });
     let verdict = async {
         if let Some(install) = &install {
+            findings.extend_from_slice(install.adoption_findings());
             let is_selected =
                 |it: &&Finding| it.host.as_ref().is_some_and(|host| selected.hosts.contains(host));
             findings.extend(install.certificate_findings().iter().filter(is_selected).cloned());

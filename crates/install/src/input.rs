@@ -1,11 +1,15 @@
 //! From the command line to a configuration, and to the part of it that a run is about.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{
+    collections::{BTreeSet, HashSet},
+    sync::Arc,
+};
 
 use cluster::{Config, Finding, HostConfig, Login};
 use engine::{Outcome, StepId, journal::Selection};
 use host::{HostName, quote};
 use inventory::Inventory;
+use serde_json::{Value, json};
 
 use crate::{cli::Options, login, report::Reporter, session::Session};
 
@@ -42,6 +46,30 @@ impl Input {
             reading => report(reading, reporter)?,
         };
         Ok(Self { inventory, login, config })
+    }
+
+    /// As if the inventory did not have these hosts.
+    pub fn without(&self, hosts: &[&str], reporter: &Reporter) -> Result<Self, Outcome> {
+        let mut inventory = Inventory::clone(&self.inventory);
+        hosts.iter().for_each(|host| inventory.dismiss(host));
+        let inventory = Arc::new(inventory);
+        match Config::read(inventory.clone(), &self.login) {
+            (Some(config), _) => Ok(Self { inventory, login: self.login.clone(), config }),
+            (None, findings) => {
+                Err(reporter.refuse(findings.into_iter().filter(Finding::is_error)))
+            }
+        }
+    }
+
+    /// The inventory's groups and the names of its variables, without their values.
+    pub fn outline(&self) -> Value {
+        let names: BTreeSet<_> = self.inventory.assignments().map(|var| &var.name).collect();
+        json!({ "groups": self.inventory.to_json()["groups"], "variables": names })
+    }
+
+    /// Logs in to every host.
+    pub async fn connect<'a>(&self, reporter: &'a Reporter) -> Session<'a> {
+        Session::open(&self.config, &Vec::from_iter(&self.config.hosts), reporter).await
     }
 
     /// The configuration with the release and the facts that the hosts turned out to have.

@@ -1,8 +1,11 @@
 //! The `install` command: arguments, progress and reports.
 
+mod archive;
+mod backup;
 mod cli;
 mod commands;
 mod examples;
+mod execution;
 mod exit;
 mod handover;
 mod health_check;
@@ -12,6 +15,7 @@ mod report;
 mod runs;
 mod session;
 mod survey;
+mod task;
 
 use std::{env, process::ExitCode};
 

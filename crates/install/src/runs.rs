@@ -2,14 +2,16 @@
 
 use std::{env, fs, path::PathBuf, process, sync::Arc};
 
-use cluster::Config;
-use engine::journal::{Journal, Unfinished};
+use cluster::{Cluster, Config, Host};
+use engine::journal::{Journal, Record, Unfinished};
 use futures::future::try_join_all;
 use host::{Connection, sh};
 use resources::{
     Error, Probe, Result,
     system::{STATE_DIR, StateFile},
 };
+
+use crate::session::Session;
 
 /// One folder for each cluster, which its first master names.
 pub fn journal(config: &Config) -> Journal {
@@ -19,6 +21,11 @@ pub fn journal(config: &Config) -> Journal {
         .map_or_else(in_home, PathBuf::from);
     let first = config.hosts.first().map(|host| host.name().as_str()).unwrap_or_default();
     Journal::new(state.join("install").join(first.replace('/', "_").trim_start_matches('.')))
+}
+
+/// What the lock tells another run.
+pub fn holder(run: &Record) -> String {
+    format!("{}, since {:.0}", run.by, run.started)
 }
 
 /// Who is running this, for the lock and the records.
@@ -50,9 +57,26 @@ pub async fn store(masters: &[Arc<Connection>], unfinished: &Unfinished) -> Resu
     Ok(())
 }
 
-/// Marks hosts as ours before anything is put on them, which tells our files from another installer's.
-pub async fn claim(hosts: impl Iterator<Item = &Arc<Connection>>) -> Result<()> {
-    let script = sh!("(umask 077; mkdir -p {})", STATE_DIR);
-    try_join_all(hosts.map(|host| host.run(&script))).await?;
+/// Marks hosts as ours before anything is put on them, which tells our files from another
+/// installer's. How each was found is part of the same rename.
+pub async fn claim(session: &Session<'_>, cluster: &Cluster) -> Result<()> {
+    let claim = async |host: &Host| {
+        let draft = format!("{STATE_DIR}.new");
+        let found = if phases::awaits_adoption(host) {
+            sh!("mkdir {}/{}", draft, phases::ADOPTED.0)
+        } else {
+            sh!("echo bare >{}/ledger", draft)
+        };
+        let script = sh!("umask 077; rm -rf {0}; mkdir -p {0}", draft).then(found).then(sh!(
+            "mv -T {} {}",
+            draft,
+            STATE_DIR
+        ));
+        match session.connection(&host.name) {
+            Some(connection) => connection.run(&script).await.map(drop),
+            None => Ok(()),
+        }
+    };
+    try_join_all(cluster.hosts.iter().filter(|host| !host.survey.managed).map(claim)).await?;
     Ok(())
 }

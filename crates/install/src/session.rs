@@ -13,7 +13,7 @@ use host::{Connection, HostName, Lock};
 use phases::{Admin, INITIALIZE, Stored};
 use resources::{Probe, api::Api};
 
-use crate::{report::Reporter, survey::survey};
+use crate::{report::Reporter, survey};
 
 const CONNECT: StepName = StepName::new(INITIALIZE, "connect");
 const LOCK: StepName = StepName::new(INITIALIZE, "lock");
@@ -34,7 +34,7 @@ impl<'a> Session<'a> {
     pub async fn open(config: &Config, hosts: &[&HostConfig], reporter: &'a Reporter) -> Self {
         reporter.event(Event::PhaseQueued { phase: INITIALIZE, steps: hosts.len() });
         let connect = async |host: &&HostConfig| {
-            step(reporter, CONNECT, Some(host.name()), survey(config, host)).await.ok()
+            step(reporter, CONNECT, Some(host.name()), survey::connect(config, host)).await.ok()
         };
         let mut answers: Vec<_> = stream::iter(hosts.iter().zip(0..))
             .map(async |(host, place)| Some((place, connect(host).await?)))
@@ -52,6 +52,29 @@ impl<'a> Session<'a> {
             connections: answers.into_iter().map(|(_, (connection, _))| connection).collect(),
             surveys,
         }
+    }
+
+    /// Asks the hosts again, over the connections that hold their locks.
+    pub async fn refresh(&mut self, config: &Config) -> Result<(), Outcome> {
+        let hosts =
+            config.hosts.iter().filter_map(|host| Some((host, self.connection(host.name())?)));
+        let ask = async |(host, connection): (&HostConfig, _)| {
+            let survey = step(
+                self.reporter,
+                CONNECT,
+                Some(host.name()),
+                survey::survey(config, host, connection),
+            );
+            Ok((host.name().clone(), survey.await?))
+        };
+        let surveys: Result<Vec<_>, Outcome> = try_join_all(hosts.map(ask)).await;
+        self.surveys = surveys?.into_iter().collect();
+        Ok(())
+    }
+
+    /// One without the API.
+    pub fn probe(&self, host: &HostName) -> Option<Probe> {
+        Some(Probe::new(self.connection(host)?.clone(), None))
     }
 
     pub fn connection(&self, host: &HostName) -> Option<&Arc<Connection>> {
@@ -124,8 +147,10 @@ impl<'a> Session<'a> {
         join_all(rest.iter().map(lock)).await.into_iter().collect()
     }
 
-    /// The keys and settings that the hosts hold.
+    /// The keys and settings that the hosts hold, and etcd's members.
     pub async fn stored(&self, cluster: &Cluster) -> Result<Stored, Status> {
+        let connections: HashMap<_, _> =
+            self.connections.iter().map(|it| (it.name(), it)).collect();
         let read = async |(host, connection): (&cluster::Host, &Arc<Connection>)| {
             let (probe, paths) =
                 (Probe::new(connection.clone(), None), phases::stored_paths(cluster, host));
@@ -135,14 +160,19 @@ impl<'a> Session<'a> {
                 .zip(entries)
                 .filter(|(_, entry)| entry.exists)
                 .map(|(path, entry)| (path, entry.content));
-            Ok::<_, Status>((host.name.clone(), files.collect()))
+            Ok((host.name.clone(), files.collect()))
         };
-        Ok(Stored(
-            try_join_all(cluster.hosts.iter().zip(&self.connections).map(read))
-                .await?
-                .into_iter()
-                .collect(),
-        ))
+        let members = async {
+            let full = || cluster.etcd_members().filter(|host| host.survey.has_etcd_data);
+            let Some(probe) = full().find_map(|host| self.probe(&host.name)) else {
+                return Ok(None);
+            };
+            phases::etcd_client(cluster, full()).members(&probe).await
+        };
+        let hosts =
+            cluster.hosts.iter().filter_map(|host| Some((host, *connections.get(&host.name)?)));
+        let (files, members) = tokio::try_join!(try_join_all(hosts.map(read)), members)?;
+        Ok(Stored { files: files.into_iter().collect(), members })
     }
 
     /// `None` before the install.

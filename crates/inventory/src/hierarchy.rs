@@ -33,7 +33,7 @@ pub(crate) enum Origin {
     Folder(usize),
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Group {
     /// Its own hosts, without its children's.
     pub hosts: IndexSet<HostId>,
@@ -48,7 +48,7 @@ pub(crate) struct Group {
 
 const DEFAULT_PRIORITY: i64 = 1;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Hierarchy(IndexMap<String, Group>);
 
 impl Default for Hierarchy {

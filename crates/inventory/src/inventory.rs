@@ -43,7 +43,7 @@ impl Host {
 }
 
 /// Hosts, groups and variables. A method that takes a [`Host`] expects one of this inventory.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Inventory {
     pub(crate) hosts: Vec<Host>,
     pub(crate) host_ids: HashMap<String, HostId>,
@@ -67,6 +67,14 @@ impl Inventory {
     /// The hosts of a group and of its children, in Ansible's order. Empty for an unknown group.
     pub fn group(&self, name: &str) -> Vec<&Host> {
         self.resolve(self.groups.find(name).into_iter().flat_map(|id| self.groups.hosts(id)))
+    }
+
+    /// Takes a host out of every group.
+    pub fn dismiss(&mut self, name: &str) {
+        let Some(host) = self.host_ids.get(name) else { return };
+        for group in Vec::from_iter(self.groups.names().map(|(id, _)| id)) {
+            self.groups[group].hosts.shift_remove(host);
+        }
     }
 
     /// Every group, with `all` and `ungrouped`, in order of first mention.

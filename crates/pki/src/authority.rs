@@ -1,4 +1,4 @@
-//! Certificate authorities: minted once, and never replaced.
+//! Certificate authorities: minted once, and never replaced by another key.
 
 use jiff::Timestamp;
 
@@ -44,7 +44,7 @@ impl Authority {
         &self.pair
     }
 
-    fn adopt(pair: Pair, now: Timestamp) -> Result<Authority, Error> {
+    pub(crate) fn adopt(pair: Pair, now: Timestamp) -> Result<Authority, Error> {
         if !pair.is_matched() {
             return Err(Error::AuthorityKeyMismatch);
         }

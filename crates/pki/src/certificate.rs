@@ -54,6 +54,9 @@ struct Parsed {
     not_after: Timestamp,
     public_key: Vec<u8>,
     key_id: Option<Vec<u8>>,
+    serial: Vec<u8>,
+    /// openssl may tie a certificate to the serial number of its CA's.
+    issuer_serial: Option<Vec<u8>>,
     can_sign: bool,
     for_clients: bool,
     for_servers: bool,
@@ -94,6 +97,29 @@ impl Certificate {
         self.0.der == other.0.der
     }
 
+    /// Whether both have one subject and one key, as a certificate has before and after renewal.
+    pub fn is_edition_of(&self, other: &Certificate) -> bool {
+        self.0.subject_der == other.0.subject_der && self.0.public_key == other.0.public_key
+    }
+
+    /// Its own text, without the rest of a chain.
+    pub fn alone(&self) -> String {
+        armor::encode(LABEL, &self.0.der)
+    }
+
+    /// Whether it insists on another edition of its CA than `issuer`.
+    pub(crate) fn is_tied_to_other(&self, issuer: &Certificate) -> bool {
+        self.0.issuer_serial.as_ref().is_some_and(|serial| *serial != issuer.0.serial)
+    }
+
+    pub(crate) fn names_own_serial(&self) -> bool {
+        self.0.can_sign && self.0.issuer_serial.as_ref() == Some(&self.0.serial)
+    }
+
+    pub(crate) fn der(&self) -> &[u8] {
+        &self.0.der
+    }
+
     /// Whether `issuer` is named, byte for byte as Go demands, and its key made the signature.
     pub fn is_signed_by(&self, issuer: &Certificate) -> bool {
         x509(&self.0.der).zip(x509(&issuer.0.der)).is_some_and(|(leaf, issuer)| {
@@ -110,7 +136,7 @@ impl Certificate {
         }
     }
 
-    pub(crate) fn can_sign(&self) -> bool {
+    pub fn can_sign(&self) -> bool {
         self.0.can_sign
     }
 
@@ -147,7 +173,16 @@ impl Parsed {
                 ParsedExtension::SubjectKeyIdentifier(id) => Some(id.0.to_vec()),
                 _ => None,
             });
+        let issuer_serial =
+            x509.iter_extensions().find_map(|extension| match extension.parsed_extension() {
+                ParsedExtension::AuthorityKeyIdentifier(id) => {
+                    id.authority_cert_serial.map(Vec::from)
+                }
+                _ => None,
+            });
         Some(Self {
+            serial: x509.raw_serial().to_vec(),
+            issuer_serial,
             pem: pem.to_owned(),
             der: der.to_vec(),
             subject: Subject::from_x509(x509.subject()),

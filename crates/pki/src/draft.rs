@@ -17,7 +17,10 @@ use crate::{Certificate, Error, Key, Name, Pair, Subject, Usage, armor, certific
 const BACKDATING: SignedDuration = SignedDuration::from_hours(1);
 
 /// Positions in RFC 5280's `TBSCertificate`.
+const SERIAL_FIELD: usize = 1;
+const ALGORITHM_FIELD: usize = 2;
 const ISSUER_FIELD: usize = 3;
+const VALIDITY_FIELD: usize = 4;
 const SUBJECT_FIELD: usize = 5;
 
 pub(crate) enum Role<'a> {
@@ -64,6 +67,33 @@ impl Draft<'_> {
                 .ok_or(Error::Crypto("sign a certificate"))?;
         let certificate = Certificate::parse(armor::encode(certificate::LABEL, &der).as_bytes())?;
         Ok(Pair { certificate, key })
+    }
+
+    /// `old` with a new serial number and these dates, under the signature of `signer`.
+    pub fn redate(
+        &self,
+        old: &Certificate,
+        end: Timestamp,
+        signer: &Key,
+    ) -> Result<Certificate, Error> {
+        let mut params = self.params(signer)?;
+        params.not_after = date(end)?;
+        let issuer = Issuer::new(CertificateParams::default(), Unsigned(signer.pair()));
+        let spliced = || {
+            let model =
+                elements(elements(params.signed_by(signer.pair(), &issuer).ok()?.der())?.first()?)?;
+            let mut fields = elements(elements(old.der())?.first()?)?;
+            // A certificate of version 1 leaves out the first field, which is the version.
+            let shift = usize::from(fields.first() != model.first());
+            // A CA that names its own serial number must keep it.
+            let serial = (!old.names_own_serial()).then_some(SERIAL_FIELD);
+            for field in serial.into_iter().chain([ALGORITHM_FIELD, VALIDITY_FIELD]) {
+                fields.get_mut(field - shift)?.clone_from(model.get(field)?);
+            }
+            signed(&fields, model.get(ALGORITHM_FIELD)?.clone(), signer.pair())
+        };
+        let der = spliced().ok_or(Error::Crypto("sign a certificate"))?;
+        Certificate::parse(armor::encode(certificate::LABEL, &der).as_bytes())
     }
 
     fn params(&self, key: &Key) -> Result<CertificateParams, Error> {
@@ -129,7 +159,11 @@ fn name_and_sign(
     let mut fields = elements(&body)?;
     *fields.get_mut(ISSUER_FIELD)? = issuer.to_vec();
     *fields.get_mut(SUBJECT_FIELD)? = subject.to_vec();
-    let body = sequence(&fields);
+    signed(&fields, algorithm, signer)
+}
+
+fn signed(fields: &[Vec<u8>], algorithm: Vec<u8>, signer: &KeyPair) -> Option<Vec<u8>> {
+    let body = sequence(fields);
     let signature = signer.sign(&body).ok()?;
     let signature =
         yasna::construct_der(|writer| writer.write_bitvec_bytes(&signature, signature.len() * 8));

@@ -23,6 +23,8 @@ pub enum Error {
     AuthorityKeyMismatch,
     #[error("the CA's certificate does not allow it to sign certificates")]
     NotAnAuthority,
+    #[error("another CA signed it, and only that one can extend it")]
+    NotSelfSigned,
     #[error("the CA expired at {0}")]
     AuthorityExpired(Timestamp),
     #[error("signatures by the CA's kind of key cannot be verified; RSA, P-256 and P-384 can")]

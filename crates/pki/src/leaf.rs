@@ -2,11 +2,11 @@
 
 use jiff::Timestamp;
 
-use crate::draft::{self, Draft, Role};
+use crate::draft::{Draft, Role};
 use crate::{Authority, Certificate, Error, Key, KeyKind, Name, Pair, Stored, Subject, Usage};
 
 /// A certificate is renewed this long before its end, or a third of its lifetime if that is less.
-const RENEWAL_DAYS: u32 = 30;
+pub(crate) const RENEWAL_DAYS: u32 = 30;
 
 #[derive(Clone, Debug)]
 pub struct LeafSpec {
@@ -48,21 +48,48 @@ pub enum Reason {
     Expired(Timestamp),
     #[error("it expires at {0}")]
     Expiring(Timestamp),
+    #[error("that was asked for")]
+    Requested,
 }
 
 impl Authority {
     /// The stored pair, byte for byte, if it meets `spec`; else a new certificate, for the stored
     /// key if that is readable. Names and usages beyond those wanted do no harm.
     pub fn leaf(&self, spec: &LeafSpec, stored: Stored, now: Timestamp) -> Result<Leaf, Error> {
+        self.keep_or_issue(spec, stored, now, false)
+    }
+
+    /// Like [`Authority::leaf`], but a stored certificate is replaced even if it would do.
+    pub fn fresh_leaf(
+        &self,
+        spec: &LeafSpec,
+        stored: Stored,
+        now: Timestamp,
+    ) -> Result<Leaf, Error> {
+        self.keep_or_issue(spec, stored, now, true)
+    }
+
+    fn keep_or_issue(
+        &self,
+        spec: &LeafSpec,
+        stored: Stored,
+        now: Timestamp,
+        is_forced: bool,
+    ) -> Result<Leaf, Error> {
         self.check_unexpired(now)?;
         let key = stored.key.and_then(|pem| Key::parse(pem).ok());
         let reissued = match stored.certificate.map(|pem| self.review(spec, pem, key.as_ref(), now))
         {
+            Some(Ok(_)) if is_forced => Some(Reason::Requested),
             Some(Ok(pair)) => return Ok(Leaf { pair, reissued: None }),
             Some(Err(reason)) => Some(reason),
             None => None,
         };
-        let role = Role::Leaf { issuer: self.pair(), usage: spec.usage, names: &spec.names };
+        // Clients may know the server by a name that only the old certificate has.
+        let old = stored.certificate.and_then(|pem| Certificate::parse(pem).ok());
+        let old = old.filter(|old| old.is_signed_by(&self.pair().certificate));
+        let names = [&spec.names[..], old.as_ref().map_or(&[], Certificate::names)].concat();
+        let role = Role::Leaf { issuer: self.pair(), usage: spec.usage, names: &names };
         let draft = Draft { subject: &spec.subject, role, now, days: spec.days };
         let pair = draft.sign(key.map_or_else(|| Key::generate(spec.key), Ok)?)?;
         // Otherwise every later run would take this certificate for a stranger's.
@@ -84,7 +111,8 @@ impl Authority {
         if !pair.is_matched() {
             return Err(Reason::KeyMismatch);
         }
-        if !pair.certificate.is_signed_by(&self.pair().certificate) {
+        let issuer = &self.pair().certificate;
+        if !pair.certificate.is_signed_by(issuer) || pair.certificate.is_tied_to_other(issuer) {
             return Err(Reason::OtherAuthority);
         }
         review_identity(spec, &pair.certificate)?;
@@ -99,14 +127,11 @@ impl Authority {
         now: Timestamp,
     ) -> Result<(), Reason> {
         let (start, end) = (certificate.not_before(), certificate.not_after());
-        let margin = draft::days(RENEWAL_DAYS).min(draft::days(spec.days) / 3);
-        // A successor could last no longer than the CA.
-        let can_be_extended = end < self.pair().certificate.not_after();
         if now < start {
             Err(Reason::NotYetValid(start))
         } else if end <= now {
             Err(Reason::Expired(end))
-        } else if end.duration_since(now) < margin && can_be_extended {
+        } else if self.is_due(certificate, spec.days, now) {
             Err(Reason::Expiring(end))
         } else {
             Ok(())

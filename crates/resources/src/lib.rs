@@ -6,10 +6,11 @@
 pub mod api;
 mod change;
 mod error;
+pub mod etcd;
 mod handles;
 mod late;
 mod merge;
-mod redact;
+pub mod redact;
 mod resource;
 pub mod system;
 mod wait;

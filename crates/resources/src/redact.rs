@@ -8,16 +8,19 @@ use serde_json::Value;
 pub(crate) const HIDDEN: &str = "(redacted)";
 
 /// Each pattern keeps its two groups, and hides what lies between them.
-static IN_TEXT: LazyLock<Option<[Regex; 4]>> = LazyLock::new(|| {
+static IN_TEXT: LazyLock<Option<[Regex; 6]>> = LazyLock::new(|| {
     Some([
         Regex::new(r"(?s)()-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\z)()").ok()?,
         Regex::new(r#"((?:[a-z0-9]+://)?)[^\s"'=/:@]+:\S*(@)"#).ok()?,
         Regex::new(r"(://)[^/\s]+(@)").ok()?,
+        // A service account's token, a bootstrap token, and a kubeconfig's key.
+        Regex::new(r"()\b(?:eyJ[\w-]+\.[\w-]+\.[\w-]*|[a-z0-9]{6}\.[a-z0-9]{16}\b)()").ok()?,
+        Regex::new(r"(client-key-data: *)\S+()").ok()?,
         Regex::new(r#"(?im)((?:password|passwd|secret|token|access_key|\bauth|authorization)["']?[ \t]*[=:][ \t]*)\S.*()$"#).ok()?,
     ])
 });
 
-pub(crate) fn text(text: &str) -> String {
+pub fn text(text: &str) -> String {
     let hide = |text: String, pattern: &Regex| {
         pattern.replace_all(&text, format!("${{1}}{HIDDEN}${{2}}")).into_owned()
     };
@@ -34,7 +37,7 @@ fn is_secret(field: &str) -> bool {
 }
 
 /// `value` as it may be shown, given the name of the field that holds it.
-pub(crate) fn value(field: &str, value: &Value) -> Value {
+pub fn value(field: &str, value: &Value) -> Value {
     match value {
         Value::String(_) | Value::Number(_) if is_secret(field) => HIDDEN.into(),
         Value::String(plain) => text(plain).into(),

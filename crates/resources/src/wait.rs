@@ -70,6 +70,19 @@ pub async fn wait_for(condition: &dyn Condition, actor: &Actor) -> Result<()> {
     poll(condition, actor, || condition.check(actor.probe())).await
 }
 
+/// Repeats `attempt`, which works towards `goal` and says how that stands.
+pub(crate) async fn pursue<F>(
+    goal: &str,
+    limit: Duration,
+    actor: &Actor,
+    attempt: impl Fn() -> F,
+) -> Result<()>
+where
+    F: Future<Output = Result<Progress>>,
+{
+    repeat(goal, limit, actor, attempt).await?.map_or(Ok(()), |cause| Err(Error::verdict(cause)))
+}
+
 /// Like [`wait_for`], with a check of the caller's that may help the condition along.
 pub(crate) async fn poll<F>(
     condition: &dyn Condition,
@@ -79,7 +92,25 @@ pub(crate) async fn poll<F>(
 where
     F: Future<Output = Result<Progress>>,
 {
-    let (name, limit, started) = (condition.name(), condition.limit(), Instant::now());
+    match repeat(&condition.name(), condition.limit(), actor, check).await? {
+        None => Ok(()),
+        Some(cause) => {
+            Err(Error::Verdict { cause, evidence: condition.evidence(actor.probe()).await })
+        }
+    }
+}
+
+/// Why it gave up, if it did.
+async fn repeat<F>(
+    name: &str,
+    limit: Duration,
+    actor: &Actor,
+    check: impl Fn() -> F,
+) -> Result<Option<String>>
+where
+    F: Future<Output = Result<Progress>>,
+{
+    let started = Instant::now();
     let mut crashes = HashSet::new();
     let (mut moving_at, mut busy_at) = (started, started);
     let cause = loop {
@@ -89,7 +120,7 @@ where
             moving_at = asked;
         }
         let why = match progress {
-            Ok(Progress::Met) => return Ok(()),
+            Ok(Progress::Met) => return Ok(None),
             Ok(Progress::Stuck(why)) if moving_at.elapsed() > STUCK_LIMIT => break why,
             Ok(Progress::Pending(why) | Progress::Stuck(why)) => why,
             Ok(Progress::Busy(why)) => {
@@ -117,5 +148,5 @@ where
         actor.waiting(&format!("{name}: {why}"));
         sleep((asked.elapsed() * 4).clamp(INTERVAL.0, INTERVAL.1)).await;
     };
-    Err(Error::Verdict { cause, evidence: condition.evidence(actor.probe()).await })
+    Ok(Some(cause))
 }

@@ -9,7 +9,7 @@ use engine::{Step, StepName};
 pub(crate) use examples::EXAMPLES;
 use resources::Result;
 
-use crate::{Install, Phase, component::on_api, objects, rights};
+use crate::{Install, Phase, adoption::unless_foreign, component::on_api, objects, rights};
 
 pub(crate) const PHASE: Phase = Phase {
     name: "hosted",
@@ -26,9 +26,11 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
             .into_iter()
             .chain(rights::of_project(install.cluster, name))
     });
-    let mut steps = vec![on_api(PROJECTS).with_all(projects), router::step(install)?];
-    steps.extend(volumes::steps(install));
-    steps.extend(registry::steps(install)?);
+    let mut steps = vec![on_api(PROJECTS).with_all(projects)];
+    steps.extend(unless_foreign(install, vec![router::step(install)?])?);
+    let mut registry = volumes::steps(install);
+    registry.extend(registry::steps(install)?);
+    steps.extend(unless_foreign(install, registry)?);
     steps.extend(examples::step(install));
     Ok(steps)
 }

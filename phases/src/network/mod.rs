@@ -10,7 +10,9 @@ use resources::{
     api::{CurrentPod, Found, GlobalProject, Rollout, condition, text},
 };
 
-use crate::{Install, Phase, masters_additional, nodes, plane::Services, prerequisites};
+use crate::{
+    Install, Phase, certificates, masters_additional, nodes, plane::Services, prerequisites,
+};
 
 pub(crate) const PHASE: Phase =
     Phase { name: "network", about: "The pod network, the service proxy and DNS", steps };
@@ -31,8 +33,10 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
         PodNetwork::None => Vec::new(),
     };
     for host in cluster.nodes() {
-        let mut step =
-            Step::on(&host.name, READY).needs(nodes::REGISTER).needs(prerequisites::NODE_IMAGES);
+        let mut step = Step::on(&host.name, READY)
+            .needs(nodes::REGISTER)
+            .needs(prerequisites::NODE_IMAGES)
+            .follows(certificates::IN_CLUSTER);
         if let Some(Services { switch, proxy, .. }) = &services {
             step = step.needs_all(SERVICES).until(Rollout::on(proxy, &host.node_name));
             if let Some(switch) = switch {
@@ -55,6 +59,7 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
         0,
         Step::on_cluster(SERVICES)
             .follows(nodes::REGISTER)
+            .follows(certificates::IN_CLUSTER)
             .needs_all(masters_additional::NODE_ACCESS)
             .with_all(objects)
             .with_all(switch)

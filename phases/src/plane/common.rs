@@ -116,13 +116,15 @@ pub(super) fn kubeconfig(
     Ok(File::secret(path, text))
 }
 
+pub(crate) const ROOT_KUBECONFIG: &str = "/root/.kube/config";
+
 /// For root's own use. Logging in changes it, so it is written once.
 pub(super) fn root_kubeconfig(install: &Install) -> Result<File> {
     let Install { cluster, trust, .. } = install;
     let credential = Credential::Embedded(trust.admin.operators.clone());
     let user = &trust.admin.operators.certificate.subject().common_name;
     Ok(kubeconfig(
-        "/root/.kube/config",
+        ROOT_KUBECONFIG,
         &cluster.api_url(),
         trust.authority(Ca::Cluster),
         user,

@@ -6,14 +6,16 @@ mod kubernetes;
 mod openshift;
 
 use cluster::{Cluster, ControlPlane, Finding, Host, NamedCertificate, Repository, SdnPlugin};
-pub(crate) use common::{kubelet_server, seed_path};
+pub(crate) use common::{ROOT_KUBECONFIG, kubelet_server, seed_path};
 use engine::{Step, StepName};
 use jiff::Timestamp;
 pub use openshift::installed::{recorded_release, release_records};
 use resources::{
     Result,
     api::Object,
-    system::{Command, File, Holds, Package, Port, Process, Runtime, Service, StaticPod},
+    system::{
+        Command, File, Footprint, Holds, Package, Port, Process, Runtime, Service, StaticPod,
+    },
 };
 
 use serde_json::Value;
@@ -34,6 +36,16 @@ pub(crate) fn of(cluster: &Cluster) -> &'static dyn Plane {
 
 pub(crate) const LAYOUTS: [&Layout; 3] = [&openshift::PODS, &openshift::UNITS, &kubernetes::LAYOUT];
 
+pub(crate) fn other_layouts(plane: &dyn Plane) -> impl Iterator<Item = &'static Layout> {
+    LAYOUTS.into_iter().filter(|layout| layout.releases != plane.layout().releases)
+}
+
+/// Any of these on a host shows a cluster, of whichever release and installer.
+pub fn cluster_marks() -> Vec<String> {
+    let marks = |it: &Layout| [it.node_ca.into(), it.etcd_ca.into(), format!("{}/ca.crt", it.keys)];
+    LAYOUTS.into_iter().flat_map(marks).collect()
+}
+
 /// Names and paths that shared phases need.
 pub(crate) struct Layout {
     /// Names the files in `sysctl.d` and `modules-load.d`.
@@ -44,6 +56,16 @@ pub(crate) struct Layout {
     pub(crate) static_pods: bool,
     /// Whether a host that runs no firewall is given one.
     pub(crate) installs_firewall: bool,
+    /// Whether another installer's cluster can be taken over.
+    pub(crate) adopts: bool,
+    /// The API version of an Eviction.
+    pub(crate) evictions: &'static str,
+    /// Where a host may have certificates.
+    pub(crate) certificate_folders: &'static [&'static str],
+    /// The namespaces of the cluster's own parts.
+    pub(crate) namespaces: &'static [&'static str],
+    /// The objects of a namespace from which its pods learn of the cluster's CA.
+    pub(crate) published_authority: &'static str,
     /// The path at which an API server says `ok` while it should be sent requests.
     pub(crate) api_health: &'static str,
     /// A node's copy of the cluster's CA.
@@ -148,6 +170,13 @@ pub(crate) trait Plane: Sync {
         None
     }
 
+    /// What keeps this host of another installer's from being taken over as the inventory has it.
+    fn obstacles(&self, _cluster: &Cluster, _host: &Host, _stored: &Stored) -> Vec<Finding> {
+        Vec::new()
+    }
+    /// Its servers, and what they leave on the host by themselves.
+    fn footprint(&self, cluster: &Cluster, host: &Host) -> Footprint;
+
     // prerequisites
     fn repositories(&self, cluster: &Cluster, host: &Host) -> Vec<Repository>;
     fn packages(&self, cluster: &Cluster, host: &Host) -> Vec<Package>;
@@ -185,7 +214,7 @@ pub(crate) trait Plane: Sync {
         &self,
         install: &Install,
         host: &Host,
-        settings: &[(&str, String)],
+        settings: &[(String, String)],
         step: Step,
     ) -> Result<Step>;
     /// Whether the member is the system's own package, and not an image.

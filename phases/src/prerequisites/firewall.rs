@@ -42,7 +42,7 @@ pub(super) fn packages(install: &Install, host: &Host) -> Vec<Package> {
 
 pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Step {
     let is_live = host.survey.installed_version.is_some()
-        || (host.survey.managed && host.config.containers.is_some());
+        || (!host.survey.is_bare() && host.config.containers.is_some());
     let ports = ports(install, host);
     let trusted =
         Vec::from_iter(host.roles.node.then(|| install.cluster.config.network.pods.to_string()));
@@ -88,7 +88,7 @@ pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Step {
     }
 }
 
-fn ports(install: &Install, host: &Host) -> Vec<Port> {
+pub(super) fn ports(install: &Install, host: &Host) -> Vec<Port> {
     let by_role = [
         (host.roles.master || host.roles.balancer, vec![install.cluster.config.api.port]),
         (host.roles.etcd, vec![etcd::CLIENT_PORT, etcd::PEER_PORT]),

@@ -15,13 +15,14 @@ pub use availability::{Availability, CHECK as PACKAGE_CHECK};
 use cluster::{Cluster, Distribution, Host};
 use engine::{Step, StepName};
 use host::sh;
+pub(crate) use pullable::images as needed_images;
 pub use pullable::{CHECK as IMAGE_CHECK, unpullable};
 use resources::{
     Result,
     system::{Command, File, Image, Runtime, Sysctl},
 };
 
-use crate::{Install, Phase, formats, logins, plane};
+use crate::{Install, Phase, adoption::unless_as_found, formats, logins, plane};
 
 pub(crate) const PHASE: Phase = Phase {
     name: "prerequisites",
@@ -39,6 +40,9 @@ const RUNTIME: StepName = StepName::new(PHASE.name, "runtime");
 pub(crate) const IMAGES: StepName = StepName::new(PHASE.name, "images");
 pub(crate) const NODE_IMAGES: StepName = StepName::new(PHASE.name, "node images");
 
+/// On an inherited host, doing these our way would restart its pods or cut them off.
+pub(crate) const LEFT_AS_FOUND: [StepName; 3] = [FIREWALL, RESOLVER, RUNTIME];
+
 /// Pods' traffic is forwarded, and passes the service proxy's rules even within one bridge.
 const SYSCTLS: [Sysctl; 2] = [
     Sysctl { key: "net.ipv4.ip_forward", value: "1" },
@@ -50,11 +54,12 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
     let mut steps = Vec::new();
     for host in &cluster.hosts {
         steps.push(packages::describe(install, host));
-        steps.push(firewall::describe(
-            install,
-            host,
-            Step::on(&host.name, FIREWALL).needs(PACKAGES),
-        ));
+        let step =
+            firewall::describe(install, host, Step::on(&host.name, FIREWALL).needs(PACKAGES));
+        let ports = firewall::ports(install, host)
+            .into_iter()
+            .map(|port| format!("{}/{} ", port.span('-'), port.protocol));
+        steps.push(unless_as_found(install, host, step, &String::from_iter(ports))?);
         steps.push(system::describe(install, host, Step::on(&host.name, SYSTEM).needs(PACKAGES)));
         let Some(runtime) = plane.runtime(cluster, host) else { continue };
         steps.push(kernel(install, host));
@@ -62,10 +67,15 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
         let mut step = Step::on(&host.name, RUNTIME).needs(FIREWALL).needs(KERNEL).needs(SYSTEM);
         // A pod keeps the copy of resolv.conf that it started with.
         if let Some(resolver) = plane.resolver(cluster, host, Step::on(&host.name, RESOLVER)) {
-            steps.push(resolver.needs(PACKAGES));
+            steps.push(unless_as_found(install, host, resolver.needs(PACKAGES), "")?);
             step = step.needs(RESOLVER);
         }
-        steps.push(runtime::describe(install, host, runtime, step)?);
+        steps.push(unless_as_found(
+            install,
+            host,
+            runtime::describe(install, host, runtime, step)?,
+            "",
+        )?);
         steps.push(pull(
             install,
             runtime,

@@ -59,7 +59,7 @@ pub async fn unpullable(
         let images: Vec<_> = alike.iter().map(|(_, image)| image.as_str()).collect();
         let verb = if *severity == Severity::Error { "cannot pull" } else { "could not ask for" };
         // A rerun must not fail where the first run passed, and the pull itself is quick to.
-        let severity = if host.survey.managed { Severity::Warning } else { *severity };
+        let severity = if host.survey.is_bare() { *severity } else { Severity::Warning };
         let finding = Finding::new(severity, CHECK, format!("{verb} {}: {why}", images.join(", ")));
         Some(
             finding
@@ -113,7 +113,7 @@ fn problem(cluster: &Cluster, offer: Offer, logs_in: bool) -> Option<Problem> {
 }
 
 /// Each with the phase that needs it. A component's is asked for on the first of its nodes.
-fn images(cluster: &Cluster, host: &Host) -> Vec<(&'static str, String)> {
+pub(crate) fn images(cluster: &Cluster, host: &Host) -> Vec<(&'static str, String)> {
     let (config, wanted) = (&cluster.config, &cluster.config.hosted);
     let mut own = super::images(cluster, host);
     own.extend(

@@ -11,7 +11,7 @@ use cluster::{Wanted, variables::CATALOG};
 use engine::{Step, StepName};
 use resources::{Result, api::Absent};
 
-use crate::{Install, Phase, component::on_api};
+use crate::{Install, Phase, adoption::unless_foreign, component::on_api};
 
 pub(crate) const PHASE: Phase =
     Phase { name: "service-catalog", about: "OpenShift's service catalog and its brokers", steps };
@@ -43,5 +43,5 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
         (!removed.is_empty())
             .then(|| on_api(REMOVE).follows(catalog::CONTROLLERS).with_all(removed)),
     );
-    Ok(steps)
+    unless_foreign(install, steps)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use cluster::{Cluster, Finding, Host};
 use jiff::Timestamp;
-use pki::{Authority, Certificate, Key, KeyKind};
+use pki::{Authority, Certificate, Key, KeyKind, Pair};
 use resources::system::File;
 
 use super::{Ca, Result, Root, Secret, in_parallel, pair_paths};
@@ -14,11 +14,12 @@ pub(super) fn ensure(
     cluster: &Cluster,
     plane: &dyn Plane,
     stored: &Stored,
+    extends: bool,
     now: Timestamp,
 ) -> Result<(BTreeMap<Ca, Authority>, Vec<File>)> {
     let hosts = Hosts { cluster, plane, stored };
     let roots = plane.roots(cluster, now);
-    let authorities = in_parallel(&roots, |root| hosts.authority(root, now))?;
+    let authorities = in_parallel(&roots, |root| hosts.authority(root, extends, now))?;
     let mut files = Vec::new();
     for (root, authority) in roots.iter().zip(&authorities) {
         let [certificate, key] = pair_paths(&root.stem);
@@ -40,31 +41,51 @@ struct Hosts<'a> {
 }
 
 impl Hosts<'_> {
-    /// The file as the masters have it. Those that have it must agree.
+    /// The file as the masters have it. Those that have it must agree, but that a run which was cut
+    /// short may have extended a CA on some.
     fn on_masters(&self, path: &str) -> Result<Option<&[u8]>> {
-        let mut copies = self
+        let copies: Vec<_> = self
             .cluster
             .masters()
-            .filter_map(|master| Some((master, self.stored.get(master, path)?)));
-        let Some((first, content)) = copies.next() else { return Ok(None) };
-        match copies.find(|(_, other)| *other != content) {
-            None => Ok(Some(content)),
-            Some((master, _)) => Err(Finding::error(
+            .filter_map(|master| Some((master, self.stored.get(master, path)?)))
+            .collect();
+        let Some(&(first, content)) = copies.first() else { return Ok(None) };
+        if let Some((master, _)) = copies.iter().find(|(_, other)| !is_edition(other, content)) {
+            let finding = Finding::error(
                 "certificates",
                 format!("has a {path} that differs from {}'s", first.name),
-            )
-            .help("remove the wrong copy; it is then restored from the right one")
-            .on(&master.name)
-            .into()),
+            );
+            return Err(finding
+                .help("remove the wrong copy; it is then restored from the right one")
+                .on(&master.name)
+                .into());
         }
+        let end = |pem: &&[u8]| Certificate::parse(pem).ok().map(|it| it.not_after());
+        Ok(copies.into_iter().map(|(_, content)| content).max_by_key(end))
     }
 
-    fn authority(&self, root: &Root, now: Timestamp) -> Result<Authority> {
+    fn held(&self, root: &Root) -> Result<pki::Stored<'_>> {
         let [certificate, key] = pair_paths(&root.stem);
         let held = pki::Stored {
             certificate: self.on_masters(&certificate)?,
             key: self.on_masters(&key)?,
         };
+        // openshift-ansible keeps etcd's CA on its first member alone.
+        let on_member = |host| {
+            Some(pki::Stored {
+                certificate: Some(self.stored.get(host, &certificate)?),
+                key: Some(self.stored.get(host, &key)?),
+            })
+        };
+        Ok(if held.certificate.is_some() {
+            held
+        } else {
+            self.cluster.etcd_members().find_map(on_member).unwrap_or(held)
+        })
+    }
+
+    fn authority(&self, root: &Root, extends: bool, now: Timestamp) -> Result<Authority> {
+        let ([certificate, _], held) = (pair_paths(&root.stem), self.held(root)?);
         if held.certificate.is_none()
             && let Some((host, path)) = self
                 .cluster
@@ -74,19 +95,41 @@ impl Hosts<'_> {
         {
             return Err(lost(&certificate, host, &path));
         }
-        let authority = Authority::ensure(&root.spec, held, now).map_err(|error| {
-            Finding::error(
+        let pair = || {
+            Some(Pair {
+                certificate: Certificate::parse(held.certificate?).ok()?,
+                key: Key::parse(held.key?).ok()?,
+            })
+        };
+        // Only its own issuer can extend an intermediate CA, which is used while it lasts.
+        let authority = match pair()
+            .filter(|_| extends)
+            .map(|it| Authority::extend(it, root.spec.days, now))
+        {
+            None | Some(Err(pki::Error::NotSelfSigned)) => Authority::ensure(&root.spec, held, now),
+            Some(extended) => extended,
+        };
+        let authority = authority.map_err(|error| {
+            let finding = Finding::error(
                 "certificates",
                 format!("cannot use the masters' {certificate}: {error}"),
-            )
+            );
+            match error {
+                pki::Error::AuthorityExpired(_) if extends => finding.help(
+                    "another CA signed it; have that one extend it, and put it on every master",
+                ),
+                pki::Error::AuthorityExpired(_) => finding
+                    .help("`install certs renew --ca` extends it, and renews all that it signed"),
+                _ => finding,
+            }
         })?;
         for host in self.cluster.hosts.iter().filter(|host| !host.roles.master) {
             for anchor in self.plane.anchors(host).iter().filter(|anchor| anchor.ca == root.ca) {
-                let trusted = self
-                    .stored
-                    .get(host, &anchor.path)
-                    .and_then(|pem| Certificate::parse(pem).ok());
-                if trusted.is_some_and(|trusted| !trusted.same_as(&authority.pair().certificate)) {
+                let trusted =
+                    pki::certificates_in(self.stored.get(host, &anchor.path).unwrap_or_default());
+                if !trusted.is_empty()
+                    && !trusted.iter().any(|it| it.is_edition_of(&authority.pair().certificate))
+                {
                     let finding = Finding::error(
                         "foreign_cluster",
                         format!(
@@ -106,6 +149,10 @@ impl Hosts<'_> {
 
     /// A file on `host` that came from this CA.
     fn relies_on(&self, host: &Host, ca: Ca) -> Option<String> {
+        // What this one signed is in the API.
+        if ca == Ca::ServiceSigner {
+            return self.stored.installed_settings(self.cluster, host).map(str::to_owned);
+        }
         let anchors = self
             .plane
             .anchors(host)
@@ -152,6 +199,12 @@ impl Hosts<'_> {
             }
         })
     }
+}
+
+/// The same bytes, or certificates for one subject and key.
+pub(crate) fn is_edition(one: &[u8], other: &[u8]) -> bool {
+    one == other
+        || matches!([one, other].map(Certificate::parse), [Ok(one), Ok(other)] if one.is_edition_of(&other))
 }
 
 fn lost(path: &str, host: &Host, evidence: &str) -> Box<Finding> {

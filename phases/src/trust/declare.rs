@@ -152,7 +152,22 @@ impl Identity {
         self
     }
 
-    pub(super) fn files(&self, leaf: Leaf, authority: &str) -> Result<Vec<File>, pki::Error> {
+    /// What is read to decide what to keep.
+    pub(super) fn paths(&self) -> Vec<String> {
+        self.home
+            .paths()
+            .into_iter()
+            .chain(self.kubeconfigs.iter().map(|(path, _)| path.clone()))
+            .collect()
+    }
+
+    pub(super) fn files(
+        &self,
+        leaf: Leaf,
+        authority: &str,
+        host: &Host,
+        stored: &Stored,
+    ) -> Result<Vec<File>, pki::Error> {
         let (certificate, key) = (leaf.pair.certificate.pem(), leaf.pair.key.pem());
         let mut files = match &self.home {
             Home::Seed(path) => vec![File::secret(path, format!("{certificate}{key}")).seed()],
@@ -160,12 +175,35 @@ impl Identity {
             Home::Pair(stem) => pair_files(stem, &leaf, self.owner).into(),
         };
         for (path, server) in &self.kubeconfigs {
-            let credential = Credential::Embedded(leaf.pair.clone());
-            files.push(File::secret(
-                path,
-                kubeconfig(server, authority, &self.spec.subject.common_name, credential)?,
-            ));
+            // One that says the same may hold other contexts too.
+            let text =
+                match stored.get(host, path).filter(|held| says(held, server, authority, &leaf)) {
+                    Some(held) => String::from_utf8_lossy(held).into_owned(),
+                    None => kubeconfig(
+                        server,
+                        authority,
+                        &self.spec.subject.common_name,
+                        Credential::Embedded(leaf.pair.clone()),
+                    )?,
+                };
+            files.push(File::secret(path, text));
         }
         Ok(files)
     }
+}
+
+fn says(kubeconfig: &[u8], server: &str, authority: &str, leaf: &Leaf) -> bool {
+    let Ok(Kubeconfig {
+        server: named,
+        authority: trusted,
+        credential: Credential::Embedded(pair),
+        ..
+    }) = Kubeconfig::parse(kubeconfig)
+    else {
+        return false;
+    };
+    named == server
+        && trusted.contains(authority.trim())
+        && pair.is_matched()
+        && pair.certificate.same_as(&leaf.pair.certificate)
 }

@@ -4,7 +4,7 @@ use cluster::{Finding, Host};
 use jiff::{SignedDuration, Timestamp};
 use pki::{Authority, Certificate, Leaf, Reason};
 
-use super::{Home, Identity};
+use super::{Home, Identity, renewal::KINDS};
 use crate::{
     Stored,
     plane::{Plane, seed_path},
@@ -25,8 +25,7 @@ pub(super) fn authority(authority: &Authority, master: &Host, now: Timestamp) ->
     (end.duration_since(now) < NOTICE.min(lifetime(certificate) / 3)).then(|| {
         let message =
             format!("has the CA {name}, which expires at {end}, and with it all that it signed");
-        let help =
-            "sign a new certificate for the same key and subject, and put it on every master";
+        let help = "`install certs renew --ca` extends it";
         Finding::warning(CHECK, message).help(help).on(&master.name)
     })
 }
@@ -44,11 +43,6 @@ pub(super) fn leaf(identity: &Identity, leaf: &Leaf, host: &Host) -> Option<Find
     Some(finding.help("`install apply` reissues it, and restarts what uses it").on(&host.name))
 }
 
-/// The certificates that a kubelet rotates by itself.
-pub(super) fn rotated(plane: &dyn Plane) -> [String; 2] {
-    ["client", "server"].map(|kind| seed_path(plane.layout(), kind, "current"))
-}
-
 /// A kubelet asks for a successor by nine tenths of the lifetime.
 pub(super) fn kubelet(
     plane: &dyn Plane,
@@ -64,11 +58,15 @@ pub(super) fn kubelet(
             let message = format!(
                 "has not had {path} renewed, which {verb} at {end}; its request may be pending"
             );
-            let help = "`install apply` approves the pending requests of the inventory's nodes";
+            let help = "`install apply` approves the pending requests of the inventory's nodes, and renews what has expired";
             Finding::warning(CHECK, message).help(help).on(&host.name)
         })
     };
-    rotated(plane).into_iter().filter_map(overdue).collect()
+    KINDS
+        .map(|kind| seed_path(plane.layout(), kind, "current"))
+        .into_iter()
+        .filter_map(overdue)
+        .collect()
 }
 
 #[cfg(test)]

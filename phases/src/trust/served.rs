@@ -4,11 +4,11 @@
 use std::collections::BTreeMap;
 
 use cluster::{Cluster, Finding, Product, Registry};
-use jiff::Timestamp;
-use pki::{Authority, KeyKind, LeafSpec, Name, Pair, Subject, Usage};
+
+use pki::{KeyKind, LeafSpec, Name, Pair, Subject, Usage};
 use resources::system::File;
 
-use super::{Ca, Result, in_parallel, pair_files, pair_paths};
+use super::{Ca, Issuer, Result, in_parallel, pair_files, pair_paths};
 use crate::{Stored, plane::Plane};
 
 pub(crate) const CATALOG_KEYS: &str = "/etc/origin/service-catalog";
@@ -109,9 +109,8 @@ pub(super) fn declared(cluster: &Cluster, plane: &dyn Plane) -> Vec<Declared> {
 pub(super) fn ensure(
     cluster: &Cluster,
     plane: &dyn Plane,
-    authorities: &BTreeMap<Ca, Authority>,
+    issuer: &Issuer,
     stored: &Stored,
-    now: Timestamp,
 ) -> Result<(BTreeMap<Served, Pair>, Vec<File>)> {
     let declared = declared(cluster, plane);
     let leaves = in_parallel(&declared, |Declared { stem, ca, spec, .. }| {
@@ -125,9 +124,9 @@ pub(super) fn ensure(
         let fault = |why: String| {
             Finding::error("certificates", format!("cannot issue {certificate}: {why}"))
         };
-        let authority = authorities.get(ca).ok_or_else(|| fault("it has no CA".into()))?;
+
         let held = held.unwrap_or(pki::Stored { certificate: None, key: None });
-        Ok(authority.leaf(spec, held, now).map_err(|error| fault(error.to_string()))?)
+        Ok(issuer.leaf(*ca, spec, held).map_err(fault)?)
     })?;
     let files = declared
         .iter()

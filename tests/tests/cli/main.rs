@@ -1,6 +1,7 @@
 //! The binary, in all that needs no host.
 
 mod components;
+mod day_two;
 mod handover;
 mod input;
 mod offline;

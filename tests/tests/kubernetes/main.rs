@@ -1,5 +1,6 @@
 //! Real installs of upstream Kubernetes.
 
 mod apart;
+mod day_two;
 mod ha;
 mod hosted;

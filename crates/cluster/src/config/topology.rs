@@ -1,6 +1,7 @@
 //! Which host has which roles.
 
 use std::collections::HashMap;
+use std::collections::HashSet;
 
 use inventory::{Host, Inventory};
 
@@ -11,15 +12,22 @@ use crate::{
 };
 
 pub(super) fn read<'a>(inventory: &'a Inventory, findings: &Findings) -> Vec<(&'a Host, Roles)> {
-    let (masters, mut etcd) = (inventory.group("masters"), inventory.group("etcd"));
+    // A host of `new_nodes` joins like one that was added to `nodes`, and so on.
+    let with_new = |name| {
+        let mut seen = HashSet::new();
+        let all = [inventory.group(name), inventory.group(&format!("new_{name}"))].concat();
+        Vec::from_iter(all.into_iter().filter(|host| seen.insert(&host.name)))
+    };
+    let (masters, mut etcd) = (with_new("masters"), with_new("etcd"));
     if masters.is_empty() {
         findings.push(Finding::error("topology", "the inventory has no host in [masters]"));
-    } else if etcd.is_empty() {
+    } else if inventory.group("etcd").is_empty() {
         findings.push(Finding::note(
             "topology",
             "the inventory has no host in [etcd], so etcd runs on the masters",
         ));
-        etcd.clone_from(&masters);
+        etcd.retain(|host| masters.iter().all(|master| master.name != host.name));
+        etcd.extend(&masters);
     }
     if let Some(last) = etcd.last().filter(|_| etcd.len() % 2 == 0) {
         let message =
@@ -41,14 +49,6 @@ pub(super) fn read<'a>(inventory: &'a Inventory, findings: &Findings) -> Vec<(&'
         findings.push(finding.at(&second.location));
         nfs.truncate(1);
     }
-    for group in ["new_masters", "new_etcd"] {
-        if let Some(host) = inventory.group(group).first() {
-            let message =
-                format!("[{group}] asks to grow the control plane, which install does not support");
-            findings.push(Finding::error("unsupported", message).at(&host.location));
-        }
-    }
-
     let mut members: Vec<(&Host, Roles)> = Vec::new();
     let mut places = HashMap::new();
     let mut assign = |hosts: Vec<&'a Host>, give: fn(&mut Roles)| {
@@ -62,8 +62,7 @@ pub(super) fn read<'a>(inventory: &'a Inventory, findings: &Findings) -> Vec<(&'
     };
     assign(masters, |roles| roles.master = true);
     assign(etcd, |roles| roles.etcd = true);
-    assign(inventory.group("nodes"), |roles| roles.node = true);
-    assign(inventory.group("new_nodes"), |roles| roles.node = true);
+    assign(with_new("nodes"), |roles| roles.node = true);
     assign(inventory.group("lb"), |roles| roles.balancer = true);
     assign(nfs, |roles| roles.nfs = true);
     for (host, _) in members.iter().filter(|(_, roles)| roles.master && roles.balancer) {

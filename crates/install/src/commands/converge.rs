@@ -4,26 +4,32 @@ use std::process::ExitCode;
 
 use cluster::{Cluster, Finding};
 use engine::{
-    Gates, Graph, Hosts, Mode, Notation, Outcome, Run, StepName,
-    journal::{Journal, Record, Selection},
+    Hosts, Mode, Notation, Outcome, StepName,
+    journal::{Journal, Record, Renewal, Selection},
 };
-use phases::{INITIALIZE, Install, Stored};
+use phases::{INITIALIZE, Install, Intent, Stored};
+use resources::system::Cache;
 
 use super::{export, interruptible};
 use crate::{
     cli::{self, Options, Plan, Scope},
+    execution::{self, Executor},
     exit, health_check,
     input::{Input, Selected, resume_command},
     report::{Reporter, Style, print},
     runs,
     session::{Session, step},
 };
-use resources::system::Cache;
 
 const RECORD: StepName = StepName::new(INITIALIZE, "record the run");
 
 /// Without a scope, that of the last unfinished run.
-pub async fn apply(options: &Options, scope: Option<Scope>, diff: bool) -> ExitCode {
+pub async fn apply(
+    options: &Options,
+    scope: Option<Scope>,
+    diff: bool,
+    mut intent: Intent,
+) -> ExitCode {
     let reporter = Reporter::new(options, Style::Apply { diff });
     let Ok(input) = Input::load(options, true, &reporter) else {
         return exit::code(reporter.finish(Some(Outcome::BadInput), None).outcome);
@@ -34,7 +40,7 @@ pub async fn apply(options: &Options, scope: Option<Scope>, diff: bool) -> ExitC
     let mut begun = false;
     let work = async {
         record.selection = match scope {
-            Some(scope) => selection(&input, scope),
+            Some(scope) => selection(&input, scope, intent.renewal),
             None => match last_unfinished(&input, &journal, &reporter).await? {
                 Some(selection) => selection,
                 None => return Ok(()),
@@ -43,7 +49,11 @@ pub async fn apply(options: &Options, scope: Option<Scope>, diff: bool) -> ExitC
         let selected = input.select(&record.selection, &reporter)?;
         begun = true;
         save(&journal, &record);
-        converge(options, &input, &selected, &record, &reporter).await
+        intent.renewal = record.selection.renewal;
+        let session = Session::open(&input.config, &input.involved(&selected), &reporter).await;
+        let cluster = session.cluster(&input.settled(&session)?)?;
+        session.lock(&runs::holder(&record)).await?;
+        converge(options, &session, &cluster, &selected, (&record, &intent)).await
     };
     let stopped = interruptible(work).await.err();
     let summary = reporter
@@ -61,41 +71,32 @@ pub async fn apply(options: &Options, scope: Option<Scope>, diff: bool) -> ExitC
     exit::code(outcome)
 }
 
-async fn converge(
+/// An apply on hosts that are locked.
+pub(super) async fn converge(
     options: &Options,
-    input: &Input,
+    session: &Session<'_>,
+    cluster: &Cluster,
     selected: &Selected,
-    record: &Record,
-    reporter: &Reporter,
+    (record, intent): (&Record, &Intent),
 ) -> Result<(), Outcome> {
-    let session = Session::open(&input.config, &input.involved(selected), reporter).await;
-    let cluster = session.cluster(&input.settled(&session)?)?;
-    session.lock(&format!("{}, since {:.0}", record.by, record.started)).await?;
-    let install = health_check::run(&session, &cluster, Cache::Kept, selected).await?;
-    let (graph, gates) = describe(&cluster, &install, reporter)?;
+    let reporter = session.reporter;
+    let install = health_check::run(session, cluster, Cache::Kept, selected, intent).await?;
+    let graph = execution::graph(install.steps(), reporter)?;
+    let executor =
+        Executor::new(options, cluster, session.hosts(&cluster.config, install.admin()), reporter)?;
     if !graph.steps().any(|step| selected.includes(step.id())) {
         return Ok(());
     }
-    let masters = session.masters(&input.config);
+    let masters = session.masters(&cluster.config);
     let begin = async {
         let mut unfinished = runs::unfinished(&masters).await?;
-        let new =
-            cluster.hosts.iter().zip(&session.connections).filter(|(host, _)| !host.survey.managed);
-        runs::claim(new.map(|(_, connection)| connection)).await?;
+        runs::claim(session, cluster).await?;
         unfinished.begin(record);
         runs::store(&masters, &unfinished).await?;
         Ok(unfinished)
     };
     let mut unfinished = step(reporter, RECORD, None, begin).await?;
-    execute(
-        Mode::Apply,
-        options,
-        (&graph, &gates),
-        &session.hosts(&cluster.config, install.admin()),
-        selected,
-        reporter,
-    )
-    .await;
+    executor.run(Mode::Apply, &graph, &|step| selected.includes(step), reporter).await;
     if reporter.outcome() == Outcome::Done {
         unfinished.finish(record);
         if let Err(error) = runs::store(&masters, &unfinished).await {
@@ -108,10 +109,10 @@ async fn converge(
     Ok(())
 }
 
-pub async fn plan(options: &Options, plan: Plan) -> ExitCode {
+pub async fn plan(options: &Options, plan: Plan, renewal: Option<Renewal>) -> ExitCode {
     let style = if plan.graph.is_some() { Style::Quiet } else { Style::Plan { diff: plan.diff } };
     let (reporter, exit_code) = (Reporter::new(options, style), plan.exit_code);
-    let stopped = interruptible(preview(options, plan, &reporter)).await.err();
+    let stopped = interruptible(preview(options, plan, renewal, &reporter)).await.err();
     let summary = reporter.finish(stopped, None);
     if exit_code && summary.outcome == Outcome::Done && summary.changed > 0 {
         exit::CHANGES.into()
@@ -120,9 +121,15 @@ pub async fn plan(options: &Options, plan: Plan) -> ExitCode {
     }
 }
 
-async fn preview(options: &Options, plan: Plan, reporter: &Reporter) -> Result<(), Outcome> {
+async fn preview(
+    options: &Options,
+    plan: Plan,
+    renewal: Option<Renewal>,
+    reporter: &Reporter,
+) -> Result<(), Outcome> {
+    let intent = Intent { renewal, ..Intent::default() };
     let input = Input::load(options, !plan.offline, reporter)?;
-    let record = Record::new(runs::operator(), selection(&input, plan.scope));
+    let record = Record::new(runs::operator(), selection(&input, plan.scope, renewal));
     let selected = input.select(&record.selection, reporter)?;
     plan.out
         .as_deref()
@@ -135,17 +142,18 @@ async fn preview(options: &Options, plan: Plan, reporter: &Reporter) -> Result<(
     let (mode, install, hosts) = if plan.offline {
         cluster =
             Cluster::assumed(input.config.clone()).map_err(|findings| reporter.refuse(findings))?;
-        let install = Install::new(&cluster, &Stored::default(), record.started)
+        let install = Install::new(&cluster, Stored::default(), &intent, record.started)
             .map_err(|findings| reporter.refuse(findings))?;
         (Mode::Offline, install, Hosts::default())
     } else {
         session = Session::open(&input.config, &input.involved(&selected), reporter).await;
         cluster = session.cluster(&input.settled(&session)?)?;
-        let install = health_check::run(&session, &cluster, Cache::Discarded, &selected).await?;
+        let install =
+            health_check::run(&session, &cluster, Cache::Discarded, &selected, &intent).await?;
         let hosts = session.hosts(&cluster.config, install.admin());
         (Mode::Plan, install, hosts)
     };
-    let (graph, gates) = describe(&cluster, &install, reporter)?;
+    let graph = execution::graph(install.steps(), reporter)?;
     if let Some(notation) = plan.graph {
         print(graph.draw(match notation {
             cli::Notation::Dot => Notation::Dot,
@@ -157,42 +165,19 @@ async fn preview(options: &Options, plan: Plan, reporter: &Reporter) -> Result<(
         export::write(folder, graph.steps().filter(|step| selected.includes(step.id())))
             .map_err(|finding| reporter.refuse([*finding]))?;
     }
-    reporter.describe(&cluster, &graph);
-    execute(mode, options, (&graph, &gates), &hosts, &selected, reporter).await;
+    reporter.describe(&cluster, graph.steps());
+    Executor::new(options, &cluster, hosts, reporter)?
+        .run(mode, &graph, &|step| selected.includes(step), reporter)
+        .await;
     Ok(())
 }
 
-fn selection(input: &Input, Scope { phases, from, limit }: Scope) -> Selection {
-    Selection { phases, from, limit, extra_vars: input.extra_vars() }
-}
-
-fn describe(
-    cluster: &Cluster,
-    install: &Install,
-    reporter: &Reporter,
-) -> Result<(Graph, Gates), Outcome> {
-    let build = || Ok((Graph::new(install.steps()?)?, phases::gates(cluster)?));
-    build().map_err(|error: Box<dyn std::error::Error>| {
-        reporter.findings([Finding::error(
-            "internal",
-            format!("cannot build the graph of steps: {error}"),
-        )]);
-        Outcome::StepFailed
-    })
-}
-
-async fn execute(
-    mode: Mode,
-    options: &Options,
-    (graph, gates): (&Graph, &Gates),
-    hosts: &Hosts,
-    selected: &Selected,
-    reporter: &Reporter,
-) {
-    let (forks, events) = (options.forks.get(), reporter.events());
-    Run { mode, graph, gates, hosts, selected: &|step| selected.includes(step), forks, events }
-        .execute()
-        .await;
+fn selection(
+    input: &Input,
+    Scope { phases, from, limit }: Scope,
+    renewal: Option<Renewal>,
+) -> Selection {
+    Selection { phases, from, limit, extra_vars: input.extra_vars(), renewal }
 }
 
 /// The masters know of every run that reached them; the journal also of those that did not.

@@ -3,6 +3,8 @@
 use cluster::{Finding, HostConfig};
 use engine::{Outcome, journal::Selection};
 
+use phases::Intent;
+
 use super::interruptible;
 use crate::{
     cli::Options,
@@ -25,6 +27,7 @@ pub async fn check(options: &Options, offline: bool, limit: Option<String>) -> R
                 &session.cluster(&input.settled(&session)?)?,
                 Cache::Discarded,
                 &selected,
+                &Intent::default(),
             )
             .await?;
         }

@@ -1,12 +1,15 @@
 //! The commands that print what is known without asking a host.
 
+use cluster::Cluster;
 use engine::Outcome;
-use phases::PHASES;
+use jiff::Timestamp;
+use phases::{Install, Intent, PHASES, Stored};
 use serde_json::json;
 
 use crate::{
     cli::{Format, Options},
-    input,
+    execution,
+    input::{self, Input},
     report::{Reporter, print},
 };
 
@@ -31,6 +34,22 @@ pub fn phases(format: Format) -> Result<(), Outcome> {
         Format::Text => {
             PHASES.iter().map(|phase| format!("{:20}{}\n", phase.name, phase.about)).collect()
         }
+    });
+    Ok(())
+}
+
+pub fn images(options: &Options, reporter: &Reporter) -> Result<(), Outcome> {
+    let config = Input::load(options, false, reporter)?.config;
+    let cluster = Cluster::assumed(config).map_err(|findings| reporter.refuse(findings))?;
+    let install = Install::new(&cluster, Stored::default(), &Intent::default(), Timestamp::now());
+    let images = install.map_err(|findings| reporter.refuse(findings))?.images();
+    let images = images.map_err(|error| execution::internal(&error, reporter))?;
+    print(match options.output {
+        Format::Json => format!(
+            "{}\n",
+            json!({ "release": cluster.config.release.to_string(), "images": images })
+        ),
+        Format::Text => images.iter().map(|image| format!("{image}\n")).collect(),
     });
     Ok(())
 }

@@ -1,34 +1,85 @@
 //! What each command does.
 
+mod certificates;
 mod converge;
+mod etcd;
 mod export;
+mod gather;
 mod inspect;
 mod lists;
+mod remove;
 mod status;
+mod uninstall;
 mod variables;
 
 use std::process::ExitCode;
 
-use engine::Outcome;
+use engine::{Outcome, journal::Renewal};
+use phases::{Adoption, Intent};
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::{
-    cli::{Cli, Command, Plan},
+    cli::{Certs, Cli, Command, Etcd, Plan, Scope},
     exit,
     report::{Reporter, Style},
+    task::Task,
 };
 
 pub async fn run(Cli { command, options }: Cli) -> ExitCode {
     let quietly = || Reporter::new(&options, Style::Quiet);
+    let intent = |adoption, renewal| Intent { adoption, renewal, ..Intent::default() };
     let result = match command {
-        Command::Apply { scope, dry_run: false, diff } => {
-            return converge::apply(&options, Some(scope), diff).await;
+        Command::Apply { scope, dry_run: false, diff, adopt } => {
+            return converge::apply(&options, Some(scope), diff, intent(adopt.into(), None)).await;
         }
-        Command::Apply { scope, dry_run: true, diff } => {
-            return converge::plan(&options, Plan { scope, diff, ..Plan::default() }).await;
+        Command::Apply { scope, dry_run: true, diff, .. } => {
+            return converge::plan(&options, Plan { scope, diff, ..Plan::default() }, None).await;
         }
-        Command::Resume => return converge::apply(&options, None, false).await,
-        Command::Plan(plan) => return converge::plan(&options, plan).await,
+        Command::Resume => {
+            return converge::apply(&options, None, false, intent(Adoption::Refused, None)).await;
+        }
+        Command::Plan(plan) => return converge::plan(&options, plan, None).await,
+        Command::Certs(Certs::Renew { all, ca, dry_run, adopt }) => {
+            let renewal = Some(match (ca, all) {
+                (true, _) => Renewal::Authorities,
+                (_, true) => Renewal::All,
+                _ => Renewal::Due,
+            });
+            return if dry_run {
+                converge::plan(&options, Plan::default(), renewal).await
+            } else {
+                converge::apply(
+                    &options,
+                    Some(Scope::default()),
+                    false,
+                    intent(adopt.into(), renewal),
+                )
+                .await
+            };
+        }
+        Command::Certs(Certs::Check { days }) => {
+            return interruptible(certificates::check(&options, days, &quietly()))
+                .await
+                .unwrap_or_else(exit::code);
+        }
+        Command::Etcd(Etcd::Backup { file }) => {
+            interruptible(etcd::backup(&options, &file, &quietly())).await
+        }
+        Command::Etcd(Etcd::Restore { file, consent, adopt }) => {
+            Task::run(&options, consent, async |task| {
+                etcd::restore(task, &file, adopt.into()).await
+            })
+            .await
+        }
+        Command::Remove { host, drain_timeout, consent } => {
+            Task::run(&options, consent, async |task| {
+                remove::remove(task, &host, drain_timeout).await
+            })
+            .await
+        }
+        Command::Uninstall(consent) => Task::run(&options, consent, uninstall::uninstall).await,
+        Command::Gather { file } => interruptible(gather::gather(&options, file, &quietly())).await,
+        Command::Images => lists::images(&options, &quietly()),
         Command::Check { offline, limit } => inspect::check(&options, offline, limit).await,
         Command::Status => interruptible(status::status(&options, &quietly())).await,
         Command::Kubeconfig => interruptible(inspect::kubeconfig(&options, &quietly())).await,
@@ -41,7 +92,9 @@ pub async fn run(Cli { command, options }: Cli) -> ExitCode {
 
 /// Ctrl-C drops the work, which is safe at any instant: the hosts finish the commands that they
 /// have begun, and their locks end with the connections.
-async fn interruptible<T>(work: impl Future<Output = Result<T, Outcome>>) -> Result<T, Outcome> {
+pub async fn interruptible<T>(
+    work: impl Future<Output = Result<T, Outcome>>,
+) -> Result<T, Outcome> {
     let (Ok(mut interrupt), Ok(mut terminate)) =
         (signal(SignalKind::interrupt()), signal(SignalKind::terminate()))
     else {

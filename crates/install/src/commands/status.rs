@@ -11,7 +11,6 @@ use crate::{
     input::{Input, resume_command},
     report::{Reporter, phase_table, print},
     runs,
-    session::Session,
 };
 
 struct Health {
@@ -23,9 +22,7 @@ struct Health {
 
 pub async fn status(options: &Options, reporter: &Reporter) -> Result<(), Outcome> {
     let input = Input::load(options, true, reporter)?;
-    let session =
-        Session::open(&input.config, &input.config.hosts.iter().collect::<Vec<_>>(), reporter)
-            .await;
+    let session = input.connect(reporter).await;
     let config = input.settled(&session)?;
     let last = runs::journal(&config).last().ok().flatten();
     let unfinished = runs::unfinished(&session.masters(&config)).await.unwrap_or_default().runs;

@@ -14,9 +14,9 @@ use std::{
 };
 
 use cluster::{Cluster, Finding, Severity};
-use engine::{Event, Events, Graph, Outcome, Status, Summary, Tally};
+use engine::{Event, Events, Outcome, Status, Step, Summary, Tally};
 use serde_json::{Value, json};
-pub use text::phase_table;
+pub use text::{phase_table, plural};
 
 use crate::cli::{Format, Options};
 
@@ -78,6 +78,27 @@ impl Reporter {
         })))
     }
 
+    /// For a command whose phases are not those of an apply.
+    pub fn of_task(options: &Options, style: Style) -> Self {
+        let reporter = Self::new(options, style);
+        reporter.state().tally = Tally::new([phases::INITIALIZE]);
+        reporter
+    }
+
+    /// Leaves the terminal to `work`.
+    pub async fn aside<T>(&self, work: impl Future<Output = T>) -> T {
+        let was_live = self.state().live.take().is_some();
+        let result = work.await;
+        self.state().live = was_live.then(live::Live::new).flatten();
+        result
+    }
+
+    /// How many steps have failed or been blocked.
+    pub fn setbacks(&self) -> usize {
+        let summary = self.state().tally.summary(None);
+        summary.failed + summary.blocked
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -111,15 +132,21 @@ impl Reporter {
         findings.into_iter().for_each(|finding| state.finding(finding));
     }
 
+    /// Reports why a command that has no steps has failed.
+    pub fn fail(&self, finding: Finding) -> Outcome {
+        self.findings([finding]);
+        Outcome::StepFailed
+    }
+
     /// Reports why the input is refused.
     pub fn refuse(&self, findings: impl IntoIterator<Item = Finding>) -> Outcome {
         self.findings(findings);
         Outcome::BadInput
     }
 
-    /// Gives a plan its heading and its order.
-    pub fn describe(&self, cluster: &Cluster, graph: &Graph) {
-        self.state().plan.describe(cluster, graph);
+    /// Gives a plan its heading, and adds steps to its order.
+    pub fn describe<'a>(&self, cluster: &Cluster, steps: impl Iterator<Item = &'a Step>) {
+        self.state().plan.describe(cluster, steps.map(|step| step.id().clone()).collect());
     }
 
     /// How the run stands so far.

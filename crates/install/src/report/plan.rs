@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use cluster::Cluster;
 use console::style;
-use engine::{Event, Graph, StepId};
+use engine::{Event, StepId};
 
 use super::text;
 
@@ -16,8 +16,8 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub(super) fn describe(&mut self, cluster: &Cluster, graph: &Graph) {
-        self.order = graph.steps().map(|step| step.id().clone()).collect();
+    pub(super) fn describe(&mut self, cluster: &Cluster, steps: Vec<StepId>) {
+        self.order.extend(steps);
         self.heading = format!("{} at {}\n", cluster.config.release, cluster.public_api_url());
         let width =
             cluster.hosts.iter().map(|host| host.name.as_str().len()).max().unwrap_or_default();

@@ -10,7 +10,7 @@ use resources::{Action, Change, Name};
 /// How much of a failed command's output is shown. The log has it all.
 const OUTPUT_LINES: usize = 25;
 
-pub(super) fn plural(count: usize, noun: &str) -> String {
+pub fn plural(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 

@@ -1,6 +1,7 @@
 //! Tests of the public interface. The `openssl` command is the independent judge.
 #![cfg(test)]
 
+mod extension;
 mod interop;
 mod kubeconfig;
 mod renewal;

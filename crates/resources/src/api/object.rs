@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// The annotation that records the fields we own. Its name carries the format's version.
-const RECORD: &str = "install.openshift.io/owned-v1";
+pub(super) const RECORD: &str = "install.openshift.io/owned-v1";
 /// How long a write is retried while the API is away or others write the same object.
 const PATIENCE: Duration = Duration::from_secs(60);
 

@@ -36,6 +36,23 @@ pub(super) fn path(pod: &Value) -> String {
     format!("/api/v1/namespaces/{namespace}/pods/{name}")
 }
 
+/// `NAMESPACE/NAME`, of any object.
+pub(super) fn full_name(object: &Value) -> String {
+    let name =
+        format!("{}/{}", text(object, "/metadata/namespace"), text(object, "/metadata/name"));
+    name.trim_start_matches('/').to_owned()
+}
+
+/// What makes another pod in its place. A static pod's mirror has none.
+pub(super) fn controller(pod: &Value) -> Option<&Value> {
+    let owners = items(&pod["metadata"]["ownerReferences"]);
+    owners.iter().find(|owner| owner["controller"] == true && owner["kind"] != "Node")
+}
+
+pub(super) fn has_ended(pod: &Value) -> bool {
+    matches!(text(pod, "/status/phase"), "Succeeded" | "Failed")
+}
+
 pub(super) fn is_ready(pod: &Value) -> bool {
     condition(pod, "Ready").is_some_and(|ready| ready["status"] == "True")
 }

@@ -45,6 +45,15 @@ pub struct Absent {
     path: String,
 }
 
+impl Absent {
+    pub fn node(name: &str) -> Self {
+        Self {
+            name: Name::new("object", format!("Node {name}")),
+            path: format!("/api/v1/nodes/{name}"),
+        }
+    }
+}
+
 impl From<&Object> for Absent {
     fn from(object: &Object) -> Self {
         Self { name: object.name(), path: object.path() }

@@ -32,7 +32,7 @@ pod_containers() {
 pod_logs() {
     local newest
     newest=$(ls -t /var/log/pods/*_"$1"_*/*/*.log | sed -n 1p)
-    tail -n 15 "$newest" | cut -d ' ' -f 4-
+    tail -n "$2" "$newest" | cut -d ' ' -f 4-
 }
 
 pod_is_running() {
@@ -52,4 +52,38 @@ forget_pod() {
 serves_kubelet() {
     ctr plugins ls | awk '$1 ~ /grpc/ && $2 == "cri" && $NF == "ok" { ok = 1 }
         END { if (!ok) { print "its CRI plugin is not loaded"; exit 1 } }'
+}
+
+containers_of() {
+    running || return 0
+    k8s containers ls -q "labels.\"io.kubernetes.pod.namespace\"~=\"$1\",labels.\"io.kubernetes.pod.name\"~=\"$2\"${3:+,labels.\"io.cri-containerd.kind\"==$3}"
+}
+
+end_containers() {
+    local id tries=100
+    for id; do k8s tasks kill --all --signal KILL "$id" &>/dev/null || true; done
+    while k8s tasks ls | grep RUNNING | grep -F "${@/#/-e}" >/dev/null; do
+        ((tries--)) || { echo "containerd does not stop its containers" >&2; return 1; }
+        sleep 0.2
+    done
+}
+
+remove_containers() {
+    end_containers "$@"
+    # The CRI plugin deletes the tasks too, and may be first.
+    k8s tasks rm --force "$@" &>/dev/null || true
+    k8s containers rm "$@" 2>/dev/null || { sleep 1; k8s containers rm "$@" 2>/dev/null; } ||
+        ! k8s containers ls -q | grep -F "${@/#/-e}"
+}
+
+remove_image() {
+    local digest
+    digest=$(k8s images ls "name==\"$1\"" | awk 'NR == 2 { print $3 }')
+    k8s images rm $(k8s images ls -q "target.digest==$digest") >/dev/null
+}
+
+run_once() {
+    local folder mounts=()
+    for folder in $2; do mounts+=(--mount "type=bind,src=$folder,dst=$folder,options=rbind:rw"); done
+    k8s run --rm --net-host --env ETCDCTL_API=3 "${mounts[@]}" "$1" "install-$BASHPID-$RANDOM" "${@:3}" </dev/null
 }

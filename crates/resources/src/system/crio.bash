@@ -24,7 +24,7 @@ pod_logs() {
     local id
     id=$(ids "$1" -a | sed -n 1p)
     # At a field that it does not know, Origin logs all its configuration, secrets included.
-    [ -z "$id" ] || cri logs --tail 15 "$id" 2>&1 | sed '/"kind":"MasterConfig"/d'
+    [ -z "$id" ] || cri logs --tail "$2" "$id" 2>&1 | sed '/"kind":"MasterConfig"/d'
 }
 
 pod_is_running() { [ -n "$(ids "$1")$(cri pods -q --state ready --label "io.kubernetes.pod.name=$1")" ]; }
@@ -35,3 +35,23 @@ forget_pod() {
 }
 
 serves_kubelet() { cri version >/dev/null; }
+
+containers_of() {
+    running || return 0
+    local pod
+    for pod in $(cri pods -q --namespace "$1" --name "$2"); do
+        if [ -n "${3-}" ]; then cri ps -q --pod "$pod"; else echo "$pod"; fi
+    done
+}
+
+end_containers() { cri stop --timeout 0 "$@" >/dev/null; }
+remove_containers() { cri stopp "$@" >/dev/null && cri rmp "$@" >/dev/null; }
+remove_image() { cri rmi "$1" &>/dev/null || true; }
+
+# CRI-O runs pods only. Podman shares its images.
+run_once() {
+    command -v podman >/dev/null || { echo "on a host with CRI-O this needs podman; install it" >&2; return 1; }
+    local folder mounts=()
+    for folder in $2; do mounts+=(-v "$folder:$folder"); done
+    podman run --rm --net=host --security-opt=label=disable -e ETCDCTL_API=3 "${mounts[@]}" --entrypoint="$3" "$1" "${@:4}"
+}

@@ -19,7 +19,7 @@ pod_containers() {
 pod_logs() {
     local id rest
     # At a field that it does not know, Origin logs all its configuration, secrets included.
-    pod_containers "$1" | { read -r id rest && docker logs --tail 15 "$id" 2>&1 | sed '/"kind":"MasterConfig"/d'; cat >/dev/null; }
+    pod_containers "$1" | { read -r id rest && docker logs --tail "$2" "$id" 2>&1 | sed '/"kind":"MasterConfig"/d'; cat >/dev/null; }
 }
 
 pod_is_running() { [ -n "$(docker ps -q --filter "label=io.kubernetes.pod.name=$1")" ]; }
@@ -38,4 +38,26 @@ restart_in_place() {
     ids=$(pod_containers "$1" | cut -d ' ' -f 1)
     docker stop --time 30 $ids >/dev/null
     docker rm $ids >/dev/null 2>&1 || true
+}
+
+# containers_of NAMESPACES PODS [container]: the ids for the pods that match these two regular
+# expressions. `container` leaves out the sandboxes.
+containers_of() {
+    running || return 0
+    docker ps -a --filter "label=io.kubernetes.docker.type${3:+=$3}" \
+        --format '{{.ID}} {{.Label "io.kubernetes.pod.namespace"}} {{.Label "io.kubernetes.pod.name"}}' |
+        awk -v namespaces="$1" -v pods="$2" '$2 ~ namespaces && $3 ~ pods { print $1 }'
+}
+
+end_containers() { remove_containers "$@"; }
+remove_containers() { docker rm -f "$@" >/dev/null || ! docker ps -q | grep -F "${@/#/-e}"; }
+
+# An image that a container uses stays.
+remove_image() { docker rmi "$1" &>/dev/null || true; }
+
+# run_once IMAGE FOLDERS COMMAND...: on the host's network, with FOLDERS at their own paths.
+run_once() {
+    local folder mounts=()
+    for folder in $2; do mounts+=(-v "$folder:$folder"); done
+    docker run --rm --net=host --security-opt=label=disable -e ETCDCTL_API=3 "${mounts[@]}" --entrypoint="$3" "$1" "${@:4}"
 }

@@ -110,7 +110,8 @@ impl Resource for Document {
             Some((merged, _)) => self.file(&merged)?,
             None => File::new(&self.path, String::from_utf8_lossy(&entry.content)).mode(0o600),
         };
-        file.apply(entry, actor).await
+        // The record is a comment, which a file's own comparison would pass over.
+        actor.run(file.write()).await.map(drop)
     }
 
     fn writes(&self) -> Option<&str> {

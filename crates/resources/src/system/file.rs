@@ -2,7 +2,7 @@ use async_trait::async_trait;
 use host::{Script, Words, sh};
 use similar::TextDiff;
 
-use super::{Entry, FILES};
+use super::{Entry, FILES, syntax::Syntax};
 use crate::{
     Action, Actor, Artifact, Change, Error, Name, Probe, Resource, Result, Rewritten, redact,
 };
@@ -15,6 +15,7 @@ pub struct File {
     mode: u32,
     owner: &'static str,
     secrecy: Secrecy,
+    syntax: Syntax,
     seed: bool,
     reason: Option<String>,
     validator: &'static [&'static str],
@@ -32,6 +33,7 @@ impl File {
     pub fn new(path: impl Into<String>, content: impl Into<String>) -> Self {
         let (path, content) = (path.into(), content.into());
         Self {
+            syntax: Syntax::of(&path),
             path,
             content,
             mode: 0o644,
@@ -51,6 +53,11 @@ impl File {
     /// A certificate or the like, which is left out of diffs.
     pub fn opaque(path: impl Into<String>, content: impl Into<String>) -> Self {
         Self { secrecy: Secrecy::Opaque, ..Self::new(path, content) }
+    }
+
+    /// Compared by its variables, as YAML and JSON are by their values.
+    pub fn of_variables(self) -> Self {
+        Self { syntax: Syntax::Environment, ..self }
     }
 
     pub fn mode(self, mode: u32) -> Self {
@@ -106,7 +113,13 @@ impl File {
     }
 
     fn same_content(&self, entry: &Entry) -> bool {
-        entry.exists && entry.content == self.content.as_bytes()
+        entry.exists
+            && (entry.content == self.content.as_bytes()
+                || self.meanings(&entry.content).is_some_and(|(old, new)| old == new))
+    }
+
+    fn meanings(&self, old: &[u8]) -> Option<(String, String)> {
+        self.syntax.meaning(old).zip(self.syntax.meaning(self.content.as_bytes()))
     }
 
     /// How mode and owner differ.
@@ -121,7 +134,10 @@ impl File {
     fn show(&self, change: Change, old: &[u8]) -> Change {
         match self.secrecy {
             Secrecy::Public => {
-                change.with_diff(text_diff(&String::from_utf8_lossy(old), &self.content))
+                change.with_diff(match self.meanings(old).filter(|_| !old.is_empty()) {
+                    Some((old, new)) => text_diff(&old, &new),
+                    None => text_diff(&String::from_utf8_lossy(old), &self.content),
+                })
             }
             Secrecy::Opaque | Secrecy::Secret => change,
         }
@@ -163,8 +179,14 @@ impl Resource for File {
         ))
     }
 
-    async fn apply(&self, _: &Entry, actor: &Actor) -> Result<()> {
-        actor.run(self.write()).await.map(drop)
+    async fn apply(&self, entry: &Entry, actor: &Actor) -> Result<()> {
+        // New bytes for the same meaning would restart its readers.
+        let content = if self.same_content(entry) {
+            String::from_utf8_lossy(&entry.content).into_owned()
+        } else {
+            self.content.clone()
+        };
+        actor.run(Self { content, ..self.clone() }.write()).await.map(drop)
     }
 
     fn writes(&self) -> Option<&str> {

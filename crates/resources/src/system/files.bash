@@ -1,7 +1,38 @@
 # Under $state, a file of the host is named by its path with % for /.
 #   started/SERVICE/FILE  the checksum that FILE had when SERVICE last started
 #   replaced/FILE         what FILE held before it was last overwritten
+#   original/PATH         what stood at PATH before we first replaced it
+#   ledger                what else we added to the host, a "KIND NAME" a line, noted beforehand
 state=/var/lib/install/v1
+
+note() { [ ! -d $state ] || (umask 077 && echo "$*" >>$state/ledger); }
+
+# note_folder PATH: those of PATH and its parents that are about to be made.
+note_folder() {
+    local path=$1
+    while [ -n "$path" ] && [ ! -e "$path" ]; do
+        note folder "$path"
+        path=${path%/*}
+    done
+}
+
+is_ours() { grep -qs -m 1 '^# Written by install' "$1"; }
+
+# note_file PATH: lets an uninstall take back what is about to be written there.
+note_file() {
+    local kept=$state/original$1 source=$1
+    if [ ! -d $state ] || [ -e "$kept" ] || [ -L "$kept" ] || grep -qsxF "file $1" $state/ledger; then return; fi
+    # A host that was installed without a ledger has at most what the last write replaced.
+    ! is_ours "$1" || source=$state/replaced/${1//\//%}
+    if { [ -e "$source" ] || [ -L "$source" ]; } && ! is_ours "$source"; then
+        (umask 077 && mkdir -p "${kept%/*}")
+        cp -aT "$source" "$kept.install"
+        [ "$source" = "$1" ] || chmod --reference="$1" "$kept.install"
+        mv -T "$kept.install" "$kept"
+    else
+        note file "$1"
+    fi
+}
 
 # Per path: the link's target, "TYPE:MODE:OWNER:SIZE" of what it leads to, and the content.
 read_files() {
@@ -33,7 +64,7 @@ write_file() {
     # The kubelet passes over manifests whose names start with a dot.
     draft=$folder/.${path##*/}.install
     trap 'rm -f "$draft"' EXIT
-    [ -d "$folder" ] || mkdir -p "$folder"
+    [ -d "$folder" ] || { note_folder "$folder"; mkdir -p "$folder"; }
     rm -f "$draft"
     (umask 077 && : >"$draft")
     [ "$3" = root ] || chown "$3:" "$draft"
@@ -46,6 +77,7 @@ write_file() {
         # A service may have been restarted by hand with the content that is going away.
         rm -f "$state"/started/*/"${1//\//%}"
     fi
+    note_file "$path"
     mv -fT "$draft" "$path"
 }
 

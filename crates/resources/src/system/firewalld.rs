@@ -4,6 +4,7 @@ use async_trait::async_trait;
 use host::{Words, sh};
 
 use super::command::Test;
+use super::state::note;
 use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,6 +107,9 @@ impl Resource for Firewalld {
         {
             let flags: Vec<_> = rules.iter().map(|rule| format!("{flag}={rule}")).collect();
             if !flags.is_empty() {
+                actor
+                    .run(note("firewalld", &format!("{} {}", zone.concat(), flags.join(" "))))
+                    .await?;
                 actor
                     .run(sh!(
                         "if systemctl -q is-active firewalld; then firewall-cmd {0} {1}; firewall-cmd --permanent {0} {1}; \

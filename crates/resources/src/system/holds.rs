@@ -37,10 +37,22 @@ impl Process {
 
     /// Empty for a pod that never had a container.
     pub(crate) async fn logs(&self, probe: &Probe) -> String {
+        self.last_lines(15, probe).await
+    }
+
+    pub fn name(&self) -> &str {
+        let (Self::Unit(name) | Self::Pod { name, .. }) = self;
+        name
+    }
+
+    pub async fn last_lines(&self, lines: u32, probe: &Probe) -> String {
         match self {
-            Self::Unit(unit) => journal(unit, probe).await,
+            Self::Unit(unit) => journal(unit, lines, probe).await,
             Self::Pod { runtime, name } => {
-                match probe.ask(Test(&sh!("pod_logs {}", name).using(runtime.functions()))).await {
+                match probe
+                    .ask(Test(&sh!("pod_logs {} {}", name, lines).using(runtime.functions())))
+                    .await
+                {
                     Ok(output) if !output.stdout.is_empty() => {
                         format!("last lines of {name}:\n{}", output.text())
                     }

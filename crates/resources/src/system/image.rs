@@ -3,6 +3,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use host::sh;
 
+use super::state::note;
 use super::{Runtime, command::Test};
 use crate::{Action, Actor, Change, Error, Name, Probe, Resource, Result, Rewritten};
 
@@ -24,7 +25,7 @@ impl Image {
     }
 
     /// As Docker would complete the name, which ctr does not do by itself.
-    fn in_full(&self) -> String {
+    pub(crate) fn in_full(&self) -> String {
         match self.runtime {
             Runtime::Containerd if !self.reference.contains('/') => {
                 format!("docker.io/library/{}", self.reference)
@@ -63,6 +64,7 @@ impl Resource for Image {
     }
 
     async fn apply(&self, _: &bool, actor: &Actor) -> Result<()> {
+        actor.run(note("image", &self.in_full())).await?;
         let pull = sh!("pull_image {} {}", self.in_full(), self.logins.unwrap_or_default())
             .using(self.runtime.functions())
             .limit(Duration::from_secs(3600));

@@ -1,10 +1,13 @@
 //! Resources and conditions on a host's operating system.
 
 mod booleans;
+mod certified;
+mod chore;
 mod command;
 mod document;
 mod file;
 mod firewalld;
+mod footprint;
 mod holds;
 mod image;
 mod inputs;
@@ -18,14 +21,19 @@ mod runtime;
 mod service;
 mod state;
 mod static_pod;
+mod syntax;
 mod sysctl;
 
 pub use booleans::Booleans;
+pub use certified::{RecertifiedFiles, Search, certified_files};
+pub use chore::Chore;
 pub use command::Command;
+pub(crate) use command::Test;
 pub use document::Document;
 pub use file::File;
 pub(crate) use file::text_diff;
 pub use firewalld::{Firewalld, Port, Protocol};
+pub use footprint::{Footprint, SystemPods};
 pub use holds::{Holds, Process};
 pub use image::Image;
 pub use offers::{Cache, Lack};
@@ -39,6 +47,7 @@ pub use runtime::Runtime;
 pub use service::{Masked, Service};
 pub use state::{STATE_DIR, StateFile};
 pub use static_pod::StaticPod;
+pub use syntax::environment;
 pub use sysctl::Sysctl;
 
 /// The shell functions of `files.bash`.

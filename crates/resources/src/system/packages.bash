@@ -43,5 +43,12 @@ install_all() {
         "$excluder" unexclude
     fi
     # Its own session keeps a hang-up of the connection's terminal from the transaction.
-    setsid "$manager" -y $strict install "${@:2}"
+    local before name status=0
+    before=$(rpm -qa --qf '%{NAME}\n')
+    setsid "$manager" -y $strict install "${@:2}" || status=$?
+    # Only afterwards is it known what they brought with them.
+    for name in $(comm -13 <(sort -u <<<"$before") <(rpm -qa --qf '%{NAME}\n' | sort -u)); do
+        [ "$name" = gpg-pubkey ] || note package "$name"
+    done
+    return $status
 }

@@ -144,7 +144,9 @@ impl Resource for Packages {
     async fn apply(&self, installed: &Self::State, actor: &Actor) -> Result<()> {
         let missing = self.missing(installed)?;
         actor.waiting(&format!("{} packages to install", missing.len()));
-        let script = sh!("install_all {} {}", self.excluder, Words(&missing)).using(FUNCTIONS);
+        let script = sh!("install_all {} {}", self.excluder, Words(&missing))
+            .using(super::FILES)
+            .using(FUNCTIONS);
         let output = actor.run(script.limit(Duration::from_secs(3600))).await?;
         // Before RHEL 7.3, yum succeeds when only some of the names exist.
         match self.missing(&self.observe(actor.probe()).await?)?.as_slice() {

@@ -59,7 +59,7 @@ impl Resource for Directory {
     async fn apply(&self, _: &Entry, actor: &Actor) -> Result<()> {
         let mode = format!("{:04o}", self.mode);
         let script = sh!(
-            "mkdir -p -m {1} {0}; chown {2}: {0}; chmod {1} {0}; label {0} {0}",
+            "note_folder {0}; mkdir -p -m {1} {0}; chown {2}: {0}; chmod {1} {0}; label {0} {0}",
             self.path,
             mode,
             self.owner
@@ -68,6 +68,7 @@ impl Resource for Directory {
     }
 }
 
+#[derive(Clone)]
 pub struct Link {
     path: String,
     target: String,
@@ -107,11 +108,11 @@ impl Resource for Link {
     async fn apply(&self, _: &Entry, actor: &Actor) -> Result<()> {
         let draft = format!("{}.install", self.path);
         let script = sh!(
-            r#"mkdir -p "$(dirname {0})"; ln -sfT {1} {2}; mv -fT {2} {0}"#,
+            r#"note_folder "$(dirname {0})"; note_file {0}; mkdir -p "$(dirname {0})"; ln -sfT {1} {2}; mv -fT {2} {0}"#,
             self.path,
             self.target,
             draft
         );
-        actor.run(script).await.map(drop)
+        actor.run(script.using(FILES)).await.map(drop)
     }
 }

@@ -31,7 +31,7 @@ impl Runtime {
         .within(20)
     }
 
-    pub(super) fn functions(self) -> &'static str {
+    pub(crate) fn functions(self) -> &'static str {
         match self {
             Self::Docker => include_str!("docker.bash"),
             Self::Containerd => include_str!("containerd.bash"),

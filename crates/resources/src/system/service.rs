@@ -5,6 +5,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use host::{Output, Script, sh};
 
+use super::state::note;
 use super::{
     command::Test,
     inputs::{Inputs, Unchanged},
@@ -119,8 +120,9 @@ impl Query for UnitQuery<'_> {
     }
 }
 
-pub(super) async fn journal(unit: &str, probe: &Probe) -> String {
-    let output = probe.ask(Test(&sh!("journalctl --no-pager -o cat -n 15 -u {}", unit))).await;
+pub(super) async fn journal(unit: &str, lines: u32, probe: &Probe) -> String {
+    let output =
+        probe.ask(Test(&sh!("journalctl --no-pager -o cat -n {} -u {}", lines, unit))).await;
     output
         .map(|output| format!("last lines of `journalctl -u {unit}`:\n{}", output.text()))
         .unwrap_or_default()
@@ -163,6 +165,9 @@ impl Resource for Service {
         // The step's files have been written since it observed.
         let state = self.observe(actor.probe()).await?;
         let mut script = sh!("systemctl daemon-reload");
+        if !state.unit.enabled && !state.unit.active {
+            script = script.then(note("unit", &self.unit));
+        }
         if state.unit.masked {
             script = script.then(sh!("systemctl unmask {}", self.unit));
         }
@@ -185,7 +190,7 @@ impl Resource for Service {
         }
         match actor.run(script.limit(Duration::from_secs(600))).await {
             Err(Error::Host(host::Error::Failed(mut failure))) => {
-                failure.output += &format!("\n{}", journal(&self.unit, actor.probe()).await);
+                failure.output += &format!("\n{}", journal(&self.unit, 15, actor.probe()).await);
                 Err(host::Error::Failed(failure).into())
             }
             other => other.map(drop),
@@ -218,6 +223,7 @@ impl Resource for Masked {
     }
 
     async fn apply(&self, _: &Unit, actor: &Actor) -> Result<()> {
-        actor.run(sh!("systemctl stop {0}; systemctl -q mask {0}", self.0)).await.map(drop)
+        let mask = sh!("systemctl stop {0}; systemctl -q mask {0}", self.0);
+        actor.run(note("masked", self.0).then(mask)).await.map(drop)
     }
 }

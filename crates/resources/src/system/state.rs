@@ -22,3 +22,8 @@ impl StateFile {
         sh!("rm -f {}", self.path())
     }
 }
+
+/// Adds a line to the host's ledger, from which an uninstall takes back what we did.
+pub(super) fn note(kind: &str, name: &str) -> Script {
+    sh!("note {} {}", kind, name).using(super::FILES)
+}

@@ -3,6 +3,7 @@
 stop_pod() {
     local kept=$state/replaced/${1//\//%} deadline=$((SECONDS + 90))
     if [ -e "$1" ]; then
+        note_file "$1"
         (umask 077 && mkdir -p "$state/replaced" && cat "$1" >"$kept")
         rm "$1"
     fi

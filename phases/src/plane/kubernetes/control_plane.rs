@@ -230,12 +230,12 @@ pub(super) fn networks(manifest: &[u8]) -> InstalledNetworks {
 pub(super) fn etcd(
     cluster: &Cluster,
     host: &Host,
-    settings: &[(&str, String)],
+    settings: &[(String, String)],
 ) -> Result<StaticPod> {
     let flags = settings.iter().map(|(flag, value)| format!("--{flag}={value}"));
     let container = json!({ "image": cluster.config.software.etcd_image, "command": Vec::from_iter(["etcd".to_owned()].into_iter().chain(flags)) });
     let keys = in_pki("etcd");
-    let paths = HostPaths(&[(&keys, Access::Read), (etcd::DATA_DIR, Access::Write)]);
+    let paths = HostPaths(&[(&keys, Access::Read), (resources::etcd::DATA_DIR, Access::Write)]);
     Ok(static_pod(host, "etcd", container, &paths)?.restart_on(etcd::key_files(&LAYOUT)))
 }
 

@@ -86,8 +86,10 @@ pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Result<Ste
         .with(Directory::new(MANIFESTS, 0o755))
         .with(File::new(CONFIG, yaml::write(&config)?).mode(0o600))
         .with(File::new(DROP_IN, drop_in));
-    let service =
-        Service::running(Deployment::Kubernetes.node_package()).restart_on(inputs).disruptive();
+    let service = Service::running(Deployment::Kubernetes.node_package())
+        .restart_on(inputs)
+        .restart_on(install.trust.renewed_for_kubelet(host))
+        .disruptive();
     Ok(use_kubelet_seeds(install, host, step)?.with(service))
 }
 

@@ -12,7 +12,7 @@ use engine::Step;
 use jiff::Timestamp;
 use resources::{
     Result,
-    system::{Directory, Package, Process, Runtime},
+    system::{Directory, Footprint, Package, Process, Runtime},
 };
 use serde_json::Value;
 
@@ -36,6 +36,11 @@ pub(super) const LAYOUT: Layout = Layout {
     releases: "Kubernetes",
     static_pods: true,
     installs_firewall: false,
+    adopts: false,
+    evictions: "policy/v1",
+    certificate_folders: &[CONFIG, PKI, "/var/lib/kubelet/pki"],
+    namespaces: &["default", NAMESPACE],
+    published_authority: "configmaps?fieldSelector=metadata.name%3Dkube-root-ca.crt",
     api_health: "/readyz",
     node_ca: "/etc/kubernetes/pki/ca.crt",
     kubelet_kubeconfig: kubelet::KUBECONFIG,
@@ -68,6 +73,17 @@ impl Plane for Upstream {
 
     fn installed_runtime(&self, kubelet_config: &[u8]) -> Option<Runtime> {
         kubelet::installed_runtime(kubelet_config)
+    }
+
+    fn footprint(&self, cluster: &Cluster, host: &Host) -> Footprint {
+        let Some(runtime) = self.runtime(cluster, host) else { return Footprint::default() };
+        Footprint {
+            runtime: Some(runtime),
+            units: vec![cluster.config.release.deployment.node_package().into()],
+            data: vec!["/var/lib/kubelet", kubelet::KUBECONFIG],
+            settings: vec![CONFIG.into()],
+            ..Footprint::default()
+        }
     }
 
     fn repositories(&self, cluster: &Cluster, host: &Host) -> Vec<Repository> {
@@ -122,10 +138,10 @@ impl Plane for Upstream {
         &self,
         install: &Install,
         host: &Host,
-        settings: &[(&str, String)],
+        settings: &[(String, String)],
         step: Step,
     ) -> Result<Step> {
-        Ok(step.with(Directory::new(crate::etcd::DATA_DIR, 0o700)).with(control_plane::etcd(
+        Ok(step.with(Directory::new(resources::etcd::DATA_DIR, 0o700)).with(control_plane::etcd(
             install.cluster,
             host,
             settings,

@@ -4,6 +4,7 @@ use cluster::Host;
 use engine::Step;
 use resources::{
     Result,
+    etcd::DATA_DIR,
     system::{Directory, File, Process, Service},
 };
 use serde_json::json;
@@ -11,7 +12,7 @@ use serde_json::json;
 use super::{OpenShift, PODS, pods::master::static_pod, runtime, units::Unit};
 use crate::{
     Install,
-    etcd::{DATA_DIR, key_files},
+    etcd::key_files,
     formats,
     pod::{Access, HostPaths},
 };
@@ -54,18 +55,18 @@ pub(super) fn member(
     install: &Install,
     host: &Host,
     way: Way,
-    settings: &[(&str, String)],
+    settings: &[(String, String)],
     step: Step,
 ) -> Result<Step> {
     let image = &install.cluster.config.software.etcd_image;
-    let variable = |(flag, value): &(&str, String)| {
+    let variable = |(flag, value): &(String, String)| {
         (format!("ETCD_{}", flag.to_uppercase().replace('-', "_")), value.clone())
     };
     let variables: Vec<_> = settings.iter().map(variable).collect();
     let inputs = key_files(&PODS).into_iter().chain([PODS.etcd_settings.to_owned()]);
     let step = step
         .with(Directory::new(DATA_DIR, 0o700).owner(user(way == Way::Package)))
-        .with(File::new(PODS.etcd_settings, formats::environment(variables.clone())))
+        .with(File::new(PODS.etcd_settings, formats::environment(variables.clone())).of_variables())
         .with(File::new("/etc/profile.d/etcdctl.sh", include_str!("assets/etcdctl.sh")));
     Ok(match way {
         Way::Package => {

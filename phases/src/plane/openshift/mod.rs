@@ -3,7 +3,9 @@
 
 mod dns;
 mod etcd;
+mod footprint;
 mod image;
+mod inherited;
 pub(super) mod installed;
 mod keys;
 mod master;
@@ -13,20 +15,20 @@ mod runtime;
 mod software;
 mod units;
 
-use cluster::{Cluster, Finding, Host, Repository};
+use cluster::{Cluster, Finding, Host, PodNetwork, Repository};
 use engine::Step;
 use host::sh;
 use jiff::Timestamp;
 use resources::{
     Result,
-    system::{Command, Package, Port, Process, Runtime},
+    system::{Command, Footprint, Package, Port, Process, Runtime},
 };
 
 use super::{Component, InstalledNetworks, InstalledSdn, Layout, Plane, Services};
 use crate::{
     Install, Stored,
     prerequisites::old_crio,
-    trust::{Anchor, Identity, Root, Secret},
+    trust::{Anchor, CATALOG_KEYS, Identity, Root, Secret},
 };
 
 const MASTER: &str = "/etc/origin/master";
@@ -42,6 +44,21 @@ pub(super) const PODS: Layout = Layout {
     releases: "OpenShift 3.10 or 3.11",
     static_pods: true,
     installs_firewall: true,
+    adopts: true,
+    evictions: "policy/v1beta1",
+    certificate_folders: &[MASTER, NODE, CATALOG_KEYS, "/etc/etcd"],
+    namespaces: &[
+        "default",
+        "kube-system",
+        "openshift-node",
+        "openshift-sdn",
+        "openshift-web-console",
+        "openshift-console",
+        "kube-service-catalog",
+        "openshift-template-service-broker",
+        "openshift-ansible-service-broker",
+    ],
+    published_authority: "secrets?fieldSelector=type%3Dkubernetes.io%2Fservice-account-token",
     api_health: "/healthz",
     node_ca: "/etc/origin/node/client-ca.crt",
     kubelet_kubeconfig: "/etc/origin/node/node.kubeconfig",
@@ -109,6 +126,14 @@ impl Plane for OpenShift {
 
     fn other_install(&self, cluster: &Cluster, host: &Host, stored: &Stored) -> Option<Finding> {
         installed::other(cluster, host, stored)
+    }
+
+    fn obstacles(&self, cluster: &Cluster, host: &Host, stored: &Stored) -> Vec<Finding> {
+        inherited::obstacles(cluster, host, stored)
+    }
+
+    fn footprint(&self, cluster: &Cluster, host: &Host) -> Footprint {
+        Footprint { runtime: self.runtime(cluster, host), ..footprint::of(*self, cluster, host) }
     }
 
     fn repositories(&self, cluster: &Cluster, host: &Host) -> Vec<Repository> {
@@ -190,7 +215,7 @@ impl Plane for OpenShift {
         &self,
         install: &Install,
         host: &Host,
-        settings: &[(&str, String)],
+        settings: &[(String, String)],
         step: Step,
     ) -> Result<Step> {
         etcd::member(install, host, etcd::Way::of(*self, host), settings, step)
@@ -209,7 +234,7 @@ impl Plane for OpenShift {
             Self::Units => units::master::files(install.cluster, host, step),
             Self::Pods => pods::master::files(install.cluster, host, step),
         };
-        master::files(install.cluster, host, step)
+        master::files(install, host, step)
     }
 
     fn components(&self, cluster: &Cluster, host: &Host) -> Result<Vec<Component>> {
@@ -243,12 +268,15 @@ impl Plane for OpenShift {
 
     fn kubelet(&self, install: &Install, host: &Host, step: Step) -> Result<Step> {
         match self {
-            Self::Units => units::node::kubelet(install.cluster, host, step),
+            Self::Units => units::node::kubelet(install, host, step),
             Self::Pods => pods::node::kubelet(install, host, step),
         }
     }
 
     fn services(&self, install: &Install) -> Result<Option<Services>> {
-        (*self == Self::Pods).then(|| pods::services(install.cluster)).transpose()
+        // The network that openshift-ansible set up has a proxy of its own, and goes on as it is.
+        let is_ours =
+            install.adopted.is_none() || install.cluster.config.network.mode == PodNetwork::Routed;
+        (*self == Self::Pods && is_ours).then(|| pods::services(install)).transpose()
     }
 }

@@ -6,7 +6,7 @@ use resources::system::{Directory, Link};
 use serde_json::{Value, json};
 
 use super::DATA;
-use crate::plane::Layout;
+use crate::{Install, plane::Layout};
 
 /// The upstream name servers, kept by `install-dns`.
 const RESOLV_CONF: &str = "/etc/origin/node/resolv.conf";
@@ -52,6 +52,27 @@ pub(super) fn base(cluster: &Cluster, layout: &Layout, kubeconfig: &str, flags: 
         config["kubeletArguments"]["cni-bin-dir"] = json!([CNI_PLUGINS]);
     }
     config
+}
+
+/// Adds the settings that an adopted cluster had for `whom`, a group or a node, and we lack.
+pub(super) fn inherit(install: &Install, whom: &str, config: &mut Value) {
+    let Some(found) = install.adopted.as_ref().and_then(|it| it.node_configs.get(whom)) else {
+        return;
+    };
+    fill(config, found);
+    // Running pods have their volumes there, and their links this MTU.
+    for pointer in ["/volumeDirectory", "/networkConfig/mtu"] {
+        if let Some((ours, theirs)) = config.pointer_mut(pointer).zip(found.pointer(pointer)) {
+            *ours = theirs.clone();
+        }
+    }
+}
+
+fn fill(ours: &mut Value, theirs: &Value) {
+    let (Value::Object(ours), Value::Object(theirs)) = (ours, theirs) else { return };
+    for (name, value) in theirs {
+        fill(ours.entry(name).or_insert_with(|| value.clone()), value);
+    }
 }
 
 /// The folder of its volumes, and the runtime's trust in the cluster's registry.

@@ -4,8 +4,7 @@ use cluster::{Cluster, Htpasswd, MasterPath, MasterSettings};
 use resources::{Result, system::File, yaml};
 use serde_json::{Value, json};
 
-use crate::formats::set_only;
-use crate::plane::openshift::keys;
+use crate::{Install, formats::set_only, plane::openshift::keys};
 
 /// The secrets made at the install stay in their own file, for when these are dropped.
 const GIVEN_SESSION_SECRETS: &str = "/etc/origin/master/inventory-session-secrets.yaml";
@@ -49,13 +48,21 @@ pub(super) fn session_secrets(settings: &MasterSettings) -> &'static str {
 }
 
 /// Origin rereads the htpasswd file when it changes, so nothing restarts on it.
-pub(super) fn files(settings: &MasterSettings) -> Result<Vec<File>> {
+pub(super) fn files(install: &Install) -> Result<Vec<File>> {
+    let settings = &install.cluster.config.api.master;
     let Htpasswd { files, users } = &settings.oauth.htpasswd;
     let lines = users.iter().flatten().map(|(name, hash)| format!("{name}:{}\n", hash.0));
     let text: String = lines.collect();
-    let file = |path: &MasterPath| File::secret(path.as_str(), &text);
-    let mut files: Vec<_> =
-        files.iter().map(file).map(|it| if users.is_some() { it } else { it.seed() }).collect();
+    let file = |path: &MasterPath| match users {
+        Some(_) => File::secret(path.as_str(), &text),
+        // A new master begins with the users that the others have.
+        None => {
+            let held =
+                install.stored.on_a_master(install.cluster, path.as_str()).unwrap_or_default();
+            File::secret(path.as_str(), String::from_utf8_lossy(held)).seed()
+        }
+    };
+    let mut files: Vec<_> = files.iter().map(file).collect();
     let secrets = &settings.oauth.session_secrets;
     if !secrets.is_empty() {
         let document = json!({ "apiVersion": "v1", "kind": "SessionSecrets", "secrets": secrets });

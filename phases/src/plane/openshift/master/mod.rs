@@ -2,6 +2,7 @@
 
 mod config;
 mod console;
+mod kept;
 mod login;
 mod scheduler;
 mod settings;
@@ -23,8 +24,14 @@ pub(super) const POLICY: &str = "/etc/origin/master/policy.json";
 const SCHEDULER_POLICY: &str = "/etc/origin/master/scheduler.json";
 const RECYCLER: &str = "/etc/origin/master/recycler_pod.yaml";
 
-pub(super) fn files(cluster: &Cluster, host: &Host, step: Step) -> Result<Step> {
-    let settings = &cluster.config.api.master;
+pub(super) fn files(install: &Install, host: &Host, step: Step) -> Result<Step> {
+    let (cluster, settings) = (install.cluster, &install.cluster.config.api.master);
+    let mut document = config::document(cluster, host);
+    if let Some(installed) =
+        install.stored.get(host, MASTER_CONFIG).filter(|_| host.survey.is_inherited())
+    {
+        kept::defer_to(&yaml::read(installed).unwrap_or_default(), settings, &mut document);
+    }
     let supplied = settings.files.supplied.iter();
     Ok(step
         .with_all(
@@ -34,7 +41,7 @@ pub(super) fn files(cluster: &Cluster, host: &Host, step: Step) -> Result<Step> 
                 .map(|path| Provided::new(path, "the inventory's master settings")),
         )
         .with_all(supplied.map(|(path, text)| File::opaque(path.as_str(), &text.0).mode(0o600)))
-        .with_all(login::files(settings)?)
+        .with_all(login::files(install)?)
         .with_all(console::script(cluster))
         .with_all(audit_folder(settings).map(|folder| Directory::new(folder, 0o700)))
         .with(File::new(
@@ -42,7 +49,7 @@ pub(super) fn files(cluster: &Cluster, host: &Host, step: Step) -> Result<Step> 
             formats::json(&scheduler::policy(cluster.config.release, settings)),
         ))
         .with(File::new(RECYCLER, yaml::write(&config::recycler(cluster))?))
-        .with(Document::new(MASTER_CONFIG, config::document(cluster, host))))
+        .with(Document::new(MASTER_CONFIG, document)))
 }
 
 fn audit_folder(settings: &MasterSettings) -> Option<&'static str> {

@@ -48,6 +48,10 @@ fn builds_inherit_the_proxies() {
 fn the_servers_can_restart_on_an_operators_file_or_one_of_ours() {
     let cluster =
         cluster(&["openshift_master_oauth_templates={'login': 'login.html', 'error': 'ca.crt'}"]);
-    let steps = Install::new(&cluster, &Stored::default(), Timestamp::now()).ok().unwrap().steps();
+    let steps =
+        Install::new(&cluster, Stored::default(), &crate::Intent::default(), Timestamp::now())
+            .ok()
+            .unwrap()
+            .steps();
     assert!(engine::Graph::new(steps.unwrap()).is_ok());
 }

@@ -34,7 +34,7 @@ pub(crate) fn files(cluster: &Cluster, host: &Host, step: Step) -> Step {
         formats::environment([level].into_iter().chain(cluster.proxy_environment(host)));
     let can_ask = runtime::of(host) == Runtime::Docker;
     step.with_all(can_ask.then(|| image::of_release(cluster, &image(cluster), false)))
-        .with(File::new(ENVIRONMENT, environment).mode(0o600))
+        .with(File::new(ENVIRONMENT, environment).of_variables().mode(0o600))
 }
 
 pub(crate) fn component(cluster: &Cluster, host: &Host, server: MasterServer) -> Result<Component> {

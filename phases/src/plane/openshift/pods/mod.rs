@@ -10,14 +10,14 @@ use cluster::{Cluster, PodNetwork};
 use resources::Result;
 
 use super::{NODE, PODS};
-use crate::plane::Services;
+use crate::{Install, plane::Services};
 
 const MANIFESTS: &str = "/etc/origin/node/pods";
 
-pub(super) fn services(cluster: &Cluster) -> Result<Services> {
-    match cluster.config.network.mode {
-        PodNetwork::Sdn => sdn::services(cluster),
-        PodNetwork::Routed | PodNetwork::None => Ok(proxy::services(cluster)),
+pub(super) fn services(install: &Install) -> Result<Services> {
+    match install.cluster.config.network.mode {
+        PodNetwork::Sdn => sdn::services(install),
+        PodNetwork::Routed | PodNetwork::None => proxy::services(install),
     }
 }
 

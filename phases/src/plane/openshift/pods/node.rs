@@ -41,7 +41,7 @@ pub(crate) fn bootstrap(install: &Install, host: &Host, step: Step) -> Step {
 pub(crate) fn kubelet(install: &Install, host: &Host, step: Step) -> Result<Step> {
     let cluster = install.cluster;
     let Some(node) = &host.config.node else { return Ok(step) };
-    let config = node_groups::node_config(cluster, &node.group)?;
+    let config = node_groups::node_config(install, &node.group)?;
     let name = cluster.config.release.deployment.node_package();
     let mut settings = vec![
         ("BOOTSTRAP_CONFIG_NAME", node.group.name.clone()),
@@ -59,12 +59,15 @@ pub(crate) fn kubelet(install: &Install, host: &Host, step: Step) -> Result<Step
         .replace("@OWN_FLAGS@", if is_own { " --cgroup-driver=cgroupfs" } else { "" });
     let inputs = [
         File::new(NODE_CONFIG, &config).mode(0o600),
-        File::new(format!("/etc/sysconfig/{name}"), formats::environment(settings)).mode(0o600),
+        File::new(format!("/etc/sysconfig/{name}"), formats::environment(settings))
+            .of_variables()
+            .mode(0o600),
         File::new(LAUNCHER, launcher).mode(0o500),
         File::new(format!("/etc/systemd/system/{name}.service"), unit),
     ];
     let service = Service::running(name)
         .restart_on(inputs.iter().map(File::path).chain([PODS.node_ca]))
+        .restart_on(install.trust.renewed_for_kubelet(host))
         .disruptive();
     let step = node_config::prepare(&PODS, step.with(Directory::new(MANIFESTS, 0o755)))
         .with(File::new(format!("{NODE}/bootstrap-node-config.yaml"), config).mode(0o600).seed())

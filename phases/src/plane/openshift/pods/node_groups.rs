@@ -11,7 +11,7 @@ use cluster::{Cluster, NodeGroup};
 use engine::Step;
 use resources::{
     Result,
-    api::{Found, Object, text},
+    api::{Found, NotForeign, Object, text},
     yaml,
 };
 use serde_json::{Value, json};
@@ -28,7 +28,7 @@ use crate::{
 pub(super) const NAMESPACE: &str = "openshift-node";
 pub(super) const PRIVILEGED: (&str, &str) = ("ClusterRole", "install:privileged");
 
-fn settings(cluster: &Cluster, group: &NodeGroup) -> Value {
+fn settings(install: &Install, group: &NodeGroup) -> Value {
     let labels: Vec<_> = group.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
     let flags = json!({
         "bootstrap-kubeconfig": [node::BOOTSTRAP_KUBECONFIG],
@@ -40,22 +40,25 @@ fn settings(cluster: &Cluster, group: &NodeGroup) -> Value {
         "pod-manifest-path": [MANIFESTS],
         "rotate-certificates": ["true"],
     });
-    let mut config = node_config::base(cluster, &PODS, PODS.kubelet_kubeconfig, flags);
+    let mut config = node_config::base(install.cluster, &PODS, PODS.kubelet_kubeconfig, flags);
+    node_config::inherit(install, &group.name, &mut config);
     edit(&mut config, &group.edits);
     config
 }
 
 /// The values that the groups give these fields, for a pod to be replaced when they change.
-pub(super) fn distinct(cluster: &Cluster, fields: &[&str]) -> String {
+pub(super) fn distinct(install: &Install, fields: &[&str]) -> String {
     let of_group = |group| {
-        let config = settings(cluster, group);
+        let config = settings(install, group);
         Value::from_iter(fields.iter().map(|field| config[field].clone())).to_string()
     };
-    String::from_iter(cluster.config.node_groups.iter().map(of_group).collect::<BTreeSet<_>>())
+    String::from_iter(
+        install.cluster.config.node_groups.iter().map(of_group).collect::<BTreeSet<_>>(),
+    )
 }
 
-pub(super) fn node_config(cluster: &Cluster, group: &NodeGroup) -> Result<String> {
-    yaml::write(&settings(cluster, group))
+pub(super) fn node_config(install: &Install, group: &NodeGroup) -> Result<String> {
+    yaml::write(&settings(install, group))
 }
 
 pub(crate) fn access(install: &Install, mut step: Step) -> Result<Step> {
@@ -74,8 +77,11 @@ pub(crate) fn access(install: &Install, mut step: Step) -> Result<Step> {
         .with(token)
         .until(filled)
         .with(objects::project(NAMESPACE, ""));
+    let sync = sync(cluster)?;
+    // openshift-ansible's pods would carry a changed ConfigMap to all nodes at once.
+    step = step.with_all(sync.last().filter(|_| install.adopted.is_some()).map(NotForeign::from));
     for group in &cluster.config.node_groups {
-        let config = node_config(cluster, group)?;
+        let config = node_config(install, group)?;
         step = step.with(Object::new(json!({
             "apiVersion": "v1",
             "kind": "ConfigMap",
@@ -89,7 +95,7 @@ pub(crate) fn access(install: &Install, mut step: Step) -> Result<Step> {
         "privileged",
         "use"
     )]);
-    Ok(step.with(Rights::V1.cluster_role(PRIVILEGED.1, use_privileged)).with_all(sync(cluster)?))
+    Ok(step.with(Rights::V1.cluster_role(PRIVILEGED.1, use_privileged)).with_all(sync))
 }
 
 fn sync(cluster: &Cluster) -> Result<Vec<Object>> {

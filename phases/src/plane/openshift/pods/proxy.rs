@@ -1,12 +1,12 @@
 //! The service proxy and the cluster's DNS on each node. They live in the SDN's pod, so
 //! without the SDN they get a pod of their own.
 
-use cluster::Cluster;
-use resources::api::Object;
+use resources::{Result, api::Object};
 use serde_json::json;
 
 use super::{NODE, node_groups, node_groups::NAMESPACE};
 use crate::{
+    Install,
     network::PROXY_HEALTH_PORT,
     objects,
     plane::Services,
@@ -19,12 +19,13 @@ const NAME: &str = "proxy-and-dns";
 pub(super) const FIELDS: &[&str] =
     &["proxyArguments", "enableUnidling", "iptablesSyncPeriod", "dnsBindAddress", "dnsNameservers"];
 
-pub(super) fn services(cluster: &Cluster) -> Services {
+pub(super) fn services(install: &Install) -> Result<Services> {
+    let cluster = install.cluster;
     let container = json!({
         "name": NAME,
         "image": cluster.config.software.image("node"),
         // The file that the kubelet's launcher made for this node.
-        "command": ["openshift", "start", "network", "--disable=plugins", "--loglevel=2", format!("--config={NODE}/.kubelet-config.yaml")],
+        "command": ["openshift", "start", "network", "--disable=plugins", "--loglevel=2", format!("--config={NODE}/.kubelet-config.yaml"), "--kubeconfig=/etc/proxy/kubeconfig"],
         "securityContext": { "privileged": true, "runAsUser": 0 },
         "readinessProbe": { "httpGet": { "port": PROXY_HEALTH_PORT, "path": "/healthz" }, "periodSeconds": 2 },
     });
@@ -33,17 +34,22 @@ pub(super) fn services(cluster: &Cluster) -> Services {
         (pod::IPTABLES_LOCK, Access::Write),
         ("/lib/modules", Access::Read),
     ]);
-    let settings = node_groups::distinct(cluster, FIELDS);
-    let spec = pod::on_host_network(container, &paths);
-    // The account only admits the pod: to the API, the proxy is its node.
-    let account = rights::account(NAMESPACE, NAME);
-    Services {
+    // Its account's token, since it would not notice that its node's certificate was renewed.
+    let kubeconfig = objects::pod_kubeconfig(&cluster.api_url())?;
+    let settings = format!("{kubeconfig}{}", node_groups::distinct(install, FIELDS));
+    let mut spec = pod::on_host_network(container, &paths);
+    pod::mount_config(&mut spec, NAME, "/etc/proxy");
+    let account = || rights::account(NAMESPACE, NAME);
+    Ok(Services {
         objects: vec![
             objects::service_account(NAMESPACE, NAME),
-            Rights::V1.binding(NAMESPACE, "proxy-privileged", node_groups::PRIVILEGED, account),
+            Rights::V1.binding(NAMESPACE, "proxy-privileged", node_groups::PRIVILEGED, account()),
+            Rights::V1.cluster_binding("proxy-node-proxier", "system:node-proxier", account()),
+            Rights::V1.cluster_binding("proxy-cluster-reader", "cluster-reader", account()),
+            objects::config_map(NAMESPACE, NAME, json!({ "kubeconfig": kubeconfig })),
         ],
         switch: None,
         proxy: Object::new(pod::daemon_set(cluster, NAMESPACE, NAME, spec, &settings)),
         dns: None,
-    }
+    })
 }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::{NODE, node_groups, proxy};
 use crate::{
+    Install,
     network::PROXY_HEALTH_PORT,
     objects,
     plane::Services,
@@ -21,7 +22,8 @@ use crate::{
 const NAMESPACE: &str = "openshift-sdn";
 const ACCOUNT: &str = "sdn";
 
-pub(super) fn services(cluster: &Cluster) -> Result<Services> {
+pub(super) fn services(install: &Install) -> Result<Services> {
+    let cluster = install.cluster;
     let account = || rights::account(NAMESPACE, ACCOUNT);
     let kubeconfig = objects::pod_kubeconfig(&cluster.api_url())?;
     let mut objects = vec![
@@ -37,8 +39,8 @@ pub(super) fn services(cluster: &Cluster) -> Result<Services> {
     ];
     objects.extend(roles.map(|(name, role)| Rights::V1.cluster_binding(name, role, account())));
     // Only a new bridge, and the new pods that come with it, take another MTU.
-    let mtus = node_groups::distinct(cluster, &["networkConfig"]);
-    let settings = format!("{kubeconfig}{mtus}{}", node_groups::distinct(cluster, proxy::FIELDS));
+    let mtus = node_groups::distinct(install, &["networkConfig"]);
+    let settings = format!("{kubeconfig}{mtus}{}", node_groups::distinct(install, proxy::FIELDS));
     Ok(Services {
         objects,
         switch: Some(daemon_set(cluster, "ovs", ovs(cluster), &mtus)),

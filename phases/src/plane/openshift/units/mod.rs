@@ -50,5 +50,5 @@ fn openshift(
     let tag = host.config.containers.as_ref().map(|_| cluster.config.software.tag().to_owned());
     variables.extend(tag.map(|tag| (IMAGE_VERSION, tag)));
     // A proxy's address may hold a password.
-    (unit, File::new(path, formats::environment(variables)).mode(0o600))
+    (unit, File::new(path, formats::environment(variables)).of_variables().mode(0o600))
 }

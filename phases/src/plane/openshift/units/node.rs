@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::{Unit, VOLUME_PLUGINS};
 use crate::{
-    logins,
+    Install, logins,
     plane::{
         common::{edit, kubelet_server},
         openshift::{NODE, NODE_CONFIG, UNITS, image, node_config, runtime},
@@ -58,7 +58,8 @@ pub(crate) fn access(step: Step) -> Step {
     step.until(Found::new("the controllers to fill the default project", path, |_| Ok(())))
 }
 
-fn settings(cluster: &Cluster, host: &Host, node: &NodeConfig) -> Value {
+fn settings(install: &Install, host: &Host, node: &NodeConfig) -> Value {
+    let cluster = install.cluster;
     // No labels: their own step keeps them, and a change of them should not restart the node.
     let flags = json!({ "cgroup-driver": [cluster.cgroup_driver(host)] });
     let mut config = node_config::base(cluster, &UNITS, &kubeconfig(host), flags);
@@ -72,11 +73,13 @@ fn settings(cluster: &Cluster, host: &Host, node: &NodeConfig) -> Value {
     if host.config.containers.is_some() {
         config["kubeletArguments"]["volume-plugin-dir"] = json!([VOLUME_PLUGINS]);
     }
+    node_config::inherit(install, &host.node_name, &mut config);
     edit(&mut config, &node.group.edits);
     config
 }
 
-pub(crate) fn kubelet(cluster: &Cluster, host: &Host, step: Step) -> Result<Step> {
+pub(crate) fn kubelet(install: &Install, host: &Host, step: Step) -> Result<Step> {
+    let cluster = install.cluster;
     let Some(node) = &host.config.node else { return Ok(step) };
     let name = cluster.config.release.deployment.node_package();
     let options = vec![("OPTIONS", format!("--loglevel={}", cluster.config.log_level))];
@@ -95,7 +98,7 @@ pub(crate) fn kubelet(cluster: &Cluster, host: &Host, step: Step) -> Result<Step
         unit = unit.part_of(SWITCH);
         step = switch(host, step);
     }
-    let config = File::new(NODE_CONFIG, yaml::write(&settings(cluster, host, node))?).mode(0o600);
+    let config = File::new(NODE_CONFIG, yaml::write(&settings(install, host, node))?).mode(0o600);
     let service = unit
         .service()
         .restart_on([NODE_CONFIG, environment.path(), UNITS.node_ca, &kubeconfig(host)])

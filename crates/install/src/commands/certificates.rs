@@ -1,0 +1,226 @@
+//! `certs check`.
+
+use std::process::ExitCode;
+
+use cluster::{Cluster, Finding};
+use engine::Outcome;
+use futures::future::{join_all, try_join_all};
+use host::HostName;
+use jiff::Timestamp;
+use resources::{
+    Probe,
+    api::{certified_fields, items, text},
+    system::certified_files,
+};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::{
+    cli::{Format, Options},
+    exit,
+    input::Input,
+    report::{Reporter, plural, print},
+    session::Session,
+};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+enum Standing {
+    Ok,
+    Due,
+    Expired,
+}
+
+#[derive(Serialize)]
+struct Row {
+    /// `None` for a Secret.
+    host: Option<HostName>,
+    place: String,
+    subject: String,
+    is_ca: bool,
+    not_after: Timestamp,
+    days_left: i64,
+    status: Standing,
+}
+
+#[derive(Serialize)]
+pub(super) struct Listing {
+    /// Those that end first come first.
+    certificates: Vec<Row>,
+    /// What could not be read, and why.
+    unread: Vec<String>,
+}
+
+pub async fn check(options: &Options, days: u16, reporter: &Reporter) -> Result<ExitCode, Outcome> {
+    let input = Input::load(options, true, reporter)?;
+    let session = input.connect(reporter).await;
+    let cluster = session.partial_cluster(&input.settled(&session)?)?;
+    let api = session
+        .admin(&cluster)
+        .await?
+        .and_then(|admin| session.hosts(&cluster.config, &admin).cluster);
+    let listing = Listing::read(&session, &cluster, api.as_ref(), days).await;
+    let Some(worst) = listing.certificates.first().map(|row| row.status) else {
+        return Err(reporter.fail(
+            Finding::error("certificates", "the hosts hold no certificate")
+                .help("run `install apply` first"),
+        ));
+    };
+    print(match options.output {
+        Format::Json => format!("{}\n", json!(listing)),
+        Format::Text => listing.table(days),
+    });
+    Ok(match (worst, reporter.outcome()) {
+        (Standing::Expired, _) => exit::EXPIRED.into(),
+        (Standing::Due, _) => exit::DUE.into(),
+        (Standing::Ok, Outcome::Done) if !listing.unread.is_empty() => {
+            exit::code(Outcome::StepFailed)
+        }
+        (Standing::Ok, outcome) => exit::code(outcome),
+    })
+}
+
+impl Listing {
+    pub(super) async fn read(
+        session: &Session<'_>,
+        cluster: &Cluster,
+        api: Option<&Probe>,
+        days: u16,
+    ) -> Self {
+        let places = phases::certificate_places(cluster);
+        let of_host = async |host: &cluster::Host| {
+            let files = match session.probe(&host.name) {
+                Some(probe) => certified_files(&places, &probe).await,
+                None => Ok(Vec::new()),
+            };
+            (
+                Some(host.name.clone()),
+                files.map(|it| it.into_iter().map(|(path, entry)| (path, entry.content)).collect()),
+            )
+        };
+        let (mut sources, secrets) =
+            tokio::join!(join_all(cluster.hosts.iter().map(of_host)), secrets(cluster, api));
+        sources.push((None, secrets));
+        let (now, mut listing) =
+            (Timestamp::now(), Self { certificates: Vec::new(), unread: Vec::new() });
+        let absent =
+            cluster.config.hosts.iter().filter(|host| session.connection(host.name()).is_none());
+        listing.unread.extend(absent.map(|host| format!("{}: it is unreachable", host.name())));
+        for (host, source) in sources {
+            match source {
+                Ok(files) => files.iter().for_each(|(place, content)| {
+                    listing.add(host.as_ref(), place, content, (now, days))
+                }),
+                Err(error) => listing.unread.push(format!(
+                    "{}: {error}",
+                    host.as_ref().map_or("the Secrets", HostName::as_str)
+                )),
+            }
+        }
+        listing.certificates.sort_by_key(|row| row.not_after);
+        listing
+    }
+
+    fn add(
+        &mut self,
+        host: Option<&HostName>,
+        place: &str,
+        content: &[u8],
+        (now, days): (Timestamp, u16),
+    ) {
+        let found = pki::certificates_in(content);
+        for (index, certificate) in found.iter().enumerate() {
+            // A kubeconfig repeats its CA for each name of the cluster.
+            if found.iter().take(index).any(|earlier| earlier.same_as(certificate)) {
+                continue;
+            }
+            let not_after = certificate.not_after();
+            let days_left = not_after.duration_since(now).as_secs().div_euclid(86_400);
+            let status = match days_left {
+                _ if not_after <= now => Standing::Expired,
+                left if left < days.into() => Standing::Due,
+                _ => Standing::Ok,
+            };
+            let (subject, is_ca) =
+                (certificate.subject().common_name.clone(), certificate.can_sign());
+            self.certificates.push(Row {
+                host: host.cloned(),
+                place: place.into(),
+                subject,
+                is_ca,
+                not_after,
+                days_left,
+                status,
+            });
+        }
+    }
+
+    pub(super) fn table(&self, days: u16) -> String {
+        let rows = || self.certificates.iter();
+        let host = |row: &Row| row.host.as_ref().map_or("-", HostName::as_str).to_owned();
+        let hosts = rows().map(|row| host(row).len()).max().unwrap_or_default().max(4);
+        let places = rows().map(|row| row.place.len()).max().unwrap_or_default();
+        let mut text = format!("STATUS    DAYS  {:hosts$}  {:places$}  SUBJECT\n", "HOST", "PLACE");
+        for row in rows() {
+            let (subject, kind) =
+                (row.subject.escape_debug(), if row.is_ca { " (CA)" } else { "" });
+            text += &format!(
+                "{:8}{:6}  {:hosts$}  {:places$}  {subject}{kind}\n",
+                row.status,
+                row.days_left,
+                host(row),
+                row.place
+            );
+        }
+        let count = |status| rows().filter(|row| row.status == status).count();
+        text += &format!(
+            "\n{}: {} expired, {} due within {}.\n",
+            plural(rows().len(), "certificate"),
+            count(Standing::Expired),
+            count(Standing::Due),
+            plural(days.into(), "day")
+        );
+        text.extend(self.unread.iter().map(|what| format!("Not read: {what}\n")));
+        let ailing = || rows().filter(|row| row.status != Standing::Ok);
+        let flag = if ailing().any(|row| row.is_ca) {
+            " --ca"
+        } else if days > 30 {
+            " --all"
+        } else {
+            ""
+        };
+        text.extend(ailing().next().map(|_| {
+            format!("To renew those of the cluster's own CAs: install certs renew{flag}\n")
+        }));
+        text
+    }
+}
+
+async fn secrets(
+    cluster: &Cluster,
+    api: Option<&Probe>,
+) -> resources::Result<Vec<(String, Vec<u8>)>> {
+    let Some(api) = api else { return Ok(Vec::new()) };
+    let lists =
+        try_join_all(phases::secret_collections(cluster).iter().map(|path| api.get(path))).await?;
+    let mut fields = Vec::new();
+    // Tokens only repeat the CAs.
+    for secret in lists
+        .iter()
+        .flatten()
+        .flat_map(items)
+        .filter(|it| it["type"] != "kubernetes.io/service-account-token")
+    {
+        let name = format!(
+            "secret {}/{}",
+            text(secret, "/metadata/namespace"),
+            text(secret, "/metadata/name")
+        );
+        let named = |(pointer, content): (String, _)| {
+            (format!("{name} {}", pointer.trim_start_matches("/data/")), content)
+        };
+        fields.extend(certified_fields(secret).into_iter().map(named));
+    }
+    Ok(fields)
+}

@@ -1,0 +1,169 @@
+//! `gather`: what a bug report needs, from whichever hosts answer.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use cluster::{Cluster, Finding, Host};
+use engine::Outcome;
+use flate2::{Compression, write::GzEncoder};
+use futures::future::join_all;
+use jiff::Timestamp;
+use phases::Diagnostics;
+use resources::{Probe, api::items, redact, yaml};
+use serde_json::{Value, json};
+
+use super::certificates::Listing;
+use crate::{
+    archive::{self, Archive},
+    cli::{Format, Options},
+    input::Input,
+    report::{Reporter, plural, print},
+    runs,
+    session::Session,
+};
+
+const LOG_LINES: u32 = 2000;
+/// Of the bastion's logs and records, the newest.
+const RUN_FILES: usize = 10;
+
+/// Names in the archive, with contents that have been redacted.
+type Entries = Vec<(String, String)>;
+
+pub async fn gather(
+    options: &Options,
+    file: Option<PathBuf>,
+    reporter: &Reporter,
+) -> Result<(), Outcome> {
+    let folder = format!("install-gather-{}", Timestamp::now().strftime("%Y%m%dT%H%M%SZ"));
+    let file = file.unwrap_or_else(|| format!("{folder}.tar.gz").into());
+    let unwritable =
+        |error| Finding::error("gather", format!("cannot write {}: {error}", file.display()));
+    let input = Input::load(options, true, reporter)?;
+    archive::draft(&file).map_err(|error| reporter.refuse([unwritable(error)]))?;
+    let session = input.connect(reporter).await;
+    let config = input.settled(&session).unwrap_or_else(|_| input.config.clone());
+    let absent: Vec<_> = config
+        .hosts
+        .iter()
+        .map(|host| host.name())
+        .filter(|host| session.connection(host).is_none())
+        .collect();
+    let about = json!({ "install": env!("CARGO_PKG_VERSION"), "release": config.release.to_string(), "unreachable": absent, "inventory": input.outline() });
+    let mut entries = vec![("about.json".to_owned(), format!("{about:#}\n"))];
+    entries.extend(of_bastion(runs::journal(&config).folder()));
+    if let Ok(cluster) = session.partial_cluster(&config) {
+        entries.extend(
+            join_all(cluster.hosts.iter().map(|host| of_host(&session, &cluster, host)))
+                .await
+                .concat(),
+        );
+        let admin = session.admin(&cluster).await.ok().flatten();
+        let api = admin.and_then(|admin| session.hosts(&config, &admin).cluster);
+        entries.push((
+            "certificates.txt".into(),
+            Listing::read(&session, &cluster, api.as_ref(), 30).await.table(30),
+        ));
+        if let Some(api) = &api {
+            entries.extend(of_api(&cluster, api).await);
+        }
+    }
+    write(&file, &folder, &entries).map_err(|error| reporter.fail(unwritable(error)))?;
+    print(match options.output {
+        Format::Json => format!(
+            "{}\n",
+            json!({ "file": file.to_string_lossy(), "files": entries.len(), "unreachable": absent })
+        ),
+        Format::Text => format!(
+            "Wrote {}, with {}. Read it before you share it: it names your hosts, projects and users.\n",
+            file.display(),
+            plural(entries.len(), "file")
+        ),
+    });
+    Ok(())
+}
+
+fn of_bastion(journal: &Path) -> Entries {
+    let mut paths: Vec<_> =
+        fs::read_dir(journal).into_iter().flatten().flatten().map(|it| it.path()).collect();
+    paths.sort();
+    let read = |path: &PathBuf| {
+        let text = redact::text(&String::from_utf8_lossy(&fs::read(path).ok()?));
+        Some((format!("runs/{}", path.file_name()?.to_string_lossy()), text))
+    };
+    paths.iter().rev().take(RUN_FILES).filter_map(read).collect()
+}
+
+async fn of_host(session: &Session<'_>, cluster: &Cluster, host: &Host) -> Entries {
+    let (Some(probe), Ok(wanted)) = (session.probe(&host.name), Diagnostics::of(cluster, host))
+    else {
+        return Vec::new();
+    };
+    let mut entries = vec![(
+        "facts.txt".to_owned(),
+        format!("roles: {}\n{:#?}\n", host.roles, host.survey.facts),
+    )];
+    let logs = join_all(wanted.processes.iter().map(|it| it.last_lines(LOG_LINES, &probe))).await;
+    entries.extend(
+        wanted
+            .processes
+            .iter()
+            .zip(logs)
+            .map(|(it, log)| (format!("logs/{}.log", it.name()), redact::text(&log))),
+    );
+    let files = join_all(wanted.files.iter().map(|path| probe.file(path))).await;
+    for (path, entry) in wanted.files.iter().zip(files) {
+        let shown = match entry {
+            Ok(entry) if !entry.exists => continue,
+            // Only as fields can a secret be found that takes several lines.
+            Ok(entry) if path.ends_with(".yaml") => {
+                yaml::read(&entry.content).and_then(|it| yaml::write(&redact::value("", &it)))
+            }
+            Ok(entry) => Ok(redact::text(&String::from_utf8_lossy(&entry.content))),
+            Err(error) => Err(error),
+        };
+        entries.push((
+            format!("files{path}"),
+            shown.unwrap_or_else(|error| format!("left out: {error}\n")),
+        ));
+    }
+    let folder = host.name.as_str().replace('/', "_").replace("..", "__");
+    entries.into_iter().map(|(name, text)| (format!("hosts/{folder}/{name}"), text)).collect()
+}
+
+/// A pod's spec and annotations may hold secrets, so only its status is taken.
+async fn of_api(cluster: &Cluster, api: &Probe) -> Entries {
+    let own = Diagnostics::namespaces(cluster).iter();
+    let own = own.flat_map(|namespace| {
+        ["pods", "events"].map(|kind| format!("namespaces/{namespace}/{kind}"))
+    });
+    let list = async |path: String| {
+        let shown = |it: &Value| {
+            let mut shown =
+                json!({ "name": it["metadata"]["name"], "labels": it["metadata"]["labels"] });
+            for field in ["status", "reason", "message", "count", "lastTimestamp"] {
+                if let Some(value) = it.get(field) {
+                    shown[field] = redact::value(field, value);
+                }
+            }
+            shown
+        };
+        let value = match api.get(&format!("/api/v1/{path}")).await {
+            Ok(list) => items(&list.unwrap_or_default()).iter().map(shown).collect(),
+            Err(error) => json!({ "error": error.to_string() }),
+        };
+        (format!("api/{path}.json"), format!("{value:#}\n"))
+    };
+    join_all(own.chain(["nodes".into()]).map(list)).await
+}
+
+fn write(path: &Path, folder: &str, entries: &Entries) -> io::Result<()> {
+    let draft = archive::draft(path)?;
+    let mut archive = Archive::new(GzEncoder::new(draft.as_file(), Compression::default()));
+    for (name, text) in entries {
+        archive.add(&format!("{folder}/{name}"), text.as_bytes())?;
+    }
+    archive.finish()?.finish()?;
+    Ok(draft.persist_noclobber(path).map(drop)?)
+}

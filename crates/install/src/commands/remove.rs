@@ -1,0 +1,156 @@
+//! `remove`.
+
+use std::time::Duration;
+
+use cluster::{Cluster, Config, Finding, HostConfig};
+use engine::{Fault, Outcome, Status, journal::Selection};
+use futures::future::join_all;
+use phases::{
+    Intent,
+    removal::{self, Leaver},
+};
+use resources::{Condition as _, Progress, system::Cache};
+
+use crate::{
+    execution::{self, Executor},
+    health_check,
+    session::Session,
+    survey,
+    task::{Stage, Task},
+};
+
+pub async fn remove(task: &Task<'_>, name: &str, drain_seconds: u32) -> Result<(), Outcome> {
+    let Task { input: whole, reporter, .. } = task;
+    let listed = whole.config.hosts.iter().find(|host| host.name().as_str() == name);
+    if let Some(finding) = listed.and_then(|host| is_the_last(&whole.config, host)) {
+        return Err(reporter.refuse([finding]));
+    }
+    let mut session = whole.without(&[name], reporter)?.connect(reporter).await;
+    if let Some(host) = listed {
+        reach(&mut session, &whole.config, host).await;
+    }
+    // A host that has yet to join, such as this one's replacement, is left to the next apply.
+    let bare = session
+        .surveys
+        .iter()
+        .filter(|(_, survey)| survey.is_bare())
+        .map(|(host, _)| host.as_str());
+    let is_balancer = |name: &&str| {
+        whole.config.hosts.iter().any(|it| it.name().as_str() == *name && it.roles.balancer)
+    };
+    let rest = whole
+        .without(&Vec::from_iter(bare.filter(|name| !is_balancer(name)).chain([name])), reporter)?;
+    let cluster = session.cluster(&rest.settled(&session)?)?;
+    task.lock(&session).await?;
+    let intent = Intent { reshapes_etcd: true, ..Intent::default() };
+    let selected = rest.select(&Selection::default(), reporter)?;
+    let install =
+        health_check::run(&session, &cluster, Cache::Discarded, &selected, &intent).await?;
+    let executor = Executor::new(
+        task.options,
+        &cluster,
+        session.hosts(&cluster.config, install.admin()),
+        reporter,
+    )?;
+
+    let mut with_it = cluster.config.clone();
+    with_it.hosts.extend(listed.cloned());
+    let with_it = Cluster::new(with_it, session.surveys.clone()).ok();
+    let reached = with_it
+        .as_ref()
+        .and_then(|it| Some((it, it.hosts.iter().find(|host| host.name.as_str() == name)?)));
+    let mut names = vec![name.to_owned()];
+    names.extend(listed.and_then(|it| it.node_name.clone()));
+    names.extend(
+        listed.iter().flat_map(|it| [it.ip, it.etcd_ip]).flatten().map(|ip| ip.to_string()),
+    );
+    names.extend(reached.iter().flat_map(|(_, it)| [it.node_name.clone(), it.etcd_ip.to_string()]));
+    let leaver = Leaver { names, reached, drain_limit: Duration::from_secs(drain_seconds.into()) };
+
+    let nodes =
+        executor.hosts.cluster.as_ref().ok_or(Outcome::Unreachable)?.get("/api/v1/nodes").await;
+    let nodes = nodes.map_err(|error| {
+        reporter.fail(Finding::error("remove", format!("cannot list the nodes: {error}")))
+    })?;
+    let stages = removal::stages(
+        &install,
+        &leaver,
+        &nodes.unwrap_or_default(),
+        healthy_members(&session, &cluster).await,
+    );
+    let stages = stages.map_err(|finding| {
+        reporter.findings([*finding]);
+        Outcome::CheckFailed
+    })?;
+    let (whole_graph, mut parts) = (execution::graph(install.steps(), reporter)?, Vec::new());
+    for stage in stages {
+        parts.push(match stage {
+            removal::Stage::Own(steps) => (Some(execution::graph(Ok(steps), reporter)?), None),
+            removal::Stage::Phases(phases) => (None, Some(phases)),
+        });
+    }
+    let stages: Vec<_> = parts
+        .iter()
+        .map(|(own, phases)| Stage(own.as_ref().unwrap_or(&whole_graph), phases.as_deref()))
+        .collect();
+    if task
+        .is_agreed(&format!("{name} will leave the cluster."), &cluster, &executor, &stages)
+        .await?
+    {
+        task.perform(&executor, &stages).await?;
+        let is_emptied = reached.is_some_and(|(_, host)| host.survey.managed);
+        let kept = Finding::warning(
+            "remove",
+            format!("{name} has not been emptied, and still has the cluster's keys"),
+        )
+        .help("keep it off, or reinstall its system");
+        let note = Finding::note(
+            "remove",
+            format!("take {name} out of the inventory, or the next apply adds it again"),
+        );
+        reporter.findings((!is_emptied).then_some(kept).into_iter().chain(listed.map(|_| note)));
+    }
+    Ok(())
+}
+
+fn is_the_last(config: &Config, host: &HostConfig) -> Option<Finding> {
+    let others = || config.hosts.iter().filter(|it| it.name() != host.name());
+    let role = if host.roles.master && !others().any(|it| it.roles.master) {
+        "master"
+    } else if host.roles.etcd && !others().any(|it| it.roles.etcd) {
+        "etcd member"
+    } else {
+        return None;
+    };
+    Some(
+        Finding::error("remove", format!("is the only {role}"))
+            .help("add another first, or run `install uninstall`")
+            .on(host.name()),
+    )
+}
+
+/// A host that is removed is often dead, so that is no failure.
+async fn reach(session: &mut Session<'_>, config: &Config, host: &HostConfig) {
+    match survey::connect(config, host).await {
+        Ok((connection, survey)) => {
+            session.surveys.insert(host.name().clone(), survey);
+            session.connections.push(connection);
+        }
+        Err(Status::Failed(Fault { cause, .. }) | Status::Unreachable(Fault { cause, .. })) => {
+            session.reporter.findings([Finding::note(
+                "remove",
+                format!("is taken for dead: {cause}"),
+            )
+            .on(host.name())]);
+        }
+        Err(_) => {}
+    }
+}
+
+async fn healthy_members(session: &Session<'_>, cluster: &Cluster) -> usize {
+    let ask = async |host: &cluster::Host| {
+        phases::etcd_is_healthy(cluster, host).check(&session.probe(&host.name)?).await.ok()
+    };
+    let answers = join_all(cluster.etcd_members().map(ask)).await;
+    answers.into_iter().filter(|it| *it == Some(Progress::Met)).count()
+}

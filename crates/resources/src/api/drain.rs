@@ -1,0 +1,117 @@
+use std::time::Duration;
+
+use async_trait::async_trait;
+use http::Method;
+use serde_json::{Value, json};
+
+use super::{items, pods, text};
+use crate::{
+    Action, Actor, Change, Error, Name, Probe, Progress, Resource, Result, Rewritten, wait,
+};
+
+/// A node takes no new pods, and has only those that belong to it. The others are evicted, so
+/// their disruption budgets hold.
+pub struct Drained {
+    pub node: String,
+    /// The API version of an Eviction.
+    pub evictions: &'static str,
+    pub limit: Duration,
+}
+
+#[derive(Default)]
+pub struct Occupied {
+    /// The Node, unless it is cordoned or gone.
+    open: Option<Value>,
+    pods: Vec<Value>,
+}
+
+fn must_leave(pod: &Value) -> bool {
+    let is_mirror = pod["metadata"]["annotations"]["kubernetes.io/config.mirror"].is_string();
+    !is_mirror
+        && !pods::has_ended(pod)
+        && pods::controller(pod).is_none_or(|it| it["kind"] != "DaemonSet")
+}
+
+/// With what it takes along.
+fn describe(pod: &Value) -> String {
+    let has_data = items(&pod["spec"]["volumes"]).iter().any(|it| it["emptyDir"].is_object());
+    let loss = match (pods::controller(pod), has_data) {
+        (None, _) => " (nothing will replace it)",
+        (Some(_), true) => " (its emptyDir is lost)",
+        (Some(_), false) => "",
+    };
+    pods::full_name(pod) + loss
+}
+
+impl Drained {
+    fn path(&self) -> String {
+        format!("/api/v1/nodes/{}", self.node)
+    }
+
+    async fn advance(&self, actor: &Actor) -> Result<Progress> {
+        let Occupied { open, pods } = self.observe(actor.probe()).await?;
+        if let Some(mut node) = open {
+            node["spec"]["unschedulable"] = true.into();
+            return match actor.api()?.send(Method::PUT, &self.path(), &node).await {
+                Ok(()) | Err(Error::ApiRefused { code: 409, .. }) => {
+                    Ok(Progress::Pending("it is being cordoned".into()))
+                }
+                Err(error) => Err(error),
+            };
+        }
+        let mut why = pods.first().map(|pod| format!("{} is stopping", pods::full_name(pod)));
+        for pod in pods.iter().filter(|pod| !pods::is_leaving(pod)) {
+            let metadata = json!({ "namespace": text(pod, "/metadata/namespace"), "name": text(pod, "/metadata/name") });
+            let eviction =
+                json!({ "apiVersion": self.evictions, "kind": "Eviction", "metadata": metadata });
+            match actor
+                .api()?
+                .send(Method::POST, &format!("{}/eviction", pods::path(pod)), &eviction)
+                .await
+            {
+                Ok(()) | Err(Error::ApiRefused { code: 404 | 409, .. }) => {}
+                // So a disruption budget says no.
+                Err(Error::ApiUnavailable(said)) => {
+                    why = Some(format!("{}: {said}", pods::full_name(pod)))
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(why.map_or(Progress::Met, Progress::Pending))
+    }
+}
+
+#[async_trait]
+impl Resource for Drained {
+    type State = Occupied;
+
+    fn name(&self) -> Name {
+        Name::new("pods", format!("on {}", self.node))
+    }
+
+    async fn observe(&self, probe: &Probe) -> Result<Occupied> {
+        let paths =
+            [self.path(), format!("/api/v1/pods?fieldSelector=spec.nodeName%3D{}", self.node)];
+        let (node, pods) = tokio::try_join!(probe.get(&paths[0]), probe.get(&paths[1]))?;
+        Ok(Occupied {
+            open: node
+                .filter(|node| node["spec"].is_object() && node["spec"]["unschedulable"] != true),
+            pods: items(&pods.unwrap_or_default())
+                .iter()
+                .filter(|pod| must_leave(pod))
+                .cloned()
+                .collect(),
+        })
+    }
+
+    fn diff(&self, Occupied { open, pods }: &Occupied, _: &Rewritten) -> Result<Option<Change>> {
+        let evict = (!pods.is_empty())
+            .then(|| format!("evict {}", pods.iter().map(describe).collect::<Vec<_>>().join(", ")));
+        let work: Vec<_> = open.iter().map(|_| "cordon".to_owned()).chain(evict).collect();
+        Ok((!work.is_empty()).then(|| Change::new(Action::Update, work.join(", and "))))
+    }
+
+    async fn apply(&self, _: &Occupied, actor: &Actor) -> Result<()> {
+        wait::pursue("the node to drain", self.limit, actor, || self.advance(actor)).await
+    }
+}

@@ -1,0 +1,103 @@
+use std::collections::BTreeMap;
+
+use async_trait::async_trait;
+use futures::future::try_join_all;
+use serde_json::Value;
+
+use super::{items, pods, text};
+use crate::{Action, Actor, Change, Name, Probe, Progress, Resource, Result, Rewritten, wait};
+
+/// Pods are made anew, so that they read again what they read only when they start.
+pub struct Replaced {
+    /// Each a namespace and a label selector.
+    pub pods: Vec<(String, &'static str)>,
+}
+
+/// Only those that something replaces.
+pub(super) fn is_replaceable(pod: &Value) -> bool {
+    pods::controller(pod).is_some_and(|it| it["kind"] != "Job") && !pods::has_ended(pod)
+}
+
+pub(super) fn collection(namespace: &str) -> String {
+    format!("/api/v1/namespaces/{namespace}/pods")
+}
+
+/// The pods of DaemonSets go first, since the others need their network.
+pub(super) async fn replace(old: &[Value], actor: &Actor) -> Result<()> {
+    let mut waves: BTreeMap<bool, BTreeMap<&str, Vec<&Value>>> = BTreeMap::new();
+    for (pod, owner) in old.iter().filter_map(|pod| Some((pod, pods::controller(pod)?))) {
+        let wave = waves.entry(owner["kind"] != "DaemonSet").or_default();
+        wave.entry(text(owner, "/uid")).or_default().push(pod);
+    }
+    for wave in waves.values() {
+        try_join_all(wave.iter().map(|(owner, pods)| roll(owner, pods, actor))).await?;
+    }
+    Ok(())
+}
+
+/// Those that serve nobody go at once, and the others a tenth at a time.
+async fn roll(owner: &str, old: &[&Value], actor: &Actor) -> Result<()> {
+    let (ready, ailing): (Vec<&Value>, Vec<&Value>) =
+        old.iter().partition(|pod| pods::is_ready(pod));
+    for pod in ailing {
+        actor.api()?.delete(&pods::path(pod)).await?;
+    }
+    let Some(first) = ready.first() else { return Ok(()) };
+    let path = collection(text(first, "/metadata/namespace"));
+    let siblings = async || -> Result<Vec<Value>> {
+        let all = actor.probe().get(&path).await?.unwrap_or_default();
+        let is_sibling = |pod: &&Value| pods::controller(pod).is_some_and(|it| it["uid"] == owner);
+        Ok(items(&all)
+            .iter()
+            .filter(is_sibling)
+            .filter(|pod| !pods::is_leaving(pod))
+            .cloned()
+            .collect())
+    };
+    let serving = |all: &[Value]| all.iter().filter(|pod| pods::is_ready(pod)).count();
+    for batch in ready.chunks((ready.len() / 10).max(1)) {
+        let before = serving(&siblings().await?);
+        for pod in batch {
+            actor.api()?.delete(&pods::path(pod)).await?;
+        }
+        let recovered = || async {
+            let all = siblings().await?;
+            Ok(match all.iter().find(|pod| !pods::is_ready(pod)) {
+                _ if serving(&all) >= before => Progress::Met,
+                Some(pod) => Progress::Pending(pods::diagnose(pod).why().unwrap_or_default()),
+                None => Progress::Pending("it has not been made yet".into()),
+            })
+        };
+        let goal = format!("a pod in the place of {}", pods::full_name(batch[0]));
+        wait::pursue(&goal, wait::LIMIT, actor, recovered).await?;
+    }
+    Ok(())
+}
+
+#[async_trait]
+impl Resource for Replaced {
+    type State = Vec<Value>;
+
+    fn name(&self) -> Name {
+        Name::new("pods", "of the cluster's own parts")
+    }
+
+    async fn observe(&self, probe: &Probe) -> Result<Vec<Value>> {
+        let list = async |(namespace, selector): &(String, &str)| {
+            pods::list(&collection(namespace), selector, probe).await
+        };
+        let mut all = try_join_all(self.pods.iter().map(list)).await?.concat();
+        all.retain(is_replaceable);
+        Ok(all)
+    }
+
+    fn diff(&self, old: &Vec<Value>, _: &Rewritten) -> Result<Option<Change>> {
+        let detail = format!("{}, for the new certificates", old.len());
+        let names = old.iter().map(|pod| format!(" {}\n", pods::full_name(pod))).collect();
+        Ok((!old.is_empty()).then(|| Change::new(Action::Restart, detail).with_diff(names)))
+    }
+
+    async fn apply(&self, old: &Vec<Value>, actor: &Actor) -> Result<()> {
+        replace(old, actor).await
+    }
+}

@@ -1,0 +1,123 @@
+//! Snapshots, which travel gzipped and in pieces that a host's shell can hold.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use base64::prelude::*;
+use host::{Script, Words, sh};
+
+use super::{Client, DATA_DIR, MEMBER_DIR};
+use crate::system::{Chore, Image};
+use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten};
+
+/// Beside the data, since that is the one disk known to be etcd's.
+const SNAPSHOT: &str = "/var/lib/etcd/.install-snapshot";
+const RESTORED: &str = "/var/lib/etcd/.install-restored";
+const PIECE: usize = 1 << 20;
+
+/// etcd's own programs on a member's host.
+pub struct Tool {
+    /// `None` where they come from a package.
+    pub image: Option<Image>,
+    /// The folder of the member's certificates.
+    pub keys: String,
+}
+
+impl Tool {
+    fn run(&self, script: Script) -> Script {
+        let image = self.image.as_ref().map(Image::in_full).unwrap_or_default();
+        let tool = sh!("with_tool {} {}", image, format!("{DATA_DIR} {}", self.keys));
+        let tool = self.image.iter().fold(tool, |it, image| it.using(image.runtime.functions()));
+        tool.using(include_str!("snapshot.bash")).then(script).limit(Duration::from_secs(3600))
+    }
+
+    /// A snapshot from the first of the client's servers, gzipped.
+    pub async fn save(&self, client: &Client, actor: &Actor) -> Result<Vec<u8>> {
+        let Client { authority, certificate, key, servers } = client;
+        let url = servers.first().map_or("", |(_, url)| url);
+        let options =
+            ["--endpoints", url, "--cacert", authority, "--cert", certificate, "--key", key];
+        actor.run(self.run(sh!("save {} {}", SNAPSHOT, Words(&options)))).await?;
+        let mut snapshot = Vec::new();
+        for number in 0_usize.. {
+            let read = sh!(
+                "dd if={}.gz bs={} skip={} count=1 iflag=fullblock status=none",
+                SNAPSHOT,
+                PIECE,
+                number
+            );
+            let piece = actor.run(read.secret_output()).await?.stdout;
+            snapshot.extend(&piece);
+            if piece.len() < PIECE {
+                break;
+            }
+        }
+        actor.run(sh!("rm {}.gz", SNAPSHOT)).await?;
+        Ok(snapshot)
+    }
+}
+
+/// A member's data made from a snapshot, beside the data that it runs on.
+pub struct Restored {
+    pub tool: Tool,
+    pub gzipped: Arc<[u8]>,
+    /// Of the snapshot itself.
+    pub bytes: u64,
+    /// The member's name and address, its peers and their common token.
+    pub flags: Vec<String>,
+    pub owner: &'static str,
+}
+
+impl Restored {
+    /// Puts it in the place of a stopped member's data, which is kept under the name `aside`.
+    pub fn swap(aside: &str) -> Chore {
+        let aside = format!("{DATA_DIR}/{aside}");
+        let swap = sh!(
+            "[ ! -e {0} ] || mv -T {0} {1}; mv -T {2}/member {0}; rmdir {2}; sync",
+            MEMBER_DIR,
+            aside,
+            RESTORED
+        );
+        let detail = format!("becomes the backup's; what it holds now is kept in {aside}");
+        Chore::always(Name::new("data", MEMBER_DIR), Action::Update, detail, swap)
+    }
+}
+
+#[async_trait]
+impl Resource for Restored {
+    type State = ();
+
+    fn name(&self) -> Name {
+        Name::new("data", RESTORED)
+    }
+
+    async fn observe(&self, _: &Probe) -> Result<()> {
+        Ok(())
+    }
+
+    fn diff(&self, (): &(), _: &Rewritten) -> Result<Option<Change>> {
+        Ok(Some(Change::new(Action::Create, "from the snapshot")))
+    }
+
+    async fn apply(&self, (): &(), actor: &Actor) -> Result<()> {
+        // The snapshot, the database, and two files of the log, which are 64 MB from the start.
+        let room = self.bytes.saturating_mul(2).saturating_add(128 << 20);
+        let begin = sh!(
+            "mkdir -p -m 700 {0}; needs_room {0} {1}; install -m 600 /dev/null {2}.gz",
+            DATA_DIR,
+            room,
+            SNAPSHOT
+        );
+        actor.run(self.tool.run(begin)).await?;
+        actor.waiting("the snapshot to be copied and unpacked");
+        for piece in self.gzipped.chunks(PIECE) {
+            actor
+                .run(sh!("base64 -d >>{}.gz", SNAPSHOT).input(BASE64_STANDARD.encode(piece)))
+                .await?;
+        }
+        let restore =
+            sh!("restore {} {} {} {}", SNAPSHOT, RESTORED, self.owner, Words(&self.flags));
+        actor.run(self.tool.run(restore)).await.map(drop)
+    }
+}

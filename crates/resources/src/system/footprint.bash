@@ -1,0 +1,204 @@
+# Pairs of functions with the same arguments: list_X names things, one a line, and drop_X takes
+# them away. Each can be run again after it was cut short.
+
+noted() { [ ! -e $state/ledger ] || sed -n "s/^$1 //p" $state/ledger | awk '!seen[$0]++'; }
+# Whether the ledger began on a bare host, and so lists all that we added.
+is_whole() { grep -qsx bare $state/ledger; }
+unless_whole() { is_whole || [ $# = 0 ] || printf '%s\n' "$@"; }
+present() { while read -r path; do if [ -e "$path" ] || [ -L "$path" ]; then echo "$path"; fi; done; }
+counted() { awk -v noun="$1" 'END { if (NR) print NR, noun }'; }
+
+list_active() { for unit; do if systemctl -q is-active "$unit"; then echo "$unit"; fi; done; }
+# One that is between two failed starts is not active, and must not start again either.
+drop_active() { for unit; do systemctl stop "$unit" 2>/dev/null || ! systemctl -q is-active "$unit"; done; }
+
+list_containers() { containers_of "$1" "$2" container | counted "of $2 in $1"; }
+drop_containers() {
+    local ids
+    ids=$(containers_of "$1" "$2" container)
+    [ -z "$ids" ] || end_containers $ids
+}
+
+list_units() {
+    for unit; do
+        if systemctl -q is-active "$unit" || [ "$(systemctl is-enabled "$unit" 2>/dev/null)" = enabled ]; then echo "$unit"; fi
+    done
+}
+drop_units() {
+    for unit in $(list_units "$@"); do
+        systemctl -q disable "$unit"
+        systemctl stop "$unit"
+        systemctl reset-failed "$unit" 2>/dev/null || true
+    done
+}
+
+list_pods() { containers_of . . | counted containers; }
+drop_pods() {
+    local ids
+    ids=$(containers_of . .)
+    [ -z "$ids" ] || remove_containers $ids
+}
+
+list_images() { for image in $(noted image); do if has_image "$image" 2>/dev/null; then echo "$image"; fi; done; }
+drop_images() { for image in $(list_images); do ! has_image "$image" 2>/dev/null || remove_image "$image"; done; }
+
+# Pods' volumes in these folders, the deepest first. An operator's own disk there stays mounted.
+volumes() {
+    local folder
+    for folder in $(readlink -m "$@") /run/containerd/io.containerd.grpc.v1.cri; do
+        awk -v folder="$folder/" 'index($2, folder) == 1 && $2 ~ "/(pods|plugins|sandboxes)/" { print $2 }' /proc/mounts
+    done | sort -ru
+}
+list_mounts() { volumes "$@" | counted volumes; }
+drop_mounts() {
+    local path
+    volumes "$@" | while read -r path; do
+        # /proc/mounts writes a space in octal.
+        printf -v path %b "${path//\\/\\0}"
+        while grep -qF " ${path// /\\040} " /proc/mounts; do umount -l "$path"; done
+    done
+}
+
+chains='(KUBE|CNI|OPENSHIFT)-'
+pod_range() { awk '$1 == "pods" { print $2 }' /etc/sysconfig/install-routes 2>/dev/null || true; }
+# The commands that undo the rules of pods and services in a table.
+undoing() {
+    { iptables -w -t "$1" -S 2>/dev/null || true; } | awk -v chains="^$chains" -v jump=" -[jg] $chains" -v pods="$(pod_range)" '
+        $1 == "-N" && $2 ~ chains { flush = flush "-F " $2 "\n"; drop = drop "-X " $2 "\n" }
+        $1 == "-A" && $2 !~ chains && ($0 ~ jump || (pods && $4 == pods && $2 ~ /^(FORWARD|POSTROUTING)$/)) { sub(/^-A/, "-D"); print }
+        END { printf "%s%s", flush, drop }'
+}
+list_network() {
+    local link table
+    for link; do [ ! -e "/sys/class/net/$link" ] || echo "$link"; done
+    ip -4 route show proto 113 | counted routes
+    for table in filter nat mangle; do undoing $table; done | counted "iptables rules"
+}
+drop_network() {
+    local link table rules space
+    for link; do [ ! -e "/sys/class/net/$link" ] || ip link delete "$link" 2>/dev/null || ip link set "$link" down; done
+    for space in /run/netns/cni-*; do [ ! -e "$space" ] || ip netns delete "${space##*/}"; done
+    ip -4 route flush proto 113
+    for table in filter nat mangle; do
+        rules=$(undoing $table)
+        [ -z "$rules" ] || printf '*%s\n%s\nCOMMIT\n' $table "$rules" | iptables-restore -w --noflush
+    done
+}
+
+list_settings() {
+    ! grep -qs '^# install-dns:' /etc/resolv.conf || echo "dnsmasq in /etc/resolv.conf"
+    ! iptables -w -C INPUT -j OS_FIREWALL_ALLOW 2>/dev/null || echo "the chain OS_FIREWALL_ALLOW"
+    noted firewalld | sed 's/^ */firewalld /'
+}
+drop_settings() {
+    local resolver rules
+    if grep -qs '^# install-dns:' /etc/resolv.conf; then
+        resolver=$(awk '
+            $2 == "install-dns:" && $3 == "dnsmasq" { own = $4; next }
+            $2 == "install-dns:" { $0 = $3 " " $4 }
+            $1 == "nameserver" && $2 == own { next }
+            $1 == "search" { sub(/ cluster\.local/, ""); if (NF == 1) next }
+            { print }' /etc/resolv.conf)
+        echo "$resolver" >/etc/resolv.conf
+    fi
+    rm -f /etc/resolv.conf.upstream
+    if iptables -w -D INPUT -j OS_FIREWALL_ALLOW 2>/dev/null; then
+        iptables -w -F OS_FIREWALL_ALLOW
+        iptables -w -X OS_FIREWALL_ALLOW 2>/dev/null || true
+    fi
+    if systemctl -q is-active firewalld; then
+        noted firewalld | while read -r rules; do
+            firewall-cmd -q ${rules//--add-/--remove-}
+            firewall-cmd -q --permanent ${rules//--add-/--remove-}
+        done
+    fi
+}
+
+helpers() { noted unit | tac; unless_whole "$@"; }
+list_helpers() { list_units $(helpers "$@"); noted masked | sed 's/^/the mask of /'; }
+drop_helpers() {
+    drop_units $(helpers "$@")
+    for unit in $(noted masked); do
+        systemctl -q unmask "$unit"
+        # What we enabled ourselves, and masked later, stays off.
+        noted unit | grep -xF "$unit" >/dev/null || { systemctl -q enable "$unit" && systemctl start "$unit"; }
+    done
+}
+
+# The files of a host that was installed without a ledger say whose they are.
+unrecorded() {
+    is_whole || grep -rls '^# Written by install' /etc /usr/local/bin || true
+}
+# Packages' files among those, with what they held before.
+replaced() {
+    local path
+    unrecorded | while read -r path; do
+        if [ -e "$state/replaced/${path//\//%}" ] && ! is_ours "$state/replaced/${path//\//%}"; then echo "$path"; fi
+    done
+}
+list_originals() {
+    { [ ! -d $state/original ] || find $state/original ! -type d -printf '/%P\n'; replaced; } | sort -u
+}
+drop_originals() {
+    local path
+    list_originals | while read -r path; do
+        note_file "$path"
+        [ ! -d "${path%/*}" ] || cp -aT --remove-destination "$state/original$path" "$path"
+    done
+}
+
+list_files() {
+    comm -23 <({ noted file; unrecorded; unless_whole "$@"; } | sort -u) <(list_originals) | present
+}
+drop_files() {
+    local path
+    list_files "$@" | while read -r path; do rm -rf --one-file-system "$path"; done
+}
+
+installed() { for name; do ! rpm -q --quiet "$name" || echo "$name"; done; }
+# Without those that some other package has come to need.
+list_packages() {
+    local names needed
+    names=$(installed $(noted package; unless_whole "$@") | sort -u)
+    while [ -n "$names" ] && needed=$({ rpm -e --test --allmatches $names 2>&1 || true; } | awk '/ is needed by / { print $1 }') && [ -n "$needed" ]; do
+        needed=$(comm -23 <(echo "$names") <(rpm -q --qf '%{NAME}\n' --whatprovides $needed | sort -u))
+        [ "$needed" != "$names" ] || break
+        names=$needed
+    done
+    [ -z "$names" ] || echo "$names"
+}
+drop_packages() {
+    local names name
+    names=$(list_packages "$@")
+    for name in $names; do [[ $name != *-excluder ]] || "/usr/sbin/$name" unexclude; done
+    [ -z "$names" ] || setsid rpm -e --allmatches $names
+}
+
+list_data() {
+    for path; do
+        if [ -f "$path" ] || [ -n "$(find -H "$path" -xdev -mindepth 1 -print -quit 2>/dev/null)" ]; then echo "$path"; fi
+    done
+}
+drop_data() {
+    # Deleting through a volume that is still mounted would delete what is on it.
+    [ -z "$(volumes "$@")" ] || { echo "still mounted: $(volumes "$@")" >&2; return 1; }
+    for path in $(list_data "$@"); do
+        [ ! -f "$path" ] || { rm "$path"; continue; }
+        find -H "$path" -xdev -mindepth 1 ! -type d -delete
+        # A mount point cannot go.
+        find -H "$path" -xdev -type d -empty -delete 2>/dev/null || true
+    done
+}
+
+list_state() { [ ! -d $state ] || echo "${state%/*}"; }
+drop_state() {
+    local path unit
+    noted folder | sort -r | while read -r path; do rmdir "$path" 2>/dev/null || true; done
+    systemctl daemon-reload
+    # The host's own services go back to the settings that they had.
+    for unit in $state/started/*; do
+        ! systemctl -q is-active "${unit##*/}" || systemctl reload-or-restart "${unit##*/}"
+    done
+    mv -T $state $state.removed
+    rm -rf "${state%/*}"
+}

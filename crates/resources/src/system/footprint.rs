@@ -1,0 +1,106 @@
+//! Stopping a cluster's parts on a host, and taking them off it.
+
+use std::time::Duration;
+
+use host::{Script, Words, sh};
+
+use super::{Chore, FILES, Runtime};
+use crate::{Action, Name};
+
+/// Pods, by regular expressions for their namespaces and names.
+pub struct SystemPods {
+    pub namespaces: &'static str,
+    pub names: &'static str,
+}
+
+/// What a cluster has on a host, beside what the host's ledger lists.
+#[derive(Default)]
+pub struct Footprint {
+    pub runtime: Option<Runtime>,
+    /// Its own servers, the kubelet first.
+    pub units: Vec<String>,
+    /// The paths that those servers fill.
+    pub data: Vec<&'static str>,
+    /// Network interfaces.
+    pub links: Vec<&'static str>,
+    /// These stand in for the ledger on a host that was not bare when its ledger began.
+    pub other_units: Vec<&'static str>,
+    pub settings: Vec<String>,
+    pub packages: Vec<String>,
+}
+
+impl Footprint {
+    /// Stops the servers, and the containers of `pods`. The next apply starts them again.
+    pub fn halt(&self, pods: &[SystemPods]) -> Vec<Chore> {
+        let units = sh!("{}", Words(&self.units));
+        let stop = |SystemPods { namespaces, names }: &SystemPods| {
+            self.sweep(
+                "containers",
+                "stopped",
+                Action::Restart,
+                "containers",
+                &sh!("{} {}", namespaces, names),
+            )
+        };
+        let servers = self.sweep("services", "stopped", Action::Restart, "active", &units);
+        [servers]
+            .into_iter()
+            .chain(pods.iter().filter(|_| self.runtime.is_some()).map(stop))
+            .collect()
+    }
+
+    /// What runs, and then what is stored. The ledger goes last, so that a run that was cut short
+    /// can be repeated.
+    pub fn removal(&self) -> [Vec<Chore>; 2] {
+        let delete = |kind, name, function, arguments| {
+            self.sweep(kind, name, Action::Delete, function, &arguments)
+        };
+        let (none, data) = (|| sh!(""), || sh!("{}", Words(&self.data)));
+        let of_pods = [
+            delete("containers", "of pods", "pods", none()),
+            delete("images", "that install pulled", "images", none()),
+            delete("mounts", "of pods", "mounts", data()),
+            delete("network", "of pods", "network", sh!("{}", Words(&self.links))),
+        ];
+        let rest = [
+            delete("settings", "of the resolver and the firewall", "settings", none()),
+            delete(
+                "services",
+                "that install enabled",
+                "helpers",
+                sh!("{}", Words(&self.other_units)),
+            ),
+            self.sweep("files", "put back as they were", Action::Update, "originals", &none()),
+            delete("files", "that install wrote", "files", sh!("{}", Words(&self.settings))),
+            delete("packages", "that install added", "packages", sh!("{}", Words(&self.packages))),
+            delete("data", "of the cluster", "data", data()),
+            delete("records", "of install", "state", none()),
+        ];
+        let servers = delete("services", "of the cluster", "units", sh!("{}", Words(&self.units)));
+        [
+            [servers]
+                .into_iter()
+                .chain(of_pods.into_iter().filter(|_| self.runtime.is_some()))
+                .collect(),
+            rest.into(),
+        ]
+    }
+
+    /// A pair of `footprint.bash`'s functions. `arguments` are quoted already.
+    fn sweep(
+        &self,
+        kind: &'static str,
+        name: &str,
+        action: Action,
+        pair: &str,
+        arguments: &Script,
+    ) -> Chore {
+        let call = |verb: &str| {
+            let script = Script::verbatim(format!("{verb}_{pair} {arguments}")).using(FILES);
+            let script =
+                self.runtime.into_iter().fold(script, |it, runtime| it.using(runtime.functions()));
+            script.using(include_str!("footprint.bash")).limit(Duration::from_secs(1800))
+        };
+        Chore::for_listed(Name::new(kind, name), action, call("list"), call("drop"))
+    }
+}

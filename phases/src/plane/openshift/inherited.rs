@@ -1,0 +1,129 @@
+//! What openshift-ansible's files on a host say against taking it over.
+
+use cluster::{
+    Cluster, Finding, Host, Version,
+    variables::{CONTAINERIZED, DEPLOYMENT_TYPE, HTPASSWD_USERS, MANAGE_HTPASSWD},
+};
+use pki::Certificate;
+use resources::{api::text, system::environment, yaml};
+use serde_json::Value;
+
+use super::{MASTER_CONFIG, NODE_CONFIG, installed, units};
+use crate::{
+    Stored,
+    adoption::CHECK,
+    plane::{self, seed_path},
+    stored::user_files,
+};
+
+/// What follows "was installed", and what to do.
+type Obstacle = (String, String);
+
+pub(super) fn obstacles(cluster: &Cluster, host: &Host, stored: &Stored) -> Vec<Finding> {
+    let config =
+        |path| stored.get(host, path).and_then(|it| yaml::read(it).ok()).unwrap_or_default();
+    let (master, node) = (config(MASTER_CONFIG), config(NODE_CONFIG));
+    let all = [
+        other_software(cluster, host, stored),
+        other_name(cluster, host, &node, stored),
+        other_storage(&master),
+        other_domain(&node),
+        lost_users(cluster, host, stored),
+    ];
+    let finding = |(how, help): Obstacle| {
+        Finding::error(CHECK, format!("was installed {how}")).help(help).on(&host.name)
+    };
+    all.into_iter().flatten().map(finding).collect()
+}
+
+fn other_software(cluster: &Cluster, host: &Host, stored: &Stored) -> Option<Obstacle> {
+    let wanted = cluster.config.release;
+    let held: Vec<_> = installed::settings()
+        .filter_map(|(edition, path)| Some((edition, stored.get(host, &path)?)))
+        .collect();
+    let Some((_, settings)) = held.iter().find(|(edition, _)| *edition == wanted.deployment) else {
+        let (edition, _) = held.first()?;
+        return Some((format!("as {edition}"), format!("set {DEPLOYMENT_TYPE}={edition}")));
+    };
+    let is_containerized = host.survey.installed_version.is_none();
+    if host.roles.node && is_containerized != host.config.containers.is_some() {
+        let way = if is_containerized { "in containers" } else { "from packages" };
+        return Some((
+            way.into(),
+            format!(
+                "set {CONTAINERIZED}={is_containerized} for it; system containers are not supported"
+            ),
+        ));
+    }
+    if wanted.units().is_some()
+        && host.roles.master
+        && stored
+            .get(host, &format!("/etc/sysconfig/{}-master-api", wanted.deployment.prefix()))
+            .is_none()
+    {
+        return Some((
+            "with the API and the controllers in one service".into(),
+            "upgrade it to 3.7 with openshift-ansible first".into(),
+        ));
+    }
+    // A package's version has a check of its own.
+    let tag = environment(settings).filter(|_| is_containerized)?.remove(units::IMAGE_VERSION)?;
+    let release: Version = tag.trim_start_matches('v').parse().ok()?;
+    (release.minor != wanted.minor).then(|| {
+        (format!("with release {release}"), "name that release; install does not upgrade".into())
+    })
+}
+
+/// Under another name it would be another node, and lose its pods.
+fn other_name(cluster: &Cluster, host: &Host, node: &Value, stored: &Stored) -> Option<Obstacle> {
+    let client = stored.get(host, &seed_path(plane::of(cluster).layout(), "client", "current"));
+    let client = client.and_then(|pem| Certificate::parse(pem).ok());
+    let certified =
+        client.as_ref().and_then(|it| it.subject().common_name.strip_prefix("system:node:"));
+    let name = certified
+        .or(node["nodeName"].as_str())
+        .filter(|name| !name.is_empty() && *name != host.node_name)?;
+    Some((
+        format!("as the node {name}, and the inventory makes it {}", host.node_name),
+        format!("set {}={name} for it", cluster::variables::NODE_NAME),
+    ))
+}
+
+/// The API would find none of its objects.
+fn other_storage(master: &Value) -> Option<Obstacle> {
+    let unsupported = |how: &str, help: &str| Some((how.to_owned(), help.to_owned()));
+    let differs = |pointer, ours| !["", ours].contains(&text(master, pointer));
+    if master["etcdConfig"].is_object() {
+        unsupported("with etcd inside the master", "move it out with openshift-ansible first")
+    } else if differs("/kubernetesMasterConfig/apiServerArguments/storage-backend/0", "etcd3") {
+        unsupported(
+            "with its objects in etcd's version 2 store",
+            "migrate them with openshift-ansible first",
+        )
+    } else if differs("/etcdStorageConfig/kubernetesStoragePrefix", "kubernetes.io")
+        || differs("/etcdStorageConfig/openShiftStoragePrefix", "openshift.io")
+    {
+        unsupported("with storage prefixes of its own", "install cannot take this cluster over")
+    } else {
+        None
+    }
+}
+
+fn other_domain(node: &Value) -> Option<Obstacle> {
+    let domain = node["dnsDomain"].as_str().filter(|domain| *domain != "cluster.local")?;
+    Some((format!("with the DNS domain {domain}"), "install supports only cluster.local".into()))
+}
+
+/// Users are commonly added on the masters, long after the inventory was written.
+fn lost_users(cluster: &Cluster, host: &Host, stored: &Stored) -> Option<Obstacle> {
+    let wanted = cluster.config.api.master.oauth.htpasswd.users.as_ref()?;
+    user_files(cluster).find_map(|path| {
+        let text = String::from_utf8_lossy(stored.get(host, &path)?);
+        let users = text.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.trim().split_once(':'));
+        let lost: Vec<_> = users.filter(|(name, hash)| wanted.get(*name).is_none_or(|it| it.0 != *hash)).map(|(name, _)| name).collect();
+        (!lost.is_empty()).then(|| (
+            format!("with passwords in {path} that the inventory would remove or change: those of {}", lost.join(", ")),
+            format!("set {MANAGE_HTPASSWD}=false to keep the file, or bring {HTPASSWD_USERS} up to date"),
+        ))
+    })
+}

@@ -1,0 +1,50 @@
+//! A backup puts back the cluster that it was made of.
+
+use std::{env, fs, os::unix::fs::PermissionsExt as _, path::PathBuf};
+
+use super::{FIRST, GROWN, Life};
+
+/// Beside the lab's own files, since it outlasts the installer that makes it.
+fn file(life: &Life) -> PathBuf {
+    env::current_dir().unwrap().join(life.lab.inventory()).with_file_name("backup.tar")
+}
+
+fn assert_as_backed_up(life: &Life) {
+    assert_eq!(
+        life.cluster().run("-n default get secret before -o jsonpath={.data.word}"),
+        "c2F2ZWQ="
+    );
+    life.cluster().try_run("-n default get configmap after").exits(1).says("NotFound");
+}
+
+pub(super) fn restore(life: &Life) {
+    let (install, cluster, file) = (&life.lab.installer_of(GROWN), life.cluster(), file(life));
+    let name = file.display();
+    cluster.run("-n default create secret generic before --from-literal=word=saved");
+    install.run(&format!("etcd backup {name}")).exits(0).says("verified");
+    install.run(&format!("etcd backup {name}")).exits(2).says("exists already");
+    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    cluster.run("-n default create configmap after");
+    cluster.run("-n default delete secret before");
+
+    let whole = fs::read(&file).unwrap();
+    fs::write(install.folder().join("half"), &whole[..whole.len() / 2]).unwrap();
+    install.run("etcd restore half --yes").exits(2).says("cannot restore half");
+    install.answering(&format!("etcd restore {name}"), &[("Type yes", "no")]).exits(130);
+    cluster.run("-n default get configmap after");
+
+    let restore = install.json(&format!("etcd restore {name} --yes")).exits(0);
+    eprintln!("restored in {} s", restore.summary()["seconds"]);
+    assert_as_backed_up(life);
+    life.assert_serves("after-restore", "node2");
+    life.assert_settled(install);
+    install.assert_state_holds_no_secret();
+}
+
+/// With one member where there were three.
+pub(super) fn restore_on_bare_hosts(life: &Life) {
+    let install = &life.lab.installer_of(FIRST);
+    install.json(&format!("etcd restore {} --yes", file(life).display())).exits(0);
+    assert_as_backed_up(life);
+    life.assert_serves("after-loss", "node1");
+}

@@ -1,0 +1,117 @@
+//! Hosts join and leave while a client writes.
+
+use serde_json::json;
+
+use super::{FIRST, GROWN, Life};
+use crate::{Starts, Writer, eventually};
+
+/// The first label of each member, as etcd on `host` lists them.
+fn members(life: &Life, host: &str) -> Vec<String> {
+    let keys = if life.client == "oc" { "/etc/etcd" } else { "/etc/kubernetes/pki/etcd" };
+    let address = life.lab.address(host).unwrap();
+    let ask = format!(
+        "cd {keys}; curl -sS --cacert ca.crt --cert ./peer.crt --key peer.key https://{address}:2380/members"
+    );
+    let listed: Vec<serde_json::Value> = serde_json::from_str(&life.lab.sh(host, &ask)).unwrap();
+    assert!(listed.iter().all(|it| it["isLearner"] != true), "{listed:?}");
+    let label =
+        |it: &serde_json::Value| it["name"].as_str().unwrap().split('.').next().unwrap().to_owned();
+    let mut labels: Vec<_> = listed.iter().map(label).collect();
+    labels.sort();
+    labels
+}
+
+pub(super) fn grow(life: &Life) {
+    let (lab, install) = (life.lab, &life.lab.installer_of(FIRST));
+    let (writer, before) = (Writer::new(lab, install), Starts::of(lab));
+    let masters = "master2.lab.test\nmaster3.lab.test";
+    let nodes = "master[2:3].lab.test openshift_node_group_name=node-config-master-infra\n\
+                 node2.lab.test openshift_node_group_name=node-config-compute";
+    install.set(&[
+        "[OSEv3:children]",
+        "new_masters",
+        "new_etcd",
+        "new_nodes",
+        "[new_masters]",
+        masters,
+        "[new_etcd]",
+        masters,
+        "[new_nodes]",
+        nodes,
+    ]);
+    writer.assert_undisturbed_by("grow", || drop(install.json("apply").exits(0)));
+    assert_eq!(members(life, "master3"), ["master1", "master2", "master3"]);
+    assert_eq!(life.cluster().ready_nodes(), GROWN[1..]);
+    let mut restarted = before.since(lab);
+    restarted.retain(|it| {
+        it.starts_with("node1") && !it.contains("coredns")
+            || it.starts_with("master1") && it.contains("etcd")
+    });
+    assert_eq!(restarted, ["node1 install-routes.service"]);
+    life.assert_settled(&lab.installer_of(GROWN));
+}
+
+pub(super) fn remove_node(life: &Life) {
+    let (lab, install, cluster) = (life.lab, &life.lab.installer_of(GROWN), life.cluster());
+    cluster.start_pod("guarded", "node2", "trap exit TERM; sleep 86400 & wait");
+    cluster.await_pod("guarded");
+    let version = if life.client == "oc" { "policy/v1beta1" } else { "policy/v1" };
+    cluster.create(
+        "-n default",
+        &json!({
+            "apiVersion": version, "kind": "PodDisruptionBudget", "metadata": { "name": "guard" },
+            "spec": { "minAvailable": 1, "selector": { "matchLabels": { "app": "guarded" } } },
+        }),
+    );
+    install.run("remove node2.lab.test").exits(2).says("--yes");
+    install
+        .run("remove node2.lab.test --dry-run")
+        .exits(0)
+        .says("default/guarded (nothing will replace it)");
+    assert_ne!(cluster.get("node node2.lab.test")["spec"]["unschedulable"], true);
+    install.run("remove node2.lab.test --yes --drain-timeout 5").exits(1).says("disruption budget");
+    cluster.await_pod("guarded");
+    cluster.run("-n default delete poddisruptionbudget guard");
+    Writer::new(lab, install).assert_undisturbed_by("node", || {
+        install.answering("remove node2.lab.test", &[("Type yes", "yes")]).exits(0);
+    });
+    assert_eq!(cluster.ready_nodes(), GROWN[1..5]);
+    assert!(!lab.holds("node2", "test -e /var/lib/install || pgrep -f '[k]ubelet'"));
+    life.assert_settled(&lab.installer_of(&GROWN[..5]));
+}
+
+pub(super) fn remove_dead_master(life: &Life) {
+    let (lab, cluster) = (life.lab, life.cluster().on("master2"));
+    let rest = &lab.installer_of(&["lb", "master2", "master3", "node1"]);
+    rest.run("remove master1.lab.test --yes").exits(3).says("still Ready");
+    lab.stop("master1").unwrap();
+    rest.run("apply").exits(3).says("install remove master1.lab.test");
+    rest.run("remove master2.lab.test --yes").exits(3).says("no quorum");
+    let writer = Writer::new(lab, rest);
+    writer.assert_writes("without-master1");
+    eventually("its node to be missed", 120, || !cluster.ready_nodes().contains(&"master1".into()));
+    writer.assert_undisturbed_by("dead", || {
+        lab.installer_of(&GROWN[..5])
+            .run("remove master1.lab.test --yes")
+            .exits(0)
+            .says("has not been emptied");
+    });
+    assert_eq!(members(life, "master2"), ["master2", "master3"]);
+    assert!(!lab.holds(
+        "lb",
+        &format!("grep -F {}: /etc/haproxy/haproxy.cfg", lab.address("master1").unwrap())
+    ));
+    life.assert_settled(rest);
+}
+
+pub(super) fn remove_master(life: &Life) {
+    let (lab, install) = (life.lab, &life.lab.installer_of(&["lb", "master2", "master3", "node1"]));
+    Writer::new(lab, install).assert_undisturbed_by("master", || {
+        install.json("remove master3.lab.test --yes").exits(0);
+    });
+    assert_eq!(members(life, "master2"), ["master2"]);
+    assert_eq!(life.cluster().on("master2").ready_nodes(), ["master2", "node1"]);
+    let rest = &lab.installer_of(&["lb", "master2", "node1"]);
+    rest.run("remove master2.lab.test --yes").exits(2).says("the only master");
+    life.assert_settled(rest);
+}

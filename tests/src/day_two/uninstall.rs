@@ -1,0 +1,55 @@
+//! An uninstall takes away what was put there, and no more.
+
+use std::collections::BTreeSet;
+
+use super::{FIRST, GROWN, Life};
+use crate::{TestLab, ha};
+
+/// The files, packages, services and links of hosts, but for those that packages' scripts and the
+/// system itself keep.
+pub(super) struct Traces(BTreeSet<String>);
+
+impl Traces {
+    pub(super) fn of(lab: &TestLab, hosts: &[&str]) -> Self {
+        const LIST: &str = r"find /etc /usr/local /opt /var/lib/{etcd,kubelet,origin,install,cni} ! -type d 2>/dev/null || true
+            rpm -qa
+            cat /etc/resolv.conf
+            ls /sys/class/net | grep -v docker0
+            ps -eo comm= | grep -E 'kube|etcd|openshift|haproxy|container|docker|dnsmasq' || true";
+        let is_telling = |line: &&str| {
+            !line.ends_with('-') && !line.ends_with(".lock") && !line.contains("gpg-pubkey")
+        };
+        let of_host = |host: &&str| {
+            Vec::from_iter(
+                lab.sh(host, LIST).lines().filter(is_telling).map(|line| format!("{host} {line}")),
+            )
+        };
+        Self(hosts.iter().flat_map(of_host).collect())
+    }
+}
+
+pub(super) fn all(life: &Life, bare: &Traces) {
+    let (lab, install) = (life.lab, &life.lab.installer_of(GROWN));
+    lab.start("master1").unwrap();
+    let own = if life.client == "oc" { "/etc/origin/master/mine" } else { "/etc/kubernetes/mine" };
+    lab.put("master2", own, "600", "the operator's");
+    install
+        .answering("uninstall", &[("Type yes", "")])
+        .exits(130)
+        .says("/var/lib/etcd")
+        .says("Nothing was changed");
+    life.cluster().on("master2").run("get nodes");
+    install.json("uninstall --yes").exits(0);
+    install.json("uninstall --yes").exits(0).changes_nothing();
+    let now = Traces::of(lab, GROWN);
+    assert_eq!(Vec::from_iter(bare.0.symmetric_difference(&now.0)), [&format!("master2 {own}")]);
+}
+
+pub(super) fn then_apply(life: &Life) {
+    let install = &life.lab.installer_of(FIRST);
+    install.json("uninstall --yes").exits(0);
+    install.json("apply").exits(0);
+    life.cluster().try_run("-n default get secret before").exits(1).says("NotFound");
+    life.cluster().assert_pods_talk("node1", "node1");
+    ha::assert_settled(life.lab, install);
+}
