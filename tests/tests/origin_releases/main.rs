@@ -1,6 +1,7 @@
 //! Real installs of the Origin releases that `ORIGIN_3_6`, `ORIGIN_3_7`, `ORIGIN_3_9` and
 //! `ORIGIN_3_10` name. The inventories in `../cli/reports` are rewritten from public bug reports.
 
+mod adoption;
 mod v3_10;
 mod v3_6;
 mod v3_6_then_3_7;
