@@ -25,7 +25,7 @@ const ORIGIN_TESTS: &[(&str, &str, &[&str])] = &[
     ("origin_releases", "v3_9::", &["ORIGIN_3_9"]),
     ("origin_releases", "v3_10::", &["ORIGIN_3_10"]),
     ("origin_releases", "adoption::", &["ORIGIN_3_11", "OPENSHIFT_ANSIBLE"]),
-("origin_3_11", "", &["ORIGIN_3_11"]),
+    ("origin_3_11", "", &["ORIGIN_3_11"]),
 ];
 
 pub fn run() -> Result<()> {

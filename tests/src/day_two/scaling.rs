@@ -10,7 +10,7 @@ fn members(life: &Life, host: &str) -> Vec<String> {
     let keys = if life.client == "oc" { "/etc/etcd" } else { "/etc/kubernetes/pki/etcd" };
     let address = life.lab.address(host).unwrap();
     let ask = format!(
-        "cd {keys}; curl -sS --cacert ca.crt --cert ./peer.crt --key peer.key https://{address}:2380/members"
+        "cd {keys}; curl --http1.1 -sS --cacert ca.crt --cert ./peer.crt --key peer.key https://{address}:2380/members"
     );
     let listed: Vec<serde_json::Value> = serde_json::from_str(&life.lab.sh(host, &ask)).unwrap();
     assert!(listed.iter().all(|it| it["isLearner"] != true), "{listed:?}");
