@@ -3,6 +3,7 @@
 
 mod backup;
 mod certificates;
+mod expiry;
 mod report;
 mod scaling;
 mod uninstall;
@@ -17,8 +18,8 @@ struct Life<'a> {
     client: &'static str,
 }
 
-/// `lab` is `ha`, and `client` is `oc` or `kubectl`. `seconds` is ample for restarting every server.
-pub fn live_through(lab: &TestLab, client: &'static str, seconds: i64) {
+/// `lab` is `ha`, and `client` is `oc` or `kubectl`.
+pub fn live_through(lab: &TestLab, client: &'static str) {
     let life = &Life { lab, client };
     let bare = uninstall::Traces::of(lab, GROWN);
     lab.installer_of(FIRST).json("apply").exits(0);
@@ -26,13 +27,10 @@ pub fn live_through(lab: &TestLab, client: &'static str, seconds: i64) {
     life.cluster().await_pod("kept");
     let mut story = Story::default();
     story.part("masters, members and a node join", || scaling::grow(life));
-    let mut end = None;
-    story.part("certificates are renewed in use", || {
-        end = Some(certificates::shorten(life, seconds))
-    });
+    story.part("certificates are renewed in use", || certificates::renew(life));
     story.part("a report holds no secret", || report::gather(life));
     story.part("the images are listed", || report::images(life));
-    story.part("an expired cluster is rescued", || certificates::rescue(life, end.unwrap()));
+    story.part("an expired cluster is rescued", || certificates::rescue(life));
     story.part("a backup is restored", || backup::restore(life));
     story.part("a node is drained within its budgets", || scaling::remove_node(life));
     story.part("a dead first master is removed", || scaling::remove_dead_master(life));
@@ -45,6 +43,10 @@ pub fn live_through(lab: &TestLab, client: &'static str, seconds: i64) {
 impl Life<'_> {
     fn cluster(&self) -> Cluster<'_> {
         Cluster::new(self.lab, self.client)
+    }
+
+    fn either<T>(&self, origin: T, kubernetes: T) -> T {
+        if self.client == "oc" { origin } else { kubernetes }
     }
 
     /// Nothing is left to do, and all is healthy.

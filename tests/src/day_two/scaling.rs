@@ -7,7 +7,7 @@ use crate::{Starts, Writer, eventually};
 
 /// The first label of each member, as etcd on `host` lists them.
 fn members(life: &Life, host: &str) -> Vec<String> {
-    let keys = if life.client == "oc" { "/etc/etcd" } else { "/etc/kubernetes/pki/etcd" };
+    let keys = life.either("/etc/etcd", "/etc/kubernetes/pki/etcd");
     let address = life.lab.address(host).unwrap();
     let ask = format!(
         "cd {keys}; curl --http1.1 -sS --cacert ca.crt --cert ./peer.crt --key peer.key https://{address}:2380/members"
@@ -55,7 +55,7 @@ pub(super) fn remove_node(life: &Life) {
     let (lab, install, cluster) = (life.lab, &life.lab.installer_of(GROWN), life.cluster());
     cluster.start_pod("guarded", "node2", "trap exit TERM; sleep 86400 & wait");
     cluster.await_pod("guarded");
-    let version = if life.client == "oc" { "policy/v1beta1" } else { "policy/v1" };
+    let version = life.either("policy/v1beta1", "policy/v1");
     cluster.create(
         "-n default",
         &json!({

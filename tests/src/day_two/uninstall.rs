@@ -31,7 +31,7 @@ impl Traces {
 pub(super) fn all(life: &Life, bare: &Traces) {
     let (lab, install) = (life.lab, &life.lab.installer_of(GROWN));
     lab.start("master1").unwrap();
-    let own = if life.client == "oc" { "/etc/origin/master/mine" } else { "/etc/kubernetes/mine" };
+    let own = life.either("/etc/origin/master/mine", "/etc/kubernetes/mine");
     lab.put("master2", own, "600", "the operator's");
     install
         .answering("uninstall", &[("Type yes", "")])
