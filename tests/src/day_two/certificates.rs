@@ -31,7 +31,8 @@ pub(super) fn renew(life: &Life) {
     assert_eq!(authorities(&after), authorities(&before));
     let is_old = |row: &&Value| {
         let same = |old: &Value| ["host", "place", "not_after"].iter().all(|it| old[it] == row[it]);
-        row["is_ca"] == false && before.iter().any(same)
+        // No certificate outlasts its CA.
+        !authorities(&before).contains(&row["not_after"].to_string()) && before.iter().any(same)
     };
     assert_eq!(Vec::from_iter(after.iter().filter(is_old).map(Value::to_string)), [""; 0]);
 }
