@@ -2,7 +2,11 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, OnceLock},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+    time::Duration,
 };
 
 use futures::future::join_all;
@@ -46,6 +50,9 @@ pub struct Gates {
     /// The disruptive step that failed. Its change must not spread to other hosts.
     halted_by: OnceLock<String>,
     recovering: OnceCell<Recovering>,
+    steps_under_way: AtomicUsize,
+    /// Those of them that wait for a quorum to have a member to spare.
+    steps_held_back: AtomicUsize,
 }
 
 /// Leave to disrupt a host.
@@ -66,7 +73,13 @@ impl Gates {
             turns: Semaphore::new(batch),
             halted_by: OnceLock::new(),
             recovering: OnceCell::new(),
+            steps_under_way: AtomicUsize::new(0),
+            steps_held_back: AtomicUsize::new(0),
         }
+    }
+
+    pub(crate) fn count_steps(&self, under_way: usize) {
+        self.steps_under_way.store(under_way, Relaxed);
     }
 
     pub fn health(&self, host: &HostName) -> &[Arc<dyn Condition>] {
@@ -93,16 +106,15 @@ impl Gates {
         }
         let permits =
             if gate.is_some_and(|gate| gate.lane == Lane::Nodes) { 1 } else { self.batch };
-        if self.turns.available_permits() < permits as usize {
-            actor.waiting("its turn, while another host restarts");
-        }
-        let permit = self.turns.acquire_many(permits).await.ok();
-        if let Some(by) = self.halted_by.get() {
-            return Err(Status::Blocked { by: by.clone() });
-        }
-        for quorum in &self.quorums {
-            quorum.can_spare(step.host.as_ref(), hosts).await?;
-        }
+        let permit = match self.take_turn(step, permits, actor, hosts).await? {
+            Ok(permit) => permit,
+            Err(_) => {
+                self.steps_held_back.fetch_add(1, Relaxed);
+                let permit = self.outwait_others(step, permits, actor, hosts).await;
+                self.steps_held_back.fetch_sub(1, Relaxed);
+                permit?
+            }
+        };
         let health = gate.map_or(&[][..], |gate| &gate.health);
         let held =
             join_all(health.iter().map(|condition| holds(&**condition, Some(actor.probe())))).await;
@@ -118,6 +130,50 @@ impl Gates {
             recovery::mark(actor, &held_before).await?;
         }
         Ok(Turn { marked, _permit: permit, held_before })
+    }
+
+    /// The inner error is a quorum's, which may pass.
+    async fn take_turn(
+        &self,
+        step: &StepId,
+        permits: u32,
+        actor: &Actor,
+        hosts: &Hosts,
+    ) -> Result<Result<Option<SemaphorePermit<'_>>, Fault>, Status> {
+        if self.turns.available_permits() < permits as usize {
+            actor.waiting("its turn, while another host restarts");
+        }
+        let permit = self.turns.acquire_many(permits).await.ok();
+        if let Some(by) = self.halted_by.get() {
+            return Err(Status::Blocked { by: by.clone() });
+        }
+        let is_last = self.steps_under_way.load(Relaxed) <= self.steps_held_back.load(Relaxed);
+        for quorum in &self.quorums {
+            match quorum.can_spare(step.host.as_ref(), hosts).await {
+                Ok(()) => {}
+                Err(fault) if is_last => return Err(Status::Failed(fault)),
+                Err(fault) => return Ok(Err(fault)),
+            }
+        }
+        Ok(Ok(permit))
+    }
+
+    /// Another step may be about to mend the member that is down, so a restart is refused only
+    /// when the run has nothing else to do.
+    async fn outwait_others(
+        &self,
+        step: &StepId,
+        permits: u32,
+        actor: &Actor,
+        hosts: &Hosts,
+    ) -> Result<Option<SemaphorePermit<'_>>, Status> {
+        loop {
+            tokio::time::sleep(Duration::from_secs(1)).await;
+            match self.take_turn(step, permits, actor, hosts).await? {
+                Ok(permit) => return Ok(permit),
+                Err(fault) => actor.waiting(&format!("the other steps, since {}", fault.cause)),
+            }
+        }
     }
 
     /// Ends a turn once the host is as healthy as it was. `result` is that of the change.
@@ -143,7 +199,7 @@ impl Gates {
 }
 
 impl Quorum {
-    async fn can_spare(&self, host: Option<&HostName>, hosts: &Hosts) -> Result<(), Status> {
+    async fn can_spare(&self, host: Option<&HostName>, hosts: &Hosts) -> Result<(), Fault> {
         let is_this = |member: &HostName| Some(member) == host;
         // Where every member is needed, waiting for a better moment is no use.
         if self.members.len() <= self.needed
@@ -170,7 +226,7 @@ impl Quorum {
             return Ok(());
         }
         let down = down.iter().map(|member| member.as_str()).collect::<Vec<_>>().join(",");
-        Err(Status::Failed(Fault {
+        Err(Fault {
             help: Some(format!(
                 "mend {} there first, for instance by an apply with --limit {down}",
                 self.name
@@ -179,7 +235,7 @@ impl Quorum {
                 "a restart here would cost {} its quorum, because it is unhealthy on {down}",
                 self.name
             ))
-        }))
+        })
     }
 }
 

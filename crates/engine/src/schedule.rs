@@ -82,7 +82,9 @@ impl Run<'_> {
             .externals(Direction::Incoming)
             .map(|index| start(index, Ok(Upstream::InOrder)))
             .collect();
-        while let Some((index, result)) = running.next().await {
+        loop {
+            self.gates.count_steps(running.len());
+            let Some((index, result)) = running.next().await else { break };
             for edge in graph.edges(index) {
                 let next = edge.target().index();
                 handed[next] = match (&handed[next], &result, edge.weight()) {

@@ -84,6 +84,17 @@ impl Condition for Healthy {
     }
 }
 
+#[async_trait]
+impl Condition for Thing {
+    fn name(&self) -> String {
+        self.name.into()
+    }
+
+    async fn check(&self, probe: &Probe) -> Result<Progress> {
+        Healthy(self.observe(probe).await?).check(probe).await
+    }
+}
+
 fn on(host: &str, name: StepName) -> Step {
     Step::on(&HostName::new(host), name)
 }
@@ -217,6 +228,20 @@ async fn only_the_sick_member_of_a_bare_quorum_may_restart() {
             "one/a on z: Changed"
         ]
     );
+}
+
+#[tokio::test]
+async fn a_restart_waits_for_the_step_that_mends_the_quorum() {
+    let world = World::default();
+    let up = |host| (HostName::new(host), Arc::new(Healthy(true)) as Arc<dyn Condition>);
+    let members = vec![up("x"), up("y"), (HostName::new("z"), Arc::new(world.thing("z")))];
+    let steps = vec![
+        on("x", A).with(world.restart("x")),
+        on("z", A).with(world.thing("key")),
+        on("z", B).needs(A).with(world.restart("z")),
+    ];
+    run(Mode::Apply, steps, vec![Quorum { name: "etcd", members, needed: 2 }], |_| true).await;
+    assert_eq!(world.log()[2..], ["begin z", "end z", "begin x", "end x"]);
 }
 
 #[test]
