@@ -17,8 +17,9 @@ const COMPILING: &[&str] = &[
     "build --workspace --all-targets",
 ];
 
-/// Ignored tests, by target and module, and the variables that name the releases they need.
-const ORIGIN_TESTS: &[(&str, &str, &[&str])] = &[
+/// Ignored tests, by target and module, and the variables that they need.
+const IGNORED_TESTS: &[(&str, &str, &[&str])] = &[
+    ("kubernetes", "", &["LONG_TESTS"]),
     ("origin_releases", "v3_6::", &["ORIGIN_3_6"]),
     ("origin_releases", "v3_7::", &["ORIGIN_3_7"]),
     ("origin_releases", "v3_6_then_3_7::", &["ORIGIN_3_6", "ORIGIN_3_7"]),
@@ -37,13 +38,13 @@ pub fn run() -> Result<()> {
     compiled.and(stocked)?;
     // Each test may hold a lab, and two of those fill a small machine.
     cargo("test --workspace -- --test-threads=2").show()?;
-    for (target, module, variables) in ORIGIN_TESTS {
-        origin_tests(target, module, variables)?;
+    for (target, module, variables) in IGNORED_TESTS {
+        ignored_tests(target, module, variables)?;
     }
     Ok(())
 }
 
-fn origin_tests(target: &str, module: &str, variables: &[&str]) -> Result<()> {
+fn ignored_tests(target: &str, module: &str, variables: &[&str]) -> Result<()> {
     let mut ignored = cargo(&format!("test --workspace --test {target} -- --ignored"));
     ignored.arg(module);
     for variable in variables {

@@ -2,7 +2,7 @@
 
 use std::{env, fs, os::unix::fs::PermissionsExt as _, path::PathBuf};
 
-use super::{FIRST, GROWN, Life};
+use super::Life;
 
 /// Beside the lab's own files, since it outlasts the installer that makes it.
 fn file(life: &Life) -> PathBuf {
@@ -18,7 +18,7 @@ fn assert_as_backed_up(life: &Life) {
 }
 
 pub(super) fn restore(life: &Life) {
-    let (install, cluster, file) = (&life.lab.installer_of(GROWN), life.cluster(), file(life));
+    let (install, cluster, file) = (&life.installer(), life.cluster(), file(life));
     let name = file.display();
     cluster.run("-n default create secret generic before --from-literal=word=saved");
     install.run(&format!("etcd backup {name}")).exits(0).says("verified");
@@ -36,15 +36,15 @@ pub(super) fn restore(life: &Life) {
     let restore = install.json(&format!("etcd restore {name} --yes")).exits(0);
     eprintln!("restored in {} s", restore.summary()["seconds"]);
     assert_as_backed_up(life);
-    life.assert_serves("after-restore", "node2");
-    life.assert_settled(install);
+    life.assert_serves("after-restore");
+    life.assert_settled();
     install.assert_state_holds_no_secret();
 }
 
 /// With one member where there were three.
 pub(super) fn restore_on_bare_hosts(life: &Life) {
-    let install = &life.lab.installer_of(FIRST);
+    let install = &life.installer();
     install.json(&format!("etcd restore {} --yes", file(life).display())).exits(0);
     assert_as_backed_up(life);
-    life.assert_serves("after-loss", "node1");
+    life.assert_serves("after-loss");
 }

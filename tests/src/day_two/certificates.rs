@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::{GROWN, Life, expiry};
+use super::{Life, expiry};
 use crate::{Installer, Writer};
 
 fn listed(install: &Installer, code: i32) -> Vec<Value> {
@@ -13,7 +13,7 @@ fn listed(install: &Installer, code: i32) -> Vec<Value> {
 }
 
 pub(super) fn renew(life: &Life) {
-    let (lab, install) = (life.lab, &life.lab.installer_of(GROWN));
+    let (lab, install) = (life.lab, &life.installer());
     let before = listed(install, 0);
     for part in ["kubelet-client-current.pem", "/root/.kube/config", "peer.crt"] {
         assert!(before.iter().any(|it| it["place"].as_str().unwrap().ends_with(part)), "no {part}");
@@ -38,13 +38,14 @@ pub(super) fn renew(life: &Life) {
 }
 
 pub(super) fn rescue(life: &Life) {
-    let install = &life.lab.installer_of(GROWN);
+    let install = &life.installer();
     let keys = || Vec::from_iter(expiry::authorities(life).iter().map(|it| it.key.public_pem()));
     let containers = || {
         life.cluster().get("-n default pod kept")["status"]["containerStatuses"][0]["containerID"]
             .take()
     };
     let before = (keys(), containers());
+    life.cluster().run("-n default create configmap older");
     expiry::expire(life, &listed(install, 0));
     let rows = listed(install, 12);
     let unexpired = rows.iter().filter(|it| it["status"] != "expired").map(Value::to_string);
@@ -55,9 +56,9 @@ pub(super) fn rescue(life: &Life) {
     let rescue = install.json("certs renew --ca").exits(0);
     eprintln!("rescued in {} s", rescue.summary()["seconds"]);
     assert!(listed(install, 0).iter().all(|it| it["days_left"].as_i64() > Some(300)));
-    assert_eq!(life.cluster().ready_nodes(), GROWN[1..]);
-    life.cluster().run("-n default get configmap grow-0");
-    life.assert_serves("after-rescue", "node2");
+    assert_eq!(life.cluster().ready_nodes(), life.nodes());
+    life.cluster().run("-n default get configmap older");
+    life.assert_serves("after-rescue");
     assert_eq!((keys(), containers()), before);
-    life.assert_settled(install);
+    life.assert_settled();
 }

@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use pki::{Certificate, Key, Pair};
 use serde_json::Value;
 
-use super::{GROWN, Life};
+use super::Life;
 use crate::eventually;
 
 /// The CAs that the first master has a key for.
@@ -26,7 +26,7 @@ pub(super) fn authorities(life: &Life) -> Vec<Pair> {
 
 /// `listed` are the rows of `certs check`. The pods of node1 go on running.
 pub(super) fn expire(life: &Life, listed: &[Value]) {
-    let (lab, authorities, masters) = (life.lab, authorities(life), &GROWN[1..4]);
+    let (lab, authorities, masters) = (life.lab, authorities(life), &life.masters());
     let ago = |hours| Timestamp::now() - SignedDuration::from_hours(hours);
     let (start, end) = (ago(48), ago(24));
     let expired = |text: &[u8]| {
@@ -67,9 +67,9 @@ pub(super) fn expire(life: &Life, listed: &[Value]) {
         lab.sh(master, &format!("mv /root/manifest {manifest}"));
     }
     // No server may go on with the certificates that it has read.
-    let others = || masters.iter().chain(&["node2"]);
-    others().for_each(|host| lab.stop(host).unwrap());
-    others().for_each(|host| lab.start(host).unwrap());
+    let others = life.without("node1").nodes();
+    others.iter().for_each(|host| lab.stop(host).unwrap());
+    others.iter().for_each(|host| lab.start(host).unwrap());
     lab.sh("node1", &format!("systemctl restart --no-block {node}"));
 }
 

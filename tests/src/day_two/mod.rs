@@ -11,38 +11,92 @@ mod uninstall;
 use crate::{Cluster, Installer, Story, TestLab, retry};
 
 const FIRST: &[&str] = &["lb", "master1", "node1"];
-const GROWN: &[&str] = &["lb", "master1", "master2", "master3", "node1", "node2"];
 
+/// A cluster, and the lab's hosts that it has for a part.
 struct Life<'a> {
     lab: &'a TestLab,
     client: &'static str,
+    hosts: Vec<&'static str>,
 }
 
-/// `lab` is `ha`, and `client` is `oc` or `kubectl`.
-pub fn live_through(lab: &TestLab, client: &'static str) {
-    let life = &Life { lab, client };
-    let bare = uninstall::Traces::of(lab, GROWN);
-    lab.installer_of(FIRST).json("apply").exits(0);
-    life.cluster().start_pod("kept", "node1", Cluster::SERVE);
-    life.cluster().await_pod("kept");
+/// Each command once, on as few hosts as show it. `lab` is `ha`, and `client` is `oc` or `kubectl`.
+pub fn live_briefly(lab: &TestLab, client: &'static str) {
+    let first = &Life { lab, client, hosts: FIRST.into() };
+    let grown = &first.with(&["master2", "node2"]);
+    let bare = uninstall::Traces::of(grown);
+    first.begin();
     let mut story = Story::default();
-    story.part("masters, members and a node join", || scaling::grow(life));
-    story.part("certificates are renewed in use", || certificates::renew(life));
-    story.part("a report holds no secret", || report::gather(life));
-    story.part("the images are listed", || report::images(life));
-    story.part("an expired cluster is rescued", || certificates::rescue(life));
-    story.part("a backup is restored", || backup::restore(life));
-    story.part("a node is drained within its budgets", || scaling::remove_node(life));
-    story.part("a dead first master is removed", || scaling::remove_dead_master(life));
-    story.part("a live master is removed", || scaling::remove_master(life));
-    story.part("an uninstall leaves the hosts as they were", || uninstall::all(life, &bare));
-    story.part("bare hosts are restored from the backup", || backup::restore_on_bare_hosts(life));
-    story.part("an apply follows an uninstall", || uninstall::then_apply(life));
+    story.part("a report holds no secret", || report::gather(first));
+    story.part("the images are listed", || report::images(first));
+    story.part("an expired cluster is rescued", || certificates::rescue(first));
+    story.part("a backup is restored", || backup::restore(first));
+    story.part("a master, a member and a node join", || scaling::grow(first, grown));
+    story.part("a node is drained within its budgets", || scaling::remove_node(grown));
+    story.part("a live master is removed", || scaling::remove_master(&grown.without("node2")));
+    story.part("an uninstall leaves the hosts as they were", || uninstall::all(grown, &bare));
+    story.part("an apply follows an uninstall", || uninstall::then_apply(first));
+}
+
+/// The same and more, with three masters.
+pub fn live_in_full(lab: &TestLab, client: &'static str) {
+    let first = &Life { lab, client, hosts: FIRST.into() };
+    let grown = &first.with(&["master2", "master3", "node2"]);
+    let shrunk = &grown.without("node2");
+    let bare = uninstall::Traces::of(grown);
+    first.begin();
+    let mut story = Story::default();
+    story.part("masters, members and a node join", || scaling::grow(first, grown));
+    story.part("certificates are renewed in use", || certificates::renew(grown));
+    story.part("a report holds no secret", || report::gather(grown));
+    story.part("the images are listed", || report::images(grown));
+    story.part("an expired cluster is rescued", || certificates::rescue(grown));
+    story.part("a backup is restored", || backup::restore(grown));
+    story.part("a node is drained within its budgets", || scaling::remove_node(grown));
+    story.part("a dead first master is removed", || scaling::remove_dead_master(shrunk));
+    story.part("a live master is removed", || scaling::remove_master(&shrunk.without("master1")));
+    story.part("an uninstall leaves the hosts as they were", || {
+        lab.start("master1").unwrap();
+        uninstall::all(grown, &bare);
+    });
+    story.part("bare hosts are restored from the backup", || backup::restore_on_bare_hosts(first));
+    story.part("an apply follows an uninstall", || {
+        first.installer().json("uninstall --yes").exits(0);
+        uninstall::then_apply(first);
+    });
 }
 
 impl Life<'_> {
+    fn begin(&self) {
+        self.installer().json("apply").exits(0);
+        self.cluster().start_pod("kept", "node1", Cluster::SERVE);
+        self.cluster().await_pod("kept");
+    }
+
+    fn with(&self, more: &[&'static str]) -> Self {
+        let mut hosts = [&self.hosts, more].concat();
+        hosts.sort_unstable();
+        Self { hosts, ..*self }
+    }
+
+    fn without(&self, host: &str) -> Self {
+        Self { hosts: self.hosts.iter().copied().filter(|it| *it != host).collect(), ..*self }
+    }
+
+    fn masters(&self) -> Vec<&'static str> {
+        self.hosts.iter().copied().filter(|it| it.starts_with("master")).collect()
+    }
+
+    /// The masters too.
+    fn nodes(&self) -> Vec<&'static str> {
+        self.without("lb").hosts
+    }
+
+    fn installer(&self) -> Installer {
+        self.lab.installer_of(&self.hosts)
+    }
+
     fn cluster(&self) -> Cluster<'_> {
-        Cluster::new(self.lab, self.client)
+        Cluster::new(self.lab, self.client).on(self.masters()[0])
     }
 
     fn either<T>(&self, origin: T, kubernetes: T) -> T {
@@ -51,15 +105,16 @@ impl Life<'_> {
 
     /// Nothing is left to do, and all is healthy.
     #[track_caller]
-    fn assert_settled(&self, install: &Installer) {
+    fn assert_settled(&self) {
+        let install = self.installer();
         install.run("plan --exit-code").exits(0);
         install.run("status").exits(0);
     }
 
     /// The first pod still serves, and a new one reaches it by a Service's name.
     #[track_caller]
-    fn assert_serves(&self, name: &str, from: &str) {
-        let cluster = self.cluster();
+    fn assert_serves(&self, name: &str) {
+        let (cluster, from) = (self.cluster(), self.hosts.last().unwrap());
         cluster.start_pod(name, from, "trap exit TERM; sleep 86400 & wait");
         cluster
             .run(&format!("-n default expose pod kept --name {name} --port=80 --target-port=8080"));

@@ -2,11 +2,11 @@
 
 use std::{collections::BTreeSet, process::Command};
 
-use super::{GROWN, Life};
+use super::Life;
 use crate::{Cluster, Run, assert_no_secret, files_under};
 
 pub(super) fn gather(life: &Life) {
-    let install = life.lab.installer_of(GROWN);
+    let install = life.installer();
     install.set(&["my_own_password=hunter2"]).run("plan").exits(0);
     install.run("gather report.tar.gz").exits(0);
     let unpack = "mkdir report && tar -xzf report.tar.gz -C report --strip-components=1";
@@ -18,8 +18,8 @@ pub(super) fn gather(life: &Life) {
     for (name, words) in [
         ("about.json", "my_own_password"),
         ("certificates.txt", "peer.crt"),
-        ("hosts/node2.lab.test/facts.txt", "kernel"),
-        ("etcd-master3.lab.test.log", "raft"),
+        ("hosts/node1.lab.test/facts.txt", "kernel"),
+        ("etcd-master1.lab.test.log", "raft"),
         ("haproxy.cfg", "server"),
         ("api/nodes.json", "KubeletReady"),
         ("runs/", "initialize"),
@@ -36,7 +36,7 @@ pub(super) fn gather(life: &Life) {
 }
 
 pub(super) fn images(life: &Life) {
-    let listed = life.lab.installer_of(GROWN).run("images").exits(0).stdout;
+    let listed = life.installer().run("images").exits(0).stdout;
     let running =
         life.cluster().run("get pods --all-namespaces -o jsonpath={..spec.containers[*].image}");
     let unlisted: BTreeSet<_> =

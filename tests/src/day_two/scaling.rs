@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{FIRST, GROWN, Life};
+use super::Life;
 use crate::{Starts, Writer, eventually};
 
 /// The first label of each member, as etcd on `host` lists them.
@@ -21,38 +21,38 @@ fn members(life: &Life, host: &str) -> Vec<String> {
     labels
 }
 
-pub(super) fn grow(life: &Life) {
-    let (lab, install) = (life.lab, &life.lab.installer_of(FIRST));
+/// The new hosts are in the groups that openshift-ansible had for them.
+pub(super) fn grow(life: &Life, grown: &Life) {
+    let (lab, install) = (life.lab, &life.installer());
     let (writer, before) = (Writer::new(lab, install), Starts::of(lab));
-    let masters = "master2.lab.test\nmaster3.lab.test";
-    let nodes = "master[2:3].lab.test openshift_node_group_name=node-config-master-infra\n\
-                 node2.lab.test openshift_node_group_name=node-config-compute";
+    let masters = format!("master[2:{}].lab.test", grown.masters().len());
     install.set(&[
         "[OSEv3:children]",
         "new_masters",
         "new_etcd",
         "new_nodes",
         "[new_masters]",
-        masters,
+        &masters,
         "[new_etcd]",
-        masters,
+        &masters,
         "[new_nodes]",
-        nodes,
+        &format!("{masters} openshift_node_group_name=node-config-master-infra"),
+        "node2.lab.test openshift_node_group_name=node-config-compute",
     ]);
     writer.assert_undisturbed_by("grow", || drop(install.json("apply").exits(0)));
-    assert_eq!(members(life, "master3"), ["master1", "master2", "master3"]);
-    assert_eq!(life.cluster().ready_nodes(), GROWN[1..]);
+    assert_eq!(members(life, "master2"), grown.masters());
+    assert_eq!(life.cluster().ready_nodes(), grown.nodes());
     let mut restarted = before.since(lab);
     restarted.retain(|it| {
         it.starts_with("node1") && !it.contains("coredns")
             || it.starts_with("master1") && it.contains("etcd")
     });
     assert_eq!(restarted, ["node1 install-routes.service"]);
-    life.assert_settled(&lab.installer_of(GROWN));
+    grown.assert_settled();
 }
 
 pub(super) fn remove_node(life: &Life) {
-    let (lab, install, cluster) = (life.lab, &life.lab.installer_of(GROWN), life.cluster());
+    let (lab, install, cluster) = (life.lab, &life.installer(), life.cluster());
     cluster.start_pod("guarded", "node2", "trap exit TERM; sleep 86400 & wait");
     cluster.await_pod("guarded");
     let version = life.either("policy/v1beta1", "policy/v1");
@@ -75,14 +75,14 @@ pub(super) fn remove_node(life: &Life) {
     Writer::new(lab, install).assert_undisturbed_by("node", || {
         install.answering("remove node2.lab.test", &[("Type yes", "yes")]).exits(0);
     });
-    assert_eq!(cluster.ready_nodes(), GROWN[1..5]);
+    assert_eq!(cluster.ready_nodes(), life.without("node2").nodes());
     assert!(!lab.holds("node2", "test -e /var/lib/install || pgrep -f '[k]ubelet'"));
-    life.assert_settled(&lab.installer_of(&GROWN[..5]));
+    life.without("node2").assert_settled();
 }
 
 pub(super) fn remove_dead_master(life: &Life) {
-    let (lab, cluster) = (life.lab, life.cluster().on("master2"));
-    let rest = &lab.installer_of(&["lb", "master2", "master3", "node1"]);
+    let left = life.without("master1");
+    let (lab, cluster, rest) = (life.lab, left.cluster(), &left.installer());
     rest.run("remove master1.lab.test --yes").exits(3).says("still Ready");
     lab.stop("master1").unwrap();
     rest.run("apply").exits(3).says("install remove master1.lab.test");
@@ -91,27 +91,26 @@ pub(super) fn remove_dead_master(life: &Life) {
     writer.assert_writes("without-master1");
     eventually("its node to be missed", 120, || !cluster.ready_nodes().contains(&"master1".into()));
     writer.assert_undisturbed_by("dead", || {
-        lab.installer_of(&GROWN[..5])
-            .run("remove master1.lab.test --yes")
-            .exits(0)
-            .says("has not been emptied");
+        life.installer().run("remove master1.lab.test --yes").exits(0).says("has not been emptied");
     });
     assert_eq!(members(life, "master2"), ["master2", "master3"]);
     assert!(!lab.holds(
         "lb",
         &format!("grep -F {}: /etc/haproxy/haproxy.cfg", lab.address("master1").unwrap())
     ));
-    life.assert_settled(rest);
+    left.assert_settled();
 }
 
+/// The second of two.
 pub(super) fn remove_master(life: &Life) {
-    let (lab, install) = (life.lab, &life.lab.installer_of(&["lb", "master2", "master3", "node1"]));
-    Writer::new(lab, install).assert_undisturbed_by("master", || {
-        install.json("remove master3.lab.test --yes").exits(0);
+    let [stays, leaves] = life.masters()[..] else { panic!("{:?}", life.hosts) };
+    let (install, left) = (&life.installer(), life.without(leaves));
+    Writer::new(life.lab, install).assert_undisturbed_by("master", || {
+        install.json(&format!("remove {leaves}.lab.test --yes")).exits(0);
     });
-    assert_eq!(members(life, "master2"), ["master2"]);
-    assert_eq!(life.cluster().on("master2").ready_nodes(), ["master2", "node1"]);
-    let rest = &lab.installer_of(&["lb", "master2", "node1"]);
-    rest.run("remove master2.lab.test --yes").exits(2).says("the only master");
-    life.assert_settled(rest);
+    assert_eq!(members(life, stays), [stays]);
+    assert_eq!(left.cluster().ready_nodes(), left.nodes());
+    let last = left.installer().run(&format!("remove {stays}.lab.test --yes"));
+    last.exits(2).says("the only master");
+    left.assert_settled();
 }

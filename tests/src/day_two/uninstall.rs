@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::{FIRST, GROWN, Life};
-use crate::{TestLab, ha};
+use super::Life;
+use crate::ha;
 
 /// The files, packages, services and links of hosts, but for those that packages' scripts and the
 /// system itself keep.
 pub(super) struct Traces(BTreeSet<String>);
 
 impl Traces {
-    pub(super) fn of(lab: &TestLab, hosts: &[&str]) -> Self {
+    pub(super) fn of(Life { lab, hosts, .. }: &Life) -> Self {
         const LIST: &str = r"find /etc /usr/local /opt /var/lib/{etcd,kubelet,origin,install,cni} ! -type d 2>/dev/null || true
             rpm -qa
             cat /etc/resolv.conf
@@ -29,25 +29,24 @@ impl Traces {
 }
 
 pub(super) fn all(life: &Life, bare: &Traces) {
-    let (lab, install) = (life.lab, &life.lab.installer_of(GROWN));
-    lab.start("master1").unwrap();
+    let (lab, install) = (life.lab, &life.installer());
+
     let own = life.either("/etc/origin/master/mine", "/etc/kubernetes/mine");
-    lab.put("master2", own, "600", "the operator's");
+    lab.put("master1", own, "600", "the operator's");
     install
         .answering("uninstall", &[("Type yes", "")])
         .exits(130)
         .says("/var/lib/etcd")
         .says("Nothing was changed");
-    life.cluster().on("master2").run("get nodes");
+    assert!(lab.holds("node1", "pgrep -f '[k]ubelet'"));
     install.json("uninstall --yes").exits(0);
     install.json("uninstall --yes").exits(0).changes_nothing();
-    let now = Traces::of(lab, GROWN);
-    assert_eq!(Vec::from_iter(bare.0.symmetric_difference(&now.0)), [&format!("master2 {own}")]);
+    let now = Traces::of(life);
+    assert_eq!(Vec::from_iter(bare.0.symmetric_difference(&now.0)), [&format!("master1 {own}")]);
 }
 
 pub(super) fn then_apply(life: &Life) {
-    let install = &life.lab.installer_of(FIRST);
-    install.json("uninstall --yes").exits(0);
+    let install = &life.installer();
     install.json("apply").exits(0);
     life.cluster().try_run("-n default get secret before").exits(1).says("NotFound");
     life.cluster().assert_pods_talk("node1", "node1");
