@@ -5,6 +5,12 @@ set -eu
 # Podman mounts this file, and a mount point cannot be replaced.
 umount /etc/hostname
 
+# With cgroup v1, Podman lays the machine's whole hierarchy over the host's own. Each kubelet would
+# see the others' pods there, and never stop trying to delete them.
+if grep -q ' /\.\.[^ ]* /sys/fs/cgroup/systemd ' /proc/self/mountinfo; then
+    umount -l /sys/fs/cgroup/systemd
+fi
+
 if [ ! -e /etc/os-release ]; then
     cp -r /.lab/files/. /
     chown -R operator: /home/operator
