@@ -13,6 +13,8 @@ use crate::{Action, Actor, Artifact, Change, Name, Probe, Resource, Result, Rewr
 /// they are now.
 pub struct StaticPod {
     runtime: Runtime,
+    /// The unit.
+    kubelet: &'static str,
     name: String,
     /// The kubelet appends the node's name.
     pod: String,
@@ -21,11 +23,18 @@ pub struct StaticPod {
 }
 
 impl StaticPod {
-    pub fn new(runtime: Runtime, node: &str, path: &str, manifest: &Value) -> Result<Self> {
+    pub fn new(
+        runtime: Runtime,
+        kubelet: &'static str,
+        node: &str,
+        path: &str,
+        manifest: &Value,
+    ) -> Result<Self> {
         let name = manifest["metadata"]["name"].as_str().unwrap_or_default().to_owned();
         let manifest = File::new(path, yaml::write(manifest)?).mode(0o600);
         Ok(Self {
             runtime,
+            kubelet,
             pod: format!("{name}-{node}"),
             inputs: Inputs::of(&name),
             name,
@@ -99,7 +108,7 @@ impl Resource for StaticPod {
             let restart = sh!("restart_in_place {}", self.pod).using(self.runtime.functions());
             return actor.run(restart.then(self.inputs.record())).await.map(drop);
         }
-        let stop = sh!("stop_pod {} {}", self.manifest.path(), self.pod)
+        let stop = sh!("stop_pod {} {} {}", self.manifest.path(), self.pod, self.kubelet)
             .using(FILES)
             .using(self.runtime.functions())
             .using(include_str!("static_pod.bash"));

@@ -257,5 +257,11 @@ fn static_pod(
         "metadata": { "name": name, "namespace": NAMESPACE, "labels": { "component": name, "tier": "control-plane" } },
         "spec": spec,
     });
-    StaticPod::new(runtime(host), &host.node_name, &format!("{MANIFESTS}/{name}.yaml"), &manifest)
+    StaticPod::new(
+        runtime(host),
+        "kubelet",
+        &host.node_name,
+        &format!("{MANIFESTS}/{name}.yaml"),
+        &manifest,
+    )
 }

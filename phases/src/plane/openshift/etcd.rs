@@ -87,7 +87,10 @@ pub(super) fn member(
                 "command": ["/bin/sh", "-c", format!("set -a; . {}; exec etcd", PODS.etcd_settings)],
             });
             let paths = HostPaths(&[("/etc/etcd", Access::Read), (DATA_DIR, Access::Write)]);
-            step.with(static_pod(host, "etcd", "etcd.yaml", container, &paths)?.restart_on(inputs))
+            step.with(
+                static_pod(install.cluster, host, "etcd", "etcd.yaml", container, &paths)?
+                    .restart_on(inputs),
+            )
         }
     })
 }

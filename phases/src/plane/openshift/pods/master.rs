@@ -61,7 +61,7 @@ pub(crate) fn component(cluster: &Cluster, host: &Host, server: MasterServer) ->
     ];
     paths.extend(server.audit_folder.map(|folder| (folder, Access::Write)));
     let file = if step == crate::masters::API { "apiserver.yaml" } else { "controller.yaml" };
-    let pod = static_pod(host, step.name, file, container, &HostPaths(&paths))?
+    let pod = static_pod(cluster, host, step.name, file, container, &HostPaths(&paths))?
         .restart_on([ENVIRONMENT])
         .restart_on(&server.inputs);
     let healthy = server.healthy(host).served_by(pod.process());
@@ -70,6 +70,7 @@ pub(crate) fn component(cluster: &Cluster, host: &Host, server: MasterServer) ->
 
 /// The names and labels are those by which `master-logs` and openshift-ansible find a component.
 pub(crate) fn static_pod(
+    cluster: &Cluster,
     host: &Host,
     component: &str,
     file: &str,
@@ -90,7 +91,14 @@ pub(crate) fn static_pod(
         },
         "spec": pod::on_host_network(container, paths),
     });
-    StaticPod::new(runtime::of(host), &host.node_name, &format!("{MANIFESTS}/{file}"), &manifest)
+    let kubelet = cluster.config.release.deployment.node_package();
+    StaticPod::new(
+        runtime::of(host),
+        kubelet,
+        &host.node_name,
+        &format!("{MANIFESTS}/{file}"),
+        &manifest,
+    )
 }
 
 pub(crate) fn commands() -> [File; 3] {
