@@ -42,6 +42,10 @@ fn each_fault_is_reported_at_its_line() {
             "11 error: openshift_master_api_port must be a number from 1 to 65535",
         ),
         (
+            "osm_default_node_selector='client: common'",
+            "11 error: osm_default_node_selector must be labels, as KEY=VALUE,…",
+        ),
+        (
             "osm_cluster_network_cidr=172.16.0.0/12",
             "11 error: the pod network 172.16.0.0/12 overlaps the service network 172.30.0.0/16",
         ),

@@ -30,7 +30,7 @@ pub use self::{
     serving::TlsVersion,
     url::WebUrl,
 };
-use super::{HostConfig, Network, bastion, fields};
+use super::{HostConfig, Network, Selector, bastion, fields};
 use crate::{Cluster, Finding, Release, variables::*};
 
 #[derive(Clone, Debug)]
@@ -129,9 +129,7 @@ impl Api {
             server_arguments: vars.get(&API_SERVER_ARGS).unwrap_or_default(),
             controller_arguments: vars.get(&CONTROLLER_ARGS).unwrap_or_default(),
             scheduler_arguments: vars.get(&SCHEDULER_ARGS).unwrap_or_default(),
-            default_node_selector: vars
-                .get(&DEFAULT_NODE_SELECTOR)
-                .unwrap_or_else(|| usual_selector.into()),
+            default_node_selector: node_selector(vars).unwrap_or_else(|| usual_selector.into()),
             subdomain: vars
                 .get(&DEFAULT_SUBDOMAIN)
                 .map_or_else(|| "router.default.svc.cluster.local".into(), |name| name.0),
@@ -139,6 +137,15 @@ impl Api {
             master: MasterSettings::read(vars, network),
         }
     }
+}
+
+/// As it was written, since the master's configuration holds it so.
+fn node_selector(vars: Vars) -> Option<String> {
+    let given = vars.get(&DEFAULT_NODE_SELECTOR)?;
+    if Selector::parse(&given.as_str().into()).is_none() {
+        vars.reject(&DEFAULT_NODE_SELECTOR, "must be labels, as KEY=VALUE,…");
+    }
+    Some(given)
 }
 
 /// The masters' certificates carry this name, so a public URL alone implies it.
