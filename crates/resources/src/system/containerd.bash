@@ -61,7 +61,11 @@ containers_of() {
 
 end_containers() {
     local id tries=100
-    for id; do k8s tasks kill --all --signal KILL "$id" &>/dev/null || true; done
+    for id; do
+        k8s tasks kill --all --signal KILL "$id" || true
+        # --all goes by the devices cgroup, out of which systemd may have moved the first process.
+        k8s tasks kill --signal KILL "$id" || true
+    done &>/dev/null
     while k8s tasks ls | grep RUNNING | grep -F "${@/#/-e}" >/dev/null; do
         ((tries--)) || { echo "containerd does not stop its containers" >&2; return 1; }
         sleep 0.2
