@@ -136,19 +136,23 @@ replaced() {
         if [ -e "$state/replaced/${path//\//%}" ] && ! is_ours "$state/replaced/${path//\//%}"; then echo "$path"; fi
     done
 }
+# Without those in these places of an adopted cluster, which go with it.
 list_originals() {
-    { [ ! -d $state/original ] || find $state/original ! -type d -printf '/%P\n'; replaced; } | sort -u
+    { [ ! -d $state/original ] || find $state/original ! -type d -printf '/%P\n'; replaced; } | sort -u |
+        awk -v places="$(unless_whole "$@" | xargs)" '
+            BEGIN { split(places, place) }
+            { for (each in place) if (index($0 "/", place[each] "/") == 1) next; print }'
 }
 drop_originals() {
     local path
-    list_originals | while read -r path; do
+    list_originals "$@" | while read -r path; do
         note_file "$path"
         [ ! -d "${path%/*}" ] || cp -aT --remove-destination "$state/original$path" "$path"
     done
 }
 
 list_files() {
-    comm -23 <({ noted file; unrecorded; unless_whole "$@"; } | sort -u) <(list_originals) | present
+    comm -23 <({ noted file; unrecorded; unless_whole "$@"; } | sort -u) <(list_originals "$@") | present
 }
 drop_files() {
     local path

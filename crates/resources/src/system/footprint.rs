@@ -56,6 +56,7 @@ impl Footprint {
             self.sweep(kind, name, Action::Delete, function, &arguments)
         };
         let (none, data) = (|| sh!(""), || sh!("{}", Words(&self.data)));
+        let settings = || sh!("{}", Words(&self.settings));
         let of_pods = [
             delete("containers", "of pods", "pods", none()),
             delete("images", "that install pulled", "images", none()),
@@ -70,8 +71,8 @@ impl Footprint {
                 "helpers",
                 sh!("{}", Words(&self.other_units)),
             ),
-            self.sweep("files", "put back as they were", Action::Update, "originals", &none()),
-            delete("files", "that install wrote", "files", sh!("{}", Words(&self.settings))),
+            self.sweep("files", "put back as they were", Action::Update, "originals", &settings()),
+            delete("files", "that install wrote", "files", settings()),
             delete("packages", "that install added", "packages", sh!("{}", Words(&self.packages))),
             delete("data", "of the cluster", "data", data()),
             delete("records", "of install", "state", none()),
