@@ -78,9 +78,8 @@ fn tuned(host: &Host, step: Step) -> Step {
     );
     let service = Service::running("tuned").restart_on([profile.path()]);
     let is_active = sh!("grep -qx {} /etc/tuned/active_profile", name);
-    step.with(profile).with(service).with(Command::new(
-        format!("tuned profile {name}"),
-        is_active,
-        sh!("tuned-adm profile {}", name),
-    ))
+    let choice =
+        Command::new(format!("tuned profile {name}"), is_active, sh!("tuned-adm profile {}", name))
+            .rewriting(&["/etc/tuned/active_profile", "/etc/tuned/profile_mode"]);
+    step.with(profile).with(service).with(choice)
 }

@@ -14,10 +14,14 @@ impl Traces {
         const LIST: &str = r"find /etc /usr/local /opt /var/lib/{etcd,kubelet,origin,install,cni} ! -type d 2>/dev/null || true
             rpm -qa
             cat /etc/resolv.conf
+            grep -s openshift /etc/tuned/active_profile || true
             ls /sys/class/net | grep -v docker0
             ps -eo comm= | grep -E 'kube|etcd|openshift|haproxy|container|docker|dnsmasq' || true";
         let is_telling = |line: &&str| {
-            !line.ends_with('-') && !line.ends_with(".lock") && !line.contains("gpg-pubkey")
+            !["-", ".lock", "/docker/key.json", "/tuned/active_profile", "/tuned/profile_mode"]
+                .iter()
+                .any(|end| line.ends_with(end))
+                && !line.contains("gpg-pubkey")
         };
         let of_host = |host: &&str| {
             Vec::from_iter(

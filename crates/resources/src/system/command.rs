@@ -1,6 +1,7 @@
 use async_trait::async_trait;
-use host::{Output, Script};
+use host::{Output, Script, Words, sh};
 
+use super::FILES;
 use crate::{Action, Actor, Change, Name, Probe, Query, Resource, Result, Rewritten};
 
 /// The last resort: a command, with a read-only test that succeeds when it is not needed.
@@ -9,11 +10,17 @@ pub struct Command {
     unless: Script,
     run: Script,
     needed_when_bare: bool,
+    rewrites: &'static [&'static str],
 }
 
 impl Command {
     pub fn new(name: impl Into<String>, unless: Script, run: Script) -> Self {
-        Self { name: name.into(), unless, run, needed_when_bare: true }
+        Self { name: name.into(), unless, run, needed_when_bare: true, rewrites: &[] }
+    }
+
+    /// The files that it changes, which an uninstall then takes back.
+    pub fn rewriting(self, rewrites: &'static [&'static str]) -> Self {
+        Self { rewrites, ..self }
     }
 
     /// For a command that cleans up, which a bare host does not need.
@@ -56,6 +63,10 @@ impl Resource for Command {
     }
 
     async fn apply(&self, _: &Option<bool>, actor: &Actor) -> Result<()> {
+        if !self.rewrites.is_empty() {
+            let note = sh!(r#"for path in {}; do note_file "$path"; done"#, Words(self.rewrites));
+            actor.run(note.using(FILES)).await?;
+        }
         actor.run(self.run.clone()).await.map(drop)
     }
 }

@@ -92,6 +92,8 @@ list_settings() {
 }
 drop_settings() {
     local resolver rules
+    # They would put back what is taken out of resolv.conf.
+    drop_active install-dns.{path,service}
     if grep -qs '^# install-dns:' /etc/resolv.conf; then
         resolver=$(awk '
             $2 == "install-dns:" && $3 == "dnsmasq" { own = $4; next }

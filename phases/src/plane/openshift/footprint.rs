@@ -14,6 +14,7 @@ pub(super) fn of(plane: OpenShift, cluster: &Cluster, host: &Host) -> Footprint 
             NODE,
             DATA,
             "/var/lib/dockershim",
+            "/var/lib/kubelet/device-plugins",
             "/etc/systemd/system/docker.service.d/20-install-cgroups.conf",
         ]);
         it.other_units.extend(["install-dns.path", "dnsmasq"]);
