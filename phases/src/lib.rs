@@ -113,6 +113,14 @@ pub struct Intent {
     pub reshapes_etcd: bool,
     /// From a backup, for masters that have lost them.
     pub keys: backup::Files,
+    /// Nothing will be written, so the certificates that hosts lack need no keys of their own.
+    pub is_preview: bool,
+}
+
+impl Intent {
+    pub fn preview(renewal: Option<Renewal>) -> Self {
+        Self { renewal, is_preview: true, ..Self::default() }
+    }
 }
 
 /// Everything that phases are a function of.
@@ -145,7 +153,7 @@ impl<'a> Install<'a> {
         let one = |finding: Box<Finding>| vec![*finding];
         backup::lend(cluster, &intent.keys, &mut stored).map_err(one)?;
         let adopted = Adopted::read(cluster, &stored).map_err(one)?;
-        let trust = Trust::new(cluster, plane, &stored, renewal, now).map_err(one)?;
+        let trust = Trust::new(cluster, plane, &stored, intent, now).map_err(one)?;
         let findings = adoption::findings(cluster, intent.adoption);
         Ok(Self {
             cluster,

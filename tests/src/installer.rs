@@ -106,6 +106,12 @@ impl Installer {
         self.spawn(arguments).wait()
     }
 
+    /// Like [`Installer::run`], after `ulimit FLAGS`.
+    pub fn limited(&self, flags: &str, arguments: &str) -> Run {
+        let line = format!(r#"ulimit {flags}; exec "$0" {arguments} -i hosts"#);
+        self.on_bastion("bash").args(["-c", &line]).arg(binary()).output().unwrap().into()
+    }
+
     /// Like [`Installer::run`], with a terminal. All that it shows is in `stdout`.
     pub fn on_terminal(&self, arguments: &str) -> Run {
         self.terminal(arguments).output().unwrap().into()
@@ -194,14 +200,17 @@ impl Running {
 
     #[track_caller]
     fn await_output(&mut self, what: &str, seen: impl Fn(&Run) -> bool) {
-        retry(what, RUN_SECONDS, || {
+        assert!(self.until(seen), "the run ended without {what}\n{}", self.so_far(None));
+    }
+
+    /// Whether the run's output came to be `seen` before it ended.
+    #[track_caller]
+    pub fn until(&mut self, seen: impl Fn(&Run) -> bool) -> bool {
+        retry("the run to get on", RUN_SECONDS, || {
             let ended = self.child.try_wait().unwrap();
             let run = self.so_far(ended.and_then(|status| status.code()));
-            if seen(&run) {
-                return Ok(());
-            }
-            assert!(ended.is_none(), "the run ended without {what}\n{run}");
-            Err(run.to_string())
+            let is_seen = seen(&run);
+            if is_seen || ended.is_some() { Ok(is_seen) } else { Err(run.to_string()) }
         })
     }
 

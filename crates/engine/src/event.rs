@@ -17,6 +17,9 @@ pub enum Event {
     StepStarted {
         #[serde(flatten)]
         step: StepId,
+        /// Of the steps before it in the graph, the one that ended last.
+        #[serde(skip)]
+        after: Option<StepId>,
     },
     /// A change that was made or, in a plan, would be.
     Change {

@@ -10,6 +10,7 @@ mod recovery;
 mod schedule;
 mod step;
 mod summary;
+mod timeline;
 
 pub use draw::Notation;
 pub use event::{Event, Events, Fault, Status};
@@ -18,6 +19,7 @@ pub use graph::{Graph, GraphError};
 pub use schedule::{Hosts, Mode, Run};
 pub use step::{Step, StepId, StepName};
 pub use summary::{Outcome, PhaseStatus, PhaseSummary, Summary, Tally};
+pub use timeline::{Span, Timeline};
 
 #[cfg(test)]
 mod tests;

@@ -75,12 +75,12 @@ impl Run<'_> {
             .node_indices()
             .map(|index| graph.edges_directed(index, Direction::Incoming).count())
             .collect();
-        let start = |index: NodeIndex, from: Handed| {
-            self.visit(&context, index, roles[index.index()], from)
+        let start = |index: NodeIndex, from: Handed, after: Option<NodeIndex>| {
+            self.visit(&context, index, roles[index.index()], from, after)
         };
         let mut running: FuturesUnordered<_> = graph
             .externals(Direction::Incoming)
-            .map(|index| start(index, Ok(Upstream::InOrder)))
+            .map(|index| start(index, Ok(Upstream::InOrder), None))
             .collect();
         loop {
             self.gates.count_steps(running.len());
@@ -94,7 +94,7 @@ impl Run<'_> {
                 };
                 waiting[next] -= 1;
                 if waiting[next] == 0 {
-                    running.push(start(edge.target(), handed[next].clone()));
+                    running.push(start(edge.target(), handed[next].clone(), Some(index)));
                 }
             }
         }
@@ -131,6 +131,7 @@ impl Run<'_> {
         index: NodeIndex,
         role: Role,
         from: Handed,
+        after: Option<NodeIndex>,
     ) -> (NodeIndex, Handed) {
         let (step, started) = (&self.graph.0[index], Instant::now());
         let finish = |status| (self.events)(Event::finished(step.id.clone(), status, started));
@@ -140,7 +141,8 @@ impl Run<'_> {
             (Role::Selected, Err(by)) => Err(Status::Blocked { by }),
             (Role::Needed, Ok(upstream)) => context.verify(step).await.map(|()| upstream),
             (Role::Selected, Ok(upstream)) => {
-                (self.events)(Event::StepStarted { step: step.id.clone() });
+                let after = after.map(|it| self.graph.0[it].id.clone());
+                (self.events)(Event::StepStarted { step: step.id.clone(), after });
                 context.converge(step, upstream).await.map(|own| {
                     finish(if own == Upstream::InOrder { Status::Ok } else { Status::Changed });
                     own.max(upstream)

@@ -79,7 +79,7 @@ impl Tally {
     pub fn record(&mut self, event: &Event) {
         let name = match event {
             Event::PhaseQueued { phase, .. } => phase,
-            Event::StepStarted { step }
+            Event::StepStarted { step, .. }
             | Event::Change { step, .. }
             | Event::Waiting { step, .. }
             | Event::Warning { step, .. }

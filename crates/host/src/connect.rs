@@ -6,24 +6,18 @@
 use std::{
     env,
     fs::Permissions,
-    io,
     os::unix::fs::PermissionsExt as _,
     path::PathBuf,
-    process::Stdio,
     time::{Duration, Instant},
 };
 
 use tempfile::TempDir;
-use tokio::{
-    io::{AsyncBufReadExt, BufReader},
-    process::{Child, ChildStderr, ChildStdin, Command},
-    sync::watch,
-    time::timeout,
-};
+use tokio::{process::Command, time::timeout};
 
 use crate::{
     Error, HostName, Output, Privilege, Script, Ssh, Target, Transport, askpass,
     diagnose::diagnose,
+    process::{self, Messages, Terminal},
     quote,
     shell::{BOOTSTRAP, PROMPT, Request, Shell},
 };
@@ -37,17 +31,10 @@ const WITH_SUDO: &str =
 pub struct Connection {
     name: HostName,
     shell: Shell,
-    /// Holds ssh's control socket and the forwards' sockets; `None` for a local host.
-    pub(crate) sockets: Option<TempDir>,
-    /// What ssh itself has said.
-    pub(crate) messages: watch::Receiver<String>,
-    _process: Child,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Terminal {
-    None,
-    Pty,
+    /// Holds ssh's control socket, its messages and the forwards' sockets.
+    pub(crate) folder: TempDir,
+    pub(crate) is_local: bool,
+    pub(crate) messages: Messages,
 }
 
 impl Connection {
@@ -75,62 +62,48 @@ impl Connection {
                 )
             }
         };
-        let (mut command, sockets, _askpass) = match &target.transport {
+        // Not TMPDIR: a socket's path is limited to about 100 bytes.
+        let folder = tempfile::Builder::new()
+            .prefix("install-")
+            .permissions(Permissions::from_mode(0o700))
+            .tempdir_in("/tmp")
+            .map_err(|error| format!("cannot make a folder for ssh's socket: {error}"))?;
+        let (command, _askpass) = match &target.transport {
             Transport::Local => {
                 let mut command = Command::new("/bin/sh");
                 command.args(words).process_group(0);
-                (command, None, None)
+                (command, None)
             }
             Transport::Ssh(settings) => {
-                // Not TMPDIR: a socket's path is limited to about 100 bytes.
-                let sockets = tempfile::Builder::new()
-                    .prefix("install-")
-                    .permissions(Permissions::from_mode(0o700))
-                    .tempdir_in("/tmp")
-                    .map_err(|error| format!("cannot make a folder for ssh's socket: {error}"))?;
-                let mut command = ssh(settings, control_socket(&sockets), terminal);
+                let mut command = ssh(settings, control_socket(&folder), terminal);
                 let words: Vec<_> = words.into_iter().map(quote).collect();
                 command.arg(format!("/bin/sh {}", words.join(" ")));
-                let serve = |password| askpass::serve(&mut command, sockets.path(), password);
+                let serve = |password| askpass::serve(&mut command, folder.path(), password);
                 let askpass = settings
                     .password
                     .as_ref()
                     .map(serve)
                     .transpose()
                     .map_err(|error| format!("cannot offer ssh the password: {error}"))?;
-                (command, Some(sockets), askpass)
+                (command, askpass)
             }
         };
         tracing::debug!(host = %target.name, command = ?command.as_std(), "connecting");
-        let (relay, stdin) = match terminal {
-            Terminal::None => (None, Stdio::piped()),
-            Terminal::Pty => relay().map_err(|error| format!("cannot run /bin/sh: {error}"))?,
-        };
-        command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
         let program = command.as_std().get_program().display().to_string();
-        let mut process =
-            command.spawn().map_err(|error| format!("cannot run {program}: {error}"))?;
-        let (Some(input), Some(output), Some(errors)) =
-            (relay.or(process.stdin.take()), process.stdout.take(), process.stderr.take())
-        else {
-            return Err(format!("{program} has no pipes"));
-        };
-        let mut messages = collect(errors);
+        let messages = Messages::within(&folder);
+        let (mut process, input, output) = process::start(command, terminal, &messages)
+            .map_err(|error| format!("cannot run {program}: {error}"))?;
         let said = match timeout(LOGIN_LIMIT, Shell::start(input, output, sudo_password)).await {
             Ok(Ok(shell)) => {
-                return Ok(Self {
-                    name: target.name.clone(),
-                    shell,
-                    sockets,
-                    messages,
-                    _process: process,
-                });
+                let is_local = matches!(target.transport, Transport::Local);
+                return Ok(Self { name: target.name.clone(), shell, folder, is_local, messages });
             }
             Ok(Err(noise)) => noise,
             Err(_) => format!("timed out: no shell after {} s", LOGIN_LIMIT.as_secs()),
         };
+        let last_words = messages.last_words().await;
         let _ = process.start_kill();
-        Err(format!("{said}\n{}", last_words(&mut messages).await))
+        Err(format!("{said}\n{last_words}"))
     }
 
     pub fn name(&self) -> &HostName {
@@ -166,25 +139,15 @@ impl Connection {
         match self.shell.request(request).await {
             Some(output) => Ok(output),
             None => {
-                let said = last_words(&mut self.messages.clone()).await;
+                let said = self.messages.last_words().await;
                 Err(Error::Lost(said.lines().last().unwrap_or("the shell ended").to_owned()))
             }
         }
     }
 }
 
-/// The end of input does not pass through a pty. This process, which outlives a killed installer
-/// by an instant, spells it out for the shell. Returns its two ends.
-fn relay() -> io::Result<(Option<ChildStdin>, Stdio)> {
-    let (output, into_output) = io::pipe()?;
-    let mut command = Command::new("/bin/sh");
-    command.args(["-c", r"cat; printf '\004\n'"]).process_group(0);
-    command.stdin(Stdio::piped()).stdout(into_output).stderr(Stdio::null());
-    Ok((command.spawn()?.stdin.take(), output.into()))
-}
-
-pub(crate) fn control_socket(sockets: &TempDir) -> PathBuf {
-    sockets.path().join("control")
+pub(crate) fn control_socket(folder: &TempDir) -> PathBuf {
+    folder.path().join("control")
 }
 
 /// ssh keeps the first value of an option: what we rely on comes before the user's arguments,
@@ -225,22 +188,4 @@ fn ssh(settings: &Ssh, socket: PathBuf, terminal: Terminal) -> Command {
     command.arg(if terminal == Terminal::Pty { "-tt" } else { "-T" });
     command.arg("--").arg(&settings.address);
     command
-}
-
-fn collect(errors: ChildStderr) -> watch::Receiver<String> {
-    let (sender, receiver) = watch::channel(String::new());
-    tokio::spawn(async move {
-        let mut lines = BufReader::new(errors).split(b'\n');
-        while let Ok(Some(line)) = lines.next_segment().await {
-            let line = String::from_utf8_lossy(&line);
-            sender.send_modify(|all| all.extend([line.trim_end(), "\n"]));
-        }
-    });
-    receiver
-}
-
-/// Everything that a dying process says, given a moment to say it.
-async fn last_words(messages: &mut watch::Receiver<String>) -> String {
-    let _ = timeout(Duration::from_millis(500), messages.wait_for(|_| false)).await;
-    messages.borrow().clone()
 }

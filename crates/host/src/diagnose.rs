@@ -3,6 +3,7 @@
 use crate::{Error, shell::WRONG_PASSWORD};
 
 const DENIED: &str = "Permission denied (";
+pub(crate) const TURNED_AWAY: &str = "sshd there, or on the jump host, hangs up before the login: check its MaxStartups and /etc/hosts.deny";
 
 /// Picks the line that names the cause out of banners and warnings.
 pub(crate) fn diagnose(said: &str, gave_password: bool) -> Error {
@@ -34,6 +35,12 @@ pub(crate) fn diagnose(said: &str, gave_password: bool) -> Error {
         ("Connection refused", "check that sshd runs there, and ansible_port"),
         ("No route to host", "check that the host is up, and its address"),
         ("timed out", "check that the host is up and that nothing filters its SSH port"),
+        ("Too many open files", "raise the limit with `ulimit -n`"),
+        ("open failed", "check that the jump host reaches this one, and allows forwarding"),
+        // A jump host's own refusal is followed by these too, so they come last.
+        ("exchange_identification", TURNED_AWAY),
+        ("Connection closed by", TURNED_AWAY),
+        ("Connection reset by", TURNED_AWAY),
     ];
     let known = CAUSES
         .iter()

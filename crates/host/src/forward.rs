@@ -10,10 +10,9 @@ use openssh::{ForwardType, Session, Socket};
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::{TcpStream, UnixStream},
-    sync::watch,
 };
 
-use crate::{Connection, Error, connect::control_socket};
+use crate::{Connection, Error, connect::control_socket, process::Messages};
 
 pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
@@ -26,7 +25,7 @@ pub struct Tunnel(End);
 #[derive(Clone)]
 enum End {
     Local(SocketAddr),
-    Forwarded { socket: PathBuf, messages: watch::Receiver<String> },
+    Forwarded { socket: PathBuf, messages: Messages },
 }
 
 impl Tunnel {
@@ -41,7 +40,7 @@ impl Tunnel {
     pub fn check_permitted(&self) -> Result<(), Error> {
         match &self.0 {
             End::Forwarded { messages, .. }
-                if messages.borrow().contains("administratively prohibited") =>
+                if messages.so_far().contains("administratively prohibited") =>
             {
                 Err(Error::ForwardingForbidden)
             }
@@ -53,9 +52,11 @@ impl Tunnel {
 impl Connection {
     pub async fn tunnel(&self, port: u16) -> Result<Tunnel, Error> {
         let address = SocketAddr::from((Ipv4Addr::LOCALHOST, port));
-        let Some(sockets) = &self.sockets else { return Ok(Tunnel(End::Local(address))) };
-        let socket = sockets.path().join(port.to_string());
-        let session = Session::resume_mux(control_socket(sockets).into(), None);
+        if self.is_local {
+            return Ok(Tunnel(End::Local(address)));
+        }
+        let socket = self.folder.path().join(port.to_string());
+        let session = Session::resume_mux(control_socket(&self.folder).into(), None);
         let listen = Socket::UnixSocket { path: socket.as_path().into() };
         let result = session.request_port_forward(ForwardType::Local, listen, address).await;
         // The master belongs to the shell; the session must not close it.

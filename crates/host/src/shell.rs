@@ -10,7 +10,7 @@ use std::{
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
-    process::{ChildStdin, ChildStdout},
+    net::unix::{OwnedReadHalf, OwnedWriteHalf},
     sync::{mpsc, oneshot},
 };
 
@@ -48,8 +48,8 @@ pub(crate) struct Shell {
 impl Shell {
     /// Skips whatever the login printed. If the shell never comes up, that text is the error.
     pub(crate) async fn start(
-        mut input: ChildStdin,
-        output: ChildStdout,
+        mut input: OwnedWriteHalf,
+        output: OwnedReadHalf,
         mut sudo_password: Option<&Hidden>,
     ) -> Result<Self, String> {
         let mut output = BufReader::new(output);
@@ -91,8 +91,8 @@ type Running = HashMap<u64, (Output, oneshot::Sender<Output>)>;
 
 async fn serve(
     mut queue: mpsc::UnboundedReceiver<Job>,
-    input: ChildStdin,
-    output: BufReader<ChildStdout>,
+    input: OwnedWriteHalf,
+    output: BufReader<OwnedReadHalf>,
 ) {
     // Writing has its own task, so that a full pipe in one direction never blocks the other.
     let (lines, outgoing) = mpsc::unbounded_channel();
@@ -116,7 +116,7 @@ async fn serve(
     }
 }
 
-async fn write(mut input: ChildStdin, mut lines: mpsc::UnboundedReceiver<String>) {
+async fn write(mut input: OwnedWriteHalf, mut lines: mpsc::UnboundedReceiver<String>) {
     let mut line = escape(PROGRAM.as_bytes()) + "\n";
     while input.write_all(line.as_bytes()).await.is_ok() {
         line = match tokio::time::timeout(HEARTBEAT, lines.recv()).await {

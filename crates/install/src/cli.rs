@@ -35,6 +35,9 @@ pub enum Command {
         /// Show how files and objects change
         #[arg(long, short = 'D')]
         diff: bool,
+        /// Show the critical path, and write a trace for Perfetto beside the log
+        #[arg(long, conflicts_with = "dry_run")]
+        timings: bool,
         #[command(flatten)]
         adopt: Adopt,
     },
@@ -89,6 +92,10 @@ pub enum Command {
         /// Only these
         names: Vec<String>,
     },
+    /// Print the script that completes this program's commands in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page, as roff
+    ManPage,
 }
 
 #[derive(Subcommand)]

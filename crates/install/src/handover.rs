@@ -13,12 +13,21 @@ use clap::CommandFactory as _;
 
 use crate::cli::Cli;
 
+const SHARED_NAME: &str = "install";
+
+/// A package gives the program another name, under which nothing is handed over.
+pub fn own_name() -> String {
+    let called = PathBuf::from(env::args_os().next().unwrap_or_default());
+    called.file_name().map_or(SHARED_NAME.into(), |name| name.to_string_lossy().into_owned())
+}
+
 pub fn is_ours(arguments: &[OsString]) -> bool {
     let words: Vec<_> = arguments.iter().map(|argument| argument.to_string_lossy()).collect();
     let names_inventory =
         words.iter().any(|word| word.starts_with("-i") || word.starts_with("--inventory"));
     match words.as_slice() {
         [] => true,
+        _ if own_name() != SHARED_NAME => true,
         [only] if ["-h", "--help", "-V", "--version"].contains(&&**only) => true,
         [first, ..] => {
             names_inventory || first == "help" || Cli::command().find_subcommand(&**first).is_some()
@@ -38,7 +47,7 @@ pub fn exec(arguments: &[OsString]) -> Option<ExitCode> {
 fn next() -> Option<PathBuf> {
     let this = env::current_exe().and_then(|path| path.canonicalize()).ok()?;
     let mut found: Vec<(PathBuf, PathBuf)> = Vec::new();
-    for path in env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join("install")) {
+    for path in env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(SHARED_NAME)) {
         let runs = path
             .metadata()
             .is_ok_and(|about| about.is_file() && about.permissions().mode() & 0o111 != 0);

@@ -1,8 +1,7 @@
-//! The `health-check` phase: every host is asked at once, and all findings are told together.
+//! The `health-check` phase: the hosts are asked side by side, and all findings are told together.
 
 use cluster::{Cluster, Finding, Host};
 use engine::{Event, Fault, Outcome, Status, StepId, StepName};
-use futures::future::join_all;
 use jiff::Timestamp;
 use phases::{HEALTH_CHECK, Install, Intent, PACKAGES};
 use resources::{Probe, system::Cache};
@@ -28,7 +27,7 @@ pub async fn run<'c>(
         Ok(Install::new(cluster, session.stored(cluster).await?, intent, Timestamp::now()))
     };
     let (inspected, install) = tokio::join!(
-        join_all(hosts().map(|host| inspect(session, cluster, host))),
+        session.each(hosts().map(|host| inspect(session, cluster, host))),
         step(reporter, SECRETS, None, install),
     );
     let mut findings = inspected.concat();
@@ -51,7 +50,7 @@ pub async fn run<'c>(
                     .any(|it| it.id == checks::SYSTEM && it.host.as_ref() == Some(&host.name))
             };
             let ask = |host| supplies(session, (cluster, install), host, cache, selected);
-            let lacks = join_all(hosts().filter(is_usable).map(ask)).await;
+            let lacks = session.each(hosts().filter(is_usable).map(ask)).await;
             findings.extend(lacks.concat());
         }
         let errors = findings.iter().filter(|finding| finding.is_error()).count();

@@ -18,6 +18,7 @@ pub struct Input {
     login: Login,
     /// Enough to reach the hosts. What to do to them is [`Input::settled`].
     pub config: Config,
+    pub forks: usize,
 }
 
 pub fn inventory(options: &Options, reporter: &Reporter) -> Result<Inventory, Outcome> {
@@ -45,7 +46,7 @@ impl Input {
             (Some(config), _) if connects && config.awaits_hosts() => config,
             reading => report(reading, reporter)?,
         };
-        Ok(Self { inventory, login, config })
+        Ok(Self { inventory, login, config, forks: options.forks.get() })
     }
 
     /// As if the inventory did not have these hosts.
@@ -54,7 +55,7 @@ impl Input {
         hosts.iter().for_each(|host| inventory.dismiss(host));
         let inventory = Arc::new(inventory);
         match Config::read(inventory.clone(), &self.login) {
-            (Some(config), _) => Ok(Self { inventory, login: self.login.clone(), config }),
+            (Some(config), _) => Ok(Self { inventory, login: self.login.clone(), config, ..*self }),
             (None, findings) => {
                 Err(reporter.refuse(findings.into_iter().filter(Finding::is_error)))
             }
@@ -68,8 +69,8 @@ impl Input {
     }
 
     /// Logs in to every host.
-    pub async fn connect<'a>(&self, reporter: &'a Reporter) -> Session<'a> {
-        Session::open(&self.config, &Vec::from_iter(&self.config.hosts), reporter).await
+    pub async fn connect<'a>(&self, reporter: &'a Reporter) -> Result<Session<'a>, Outcome> {
+        Session::open(self, &Vec::from_iter(&self.config.hosts), reporter).await
     }
 
     /// The configuration with the release and the facts that the hosts turned out to have.
@@ -152,7 +153,7 @@ impl Selected {
 
 /// The command that continues this run. The values of `-e` may be secrets, and are left out.
 pub fn resume_command(options: &Options, extra_vars: &[String]) -> String {
-    let mut command = String::from("install resume");
+    let mut command = format!("{} resume", quote(&crate::handover::own_name()));
     let mut add = |flag: &str, value: &str| command += &format!(" {flag} {}", quote(value));
     options.inventory.iter().for_each(|path| add("-i", &path.to_string_lossy()));
     options.user.iter().for_each(|user| add("-u", user));

@@ -2,56 +2,67 @@
 
 use std::{collections::HashMap, sync::Arc, time::Instant};
 
-use cluster::{Cluster, Config, HostConfig, Survey};
+use cluster::{Cluster, Config, Finding, HostConfig, Survey};
 use engine::{Event, Fault, Hosts, Outcome, Status, StepId, StepName};
-use futures::{
-    StreamExt as _,
-    future::{join_all, try_join_all},
-    stream,
-};
-use host::{Connection, HostName, Lock};
+use futures::future::{join_all, try_join_all};
+use host::{Connection, HostName, Lock, Logins};
 use phases::{Admin, INITIALIZE, Stored};
 use resources::{Probe, api::Api};
+use tokio::sync::Semaphore;
 
-use crate::{report::Reporter, survey};
+use crate::{input::Input, report::Reporter, survey};
 
 const CONNECT: StepName = StepName::new(INITIALIZE, "connect");
 const LOCK: StepName = StepName::new(INITIALIZE, "lock");
 pub const SECRETS: StepName = StepName::new(INITIALIZE, "secrets");
-
-/// sshd's default `MaxStartups` begins to drop logins at ten, and a jump host sees them all.
-const LOGINS_AT_ONCE: usize = 8;
 
 /// The hosts that answered, masters first.
 pub struct Session<'a> {
     pub reporter: &'a Reporter,
     pub connections: Vec<Arc<Connection>>,
     pub surveys: HashMap<HostName, Survey>,
+    forks: Semaphore,
 }
 
 impl<'a> Session<'a> {
     /// Hosts that do not answer are reported and left out.
-    pub async fn open(config: &Config, hosts: &[&HostConfig], reporter: &'a Reporter) -> Self {
+    pub async fn open(
+        input: &Input,
+        hosts: &[&HostConfig],
+        reporter: &'a Reporter,
+    ) -> Result<Self, Outcome> {
+        let (logins, forks) = (
+            logins(hosts.len(), reporter)?,
+            Semaphore::new(input.forks.min(Semaphore::MAX_PERMITS)),
+        );
+        let mut session =
+            Self { reporter, connections: Vec::new(), surveys: HashMap::new(), forks };
         reporter.event(Event::PhaseQueued { phase: INITIALIZE, steps: hosts.len() });
         let connect = async |host: &&HostConfig| {
-            step(reporter, CONNECT, Some(host.name()), survey::connect(config, host)).await.ok()
+            step(
+                reporter,
+                CONNECT,
+                Some(host.name()),
+                survey::connect(&input.config, host, &logins),
+            )
+            .await
         };
-        let mut answers: Vec<_> = stream::iter(hosts.iter().zip(0..))
-            .map(async |(host, place)| Some((place, connect(host).await?)))
-            .buffer_unordered(LOGINS_AT_ONCE)
-            .filter_map(std::future::ready)
-            .collect()
-            .await;
-        answers.sort_by_key(|(place, _)| *place);
-        let surveys = answers
-            .iter()
-            .map(|(_, (connection, survey))| (connection.name().clone(), survey.clone()))
-            .collect();
-        Self {
-            reporter,
-            connections: answers.into_iter().map(|(_, (connection, _))| connection).collect(),
-            surveys,
+        for (connection, survey) in
+            session.each(hosts.iter().map(connect)).await.into_iter().flatten()
+        {
+            session.surveys.insert(connection.name().clone(), survey);
+            session.connections.push(connection);
         }
+        Ok(session)
+    }
+
+    /// The results in order, of work that goes on `--forks` hosts at a time.
+    pub async fn each<T>(&self, work: impl Iterator<Item = impl Future<Output = T>>) -> Vec<T> {
+        join_all(work.map(async |it| {
+            let _place = self.forks.acquire().await;
+            it.await
+        }))
+        .await
     }
 
     /// Asks the hosts again, over the connections that hold their locks.
@@ -196,6 +207,16 @@ impl<'a> Session<'a> {
     }
 }
 
+pub fn logins(hosts: usize, reporter: &Reporter) -> Result<Logins, Outcome> {
+    Logins::new(hosts).map_err(|error| {
+        let help = format!(
+            "raise it to {} or more, or take some hosts at a time with --limit",
+            error.needed
+        );
+        reporter.refuse([Finding::error("open_files", error.to_string()).help(help)])
+    })
+}
+
 /// Reports `work` as a step, as the engine does with those of the graph.
 pub async fn step<T>(
     reporter: &Reporter,
@@ -204,7 +225,7 @@ pub async fn step<T>(
     work: impl Future<Output = Result<T, Status>>,
 ) -> Result<T, Outcome> {
     let (step, started) = (StepId { name, host: host.cloned() }, Instant::now());
-    reporter.event(Event::StepStarted { step: step.clone() });
+    reporter.event(Event::StepStarted { step: step.clone(), after: None });
     let result = work.await;
     reporter.event(Event::finished(
         step,

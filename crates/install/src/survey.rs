@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cluster::{Config, HostConfig, Survey, variables::BECOME};
 use engine::{Fault, Status};
 use futures::future::{try_join_all, try_join3};
-use host::Connection;
+use host::{Connection, Logins};
 use resources::{
     Probe,
     etcd::MEMBER_DIR,
@@ -17,9 +17,9 @@ use crate::examples;
 pub async fn connect(
     config: &Config,
     host: &HostConfig,
+    logins: &Logins,
 ) -> Result<(Arc<Connection>, Survey), Status> {
-    let connection =
-        Arc::new(Connection::open(&host.target).await.map_err(resources::Error::from)?);
+    let connection = Arc::new(logins.open(&host.target).await.map_err(resources::Error::from)?);
     let survey = survey(config, host, &connection).await?;
     Ok((connection, survey))
 }

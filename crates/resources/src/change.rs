@@ -1,4 +1,9 @@
-use serde::Serialize;
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+use similar::TextDiff;
+
+use crate::redact;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -20,7 +25,7 @@ pub struct Change {
     /// A few words; empty where the action says it all.
     pub detail: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub diff: Option<String>,
+    pub diff: Option<Diff>,
     /// Making it interrupts something that is running.
     pub disruptive: bool,
     /// It changes the content of the resource's file, not only its mode or owner.
@@ -34,7 +39,11 @@ impl Change {
     }
 
     pub fn with_diff(self, diff: String) -> Self {
-        Self { diff: Some(diff), ..self }
+        Self { diff: Some(Diff(Lines::Listed(diff))), ..self }
+    }
+
+    pub(crate) fn between(self, old: String, new: String) -> Self {
+        Self { diff: Some(Diff(Lines::Between { old, new })), ..self }
     }
 
     pub fn rewriting(self) -> Self {
@@ -44,4 +53,39 @@ impl Change {
     pub fn disruptive_if(self, disruptive: bool) -> Self {
         Self { disruptive, ..self }
     }
+}
+
+/// Texts are compared and redacted only if this is shown, which in a large plan is most of the work.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Diff(Lines);
+
+#[derive(Clone, PartialEq, Eq)]
+enum Lines {
+    Listed(String),
+    Between { old: String, new: String },
+}
+
+impl fmt::Display for Diff {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Lines::Listed(lines) => f.write_str(lines),
+            Lines::Between { old, new } => f.write_str(&text_diff(old, new)),
+        }
+    }
+}
+
+impl fmt::Debug for Diff {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl Serialize for Diff {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+pub(crate) fn text_diff(old: &str, new: &str) -> String {
+    redact::text(&TextDiff::from_lines(old, new).unified_diff().context_radius(2).to_string())
 }

@@ -18,14 +18,14 @@ pub(crate) use declare::{Anchor, Ca, Home, Identity, Root, Secret, pair_paths};
 use engine::journal::Renewal;
 use host::HostName;
 use jiff::Timestamp;
-use pki::{Authority, Certificate, Credential, Kubeconfig, Leaf, LeafSpec, Pair};
+use pki::{Authority, Certificate, Credential, Key, KeyKind, Kubeconfig, Leaf, LeafSpec, Pair};
 pub(crate) use renewal::Leaves;
 use resources::{api::Successor, system::File};
 pub use review::CHECK as CERTIFICATE_CHECK;
 pub(crate) use served::{CATALOG_KEYS, Served};
 
 use crate::{
-    Stored,
+    Intent, Stored,
     plane::{self, Plane, seed_path},
 };
 
@@ -78,9 +78,10 @@ impl Trust {
         cluster: &Cluster,
         plane: &dyn Plane,
         stored: &Stored,
-        renewal: Option<Renewal>,
+        intent: &Intent,
         now: Timestamp,
     ) -> Result<Self> {
+        let renewal = intent.renewal;
         let (authorities, shared) = authorities::ensure(
             cluster,
             plane,
@@ -88,8 +89,12 @@ impl Trust {
             renewal == Some(Renewal::Authorities),
             now,
         )?;
-        let issuer =
-            Issuer { authorities: &authorities, is_forced: renewal >= Some(Renewal::All), now };
+        let issuer = Issuer {
+            authorities: &authorities,
+            is_forced: renewal >= Some(Renewal::All),
+            stand_in: intent.is_preview.then(|| Key::generate(KeyKind::EcdsaP256).ok()).flatten(),
+            now,
+        };
         let (served, served_files) = served::ensure(cluster, plane, &issuer, stored)?;
         let of_kubelets = renewal::successor(
             &authorities,
@@ -182,6 +187,8 @@ struct Issuer<'a> {
     authorities: &'a BTreeMap<Ca, Authority>,
     /// Whether a certificate that would do is replaced all the same.
     is_forced: bool,
+    /// The one key of a preview's new certificates.
+    stand_in: Option<Key>,
     now: Timestamp,
 }
 
@@ -194,6 +201,8 @@ impl Issuer<'_> {
     ) -> std::result::Result<Leaf, String> {
         let authority = self.authorities.get(&ca).ok_or("it has no CA")?;
         let issue = if self.is_forced { Authority::fresh_leaf } else { Authority::leaf };
+        let stand_in = self.stand_in.as_ref().filter(|_| held.certificate.is_none());
+        let held = pki::Stored { key: held.key.or(stand_in.map(|it| it.pem().as_bytes())), ..held };
         issue(authority, spec, held, self.now).map_err(|error| error.to_string())
     }
 }

@@ -1,6 +1,9 @@
 //! Sharing a name with coreutils' `install`.
 
-use std::{env, fs, os::unix::fs::PermissionsExt as _};
+use std::{
+    env, fs,
+    os::unix::{fs::PermissionsExt as _, process::CommandExt as _},
+};
 
 use tests::{Installer, Run, binary};
 
@@ -37,4 +40,19 @@ fn help_version_and_our_own_mistakes_stay_ours() {
 fn without_another_install_it_does_not_call_itself() {
     let again = binary().parent().unwrap().display().to_string();
     call(&Installer::new(""), "-m 644 hosts copy", &again).exits(2).says("Usage: install");
+}
+
+#[test]
+fn under_another_name_it_hands_nothing_over_and_describes_that_name() {
+    let install = Installer::new("");
+    let call = |arguments| -> Run {
+        install.command(arguments).arg0("cluster-install").output().unwrap().into()
+    };
+    call("-d bin").exits(2).says("Usage: cluster-install");
+    call("completions bash").exits(0).says("_cluster").says("--drain-timeout");
+    call("man-page")
+        .exits(0)
+        .says(".TH cluster-install 1")
+        .says("cluster-install certs renew")
+        .says("timings");
 }

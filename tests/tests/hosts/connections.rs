@@ -142,3 +142,16 @@ fn a_stopped_node_stops_only_itself_and_a_stopped_master_everything() {
     let resumed = install.json("resume").exits(0);
     assert_eq!(resumed.changed(), ["node1 create /etc/origin/node/client-ca.crt"]);
 }
+
+#[test]
+fn a_crowded_jump_host_and_few_open_files_only_slow_a_run() {
+    let lab = lab(Topology::Ha);
+    let (install, [user, jump]) = (lab.installer(), lab.admit_only_through("nfs"));
+    lab.sh("nfs", "echo MaxStartups 1 >>/etc/ssh/sshd_config; systemctl restart ssh");
+    install.set(&[&user, &jump]).run("status").exits(0).never_says("cannot connect");
+
+    let limited = |flags| install.limited(flags, "plan --phase certificates");
+    limited("-Sn 16").exits(0);
+    limited("-n 36").exits(0);
+    limited("-n 20").exits(2).says("7 hosts need 35 open files, and the hard limit is 20");
+}

@@ -1,5 +1,7 @@
 //! What keeps a run from a host: the checks, `--phase` and `--limit`.
 
+use std::fs;
+
 use tests::{Story, Topology};
 
 use crate::{APPLY, lab};
@@ -49,5 +51,22 @@ fn a_run_keeps_to_its_selection() {
         assert!(!lab.holds("node1", "test -e /etc/origin"));
         let run = install.json(&format!("{APPLY} --limit 'nodes:!masters:!node2*'")).exits(0);
         assert_eq!(run.changed(), ["node1 create /etc/origin/node/client-ca.crt"]);
+    });
+    story.part("the one key of a preview reaches no host", || {
+        let keys =
+            "cd /etc/origin/master; ! cmp -s admin.key master.server.key && grep -q RSA admin.key";
+        assert!(lab.holds("master1", keys));
+    });
+    story.part("the critical path is shown", || {
+        let run = install.json(&format!("{APPLY} --limit masters --timings")).exits(0);
+        let timings = &run.events("timings")[0];
+        let steps = Vec::from_iter(
+            timings["critical_path"].as_array().unwrap().iter().map(|it| &it["step"]),
+        );
+        assert_eq!(steps[0], "connect");
+        assert_eq!(steps[steps.len() - 2..], ["authorities", "issue"]);
+        let trace = fs::read_to_string(timings["trace"].as_str().unwrap()).unwrap();
+        assert!(trace.contains("certificates/issue on master1.lab.test"));
+        install.run(&format!("{APPLY} --limit masters --timings")).exits(0).says("CRITICAL PATH");
     });
 }

@@ -54,7 +54,7 @@ pub(super) struct Listing {
 
 pub async fn check(options: &Options, days: u16, reporter: &Reporter) -> Result<ExitCode, Outcome> {
     let input = Input::load(options, true, reporter)?;
-    let session = input.connect(reporter).await;
+    let session = input.connect(reporter).await?;
     let cluster = session.partial_cluster(&input.settled(&session)?)?;
     let api = session
         .admin(&cluster)

@@ -27,10 +27,9 @@ const RECORD: StepName = StepName::new(INITIALIZE, "record the run");
 pub async fn apply(
     options: &Options,
     scope: Option<Scope>,
-    diff: bool,
+    reporter: Reporter,
     mut intent: Intent,
 ) -> ExitCode {
-    let reporter = Reporter::new(options, Style::Apply { diff });
     let Ok(input) = Input::load(options, true, &reporter) else {
         return exit::code(reporter.finish(Some(Outcome::BadInput), None).outcome);
     };
@@ -50,7 +49,7 @@ pub async fn apply(
         begun = true;
         save(&journal, &record);
         intent.renewal = record.selection.renewal;
-        let session = Session::open(&input.config, &input.involved(&selected), &reporter).await;
+        let session = Session::open(&input, &input.involved(&selected), &reporter).await?;
         let cluster = session.cluster(&input.settled(&session)?)?;
         session.lock(&runs::holder(&record)).await?;
         converge(options, &session, &cluster, &selected, (&record, &intent)).await
@@ -127,7 +126,7 @@ async fn preview(
     renewal: Option<Renewal>,
     reporter: &Reporter,
 ) -> Result<(), Outcome> {
-    let intent = Intent { renewal, ..Intent::default() };
+    let intent = Intent::preview(renewal);
     let input = Input::load(options, !plan.offline, reporter)?;
     let record = Record::new(runs::operator(), selection(&input, plan.scope, renewal));
     let selected = input.select(&record.selection, reporter)?;
@@ -146,7 +145,7 @@ async fn preview(
             .map_err(|findings| reporter.refuse(findings))?;
         (Mode::Offline, install, Hosts::default())
     } else {
-        session = Session::open(&input.config, &input.involved(&selected), reporter).await;
+        session = Session::open(&input, &input.involved(&selected), reporter).await?;
         cluster = session.cluster(&input.settled(&session)?)?;
         let install =
             health_check::run(&session, &cluster, Cache::Discarded, &selected, &intent).await?;
@@ -187,7 +186,7 @@ async fn last_unfinished(
     reporter: &Reporter,
 ) -> Result<Option<Selection>, Outcome> {
     let masters: Vec<_> = input.config.hosts.iter().filter(|host| host.roles.master).collect();
-    let session = Session::open(&input.config, &masters, reporter).await;
+    let session = Session::open(input, &masters, reporter).await?;
     if session.connections.len() < masters.len() {
         return Err(Outcome::Unreachable);
     }

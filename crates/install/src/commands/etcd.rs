@@ -37,11 +37,11 @@ pub async fn backup(options: &Options, file: &Path, reporter: &Reporter) -> Resu
     // A backup is most wanted when a host is down, so any master and any member will do.
     let is_needed = |host: &&HostConfig| host.roles.is_control_plane() || input.config.uses_facts;
     let session = Session::open(
-        &input.config,
+        &input,
         &Vec::from_iter(input.config.hosts.iter().filter(is_needed)),
         reporter,
     )
-    .await;
+    .await?;
     let cluster = session.partial_cluster(&input.settled(&session)?)?;
     session.lock(&runs::holder(&Record::new(runs::operator(), Selection::default()))).await?;
     let stored = step(reporter, SECRETS, None, session.stored(&cluster)).await?;
@@ -96,7 +96,7 @@ pub async fn restore(task: &Task<'_>, file: &Path, adoption: Adoption) -> Result
     };
     let Backup { manifest, snapshot, files } =
         Backup::read(file).map_err(|error| unusable(&error))?;
-    let mut session = input.connect(reporter).await;
+    let mut session = input.connect(reporter).await?;
     let config = input.settled(&session)?;
     if manifest.release != config.release.to_string() {
         return Err(unusable(&format!(
@@ -107,7 +107,7 @@ pub async fn restore(task: &Task<'_>, file: &Path, adoption: Adoption) -> Result
     let (cluster, selected) =
         (session.cluster(&config)?, input.select(&record.selection, reporter)?);
     task.lock(&session).await?;
-    let intent = Intent { adoption, reshapes_etcd: true, keys: files, renewal: None };
+    let intent = Intent { adoption, reshapes_etcd: true, keys: files, ..Intent::default() };
     let install =
         health_check::run(&session, &cluster, Cache::Discarded, &selected, &intent).await?;
     let executor =

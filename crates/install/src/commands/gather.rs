@@ -42,7 +42,7 @@ pub async fn gather(
         |error| Finding::error("gather", format!("cannot write {}: {error}", file.display()));
     let input = Input::load(options, true, reporter)?;
     archive::draft(&file).map_err(|error| reporter.refuse([unwritable(error)]))?;
-    let session = input.connect(reporter).await;
+    let session = input.connect(reporter).await?;
     let config = input.settled(&session).unwrap_or_else(|_| input.config.clone());
     let absent: Vec<_> = config
         .hosts

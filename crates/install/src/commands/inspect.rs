@@ -21,13 +21,13 @@ pub async fn check(options: &Options, offline: bool, limit: Option<String>) -> R
         let input = Input::load(options, !offline, &reporter)?;
         let selected = input.select(&Selection { limit, ..Selection::default() }, &reporter)?;
         if !offline {
-            let session = Session::open(&input.config, &input.involved(&selected), &reporter).await;
+            let session = Session::open(&input, &input.involved(&selected), &reporter).await?;
             health_check::run(
                 &session,
                 &session.cluster(&input.settled(&session)?)?,
                 Cache::Discarded,
                 &selected,
-                &Intent::default(),
+                &Intent::preview(None),
             )
             .await?;
         }
@@ -44,7 +44,7 @@ pub async fn kubeconfig(options: &Options, reporter: &Reporter) -> Result<(), Ou
     // A template may want the facts of any host.
     let is_needed = |host: &&HostConfig| host.roles.is_control_plane() || input.config.uses_facts;
     let hosts: Vec<_> = input.config.hosts.iter().filter(is_needed).collect();
-    let session = Session::open(&input.config, &hosts, reporter).await;
+    let session = Session::open(&input, &hosts, reporter).await?;
     let cluster = session.partial_cluster(&input.settled(&session)?)?;
     let kubeconfig = match session.admin(&cluster).await? {
         Some(admin) => admin

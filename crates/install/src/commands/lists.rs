@@ -41,7 +41,8 @@ pub fn phases(format: Format) -> Result<(), Outcome> {
 pub fn images(options: &Options, reporter: &Reporter) -> Result<(), Outcome> {
     let config = Input::load(options, false, reporter)?.config;
     let cluster = Cluster::assumed(config).map_err(|findings| reporter.refuse(findings))?;
-    let install = Install::new(&cluster, Stored::default(), &Intent::default(), Timestamp::now());
+    let install =
+        Install::new(&cluster, Stored::default(), &Intent::preview(None), Timestamp::now());
     let images = install.map_err(|findings| reporter.refuse(findings))?.images();
     let images = images.map_err(|error| execution::internal(&error, reporter))?;
     print(match options.output {

@@ -7,6 +7,7 @@ mod export;
 mod gather;
 mod inspect;
 mod lists;
+mod manual;
 mod remove;
 mod status;
 mod uninstall;
@@ -27,16 +28,20 @@ use crate::{
 
 pub async fn run(Cli { command, options }: Cli) -> ExitCode {
     let quietly = || Reporter::new(&options, Style::Quiet);
+    let plainly = || Reporter::new(&options, Style::Apply { diff: false });
     let intent = |adoption, renewal| Intent { adoption, renewal, ..Intent::default() };
     let result = match command {
-        Command::Apply { scope, dry_run: false, diff, adopt } => {
-            return converge::apply(&options, Some(scope), diff, intent(adopt.into(), None)).await;
+        Command::Apply { scope, dry_run: false, diff, timings, adopt } => {
+            let reporter = Reporter::new(&options, Style::Apply { diff }).timed(timings);
+            return converge::apply(&options, Some(scope), reporter, intent(adopt.into(), None))
+                .await;
         }
         Command::Apply { scope, dry_run: true, diff, .. } => {
             return converge::plan(&options, Plan { scope, diff, ..Plan::default() }, None).await;
         }
         Command::Resume => {
-            return converge::apply(&options, None, false, intent(Adoption::Refused, None)).await;
+            return converge::apply(&options, None, plainly(), intent(Adoption::Refused, None))
+                .await;
         }
         Command::Plan(plan) => return converge::plan(&options, plan, None).await,
         Command::Certs(Certs::Renew { all, ca, dry_run, adopt }) => {
@@ -51,7 +56,7 @@ pub async fn run(Cli { command, options }: Cli) -> ExitCode {
                 converge::apply(
                     &options,
                     Some(Scope::default()),
-                    false,
+                    plainly(),
                     intent(adopt.into(), renewal),
                 )
                 .await
@@ -86,6 +91,8 @@ pub async fn run(Cli { command, options }: Cli) -> ExitCode {
         Command::Inventory => lists::inventory(&options, &quietly()),
         Command::Phases => lists::phases(options.output),
         Command::Variables { names } => variables::variables(&names, options.output, &quietly()),
+        Command::Completions { shell } => manual::completions(shell),
+        Command::ManPage => manual::page(&quietly()),
     };
     exit::code(result.err().unwrap_or(Outcome::Done))
 }

@@ -14,7 +14,7 @@ use resources::{Condition as _, Progress, system::Cache};
 use crate::{
     execution::{self, Executor},
     health_check,
-    session::Session,
+    session::{self, Session},
     survey,
     task::{Stage, Task},
 };
@@ -25,9 +25,9 @@ pub async fn remove(task: &Task<'_>, name: &str, drain_seconds: u32) -> Result<(
     if let Some(finding) = listed.and_then(|host| is_the_last(&whole.config, host)) {
         return Err(reporter.refuse([finding]));
     }
-    let mut session = whole.without(&[name], reporter)?.connect(reporter).await;
+    let mut session = whole.without(&[name], reporter)?.connect(reporter).await?;
     if let Some(host) = listed {
-        reach(&mut session, &whole.config, host).await;
+        reach(&mut session, &whole.config, host).await?;
     }
     // A host that has yet to join, such as this one's replacement, is left to the next apply.
     let bare = session
@@ -130,8 +130,13 @@ fn is_the_last(config: &Config, host: &HostConfig) -> Option<Finding> {
 }
 
 /// A host that is removed is often dead, so that is no failure.
-async fn reach(session: &mut Session<'_>, config: &Config, host: &HostConfig) {
-    match survey::connect(config, host).await {
+async fn reach(
+    session: &mut Session<'_>,
+    config: &Config,
+    host: &HostConfig,
+) -> Result<(), Outcome> {
+    let logins = session::logins(session.connections.len() + 1, session.reporter)?;
+    match survey::connect(config, host, &logins).await {
         Ok((connection, survey)) => {
             session.surveys.insert(host.name().clone(), survey);
             session.connections.push(connection);
@@ -145,6 +150,7 @@ async fn reach(session: &mut Session<'_>, config: &Config, host: &HostConfig) {
         }
         Err(_) => {}
     }
+    Ok(())
 }
 
 async fn healthy_members(session: &Session<'_>, cluster: &Cluster) -> usize {

@@ -22,7 +22,7 @@ struct Health {
 
 pub async fn status(options: &Options, reporter: &Reporter) -> Result<(), Outcome> {
     let input = Input::load(options, true, reporter)?;
-    let session = input.connect(reporter).await;
+    let session = input.connect(reporter).await?;
     let config = input.settled(&session)?;
     let last = runs::journal(&config).last().ok().flatten();
     let unfinished = runs::unfinished(&session.masters(&config)).await.unwrap_or_default().runs;

@@ -10,7 +10,7 @@ use crate::{
 
 pub async fn uninstall(task: &Task<'_>) -> Result<(), Outcome> {
     let Task { input, reporter, .. } = task;
-    let session = input.connect(reporter).await;
+    let session = input.connect(reporter).await?;
     // One that was left out would still belong to a cluster that is gone.
     if session.connections.len() < input.config.hosts.len() {
         return Err(Outcome::Unreachable);

@@ -61,7 +61,7 @@ impl Live {
                     .bar
                     .inc_length(*steps as u64);
             }
-            Event::StepStarted { step } => self.show(step, String::new()),
+            Event::StepStarted { step, .. } => self.show(step, String::new()),
             Event::Waiting { step, reason } => self.show(step, format!("waiting for {reason}")),
             Event::Change { step, resource, .. } => {
                 self.show(step, resource.to_string());

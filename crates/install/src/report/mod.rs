@@ -5,6 +5,7 @@ mod live;
 mod log;
 mod plan;
 mod text;
+mod timings;
 
 use std::{
     io::{self, IsTerminal as _, Write as _},
@@ -14,7 +15,7 @@ use std::{
 };
 
 use cluster::{Cluster, Finding, Severity};
-use engine::{Event, Events, Outcome, Status, Step, Summary, Tally};
+use engine::{Event, Events, Outcome, Status, Step, Summary, Tally, Timeline};
 use serde_json::{Value, json};
 pub use text::{phase_table, plural};
 
@@ -43,6 +44,7 @@ struct State {
     verbose: bool,
     started: Instant,
     tally: Tally,
+    timeline: Option<Timeline>,
     live: Option<live::Live>,
     plan: plan::Plan,
     findings: Vec<Finding>,
@@ -70,6 +72,7 @@ impl Reporter {
             verbose,
             started: Instant::now(),
             tally: Tally::new(phases::PHASES.iter().map(|phase| phase.name)),
+            timeline: None,
             live: is_live.then(live::Live::new).flatten(),
             plan: plan::Plan::default(),
             findings: Vec::new(),
@@ -83,6 +86,12 @@ impl Reporter {
         let reporter = Self::new(options, style);
         reporter.state().tally = Tally::new([phases::INITIALIZE]);
         reporter
+    }
+
+    /// With `--timings`, the run ends with its critical path.
+    pub fn timed(self, is_timed: bool) -> Self {
+        self.state().timeline = is_timed.then(Timeline::default);
+        self
     }
 
     /// Leaves the terminal to `work`.
@@ -158,6 +167,7 @@ impl Reporter {
     pub fn finish(&self, stopped: Option<Outcome>, resume: Option<String>) -> Summary {
         let mut state = self.state();
         state.live = None;
+        state.timings();
         let summary = state.tally.summary(stopped);
         let resume = resume.filter(|_| !matches!(summary.outcome, Outcome::Done | Outcome::Locked));
         tracing::info!(
@@ -199,6 +209,15 @@ impl Reporter {
 impl State {
     fn event(&mut self, mut event: Event) {
         self.tally.record(&event);
+        if let Some(timeline) = &mut self.timeline {
+            timeline.record(&event, self.started.elapsed());
+        }
+        // The log has the diffs of what was changed, and of a plan only if they are asked for.
+        if let (Event::Change { change, .. }, Style::Plan { diff: false }) =
+            (&mut event, self.style)
+        {
+            change.diff = None;
+        }
         let line = text::line(&event, true);
         line.iter().for_each(|line| tracing::info!("{}", console::strip_ansi_codes(line)));
         let diff = matches!(self.style, Style::Apply { diff: true } | Style::Plan { diff: true });
@@ -241,6 +260,23 @@ impl State {
             }
             (Style::Apply { .. }, _) => {}
         }
+    }
+
+    fn timings(&mut self) {
+        let Some(timeline) = self.timeline.take().filter(|it| !it.critical_path().is_empty())
+        else {
+            return;
+        };
+        let trace = self.log.as_ref().map(|log| timings::write_trace(&timeline, log)).transpose();
+        let trace = trace.unwrap_or_else(|error| {
+            self.finding(Finding::warning("log", format!("cannot write the trace: {error}")));
+            None
+        });
+        print(if self.json {
+            tagged("timings", timings::json(&timeline, trace.as_deref()), json!({}))
+        } else {
+            timings::text(&timeline, trace.as_deref())
+        });
     }
 
     fn finding(&mut self, finding: Finding) {

@@ -18,7 +18,7 @@ pub fn plural(count: usize, noun: &str) -> String {
 pub(super) fn line(event: &Event, all: bool) -> Option<String> {
     Some(match event {
         Event::PhaseQueued { .. } => return None,
-        Event::StepStarted { step } => all.then(|| format!("{step}: started"))?,
+        Event::StepStarted { step, .. } => all.then(|| format!("{step}: started"))?,
         Event::Change { step, resource, change } => {
             format!("{step}: {}", self::change(resource, change))
         }
@@ -50,7 +50,7 @@ pub(super) fn change(resource: &Name, change: &Change) -> String {
     if change.disruptive {
         text += &style(" (disruptive)").red().to_string();
     }
-    for line in change.diff.iter().flat_map(|diff| diff.lines()) {
+    for line in change.diff.as_ref().map(ToString::to_string).unwrap_or_default().lines() {
         let line = match line.chars().next() {
             Some('+') => style(line).green(),
             Some('-') => style(line).red(),

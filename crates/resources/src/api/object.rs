@@ -185,7 +185,7 @@ impl Resource for Object {
     fn diff(&self, live: &Option<Value>, _: &Rewritten) -> Result<Option<Change>> {
         let Some(live) = live else {
             let action = if self.claim == Claim::Fields { Action::Update } else { Action::Create };
-            let diff = crate::system::text_diff("", &yaml::write(&self.shown()?)?);
+            let diff = crate::change::text_diff("", &yaml::write(&self.shown()?)?);
             return Ok(Some(Change::new(action, "").with_diff(diff)));
         };
         let Some((_, edits)) = self.merged(live)? else { return Ok(None) };

@@ -77,7 +77,7 @@ pub(crate) fn diff(edits: &[Edit]) -> String {
         let shown = |value: &Option<Value>| value.as_ref().map(|value| redact::value(field, value));
         match (shown(old), shown(new)) {
             (Some(Value::String(old)), Some(Value::String(new))) if new.contains('\n') => {
-                lines += &format!(" {path}:\n{}", crate::system::text_diff(&old, &new));
+                lines += &format!(" {path}:\n{}", crate::change::text_diff(&old, &new));
             }
             (old, new) => {
                 lines.extend(old.map(|old| format!("-{path}: {old}\n")));

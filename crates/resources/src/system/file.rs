@@ -1,6 +1,5 @@
 use async_trait::async_trait;
 use host::{Script, Words, sh};
-use similar::TextDiff;
 
 use super::{Entry, FILES, syntax::Syntax};
 use crate::{
@@ -134,10 +133,10 @@ impl File {
     fn show(&self, change: Change, old: &[u8]) -> Change {
         match self.secrecy {
             Secrecy::Public => {
-                change.with_diff(match self.meanings(old).filter(|_| !old.is_empty()) {
-                    Some((old, new)) => text_diff(&old, &new),
-                    None => text_diff(&String::from_utf8_lossy(old), &self.content),
-                })
+                let meanings = (!old.is_empty()).then(|| self.meanings(old)).flatten();
+                let texts = || (String::from_utf8_lossy(old).into_owned(), self.content.clone());
+                let (old, new) = meanings.unwrap_or_else(texts);
+                change.between(old, new)
             }
             Secrecy::Opaque | Secrecy::Secret => change,
         }
@@ -200,8 +199,4 @@ impl Resource for File {
         };
         Ok(Some(Artifact::File { path: self.path.clone(), content }))
     }
-}
-
-pub(crate) fn text_diff(old: &str, new: &str) -> String {
-    redact::text(&TextDiff::from_lines(old, new).unified_diff().context_radius(2).to_string())
 }

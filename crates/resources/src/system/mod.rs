@@ -31,7 +31,6 @@ pub use command::Command;
 pub(crate) use command::Test;
 pub use document::Document;
 pub use file::File;
-pub(crate) use file::text_diff;
 pub use firewalld::{Firewalld, Port, Protocol};
 pub use footprint::{Footprint, SystemPods};
 pub use holds::{Holds, Process};
