@@ -1,5 +1,6 @@
 //! What the black-box tests share. Everything here panics, with the evidence, when it fails.
 
+pub mod chaos;
 mod cluster;
 pub mod day_two;
 mod developer;

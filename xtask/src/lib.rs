@@ -1,8 +1,10 @@
 //! The project's chores, and the lab that the black-box tests install clusters in.
 
 pub mod bench;
+pub mod chaos;
 mod command;
 pub mod demo;
+pub mod dist;
 pub mod lab;
 pub mod suite;
 

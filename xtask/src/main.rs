@@ -19,8 +19,18 @@ enum Task {
         #[command(subcommand)]
         action: LabAction,
     },
-    /// Times the reading and checking of large inventories.
-    Bench,
+    /// Measures the installer, beside openshift-ansible and kubeadm.
+    Bench(xtask::bench::Options),
+    /// Disturbs installs, and checks that each ends as an undisturbed one does.
+    Chaos {
+        /// Chooses the hosts and the moments.
+        #[arg(long, default_value = "1")]
+        seed: u64,
+        /// Only the tests whose names have one of these words.
+        faults: Vec<String>,
+    },
+    /// Builds a static binary, and a tarball and an RPM of it, in target/dist.
+    Dist,
     /// Installs Kubernetes on three lab hosts, and leaves it running.
     Demo,
     /// Runs the lints, the unit tests and the black-box tests.
@@ -68,7 +78,9 @@ enum LabAction {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Lab { name, action } => lab(&name, action),
-        Task::Bench => xtask::bench::run(),
+        Task::Bench(options) => xtask::bench::run(options),
+        Task::Chaos { seed, faults } => xtask::chaos::run(seed, &faults),
+        Task::Dist => xtask::dist::run(),
         Task::Demo => xtask::demo::run(),
         Task::Test => xtask::suite::run(),
     }

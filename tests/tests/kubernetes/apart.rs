@@ -2,7 +2,10 @@
 
 use std::fs;
 
-use tests::{Cluster, Flavour, Story, TestLab, Topology};
+use tests::{
+    Cluster, Flavour, Story, TestLab, Topology,
+    chaos::{Fault, Trial},
+};
 
 use crate::hosted;
 
@@ -28,7 +31,10 @@ fn etcd_runs_apart_and_shared_variables_are_honoured() {
     let install = &lab.installer_with_etcd_apart();
     install.set(SETTINGS);
     install.certificate("named", "api.example.test");
-    install.json("apply --diff").exits(0).never_says("hunter2");
+    // The short selection of `cargo xtask chaos`.
+    let mut trial = Trial::new(lab, install, 1);
+    [Fault::SecondApply, Fault::KillAtRandom(4)].into_iter().for_each(|it| trial.suffer(it));
+    trial.finish();
     let (cluster, mut story) = (Cluster::new(lab, "kubectl"), Story::default());
 
     story.part("the cluster works behind firewalld", || {

@@ -47,7 +47,7 @@ impl OpenshiftAnsible {
     pub fn install(&self, lab: &Lab) -> Result<PathBuf> {
         self.prepare(lab)?;
         let inventory = folder(lab)?.join("hosts");
-        fs::write(&inventory, self.inventory(lab)?)?;
+        fs::write(&inventory, Self::inventory(lab)?)?;
         for playbook in Self::INSTALL {
             eprintln!("lab: playing {playbook}, logged in {}", log(lab, playbook)?.display());
             let took = self.play(lab, &inventory, playbook)?;
@@ -85,7 +85,7 @@ impl OpenshiftAnsible {
     }
 
     /// The lab's inventory with more variables, for openshift-ansible and `install` alike.
-    pub fn inventory(&self, lab: &Lab) -> Result<String> {
+    pub fn inventory(lab: &Lab) -> Result<String> {
         Ok(with_variables(&fs::read_to_string(lab.inventory())?))
     }
 

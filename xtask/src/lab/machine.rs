@@ -22,11 +22,24 @@ const TOOLS: &[(&str, &str)] = &[
     ("createrepo_c", "createrepo-c"),
 ];
 
-/// Installs the tools that are missing.
 pub fn prepare() -> Result<()> {
     ensure!(fs::metadata("/proc/self")?.uid() == 0, "the lab needs root");
+    install(TOOLS)
+}
+
+/// Each host's systemd takes a few of root's inotify instances, of which there may be only 128.
+pub fn make_room(hosts: usize) -> Result<()> {
+    let (path, needed) = ("/proc/sys/fs/inotify/max_user_instances", 16 * hosts);
+    if fs::read_to_string(path)?.trim().parse::<usize>()? < needed {
+        fs::write(path, needed.to_string())?;
+    }
+    Ok(())
+}
+
+/// Installs the tools that are missing.
+pub fn install(tools: &[(&str, &str)]) -> Result<()> {
     let missing: Vec<_> =
-        TOOLS.iter().filter(|(program, _)| !has(program)).map(|&(_, package)| package).collect();
+        tools.iter().filter(|(program, _)| !has(program)).map(|&(_, package)| package).collect();
     if missing.is_empty() {
         return Ok(());
     }

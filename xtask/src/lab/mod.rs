@@ -8,7 +8,7 @@ mod edition;
 mod flavour;
 mod host;
 mod inventory;
-mod machine;
+pub(crate) mod machine;
 mod name;
 mod network;
 mod service;
@@ -88,6 +88,7 @@ impl Lab {
 
         let network = Network::create(&name)?;
         let hosts = topology.hosts(&network, options.example_names);
+        machine::make_room(hosts.len())?;
         let lab = Self { name, network, hosts, options };
         fs::create_dir_all(lab.folder())?;
         fs::write(lab.folder().join(STATE_FILE), serde_json::to_vec_pretty(&lab)?)?;

@@ -16,6 +16,10 @@ pub enum Topology {
     Ha,
     /// Three hosts with every role and no balancer, named m1.example.com and so on.
     Masters,
+    /// A master and 19 nodes.
+    Twenty,
+    /// A master and 199 nodes.
+    TwoHundred,
 }
 
 /// What the inventory asks of a host.
@@ -38,6 +42,7 @@ impl Topology {
                 ("node1", 21, Role::Node),
                 ("node2", 22, Role::Node),
             ],
+            Self::Twenty | Self::TwoHundred => &[("master1", 11, Role::Master)],
             Self::Masters => &[
                 ("master1", 11, Role::AllInOne),
                 ("master2", 12, Role::AllInOne),
@@ -58,7 +63,14 @@ impl Topology {
     pub(super) fn hosts(self, network: &Network, example_names: bool) -> Vec<Host> {
         let example = example_names || self == Self::Masters;
         let host = |&(label, octet, role)| Host::new(label, network.address(octet), role, example);
-        self.table().iter().map(host).collect()
+        let more = match self {
+            Self::Twenty => 19,
+            Self::TwoHundred => 199,
+            _ => 0,
+        };
+        let node =
+            |it: u8| Host::new(&format!("node{it}"), network.address(20 + it), Role::Node, example);
+        self.table().iter().map(host).chain((1..=more).map(node)).collect()
     }
 }
 

@@ -1,17 +1,16 @@
-//! `cargo xtask bench`: how long a release build takes to read and check a large inventory.
+//! Checking and planning large inventories, offline.
 
 use std::fmt::Write as _;
 use std::fs;
 use std::path::Path;
-use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use crate::command::{Run, cmd};
-use crate::suite::cargo;
+use super::measure::{self, Cost};
+use crate::command::cmd;
 
 const HOSTS: usize = 5000;
-const RUNS: usize = 5;
+const PLANNED: usize = 2000;
 
 const SHARED: [(&str, &str); 5] = [
     ("ansible_user", "root"),
@@ -26,39 +25,33 @@ type Variables = Vec<(&'static str, String)>;
 /// Each file's path and text.
 type Files = Vec<(String, String)>;
 
-pub fn run() -> Result<()> {
-    cargo("build --release").show()?;
-    let binary = crate::workspace().join("target/release/install");
+pub fn run(binary: &Path) -> Result<()> {
     let template = (
         "openshift_public_hostname",
         "{{ inventory_hostname_short }}.{{ openshift_master_default_subdomain }}",
     );
     let cases = [
-        ("INI", ini(grouped, &[RELEASE])),
-        ("INI, with a template for each host", ini(grouped, &[RELEASE, template])),
-        ("INI, with no release named and 3.9 the newest that fits", ini(labelled, &[])),
+        ("INI", ini(HOSTS, grouped, &[RELEASE])),
+        ("INI, with a template for each host", ini(HOSTS, grouped, &[RELEASE, template])),
+        ("INI, with no release named and 3.9 the newest that fits", ini(HOSTS, labelled, &[])),
         ("YAML", yaml()),
         ("INI, with a `host_vars` file for each host", host_vars()),
     ];
-    println!("`install check --offline` of {HOSTS} hosts, the median of {RUNS} runs:");
     for (name, files) in cases {
-        let folder = tempfile::tempdir()?;
-        fs::create_dir(folder.path().join("host_vars"))?;
-        files.iter().try_for_each(|(path, text)| fs::write(folder.path().join(path), text))?;
-        println!("| {name} | {} ms |", median(&binary, folder.path())?.as_millis());
+        offline(binary, "check", files)?.row(&format!("`check` of {HOSTS} hosts: {name}"));
     }
+    let files = ini(PLANNED, grouped, &[RELEASE]);
+    offline(binary, "plan", files)?.row(&format!("`plan` of {PLANNED} hosts"));
     Ok(())
 }
 
-fn median(binary: &Path, folder: &Path) -> Result<Duration> {
-    let mut times = [Duration::ZERO; RUNS];
-    for time in &mut times {
-        let started = Instant::now();
-        cmd!(binary, "check", "--offline", "-i", folder.join("hosts")).run()?;
-        *time = started.elapsed();
-    }
-    times.sort();
-    Ok(times[RUNS / 2])
+fn offline(binary: &Path, command: &str, files: Files) -> Result<Cost> {
+    let folder = tempfile::tempdir()?;
+    fs::create_dir(folder.path().join("host_vars"))?;
+    files.iter().try_for_each(|(path, text)| fs::write(folder.path().join(path), text))?;
+    let mut install = cmd!(binary, command, "--offline", "-i", folder.path().join("hosts"));
+    install.env("XDG_STATE_HOME", folder.path());
+    measure::median(|| Ok(measure::once(&mut install)?.0))
 }
 
 fn name(number: usize) -> String {
@@ -82,12 +75,12 @@ fn labelled(number: usize) -> Variables {
         .concat()
 }
 
-fn ini(own: fn(usize) -> Variables, more: &[(&str, &str)]) -> Files {
+fn ini(hosts: usize, own: fn(usize) -> Variables, more: &[(&str, &str)]) -> Files {
     let mut text =
         "[masters]\nnode[0:2].example.com\n[etcd:children]\nmasters\n[all:vars]\n".to_owned();
     text.extend(SHARED.iter().chain(more).map(|(name, value)| format!("{name}={value}\n")));
     text += "[nodes]";
-    for number in 0..HOSTS {
+    for number in 0..hosts {
         let _ = write!(text, "\n{}", name(number));
         text.extend(own(number).iter().map(|(name, value)| format!(" {name}={value}")));
     }
@@ -113,5 +106,5 @@ fn yaml() -> Files {
 fn host_vars() -> Files {
     let files =
         (0..HOSTS).map(|number| (format!("host_vars/{}", name(number)), mapping(number, "")));
-    ini(|_| Vec::new(), &[RELEASE]).into_iter().chain(files).collect()
+    ini(HOSTS, |_| Vec::new(), &[RELEASE]).into_iter().chain(files).collect()
 }
