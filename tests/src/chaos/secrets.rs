@@ -53,14 +53,17 @@ pub(super) fn assert_none_shown(
     let secrets = Vec::from_iter(secrets.lines().chain([PASSWORD]));
     assert!(secrets.len() > 10, "only {} secrets were found", secrets.len());
 
-    let mut places = vec![("the process list".to_owned(), processes)];
-    places.extend(runs.iter().map(|run| ("a run's output".into(), run.text())));
+    let shows = |line: &&str| secrets.iter().any(|secret| line.contains(secret));
+    // Only these, since other tests' processes are there too, with keys of their own.
+    assert_eq!(processes.lines().find(shows), None, "the process list holds a secret");
+
+    let mut places =
+        Vec::from_iter(runs.iter().map(|run| ("a run's output".to_owned(), run.text())));
     let state = files_under(&install.state());
     places.extend(state.into_iter().map(|(path, text)| (path.display().to_string(), text)));
     places.extend(lab.labels().map(|it| (format!("{it}'s journal"), lab.sh(it, "journalctl"))));
     for (place, text) in places {
         assert_no_secret(&place, &text);
-        let shows = |line: &&str| secrets.iter().any(|secret| line.contains(secret));
         assert_eq!(text.lines().find(shows), None, "{place} holds a secret");
     }
 }
