@@ -40,7 +40,9 @@ pub(crate) fn repositories<'a>(repositories: impl IntoIterator<Item = &'a Reposi
 }
 
 pub(crate) fn lines(lines: impl IntoIterator<Item = impl Display>) -> String {
-    lines.into_iter().fold(HEADER.to_owned(), |text, line| format!("{text}{line}\n"))
+    let mut text = HEADER.to_owned();
+    text.extend(lines.into_iter().map(|line| format!("{line}\n")));
+    text
 }
 
 pub(crate) fn json(value: &Value) -> String {

@@ -28,9 +28,9 @@ pub(crate) enum Upstream {
 }
 
 pub(crate) struct Context<'a> {
-    pub(crate) run: &'a Run<'a>,
-    pub(crate) forks: Semaphore,
-    pub(crate) rewritten: Mutex<HashMap<Option<HostName>, Rewritten>>,
+    run: &'a Run<'a>,
+    forks: Semaphore,
+    rewritten: Mutex<HashMap<Option<HostName>, Rewritten>>,
 }
 
 enum Seen {
@@ -44,17 +44,22 @@ struct Planned {
     seen: Seen,
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    pub(crate) fn new(run: &'a Run<'a>) -> Self {
+        let forks = Semaphore::new(run.forks.clamp(1, Semaphore::MAX_PERMITS));
+        Self { run, forks, rewritten: Mutex::default() }
+    }
+
     pub(crate) async fn converge(
         &self,
         step: &Step,
         upstream: Upstream,
     ) -> Result<Upstream, Status> {
-        if let Some(unmet) = self.unmet(step, &step.preconditions).await {
-            self.warn(step, format!("left for a later apply, since it needs {unmet}"));
+        if let Some(message) = self.deferral(step).await {
+            self.warn(step, message);
             return Ok(Upstream::InOrder);
         }
-        self.caution(step).await;
+        self.cautions(step).await.into_iter().for_each(|message| self.warn(step, message));
         if self.run.mode == Mode::Apply {
             return self.apply(step, upstream).await;
         }
@@ -74,9 +79,24 @@ impl Context<'_> {
         Ok(extent)
     }
 
+    /// The step's warnings, if it has nothing to change or wait for. It reports nothing.
+    pub(crate) async fn glance(&self, step: &Step) -> Option<Vec<String>> {
+        self.probe(step).ok()?;
+        if let Some(message) = self.deferral(step).await {
+            return Some(vec![message]);
+        }
+        let (seen, unmet, warnings) = tokio::join!(
+            self.observe(step, Upstream::InOrder),
+            self.unmet(step, &step.conditions),
+            self.cautions(step),
+        );
+        let changes = diff(step, seen.ok()?, &mut Rewritten::new()).ok()?;
+        (changes.is_empty() && unmet.is_none()).then_some(warnings)
+    }
+
     /// For a step that is needed but left out: fails if its work was never done.
     pub(crate) async fn verify(&self, step: &Step) -> Result<(), Status> {
-        if self.unmet(step, &step.preconditions).await.is_some() {
+        if self.deferral(step).await.is_some() {
             return Ok(());
         }
         let seen = self.observe(step, Upstream::InOrder).await?;
@@ -206,17 +226,22 @@ impl Context<'_> {
         })
     }
 
+    async fn deferral(&self, step: &Step) -> Option<String> {
+        let unmet = self.unmet(step, &step.preconditions).await?;
+        Some(format!("left for a later apply, since it needs {unmet}"))
+    }
+
     /// What cannot be asked now draws no warning.
-    async fn caution(&self, step: &Step) {
+    async fn cautions(&self, step: &Step) -> Vec<String> {
         let mut warnings = step.warnings.clone();
         if let Ok(probe) = self.probe(step) {
             let seen = join_all(step.expectations.iter().map(|it| it.check(probe))).await;
             warnings.extend(seen.into_iter().flatten().filter_map(Progress::why));
         }
-        warnings.into_iter().for_each(|message| self.warn(step, message));
+        warnings
     }
 
-    fn warn(&self, step: &Step, message: String) {
+    pub(crate) fn warn(&self, step: &Step, message: String) {
         self.emit(Event::Warning { step: step.id.clone(), message });
     }
 

@@ -64,7 +64,9 @@ fn edges(graph: &DiGraph<Step, Edge>) -> Result<Vec<(NodeIndex, NodeIndex, Edge)
             step.items.iter().filter_map(Item::writes).map(|path| ((&step.id.host, path), index)),
         );
         providers.extend(
-            step.conditions.iter().filter_map(|condition| Some((condition.provides()?, index))),
+            step.conditions
+                .iter()
+                .filter_map(|condition| Some((condition.provides()?.id(), index))),
         );
     }
 

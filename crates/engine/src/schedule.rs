@@ -1,15 +1,14 @@
 //! Starts each step the moment that those before it have ended.
 
-use std::{collections::HashMap, sync::Mutex, time::Instant};
+use std::{collections::HashMap, time::Instant};
 
 use futures::{StreamExt, stream::FuturesUnordered};
 use host::HostName;
 use petgraph::{Direction, graph::NodeIndex, visit::EdgeRef};
 use resources::Probe;
-use tokio::sync::Semaphore;
 
 use crate::{
-    Event, Events, Gates, Graph, Status, StepId,
+    AllInOrder, Event, Events, Gates, Graph, Status, StepId,
     converge::{Context, Upstream},
     graph::Edge,
 };
@@ -41,7 +40,7 @@ pub struct Run<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+pub(crate) enum Role {
     Selected,
     /// Left out, but needed by a step that is selected: it is observed and never changed.
     Needed,
@@ -53,30 +52,28 @@ type Handed = Result<Upstream, String>;
 
 impl Run<'_> {
     /// Dropping this future stops the run. Commands that have begun finish on their hosts.
-    pub async fn execute(&self) {
+    pub async fn execute(&self, seen: Option<AllInOrder>) {
+        let schedule = self.schedule(seen.as_ref());
         if self.mode != Mode::Apply {
-            return self.schedule().await;
+            return schedule.await;
         }
-        let (recovering, ()) = tokio::join!(self.gates.recovering(self.hosts), self.schedule());
+        let (recovering, ()) = tokio::join!(self.gates.recovering(self.hosts), schedule);
         recovering.release(self.gates, self.hosts).await;
     }
 
-    async fn schedule(&self) {
+    async fn schedule(&self, seen: Option<&AllInOrder>) {
         let graph = &self.graph.0;
         let roles = self.roles();
         self.announce(&roles);
-        let context = Context {
-            run: self,
-            forks: Semaphore::new(self.forks.max(1)),
-            rewritten: Mutex::default(),
-        };
+        let context = Context::new(self);
         let mut handed: Vec<Handed> = vec![Ok(Upstream::InOrder); graph.node_count()];
         let mut waiting: Vec<_> = graph
             .node_indices()
             .map(|index| graph.edges_directed(index, Direction::Incoming).count())
             .collect();
         let start = |index: NodeIndex, from: Handed, after: Option<NodeIndex>| {
-            self.visit(&context, index, roles[index.index()], from, after)
+            let in_order = seen.and_then(|it| it.0.get(&index)).map(Vec::as_slice);
+            self.visit(&context, index, roles[index.index()], in_order, from, after)
         };
         let mut running: FuturesUnordered<_> = graph
             .externals(Direction::Incoming)
@@ -100,7 +97,7 @@ impl Run<'_> {
         }
     }
 
-    fn roles(&self) -> Vec<Role> {
+    pub(crate) fn roles(&self) -> Vec<Role> {
         let graph = &self.graph.0;
         let role = |id| if (self.selected)(id) { Role::Selected } else { Role::Skipped };
         let mut roles: Vec<_> = self.graph.steps().map(|step| role(&step.id)).collect();
@@ -125,11 +122,13 @@ impl Run<'_> {
         }
     }
 
+    /// `in_order` has the warnings of a step that need not be observed again.
     async fn visit(
         &self,
         context: &Context<'_>,
         index: NodeIndex,
         role: Role,
+        in_order: Option<&[String]>,
         from: Handed,
         after: Option<NodeIndex>,
     ) -> (NodeIndex, Handed) {
@@ -139,11 +138,19 @@ impl Run<'_> {
             (Role::Skipped, _) => return (index, Ok(Upstream::InOrder)),
             (Role::Needed, Err(by)) => return (index, Err(by)),
             (Role::Selected, Err(by)) => Err(Status::Blocked { by }),
+            (Role::Needed, Ok(upstream)) if in_order.is_some() => Ok(upstream),
             (Role::Needed, Ok(upstream)) => context.verify(step).await.map(|()| upstream),
             (Role::Selected, Ok(upstream)) => {
                 let after = after.map(|it| self.graph.0[it].id.clone());
                 (self.events)(Event::StepStarted { step: step.id.clone(), after });
-                context.converge(step, upstream).await.map(|own| {
+                let own = match in_order {
+                    Some(warnings) => {
+                        warnings.iter().for_each(|message| context.warn(step, message.clone()));
+                        Ok(Upstream::InOrder)
+                    }
+                    None => context.converge(step, upstream).await,
+                };
+                own.map(|own| {
                     finish(if own == Upstream::InOrder { Status::Ok } else { Status::Changed });
                     own.max(upstream)
                 })

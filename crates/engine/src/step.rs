@@ -3,7 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use host::HostName;
-use resources::{AnyResource, Condition, Late, LateId, Resource, Result, system::File};
+use resources::{AnyLate, AnyResource, Condition, Late, LateId, Resource, Result, system::File};
 use serde::Serialize;
 
 /// A step, on whichever hosts it has. Phases export these for other phases to depend on.

@@ -8,7 +8,8 @@ use std::{
 use async_trait::async_trait;
 use host::{Connection, HostName, Privilege, Target, Transport};
 use resources::{
-    Action, Actor, Change, Condition, Error, Name, Probe, Progress, Resource, Result, Rewritten,
+    Action, Actor, AnyLate, Change, Condition, Error, Late, Name, Probe, Progress, Resource,
+    Result, Rewritten,
 };
 
 use crate::*;
@@ -21,6 +22,7 @@ const C: StepName = StepName::new("two", "c");
 struct World {
     present: Arc<Mutex<HashSet<&'static str>>>,
     log: Arc<Mutex<Vec<String>>>,
+    looks: Arc<Mutex<Vec<&'static str>>>,
 }
 
 struct Thing {
@@ -52,6 +54,9 @@ impl Resource for Thing {
     }
 
     async fn observe(&self, _: &Probe) -> Result<bool> {
+        locked(&self.world.looks).push("ask");
+        tokio::task::yield_now().await;
+        locked(&self.world.looks).push("answer");
         Ok(locked(&self.world.present).contains(self.name))
     }
 
@@ -119,6 +124,9 @@ async fn run(
     let ended = Arc::new(Mutex::new(Vec::new()));
     let sink = ended.clone();
     let events = Arc::new(move |event| {
+        if let Event::Warning { step, message } = &event {
+            locked(&sink).push(format!("{step} warns: {message}"));
+        }
         let Event::StepFinished { step, status, .. } = event else { return };
         let status = match status {
             Status::Failed(fault) => fault.cause,
@@ -128,7 +136,7 @@ async fn run(
         locked(&sink).push(format!("{step}: {status}"));
     });
     let (graph, gates) = (Graph::new(steps).unwrap(), Gates::new(Default::default(), quorums));
-    Run {
+    let run = Run {
         mode,
         graph: &graph,
         gates: &gates,
@@ -136,9 +144,8 @@ async fn run(
         selected: &selected,
         forks: 8,
         events,
-    }
-    .execute()
-    .await;
+    };
+    run.execute(run.glance().await).await;
     let mut ended = locked(&ended).clone();
     ended.sort();
     ended
@@ -174,6 +181,94 @@ async fn a_plan_changes_nothing() {
         ["one/a on x: Changed"]
     );
     assert!(world.log().is_empty());
+}
+
+#[tokio::test]
+async fn steps_that_are_all_in_order_are_observed_once_and_together() {
+    let world = World::default();
+    locked(&world.present).insert("t");
+    let steps = vec![
+        on("x", A).with(world.thing("t")).warns(["take care".into()]),
+        on("x", B).needs(A).until(world.thing("t")),
+        on("x", C).needs(B).only_with(Healthy(false)).with(world.thing("u")),
+    ];
+    assert_eq!(
+        run(Mode::Apply, steps, vec![], |_| true).await,
+        [
+            "one/a on x warns: take care",
+            "one/a on x: Ok",
+            "two/b on x: Ok",
+            "two/c on x warns: left for a later apply, since it needs health: down",
+            "two/c on x: Ok"
+        ]
+    );
+    assert_eq!(*locked(&world.looks), ["ask", "ask", "answer", "answer"]);
+}
+
+/// Undoes a [`Thing`].
+struct Without(Thing);
+
+#[async_trait]
+impl Resource for Without {
+    type State = bool;
+
+    fn name(&self) -> Name {
+        Resource::name(&self.0)
+    }
+
+    async fn observe(&self, probe: &Probe) -> Result<bool> {
+        self.0.observe(probe).await
+    }
+
+    fn diff(&self, present: &bool, _: &Rewritten) -> Result<Option<Change>> {
+        Ok(present.then(|| Change::new(Action::Delete, "")))
+    }
+
+    async fn apply(&self, _: &bool, _: &Actor) -> Result<()> {
+        locked(&self.0.world.present).remove(self.0.name);
+        Ok(())
+    }
+}
+
+#[tokio::test]
+async fn a_step_that_looked_in_order_is_observed_again_after_a_change() {
+    let world = World::default();
+    locked(&world.present).insert("t");
+    let steps = vec![
+        on("x", B).needs(A).with(world.thing("t")),
+        on("x", A).with(Without(world.thing("t"))),
+    ];
+    let ended = run(Mode::Apply, steps, vec![], |_| true).await;
+    assert_eq!(ended, ["one/a on x: Changed", "two/b on x: Changed"]);
+}
+
+#[tokio::test]
+async fn a_late_value_is_forgotten_when_a_change_may_outdate_it() {
+    struct Reads(Late<u8>);
+
+    #[async_trait]
+    impl Condition for Reads {
+        fn name(&self) -> String {
+            "the value".into()
+        }
+
+        async fn check(&self, _: &Probe) -> Result<Progress> {
+            self.0.set(1);
+            Ok(Progress::Met)
+        }
+
+        fn provides(&self) -> Option<&dyn AnyLate> {
+            Some(&self.0)
+        }
+    }
+
+    let (world, late) = (World::default(), Late::new("the value"));
+    let steps = vec![
+        on("x", A).with(world.thing("t")),
+        on("x", B).needs(A).until(Reads(late.clone())).volatile(),
+    ];
+    run(Mode::Plan, steps, vec![], |_| true).await;
+    assert_eq!(late.get(), None);
 }
 
 #[tokio::test]

@@ -118,13 +118,9 @@ impl Connection {
     /// Runs a script whose exit status is an answer.
     pub async fn try_run(&self, script: &Script) -> Result<Output, Error> {
         let started = Instant::now();
-        let source = script.source();
-        let output = timeout(
-            script.limit,
-            self.request(Request::Run { script: &source, input: &script.input }),
-        )
-        .await
-        .map_err(|_| Error::TimedOut { command: script.to_string(), limit: script.limit })??;
+        let output = timeout(script.limit, self.request(Request::Run(script)))
+            .await
+            .map_err(|_| Error::TimedOut { command: script.to_string(), limit: script.limit })??;
         tracing::debug!(
             host = %self.name,
             status = output.status,

@@ -52,7 +52,7 @@ impl<T: fmt::Display> Word for Words<'_, T> {
 #[derive(Clone)]
 pub struct Script {
     command: String,
-    functions: Vec<&'static str>,
+    pub(crate) functions: Vec<&'static str>,
     pub(crate) input: Vec<u8>,
     pub(crate) limit: Duration,
     pub(crate) secret_output: bool,
@@ -95,10 +95,6 @@ impl Script {
         self.limit = self.limit.max(next.limit);
         self.secret_output |= next.secret_output;
         self
-    }
-
-    pub(crate) fn source(&self) -> String {
-        format!("set -euo pipefail\n{}\n{}", self.functions.join("\n"), self.command)
     }
 
     /// Turns a non-zero exit status into an error that shows the command and what it said.

@@ -1,7 +1,7 @@
 # The host's end of a connection. Needs bash 4.2, coreutils and flock.
 #
 # Requests, one a line, with fields escaped for printf %b; an empty line is a heartbeat:
-#   run ID SCRIPT INPUT | lock ID HOLDER | drain ID
+#   define ID FUNCTIONS | run ID SCRIPT INPUT | lock ID HOLDER | drain ID
 # Answers, in lines short enough for a pipe to keep whole when jobs write at once:
 #   @install ID out|err BASE64 | @install ID exit STATUS | @install ID done
 
@@ -26,16 +26,21 @@ finish() {
     echo "@install $1 done"
 }
 
+# Starting processes is most of what a job costs, so none is started for a stream that is not used.
+shopt -s lastpipe
+
 run() {
-    local script
+    local script first
     printf -v script %b "$2"
     {
         {
-            {
-                printf %b "$3" | (eval "$script") 2>&3 3>&- 4>&- 8>&-
-                echo "@install $1 exit $?" >&4
-            } | send "$1" out >&4
-        } 3>&1 | send "$1" err >&4
+            (
+                shopt -u lastpipe
+                [ -z "$3" ] || exec < <(printf %b "$3")
+                eval "$script"
+            ) 2>&3 3>&- 4>&- 8>&- | send "$1" out >&4
+            echo "@install $1 exit ${PIPESTATUS[0]}" >&4
+        } 3>&1 | { read -r -N 1 first && { printf %s "$first"; cat; } | send "$1" err; }
     } 4>&1
     echo "@install $1 done"
 }
@@ -56,6 +61,7 @@ while read -r -t 60 verb id first second; do
     # On a pty ^D stands for the end of input. A request that it cut short must not run.
     [[ ${second:-${first:-${id:-$verb}}} != *$'\4' ]] || break
     case $verb in
+    define) printf -v "library_$id" %b "$first" ;;
     run) run "$id" "$first" "$second" </dev/null 9>&- & ;;
     lock) lock "$id" "$first"; finish "$id" $? ;;
     drain) { flock 8; finish "$id" $?; } </dev/null 9>&- & ;;

@@ -1,11 +1,6 @@
 //! The installer's end of the protocol that `shell.bash` describes.
 
-use std::{
-    collections::HashMap,
-    fmt::Write as _,
-    sync::atomic::{AtomicU64, Ordering},
-    time::Duration,
-};
+use std::{collections::HashMap, fmt::Write as _, sync::Mutex, time::Duration};
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use tokio::{
@@ -14,7 +9,7 @@ use tokio::{
     sync::{mpsc, oneshot},
 };
 
-use crate::{Hidden, Output};
+use crate::{Hidden, Output, Script};
 
 /// What the host is started with: it announces itself, then reads the real program.
 /// One line without `'`, `\` or `!`, so that any login shell passes it on unchanged.
@@ -29,7 +24,7 @@ const PROGRAM: &str = include_str!("shell.bash");
 const HEARTBEAT: Duration = Duration::from_secs(10);
 
 pub(crate) enum Request<'a> {
-    Run { script: &'a str, input: &'a [u8] },
+    Run(&'a Script),
     Lock { holder: &'a str },
     Drain,
 }
@@ -42,7 +37,39 @@ struct Job {
 
 pub(crate) struct Shell {
     jobs: mpsc::UnboundedSender<Job>,
-    next_id: AtomicU64,
+    sent: Mutex<Sent>,
+}
+
+#[derive(Default)]
+struct Sent {
+    requests: u64,
+    /// bash reads a byte at a time, so a file of functions is sent once and then named by number.
+    libraries: HashMap<&'static str, usize>,
+}
+
+impl Sent {
+    fn job(&mut self, request: Request<'_>, reply: oneshot::Sender<Output>) -> Job {
+        self.requests += 1;
+        let (id, mut line) = (self.requests, String::new());
+        let last = match request {
+            Request::Run(script) => {
+                let mut source = "set -euo pipefail;".to_owned();
+                for &functions in &script.functions {
+                    let next = self.libraries.len();
+                    let number = self.libraries.entry(functions).or_insert_with(|| {
+                        line += &format!("define {next} {}\n", escape(functions.as_bytes()));
+                        next
+                    });
+                    source += &format!(r#"eval "$library_{number}";"#);
+                }
+                let source = escape(format!("{source}{script}").as_bytes());
+                format!("run {id} {source} {}\n", escape(&script.input))
+            }
+            Request::Lock { holder } => format!("lock {id} {}\n", escape(holder.as_bytes())),
+            Request::Drain => format!("drain {id}\n"),
+        };
+        Job { id, line: line + &last, reply }
+    }
 }
 
 impl Shell {
@@ -68,21 +95,14 @@ impl Shell {
         }
         let (jobs, queue) = mpsc::unbounded_channel();
         tokio::spawn(serve(queue, input, output));
-        Ok(Self { jobs, next_id: AtomicU64::new(0) })
+        Ok(Self { jobs, sent: Mutex::default() })
     }
 
     /// `None` means that the connection is gone.
     pub(crate) async fn request(&self, request: Request<'_>) -> Option<Output> {
-        let id = self.next_id.fetch_add(1, Ordering::Relaxed);
-        let line = match request {
-            Request::Run { script, input } => {
-                format!("run {id} {} {}\n", escape(script.as_bytes()), escape(input))
-            }
-            Request::Lock { holder } => format!("lock {id} {}\n", escape(holder.as_bytes())),
-            Request::Drain => format!("drain {id}\n"),
-        };
         let (reply, answer) = oneshot::channel();
-        self.jobs.send(Job { id, line, reply }).ok()?;
+        // Queued under the lock, so that no job overtakes the functions that it needs.
+        self.sent.lock().map(|mut sent| self.jobs.send(sent.job(request, reply))).ok()?.ok()?;
         answer.await.ok()
     }
 }

@@ -45,6 +45,15 @@ async fn secret_output_stays_out_of_errors() {
 }
 
 #[tokio::test]
+async fn a_job_has_only_its_own_functions() {
+    let shell = local().await;
+    for (functions, said) in [("f() { echo 1; }", "1\n"), ("f() { echo 2; }", "2\n")].repeat(2) {
+        assert_eq!(shell.run(&sh!("f").using(functions)).await.unwrap().text(), said);
+    }
+    assert_eq!(shell.try_run(&sh!("f")).await.unwrap().status, 127);
+}
+
+#[tokio::test]
 async fn jobs_run_side_by_side() {
     let (shell, folder) = (local().await, tempfile::tempdir().unwrap());
     let fifo = folder.path().join("fifo").display().to_string();

@@ -1,9 +1,13 @@
 //! From steps to a run of the engine.
 
 use cluster::{Cluster, Finding};
-use engine::{Gates, Graph, Hosts, Mode, Outcome, Run, Step, StepId};
+use engine::{Gates, Graph, Hosts, Mode, Outcome, Run, Step, StepId, StepName};
 
-use crate::{cli::Options, report::Reporter};
+use crate::{cli::Options, report::Reporter, session::step};
+
+const GLANCE: StepName = StepName::new(phases::INITIALIZE, "look for changes");
+
+type Selects<'a> = dyn Fn(&StepId) -> bool + Sync + 'a;
 
 pub fn graph(steps: resources::Result<Vec<Step>>, reporter: &Reporter) -> Result<Graph, Outcome> {
     let steps = steps.map_err(|error| internal(&error, reporter))?;
@@ -23,6 +27,7 @@ pub struct Executor {
     gates: Gates,
     pub hosts: Hosts,
     forks: usize,
+    hosts_are_ours: bool,
 }
 
 impl Executor {
@@ -33,19 +38,44 @@ impl Executor {
         reporter: &Reporter,
     ) -> Result<Self, Outcome> {
         let gates = phases::gates(cluster).map_err(|error| internal(&error, reporter))?;
-        Ok(Self { gates, hosts, forks: options.forks.get() })
+        let hosts_are_ours = cluster.hosts.iter().all(|host| host.survey.managed);
+        Ok(Self { gates, hosts, forks: options.forks.get(), hosts_are_ours })
     }
 
     pub async fn run(
         &self,
         mode: Mode,
         graph: &Graph,
-        selected: &(dyn Fn(&StepId) -> bool + Sync),
+        selected: &Selects<'_>,
         reporter: &Reporter,
     ) {
-        let Self { gates, hosts, forks } = self;
+        self.prepare(mode, graph, selected, reporter).execute(None).await;
+    }
+
+    /// Like [`Self::run`], for steps that an earlier run may have left in order.
+    pub async fn rerun(
+        &self,
+        mode: Mode,
+        graph: &Graph,
+        selected: &Selects<'_>,
+        reporter: &Reporter,
+    ) {
+        let run = self.prepare(mode, graph, selected, reporter);
+        if !self.hosts_are_ours {
+            return run.execute(None).await;
+        }
+        let seen = step(reporter, GLANCE, None, async { Ok(run.glance().await) }).await;
+        run.execute(seen.ok().flatten()).await;
+    }
+
+    fn prepare<'a>(
+        &'a self,
+        mode: Mode,
+        graph: &'a Graph,
+        selected: &'a Selects<'a>,
+        reporter: &Reporter,
+    ) -> Run<'a> {
+        let Self { gates, hosts, forks, .. } = self;
         Run { mode, graph, gates, hosts, selected, forks: *forks, events: reporter.events() }
-            .execute()
-            .await;
     }
 }

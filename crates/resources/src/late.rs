@@ -21,16 +21,29 @@ impl<T> Late<T> {
         Self(Arc::new(Cell { name, value: RwLock::new(None) }))
     }
 
-    pub fn id(&self) -> LateId {
-        LateId { name: self.0.name, address: Arc::as_ptr(&self.0).addr() }
-    }
-
     pub fn get(&self) -> Option<Arc<T>> {
         self.0.value.read().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     pub fn set(&self, value: T) {
         *self.0.value.write().unwrap_or_else(PoisonError::into_inner) = Some(Arc::new(value));
+    }
+}
+
+/// A [`Late`] of any type.
+pub trait AnyLate: Send + Sync {
+    fn id(&self) -> LateId;
+    /// Makes it unknown again.
+    fn forget(&self);
+}
+
+impl<T: Send + Sync> AnyLate for Late<T> {
+    fn id(&self) -> LateId {
+        LateId { name: self.0.name, address: Arc::as_ptr(&self.0).addr() }
+    }
+
+    fn forget(&self) {
+        *self.0.value.write().unwrap_or_else(PoisonError::into_inner) = None;
     }
 }
 

@@ -19,6 +19,6 @@ pub mod yaml;
 pub use change::{Action, Change};
 pub use error::{Error, Result};
 pub use handles::{Actor, Probe, Query};
-pub use late::{Late, LateId};
+pub use late::{AnyLate, Late, LateId};
 pub use resource::{AnyResource, Artifact, Name, Observed, Resource, Rewritten};
 pub use wait::{Condition, Progress, wait_for};

@@ -5,10 +5,10 @@ use std::{collections::HashSet, time::Duration};
 use async_trait::async_trait;
 use tokio::time::{Instant, sleep};
 
-use crate::{Actor, Error, LateId, Probe, Result};
+use crate::{Actor, AnyLate, Error, Probe, Result};
 
 /// Between these bounds, checking takes a fifth of the time, and leaves a busy host the rest.
-const INTERVAL: (Duration, Duration) = (Duration::from_millis(250), Duration::from_millis(1500));
+const INTERVAL: (Duration, Duration) = (Duration::from_millis(100), Duration::from_millis(1500));
 pub(crate) const LIMIT: Duration = Duration::from_secs(300);
 const BUSY_LIMIT: Duration = Duration::from_secs(1800);
 const STUCK_LIMIT: Duration = Duration::from_secs(25);
@@ -34,7 +34,7 @@ pub trait Condition: Send + Sync + 'static {
     }
 
     /// The late value that is known once the condition is met.
-    fn provides(&self) -> Option<LateId> {
+    fn provides(&self) -> Option<&dyn AnyLate> {
         None
     }
 }

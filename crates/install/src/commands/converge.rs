@@ -95,7 +95,7 @@ pub(super) async fn converge(
         Ok(unfinished)
     };
     let mut unfinished = step(reporter, RECORD, None, begin).await?;
-    executor.run(Mode::Apply, &graph, &|step| selected.includes(step), reporter).await;
+    executor.rerun(Mode::Apply, &graph, &|step| selected.includes(step), reporter).await;
     if reporter.outcome() == Outcome::Done {
         unfinished.finish(record);
         if let Err(error) = runs::store(&masters, &unfinished).await {
@@ -166,7 +166,7 @@ async fn preview(
     }
     reporter.describe(&cluster, graph.steps());
     Executor::new(options, &cluster, hosts, reporter)?
-        .run(mode, &graph, &|step| selected.includes(step), reporter)
+        .rerun(mode, &graph, &|step| selected.includes(step), reporter)
         .await;
     Ok(())
 }

@@ -3,7 +3,7 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 use serde_json::Value;
 
-use crate::{Condition, Late, LateId, Probe, Progress, Result, system::Process, wait};
+use crate::{AnyLate, Condition, Late, Probe, Progress, Result, system::Process, wait};
 
 /// Reads an object or list, and says why it is not yet what is awaited.
 type Read = dyn Fn(&Value) -> Result<(), String> + Send + Sync;
@@ -14,7 +14,7 @@ pub struct Found {
     name: String,
     path: String,
     read: Arc<Read>,
-    provides: Option<LateId>,
+    provides: Option<Arc<dyn AnyLate>>,
     process: Option<Process>,
     limit: Duration,
 }
@@ -43,7 +43,7 @@ impl Found {
     ) -> Self {
         let (id, late) = (late.id(), late.clone());
         Self {
-            provides: Some(id),
+            provides: Some(Arc::new(late.clone())),
             ..Self::new(id.name, path, move |object| read(object).map(|value| late.set(value)))
         }
     }
@@ -90,7 +90,7 @@ impl Condition for Found {
         self.limit
     }
 
-    fn provides(&self) -> Option<LateId> {
-        self.provides
+    fn provides(&self) -> Option<&dyn AnyLate> {
+        self.provides.as_deref()
     }
 }

@@ -185,8 +185,8 @@ impl Resource for Object {
     fn diff(&self, live: &Option<Value>, _: &Rewritten) -> Result<Option<Change>> {
         let Some(live) = live else {
             let action = if self.claim == Claim::Fields { Action::Update } else { Action::Create };
-            let diff = crate::change::text_diff("", &yaml::write(&self.shown()?)?);
-            return Ok(Some(Change::new(action, "").with_diff(diff)));
+            let shown = yaml::write(&self.shown()?)?;
+            return Ok(Some(Change::new(action, "").between(String::new(), shown)));
         };
         let Some((_, edits)) = self.merged(live)? else { return Ok(None) };
         let mut fixed = IMMUTABLE.iter().filter(|(kind, _)| *kind == self.kind());

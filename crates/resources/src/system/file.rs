@@ -105,8 +105,9 @@ impl File {
         )
         .using(FILES)
         .input(self.content.as_bytes());
+        let folder = self.path.trim_end_matches(|it| it != '/');
         match self.secrecy {
-            Secrecy::Secret => script.then(sh!(r#"sync "$(dirname {})" 2>/dev/null"#, self.path)),
+            Secrecy::Secret => script.then(sh!("sync {} 2>/dev/null", folder)),
             Secrecy::Public | Secrecy::Opaque => script,
         }
     }

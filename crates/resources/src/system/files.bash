@@ -5,7 +5,17 @@
 #   ledger                what else we added to the host, a "KIND NAME" a line, noted beforehand
 state=/var/lib/install/v1
 
-note() { [ ! -d $state ] || (umask 077 && echo "$*" >>$state/ledger); }
+# privately COMMAND...: what it creates is root's alone. It starts no subshell.
+privately() {
+    umask 077
+    "$@" || return
+    umask 022
+}
+
+append() { echo "$2" >>"$1"; }
+create() { : >"$1"; }
+
+note() { [ ! -d $state ] || privately append $state/ledger "$*"; }
 
 # note_folder PATH: those of PATH and its parents that are about to be made.
 note_folder() {
@@ -16,7 +26,7 @@ note_folder() {
     done
 }
 
-is_ours() { grep -qs -m 1 '^# Written by install' "$1"; }
+is_ours() { [ -e "$1" ] && grep -qs -m 1 '^# Written by install' "$1"; }
 
 # note_file PATH: lets an uninstall take back what is about to be written there.
 note_file() {
@@ -25,7 +35,7 @@ note_file() {
     # A host that was installed without a ledger has at most what the last write replaced.
     ! is_ours "$1" || source=$state/replaced/${1//\//%}
     if { [ -e "$source" ] || [ -L "$source" ]; } && ! is_ours "$source"; then
-        (umask 077 && mkdir -p "${kept%/*}")
+        privately mkdir -p "${kept%/*}"
         cp -aT "$source" "$kept.install"
         [ "$source" = "$1" ] || chmod --reference="$1" "$kept.install"
         mv -T "$kept.install" "$kept"
@@ -34,17 +44,17 @@ note_file() {
     fi
 }
 
-# Per path: the link's target, "TYPE:MODE:OWNER:SIZE" of what it leads to, and the content.
+# read_files LIMIT PATH...: keys and values, each ended by a NUL. "@PATH" has a link's target, and
+# "=PATH" has "TYPE:MODE:OWNER:SIZE" of what it leads to. "PATH" has the content, if that is under
+# LIMIT bytes, in as many pieces as its own NULs cut it into.
 read_files() {
-    local path link about
-    for path; do
-        link= about=
-        [ ! -L "$path" ] || link=$(readlink "$path")
-        [ ! -e "$path" ] || about=$(stat -L -c %F:%a:%U:%s "$path")
-        printf '%s\n%s\n' "$link" "$about"
-        if [ -f "$path" ] && [ "${about##*:}" -le 8388608 ]; then base64 -w 0 "$path"; fi
-        echo
+    local path found=()
+    for path in "${@:2}"; do
+        [ ! -L "$path" ] || printf '@%s\0%s\0' "$path" "$(readlink "$path")"
+        [ ! -e "$path" ] || found+=("$path")
     done
+    [ ${#found[@]} -eq 0 ] || find -L "${found[@]}" -maxdepth 0 -printf '=%p\0%y:%m:%u:%s\0' \
+        -type f -size +0 -size "-$1c" -exec grep -aHZz '' {} +
 }
 
 # label FILE PATH: gives FILE the SELinux label that belongs at PATH.
@@ -63,10 +73,10 @@ write_file() {
     folder=${path%/*}
     # The kubelet passes over manifests whose names start with a dot.
     draft=$folder/.${path##*/}.install
-    trap 'rm -f "$draft"' EXIT
+    trap '[ ! -e "$draft" ] || rm -f "$draft"' EXIT
     [ -d "$folder" ] || { note_folder "$folder"; mkdir -p "$folder"; }
-    rm -f "$draft"
-    (umask 077 && : >"$draft")
+    [[ ! -e $draft && ! -L $draft ]] || rm -f "$draft"
+    privately create "$draft"
     [ "$3" = root ] || chown "$3:" "$draft"
     chmod "$2" "$draft"
     label "$draft" "$path"
@@ -81,15 +91,13 @@ write_file() {
     mv -fT "$draft" "$path"
 }
 
-# unchanged_inputs SERVICE: the files that are as they were when SERVICE started.
-unchanged_inputs() {
-    { cat "$state/started/$1"/* | sha256sum -c | sed -n 's/: OK$//p'; } 2>/dev/null || true
-}
+# check_inputs SERVICE: "FILE: OK" for each file that is as it was when SERVICE started.
+check_inputs() { sha256sum -c "$state/started/$1"/* 2>/dev/null || true; }
 
 # record_inputs SERVICE FILE...
 record_inputs() {
     local folder=$state/started/$1 path
     shift
-    (umask 077 && mkdir -p "$folder")
+    [ -d "$folder" ] || privately mkdir -p "$folder"
     for path; do sha256sum "$path" >"$folder/${path//\//%}"; done
 }

@@ -26,9 +26,9 @@ impl Inputs {
         if self.paths.is_empty() {
             return Ok(Unchanged::default());
         }
-        let output =
-            probe.ask(Test(&sh!("unchanged_inputs {}", self.process).using(FILES))).await?;
-        Ok(Unchanged(output.text().lines().map(str::to_owned).collect()))
+        let output = probe.ask(Test(&sh!("check_inputs {}", self.process).using(FILES))).await?;
+        let unchanged = |line: &str| line.strip_suffix(": OK").map(str::to_owned);
+        Ok(Unchanged(output.text().lines().filter_map(unchanged).collect()))
     }
 
     /// Why a restart is owed, if one is.

@@ -1,16 +1,17 @@
 //! Reading many files of a host in one exchange.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeSet, HashMap},
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use base64::{Engine as _, prelude::BASE64_STANDARD};
 use host::{Connection, Words, sh};
 use tokio::sync::OnceCell;
 
 use super::FILES;
 use crate::{Error, Result};
+
+const LIMIT_MIB: u64 = 8;
 
 /// What stands at a path. Links are followed.
 #[derive(Clone, Default)]
@@ -31,7 +32,7 @@ pub(crate) struct Reader {
 
 #[derive(Default)]
 struct Batch {
-    paths: Mutex<Vec<String>>,
+    paths: Mutex<BTreeSet<String>>,
     entries: OnceCell<Result<HashMap<String, Result<Entry>>>>,
 }
 
@@ -43,7 +44,7 @@ impl Reader {
     pub(crate) async fn read(&self, path: &str) -> Result<Entry> {
         let batch = {
             let open = locked(&self.open);
-            locked(&open.paths).push(path.to_owned());
+            locked(&open.paths).insert(path.to_owned());
             open.clone()
         };
         // Lets the futures that are polled beside this one add their paths.
@@ -55,44 +56,91 @@ impl Reader {
 
     async fn send(&self, batch: &Batch) -> Result<HashMap<String, Result<Entry>>> {
         *locked(&self.open) = Arc::default();
-        let paths = locked(&batch.paths).clone();
-        let output = self
-            .connection
-            .run(&sh!("read_files {}", Words(&paths)).using(FILES).secret_output())
-            .await?;
-        let text = output.text();
-        let lines: Vec<&str> = text.lines().collect();
-        let entries = paths.into_iter().zip(lines.chunks(3)).map(|(path, lines)| {
-            let entry = entry(lines).ok_or_else(|| {
-                Error::verdict(format!("cannot read {path}: it is over 8 MiB or is being written"))
-            });
-            (path, entry)
-        });
-        Ok(entries.collect())
+        let paths = Vec::from_iter(locked(&batch.paths).clone());
+        let script = sh!("read_files {} {}", (LIMIT_MIB << 20) + 1, Words(&paths));
+        let output = self.connection.run(&script.using(FILES).secret_output()).await?;
+        let mut fields = output.stdout.split(|&byte| byte == 0);
+        let mut answers = Answers::new();
+        while let Some((key, value)) = fields.next().zip(fields.next()) {
+            answers.entry(key).or_default().push(value);
+        }
+        Ok(paths.into_iter().map(|path| (path.clone(), entry(&path, &answers))).collect())
     }
 }
 
-fn entry(lines: &[&str]) -> Option<Entry> {
-    let &[link, about, content] = lines else { return None };
-    let link = (!link.is_empty()).then(|| link.to_owned());
-    let Some([kind, mode, owner, size]) =
-        <[&str; 4]>::try_from(about.split(':').collect::<Vec<_>>()).ok()
-    else {
-        return Some(Entry { link, ..Entry::default() });
+/// The values of each key that `read_files` prints.
+type Answers<'a> = HashMap<&'a [u8], Vec<&'a [u8]>>;
+
+fn entry(path: &str, answers: &Answers) -> Result<Entry> {
+    let value = |mark: &str| Some(answers.get(format!("{mark}{path}").as_bytes())?.join(&0));
+    let text = |mark| value(mark).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    let link = text("@");
+    let Some(about) = text("=") else { return Ok(Entry { link, ..Entry::default() }) };
+    let unreadable = || host::Error::Unreadable("a file");
+    let [kind, mode, owner, size] = Vec::from_iter(about.split(':'))[..] else {
+        return Err(unreadable().into());
     };
-    if kind == "regular file" && size != "0" && content.is_empty() {
-        return None;
-    }
-    Some(Entry {
+    let size: usize = size.parse().map_err(|_| unreadable())?;
+    let content = match value("") {
+        // A last NUL cannot be told from the one that ends the value.
+        Some(content) if content.len() + 1 == size => [content, vec![0]].concat(),
+        Some(content) => content,
+        None if kind == "f" && size > 0 => {
+            return Err(Error::verdict(format!(
+                "cannot read {path}: it is over {LIMIT_MIB} MiB or is being written"
+            )));
+        }
+        None => Vec::new(),
+    };
+    Ok(Entry {
         link,
         exists: true,
-        is_directory: kind == "directory",
-        mode: u32::from_str_radix(mode, 8).ok()?,
+        is_directory: kind == "d",
+        mode: u32::from_str_radix(mode, 8).map_err(|_| unreadable())?,
         owner: owner.to_owned(),
-        content: BASE64_STANDARD.decode(content).ok()?,
+        content,
     })
 }
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{fs, os::unix::fs::symlink};
+
+    use futures::future::join_all;
+    use host::{HostName, Privilege, Target, Transport};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn one_exchange_reads_each_file_as_it_is() {
+        let (name, privilege) = (HostName::new("here"), Privilege::AsLoggedIn);
+        let target = Target { name, transport: Transport::Local, privilege };
+        let reader = Reader::new(Arc::new(Connection::open(&target).await.unwrap()));
+        let folder = tempfile::tempdir().unwrap();
+        let path = |name: &str| format!("{}/{name}", folder.path().display());
+        let every_byte = Vec::from_iter((0..=255).cycle().take(100_000));
+        let contents: [&[u8]; 8] =
+            [b"", b"a", b"a\r\n\n", b"\0", b"a\0", b"\0\0a", b"a\0\0", &every_byte];
+        let mut paths = Vec::from_iter((0..contents.len()).map(|it| path(&format!("a b:\n{it}"))));
+        paths.iter().zip(contents).for_each(|(path, content)| fs::write(path, content).unwrap());
+        symlink(&paths[1], path("link")).unwrap();
+        symlink("nowhere", path("dangling")).unwrap();
+        fs::File::create(path("large")).unwrap().set_len((LIMIT_MIB << 20) + 1).unwrap();
+        paths.extend(["link", "link", "dangling", "absent", "", "large"].map(path));
+
+        let mut entries = join_all(paths.iter().map(|path| reader.read(path))).await;
+        let large = entries.pop().unwrap().err().unwrap();
+        assert!(large.to_string().contains("over 8 MiB"), "{large}");
+        let entries = Vec::from_iter(entries.into_iter().map(Result::unwrap));
+        let (files, [link, again, dangling, absent, directory]) =
+            entries.split_last_chunk().unwrap();
+        assert!(files.iter().map(|it| &it.content).eq(contents));
+        assert_eq!((link.link.as_ref(), &again.content[..]), (Some(&paths[1]), &b"a"[..]));
+        assert_eq!((dangling.link.as_deref(), dangling.exists), (Some("nowhere"), false));
+        assert!(!absent.exists && directory.is_directory);
+    }
 }

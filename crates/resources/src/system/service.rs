@@ -164,15 +164,16 @@ impl Resource for Service {
     async fn apply(&self, _: &ServiceState, actor: &Actor) -> Result<()> {
         // The step's files have been written since it observed.
         let state = self.observe(actor.probe()).await?;
-        let mut script = sh!("systemctl daemon-reload");
-        if !state.unit.enabled && !state.unit.active {
-            script = script.then(note("unit", &self.unit));
-        }
+        // Enabling has systemd read its units again too, which is slow.
+        let mut script = match state.unit.enabled {
+            true => sh!("systemctl daemon-reload"),
+            false => sh!("systemctl -q enable {}", self.unit),
+        };
         if state.unit.masked {
-            script = script.then(sh!("systemctl unmask {}", self.unit));
+            script = sh!("systemctl unmask {}", self.unit).then(script);
         }
-        if !state.unit.enabled {
-            script = script.then(sh!("systemctl -q enable {}", self.unit));
+        if !state.unit.enabled && !state.unit.active {
+            script = note("unit", &self.unit).then(script);
         }
         if self
             .diff(&state, &Rewritten::new())?
