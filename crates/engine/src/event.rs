@@ -1,6 +1,9 @@
 //! The one stream from which progress, the log, JSON output and the summary are all made.
 
-use std::{sync::Arc, time::Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use resources::{Change, Error, Name};
 use serde::Serialize;
@@ -55,9 +58,13 @@ impl Event {
     }
 }
 
-/// To the millisecond.
 pub(crate) fn seconds_since(start: Instant) -> f64 {
-    start.elapsed().as_millis() as f64 / 1000.0
+    seconds(start.elapsed())
+}
+
+/// To the millisecond.
+pub fn seconds(time: Duration) -> f64 {
+    time.as_millis() as f64 / 1000.0
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -14,7 +14,7 @@ mod summary;
 mod timeline;
 
 pub use draw::Notation;
-pub use event::{Event, Events, Fault, Status};
+pub use event::{Event, Events, Fault, Status, seconds};
 pub use gate::{Gates, HostGate, Lane, Quorum};
 pub use glance::AllInOrder;
 pub use graph::{Graph, GraphError};

@@ -8,7 +8,8 @@ use serde_json::Value;
 use crate::{
     Error, Result,
     api::Api,
-    system::{Entry, Reader},
+    batch::Batcher,
+    system::{Entry, Files, Images, Runtime, Starts, Unchanged, Unit, Units},
 };
 
 /// A question to a host. Its script changes nothing.
@@ -24,13 +25,30 @@ pub trait Query {
 #[derive(Clone)]
 pub struct Probe {
     connection: Arc<Connection>,
-    files: Arc<Reader>,
+    batchers: Arc<Batchers>,
     api: Option<Arc<Api>>,
+}
+
+struct Batchers {
+    files: Batcher<Files>,
+    units: Batcher<Units>,
+    starts: Batcher<Starts>,
+    docker: Batcher<Images>,
+    containerd: Batcher<Images>,
+    crio: Batcher<Images>,
 }
 
 impl Probe {
     pub fn new(connection: Arc<Connection>, api: Option<Arc<Api>>) -> Self {
-        Self { files: Arc::new(Reader::new(connection.clone())), connection, api }
+        let batchers = Arc::new(Batchers {
+            files: Batcher::new(Files),
+            units: Batcher::new(Units),
+            starts: Batcher::new(Starts),
+            docker: Batcher::new(Images(Runtime::Docker)),
+            containerd: Batcher::new(Images(Runtime::Containerd)),
+            crio: Batcher::new(Images(Runtime::Crio)),
+        });
+        Self { connection, batchers, api }
     }
 
     pub async fn ask<Q: Query>(&self, query: Q) -> Result<Q::Answer> {
@@ -39,7 +57,24 @@ impl Probe {
 
     /// Files that are asked for at the same moment are read in one exchange.
     pub async fn file(&self, path: &str) -> Result<Entry> {
-        self.files.read(path).await
+        self.batchers.files.ask(path, &self.connection).await
+    }
+
+    pub(crate) async fn unit(&self, unit: &str) -> Result<Unit> {
+        self.batchers.units.ask(unit, &self.connection).await
+    }
+
+    pub(crate) async fn unchanged_inputs(&self, process: &str) -> Result<Unchanged> {
+        self.batchers.starts.ask(process, &self.connection).await
+    }
+
+    pub(crate) async fn has_image(&self, runtime: Runtime, image: &str) -> Result<bool> {
+        let images = match runtime {
+            Runtime::Docker => &self.batchers.docker,
+            Runtime::Containerd => &self.batchers.containerd,
+            Runtime::Crio => &self.batchers.crio,
+        };
+        images.ask(image, &self.connection).await
     }
 
     /// The object or list at an API path, or `None` if there is none.

@@ -4,6 +4,7 @@
 //! A new kind is one module that implements [`Resource`] or [`Condition`].
 
 pub mod api;
+mod batch;
 mod change;
 mod error;
 pub mod etcd;

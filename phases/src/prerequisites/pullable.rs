@@ -8,7 +8,7 @@ use cluster::{
 };
 use futures::future::join_all;
 use resources::{
-    Probe,
+    Probe, Resource as _,
     system::{Image, Offer, Request},
 };
 
@@ -37,6 +37,9 @@ pub async fn unpullable(
     let ask = async |reference| {
         let image = Image { runtime, reference, logins: None };
         let registry = image.registry()?;
+        if image.observe(probe).await.unwrap_or(false) {
+            return None;
+        }
         let config = &host.config.runtime;
         let login = cluster.config.logins.iter().find(|login| login.registry == registry);
         let request = Request {

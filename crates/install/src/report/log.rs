@@ -22,3 +22,8 @@ pub(super) fn start(path: &Path, verbose: bool) -> io::Result<()> {
         .try_init()
         .map_err(io::Error::other)
 }
+
+/// Without its colours.
+pub(super) fn text(text: &str) {
+    tracing::info!("{}", console::strip_ansi_codes(text));
+}

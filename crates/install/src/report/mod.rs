@@ -170,11 +170,8 @@ impl Reporter {
         state.timings();
         let summary = state.tally.summary(stopped);
         let resume = resume.filter(|_| !matches!(summary.outcome, Outcome::Done | Outcome::Locked));
-        tracing::info!(
-            "{:?}\n{}",
-            summary.outcome,
-            console::strip_ansi_codes(&phase_table(&summary))
-        );
+        let plan = state.plan.text();
+        log::text(&format!("{:?}\n{plan}{}", summary.outcome, phase_table(&summary)));
         let unsupported: Vec<_> = state
             .findings
             .iter()
@@ -200,7 +197,7 @@ impl Reporter {
                 json!({ "resume": resume, "log": state.log.as_ref().map(|path| path.to_string_lossy()) }),
             ),
             (Style::Apply { .. }, false) => closing.of_apply(),
-            (Style::Plan { .. }, false) => state.plan.text() + &closing.of_plan(),
+            (Style::Plan { .. }, false) => plan + &closing.of_plan(),
         });
         summary
     }
@@ -212,14 +209,10 @@ impl State {
         if let Some(timeline) = &mut self.timeline {
             timeline.record(&event, self.started.elapsed());
         }
-        // The log has the diffs of what was changed, and of a plan only if they are asked for.
-        if let (Event::Change { change, .. }, Style::Plan { diff: false }) =
-            (&mut event, self.style)
-        {
-            change.diff = None;
-        }
-        let line = text::line(&event, true);
-        line.iter().for_each(|line| tracing::info!("{}", console::strip_ansi_codes(line)));
+        // A plan is logged whole when it ends. The log of an apply has every diff.
+        let is_planned = matches!((self.style, &event), (Style::Plan { .. }, Event::Change { .. }));
+        let line = (!is_planned).then(|| text::line(&event, true)).flatten();
+        line.iter().for_each(|line| log::text(line));
         let diff = matches!(self.style, Style::Apply { diff: true } | Style::Plan { diff: true });
         if let Event::Change { change, .. } = &mut event {
             change.diff.take_if(|_| !diff);
@@ -245,10 +238,13 @@ impl State {
                 _ => {}
             }
         }
+        if self.json && self.style != Style::Check {
+            print(format!("{}\n", json!(event)));
+        }
         match (self.style, event) {
-            (Style::Check | Style::Quiet, _) => {}
-            (_, event) if self.json => print(format!("{}\n", json!(event))),
             (Style::Plan { .. }, event) => self.plan.record(event),
+            (Style::Check | Style::Quiet, _) => {}
+            _ if self.json => {}
             // On a terminal, only what the live view does not keep.
             (Style::Apply { .. }, event)
                 if self.live.is_none() || diff || matches!(event, Event::Warning { .. }) =>

@@ -7,7 +7,7 @@ use std::{
 };
 
 use console::style;
-use engine::{Span, Timeline};
+use engine::{Span, Timeline, seconds};
 use serde_json::{Value, json};
 
 /// Shorter steps are left out of the text.
@@ -33,7 +33,6 @@ pub(super) fn text(timeline: &Timeline, trace: Option<&Path>) -> String {
 }
 
 pub(super) fn json(timeline: &Timeline, trace: Option<&Path>) -> Value {
-    let seconds = |time: Duration| time.as_millis() as f64 / 1000.0;
     let row = |Span { step, start, end, .. }: &Span| {
         json!({
             "phase": step.name.phase, "step": step.name.name, "host": step.host,

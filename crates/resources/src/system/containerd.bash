@@ -4,7 +4,12 @@
 running() { systemctl -q is-active containerd; }
 k8s() { ctr -n k8s.io "$@"; }
 
-has_image() { running && [ -n "$(k8s images ls -q "name==\"$1\"")" ]; }
+held_images() {
+    running || return 0
+    local image filters=()
+    for image; do filters+=("name==\"$image\""); done
+    k8s images ls -q "${filters[@]}" || true
+}
 
 # ctr downloads by itself, so it needs the daemon's proxy and registry settings.
 pull_image() {

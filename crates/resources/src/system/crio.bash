@@ -3,7 +3,11 @@
 running() { systemctl -q is-active crio; }
 cri() { crictl --runtime-endpoint unix:///run/crio/crio.sock --image-endpoint unix:///run/crio/crio.sock "$@"; }
 
-has_image() { running && cri inspecti -q "$1" >/dev/null; }
+held_images() {
+    running || return 0
+    local image
+    for image; do ! cri inspecti -q "$image" &>/dev/null || echo "$image"; done
+}
 
 pull_image() { cri pull "$1" >/dev/null; }
 

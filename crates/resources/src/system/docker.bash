@@ -3,7 +3,14 @@
 # Asking a stopped Docker could start it through its socket unit.
 running() { systemctl -q is-active docker; }
 
-has_image() { running && docker inspect --type=image -f '{{.Id}}' "$1" >/dev/null; }
+# held_images IMAGE...: those of them that the host has. One call settles it if it has all.
+held_images() {
+    running || return 0
+    has_all() { docker inspect --type=image -f '{{.Id}}' "$@" &>/dev/null; }
+    has_all "$@" && { printf '%s\n' "$@"; return; }
+    local image
+    for image; do [ $# -eq 1 ] || ! has_all "$image" || echo "$image"; done
+}
 
 # pull_image IMAGE FOLDER. FOLDER is empty, or has a login.
 pull_image() { docker ${2:+--config "$2"} pull "$1" >/dev/null; }

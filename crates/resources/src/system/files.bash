@@ -91,8 +91,14 @@ write_file() {
     mv -fT "$draft" "$path"
 }
 
-# check_inputs SERVICE: "FILE: OK" for each file that is as it was when SERVICE started.
-check_inputs() { sha256sum -c "$state/started/$1"/* 2>/dev/null || true; }
+# check_inputs SERVICE...: a page for each, with "FILE: OK" for the files that are as they were when it started.
+check_inputs() {
+    local service
+    for service; do
+        sha256sum -c "$state/started/$service"/* 2>/dev/null || true
+        printf '\f'
+    done
+}
 
 # record_inputs SERVICE FILE...
 record_inputs() {

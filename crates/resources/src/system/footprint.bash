@@ -39,8 +39,8 @@ drop_pods() {
     [ -z "$ids" ] || remove_containers $ids
 }
 
-list_images() { for image in $(noted image); do if has_image "$image" 2>/dev/null; then echo "$image"; fi; done; }
-drop_images() { for image in $(list_images); do ! has_image "$image" 2>/dev/null || remove_image "$image"; done; }
+list_images() { for image in $(noted image); do held_images "$image" 2>/dev/null || true; done; }
+drop_images() { for image in $(list_images); do [ -z "$(held_images "$image")" ] || remove_image "$image"; done; }
 
 # Pods' volumes in these folders, the deepest first. An operator's own disk there stays mounted.
 volumes() {

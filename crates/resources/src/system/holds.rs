@@ -7,7 +7,7 @@ use super::{
     Runtime,
     command::Test,
     runtime::{Container, NewestContainer},
-    service::{UnitQuery, journal},
+    unit::journal,
 };
 use crate::{Condition, Probe, Progress, Result, wait};
 
@@ -21,7 +21,7 @@ pub enum Process {
 impl Process {
     pub(crate) async fn crash(&self, probe: &Probe) -> Result<Option<Progress>> {
         let (name, crash) = match self {
-            Self::Unit(unit) => (unit, probe.ask(UnitQuery(unit)).await?.crash),
+            Self::Unit(unit) => (unit, probe.unit(unit).await?.crash),
             Self::Pod { runtime, name } => {
                 match probe.ask(NewestContainer { runtime: *runtime, pod: name }).await? {
                     Container::Exited { id, status } => (name, Some((id, status))),

@@ -1,11 +1,12 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use host::sh;
+use host::{Output, Script, Words, sh};
 
-use super::state::note;
-use super::{Runtime, command::Test};
-use crate::{Action, Actor, Change, Error, Name, Probe, Resource, Result, Rewritten};
+use super::{Runtime, state::note};
+use crate::{
+    Action, Actor, Change, Error, Name, Probe, Resource, Result, Rewritten, batch::Question,
+};
 
 const ATTEMPTS: u32 = 3;
 
@@ -38,6 +39,22 @@ impl Image {
     }
 }
 
+/// Whether a runtime has images.
+pub(crate) struct Images(pub(crate) Runtime);
+
+impl Question for Images {
+    type Answer = bool;
+
+    fn script(&self, images: &[String]) -> Script {
+        sh!("held_images {}", Words(images)).using(self.0.functions())
+    }
+
+    fn answers(&self, images: &[String], output: &Output) -> Vec<Result<bool>> {
+        let held = output.text();
+        images.iter().map(|image| Ok(held.lines().any(|it| it == image))).collect()
+    }
+}
+
 /// A transfer that broke may go through next time; a refusal or a missing tag will not.
 fn may_pass(error: &Error) -> bool {
     const PASSING: [&str; 5] =
@@ -55,8 +72,7 @@ impl Resource for Image {
     }
 
     async fn observe(&self, probe: &Probe) -> Result<bool> {
-        let script = sh!("has_image {}", self.in_full()).using(self.runtime.functions());
-        Ok(probe.ask(Test(&script)).await?.status == 0)
+        probe.has_image(self.runtime, &self.in_full()).await
     }
 
     fn diff(&self, present: &bool, _: &Rewritten) -> Result<Option<Change>> {

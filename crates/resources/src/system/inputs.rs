@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use host::{Script, Words, sh};
+use host::{Output, Script, Words, sh};
 
-use super::{FILES, command::Test};
-use crate::{Probe, Result, Rewritten};
+use super::FILES;
+use crate::{Probe, Result, Rewritten, batch::Question};
 
 /// The files that a process reads when it starts.
 pub(super) struct Inputs {
@@ -14,8 +14,24 @@ pub(super) struct Inputs {
 }
 
 /// The inputs that are as they were when the process started.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Unchanged(HashSet<String>);
+
+pub(crate) struct Starts;
+
+impl Question for Starts {
+    type Answer = Unchanged;
+
+    fn script(&self, processes: &[String]) -> Script {
+        sh!("check_inputs {}", Words(processes)).using(FILES)
+    }
+
+    fn answers(&self, _: &[String], output: &Output) -> Vec<Result<Unchanged>> {
+        let unchanged = |line: &str| line.strip_suffix(": OK").map(str::to_owned);
+        let of_one = |lines: &str| Ok(Unchanged(lines.lines().filter_map(unchanged).collect()));
+        output.text().split('\x0c').map(of_one).collect()
+    }
+}
 
 impl Inputs {
     pub(super) fn of(process: &str) -> Self {
@@ -26,9 +42,7 @@ impl Inputs {
         if self.paths.is_empty() {
             return Ok(Unchanged::default());
         }
-        let output = probe.ask(Test(&sh!("check_inputs {}", self.process).using(FILES))).await?;
-        let unchanged = |line: &str| line.strip_suffix(": OK").map(str::to_owned);
-        Ok(Unchanged(output.text().lines().filter_map(unchanged).collect()))
+        probe.unchanged_inputs(&self.process).await
     }
 
     /// Why a restart is owed, if one is.

@@ -23,6 +23,7 @@ mod state;
 mod static_pod;
 mod syntax;
 mod sysctl;
+mod unit;
 
 pub use booleans::Booleans;
 pub use certified::{RecertifiedFiles, Search, certified_files};
@@ -35,12 +36,14 @@ pub use firewalld::{Firewalld, Port, Protocol};
 pub use footprint::{Footprint, SystemPods};
 pub use holds::{Holds, Process};
 pub use image::Image;
+pub(crate) use image::Images;
+pub(crate) use inputs::{Starts, Unchanged};
 pub use offers::{Cache, Lack};
 pub use packages::{InstalledVersions, Package, Packages};
 pub use path::{Directory, Link};
 pub use provided::Provided;
 pub use read::Entry;
-pub(crate) use read::Reader;
+pub(crate) use read::Files;
 pub use registry::{Offer, Request};
 pub use runtime::Runtime;
 pub use service::{Masked, Service};
@@ -48,6 +51,7 @@ pub use state::{STATE_DIR, StateFile};
 pub use static_pod::StaticPod;
 pub use syntax::environment;
 pub use sysctl::Sysctl;
+pub(crate) use unit::{Unit, Units};
 
 /// The shell functions of `files.bash`.
 const FILES: &str = include_str!("files.bash");

@@ -1,15 +1,11 @@
 //! Reading many files of a host in one exchange.
 
-use std::{
-    collections::{BTreeSet, HashMap},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-};
+use std::collections::HashMap;
 
-use host::{Connection, Words, sh};
-use tokio::sync::OnceCell;
+use host::{Output, Script, Words, sh};
 
 use super::FILES;
-use crate::{Error, Result};
+use crate::{Error, Result, batch::Question};
 
 const LIMIT_MIB: u64 = 8;
 
@@ -24,47 +20,22 @@ pub struct Entry {
     pub content: Vec<u8>,
 }
 
-pub(crate) struct Reader {
-    connection: Arc<Connection>,
-    /// The batch that a read joins, until it is sent.
-    open: Mutex<Arc<Batch>>,
-}
+pub(crate) struct Files;
 
-#[derive(Default)]
-struct Batch {
-    paths: Mutex<BTreeSet<String>>,
-    entries: OnceCell<Result<HashMap<String, Result<Entry>>>>,
-}
+impl Question for Files {
+    type Answer = Entry;
 
-impl Reader {
-    pub(crate) fn new(connection: Arc<Connection>) -> Self {
-        Self { connection, open: Mutex::default() }
+    fn script(&self, paths: &[String]) -> Script {
+        sh!("read_files {} {}", (LIMIT_MIB << 20) + 1, Words(paths)).using(FILES).secret_output()
     }
 
-    pub(crate) async fn read(&self, path: &str) -> Result<Entry> {
-        let batch = {
-            let open = locked(&self.open);
-            locked(&open.paths).insert(path.to_owned());
-            open.clone()
-        };
-        // Lets the futures that are polled beside this one add their paths.
-        tokio::task::yield_now().await;
-        let entries =
-            batch.entries.get_or_init(|| self.send(&batch)).await.as_ref().map_err(Clone::clone)?;
-        entries.get(path).cloned().unwrap_or(Err(host::Error::Unreadable("a file").into()))
-    }
-
-    async fn send(&self, batch: &Batch) -> Result<HashMap<String, Result<Entry>>> {
-        *locked(&self.open) = Arc::default();
-        let paths = Vec::from_iter(locked(&batch.paths).clone());
-        let script = sh!("read_files {} {}", (LIMIT_MIB << 20) + 1, Words(&paths));
-        let output = self.connection.run(&script.using(FILES).secret_output()).await?;
+    fn answers(&self, paths: &[String], output: &Output) -> Vec<Result<Entry>> {
         let mut fields = output.stdout.split(|&byte| byte == 0);
         let mut answers = Answers::new();
         while let Some((key, value)) = fields.next().zip(fields.next()) {
             answers.entry(key).or_default().push(value);
         }
-        Ok(paths.into_iter().map(|path| (path.clone(), entry(&path, &answers))).collect())
+        paths.iter().map(|path| entry(path, &answers)).collect()
     }
 }
 
@@ -102,24 +73,21 @@ fn entry(path: &str, answers: &Answers) -> Result<Entry> {
     })
 }
 
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 #[cfg(test)]
 mod tests {
     use std::{fs, os::unix::fs::symlink};
 
     use futures::future::join_all;
-    use host::{HostName, Privilege, Target, Transport};
+    use host::{Connection, HostName, Privilege, Target, Transport};
 
     use super::*;
+    use crate::Probe;
 
     #[tokio::test]
     async fn one_exchange_reads_each_file_as_it_is() {
         let (name, privilege) = (HostName::new("here"), Privilege::AsLoggedIn);
         let target = Target { name, transport: Transport::Local, privilege };
-        let reader = Reader::new(Arc::new(Connection::open(&target).await.unwrap()));
+        let probe = Probe::new(Connection::open(&target).await.unwrap().into(), None);
         let folder = tempfile::tempdir().unwrap();
         let path = |name: &str| format!("{}/{name}", folder.path().display());
         let every_byte = Vec::from_iter((0..=255).cycle().take(100_000));
@@ -132,7 +100,7 @@ mod tests {
         fs::File::create(path("large")).unwrap().set_len((LIMIT_MIB << 20) + 1).unwrap();
         paths.extend(["link", "link", "dangling", "absent", "", "large"].map(path));
 
-        let mut entries = join_all(paths.iter().map(|path| reader.read(path))).await;
+        let mut entries = join_all(paths.iter().map(|path| probe.file(path))).await;
         let large = entries.pop().unwrap().err().unwrap();
         assert!(large.to_string().contains("over 8 MiB"), "{large}");
         let entries = Vec::from_iter(entries.into_iter().map(Result::unwrap));

@@ -17,7 +17,6 @@ pub struct Request<'a> {
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Offer {
-    /// On the host or in the registry.
     Present,
     OnlyOci,
     Absent,
@@ -39,21 +38,13 @@ impl Query for Request<'_> {
         };
         let library = if registry == "docker.io" && !name.contains('/') { "library/" } else { "" };
         let login = self.login.map(|(user, password)| format!("{user}:{}", password.0));
-        sh!(
-            "offer {} {} {} {} {}",
-            self.image.reference,
-            registry,
-            format!("{library}{name}"),
-            tag,
-            self.is_insecure
-        )
-        .using(self.image.runtime.functions())
-        .using(include_str!("registry.bash"))
-        .input(format!(
-            "{}\nlogin={}\n",
-            self.proxy,
-            BASE64_STANDARD.encode(login.unwrap_or_default())
-        ))
+        sh!("offer {} {} {} {}", registry, format!("{library}{name}"), tag, self.is_insecure)
+            .using(include_str!("registry.bash"))
+            .input(format!(
+                "{}\nlogin={}\n",
+                self.proxy,
+                BASE64_STANDARD.encode(login.unwrap_or_default())
+            ))
     }
 
     fn answer(&self, output: Output) -> Result<Offer> {

@@ -3,14 +3,15 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use host::{Output, Script, sh};
+use host::{Script, sh};
 
 use super::state::note;
 use super::{
     command::Test,
     inputs::{Inputs, Unchanged},
+    unit::{Unit, journal},
 };
-use crate::{Action, Actor, Change, Error, Name, Probe, Query, Resource, Result, Rewritten};
+use crate::{Action, Actor, Change, Error, Name, Probe, Resource, Result, Rewritten};
 
 /// A unit that is enabled, running, and was started with its inputs as they are now.
 pub struct Service {
@@ -75,59 +76,6 @@ pub struct ServiceState {
     undone: bool,
 }
 
-#[derive(Default)]
-pub struct Unit {
-    pub(super) active: bool,
-    enabled: bool,
-    masked: bool,
-    /// The start that failed, and its exit status.
-    pub(super) crash: Option<(String, String)>,
-}
-
-pub(super) struct UnitQuery<'a>(pub(super) &'a str);
-
-impl Query for UnitQuery<'_> {
-    type Answer = Unit;
-
-    fn script(&self) -> Script {
-        // systemd 219 has no --value.
-        sh!(
-            "systemctl show -p ActiveState,SubState,UnitFileState,ExecMainStatus,ExecMainStartTimestampMonotonic {}",
-            self.0
-        )
-    }
-
-    fn answer(&self, output: Output) -> Result<Unit> {
-        let output = self.script().check(output)?;
-        let text = output.text();
-        let get = |name| {
-            text.lines()
-                .find_map(|line| line.strip_prefix(name)?.strip_prefix('='))
-                .unwrap_or_default()
-        };
-        let crashed = get("ActiveState") == "failed" || get("SubState") == "auto-restart";
-        Ok(Unit {
-            active: !crashed && matches!(get("ActiveState"), "active" | "activating" | "reloading"),
-            enabled: matches!(get("UnitFileState"), "enabled" | "static"),
-            masked: get("UnitFileState") == "masked",
-            crash: crashed.then(|| {
-                (
-                    get("ExecMainStartTimestampMonotonic").to_owned(),
-                    get("ExecMainStatus").to_owned(),
-                )
-            }),
-        })
-    }
-}
-
-pub(super) async fn journal(unit: &str, lines: u32, probe: &Probe) -> String {
-    let output =
-        probe.ask(Test(&sh!("journalctl --no-pager -o cat -n {} -u {}", lines, unit))).await;
-    output
-        .map(|output| format!("last lines of `journalctl -u {unit}`:\n{}", output.text()))
-        .unwrap_or_default()
-}
-
 #[async_trait]
 impl Resource for Service {
     type State = ServiceState;
@@ -144,7 +92,7 @@ impl Resource for Service {
             }
         };
         let (unit, unchanged, undone) =
-            tokio::try_join!(probe.ask(UnitQuery(&self.unit)), self.inputs.observe(probe), undone)?;
+            tokio::try_join!(probe.unit(&self.unit), self.inputs.observe(probe), undone)?;
         Ok(ServiceState { unit, unchanged, undone })
     }
 
@@ -215,7 +163,7 @@ impl Resource for Masked {
     }
 
     async fn observe(&self, probe: &Probe) -> Result<Unit> {
-        probe.ask(UnitQuery(self.0)).await
+        probe.unit(self.0).await
     }
 
     fn diff(&self, unit: &Unit, _: &Rewritten) -> Result<Option<Change>> {

@@ -1,0 +1,57 @@
+//! What systemd says of a unit.
+
+use host::{Output, Script, Words, sh};
+
+use super::command::Test;
+use crate::{Probe, Result, batch::Question};
+
+#[derive(Clone, Default)]
+pub struct Unit {
+    pub(super) active: bool,
+    pub(super) enabled: bool,
+    pub(super) masked: bool,
+    /// The start that failed, and its exit status.
+    pub(super) crash: Option<(String, String)>,
+}
+
+pub(crate) struct Units;
+
+impl Question for Units {
+    type Answer = Unit;
+
+    fn script(&self, units: &[String]) -> Script {
+        // systemd 219 has no --value.
+        sh!(
+            "systemctl show -p ActiveState,SubState,UnitFileState,ExecMainStatus,ExecMainStartTimestampMonotonic {}",
+            Words(units)
+        )
+    }
+
+    fn answers(&self, _: &[String], output: &Output) -> Vec<Result<Unit>> {
+        output.text().split("\n\n").map(|properties| Ok(unit(properties))).collect()
+    }
+}
+
+fn unit(properties: &str) -> Unit {
+    let get = |name| {
+        let value = |line| str::strip_prefix(line, name)?.strip_prefix('=');
+        properties.lines().find_map(value).unwrap_or_default()
+    };
+    let crashed = get("ActiveState") == "failed" || get("SubState") == "auto-restart";
+    Unit {
+        active: !crashed && matches!(get("ActiveState"), "active" | "activating" | "reloading"),
+        enabled: matches!(get("UnitFileState"), "enabled" | "static"),
+        masked: get("UnitFileState") == "masked",
+        crash: crashed.then(|| {
+            (get("ExecMainStartTimestampMonotonic").to_owned(), get("ExecMainStatus").to_owned())
+        }),
+    }
+}
+
+pub(super) async fn journal(unit: &str, lines: u32, probe: &Probe) -> String {
+    let output =
+        probe.ask(Test(&sh!("journalctl --no-pager -o cat -n {} -u {}", lines, unit))).await;
+    output
+        .map(|output| format!("last lines of `journalctl -u {unit}`:\n{}", output.text()))
+        .unwrap_or_default()
+}
