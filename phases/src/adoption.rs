@@ -6,7 +6,7 @@ use cluster::{Cluster, Finding, Host};
 use engine::{Step, StepName};
 use resources::{
     Artifact, Result,
-    api::{NotForeign, Object, text},
+    api::{Kind, NotForeign, Object},
     system::{File, STATE_DIR, StateFile},
     yaml,
 };
@@ -129,28 +129,42 @@ fn mark(step: StepName) -> String {
     format!("{}/{}", ADOPTED.path(), step.name)
 }
 
+/// What the inventory asks of a step, and its redacted files do not show.
+#[derive(Default)]
+pub(crate) struct Unseen<'a> {
+    pub(crate) settings: &'a str,
+    pub(crate) secrets: &'a str,
+}
+
 /// On an inherited host, `step` is left undone until the inventory asks for something else than it
-/// did at the adoption. `unseen` is what the step's files do not show of that.
+/// did at the adoption.
 pub(crate) fn unless_as_found(
     install: &Install,
     host: &Host,
     step: Step,
-    unseen: &str,
+    unseen: Unseen,
 ) -> Result<Step> {
     if !host.survey.is_inherited() {
         return Ok(step);
     }
-    let mut wanted = unseen.to_owned();
+    let mut wanted = unseen.settings.to_owned();
     for resource in step.resources() {
         if let Some(Artifact::File { path, content }) = resource.artifact()? {
             wanted += &(path + &content);
         }
     }
     let (path, sum) = (mark(step.id().name), pod::checksum(&wanted));
+    let whole = match unseen.secrets {
+        "" => sum.clone(),
+        secrets => format!("{sum} {}", install.trust.derive(secrets)),
+    };
     let file = |content| File::opaque(&path, content).mode(0o600);
     Ok(match install.stored.get(host, &path) {
-        Some(recorded) if recorded != sum.as_bytes() => step.with(file("managed".to_owned())),
-        _ => step.emptied().with(file(sum)),
+        // A mark that has only the first part is given the second.
+        Some(recorded) if ![sum.as_bytes(), whole.as_bytes()].contains(&recorded) => {
+            step.with(file("managed".to_owned()))
+        }
+        _ => step.emptied().with(file(whole)),
     })
 }
 
@@ -162,7 +176,7 @@ pub(crate) fn unless_foreign(install: &Install, steps: Vec<Step>) -> Result<Vec<
     let mut workloads = Vec::new();
     for resource in steps.iter().flat_map(Step::resources) {
         if let Some(Artifact::Object(object)) = resource.artifact()?
-            && ["DaemonSet", "Deployment", "DeploymentConfig"].contains(&text(&object, "/kind"))
+            && Kind::of(&object).is_some()
         {
             workloads.push(NotForeign::from(&Object::new(object)));
         }

@@ -2,40 +2,46 @@
 
 use cluster::{Cluster, Edit, NamedCertificate, Place, Pods, Product};
 use engine::Step;
+pub(crate) use resources::api::Kind;
 use resources::api::{Object, Workload};
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::{Install, component::Component, pod::CHECKSUM};
+use crate::{
+    Install,
+    component::Component,
+    plane::CONTROL_PLANE,
+    pod::CHECKSUM,
+    trust::{Ca, Served, bundle},
+};
 
 /// The label by which a component is found once the inventory no longer names it.
 pub(crate) const COMPONENT: &str = "install.openshift.io/component";
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Kind {
-    DaemonSet,
-    Deployment,
-    DeploymentConfig,
+/// Operators' runbooks say `dc/router` on OpenShift.
+pub(crate) fn native_kind(cluster: &Cluster) -> Kind {
+    match cluster.config.release.product {
+        Product::OpenShift => Kind::DeploymentConfig,
+        Product::Kubernetes => Kind::Deployment,
+    }
 }
 
-impl Kind {
-    /// Operators' runbooks say `dc/router` on OpenShift.
-    pub(crate) fn native(cluster: &Cluster) -> Self {
-        match cluster.config.release.product {
-            Product::OpenShift => Self::DeploymentConfig,
-            Product::Kubernetes => Self::Deployment,
-        }
+fn version(kind: Kind, cluster: &Cluster) -> &'static str {
+    match kind {
+        Kind::DaemonSet | Kind::Deployment => cluster.config.release.components.workloads,
+        Kind::DeploymentConfig => "apps.openshift.io/v1",
     }
+}
 
-    fn version(self, cluster: &Cluster) -> &'static str {
-        match self {
-            Self::DaemonSet | Self::Deployment => cluster.config.release.components.workloads,
-            Self::DeploymentConfig => "apps.openshift.io/v1",
-        }
-    }
+pub(crate) fn collection(kind: Kind, cluster: &Cluster) -> String {
+    format!("/apis/{}/{}s", version(kind, cluster), kind.to_string().to_lowercase())
+}
 
-    pub(crate) fn collection(self, cluster: &Cluster) -> String {
-        format!("/apis/{}/{}s", self.version(cluster), format!("{self:?}").to_lowercase())
-    }
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub(crate) enum Scheme {
+    Http,
+    Https,
 }
 
 pub(crate) struct App<'a> {
@@ -70,7 +76,7 @@ impl App<'_> {
         let checksum = install.trust.derive(&format!("inputs {}", inputs.concat()));
         let template = json!({ "metadata": { "labels": self.labels, "annotations": { CHECKSUM: checksum } }, "spec": spec });
         let (replicas, selector) = (self.pods.replicas, json!({ "matchLabels": self.labels }));
-        let version = self.kind.version(install.cluster);
+        let version = version(self.kind, install.cluster);
         let spec = match self.kind {
             Kind::DaemonSet if version == "apps/v1" => {
                 json!({ "selector": selector, "template": template })
@@ -88,7 +94,7 @@ impl App<'_> {
         };
         let mut metadata = self.metadata();
         metadata["labels"][COMPONENT] = self.component.label.into();
-        let value = json!({ "apiVersion": version, "kind": format!("{:?}", self.kind), "metadata": metadata, "spec": spec });
+        let value = json!({ "apiVersion": version, "kind": self.kind.to_string(), "metadata": metadata, "spec": spec });
         Draft { value, kind: self.kind }
     }
 
@@ -104,8 +110,7 @@ impl App<'_> {
             }
         }
         if cluster.config.release.product == Product::Kubernetes {
-            spec["tolerations"] =
-                json!([{ "key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule" }]);
+            spec["tolerations"] = json!([{ "key": CONTROL_PLANE, "effect": "NoSchedule" }]);
         }
     }
 
@@ -205,7 +210,7 @@ pub(crate) fn deploy(step: Step, workload: Workload) -> Step {
 }
 
 /// A container that is ready as soon as `path` answers, and restarted if it stops doing so.
-pub(crate) fn server(name: &str, scheme: &str, port: u16, path: &str) -> Value {
+pub(crate) fn server(name: &str, scheme: Scheme, port: u16, path: &str) -> Value {
     let get = json!({ "scheme": scheme, "port": port, "path": path });
     json!({
         "name": name,
@@ -218,8 +223,15 @@ pub(crate) fn server(name: &str, scheme: &str, port: u16, path: &str) -> Value {
 }
 
 pub(crate) fn variable(name: impl AsRef<str>, value: impl ToString) -> Value {
-    // The kubelet would expand `$(NAME)`.
-    json!({ "name": name.as_ref(), "value": value.to_string().replace("$(", "$$(") })
+    let (value, mut escaped) = (value.to_string(), String::new());
+    for (at, character) in value.char_indices() {
+        // The kubelet would expand `$(NAME)`, and halve `$$`.
+        if character == '$' && value[at + 1..].starts_with(['(', '$']) {
+            escaped.push('$');
+        }
+        escaped.push(character);
+    }
+    json!({ "name": name.as_ref(), "value": escaped })
 }
 
 pub(crate) fn secret_variable(name: &str, secret: &str, key: &str) -> Value {
@@ -233,9 +245,32 @@ pub(crate) fn proxy_variables(cluster: &Cluster) -> Vec<Value> {
     environment.map(|(name, value)| variable(name, value)).collect()
 }
 
+/// A chain and its key: the operator's if there is one, or else ours.
+pub(crate) fn certificate<'a>(
+    install: &'a Install,
+    named: Option<&'a NamedCertificate>,
+    ours: Served,
+) -> resources::Result<(String, &'a str)> {
+    if let Some(named) = named {
+        return Ok((chain(named), named.pair.key.pem()));
+    }
+    let (pair, authority) = (install.trust.served(ours)?, install.trust.authority(Ca::Cluster));
+    Ok((bundle([pair.certificate.pem(), authority].into_iter()), pair.key.pem()))
+}
+
 /// The certificate, followed by its CA's.
 pub(crate) fn chain(named: &NamedCertificate) -> String {
-    crate::trust::bundle(
-        [&named.pair.certificate].into_iter().chain(&named.authority).map(|it| it.pem()),
-    )
+    bundle([&named.pair.certificate].into_iter().chain(&named.authority).map(|it| it.pem()))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_variable_reaches_its_container_as_it_is() {
+        for (value, sent) in
+            [("a$b$", "a$b$"), ("$(A)", "$$(A)"), ("a$$b", "a$$$b"), ("$$(", "$$$$(")]
+        {
+            assert_eq!(super::variable("A", value)["value"], sent);
+        }
+    }
 }

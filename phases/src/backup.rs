@@ -75,7 +75,7 @@ pub(crate) fn lend(
 
 pub fn tool(cluster: &Cluster, member: &Host) -> Tool {
     let plane = plane::of(cluster);
-    let runtime = plane.runtime(cluster, member).filter(|_| !plane.etcd_is_packaged(member));
+    let runtime = plane.runtime(member).filter(|_| !plane.etcd_is_packaged(member));
     let reference = cluster.config.software.etcd_image.clone();
     Tool {
         image: runtime.map(|runtime| Image { runtime, reference, logins: None }),

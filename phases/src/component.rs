@@ -2,11 +2,11 @@
 
 use cluster::{Placement, PodNetwork};
 use engine::{Step, StepName};
-use resources::api::{Found, NoLeftovers, condition, items};
+use resources::api::{Found, NoLeftovers, is_ready, items};
 
 use crate::{
     Install,
-    app::{COMPONENT, Kind},
+    app::{self, COMPONENT, Kind},
     masters_additional, network, nodes,
 };
 
@@ -41,10 +41,10 @@ impl Component {
     ) -> NoLeftovers {
         let remove = match self.removed_by {
             Some(variable) => format!("set {}=true to delete it", variable.name()),
-            None => format!("delete the {kind:?} if you want it gone"),
+            None => format!("delete the {kind} if you want it gone"),
         };
         NoLeftovers {
-            collection: kind.collection(install.cluster),
+            collection: app::collection(kind, install.cluster),
             selector: format!("{COMPONENT}={}", self.label),
             wanted,
             advice: format!("{remove}, or take its label {COMPONENT} off to keep it as your own"),
@@ -65,7 +65,7 @@ pub(crate) fn with_pods(install: &Install, step: Step, placement: &Placement) ->
         .nodes()
         .filter(|host| host.roles.master || placement.nodes.contains(&host.name));
     let step = hosts.fold(step, |step, host| {
-        step.needs_on(&host.name, network::READY).needs_on(&host.name, nodes::LABEL)
+        step.needs_on([&host.name], network::READY).needs_on([&host.name], nodes::LABEL)
     });
     with_network(install, step)
 }
@@ -76,7 +76,6 @@ pub(crate) fn with_network(install: &Install, step: Step) -> Step {
         return step;
     }
     step.only_with(Found::new("your pod network", "/api/v1/nodes", |nodes| {
-        let is_ready = |node| condition(node, "Ready").is_some_and(|it| it["status"] == "True");
         items(nodes).iter().any(is_ready).then_some(()).ok_or_else(|| "no node is Ready".into())
     }))
 }

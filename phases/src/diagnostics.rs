@@ -29,7 +29,7 @@ impl Diagnostics {
             .chain(helpers.map(str::to_owned))
             .map(Process::Unit)
             .collect();
-        let etcd = roles.etcd.then(|| plane.etcd_process(cluster, host));
+        let etcd = roles.etcd.then(|| plane.etcd_process(host));
         processes.extend(etcd.filter(|it| matches!(it, Process::Pod { .. })));
         for component in
             roles.master.then(|| plane.components(cluster, host)).transpose()?.into_iter().flatten()
@@ -46,7 +46,7 @@ impl Diagnostics {
         ];
         let settings =
             settings.iter().chain(layout.installed_settings).map(|&path| path.to_owned());
-        let records = ["ledger", "unfinished.json", "recovering", "restoring"]
+        let records = ["ledger", "unfinished.json", "recovering", crate::restore::UNDER_WAY.0]
             .map(|name| StateFile(name).path());
         Ok(Self {
             processes,

@@ -18,7 +18,7 @@ pub fn gates(cluster: &Cluster) -> Result<Gates> {
     let mut hosts = HashMap::new();
     for host in &cluster.hosts {
         let mut health: Vec<Arc<dyn Condition>> = Vec::new();
-        if let Some(runtime) = plane::of(cluster).runtime(cluster, host) {
+        if let Some(runtime) = plane::of(cluster).runtime(host) {
             health.push(Arc::new(runtime.serves()));
         }
         if host.roles.node {

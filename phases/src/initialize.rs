@@ -21,7 +21,7 @@ pub(crate) fn conflicts(cluster: &Cluster, stored: &Stored, intent: &Intent) -> 
             findings.push(finding.on(&host.name));
         } else {
             findings.extend(changed_api_address(cluster, plane, host, stored));
-            findings.extend(changed_runtime(cluster, plane, host, stored));
+            findings.extend(changed_runtime(plane, host, stored));
             findings.extend(changed_networks(cluster, plane, host, stored));
             findings.extend(changed_sdn(cluster, plane, host, stored));
             findings.extend(adoption::obstacles(cluster, host, stored));
@@ -157,14 +157,9 @@ fn changed_api_address(
     })
 }
 
-fn changed_runtime(
-    cluster: &Cluster,
-    plane: &dyn Plane,
-    host: &Host,
-    stored: &Stored,
-) -> Option<Finding> {
+fn changed_runtime(plane: &dyn Plane, host: &Host, stored: &Stored) -> Option<Finding> {
     let installed = plane.installed_runtime(stored.get(host, plane.layout().kubelet_config)?)?;
-    (Some(installed) != plane.runtime(cluster, host)).then(|| {
+    (Some(installed) != plane.runtime(host)).then(|| {
         let finding = Finding::error(
             "installed_runtime",
             "runs its pods with another container runtime than the inventory's",

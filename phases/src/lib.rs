@@ -97,7 +97,7 @@ pub const PHASES: &[Phase] = &[
 
 /// `None` on a host that runs no pods.
 pub fn runtime(cluster: &Cluster, host: &Host) -> Option<Runtime> {
-    plane::of(cluster).runtime(cluster, host)
+    plane::of(cluster).runtime(host)
 }
 
 pub fn etcd_is_packaged(cluster: &Cluster, host: &Host) -> bool {

@@ -12,7 +12,8 @@ use resources::{
 use serde_json::json;
 
 use crate::{
-    Install, Phase, certificates, etcd, load_balancer, masters, masters_additional, plane,
+    Install, Phase, certificates, etcd, load_balancer, masters, masters_additional,
+    plane::{self, Edition, Purpose},
     prerequisites,
 };
 
@@ -120,7 +121,8 @@ fn admission(install: &Install, host: &Host) -> Option<Admission> {
         node: host.node_name.clone(),
         aliases: vec![host.name.to_string(), host.survey.facts.hostname.to_lowercase()],
         bootstrapper: layout.bootstrapper,
-        certificate_dir: layout.kubelet_certificates,
+        client: layout.kubelet_pem(Purpose::Client, Edition::Current),
+        serving: layout.kubelet_pem(Purpose::Server, Edition::Current),
         kubelet: kubelet_process(install.cluster),
     })
 }

@@ -65,3 +65,14 @@ pub(crate) fn pod_kubeconfig(server: &str) -> resources::Result<String> {
         "users": [{ "name": "pod", "user": { "tokenFile": format!("{ACCOUNT}/token") } }],
     }))
 }
+
+pub(crate) fn oauth_client(name: &str, secret: &str, redirect: &str) -> Object {
+    Object::new(json!({
+        "apiVersion": "oauth.openshift.io/v1",
+        "kind": "OAuthClient",
+        "metadata": { "name": name },
+        "grantMethod": "auto",
+        "secret": secret,
+        "redirectURIs": [redirect],
+    }))
+}

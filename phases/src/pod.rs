@@ -47,23 +47,17 @@ pub(crate) fn on_host_network(mut container: Value, paths: &HostPaths) -> Value 
 
 /// Adds a ConfigMap to a spec made by [`on_host_network`], mounted at `path`.
 pub(crate) fn mount_config(spec: &mut Value, config_map: &str, path: &str) {
-    for (list, item) in [
-        ("/volumes", json!({ "name": "config", "configMap": { "name": config_map } })),
-        (
-            "/containers/0/volumeMounts",
-            json!({ "name": "config", "mountPath": path, "readOnly": true }),
-        ),
-    ] {
-        if let Some(Value::Array(items)) = spec.pointer_mut(list) {
-            items.push(item);
-        }
-    }
+    let volume = json!({ "name": "config", "configMap": { "name": config_map } });
+    add_volume(spec, volume, json!({ "name": "config", "mountPath": path, "readOnly": true }));
 }
 
 /// Adds a folder of the host to a spec made by [`on_host_network`], writable at another path.
 pub(crate) fn mount_folder(spec: &mut Value, folder: &str, path: &str) {
     let volume = json!({ "name": name(folder), "hostPath": { "path": folder, "type": "DirectoryOrCreate" } });
-    let mount = json!({ "name": name(folder), "mountPath": path });
+    add_volume(spec, volume, json!({ "name": name(folder), "mountPath": path }));
+}
+
+fn add_volume(spec: &mut Value, volume: Value, mount: Value) {
     for (list, item) in [("/volumes", volume), ("/containers/0/volumeMounts", mount)] {
         if let Some(Value::Array(items)) = spec.pointer_mut(list) {
             items.push(item);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use cluster::{Cluster, Finding, Host};
 use engine::{Step, StepName};
 use resources::{
-    api::{Absent, Drained, condition, items, text},
+    api::{Absent, Drained, is_ready, items, text},
     etcd::{Expelled, Member},
 };
 use serde_json::Value;
@@ -64,55 +64,8 @@ pub fn stages(
     healthy: usize,
 ) -> Result<Vec<Stage>, Box<Finding>> {
     let cluster = install.cluster;
-    let word = leaver.names.first().map_or("", String::as_str);
-    let refuse =
-        |message: String, help: &str| Err(Finding::error(CHECK, message).help(help).into());
-    let Some(members) = &install.stored.members else {
-        return refuse(
-            "etcd does not say which members it has".into(),
-            "mend it first; `install status` shows what is down",
-        );
-    };
-    let (node, member) = (leaver.node(nodes), members.iter().find(|it| leaver.is_member(it)));
+    let (node, member) = check(install, leaver, nodes, healthy)?;
     let node_name = node.map(|node| text(node, "/metadata/name"));
-    let is_same = |host: &&Host| {
-        leaver.is_called(&host.node_name)
-            || leaver.is_called(&host.ip.to_string())
-            || leaver.is_called(&host.etcd_ip.to_string())
-    };
-    if let Some(host) = cluster.hosts.iter().find(is_same) {
-        return refuse(format!("{word} is {} in the inventory", host.name), "name it so");
-    }
-    if leaver.is_called(&cluster.api_hostname) {
-        return refuse(
-            format!("the nodes reach the API by the name {word}"),
-            "such a host can only be reinstalled, and joins again at the next apply",
-        );
-    }
-    if leaver.reached.is_none() && node.is_none() && member.is_none() {
-        return refuse(
-            format!("{word} is no node, no etcd member and no host that answers"),
-            "if it has been removed, take it out of the inventory and apply",
-        );
-    }
-    if leaver.reached.is_none()
-        && node.and_then(|it| condition(it, "Ready")).is_some_and(|it| it["status"] == "True")
-    {
-        return refuse(
-            format!("{word} cannot be logged in to, and its node is still Ready"),
-            "put it in the inventory and mend the connection, or turn it off and wait a minute",
-        );
-    }
-    let left = members.iter().filter(|it| !it.is_learner && !leaver.is_member(it)).count();
-    if member.is_some() && healthy <= left / 2 {
-        return refuse(
-            format!(
-                "without {word}, etcd would have no quorum: {healthy} of the {left} other members are healthy"
-            ),
-            "mend them, or add a member first",
-        );
-    }
-
     let drain = node_name.filter(|_| leaver.reached.is_some()).map(|node| {
         let evictions = install.plane.layout().evictions;
         Step::on_cluster(DRAIN).with(Drained {
@@ -149,4 +102,60 @@ pub fn stages(
             service_catalog::PHASE.name,
         ]),
     ])
+}
+
+/// The leaver's node and etcd member, if the cluster can do without them.
+fn check<'a>(
+    install: &'a Install,
+    leaver: &Leaver,
+    nodes: &'a Value,
+    healthy: usize,
+) -> Result<(Option<&'a Value>, Option<&'a Member>), Box<Finding>> {
+    let cluster = install.cluster;
+    let word = leaver.names.first().map_or("", String::as_str);
+    let refuse =
+        |message: String, help: &str| Err(Finding::error(CHECK, message).help(help).into());
+    let Some(members) = &install.stored.members else {
+        return refuse(
+            "etcd does not say which members it has".into(),
+            "mend it first; `install status` shows what is down",
+        );
+    };
+    let (node, member) = (leaver.node(nodes), members.iter().find(|it| leaver.is_member(it)));
+    let is_same = |host: &&Host| {
+        leaver.is_called(&host.node_name)
+            || leaver.is_called(&host.ip.to_string())
+            || leaver.is_called(&host.etcd_ip.to_string())
+    };
+    if let Some(host) = cluster.hosts.iter().find(is_same) {
+        return refuse(format!("{word} is {} in the inventory", host.name), "name it so");
+    }
+    if leaver.is_called(&cluster.api_hostname) {
+        return refuse(
+            format!("the nodes reach the API by the name {word}"),
+            "such a host can only be reinstalled, and joins again at the next apply",
+        );
+    }
+    if leaver.reached.is_none() && node.is_none() && member.is_none() {
+        return refuse(
+            format!("{word} is no node, no etcd member and no host that answers"),
+            "if it has been removed, take it out of the inventory and apply",
+        );
+    }
+    if leaver.reached.is_none() && node.is_some_and(is_ready) {
+        return refuse(
+            format!("{word} cannot be logged in to, and its node is still Ready"),
+            "put it in the inventory and mend the connection, or turn it off and wait a minute",
+        );
+    }
+    let left = members.iter().filter(|it| !it.is_learner && !leaver.is_member(it)).count();
+    if member.is_some() && healthy <= left / 2 {
+        return refuse(
+            format!(
+                "without {word}, etcd would have no quorum: {healthy} of the {left} other members are healthy"
+            ),
+            "mend them, or add a member first",
+        );
+    }
+    Ok((node, member))
 }

@@ -48,7 +48,7 @@ pub fn steps(cluster: &Cluster, gzipped: &Arc<[u8]>, bytes: u64, now: Timestamp)
             // A member of the old cluster that comes back is not taken for one of the new.
             format!("--initial-cluster-token=restored-{stamp}"),
         ];
-        let owner = if plane.etcd_is_packaged(host) { "etcd" } else { "root" };
+        let owner = etcd::user(plane.etcd_is_packaged(host));
         let restored = Restored {
             tool: backup::tool(cluster, host),
             gzipped: gzipped.clone(),

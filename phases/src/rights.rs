@@ -55,7 +55,7 @@ pub(crate) fn of_project(cluster: &Cluster, namespace: &str) -> Vec<Object> {
         ("system:image-puller", everyone),
     ];
     let bind = |(role, subject): (&str, Value)| {
-        rights.binding(namespace, &format!("{role}s"), ("ClusterRole", role), subject).if_absent()
+        rights.binding(namespace, &format!("{role}s"), Role::Cluster(role), subject).if_absent()
     };
     given.map(bind).into()
 }
@@ -112,24 +112,23 @@ impl Rights {
     }
 
     pub(crate) fn cluster_binding(self, name: &str, role: &str, subject: Value) -> Object {
-        self.bind("ClusterRoleBinding", json!({ "name": name }), ("ClusterRole", role), subject)
+        self.bind("ClusterRoleBinding", json!({ "name": name }), Role::Cluster(role), subject)
     }
 
-    /// `role` is a kind and a name.
-    pub(crate) fn binding(
-        self,
-        namespace: &str,
-        name: &str,
-        role: (&str, &str),
-        subject: Value,
-    ) -> Object {
+    pub(crate) fn binding(self, namespace: &str, name: &str, role: Role, subject: Value) -> Object {
         self.bind("RoleBinding", json!({ "namespace": namespace, "name": name }), role, subject)
     }
 
-    fn bind(self, kind: &str, metadata: Value, role: (&str, &str), subject: Value) -> Object {
+    fn bind(self, kind: &str, metadata: Value, role: Role, subject: Value) -> Object {
+        let (role_kind, name) = match role {
+            Role::Cluster(name) => ("ClusterRole", name),
+            Role::Local(name) => ("Role", name),
+        };
         let role = match self.0 {
-            Rbac::OpenShift => json!({ "name": role.1 }),
-            Rbac::V1beta1 | Rbac::V1 => json!({ "apiGroup": RBAC, "kind": role.0, "name": role.1 }),
+            Rbac::OpenShift => json!({ "name": name }),
+            Rbac::V1beta1 | Rbac::V1 => {
+                json!({ "apiGroup": RBAC, "kind": role_kind, "name": name })
+            }
         };
         Object::new(json!({
             "apiVersion": self.version(),
@@ -139,4 +138,11 @@ impl Rights {
             "subjects": [subject],
         }))
     }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Role<'a> {
+    Cluster(&'a str),
+    /// Of the binding's namespace.
+    Local(&'a str),
 }

@@ -212,3 +212,37 @@ fn the_journal_gets_the_inventorys_settings() {
     let text = file(&vars, "/etc/systemd/journald.conf.d/install.conf");
     assert!(text.ends_with("[Journal]\nCompress=true\nSystemMaxUse=8G\n"), "{text}");
 }
+
+#[test]
+fn the_empty_file_that_precedes_an_older_masters_package_is_no_cluster() {
+    let cluster = cluster(SMALL, &format!("{ORIGIN}\nopenshift_release=3.9"));
+    let empty = ("/etc/origin/master/master-config.yaml".into(), Vec::new());
+    let stored = Stored { files: [(HostName::new("m1"), [empty].into())].into(), members: None };
+    let install = Install::new(&cluster, stored, &Intent::preview(None), Timestamp::now());
+    assert_eq!(install.err().map(|findings| findings[0].message.clone()), None);
+}
+
+#[test]
+fn an_adopted_hosts_runtime_is_left_until_its_proxys_password_changes() {
+    const MARK: &str = "/var/lib/install/v1/adopted/runtime";
+    let adopted = |password| {
+        let proxy = format!("openshift_http_proxy=http://user:{password}@proxy:3128");
+        let mut cluster = cluster(SMALL, &format!("{ORIGIN}\n{proxy}"));
+        cluster.hosts.iter_mut().for_each(|host| host.survey.adopted = true);
+        cluster
+    };
+    let [old, new] = ["old", "new"].map(adopted);
+    let intent = Intent::preview(None);
+    let mut install =
+        Install::new(&old, Stored::default(), &intent, Timestamp::now()).ok().unwrap();
+    let mut mark_after = |cluster, mark: Option<&str>| {
+        let held = mark.map(|it| (HostName::new("n1"), [(MARK.into(), it.into())].into()));
+        (install.cluster, install.stored.files) = (cluster, held.into_iter().collect());
+        let files = files(&Graph::new(install.steps().unwrap()).unwrap(), "n1");
+        files.into_iter().find(|(path, _)| path == MARK).unwrap().1
+    };
+    let mark = mark_after(&old, None);
+    assert_eq!(mark_after(&old, Some(&mark)), mark);
+    assert_eq!(mark_after(&old, mark.split(' ').next()), mark);
+    assert_eq!(mark_after(&new, Some(&mark)), "managed");
+}

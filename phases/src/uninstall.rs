@@ -4,7 +4,11 @@ use cluster::{Cluster, Host};
 use engine::{Step, StepName};
 use resources::{etcd::DATA_DIR, system::Footprint};
 
-use crate::plane::{self, ROOT_KUBECONFIG};
+use crate::{
+    network::routed,
+    plane::{self, ROOT_KUBECONFIG},
+    prerequisites::FIREWALL_SERVICE,
+};
 
 const PHASE: &str = "uninstall";
 const STOP: StepName = StepName::new(PHASE, "stop");
@@ -33,13 +37,13 @@ fn footprint(cluster: &Cluster, host: &Host) -> Footprint {
     let mut it = plane.footprint(cluster, host);
     if it.runtime.is_some() {
         it.data.extend(["/var/lib/cni", "/var/log/pods", "/var/log/containers"]);
-        it.links.push("cni0");
+        it.links.push("cni0".into());
     }
     it.data.extend(roles.etcd.then_some(DATA_DIR));
-    it.other_units.extend(["install-routes", "install-firewall"]);
+    it.other_units.extend([routed::SERVICE, FIREWALL_SERVICE]);
     it.other_units.extend(roles.balancer.then_some("haproxy"));
     it.settings.extend(roles.master.then(|| ROOT_KUBECONFIG.into()));
-    it.settings.extend(roles.node.then(|| "/etc/cni/net.d/10-routed.conflist".into()));
+    it.settings.extend(roles.node.then(|| routed::plugins_path(cluster).into()));
     // Without a ledger, only the release's own packages are known to be the cluster's.
     let packages = plane
         .packages(cluster, host)

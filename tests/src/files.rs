@@ -6,18 +6,16 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use walkdir::WalkDir;
+
 /// The text of every file, by its path below `folder`.
 pub fn files_under(folder: &Path) -> BTreeMap<PathBuf, String> {
-    let (mut files, mut pending) = (BTreeMap::new(), vec![folder.to_owned()]);
-    while let Some(path) = pending.pop() {
-        if path.is_dir() {
-            pending.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
-        } else {
-            let text = String::from_utf8_lossy(&fs::read(&path).unwrap()).into_owned();
-            files.insert(path.strip_prefix(folder).unwrap().to_owned(), text);
-        }
-    }
-    files
+    let paths = WalkDir::new(folder).into_iter().map(|entry| entry.unwrap().into_path());
+    let read = |path: PathBuf| {
+        let text = String::from_utf8_lossy(&fs::read(&path).unwrap()).into_owned();
+        (path.strip_prefix(folder).unwrap().to_owned(), text)
+    };
+    paths.filter(|path| path.is_file()).map(read).collect()
 }
 
 /// Fails on a private key in PEM, one in a kubeconfig's base64, or a service account's token.

@@ -75,8 +75,7 @@ impl Installer {
         let mut command = self.on_bastion(binary());
         let mut words = shlex::split(arguments).unwrap();
         if let Some(file) = &self.overrides {
-            // After the subcommand: of an option on both sides of it, only the later ones count.
-            words.insert(1, format!("--extra-vars={}", fs::read_to_string(file).unwrap()));
+            words.insert(0, format!("--extra-vars={}", fs::read_to_string(file).unwrap()));
         }
         command.args(words);
         command

@@ -2,7 +2,7 @@
 
 use cluster::{
     Cluster, Host, HostConfig, PodNetwork,
-    variables::{DnsName, ETCD_IP, IP, NODE_NAME, POD_CIDR, POD_NETWORK, SERVICE_CIDR},
+    variables::{DnsName, ETCD_IP, IP, NODE_NAME, POD_NETWORK},
 };
 
 use crate::{Problem, Subject};
@@ -54,7 +54,7 @@ pub(crate) fn address(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> 
             format!("set {IP} to each host's address on the network that they share"),
         ));
     }
-    for (range, variable) in [(network.pods, &POD_CIDR), (network.services, &SERVICE_CIDR)] {
+    for (range, variable) in network.ranges() {
         if range.contains(&host.ip) {
             let message =
                 format!("has the address {}, which lies in the cluster's range {range}", host.ip);

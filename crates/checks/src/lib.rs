@@ -74,7 +74,7 @@ const CHECKS: &[Check] = &[
     ("node_name", Always, identity::node_name),
     ("address", Always, identity::address),
     ("machine_id", OnABareHost, identity::machine_id),
-    ("name_resolution", OnABareHost, names::resolution),
+    (cluster::RESOLUTION_CHECK, OnABareHost, names::resolution),
     ("name_servers", UnlessDisabled, names::servers),
     ("resolver", OnABareHost, names::resolver),
     ("routed_link", UnlessDisabled, identity::routed_link),

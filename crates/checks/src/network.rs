@@ -2,10 +2,7 @@
 
 use std::net::IpAddr;
 
-use cluster::{
-    Sdn,
-    variables::{POD_CIDR, SDN_MTU, SERVICE_CIDR},
-};
+use cluster::{Sdn, variables::SDN_MTU};
 
 use crate::{Problem, Subject};
 
@@ -32,8 +29,8 @@ pub(crate) fn sdn_ranges(&Subject { cluster, host, .. }: &Subject) -> Vec<Proble
     }
     let mut problems = Vec::new();
     for own in host.survey.facts.addresses.iter().filter(|own| own.interface != "tun0") {
-        for (range, variable) in [(network.pods, &POD_CIDR), (network.services, &SERVICE_CIDR)] {
-            if range.contains(&own.network.addr()) || own.network.contains(&range.network()) {
+        for (range, variable) in network.ranges() {
+            if cluster::overlap(range, own.network) {
                 let (link, interface) = (own.network.trunc(), &own.interface);
                 problems.push(Problem::error(
                     format!(
@@ -55,13 +52,9 @@ pub(crate) fn routes(&Subject { cluster, host, seen }: &Subject) -> Vec<Problem>
         return Vec::new();
     }
     let mut problems = Vec::new();
-    for (range, variable) in [(network.pods, &POD_CIDR), (network.services, &SERVICE_CIDR)] {
+    for (range, variable) in network.ranges() {
         let help = format!("choose another range with {variable}, which cannot be changed later");
-        for route in seen
-            .routes
-            .iter()
-            .filter(|route| range.contains(&route.network) || route.network.contains(&range))
-        {
+        for route in seen.routes.iter().filter(|route| cluster::overlap(range, route.network)) {
             let is_own_link =
                 facts.addresses.iter().any(|own| own.network.trunc() == route.network);
             if !(is_own_link && (network.sdn.is_some() || range.contains(&host.ip))) {

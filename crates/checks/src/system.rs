@@ -70,14 +70,12 @@ pub(crate) fn selinux(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> 
 }
 
 pub(crate) fn clock(&Subject { seen, .. }: &Subject) -> Vec<Problem> {
-    /// New certificates are valid from this long before they are made.
-    const BACKDATED: i64 = 3600;
     let (offset, help) = (seen.clock_offset, "set the clock that is wrong");
     let side = if offset < 0 { "behind" } else { "ahead of" };
     let message = format!("has a clock that is {} s {side} this machine's", offset.unsigned_abs());
     match offset {
         -60..=60 => Vec::new(),
-        _ if offset <= -BACKDATED => vec![Problem::error(
+        _ if offset <= -pki::BACKDATING.as_secs() => vec![Problem::error(
             format!("{message}, so it would refuse new certificates as not yet valid"),
             help,
         )],

@@ -102,6 +102,7 @@ const BY_FACTS: &[(&str, &str, Spoil)] = &[
     ("error sdn_mtu", SDN, |it| it.facts.mtus = [("eth0".into(), 1460)].into()),
     ("error sdn_ranges", SDN, |it| it.facts.addresses.push(address("docker0", "172.30.0.1/16"))),
     ("error network_routes", "", |it| it.facts.nameservers = vec![[172, 30, 0, 2].into()]),
+    ("error leftovers", ETCD, |it| it.has_etcd_data = true),
 ];
 
 /// The same, with the fault in its answers.
@@ -114,7 +115,6 @@ const BY_ANSWERS: &[(&str, &str, &[&str])] = &[
     ("error container_runtime", "docker_version=1.13.1", &["package docker 1.13.0"]),
     ("error container_runtime", KUBERNETES_CRIO, &["package cri-o 1.20.0"]),
     ("error etcd_version", ETCD, &["package etcd 2.3.7"]),
-    ("error leftovers", ETCD, &["etcd_data yes"]),
     ("error docker_storage", "", &["no_d_type yes"]),
     ("error docker_storage", "", &["docker Storage Driver=vfs"]),
     (

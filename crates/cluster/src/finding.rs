@@ -21,6 +21,9 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// The id of what the inventory asks for and cannot have. A run's summary repeats these.
+    pub const UNSUPPORTED: &str = "unsupported";
+
     pub fn new(severity: Severity, id: &'static str, message: impl Into<String>) -> Self {
         Self { id, severity, message: message.into(), help: None, host: None, location: None }
     }

@@ -109,7 +109,7 @@ impl<'a> Context<'a> {
         if let Some(lacking) = lacking {
             return Err(Status::Failed(Fault {
                 help: Some(format!(
-                    "run without --phase, --from and --limit, or first with --phase {}",
+                    "run without --phase, --from and --limit, or first with only --phase {}",
                     step.id.name.phase
                 )),
                 ..Fault::new(format!(

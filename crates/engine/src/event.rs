@@ -107,7 +107,9 @@ impl Status {
             Error::Host(error) => {
                 fault.help = error.help().map(str::to_owned);
                 match error {
-                    host::Error::Connect { .. } | host::Error::Lost(_) => {
+                    host::Error::Connect { .. }
+                    | host::Error::TurnedAway(_)
+                    | host::Error::Lost(_) => {
                         return Self::Unreachable(fault);
                     }
                     host::Error::Failed(failure) => {

@@ -25,6 +25,9 @@ pub struct Selection {
     pub extra_vars: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub renewal: Option<Renewal>,
+    /// It was given `--adopt`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub adopts: bool,
 }
 
 /// Which certificates a run renews, wherever they are. Each includes those before it.

@@ -97,9 +97,14 @@ impl Step {
         self
     }
 
-    /// Runs once `step` has succeeded on `host`.
-    pub fn needs_on(mut self, host: &HostName, step: StepName) -> Self {
-        self.needs.push(Need::One(StepId { name: step, host: Some(host.clone()) }));
+    /// Runs once `step` has succeeded on each of `hosts`.
+    pub fn needs_on<'h>(
+        mut self,
+        hosts: impl IntoIterator<Item = &'h HostName>,
+        step: StepName,
+    ) -> Self {
+        let on = |host: &HostName| Need::One(StepId { name: step, host: Some(host.clone()) });
+        self.needs.extend(hosts.into_iter().map(on));
         self
     }
 

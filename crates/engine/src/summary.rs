@@ -141,3 +141,9 @@ impl Phase {
         }
     }
 }
+
+impl Outcome {
+    pub fn into_result(self) -> Result<(), Self> {
+        if self == Self::Done { Ok(()) } else { Err(self) }
+    }
+}

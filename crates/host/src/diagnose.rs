@@ -3,7 +3,8 @@
 use crate::{Error, shell::WRONG_PASSWORD};
 
 const DENIED: &str = "Permission denied (";
-pub(crate) const TURNED_AWAY: &str = "sshd there, or on the jump host, hangs up before the login: check its MaxStartups and /etc/hosts.deny";
+const TURNED_AWAY: [&str; 3] =
+    ["exchange_identification", "Connection closed by", "Connection reset by"];
 
 /// Picks the line that names the cause out of banners and warnings.
 pub(crate) fn diagnose(said: &str, gave_password: bool) -> Error {
@@ -37,14 +38,14 @@ pub(crate) fn diagnose(said: &str, gave_password: bool) -> Error {
         ("timed out", "check that the host is up and that nothing filters its SSH port"),
         ("Too many open files", "raise the limit with `ulimit -n`"),
         ("open failed", "check that the jump host reaches this one, and allows forwarding"),
-        // A jump host's own refusal is followed by these too, so they come last.
-        ("exchange_identification", TURNED_AWAY),
-        ("Connection closed by", TURNED_AWAY),
-        ("Connection reset by", TURNED_AWAY),
     ];
-    let known = CAUSES
-        .iter()
-        .find_map(|&(words, help)| Some((said.lines().find(|line| line.contains(words))?, help)));
+    let line_with = |words: &str| said.lines().find(|line| line.contains(words));
+    let tidy = |line: &str| line.trim_matches(['@', ' ', '\r']).to_owned();
+    let known = CAUSES.iter().find_map(|&(words, help)| Some((line_with(words)?, help)));
+    // A jump host's own refusal is followed by these too, so they come last.
+    if let (None, Some(line)) = (known, TURNED_AWAY.into_iter().find_map(line_with)) {
+        return Error::TurnedAway(tidy(line));
+    }
     let (reason, help) = known.unwrap_or_else(|| {
         let last = said.trim().lines().last().unwrap_or("the login ended without a word");
         (last, "check that `ssh` to this host gives a shell, and that it has /bin/bash")
@@ -54,5 +55,5 @@ pub(crate) fn diagnose(said: &str, gave_password: bool) -> Error {
     } else {
         help
     };
-    Error::Connect { reason: reason.trim_matches(['@', ' ', '\r']).to_owned(), help }
+    Error::Connect { reason: tidy(reason), help }
 }

@@ -6,6 +6,9 @@ use serde::Serialize;
 pub enum Error {
     #[error("cannot connect: {reason}")]
     Connect { reason: String, help: &'static str },
+    /// Before any login, so that it is safe to try again.
+    #[error("cannot connect: {0}")]
+    TurnedAway(String),
     #[error("the connection was lost: {0}")]
     Lost(String),
     #[error("the command exited with status {}", .0.status)]
@@ -24,6 +27,9 @@ impl Error {
     pub fn help(&self) -> Option<&'static str> {
         match self {
             Self::Connect { help, .. } => Some(help),
+            Self::TurnedAway(_) => Some(
+                "sshd there, or on the jump host, hangs up before the login: check its MaxStartups and /etc/hosts.deny",
+            ),
             Self::ForwardingForbidden => Some(
                 "set `AllowTcpForwarding local` in sshd_config on the masters, and drop any no-port-forwarding from the key",
             ),

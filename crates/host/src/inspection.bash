@@ -44,7 +44,6 @@ local_state() {
     ip -4 route show | awk '$1 ~ /^[0-9]/ { for (i = 2; i < NF; i++) if ($i == "dev") print "route", $1, $(i + 1) }'
     ss -lntp | awk 'NR > 1 { split($6, user, "\""); print "listens", $4, user[2] }'
     [[ $(lsattr -d "$(readlink -f /etc/resolv.conf)" | cut -d ' ' -f 1) == *i* ]] && echo "resolver_immutable yes"
-    [ -d /var/lib/etcd/member ] && echo "etcd_data yes"
     rpm -q --qf 'package %{NAME} %{VERSION}\n' docker docker-{ce,ee,engine} moby-engine podman-docker containerd{,.io} cri-o etcd |
         grep '^package [^ ]* [0-9]'
 

@@ -33,7 +33,6 @@ pub struct Inspection {
     /// The peers that neither answered nor refused.
     pub blocked: BTreeSet<SocketAddrV4>,
     pub resolver_is_immutable: bool,
-    pub has_etcd_data: bool,
     /// The versions of the runtimes' packages and etcd's, by name.
     pub packages: BTreeMap<String, String>,
     pub storage: Storage,
@@ -137,7 +136,6 @@ impl Inspection {
             "wildcard" => self.wildcards.extend([value.to_owned()]),
             "blocked" => self.blocked.extend(value.parse::<SocketAddrV4>()),
             "resolver_immutable" => self.resolver_is_immutable = true,
-            "etcd_data" => self.has_etcd_data = true,
             "package" => self.packages.extend([(first.to_owned(), rest.to_owned())]),
             "storage" => {
                 let mut fields = value.splitn(4, ' ');

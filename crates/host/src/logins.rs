@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::sync::Semaphore;
 
-use crate::{Connection, Error, Target, diagnose::TURNED_AWAY};
+use crate::{Connection, Error, Target};
 
 /// sshd's default `MaxStartups` begins to drop logins at ten, and a jump host sees them all.
 const AT_ONCE: u64 = 8;
@@ -49,7 +49,7 @@ impl Logins {
         };
         let mut result = attempt(1).await;
         for pause in PAUSES {
-            if !matches!(result, Err(Error::Connect { help: TURNED_AWAY, .. })) {
+            if !matches!(result, Err(Error::TurnedAway(_))) {
                 break;
             }
             tokio::time::sleep(Duration::from_secs_f32(pause)).await;

@@ -14,6 +14,11 @@ impl HostName {
     pub fn as_str(&self) -> &str {
         &self.0
     }
+
+    /// For a folder of its own, which stays within its parent.
+    pub fn file_name(&self) -> String {
+        self.0.replace('/', "_").replace("..", "__")
+    }
 }
 
 impl fmt::Display for HostName {

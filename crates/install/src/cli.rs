@@ -1,13 +1,17 @@
 //! The command line. Its names and shapes are a contract.
 
-use std::{num::NonZeroUsize, path::PathBuf};
+use std::{ffi::OsString, num::NonZeroUsize, path::PathBuf};
 
-use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum, builder::PossibleValuesParser};
+use clap::{
+    ArgAction, Args, CommandFactory as _, Parser, Subcommand, ValueEnum,
+    builder::PossibleValuesParser,
+};
 use phases::Adoption;
 
 /// Installs a cluster from an openshift-ansible inventory, over SSH.
 #[derive(Parser)]
 #[command(
+    args_override_self = true,
     name = "install",
     version,
     after_help = "Exit codes: 0 done; 1 a step failed; 2 bad usage or inventory; 3 a host check failed;\n\
@@ -103,7 +107,7 @@ pub enum Certs {
     /// List every certificate, with the days that it has left
     Check {
         /// A certificate with fewer days left is due
-        #[arg(long, default_value = "30")]
+        #[arg(long, default_value_t = pki::RENEWAL_DAYS)]
         days: u16,
     },
     /// Apply, and renew the certificates that are due or have expired
@@ -244,12 +248,13 @@ pub struct Options {
     /// More arguments for ssh, unless the inventory has some
     #[arg(long, global = true, allow_hyphen_values = true, value_name = "ARGS")]
     pub ssh_common_args: Option<String>,
-    /// How many steps may work at once
+    /// How many hosts may be asked, or steps may work, at once
     #[arg(long, short, global = true, default_value = "50")]
     pub forks: NonZeroUsize,
     /// Show every command as it ends
     #[arg(long, short, global = true, action = ArgAction::Count)]
     pub verbose: u8,
+    /// Text for people, or JSON for programs
     #[arg(long, global = true, default_value = "text", value_name = "FORMAT")]
     pub output: Format,
 }
@@ -264,4 +269,20 @@ pub enum Format {
 pub enum Notation {
     Dot,
     Mermaid,
+}
+
+/// clap keeps a repeated option from only one side of a command's name, so the names go first.
+pub fn names_first(mut words: Vec<OsString>) -> Vec<OsString> {
+    let root = Cli::command();
+    let options = Options::augment_args(clap::Command::default()).no_binary_name(true);
+    let options = options.args_override_self(true);
+    let (mut command, mut rest) = (&root, words.get_mut(1..).unwrap_or_default());
+    while let Some((at, named)) = rest.iter().enumerate().find_map(|(at, word)| {
+        let named = command.find_subcommand(word)?;
+        options.clone().try_get_matches_from(&rest[..at]).is_ok().then_some((at, named))
+    }) {
+        rest[..=at].rotate_right(1);
+        (command, rest) = (named, &mut rest[1..]);
+    }
+    words
 }

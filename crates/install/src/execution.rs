@@ -15,11 +15,7 @@ pub fn graph(steps: resources::Result<Vec<Step>>, reporter: &Reporter) -> Result
 }
 
 pub fn internal(error: &dyn std::error::Error, reporter: &Reporter) -> Outcome {
-    reporter.findings([Finding::error(
-        "internal",
-        format!("cannot build the graph of steps: {error}"),
-    )]);
-    Outcome::StepFailed
+    reporter.fail(Finding::error("internal", format!("cannot build the graph of steps: {error}")))
 }
 
 /// What the graphs of one command run against.

@@ -8,6 +8,7 @@ use resources::{Probe, system::Cache};
 
 use crate::{
     input::Selected,
+    report::plural,
     session::{SECRETS, Session, step},
 };
 
@@ -55,9 +56,8 @@ pub async fn run<'c>(
         }
         let errors = findings.iter().filter(|finding| finding.is_error()).count();
         reporter.findings(findings);
-        let plural = if errors == 1 { "" } else { "s" };
         let fault =
-            || Status::Failed(Fault::new(format!("the checks found {errors} error{plural}")));
+            || Status::Failed(Fault::new(format!("the checks found {}", plural(errors, "error"))));
         install.filter(|_| errors == 0).ok_or_else(fault)
     };
     step(reporter, CHECKS, None, verdict).await.map_err(|_| Outcome::CheckFailed)

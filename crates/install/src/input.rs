@@ -7,7 +7,7 @@ use std::{
 
 use cluster::{Config, Finding, HostConfig, Login};
 use engine::{Outcome, StepId, journal::Selection};
-use host::{HostName, quote};
+use host::HostName;
 use inventory::Inventory;
 use serde_json::{Value, json};
 
@@ -71,6 +71,17 @@ impl Input {
     /// Logs in to every host.
     pub async fn connect<'a>(&self, reporter: &'a Reporter) -> Result<Session<'a>, Outcome> {
         Session::open(self, &Vec::from_iter(&self.config.hosts), reporter).await
+    }
+
+    /// Logs in to the control plane, and to the rest if a template may want their facts.
+    pub async fn connect_to_control_plane<'a>(
+        &self,
+        reporter: &'a Reporter,
+    ) -> Result<Session<'a>, Outcome> {
+        let is_needed =
+            |host: &&HostConfig| host.roles.is_control_plane() || self.config.uses_facts;
+        let hosts = Vec::from_iter(self.config.hosts.iter().filter(is_needed));
+        Session::open(self, &hosts, reporter).await
     }
 
     /// The configuration with the release and the facts that the hosts turned out to have.
@@ -149,32 +160,4 @@ impl Selected {
         self.has_phase(step.name.phase)
             && step.host.as_ref().map_or(self.cluster, |host| self.hosts.contains(host))
     }
-}
-
-/// The command that continues this run. The values of `-e` may be secrets, and are left out.
-pub fn resume_command(options: &Options, extra_vars: &[String]) -> String {
-    let mut command = format!("{} resume", quote(&crate::handover::own_name()));
-    let mut add = |flag: &str, value: &str| command += &format!(" {flag} {}", quote(value));
-    options.inventory.iter().for_each(|path| add("-i", &path.to_string_lossy()));
-    options.user.iter().for_each(|user| add("-u", user));
-    options.private_key.iter().for_each(|path| add("--private-key", &path.to_string_lossy()));
-    options.ssh_common_args.iter().for_each(|arguments| add("--ssh-common-args", arguments));
-    options
-        .vault_password_file
-        .iter()
-        .for_each(|path| add("--vault-password-file", &path.to_string_lossy()));
-    let questions = [
-        (options.ask_pass, " -k"),
-        (options.ask_become_pass, " -K"),
-        (options.ask_vault_pass, " --ask-vault-pass"),
-    ];
-    command.extend(questions.into_iter().filter(|(is_asked, _)| *is_asked).map(|(_, flag)| flag));
-    let files: Vec<_> = options.extra_vars.iter().filter(|it| it.starts_with('@')).collect();
-    if !files.is_empty() && files.len() == options.extra_vars.len() {
-        return command
-            + &String::from_iter(files.iter().map(|file| format!(" -e {}", quote(file))));
-    }
-    // Unquoted, so that a shell refuses the line until the values are filled in.
-    command.extend(extra_vars.iter().map(|name| format!(" -e {}=<value>", quote(name))));
-    command
 }

@@ -27,7 +27,7 @@ pub fn login(options: &Options, connects: bool) -> Result<Login> {
         .ok_or_else(|| {
             Finding::error("usage", "--ssh-common-args has a quote that is not closed")
         })?;
-    let checking = env::var("ANSIBLE_HOST_KEY_CHECKING").unwrap_or_default().to_lowercase();
+    let checking = env::var("ANSIBLE_HOST_KEY_CHECKING").unwrap_or_default();
     let asked = |is_wanted: bool, what, variable| {
         let help = format!("set {variable} instead, in a vault");
         (is_wanted && connects).then(|| ask(what, &help)).transpose()
@@ -43,7 +43,7 @@ pub fn login(options: &Options, connects: bool) -> Result<Login> {
             .and_then(|it| if it.0.is_empty() { password.clone() } else { Some(it) }),
         password,
         common_arguments,
-        skip_host_key_check: ["false", "no", "off", "0"].contains(&checking.as_str()),
+        skip_host_key_check: cluster::variables::truth(&checking) == Some(false),
     })
 }
 

@@ -26,7 +26,7 @@ fn main() -> ExitCode {
         return code;
     }
     let arguments: Vec<_> = env::args_os().skip(1).collect();
-    let cli = match cli::Cli::try_parse() {
+    let cli = match cli::Cli::try_parse_from(cli::names_first(env::args_os().collect())) {
         Ok(cli) => cli,
         Err(error) if handover::is_ours(&arguments) => error.exit(),
         Err(error) => return handover::exec(&arguments).unwrap_or_else(|| error.exit()),
@@ -36,7 +36,13 @@ fn main() -> ExitCode {
             let code = runtime.block_on(commands::run(cli));
             // An interrupted run does not wait for keys that are still being generated.
             runtime.shutdown_background();
-            code
+            match report::output_error() {
+                Some(error) => {
+                    eprintln!("error: cannot write the output: {error}");
+                    if code == ExitCode::SUCCESS { ExitCode::FAILURE } else { code }
+                }
+                None => code,
+            }
         }
         Err(error) => {
             eprintln!("error: cannot start: {error}");

@@ -5,13 +5,13 @@ use std::{env, fs, path::PathBuf, process, sync::Arc};
 use cluster::{Cluster, Config, Host};
 use engine::journal::{Journal, Record, Unfinished};
 use futures::future::try_join_all;
-use host::{Connection, sh};
+use host::{Connection, quote};
 use resources::{
     Error, Probe, Result,
-    system::{STATE_DIR, StateFile},
+    system::{self, StateFile},
 };
 
-use crate::session::Session;
+use crate::{cli::Options, session::Session};
 
 /// One folder for each cluster, which its first master names.
 pub fn journal(config: &Config) -> Journal {
@@ -58,20 +58,10 @@ pub async fn store(masters: &[Arc<Connection>], unfinished: &Unfinished) -> Resu
 }
 
 /// Marks hosts as ours before anything is put on them, which tells our files from another
-/// installer's. How each was found is part of the same rename.
+/// installer's.
 pub async fn claim(session: &Session<'_>, cluster: &Cluster) -> Result<()> {
     let claim = async |host: &Host| {
-        let draft = format!("{STATE_DIR}.new");
-        let found = if phases::awaits_adoption(host) {
-            sh!("mkdir {}/{}", draft, phases::ADOPTED.0)
-        } else {
-            sh!("echo bare >{}/ledger", draft)
-        };
-        let script = sh!("umask 077; rm -rf {0}; mkdir -p {0}", draft).then(found).then(sh!(
-            "mv -T {} {}",
-            draft,
-            STATE_DIR
-        ));
+        let script = system::claim(phases::awaits_adoption(host).then_some(&phases::ADOPTED));
         match session.connection(&host.name) {
             Some(connection) => connection.run(&script).await.map(drop),
             None => Ok(()),
@@ -79,4 +69,32 @@ pub async fn claim(session: &Session<'_>, cluster: &Cluster) -> Result<()> {
     };
     try_join_all(cluster.hosts.iter().filter(|host| !host.survey.managed).map(claim)).await?;
     Ok(())
+}
+
+/// The command that continues this run. The values of `-e` may be secrets, and are left out.
+pub fn resume_command(options: &Options, extra_vars: &[String]) -> String {
+    let mut command = format!("{} resume", quote(&crate::handover::own_name()));
+    let mut add = |flag: &str, value: &str| command += &format!(" {flag} {}", quote(value));
+    options.inventory.iter().for_each(|path| add("-i", &path.to_string_lossy()));
+    options.user.iter().for_each(|user| add("-u", user));
+    options.private_key.iter().for_each(|path| add("--private-key", &path.to_string_lossy()));
+    options.ssh_common_args.iter().for_each(|arguments| add("--ssh-common-args", arguments));
+    options
+        .vault_password_file
+        .iter()
+        .for_each(|path| add("--vault-password-file", &path.to_string_lossy()));
+    let questions = [
+        (options.ask_pass, " -k"),
+        (options.ask_become_pass, " -K"),
+        (options.ask_vault_pass, " --ask-vault-pass"),
+    ];
+    command.extend(questions.into_iter().filter(|(is_asked, _)| *is_asked).map(|(_, flag)| flag));
+    let files: Vec<_> = options.extra_vars.iter().filter(|it| it.starts_with('@')).collect();
+    if !files.is_empty() && files.len() == options.extra_vars.len() {
+        return command
+            + &String::from_iter(files.iter().map(|file| format!(" -e {}", quote(file))));
+    }
+    // Unquoted, so that a shell refuses the line until the values are filled in.
+    command.extend(extra_vars.iter().map(|name| format!(" -e {}=<value>", quote(name))));
+    command
 }

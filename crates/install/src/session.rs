@@ -92,6 +92,11 @@ impl<'a> Session<'a> {
         self.connections.iter().find(|connection| connection.name() == host)
     }
 
+    /// The hosts that did not answer, or were not asked.
+    pub fn absent<'c>(&self, config: &'c Config) -> impl Iterator<Item = &'c HostName> {
+        config.hosts.iter().map(HostConfig::name).filter(|host| !self.surveys.contains_key(host))
+    }
+
     pub fn masters(&self, config: &Config) -> Vec<Arc<Connection>> {
         config
             .hosts

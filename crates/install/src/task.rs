@@ -63,10 +63,7 @@ impl<'a> Task<'a> {
             reporter.log_to(runs::journal(&input.config).log_path(&record));
             work(&Self { options, reporter: reporter.clone(), input, record, consent }).await
         };
-        match reporter.finish(interruptible(work).await.err(), None).outcome {
-            Outcome::Done => Ok(()),
-            outcome => Err(outcome),
-        }
+        reporter.finish(interruptible(work).await.err(), None).outcome.into_result()
     }
 
     /// A dry run takes no lock.

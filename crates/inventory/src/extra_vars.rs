@@ -10,7 +10,7 @@ use crate::scope::Binding;
 use crate::{Error, Location, Source, Var, characters, file, yaml};
 
 pub(crate) fn read(builder: &mut Builder, text: &str) -> Result<(), Error> {
-    let argument = Location::whole(Source::new("-e", text));
+    let argument = Location::whole(Source::new(Source::ARGUMENT, text));
     let bindings = if let Some(path) = text.trim_start().strip_prefix('@') {
         let file = file::text(builder, &file::expand_home(Path::new(path)))?;
         mapping(builder, &file)?

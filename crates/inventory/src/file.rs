@@ -1,7 +1,7 @@
 //! From a path to text.
 
 use std::borrow::Cow;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -49,7 +49,7 @@ pub(crate) fn to_text(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 /// A shell leaves the `~` of `--flag=~/file` and `@~/file` alone, and Ansible expands it.
-pub(crate) fn expand_home(path: &Path) -> PathBuf {
+pub fn expand_home(path: &Path) -> PathBuf {
     match (path.strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => path.to_owned(),
@@ -78,4 +78,19 @@ mod tests {
             assert_eq!(expand_home(path), path);
         }
     }
+}
+
+/// A file that a variable names. An error completes a sentence about it.
+pub fn read_named(path: &Path, limit_mib: usize) -> Result<String, String> {
+    let unreadable = |error| format!("cannot be read on this machine: {error}");
+    // Opening a pipe could wait for ever.
+    if !fs::metadata(path).map_err(unreadable)?.is_file() {
+        return Err("is not a regular file".into());
+    }
+    let limit = limit_mib << 20;
+    let bytes = head(path, limit + 1).map_err(unreadable)?;
+    if bytes.len() > limit {
+        return Err(format!("is larger than {limit_mib} MiB"));
+    }
+    String::from_utf8(bytes).map_err(|_| "is not UTF-8 text".into())
 }

@@ -68,3 +68,4 @@ pub const MAX_FAULTS: usize = 1000;
 
 /// How long one run of an inventory program or a password program may take.
 pub const MAX_PROGRAM_TIME: Duration = Duration::from_secs(300);
+pub use file::{expand_home, read_named};

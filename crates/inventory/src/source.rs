@@ -14,6 +14,9 @@ pub struct Source {
 }
 
 impl Source {
+    /// The name of what was given on the command line.
+    pub const ARGUMENT: &str = "-e";
+
     pub(crate) fn new(name: &str, text: impl Into<String>) -> Self {
         Self { name: name.into(), text: text.into(), is_secret: false }
     }

@@ -1,7 +1,5 @@
 //! `lookup` and `query`, for the plugins that only read.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -94,27 +92,13 @@ fn file(frame: &Arc<Frame>, term: &str, options: &Kwargs) -> Result<Value> {
     let path = PathBuf::from(expand_user(term));
     let folder = frame.variable(&Whose::Own, Magic::InventoryDir.as_ref())?;
     let beside = folder.as_str().map(|folder| Path::new(folder).join(&path));
-    let text =
-        read(beside.as_ref().filter(|it| it.exists()).unwrap_or(&path)).map_err(|cause| {
-            let last = term.rsplit('/').next().unwrap_or(term);
-            let shown = if frame.spells(term) { term } else { frame.show(last) };
-            Fault::new(format!("the file {shown} cannot be read: {cause}")).help(
-                "a relative path starts at the inventory's folder, or else the working folder",
-            )
-        })?;
+    let path = beside.as_ref().filter(|it| it.exists()).unwrap_or(&path);
+    let text = inventory::read_named(path, MAX_VALUE_BYTES >> 20).map_err(|cause| {
+        let last = term.rsplit('/').next().unwrap_or(term);
+        let shown = if frame.spells(term) { term } else { frame.show(last) };
+        Fault::new(format!("the file {shown} {cause}"))
+            .help("a relative path starts at the inventory's folder, or else the working folder")
+    })?;
     let text = if flag(options, "lstrip", false)? { text.trim_start() } else { &text };
     Ok(if flag(options, "rstrip", true)? { text.trim_end() } else { text }.into())
-}
-
-fn read(path: &Path) -> io::Result<String> {
-    // Before opening it, which waits for ever on a pipe.
-    if !fs::metadata(path)?.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_VALUE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > MAX_VALUE_BYTES {
-        return Err(io::Error::other(format!("it is larger than {} MiB", MAX_VALUE_BYTES >> 20)));
-    }
-    String::from_utf8(bytes).map_err(|_| io::Error::other("it is not UTF-8 text"))
 }

@@ -14,7 +14,7 @@ use time::OffsetDateTime;
 use crate::{Certificate, Error, Key, Name, Pair, Subject, Usage, armor, certificate, random};
 
 /// Lets a host whose clock is behind accept a new certificate.
-const BACKDATING: SignedDuration = SignedDuration::from_hours(1);
+pub const BACKDATING: SignedDuration = SignedDuration::from_hours(1);
 
 /// Positions in RFC 5280's `TBSCertificate`.
 const SERIAL_FIELD: usize = 1;

@@ -6,7 +6,7 @@ use crate::draft::{Draft, Role};
 use crate::{Authority, Certificate, Error, Key, KeyKind, Name, Pair, Stored, Subject, Usage};
 
 /// A certificate is renewed this long before its end, or a third of its lifetime if that is less.
-pub(crate) const RENEWAL_DAYS: u32 = 30;
+pub const RENEWAL_DAYS: u16 = 30;
 
 #[derive(Clone, Debug)]
 pub struct LeafSpec {

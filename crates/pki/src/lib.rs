@@ -26,3 +26,4 @@ pub use crate::key::{Key, KeyKind};
 pub use crate::kubeconfig::{Credential, Kubeconfig};
 pub use crate::leaf::{Leaf, LeafSpec, Reason};
 pub use crate::random::random_token;
+pub use {draft::BACKDATING, leaf::RENEWAL_DAYS};

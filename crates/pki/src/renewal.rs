@@ -42,7 +42,7 @@ impl Authority {
 
     /// Whether a certificate that is meant to last `days` is near its end, and can be given more.
     pub fn is_due(&self, certificate: &Certificate, days: u32, now: Timestamp) -> bool {
-        let margin = draft::days(leaf::RENEWAL_DAYS).min(draft::days(days) / 3);
+        let margin = draft::days(leaf::RENEWAL_DAYS.into()).min(draft::days(days) / 3);
         let end = certificate.not_after();
         end.duration_since(now) < margin && end < self.pair().certificate.not_after()
     }

@@ -12,6 +12,13 @@ pub(super) fn listed<'a>(stored: &'a Stored, host: &Host) -> Option<&'a Member> 
     stored.members.iter().flatten().find(|member| member.is_at(&peer_url(host)))
 }
 
+/// The founders, and the joiners.
+pub(super) fn split<'a>(cluster: &'a Cluster, stored: &Stored) -> (Vec<&'a Host>, Vec<&'a Host>) {
+    let joiners = joiners(cluster, stored);
+    let is_founder = |host: &&Host| joiners.iter().all(|it| it.name != host.name);
+    (cluster.etcd_members().filter(is_founder).collect(), joiners)
+}
+
 /// The hosts that must be admitted by a cluster that runs, in their order. One that the cluster
 /// expects already comes first, since it takes no other meanwhile.
 pub(super) fn joiners<'a>(cluster: &'a Cluster, stored: &Stored) -> Vec<&'a Host> {

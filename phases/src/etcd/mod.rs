@@ -28,52 +28,58 @@ pub(crate) const CLIENT_PORT: u16 = 2379;
 pub(crate) const PEER_PORT: u16 = 2380;
 
 fn steps(install: &Install) -> Result<Vec<Step>> {
-    let Install { cluster, plane, stored, .. } = install;
-    let joiners = membership::joiners(cluster, stored);
-    let is_joiner = |host: &Host| joiners.iter().any(|it| it.name == host.name);
-    let founders: Vec<_> = cluster.etcd_members().filter(|host| !is_joiner(host)).collect();
-    let (mut steps, mut members) = (Vec::new(), founders.clone());
-    for &host in founders.iter().chain(&joiners) {
-        let mut member = Step::on(&host.name, MEMBER).needs(prerequisites::FIREWALL);
-        if plane.layout().static_pods && !plane.etcd_is_packaged(host) {
+    let cluster = install.cluster;
+    let (founders, joiners) = membership::split(cluster, &install.stored);
+    let (all, mut steps) = ([&founders[..], &joiners].concat(), Vec::new());
+    for (index, &host) in all.iter().enumerate() {
+        if runner(install, host) == KUBELET {
             steps.push(nodes::kubelet(install, host)?);
-            member = member.needs(KUBELET);
-        } else if !plane.etcd_is_packaged(host) {
-            member = member.needs(prerequisites::IMAGES);
         }
-        if host.survey.has_etcd_data {
-            // Its peers' health is asked with their certificates, which may be new.
-            member = founders
-                .iter()
-                .fold(member, |it, peer| it.needs_on(&peer.name, certificates::ISSUE));
-        }
-        let (client, joins) = (client(cluster, founders.iter().copied()), is_joiner(host));
-        if joins {
-            // One at a time, each once those before it serve.
-            member = members.iter().fold(member, |it, peer| it.needs_on(&peer.name, MEMBER));
-            members.push(host);
-            let peer_urls = members.iter().copied().map(peer_url).collect();
-            member = member.with(Admitted {
-                client: client.clone(),
-                peer_url: peer_url(host),
-                peer_urls,
-            });
-        }
-        member = plane.etcd_member(
-            install,
-            host,
-            &settings::of(install, host, &members, joins),
-            member,
-        )?;
-        if joins || membership::listed(stored, host).is_some_and(|it| it.is_learner) {
-            member = member
-                .with(Voter { client, peer_url: peer_url(host) })
-                .until(healthy(cluster, host));
-        }
-        steps.push(member);
+        let joins_after = (index >= founders.len()).then(|| &all[..index]);
+        steps.push(member(install, host, &founders, joins_after)?);
         steps.push(Step::on(&host.name, QUORUM).needs_all(MEMBER).until(healthy(cluster, host)));
     }
     Ok(steps)
+}
+
+/// The step that brings what the member runs in.
+fn runner(Install { plane, .. }: &Install, host: &Host) -> StepName {
+    match (plane.etcd_is_packaged(host), plane.layout().static_pods) {
+        (true, _) => prerequisites::PACKAGES,
+        (false, true) => KUBELET,
+        (false, false) => prerequisites::IMAGES,
+    }
+}
+
+/// Members join a running cluster one at a time, each once those before it serve.
+fn member(
+    install: &Install,
+    host: &Host,
+    founders: &[&Host],
+    joins_after: Option<&[&Host]>,
+) -> Result<Step> {
+    let Install { cluster, plane, stored, .. } = install;
+    let (client, joins) = (client(cluster, founders.iter().copied()), joins_after.is_some());
+    let members = joins_after.map_or(founders.to_vec(), |earlier| [earlier, &[host]].concat());
+    // Its peers' health is asked with their certificates, which may be new.
+    let peers = founders.iter().filter(|_| host.survey.has_etcd_data).map(|it| &it.name);
+    let step = Step::on(&host.name, MEMBER)
+        .needs(prerequisites::FIREWALL)
+        .needs(runner(install, host))
+        .needs_on(peers, certificates::ISSUE)
+        .needs_on(joins_after.into_iter().flatten().map(|it| &it.name), MEMBER)
+        .with_all(joins.then(|| Admitted {
+            client: client.clone(),
+            peer_url: peer_url(host),
+            peer_urls: members.iter().copied().map(peer_url).collect(),
+        }));
+    let settings = settings::of(install, host, &members, joins);
+    let step = plane.etcd_member(install, host, &settings, step)?;
+    let is_learner = joins || membership::listed(stored, host).is_some_and(|it| it.is_learner);
+    Ok(match is_learner {
+        true => step.with(Voter { client, peer_url: peer_url(host) }).until(healthy(cluster, host)),
+        false => step,
+    })
 }
 
 /// For use on any member's host.
@@ -82,6 +88,11 @@ pub fn client<'a>(cluster: &Cluster, servers: impl IntoIterator<Item = &'a Host>
     let [certificate, key] = pair_paths(layout.etcd_peer);
     let servers = servers.into_iter().map(|host| (peer_url(host), client_url(host))).collect();
     Client { authority: layout.etcd_ca.into(), certificate, key, servers }
+}
+
+/// Who owns a member's keys and data.
+pub(crate) fn user(is_packaged: bool) -> &'static str {
+    if is_packaged { "etcd" } else { "root" }
 }
 
 /// The key files that a member reads when it starts.
@@ -102,7 +113,7 @@ pub fn healthy(cluster: &Cluster, host: &Host) -> Holds {
         &["--cacert", layout.etcd_ca, "--cert", &certificate, "--key", &key],
         r#""health": ?"true""#,
     );
-    nodes::behind_kubelet(cluster, host, answers.served_by(plane.etcd_process(cluster, host)))
+    nodes::behind_kubelet(cluster, host, answers.served_by(plane.etcd_process(host)))
 }
 
 /// Sorted, so that reordering the inventory restarts nothing.

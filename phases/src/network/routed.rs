@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, net::Ipv4Addr};
 
-use cluster::Host;
+use cluster::{Cluster, Host};
 use engine::{Step, StepName};
 use host::sh;
 use ipnet::Ipv4Net;
@@ -19,7 +19,9 @@ use crate::{Install, formats, masters_additional, nodes};
 const RANGES: StepName = StepName::new(PHASE.name, "pod ranges");
 pub(super) const ROUTES: StepName = StepName::new(PHASE.name, "routes");
 
-const SERVICE: &str = "install-routes";
+pub(crate) const SERVICE: &str = "install-routes";
+/// Where the system's package puts them.
+pub(crate) const CNI_PLUGINS: &str = "/usr/libexec/cni";
 const UNIT: &str = "/etc/systemd/system/install-routes.service";
 const KEEPER: &str = "/usr/local/bin/install-routes";
 const TABLE: &str = "/etc/sysconfig/install-routes";
@@ -58,8 +60,7 @@ fn routes(install: &Install, host: &Host, ranges: &Late<Ranges>) -> Step {
     let pods = install.cluster.config.network.pods;
     let mtu = host.mtu().unwrap_or(1500);
     let (node, this) = (host.node_name.clone(), host.node_name.clone());
-    let chains = install.cluster.config.release.units().is_none_or(|it| it.chains_network_plugins);
-    let plugins = format!("/etc/cni/net.d/10-routed.{}", if chains { "conflist" } else { "conf" });
+    let chains = chains(install.cluster);
     let in_place = sh!("{} check", KEEPER);
     Step::on(&host.name, ROUTES)
         .needs(nodes::LABEL)
@@ -74,7 +75,7 @@ fn routes(install: &Install, host: &Host, ranges: &Late<Ranges>) -> Step {
         })
         .with(Service::running(SERVICE).restart_on([KEEPER, UNIT, TABLE]))
         // Last, because the node takes pods as soon as it has this file.
-        .with_late_file(&plugins, ranges, move |path, ranges| {
+        .with_late_file(plugins_path(install.cluster), ranges, move |path, ranges| {
             let (_, range) = ranges
                 .get(&node)
                 .ok_or_else(|| Error::verdict(format!("the API knows no node {node}")))?;
@@ -86,7 +87,18 @@ fn routes(install: &Install, host: &Host, ranges: &Late<Ranges>) -> Step {
         )
 }
 
-/// Without a chain there are no host ports.
+/// Without a chain of plugins there are no host ports.
+fn chains(cluster: &Cluster) -> bool {
+    cluster.config.release.units().is_none_or(|it| it.chains_network_plugins)
+}
+
+pub(crate) fn plugins_path(cluster: &Cluster) -> &'static str {
+    match chains(cluster) {
+        true => "/etc/cni/net.d/10-routed.conflist",
+        false => "/etc/cni/net.d/10-routed.conf",
+    }
+}
+
 fn network(range: Ipv4Net, mtu: u32, chains: bool) -> Value {
     let mut bridge = json!({
         "type": "bridge",

@@ -9,7 +9,7 @@ use resources::{
 };
 use serde_json::Value;
 
-use super::Layout;
+use super::{Edition, Layout, Purpose};
 use crate::{
     Install,
     trust::{self, Ca, Home, Identity},
@@ -56,22 +56,21 @@ pub(super) fn is_seeded(host: &Host) -> bool {
     host.roles.node && (host.roles.master || host.roles.etcd)
 }
 
-pub(crate) fn seed_path(layout: &Layout, kind: &str, which: &str) -> String {
-    format!("{}/kubelet-{kind}-{which}.pem", layout.kubelet_certificates)
-}
-
 pub(super) fn kubelet_seeds(cluster: &Cluster, host: &Host, layout: &Layout) -> Vec<Identity> {
-    let seed = |kind| {
+    let seed = |purpose| {
         let subject = Subject::new(format!("system:node:{}", host.node_name), ["system:nodes"]);
         Identity::client(
-            Home::Seed(seed_path(layout, kind, "first")),
+            Home::Seed(layout.kubelet_pem(purpose, Edition::First)),
             Ca::Cluster,
             subject,
             cluster.config.lifetimes.node,
         )
     };
     if is_seeded(host) {
-        vec![seed("client"), seed("server").of_host(Usage::Server, &host.node_name, host.ip)]
+        vec![
+            seed(Purpose::Client),
+            seed(Purpose::Server).of_host(Usage::Server, &host.node_name, host.ip),
+        ]
     } else {
         Vec::new()
     }
@@ -88,10 +87,11 @@ pub(super) fn use_kubelet_seeds(install: &Install, host: &Host, step: Step) -> R
         return Ok(step);
     }
     let layout = install.plane.layout();
-    let links = ["client", "server"].map(|kind| {
-        Link::new(seed_path(layout, kind, "current"), seed_path(layout, kind, "first")).seed()
+    let links = Purpose::BOTH.map(|purpose| {
+        let pem = |edition| layout.kubelet_pem(purpose, edition);
+        Link::new(pem(Edition::Current), pem(Edition::First)).seed()
     });
-    let current = seed_path(layout, "client", "current");
+    let current = layout.kubelet_pem(Purpose::Client, Edition::Current);
     let credential = Credential::Files { certificate: current.clone(), key: current };
     let server = kubelet_server(install.cluster, host);
     let kubeconfig = kubeconfig(
@@ -119,7 +119,7 @@ pub(super) fn kubeconfig(
 pub(crate) const ROOT_KUBECONFIG: &str = "/root/.kube/config";
 
 /// For root's own use. Logging in changes it, so it is written once.
-pub(super) fn root_kubeconfig(install: &Install) -> Result<File> {
+pub(crate) fn root_kubeconfig(install: &Install) -> Result<File> {
     let Install { cluster, trust, .. } = install;
     let credential = Credential::Embedded(trust.admin.operators.clone());
     let user = &trust.admin.operators.certificate.subject().common_name;

@@ -6,9 +6,10 @@ mod kubernetes;
 mod openshift;
 
 use cluster::{Cluster, ControlPlane, Finding, Host, NamedCertificate, Repository, SdnPlugin};
-pub(crate) use common::{ROOT_KUBECONFIG, kubelet_server, seed_path};
+pub(crate) use common::{ROOT_KUBECONFIG, kubelet_server, root_kubeconfig};
 use engine::{Step, StepName};
 use jiff::Timestamp;
+pub(crate) use kubernetes::CONTROL_PLANE;
 pub use openshift::installed::{recorded_release, release_records};
 use resources::{
     Result,
@@ -17,8 +18,8 @@ use resources::{
         Command, File, Footprint, Holds, Package, Port, Process, Runtime, Service, StaticPod,
     },
 };
-
 use serde_json::Value;
+use strum::Display;
 
 use crate::{
     Install, Stored,
@@ -97,6 +98,33 @@ impl Layout {
     pub(crate) fn named_paths(&self, named: &NamedCertificate) -> [String; 2] {
         pair_paths(&format!("{}/{}", self.named_certificates, named.stem))
     }
+
+    /// A file with one of the kubelet's certificates and its key.
+    pub(crate) fn kubelet_pem(&self, purpose: Purpose, edition: Edition) -> String {
+        format!("{}/kubelet-{purpose}-{edition}.pem", self.kubelet_certificates)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Display)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Purpose {
+    Client,
+    Server,
+}
+
+impl Purpose {
+    pub(crate) const BOTH: [Self; 2] = [Self::Client, Self::Server];
+}
+
+#[derive(Clone, Copy, Display)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Edition {
+    /// Ours, for a kubelet that starts before the API.
+    First,
+    /// The link to the one in use.
+    Current,
+    /// Ours, in place of one that the kubelet did not have renewed.
+    Renewed,
 }
 
 /// As the inventory would spell them; `None` where nothing is installed.
@@ -193,11 +221,13 @@ pub(crate) trait Plane: Sync {
         None
     }
     /// `None` on a host that runs no pods.
-    fn runtime(&self, cluster: &Cluster, host: &Host) -> Option<Runtime>;
+    fn runtime(&self, host: &Host) -> Option<Runtime>;
     /// What holds each pod's namespaces.
     fn sandbox_image(&self, cluster: &Cluster) -> String;
-    /// What the host's own servers and its kubelet need, but for etcd.
+    /// What the host's units need, the kubelet among them, but for etcd.
     fn server_images(&self, cluster: &Cluster, host: &Host) -> Vec<String>;
+    /// What a master's static pods need.
+    fn master_images(&self, cluster: &Cluster) -> Vec<String>;
     /// What the pods on every node need.
     fn node_images(&self, cluster: &Cluster) -> Vec<String>;
 
@@ -221,14 +251,16 @@ pub(crate) trait Plane: Sync {
     fn etcd_is_packaged(&self, _host: &Host) -> bool {
         false
     }
-    fn etcd_process(&self, cluster: &Cluster, host: &Host) -> Process;
+    fn etcd_process(&self, host: &Host) -> Process;
 
     // masters
     /// The files that the components read, added to the API server's step.
     fn master_files(&self, install: &Install, host: &Host, step: Step) -> Result<Step>;
     fn components(&self, cluster: &Cluster, host: &Host) -> Result<Vec<Component>>;
-    /// Commands and kubeconfigs for operators.
-    fn master_tools(&self, install: &Install, host: &Host, step: Step) -> Result<Step>;
+    /// Commands for operators, and the files that those need.
+    fn master_tools(&self) -> Vec<File> {
+        Vec::new()
+    }
 
     // masters-additional
     fn node_access(&self, install: &Install, step: Step) -> Result<Step>;

@@ -3,11 +3,19 @@
 use cluster::{FirewallChoice, Host, OpenPorts};
 use engine::Step;
 use host::sh;
-use resources::system::{Command, File, Firewalld, Masked, Package, Port, Protocol, Service};
+use resources::{
+    Result,
+    system::{Command, File, Firewalld, Masked, Package, Port, Protocol, Service},
+};
 
-use crate::{Install, etcd, formats, network, nfs, nodes};
+use super::{FIREWALL, PACKAGES};
+use crate::{
+    Install,
+    adoption::{Unseen, unless_as_found},
+    etcd, formats, network, nfs, nodes,
+};
 
-const SERVICE: &str = "install-firewall";
+pub(crate) const SERVICE: &str = "install-firewall";
 const RULES: &str = "/etc/sysconfig/install-firewall";
 const UNIT: &str = "/etc/systemd/system/install-firewall.service";
 const POLICY: &str = "/etc/firewalld/policies/install-pods.xml";
@@ -40,7 +48,13 @@ pub(super) fn packages(install: &Install, host: &Host) -> Vec<Package> {
     }
 }
 
-pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Step {
+pub(super) fn step(install: &Install, host: &Host) -> Result<Step> {
+    let step = describe(install, host, Step::on(&host.name, FIREWALL).needs(PACKAGES));
+    let ports = String::from_iter(ports(install, host).iter().map(|port| format!("{port} ")));
+    unless_as_found(install, host, step, Unseen { settings: &ports, ..Unseen::default() })
+}
+
+fn describe(install: &Install, host: &Host, step: Step) -> Step {
     let is_live = host.survey.installed_version.is_some()
         || (!host.survey.is_bare() && host.config.containers.is_some());
     let ports = ports(install, host);
@@ -88,7 +102,7 @@ pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Step {
     }
 }
 
-pub(super) fn ports(install: &Install, host: &Host) -> Vec<Port> {
+fn ports(install: &Install, host: &Host) -> Vec<Port> {
     let by_role = [
         (host.roles.master || host.roles.balancer, vec![install.cluster.config.api.port]),
         (host.roles.etcd, vec![etcd::CLIENT_PORT, etcd::PEER_PORT]),

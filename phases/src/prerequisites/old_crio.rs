@@ -21,7 +21,7 @@ const OWN_NETWORKS: [&str; 2] =
 
 pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Result<Step> {
     let (cluster, config) = (install.cluster, &host.config.runtime);
-    let own = format!("{}:{}", Registry::SERVICE, Registry::PORT);
+    let own = Registry::address();
     let is_plain = cluster.config.hosted.registry.as_ref().is_some_and(|it| it.insecure);
     let insecure: Vec<_> =
         config.insecure_registries.iter().chain(is_plain.then_some(&own)).collect();
@@ -50,7 +50,7 @@ pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Result<Ste
             "insecure_registries": insecure,
             "registries": searched,
         },
-        "network": { "plugin_dir": if is_routed { "/usr/libexec/cni" } else { "/opt/cni/bin" } },
+        "network": { "plugin_dir": if is_routed { crate::network::routed::CNI_PLUGINS } else { "/opt/cni/bin" } },
     }});
     let [bridge, loopback] = OWN_NETWORKS;
     let networks = Command::new(

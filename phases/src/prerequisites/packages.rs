@@ -28,7 +28,7 @@ pub(super) fn wanted(install: &Install, host: &Host) -> Packages {
     }
 }
 
-pub(super) fn describe(install: &Install, host: &Host) -> Step {
+pub(super) fn step(install: &Install, host: &Host) -> Step {
     let Install { cluster, plane, .. } = install;
     Step::on(&host.name, PACKAGES)
         .with_all(subscription::commands(cluster, host))

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use cluster::{
-    Cluster, Finding, Host, Pods, Product, Severity,
+    Cluster, Finding, Host, Product, Severity,
     variables::{DISABLE_CHECK, IMAGE_FORMAT, IMAGE_TAG, INSECURE_REGISTRIES, REGISTRY_USER},
 };
 use futures::future::join_all;
@@ -12,8 +12,7 @@ use resources::{
     system::{Image, Offer, Request},
 };
 
-use super::PHASE;
-use crate::{formats, hosted, plane, service_catalog, web_console};
+use crate::{formats, images};
 
 pub const CHECK: &str = "docker_image_availability";
 
@@ -28,7 +27,7 @@ pub async fn unpullable(
     else {
         return Vec::new();
     };
-    let wanted: BTreeSet<_> = images(cluster, host)
+    let wanted: BTreeSet<_> = images::needed(cluster, host)
         .into_iter()
         .filter(|(phase, _)| is_selected(phase))
         .map(|(_, image)| image)
@@ -113,41 +112,4 @@ fn problem(cluster: &Cluster, offer: Offer, logs_in: bool) -> Option<Problem> {
         )),
         Offer::Unclear(said) => Some((Severity::Warning, said, "try a pull by hand".into())),
     }
-}
-
-/// Each with the phase that needs it. A component's is asked for on the first of its nodes.
-pub(crate) fn images(cluster: &Cluster, host: &Host) -> Vec<(&'static str, String)> {
-    let (config, wanted) = (&cluster.config, &cluster.config.hosted);
-    let mut own = super::images(cluster, host);
-    own.extend(
-        host.roles.node.then(|| plane::of(cluster).node_images(cluster)).into_iter().flatten(),
-    );
-
-    let routers = wanted.routers.iter().map(|router| Some(&router.pods));
-    let of_hosted = routers
-        .chain([wanted.registry.as_ref().map(|it| &it.pods), wanted.consoles.registry.as_ref()]);
-    let consoles = [
-        wanted.consoles.web.as_ref().map(|it| &it.pods),
-        wanted.consoles.cluster.as_ref().map(|it| &it.pods),
-    ];
-    let catalog = [
-        wanted.catalog.on().map(|it| &it.pods),
-        wanted.template_broker.on().map(|it| &it.pods),
-        wanted.ansible_broker.on().map(|it| &it.pods),
-    ];
-    let components = (of_hosted.map(|pods| (hosted::PHASE.name, pods)))
-        .chain(consoles.map(|pods| (web_console::PHASE.name, pods)))
-        .chain(catalog.map(|pods| (service_catalog::PHASE.name, pods)));
-    let is_here =
-        |pods: &&Pods| pods.replicas > 0 && pods.placement.nodes.first() == Some(&host.name);
-    let mut all: Vec<_> = components
-        .filter_map(|(phase, pods)| Some((phase, pods.filter(is_here)?.image.clone())))
-        .collect();
-    if config.release.product == Product::OpenShift
-        && all.iter().any(|(phase, _)| *phase == hosted::PHASE.name)
-    {
-        all.push((hosted::PHASE.name, config.software.image("deployer")));
-    }
-    all.extend(own.into_iter().map(|image| (PHASE.name, image)));
-    all
 }

@@ -9,17 +9,33 @@ use resources::{
 };
 use serde_json::json;
 
-use super::{docker, old_crio};
-use crate::{Install, formats};
+use super::{FIREWALL, KERNEL, PACKAGES, RESOLVER, RUNTIME, SYSTEM, docker, old_crio};
+use crate::{
+    Install,
+    adoption::{Unseen, unless_as_found},
+    formats,
+};
 
 const REGISTRIES: &str = "/etc/containerd/certs.d";
 
-pub(super) fn describe(
-    install: &Install,
-    host: &Host,
-    runtime: Runtime,
-    step: Step,
-) -> Result<Step> {
+/// The resolver comes first, since a pod keeps the copy of resolv.conf that it started with.
+pub(super) fn steps(install: &Install, host: &Host, runtime: Runtime) -> Result<Vec<Step>> {
+    let Install { cluster, plane, .. } = install;
+    let mut steps = Vec::new();
+    // Starting a firewall clears the rules that a runtime adds.
+    let mut step = Step::on(&host.name, RUNTIME).needs(FIREWALL).needs(KERNEL).needs(SYSTEM);
+    if let Some(resolver) = plane.resolver(cluster, host, Step::on(&host.name, RESOLVER)) {
+        steps.push(unless_as_found(install, host, resolver.needs(PACKAGES), Unseen::default())?);
+        step = step.needs(RESOLVER);
+    }
+    let proxies = cluster.proxy_environment(host).into_iter().map(|(_, value)| value);
+    let secrets = &String::from_iter(proxies.filter(|url| url.contains('@')));
+    let step = describe(install, host, runtime, step)?;
+    steps.push(unless_as_found(install, host, step, Unseen { secrets, ..Unseen::default() })?);
+    Ok(steps)
+}
+
+fn describe(install: &Install, host: &Host, runtime: Runtime, step: Step) -> Result<Step> {
     let step = match runtime {
         Runtime::Docker => docker::describe(install, host, step),
         Runtime::Crio if install.cluster.config.release.product == Product::OpenShift => {
@@ -88,10 +104,7 @@ fn containerd(install: &Install, host: &Host, mut step: Step) -> Result<Step> {
 /// resolve that name. A registry that the inventory has turned off may still be there.
 fn own_registry(install: &Install, host: &Host) -> Option<(String, String)> {
     let address = install.cluster.config.hosted.registry_address.filter(|_| host.roles.node)?;
-    Some((
-        format!("{}:{}", Registry::SERVICE, Registry::PORT),
-        format!("{address}:{}", Registry::PORT),
-    ))
+    Some((Registry::address(), format!("{address}:{}", Registry::PORT)))
 }
 
 fn crio(install: &Install, host: &Host, step: Step) -> Result<Step> {

@@ -5,6 +5,7 @@ use engine::Step;
 use host::sh;
 use resources::system::{Command, File, Package, Service};
 
+use super::{PACKAGES, SYSTEM};
 use crate::{Install, formats, selinux};
 
 /// Lets pods run systemd, and mount the volumes that users commonly bring.
@@ -34,10 +35,11 @@ pub(super) fn packages(host: &Host) -> Vec<Package> {
     own.chain(host.config.system.cockpit.iter().flatten().map(Package::any)).collect()
 }
 
-pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Step {
+pub(super) fn step(install: &Install, host: &Host) -> Step {
     let runs_openshift =
         host.roles.node && install.cluster.config.release.product == Product::OpenShift;
-    let step = step
+    let step = Step::on(&host.name, SYSTEM)
+        .needs(PACKAGES)
         .with_all(needs_chrony(host).then(|| Service::running("chronyd")))
         .with_all(selinux::booleans(host, BOOLEANS).filter(|_| runs_openshift))
         .with_all(host.config.system.cockpit.as_ref().map(|_| Service::running("cockpit.socket")));

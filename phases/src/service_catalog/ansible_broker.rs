@@ -46,7 +46,7 @@ pub(super) fn steps(install: &Install) -> Vec<Step> {
     let app =
         App { component, kind: KIND, namespace: NAMESPACE, name: NAME, labels, pods: &broker.pods };
     let settings = settings(broker);
-    let mut container = app::server(NAME, "HTTPS", PORT, "/healthz");
+    let mut container = app::server(NAME, app::Scheme::Https, PORT, "/healthz");
     let environment = [app::variable("BROKER_CONFIG", format!("{CONFIG}/config.yaml"))];
     container["env"] =
         environment.into_iter().chain(app::proxy_variables(install.cluster)).collect();

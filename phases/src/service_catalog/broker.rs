@@ -2,7 +2,7 @@
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use engine::{Step, StepName};
-use resources::api::{Found, Object, condition, text};
+use resources::api::{Found, Object, holds};
 use serde_json::{Value, json};
 
 use super::{GROUP, catalog};
@@ -11,6 +11,7 @@ use crate::{
     component::{Component, with_network},
     hosted, objects,
     rights::Rights,
+    rights::Role,
     trust::Ca,
 };
 
@@ -39,12 +40,11 @@ impl Broker {
     pub(super) fn register(&self, install: &Install, path: &str) -> Step {
         let entry = self.entry(path, install.trust.authority(Ca::ServiceSigner));
         let name = format!("the catalog to read {}", self.component.label);
-        let read = Found::new(name, entry.path(), |broker| match condition(broker, "Ready") {
-            Some(ready) if ready["status"] == "True" => Ok(()),
-            // Older catalogs call a broker unready that has answered with nothing to offer.
-            Some(ready) if text(ready, "/message").contains("received zero services") => Ok(()),
-            other => {
-                Err(other.map_or("it has not asked yet", |it| text(it, "/message")).to_owned())
+        let read = Found::new(name, entry.path(), |broker| {
+            match holds(broker, "Ready", "it has not asked yet") {
+                // Older catalogs call a broker unready that has answered with nothing to offer.
+                Err(why) if why.contains("received zero services") => Ok(()),
+                other => other,
             }
         });
         with_network(install, Step::on_cluster(self.registration))
@@ -84,6 +84,6 @@ pub(super) fn delegation(rights: Rights, name: &str, account: Value) -> [Object;
             "system:auth-delegator",
             account.clone(),
         ),
-        rights.binding("kube-system", &format!("{READER}-{name}"), ("Role", READER), account),
+        rights.binding("kube-system", &format!("{READER}-{name}"), Role::Local(READER), account),
     ]
 }

@@ -5,7 +5,7 @@ use cluster::{Catalog, CatalogBuild, Host, Wanted, variables::CATALOG_REMOVE};
 use engine::{Step, StepName};
 use resources::{
     Result,
-    api::{Found, Object, condition, text},
+    api::{Found, Object, holds},
     system::Holds,
 };
 use serde_json::{Value, json};
@@ -19,7 +19,7 @@ use crate::{
     app::{self, App, Kind},
     component::{Component, on_api, with_network},
     etcd, network, objects,
-    rights::{Rights, account, rule},
+    rights::{Rights, Role, account, rule},
     trust::{Ca, Served},
 };
 
@@ -56,20 +56,19 @@ pub(super) fn steps(install: &Install) -> Result<Vec<Step>> {
         .with(objects::project(NAMESPACE, ""))
         .with_all(accounts)
         .with(lease)
-        .with(rights.binding(NAMESPACE, "lease", ("Role", "lease"), account(NAMESPACE, CONTROLLER)))
+        .with(rights.binding(
+            NAMESPACE,
+            "lease",
+            Role::Local("lease"),
+            account(NAMESPACE, CONTROLLER),
+        ))
         .with_all(outside(rights))
         .with_all(for_users().iter().flat_map(|grant| rights.written_in(grant)));
     // A registered API that does not answer breaks every client's discovery, so it comes second.
     let registration = api_service(install, install.trust.authority(Ca::Catalog));
-    let available =
-        Found::new("the catalog's API", registration.path(), |service| {
-            match condition(service, "Available") {
-                Some(available) if available["status"] == "True" => Ok(()),
-                other => Err(other
-                    .map_or("it has not been tried yet", |it| text(it, "/message"))
-                    .to_owned()),
-            }
-        });
+    let available = Found::new("the catalog's API", registration.path(), |service| {
+        holds(service, "Available", "it has not been tried yet")
+    });
     let mut steps = vec![
         // It calls brokers in other projects.
         network::make_global(install.cluster, NAMESPACE, access),
@@ -133,7 +132,7 @@ fn app<'a>(catalog: &'a Catalog, name: &'a str) -> App<'a> {
 
 /// A container that serves TLS, with the flags for it.
 fn secure(install: &Install, name: &str) -> (Value, Vec<String>) {
-    let mut container = app::server(name, "HTTPS", PORT, "/healthz");
+    let mut container = app::server(name, app::Scheme::Https, PORT, "/healthz");
     if build(install) >= CatalogBuild::Secure {
         container["readinessProbe"]["httpGet"]["path"] = "/healthz/ready".into();
     }
@@ -214,7 +213,10 @@ fn controllers(install: &Install, catalog: &Catalog) -> Step {
     let workload = |server| app.workload(install, spec(catalog, server, CONTROLLER, &flags), &[]);
     let step = with_network(install, Step::on_cluster(CONTROLLERS));
     if build(install) < CatalogBuild::Secure {
-        let plain = (app::server(app.name, "HTTP", 8080, "/healthz"), vec!["--port=8080".into()]);
+        let plain = (
+            app::server(app.name, app::Scheme::Http, 8080, "/healthz"),
+            vec!["--port=8080".into()],
+        );
         return app::deploy(step, workload(plain).build());
     }
     app::deploy(

@@ -51,7 +51,7 @@ pub(super) fn steps(install: &Install) -> Result<Vec<Step>> {
         "kind": "TemplateServiceBrokerConfig",
         "templateNamespaces": broker.namespaces,
     }))?;
-    let mut container = app::server("broker", "HTTPS", PORT, "/healthz");
+    let mut container = app::server("broker", app::Scheme::Https, PORT, "/healthz");
     let is_apart = install.cluster.config.release.components.template_broker_is_apart;
     let program = if is_apart { "/usr/bin/template-service-broker" } else { "/usr/bin/openshift" };
     container["command"] = json!([

@@ -8,7 +8,7 @@ use pki::{Authority, Certificate, Key, KeyKind, Pair};
 use resources::system::File;
 
 use super::{Ca, Result, Root, Secret, in_parallel, pair_paths};
-use crate::{Stored, plane::Plane};
+use crate::{Stored, adoption, plane::Plane};
 
 pub(super) fn ensure(
     cluster: &Cluster,
@@ -52,7 +52,7 @@ impl Hosts<'_> {
         let Some(&(first, content)) = copies.first() else { return Ok(None) };
         if let Some((master, _)) = copies.iter().find(|(_, other)| !is_edition(other, content)) {
             let finding = Finding::error(
-                "certificates",
+                super::UNUSABLE,
                 format!("has a {path} that differs from {}'s", first.name),
             );
             return Err(finding
@@ -111,7 +111,7 @@ impl Hosts<'_> {
         };
         let authority = authority.map_err(|error| {
             let finding = Finding::error(
-                "certificates",
+                super::UNUSABLE,
                 format!("cannot use the masters' {certificate}: {error}"),
             );
             match error {
@@ -123,6 +123,11 @@ impl Hosts<'_> {
                 _ => finding,
             }
         })?;
+        self.refuse_foreign_hosts(root, &authority)?;
+        Ok(authority)
+    }
+
+    fn refuse_foreign_hosts(&self, root: &Root, authority: &Authority) -> Result<()> {
         for host in self.cluster.hosts.iter().filter(|host| !host.roles.master) {
             for anchor in self.plane.anchors(host).iter().filter(|anchor| anchor.ca == root.ca) {
                 let trusted =
@@ -131,7 +136,7 @@ impl Hosts<'_> {
                     && !trusted.iter().any(|it| it.is_edition_of(&authority.pair().certificate))
                 {
                     let finding = Finding::error(
-                        "foreign_cluster",
+                        adoption::CHECK,
                         format!(
                             "belongs to another cluster: {} is not the masters' CA",
                             anchor.path
@@ -144,7 +149,7 @@ impl Hosts<'_> {
                 }
             }
         }
-        Ok(authority)
+        Ok(())
     }
 
     /// A file on `host` that came from this CA.
@@ -172,15 +177,14 @@ impl Hosts<'_> {
     fn secret(&self, secret: &Secret) -> Result<Vec<File>> {
         let path = secret.path();
         let held = self.on_masters(path)?;
-        for settings in self.plane.layout().installed_settings.iter().filter(|_| held.is_none()) {
-            if let Some(master) =
-                self.cluster.masters().find(|master| self.stored.get(master, settings).is_some())
-            {
-                return Err(lost(path, master, settings));
-            }
+        let installed = |it| Some((it, self.stored.installed_settings(self.cluster, it)?));
+        if held.is_none()
+            && let Some((master, settings)) = self.cluster.masters().find_map(installed)
+        {
+            return Err(lost(path, master, settings));
         }
         let unusable = |error: String| {
-            Finding::error("certificates", format!("cannot use the masters' {path}: {error}"))
+            Finding::error(super::UNUSABLE, format!("cannot use the masters' {path}: {error}"))
         };
         Ok(match secret {
             Secret::KeyPair { public, .. } => {
@@ -209,7 +213,7 @@ pub(crate) fn is_edition(one: &[u8], other: &[u8]) -> bool {
 
 fn lost(path: &str, host: &Host, evidence: &str) -> Box<Finding> {
     Finding::error(
-        "certificates",
+        super::UNUSABLE,
         format!("has {evidence}, but no master has {path}, and a new one would break the cluster"),
     )
     .help("restore it on a master from a backup; for a new cluster, start from bare hosts")

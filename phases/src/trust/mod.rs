@@ -1,8 +1,10 @@
 //! From what a plane declares and what the hosts hold to the key files that hosts should have.
 
 mod admin;
+mod anchors;
 mod authorities;
 mod declare;
+mod issuer;
 mod renewal;
 mod review;
 mod served;
@@ -10,6 +12,7 @@ mod served;
 use std::collections::{BTreeMap, HashMap};
 
 pub use admin::Admin;
+pub(crate) use anchors::bundle;
 pub(crate) use authorities::is_edition;
 use aws_lc_rs::hmac;
 use cluster::{Cluster, Finding, Host};
@@ -17,8 +20,9 @@ use declare::pair_files;
 pub(crate) use declare::{Anchor, Ca, Home, Identity, Root, Secret, pair_paths};
 use engine::journal::Renewal;
 use host::HostName;
+use issuer::{Issuer, in_parallel, issue};
 use jiff::Timestamp;
-use pki::{Authority, Certificate, Credential, Key, KeyKind, Kubeconfig, Leaf, LeafSpec, Pair};
+use pki::{Authority, Credential, Key, KeyKind, Kubeconfig, Pair};
 pub(crate) use renewal::Leaves;
 use resources::{api::Successor, system::File};
 pub use review::CHECK as CERTIFICATE_CHECK;
@@ -26,8 +30,11 @@ pub(crate) use served::{CATALOG_KEYS, Served};
 
 use crate::{
     Intent, Stored,
-    plane::{self, Plane, seed_path},
+    plane::{self, Edition, Plane, Purpose},
 };
+
+/// The id of the findings that rule a run out.
+const UNUSABLE: &str = "certificates";
 
 /// Boxed, because a finding is large and these results are passed through many calls.
 type Result<T> = std::result::Result<T, Box<Finding>>;
@@ -48,8 +55,8 @@ pub(crate) fn stored_paths(cluster: &Cluster, plane: &dyn Plane, host: &Host) ->
     let mut paths: Vec<_> =
         plane.identities(cluster, host).iter().flat_map(|identity| identity.paths()).collect();
     paths.extend(plane.anchors(host).into_iter().map(|anchor| anchor.path));
-    for which in ["current", "renewed"] {
-        paths.extend(renewal::KINDS.map(|kind| seed_path(plane.layout(), kind, which)));
+    for edition in [Edition::Current, Edition::Renewed] {
+        paths.extend(Purpose::BOTH.map(|purpose| plane.layout().kubelet_pem(purpose, edition)));
     }
     if host.roles.master {
         paths.extend(shared_paths(cluster));
@@ -107,19 +114,7 @@ impl Trust {
         let mut findings = Vec::new();
         for host in &cluster.hosts {
             let mut reviewed = review::kubelet(plane, host, stored, now);
-            let mut files = Vec::new();
-            for anchor in plane.anchors(host) {
-                let named =
-                    cluster.config.api.named_certificates.iter().filter(|_| anchor.with_named);
-                let named = named.filter_map(|named| Some(named.authority.as_ref()?.pem()));
-                let own = pem(&authorities, anchor.ca);
-                let wanted = bundle([own].into_iter().chain(named));
-                let held = stored.get(host, &anchor.path).filter(|_| host.survey.is_inherited());
-                files.push(File::opaque(
-                    anchor.path,
-                    held.map_or(wanted.clone(), |held| including(held, &wanted)),
-                ));
-            }
+            let mut files = anchors::files(cluster, host, &authorities, stored);
             let identities = plane.identities(cluster, host);
             let leaves =
                 in_parallel(&identities, |identity| issue(identity, host, &issuer, stored))?;
@@ -151,8 +146,8 @@ impl Trust {
                     .filter(|_| renewal.is_none() && !host.config.disables(CERTIFICATE_CHECK)),
             );
         }
-        let admin = admin
-            .ok_or_else(|| Finding::error("certificates", "no master takes part in this run"))?;
+        let admin =
+            admin.ok_or_else(|| Finding::error(UNUSABLE, "no master takes part in this run"))?;
         Ok(Self { authorities, served, shared, by_host, kubelets, admin, findings, now })
     }
 
@@ -183,73 +178,12 @@ impl Trust {
     }
 }
 
-struct Issuer<'a> {
-    authorities: &'a BTreeMap<Ca, Authority>,
-    /// Whether a certificate that would do is replaced all the same.
-    is_forced: bool,
-    /// The one key of a preview's new certificates.
-    stand_in: Option<Key>,
-    now: Timestamp,
-}
-
-impl Issuer<'_> {
-    fn leaf(
-        &self,
-        ca: Ca,
-        spec: &LeafSpec,
-        held: pki::Stored,
-    ) -> std::result::Result<Leaf, String> {
-        let authority = self.authorities.get(&ca).ok_or("it has no CA")?;
-        let issue = if self.is_forced { Authority::fresh_leaf } else { Authority::leaf };
-        let stand_in = self.stand_in.as_ref().filter(|_| held.certificate.is_none());
-        let held = pki::Stored { key: held.key.or(stand_in.map(|it| it.pem().as_bytes())), ..held };
-        issue(authority, spec, held, self.now).map_err(|error| error.to_string())
-    }
-}
-
-fn issue(identity: &Identity, host: &Host, issuer: &Issuer, stored: &Stored) -> Result<Leaf> {
-    let [certificate, key] = identity.home.held(host, stored);
-    let held = pki::Stored { certificate: certificate.as_deref(), key: key.as_deref() };
-    issuer
-        .leaf(identity.ca, &identity.spec, held)
-        .map_err(|error| unusable(host, &identity.spec.subject.common_name, &error))
-}
-
-/// An inherited bundle keeps the CAs that its operator added.
-fn including(held: &[u8], wanted: &str) -> String {
-    let wanted = pki::certificates_in(wanted.as_bytes());
-    let current = |old: &Certificate| wanted.iter().find(|it| it.is_edition_of(old)).cloned();
-    let text = pki::replace_in(held, current)
-        .unwrap_or_else(|| String::from_utf8_lossy(held).into_owned());
-    let present = pki::certificates_in(text.as_bytes());
-    let missing = wanted.iter().filter(|it| !present.iter().any(|other| other.same_as(it)));
-    missing.fold(text, |text, it| bundle([text.as_str(), &it.alone()].into_iter()))
-}
-
-/// An RSA key takes a tenth of a second or more, and a master needs a dozen.
-fn in_parallel<T: Sync, R: Send>(
-    items: &[T],
-    work: impl Fn(&T) -> Result<R> + Sync,
-) -> Result<Vec<R>> {
-    std::thread::scope(|scope| {
-        let threads: Vec<_> = items.iter().map(|item| scope.spawn(|| work(item))).collect();
-        threads
-            .into_iter()
-            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
-    })
-}
-
 fn pem(authorities: &BTreeMap<Ca, Authority>, ca: Ca) -> &str {
     authorities.get(&ca).map_or("", |authority| authority.pair().certificate.pem())
 }
 
-pub(crate) fn bundle<'a>(parts: impl Iterator<Item = &'a str>) -> String {
-    parts.map(|pem| format!("{}\n", pem.trim_end())).collect()
-}
-
 fn unusable(host: &Host, what: &str, error: &dyn std::fmt::Display) -> Box<Finding> {
-    Finding::error("certificates", format!("cannot use {what}: {error}")).on(&host.name).into()
+    Finding::error(UNUSABLE, format!("cannot use {what}: {error}")).on(&host.name).into()
 }
 
 pub(crate) fn kubeconfig(

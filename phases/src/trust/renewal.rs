@@ -15,7 +15,7 @@ use resources::{
 use super::Ca;
 use crate::{
     Stored,
-    plane::{self, seed_path},
+    plane::{self, Edition, Purpose},
 };
 
 /// Which of the certificates that a CA signed are signed again.
@@ -68,8 +68,6 @@ pub(crate) struct Kubelet {
     pub(crate) links: Vec<Link>,
 }
 
-pub(super) const KINDS: [&str; 2] = ["client", "server"];
-
 /// A kubelet cannot ask for a certificate with one that has expired, or without an API.
 pub(super) fn kubelet(
     cluster: &Cluster,
@@ -78,9 +76,9 @@ pub(super) fn kubelet(
     successor: &Successor,
 ) -> Kubelet {
     let mut kubelet = Kubelet::default();
-    for kind in KINDS {
-        let [current, renewed] =
-            ["current", "renewed"].map(|which| seed_path(plane::of(cluster).layout(), kind, which));
+    for purpose in Purpose::BOTH {
+        let [current, renewed] = [Edition::Current, Edition::Renewed]
+            .map(|it| plane::of(cluster).layout().kubelet_pem(purpose, it));
         if let Some(text) =
             stored.get(host, &current).and_then(|it| pki::replace_in(it, |old| successor(old)))
         {

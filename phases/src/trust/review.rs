@@ -4,10 +4,10 @@ use cluster::{Finding, Host};
 use jiff::{SignedDuration, Timestamp};
 use pki::{Authority, Certificate, Leaf, Reason};
 
-use super::{Home, Identity, renewal::KINDS};
+use super::{Home, Identity};
 use crate::{
     Stored,
-    plane::{Plane, seed_path},
+    plane::{Edition, Plane, Purpose},
 };
 
 pub const CHECK: &str = "certificate_validity";
@@ -62,8 +62,8 @@ pub(super) fn kubelet(
             Finding::warning(CHECK, message).help(help).on(&host.name)
         })
     };
-    KINDS
-        .map(|kind| seed_path(plane.layout(), kind, "current"))
+    Purpose::BOTH
+        .map(|purpose| plane.layout().kubelet_pem(purpose, Edition::Current))
         .into_iter()
         .filter_map(overdue)
         .collect()

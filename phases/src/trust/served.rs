@@ -122,7 +122,7 @@ pub(super) fn ensure(
             })
         });
         let fault = |why: String| {
-            Finding::error("certificates", format!("cannot issue {certificate}: {why}"))
+            Finding::error(super::UNUSABLE, format!("cannot issue {certificate}: {why}"))
         };
 
         let held = held.unwrap_or(pki::Stored { certificate: None, key: None });

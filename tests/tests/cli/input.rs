@@ -94,3 +94,31 @@ fn phases_are_listed_in_order_without_an_inventory() {
     let listed: Vec<_> = listed["phases"].as_array().unwrap().iter().map(|p| &p["name"]).collect();
     assert_eq!(listed, names);
 }
+
+#[test]
+fn a_fault_in_a_credential_does_not_show_it() {
+    let install = example("three-hosts");
+    let yaml = "openshift_additional_registry_credentials:\n- host: a.example.com\n  usr: me\n  password: hunter2\n";
+    fs::create_dir(install.folder().join("group_vars")).unwrap();
+    fs::write(install.folder().join("group_vars/all.yml"), yaml).unwrap();
+    let run = install.set(&["rhsub_ak=hunter2"]).run("check --offline").exits(2);
+    run.says("all.yml:").says("rhsub_").never_says("hunter2");
+}
+
+#[test]
+fn a_repeated_option_counts_on_both_sides_of_the_command() {
+    let install = example("three-hosts");
+    let run =
+        install.run("-e debug_level=x -u check check -e openshift_portal_net=y -u b --offline");
+    run.exits(2).says("debug_level").says("openshift_portal_net");
+    install.run("-e debug_level=x check -e debug_level=4 --offline").exits(0);
+}
+
+#[test]
+fn output_that_is_lost_is_a_failure() {
+    let full = fs::File::create("/dev/full").unwrap();
+    let ended = example("three-hosts").command("phases").stdout(full).output().unwrap();
+    let said = String::from_utf8_lossy(&ended.stderr);
+    assert_eq!(ended.status.code(), Some(1), "{said}");
+    assert!(said.contains("cannot write the output: No space left"), "{said}");
+}

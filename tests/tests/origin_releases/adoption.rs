@@ -117,7 +117,9 @@ fn refusals(lab: &TestLab, install: &Installer) {
 fn adopt(lab: &TestLab, install: &Installer, before: &Before) {
     let (authorities, starts) = (lab.sh("master1", AUTHORITIES), Starts::of(lab));
     let config = lab.sh("master1", &format!("cat {MASTER_CONFIG}"));
-    let run = install.json("apply --adopt").exits(0);
+    // The leave lasts through a run that stops before it has taken anything over.
+    install.set(&["openshift_portal_net=172.31.0.0/16"]).run("apply --adopt").exits(3);
+    let run = install.set(&[]).json("resume").exits(0);
     eprintln!("adopted in {} s", run.summary()["seconds"]);
     install.run("plan --exit-code").exits(0);
     install.run("status").exits(0);

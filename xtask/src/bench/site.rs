@@ -10,8 +10,9 @@ use anyhow::{Result, anyhow, ensure};
 use super::delay::Delay;
 use super::measure::{self, Cost};
 use crate::command::{Run, cmd};
-use crate::lab::{Flavour, Host, Lab, OpenshiftAnsible, Topology};
+use crate::lab::{Flavour, Host, Image, Lab, OpenshiftAnsible, Topology};
 
+const NAME: &str = "bench";
 /// Time for a new cluster to finish what it does by itself.
 const SETTLING: Duration = Duration::from_secs(20);
 const ROUND_TRIP: Duration = Duration::from_millis(100);
@@ -23,10 +24,21 @@ pub struct Site<'a> {
 }
 
 impl<'a> Site<'a> {
-    /// The inventory asks for no hosted component.
     pub fn up(binary: &'a Path, topology: Topology, flavour: Flavour) -> Result<Self> {
-        let lab = Lab::up("bench", topology, flavour.clone())?;
-        let text = if flavour == Flavour::Kubernetes {
+        Self::of(binary, Lab::up(NAME, topology, flavour.clone())?, &flavour)
+    }
+
+    pub fn up_from(binary: &'a Path, topology: Topology, image: &Image) -> Result<Self> {
+        Self::of(
+            binary,
+            Lab::up_from(NAME, topology, Flavour::Kubernetes, image)?,
+            &Flavour::Kubernetes,
+        )
+    }
+
+    /// The inventory asks for no hosted component.
+    fn of(binary: &'a Path, lab: Lab, flavour: &Flavour) -> Result<Self> {
+        let text = if *flavour == Flavour::Kubernetes {
             fs::read_to_string(lab.inventory())?
                 + "openshift_hosted_manage_router=false\nopenshift_hosted_manage_registry=false\n"
         } else {
@@ -90,7 +102,7 @@ impl<'a> Site<'a> {
     }
 }
 
-fn idle(apply: &mut Command) -> Result<Cost> {
+pub fn idle(apply: &mut Command) -> Result<Cost> {
     let (cost, said) = measure::once(apply)?;
     ensure!(said.contains("Done: 0 changes"), "it changed something:\n{said}");
     Ok(cost)

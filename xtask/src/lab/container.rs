@@ -58,9 +58,24 @@ impl<'a> Container<'a> {
         podman().args(["rm", "--force", "--time=0", &self.name]).run()
     }
 
+    pub fn commit(&self) -> Result<Image> {
+        podman().args(["commit", "--quiet", &self.name]).read().map(Image)
+    }
+
     pub fn logs(&self) -> Result<String> {
         let output = podman().args(["logs", "--tail=20", &self.name]).output()?;
         Ok(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
+    }
+}
+
+/// By its id. It is removed with this value, unless a container has it.
+pub struct Image(pub(super) String);
+
+impl Drop for Image {
+    fn drop(&mut self) {
+        if let Err(error) = podman().args(["rmi", &self.0]).run() {
+            eprintln!("cannot remove an image: {error:#}");
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use rlimit::Resource;
 
 use crate::command::{Run, cmd};
 
@@ -58,15 +59,12 @@ pub fn install(tools: &[(&str, &str)]) -> Result<()> {
 /// Podman's options for the highest limits that this process could take itself. Podman's
 /// defaults are higher, and without `CAP_SYS_RESOURCE` no container would start.
 pub fn ulimits() -> Result<[String; 2]> {
-    let limits = fs::read_to_string("/proc/self/limits")?;
-    let option = |name: &str, row: &str, ceiling: u64| {
-        let hard =
-            limits.lines().find_map(|line| line.strip_prefix(row)?.split_whitespace().nth(1));
-        let limit = hard.and_then(|hard| hard.parse().ok()).unwrap_or(ceiling).min(ceiling);
-        format!("--ulimit={name}={limit}:{limit}")
+    let option = |name: &str, resource: Resource, ceiling: u64| {
+        let limit = resource.get_hard()?.min(ceiling);
+        anyhow::Ok(format!("--ulimit={name}={limit}:{limit}"))
     };
     let pid_max = fs::read_to_string("/proc/sys/kernel/pid_max")?.trim().parse()?;
-    Ok([option("nofile", "Max open files", 1 << 20), option("nproc", "Max processes", pid_max)])
+    Ok([option("nofile", Resource::NOFILE, 1 << 20)?, option("nproc", Resource::NPROC, pid_max)?])
 }
 
 pub fn has(program: &str) -> bool {

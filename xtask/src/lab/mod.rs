@@ -31,6 +31,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::ansible::OpenshiftAnsible;
 use self::container::Container;
+pub use self::container::Image;
 use self::edition::Edition;
 pub use self::flavour::{Flavour, Options};
 pub use self::host::Host;
@@ -39,7 +40,7 @@ use self::network::Network;
 pub use self::service::Service;
 use self::supply::Supply;
 pub use self::topology::{Role, Topology};
-use crate::command::cmd;
+use crate::command::{Run, cmd};
 
 /// The domain of every name in a lab.
 const DOMAIN: &str = "lab.test";
@@ -81,9 +82,38 @@ impl Lab {
         flavour: Flavour,
         options: Options,
     ) -> Result<Self> {
-        let name = LabName::new(name)?;
         machine::prepare()?;
-        let supply = Supply::build(&flavour, options)?;
+        Self::start_all(name, topology, &flavour, options, Supply::build(&flavour, options)?)
+    }
+
+    /// Like [`Lab::up`], with hosts that have the image's packages, and share their files.
+    pub fn up_from(
+        name: &str,
+        topology: Topology,
+        flavour: Flavour,
+        image: &Image,
+    ) -> Result<Self> {
+        let options = Options::default();
+        let supply = Supply { host_image: image.0.clone(), ..Supply::build(&flavour, options)? };
+        Self::start_all(name, topology, &flavour, options, supply)
+    }
+
+    /// A host's system with its packages, but for its identity and data. The host is spent.
+    pub fn image_of(&self, host: &str) -> Result<Image> {
+        // An image leaves out the volume at /var, and has what lies beneath it.
+        let keep = "mount --bind / /mnt && cp -a /var/lib/rpm /mnt/var/lib && rm /etc/os-release";
+        self.ssh(host)?.arg(keep).run()?;
+        self.container(self.host(host)?.label()).commit()
+    }
+
+    fn start_all(
+        name: &str,
+        topology: Topology,
+        flavour: &Flavour,
+        options: Options,
+        supply: Supply,
+    ) -> Result<Self> {
+        let name = LabName::new(name)?;
         remove(&name)?;
 
         let network = Network::create(&name)?;
@@ -92,7 +122,7 @@ impl Lab {
         let lab = Self { name, network, hosts, options };
         fs::create_dir_all(lab.folder())?;
         fs::write(lab.folder().join(STATE_FILE), serde_json::to_vec_pretty(&lab)?)?;
-        lab.describe(&flavour, &supply)?;
+        lab.describe(flavour, &supply)?;
         let keys = ssh::Keys::generate(&lab)?;
 
         // The name server is never stopped, so the bridge lasts as long as the lab.
@@ -101,7 +131,7 @@ impl Lab {
         Service::Registry.launch(&lab, &supply)?;
         Service::Repository.launch(&lab, &supply)?;
         for host in &lab.hosts {
-            host.launch(&lab, &supply, &flavour, &keys)?;
+            host.launch(&lab, &supply, flavour, &keys)?;
         }
         for service in Service::ALL {
             lab.await_service(service)?;

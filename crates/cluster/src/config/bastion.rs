@@ -1,11 +1,6 @@
 //! Reading the files on the bastion that the inventory names.
 
-use std::{
-    env,
-    fs::{self, File},
-    io::Read as _,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use super::fields::Reading;
 use crate::variables::*;
@@ -14,10 +9,7 @@ const MAX_MIB: usize = 4;
 
 /// A relative path is tried in the working folder, and then beside the inventory.
 pub(super) fn locate(vars: Vars, name: &str) -> PathBuf {
-    let path = match name.strip_prefix("~/").zip(env::home_dir()) {
-        Some((rest, home)) => home.join(rest),
-        None => PathBuf::from(name),
-    };
+    let path = inventory::expand_home(Path::new(name));
     let beside = Path::new(&vars.host.location.source.name).with_file_name(&path);
     if !path.exists() && beside.exists() { beside } else { path }
 }
@@ -45,20 +37,8 @@ pub(super) fn from_bastion<T>(
 }
 
 fn text_of(path: &Path) -> Reading<String> {
-    let unreadable = |error| format!("cannot be read on this machine: {error}");
-    // Opening a pipe could wait for ever.
-    if !fs::metadata(path).map_err(unreadable)?.is_file() {
-        return Err("is not a regular file".into());
-    }
-    let (mut bytes, limit) = (Vec::new(), MAX_MIB << 20);
-    File::open(path)
-        .and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes))
-        .map_err(unreadable)?;
-    if bytes.len() > limit {
-        return Err(format!("is larger than {MAX_MIB} MiB"));
-    }
-    let text = str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0'));
-    text.map(unix_lines).ok_or_else(|| "is not UTF-8 text".into())
+    let text = inventory::read_named(path, MAX_MIB)?;
+    if text.contains('\0') { Err("is not UTF-8 text".into()) } else { Ok(unix_lines(&text)) }
 }
 
 /// Without byte order marks, which `cat` also leaves between files, and with a final newline.

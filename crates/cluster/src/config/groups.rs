@@ -10,6 +10,8 @@ use crate::{
     variables::{DnsName, NODE_GROUP, NODE_GROUPS, USE_CRIO, Vars},
 };
 
+pub(super) const CHECK: &str = "node_group";
+
 #[derive(Clone, Debug)]
 pub struct NodeGroup {
     pub name: String,
@@ -96,7 +98,7 @@ pub(super) fn assign_runtime(vars: Vars, groups: &mut [NodeGroup], hosts: &mut [
                 host.target.name
             );
             let help = format!("set {USE_CRIO}=true for it, or give it another {NODE_GROUP}");
-            vars.findings.push(Finding::error("node_group", message).help(help).at(&host.location));
+            vars.findings.push(Finding::error(CHECK, message).help(help).at(&host.location));
         }
     }
 }
@@ -150,7 +152,7 @@ pub(super) fn of_host(vars: Vars, roles: Roles, groups: &[NodeGroup]) -> Option<
     let given = vars.inventory.host_assignments(vars.host, NODE_GROUP.about.name());
     if given.windows(2).any(|pair| pair[0].value != pair[1].value) {
         let finding = Finding::error(
-            "node_group",
+            CHECK,
             format!("{host} is given {} node groups, and only the last counts", given.len()),
         );
         vars.report(
@@ -166,7 +168,7 @@ pub(super) fn of_host(vars: Vars, roles: Roles, groups: &[NodeGroup]) -> Option<
         if default.is_some() && vars.product != Some(Product::OpenShift) {
             return default.cloned();
         }
-        let finding = Finding::error("node_group", format!("{host} has no {NODE_GROUP}"));
+        let finding = Finding::error(CHECK, format!("{host} has no {NODE_GROUP}"));
         vars.findings.push(finding.help(known()).at(&vars.host.location));
         return None;
     }
@@ -175,7 +177,7 @@ pub(super) fn of_host(vars: Vars, roles: Roles, groups: &[NodeGroup]) -> Option<
     if group.is_none() {
         vars.report(
             &NODE_GROUP,
-            Finding::error("node_group", format!("there is no node group `{name}`")).help(known()),
+            Finding::error(CHECK, format!("there is no node group `{name}`")).help(known()),
         );
     }
     group

@@ -10,6 +10,8 @@ use super::{
 };
 use crate::{Product, variables::*};
 
+pub const RESOLUTION_CHECK: &str = "name_resolution";
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Roles {
     pub master: bool,
@@ -89,7 +91,7 @@ impl DisabledChecks {
     fn read(vars: Vars) -> Self {
         let mut names = vars.get(&DISABLE_CHECK).unwrap_or_default().0;
         names.extend(
-            (vars.get(&HOSTNAME_CHECK) == Some(false)).then(|| "name_resolution".to_owned()),
+            (vars.get(&HOSTNAME_CHECK) == Some(false)).then(|| RESOLUTION_CHECK.to_owned()),
         );
         Self { names, location: vars.location(&DISABLE_CHECK).cloned() }
     }

@@ -2,6 +2,7 @@
 
 mod api;
 mod bastion;
+mod certificates;
 mod choice;
 mod connection;
 mod fields;
@@ -19,12 +20,12 @@ mod system;
 mod topology;
 
 pub use api::*;
+pub use certificates::{Lifetimes, NamedCertificate};
 pub use connection::Login;
 pub use fields::{Count, Hidden};
 pub use groups::NodeGroup;
 pub use hosted::*;
-pub use hosts::{DisabledChecks, FirewallChoice, HostConfig, Roles, Thresholds};
-
+pub use hosts::{DisabledChecks, FirewallChoice, HostConfig, RESOLUTION_CHECK, Roles, Thresholds};
 pub use logins::RegistryLogin;
 pub use network::*;
 pub use node::{Containers, NodeConfig};
@@ -34,6 +35,7 @@ pub use software::Software;
 pub use system::SystemConfig;
 
 use crate::Release;
+pub use crate::variables::Selector;
 
 #[derive(Clone, Debug)]
 pub struct Config {

@@ -30,7 +30,7 @@ impl RuntimeConfig {
                 let message = format!(
                     "{other} in {INSECURE_REGISTRIES} is not acted on: only Docker takes more than HOST:PORT"
                 );
-                vars.report(&INSECURE_REGISTRIES, Finding::warning("unsupported", message));
+                vars.report(&INSECURE_REGISTRIES, Finding::warning(Finding::UNSUPPORTED, message));
             }
         } else if let Some(variable) = asks {
             if vars.release.is_some_and(|release| release.minor < FIRST_WITH_CRIO) {

@@ -175,9 +175,27 @@ fn etcd_image(release: &Release, mirror: Option<&str>) -> String {
             Some(expand(mirror?, "etcd", release.etcd_image.rsplit_once(':')?.1))
         }
         ControlPlane::OpenShiftUnits(_) | ControlPlane::OpenShiftStaticPods => {
-            let registry = mirror?.rsplitn(3, '/').last().filter(|host| host.contains('.'))?;
+            // Docker Hub has OKD's older images, and never had this one.
+            let mirror = mirror.filter(|it| !it.starts_with("docker.io/openshift/"))?;
+            let registry = mirror.rsplitn(3, '/').last().filter(|host| host.contains('.'))?;
             Some(format!("{registry}/{}", release.etcd_image.split_once('/')?.1))
         }
     };
     mirrored().unwrap_or_else(|| release.etcd_image.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn etcd_comes_from_a_mirror_and_not_from_docker_hub() {
+        let release =
+            crate::RELEASES.iter().find(|it| it.etcd_image.starts_with("quay.io")).unwrap();
+        let registry =
+            |format| super::etcd_image(release, Some(format)).split('/').next().map(str::to_owned);
+        assert_eq!(registry("docker.io/openshift/origin-${component}").unwrap(), "quay.io");
+        assert_eq!(
+            registry("a.example.com/openshift/origin-${component}").unwrap(),
+            "a.example.com"
+        );
+    }
 }

@@ -1,6 +1,6 @@
 //! Which host has which roles.
 
-use std::collections::HashMap;
+use indexmap::IndexMap;
 use std::collections::HashSet;
 
 use inventory::{Host, Inventory};
@@ -38,7 +38,7 @@ pub(super) fn read<'a>(inventory: &'a Inventory, findings: &Findings) -> Vec<(&'
     for group in ["glusterfs", "glusterfs_registry"] {
         if let Some(host) = inventory.group(group).first() {
             let message = format!("[{group}] asks for GlusterFS, which install does not support");
-            let finding = Finding::error("unsupported", message)
+            let finding = Finding::error(Finding::UNSUPPORTED, message)
                 .help("empty the group, if the cluster can do without");
             findings.push(finding.at(&host.location));
         }
@@ -49,15 +49,10 @@ pub(super) fn read<'a>(inventory: &'a Inventory, findings: &Findings) -> Vec<(&'
         findings.push(finding.at(&second.location));
         nfs.truncate(1);
     }
-    let mut members: Vec<(&Host, Roles)> = Vec::new();
-    let mut places = HashMap::new();
+    let mut members = IndexMap::new();
     let mut assign = |hosts: Vec<&'a Host>, give: fn(&mut Roles)| {
         for host in hosts {
-            let place = *places.entry(&host.name).or_insert_with(|| {
-                members.push((host, Roles::default()));
-                members.len() - 1
-            });
-            give(&mut members[place].1);
+            give(&mut members.entry(&host.name).or_insert((host, Roles::default())).1);
         }
     };
     assign(masters, |roles| roles.master = true);
@@ -65,6 +60,7 @@ pub(super) fn read<'a>(inventory: &'a Inventory, findings: &Findings) -> Vec<(&'
     assign(with_new("nodes"), |roles| roles.node = true);
     assign(inventory.group("lb"), |roles| roles.balancer = true);
     assign(nfs, |roles| roles.nfs = true);
+    let members = Vec::from_iter(members.into_values());
     for (host, _) in members.iter().filter(|(_, roles)| roles.master && roles.balancer) {
         let finding = Finding::error(
             "topology",

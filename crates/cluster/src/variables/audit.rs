@@ -89,11 +89,11 @@ fn unsupported(vars: Vars, var: &Var, support: Support) -> Option<Finding> {
             return None;
         }
         Support::AddOn(what) => Finding::warning(
-            "unsupported",
+            Finding::UNSUPPORTED,
             format!("{name} is not acted on: install does not support {what}"),
         ),
         Support::Base(what, _) => Finding::error(
-            "unsupported",
+            Finding::UNSUPPORTED,
             format!("{name} asks for {what}, which install does not support"),
         )
         .help("remove it, if the cluster can do without"),

@@ -4,6 +4,7 @@ mod audit;
 mod facts;
 mod honoured;
 mod kind;
+mod labels;
 mod others;
 mod read;
 mod templates;
@@ -12,11 +13,13 @@ mod unknown;
 
 pub(crate) use audit::{audit, later_variables};
 pub use honoured::*;
+pub use labels::Selector;
+pub(crate) use labels::{is_label_key, is_label_value};
 pub use others::{OTHERS, Other, Support};
 pub(crate) use read::{Findings, Reach, Vars};
 pub(crate) use templates::Templates;
-pub use types::{Arguments, DnsName, Folder, List, Pairs, Parent, Settings, Word};
-pub(crate) use types::{FromVar, is_word, structure, text, truth};
+pub use types::{Arguments, DnsName, Folder, List, Pairs, Parent, Settings, Word, truth};
+pub(crate) use types::{FromVar, is_word, structure, text};
 
 use std::marker::PhantomData;
 

@@ -89,7 +89,9 @@ pub const OTHERS: &[Other] = &[
         &[],
     ),
     row(
-        WithoutEffect("the requests of the inventory's nodes are always approved"),
+        WithoutEffect(
+            "each apply approves the requests of the inventory's nodes, and nothing does in between",
+        ),
         &["openshift_master_bootstrap_auto_approve"],
         &[],
     ),

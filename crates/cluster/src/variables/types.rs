@@ -130,7 +130,7 @@ parsed! {
     PodNetwork: format!("one of: {}", PodNetwork::VARIANTS.join(", "));
 }
 
-pub(crate) fn truth(word: &str) -> Option<bool> {
+pub fn truth(word: &str) -> Option<bool> {
     match word.to_lowercase().as_str() {
         "true" | "yes" | "on" | "1" => Some(true),
         "false" | "no" | "off" | "0" => Some(false),

@@ -104,9 +104,8 @@ impl Listing {
         sources.push((None, secrets));
         let (now, mut listing) =
             (Timestamp::now(), Self { certificates: Vec::new(), unread: Vec::new() });
-        let absent =
-            cluster.config.hosts.iter().filter(|host| session.connection(host.name()).is_none());
-        listing.unread.extend(absent.map(|host| format!("{}: it is unreachable", host.name())));
+        let absent = session.absent(&cluster.config);
+        listing.unread.extend(absent.map(|host| format!("{host}: it is unreachable")));
         for (host, source) in sources {
             match source {
                 Ok(files) => files.iter().for_each(|(place, content)| {
@@ -185,7 +184,7 @@ impl Listing {
         let ailing = || rows().filter(|row| row.status != Standing::Ok);
         let flag = if ailing().any(|row| row.is_ca) {
             " --ca"
-        } else if days > 30 {
+        } else if days > pki::RENEWAL_DAYS {
             " --all"
         } else {
             ""

@@ -7,7 +7,7 @@ use engine::{
     Hosts, Mode, Notation, Outcome, StepName,
     journal::{Journal, Record, Renewal, Selection},
 };
-use phases::{INITIALIZE, Install, Intent, Stored};
+use phases::{Adoption, INITIALIZE, Install, Intent, Stored};
 use resources::system::Cache;
 
 use super::{export, interruptible};
@@ -15,9 +15,9 @@ use crate::{
     cli::{self, Options, Plan, Scope},
     execution::{self, Executor},
     exit, health_check,
-    input::{Input, Selected, resume_command},
+    input::{Input, Selected},
     report::{Reporter, Style, print},
-    runs,
+    runs::{self, resume_command},
     session::{Session, step},
 };
 
@@ -39,7 +39,7 @@ pub async fn apply(
     let mut begun = false;
     let work = async {
         record.selection = match scope {
-            Some(scope) => selection(&input, scope, intent.renewal),
+            Some(scope) => selection(&input, scope, &intent),
             None => match last_unfinished(&input, &journal, &reporter).await? {
                 Some(selection) => selection,
                 None => return Ok(()),
@@ -49,6 +49,8 @@ pub async fn apply(
         begun = true;
         save(&journal, &record);
         intent.renewal = record.selection.renewal;
+        intent.adoption =
+            if record.selection.adopts { Adoption::Allowed } else { Adoption::Refused };
         let session = Session::open(&input, &input.involved(&selected), &reporter).await?;
         let cluster = session.cluster(&input.settled(&session)?)?;
         session.lock(&runs::holder(&record)).await?;
@@ -128,7 +130,7 @@ async fn preview(
 ) -> Result<(), Outcome> {
     let intent = Intent::preview(renewal);
     let input = Input::load(options, !plan.offline, reporter)?;
-    let record = Record::new(runs::operator(), selection(&input, plan.scope, renewal));
+    let record = Record::new(runs::operator(), selection(&input, plan.scope, &intent));
     let selected = input.select(&record.selection, reporter)?;
     plan.out
         .as_deref()
@@ -171,12 +173,9 @@ async fn preview(
     Ok(())
 }
 
-fn selection(
-    input: &Input,
-    Scope { phases, from, limit }: Scope,
-    renewal: Option<Renewal>,
-) -> Selection {
-    Selection { phases, from, limit, extra_vars: input.extra_vars(), renewal }
+fn selection(input: &Input, Scope { phases, from, limit }: Scope, intent: &Intent) -> Selection {
+    let (renewal, adopts) = (intent.renewal, intent.adoption == Adoption::Allowed);
+    Selection { phases, from, limit, extra_vars: input.extra_vars(), renewal, adopts }
 }
 
 /// The masters know of every run that reached them; the journal also of those that did not.

@@ -2,7 +2,7 @@
 
 use std::{fmt::Display, path::Path};
 
-use cluster::{Cluster, Finding, HostConfig};
+use cluster::{Cluster, Finding};
 use engine::{
     Outcome, StepName,
     journal::{Record, Selection},
@@ -35,13 +35,7 @@ pub async fn backup(options: &Options, file: &Path, reporter: &Reporter) -> Resu
     let input = Input::load(options, true, reporter)?;
     archive::draft(file).map_err(|error| reporter.refuse([unwritable(&error)]))?;
     // A backup is most wanted when a host is down, so any master and any member will do.
-    let is_needed = |host: &&HostConfig| host.roles.is_control_plane() || input.config.uses_facts;
-    let session = Session::open(
-        &input,
-        &Vec::from_iter(input.config.hosts.iter().filter(is_needed)),
-        reporter,
-    )
-    .await?;
+    let session = input.connect_to_control_plane(reporter).await?;
     let cluster = session.partial_cluster(&input.settled(&session)?)?;
     session.lock(&runs::holder(&Record::new(runs::operator(), Selection::default()))).await?;
     let stored = step(reporter, SECRETS, None, session.stored(&cluster)).await?;
@@ -75,7 +69,8 @@ async fn snapshot(session: &Session<'_>, cluster: &Cluster) -> resources::Result
     for (host, probe) in
         cluster.etcd_members().filter_map(|host| Some((host, session.probe(&host.name)?)))
     {
-        match phases::etcd_is_healthy(cluster, host).check(&probe).await.map(Progress::why)? {
+        let health = phases::etcd_is_healthy(cluster, host).check(&probe).await;
+        match health.map_or_else(|error| Some(error.to_string()), Progress::why) {
             Some(said) => why = format!("{}: {said}", host.name),
             None => {
                 let client = phases::etcd_client(cluster, [host]);

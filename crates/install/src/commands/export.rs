@@ -21,12 +21,7 @@ pub fn check(folder: &Path) -> Result<(), Box<Finding>> {
 pub fn write<'a>(folder: &Path, steps: impl Iterator<Item = &'a Step>) -> Result<(), Box<Finding>> {
     for step in steps {
         // A host's name comes from the inventory, and must not lead out of the folder.
-        let host = step
-            .id()
-            .host
-            .as_ref()
-            .map(|host| host.as_str().replace('/', "_").replace("..", "__"))
-            .unwrap_or_default();
+        let host = step.id().host.as_ref().map(host::HostName::file_name).unwrap_or_default();
         let on_host =
             |path: &str| folder.join("hosts").join(&host).join(path.trim_start_matches('/'));
         for (path, value) in step.late_files() {

@@ -11,6 +11,7 @@ use flate2::{Compression, write::GzEncoder};
 use futures::future::join_all;
 use jiff::Timestamp;
 use phases::Diagnostics;
+use pki::RENEWAL_DAYS;
 use resources::{Probe, api::items, redact, yaml};
 use serde_json::{Value, json};
 
@@ -44,12 +45,7 @@ pub async fn gather(
     archive::draft(&file).map_err(|error| reporter.refuse([unwritable(error)]))?;
     let session = input.connect(reporter).await?;
     let config = input.settled(&session).unwrap_or_else(|_| input.config.clone());
-    let absent: Vec<_> = config
-        .hosts
-        .iter()
-        .map(|host| host.name())
-        .filter(|host| session.connection(host).is_none())
-        .collect();
+    let absent = Vec::from_iter(session.absent(&config));
     let about = json!({ "install": env!("CARGO_PKG_VERSION"), "release": config.release.to_string(), "unreachable": absent, "inventory": input.outline() });
     let mut entries = vec![("about.json".to_owned(), format!("{about:#}\n"))];
     entries.extend(of_bastion(runs::journal(&config).folder()));
@@ -63,7 +59,7 @@ pub async fn gather(
         let api = admin.and_then(|admin| session.hosts(&config, &admin).cluster);
         entries.push((
             "certificates.txt".into(),
-            Listing::read(&session, &cluster, api.as_ref(), 30).await.table(30),
+            Listing::read(&session, &cluster, api.as_ref(), RENEWAL_DAYS).await.table(RENEWAL_DAYS),
         ));
         if let Some(api) = &api {
             entries.extend(of_api(&cluster, api).await);
@@ -128,7 +124,7 @@ async fn of_host(session: &Session<'_>, cluster: &Cluster, host: &Host) -> Entri
             shown.unwrap_or_else(|error| format!("left out: {error}\n")),
         ));
     }
-    let folder = host.name.as_str().replace('/', "_").replace("..", "__");
+    let folder = host.name.file_name();
     entries.into_iter().map(|(name, text)| (format!("hosts/{folder}/{name}"), text)).collect()
 }
 

@@ -1,9 +1,9 @@
 //! `check` and `kubeconfig`, which read the hosts and take no lock.
 
-use cluster::{Finding, HostConfig};
+use cluster::Finding;
 use engine::{Outcome, journal::Selection};
-
 use phases::Intent;
+use resources::system::Cache;
 
 use super::interruptible;
 use crate::{
@@ -13,7 +13,6 @@ use crate::{
     report::{Reporter, Style, print},
     session::Session,
 };
-use resources::system::Cache;
 
 pub async fn check(options: &Options, offline: bool, limit: Option<String>) -> Result<(), Outcome> {
     let reporter = Reporter::new(options, Style::Check);
@@ -33,18 +32,12 @@ pub async fn check(options: &Options, offline: bool, limit: Option<String>) -> R
         }
         Ok(())
     };
-    match reporter.finish(interruptible(work).await.err(), None).outcome {
-        Outcome::Done => Ok(()),
-        outcome => Err(outcome),
-    }
+    reporter.finish(interruptible(work).await.err(), None).outcome.into_result()
 }
 
 pub async fn kubeconfig(options: &Options, reporter: &Reporter) -> Result<(), Outcome> {
     let input = Input::load(options, true, reporter)?;
-    // A template may want the facts of any host.
-    let is_needed = |host: &&HostConfig| host.roles.is_control_plane() || input.config.uses_facts;
-    let hosts: Vec<_> = input.config.hosts.iter().filter(is_needed).collect();
-    let session = Session::open(&input, &hosts, reporter).await?;
+    let session = input.connect_to_control_plane(reporter).await?;
     let cluster = session.partial_cluster(&input.settled(&session)?)?;
     let kubeconfig = match session.admin(&cluster).await? {
         Some(admin) => admin
@@ -55,8 +48,5 @@ pub async fn kubeconfig(options: &Options, reporter: &Reporter) -> Result<(), Ou
                 .help("run `install apply` first"))
         }
     };
-    kubeconfig.map(print).map_err(|finding| {
-        reporter.findings([finding]);
-        Outcome::StepFailed
-    })
+    kubeconfig.map(print).map_err(|finding| reporter.fail(finding))
 }

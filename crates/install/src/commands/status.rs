@@ -1,5 +1,6 @@
 //! `status`: the last run by phase, and what is healthy now.
 
+use cluster::Finding;
 use engine::{Outcome, journal::Record};
 use futures::future::join_all;
 use host::HostName;
@@ -8,9 +9,9 @@ use serde_json::json;
 
 use crate::{
     cli::{Format, Options},
-    input::{Input, resume_command},
+    input::Input,
     report::{Reporter, phase_table, print},
-    runs,
+    runs::{self, resume_command},
 };
 
 struct Health {
@@ -25,12 +26,18 @@ pub async fn status(options: &Options, reporter: &Reporter) -> Result<(), Outcom
     let session = input.connect(reporter).await?;
     let config = input.settled(&session)?;
     let last = runs::journal(&config).last().ok().flatten();
-    let unfinished = runs::unfinished(&session.masters(&config)).await.unwrap_or_default().runs;
+    let mut is_unread = false;
+    let unfinished = runs::unfinished(&session.masters(&config)).await;
+    let unfinished = unfinished.map(|it| it.runs).unwrap_or_else(|error| {
+        reporter.findings([Finding::error("record", error.to_string())]);
+        is_unread = true;
+        Vec::new()
+    });
 
-    let absent = config.hosts.iter().filter(|host| session.connection(host.name()).is_none());
-    let mut health: Vec<_> = absent
+    let mut health: Vec<_> = session
+        .absent(&config)
         .map(|host| Health {
-            host: host.name().clone(),
+            host: host.clone(),
             check: "a connection".into(),
             problem: Some("unreachable".into()),
         })
@@ -71,7 +78,7 @@ pub async fn status(options: &Options, reporter: &Reporter) -> Result<(), Outcom
         }
     });
     match reporter.outcome() {
-        Outcome::Done if healthy || installed == Some(false) => Ok(()),
+        Outcome::Done if !is_unread && (healthy || installed == Some(false)) => Ok(()),
         Outcome::Done => Err(Outcome::StepFailed),
         outcome => Err(outcome),
     }

@@ -23,6 +23,7 @@ pub async fn uninstall(task: &Task<'_>) -> Result<(), Outcome> {
             "foreign_cluster",
             "carries a cluster that install did not build, and is left as it is",
         )
+        .help("`install apply --adopt` takes it over, after which it can be uninstalled")
         .on(&host.name)
     }));
     let steps = phases::uninstall::steps(&cluster);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use cluster::{Finding, Severity};
 use console::style;
 use engine::{Fault, StepId};
-use inventory::Location;
+use inventory::{Location, Source};
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, NamedSource};
 use serde_json::{Value, json};
 
@@ -80,11 +80,24 @@ pub(super) fn text(finding: &Finding) -> String {
 /// The line at fault alone, unless it may hold a secret or would fill the screen.
 fn snippet(at: &Location) -> Option<String> {
     const SECRET: &[&str] = &[
-        "pass", "secret", "token", "key", "://", "users", "provider", "proxy", "$apr1", "$2",
+        "pass",
+        "secret",
+        "token",
+        "key",
+        "://",
+        "users",
+        "provider",
+        "proxy",
+        "$apr1",
+        "$2",
         "{sha}",
+        "credential",
+        "rhsub_ak",
     ];
     let line = at.source.text.lines().nth(at.line.checked_sub(1)?)?;
-    if at.source.is_secret || at.source.name == "-e"
+    if at.source.is_secret || at.source.name == Source::ARGUMENT
+        // Only the first line is searched for secrets.
+        || at.text().trim_end().contains(['\n', '\r'])
         || line.len() > 300
         // The rest of a value that was broken over lines, without the name that would tell.
         || line.trim_start().starts_with(['\'', '"', '{'])

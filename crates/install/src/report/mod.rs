@@ -3,6 +3,7 @@
 mod finding;
 mod live;
 mod log;
+mod output;
 mod plan;
 mod text;
 mod timings;
@@ -16,6 +17,7 @@ use std::{
 
 use cluster::{Cluster, Finding, Severity};
 use engine::{Event, Events, Outcome, Status, Step, Summary, Tally, Timeline};
+pub use output::{output_error, print};
 use serde_json::{Value, json};
 pub use text::{phase_table, plural};
 
@@ -51,11 +53,6 @@ struct State {
     /// A line for each step that failed.
     failures: Vec<String>,
     log: Option<PathBuf>,
-}
-
-/// A reader that has gone away, such as `head`, is no reason to stop a run.
-pub fn print(text: impl AsRef<str>) {
-    let _ = io::stdout().write_all(text.as_ref().as_bytes());
 }
 
 impl Reporter {
@@ -175,7 +172,7 @@ impl Reporter {
         let unsupported: Vec<_> = state
             .findings
             .iter()
-            .filter(|finding| finding.id == "unsupported" && !finding.is_error())
+            .filter(|finding| finding.id == Finding::UNSUPPORTED && !finding.is_error())
             .collect();
         let closing = text::Closing {
             summary: &summary,

@@ -49,13 +49,13 @@ fn a_file_that_cannot_be_used_is_named_with_the_reason() {
     let large = fs::File::create(folder.path().join("large")).unwrap();
     large.set_len(MAX_VALUE_BYTES as u64 + 1).unwrap();
     for (name, reason) in [
-        ("absent", "No such file"),
-        ("folder", "it is not a regular file"),
-        ("binary", "it is not UTF-8"),
-        ("large", "it is larger than 16 MiB"),
+        ("absent", "cannot be read on this machine: No such file"),
+        ("folder", "is not a regular file"),
+        ("binary", "is not UTF-8"),
+        ("large", "is larger than 16 MiB"),
     ] {
         let message = site.refusal(&format!("{{{{ lookup('file', '{name}') }}}}"));
-        let expected = format!("the file {name} cannot be read: {reason}");
+        let expected = format!("the file {name} {reason}");
         assert!(message.starts_with(&expected), "{message}");
     }
 }

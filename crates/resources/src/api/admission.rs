@@ -5,14 +5,13 @@ use std::net::IpAddr;
 use async_trait::async_trait;
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use host::{Output, Script, sh};
-use http::Method;
 use pki::{Csr, Subject};
 use serde_json::{Value, json};
 
 use super::{is_current, items, text};
 use crate::{
-    Action, Actor, Change, Condition, Error, Name, Probe, Progress, Query, Resource, Result,
-    Rewritten, system::Process, wait,
+    Action, Actor, Change, Condition, Name, Probe, Progress, Query, Resource, Result, Rewritten,
+    system::Process, wait,
 };
 
 /// A host's kubelet has its client and serving certificates, and no request of its is pending.
@@ -24,8 +23,9 @@ pub struct Admission {
     pub aliases: Vec<String>,
     /// The group or user that a kubelet asks as before it has a certificate.
     pub bootstrapper: &'static str,
-    /// Where the kubelet keeps what it is issued.
-    pub certificate_dir: &'static str,
+    /// The paths of the certificates that it uses.
+    pub client: String,
+    pub serving: String,
     pub kubelet: Process,
 }
 
@@ -107,11 +107,7 @@ impl Admission {
             fields.insert("status".into(), json!({ "conditions": [approval] }));
         }
         let path = format!("{}/{}/approval", self.requests, text(request, "/metadata/name"));
-        match actor.api()?.send(Method::PUT, &path, &approved).await {
-            // Another approver was first.
-            Err(Error::ApiRefused { code: 409, .. }) => Ok(()),
-            other => other,
-        }
+        actor.api()?.put_unless_changed(&path, &approved).await
     }
 
     async fn progress(&self, state: &Requests, probe: &Probe) -> Result<Progress> {
@@ -138,11 +134,9 @@ impl Resource for Admission {
     }
 
     async fn observe(&self, probe: &Probe) -> Result<Requests> {
-        let [client, serving] = ["client", "server"]
-            .map(|kind| format!("{}/kubelet-{kind}-current.pem", self.certificate_dir));
         let (client, serving, addresses, list) = tokio::try_join!(
-            probe.file(&client),
-            probe.file(&serving),
+            probe.file(&self.client),
+            probe.file(&self.serving),
             probe.ask(Addresses),
             probe.get(self.requests)
         )?;
@@ -220,7 +214,8 @@ mod tests {
             node: "n1".into(),
             aliases: vec![],
             bootstrapper: "boot",
-            certificate_dir: "",
+            client: String::new(),
+            serving: String::new(),
             kubelet: Process::Unit("kubelet".into()),
         };
         let (node, nodes) = ("system:node:n1", "system:nodes");

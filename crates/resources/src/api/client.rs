@@ -12,7 +12,7 @@ use std::{
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use host::{Connection, Tunnel};
 use http::{Method, Request, header::CONTENT_TYPE};
-use hyper_util::rt::TokioExecutor;
+use hyper_util::rt::{TokioExecutor, TokioIo};
 use kube::{
     Client, Config,
     client::ConfigExt as _,
@@ -22,7 +22,7 @@ use serde_json::{Value, json};
 use tokio::{sync::OnceCell, time::timeout};
 use tower::ServiceBuilder;
 
-use super::connector::Connector;
+use super::connector::Dialled;
 use crate::{Error, Result};
 
 const REQUEST_LIMIT: Duration = Duration::from_secs(15);
@@ -79,6 +79,14 @@ impl Api {
 
     pub(crate) async fn send(&self, method: Method, path: &str, body: &Value) -> Result<()> {
         self.request(method, path, body.to_string().into_bytes()).await.map(drop)
+    }
+
+    /// Another writer may be first, which the caller sees when it next looks.
+    pub(crate) async fn put_unless_changed(&self, path: &str, body: &Value) -> Result<()> {
+        match self.send(Method::PUT, path, body).await {
+            Err(Error::ApiRefused { code: 409, .. }) => Ok(()),
+            other => other,
+        }
     }
 
     /// An object that is gone, or already going, is no error.
@@ -156,7 +164,12 @@ impl Api {
             .tunnel(self.port)
             .await
             .map_err(|error| Error::ApiUnavailable(error.to_string()))?;
-        let https = config.rustls_https_connector_with_connector(Connector(tunnel.clone()));
+        let way = tunnel.clone();
+        let dial = tower::service_fn(move |_: http::Uri| {
+            let way = way.clone();
+            async move { way.connect().await.map(|stream| TokioIo::new(Dialled(stream))) }
+        });
+        let https = config.rustls_https_connector_with_connector(dial);
         let http = hyper_util::client::legacy::Client::builder(TokioExecutor::new())
             .build(https.map_err(|error| unusable(&error))?);
         let service = ServiceBuilder::new().layer(config.base_uri_layer()).service(http);

@@ -1,4 +1,4 @@
-//! Lets hyper dial through a [`Tunnel`].
+//! A tunnel's stream, as hyper takes it.
 
 use std::{
     io,
@@ -6,33 +6,11 @@ use std::{
     task::{Context, Poll},
 };
 
-use futures::future::BoxFuture;
-use host::{Stream, Tunnel};
-use hyper_util::{
-    client::legacy::connect::{Connected, Connection},
-    rt::TokioIo,
-};
+use host::Stream;
+use hyper_util::client::legacy::connect::{Connected, Connection};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
-#[derive(Clone)]
-pub(super) struct Connector(pub(super) Tunnel);
-
-impl tower::Service<http::Uri> for Connector {
-    type Response = TokioIo<Dialled>;
-    type Error = io::Error;
-    type Future = BoxFuture<'static, io::Result<Self::Response>>;
-
-    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Poll::Ready(Ok(()))
-    }
-
-    fn call(&mut self, _: http::Uri) -> Self::Future {
-        let tunnel = self.0.clone();
-        Box::pin(async move { Ok(TokioIo::new(Dialled(tunnel.connect().await?))) })
-    }
-}
-
-pub(super) struct Dialled(Box<dyn Stream>);
+pub(super) struct Dialled(pub(super) Box<dyn Stream>);
 
 impl Connection for Dialled {
     fn connected(&self) -> Connected {

@@ -1,7 +1,7 @@
 use async_trait::async_trait;
 use serde_json::Value;
 
-use super::{Found, Object, pods, text};
+use super::{Found, Object, list, pods, text};
 use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten, wait_for};
 
 /// A node runs no outdated pod of a DaemonSet whose strategy is `OnDelete`. Replacing the pod from
@@ -27,7 +27,7 @@ impl CurrentPod {
     fn is_current(&self, pod: &Value, daemon_set: &Value) -> bool {
         let (pod, live) = (&pod["metadata"], &daemon_set["metadata"]["annotations"]);
         let mut desired = self.annotations.as_object().into_iter().flatten();
-        pod["labels"]["pod-template-generation"] == live["deprecated.daemonset.template.generation"]
+        pod["labels"]["pod-template-generation"] == live[super::rollout::GENERATION]
             && desired.all(|(name, value)| pod["annotations"][name] == *value)
     }
 }
@@ -48,8 +48,8 @@ impl Resource for CurrentPod {
             "/api/v1/namespaces/{namespace}/pods?fieldSelector=spec.nodeName%3D{}",
             self.node
         );
-        let selector = pods::selector(&daemon_set["spec"]["selector"]["matchLabels"]);
-        let mut pods = pods::list(&path, &selector, probe).await?;
+        let selector = list::selector(&daemon_set["spec"]["selector"]["matchLabels"]);
+        let mut pods = list::staying(&path, &selector, probe).await?;
         pods.retain(|pod| !self.is_current(pod, &daemon_set));
         Ok(pods)
     }

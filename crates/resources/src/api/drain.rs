@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use http::Method;
 use serde_json::{Value, json};
 
-use super::{items, pods, text};
+use super::{items, list, pods, text};
 use crate::{
     Action, Actor, Change, Error, Name, Probe, Progress, Resource, Result, Rewritten, wait,
 };
@@ -40,7 +40,7 @@ fn describe(pod: &Value) -> String {
         (Some(_), true) => " (its emptyDir is lost)",
         (Some(_), false) => "",
     };
-    pods::full_name(pod) + loss
+    list::full_name(pod) + loss
 }
 
 impl Drained {
@@ -52,15 +52,11 @@ impl Drained {
         let Occupied { open, pods } = self.observe(actor.probe()).await?;
         if let Some(mut node) = open {
             node["spec"]["unschedulable"] = true.into();
-            return match actor.api()?.send(Method::PUT, &self.path(), &node).await {
-                Ok(()) | Err(Error::ApiRefused { code: 409, .. }) => {
-                    Ok(Progress::Pending("it is being cordoned".into()))
-                }
-                Err(error) => Err(error),
-            };
+            actor.api()?.put_unless_changed(&self.path(), &node).await?;
+            return Ok(Progress::Pending("it is being cordoned".into()));
         }
-        let mut why = pods.first().map(|pod| format!("{} is stopping", pods::full_name(pod)));
-        for pod in pods.iter().filter(|pod| !pods::is_leaving(pod)) {
+        let mut why = pods.first().map(|pod| format!("{} is stopping", list::full_name(pod)));
+        for pod in pods.iter().filter(|pod| !list::is_leaving(pod)) {
             let metadata = json!({ "namespace": text(pod, "/metadata/namespace"), "name": text(pod, "/metadata/name") });
             let eviction =
                 json!({ "apiVersion": self.evictions, "kind": "Eviction", "metadata": metadata });
@@ -72,7 +68,7 @@ impl Drained {
                 Ok(()) | Err(Error::ApiRefused { code: 404 | 409, .. }) => {}
                 // So a disruption budget says no.
                 Err(Error::ApiUnavailable(said)) => {
-                    why = Some(format!("{}: {said}", pods::full_name(pod)))
+                    why = Some(format!("{}: {said}", list::full_name(pod)))
                 }
                 Err(error) => return Err(error),
             }

@@ -1,11 +1,7 @@
 use async_trait::async_trait;
-use http::Method;
 use serde_json::Value;
 
-use crate::{
-    Action, Actor, Change, Condition, Error, Name, Probe, Progress, Resource, Result, Rewritten,
-    wait::poll,
-};
+use crate::{Action, Actor, Change, Name, Probe, Progress, Resource, Result, Rewritten, wait};
 
 /// Asks the SDN's controller for another network id. It removes the annotation when it has acted.
 const REQUEST: &str = "pod.network.openshift.io/multitenant.change-network";
@@ -25,16 +21,9 @@ impl GlobalProject {
             progress != Progress::Met && live["metadata"]["annotations"][REQUEST] != "global"
         });
         let Some(live) = unasked else { return Ok(progress) };
-        let metadata = live.get_mut("metadata").and_then(Value::as_object_mut);
-        let annotations = metadata
-            .map(|fields| fields.entry("annotations").or_insert_with(|| serde_json::json!({})));
-        if let Some(Value::Object(annotations)) = annotations {
-            annotations.insert(REQUEST.to_owned(), "global".into());
-        }
-        match actor.api()?.send(Method::PUT, &self.path(), live).await {
-            Ok(()) | Err(Error::ApiRefused { code: 409, .. }) => Ok(progress),
-            Err(error) => Err(error),
-        }
+        super::annotate(live, REQUEST, "global".into());
+        actor.api()?.put_unless_changed(&self.path(), live).await?;
+        Ok(progress)
     }
 }
 
@@ -43,17 +32,6 @@ fn progress(net_namespace: &Option<Value>) -> Progress {
         None => Progress::Pending("the SDN's controller has not made its NetNamespace".into()),
         Some(live) if live["netid"] == 0 => Progress::Met,
         Some(_) => Progress::Pending("the SDN's controller has not changed its network id".into()),
-    }
-}
-
-#[async_trait]
-impl Condition for GlobalProject {
-    fn name(&self) -> String {
-        format!("project {} to be global", self.0)
-    }
-
-    async fn check(&self, probe: &Probe) -> Result<Progress> {
-        Ok(progress(&self.observe(probe).await?))
     }
 }
 
@@ -74,6 +52,7 @@ impl Resource for GlobalProject {
     }
 
     async fn apply(&self, _: &Option<Value>, actor: &Actor) -> Result<()> {
-        poll(self, actor, || self.ask(actor)).await
+        let goal = format!("project {} to be global", self.0);
+        wait::pursue(&goal, wait::LIMIT, actor, || self.ask(actor)).await
     }
 }

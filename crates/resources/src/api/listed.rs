@@ -1,11 +1,9 @@
 use async_trait::async_trait;
-use http::Method;
 use serde_json::Value;
 
 use super::{Object, items};
 use crate::{
-    Action, Actor, Artifact, Change, Condition, Error, Name, Probe, Progress, Resource, Result,
-    Rewritten, wait::poll,
+    Action, Actor, Artifact, Change, Name, Probe, Progress, Resource, Result, Rewritten, wait,
 };
 
 /// Items of ours in a list that others keep too, in an object that the cluster makes.
@@ -42,21 +40,8 @@ impl Listed {
         };
         let all = [live.get(self.list).map(items).unwrap_or_default(), &missing].concat();
         live.insert(self.list.to_owned(), all.into());
-        match actor.api()?.send(Method::PUT, &self.object.path(), &live.into()).await {
-            Ok(()) | Err(Error::ApiRefused { code: 409, .. }) => Ok(progress),
-            Err(error) => Err(error),
-        }
-    }
-}
-
-#[async_trait]
-impl Condition for Listed {
-    fn name(&self) -> String {
-        format!("{} to have our {}", self.object.name().name, self.list)
-    }
-
-    async fn check(&self, probe: &Probe) -> Result<Progress> {
-        Ok(self.progress(&self.observe(probe).await?))
+        actor.api()?.put_unless_changed(&self.object.path(), &live.into()).await?;
+        Ok(progress)
     }
 }
 
@@ -79,7 +64,8 @@ impl Resource for Listed {
     }
 
     async fn apply(&self, _: &Option<Value>, actor: &Actor) -> Result<()> {
-        poll(self, actor, || self.add(actor)).await
+        let goal = format!("{} to have our {}", self.object.name().name, self.list);
+        wait::pursue(&goal, wait::LIMIT, actor, || self.add(actor)).await
     }
 
     fn artifact(&self) -> Result<Option<Artifact>> {

@@ -10,6 +10,7 @@ mod foreign;
 mod found;
 mod global_project;
 mod invitation;
+mod list;
 mod listed;
 mod object;
 mod pods;
@@ -32,12 +33,12 @@ pub use listed::Listed;
 pub use object::Object;
 pub use recertified::{Recertified, Successor, certified_fields};
 pub use replaced::Replaced;
-pub use rollout::Rollout;
+pub use rollout::{Kind, Rollout};
 pub use unaltered::Unaltered;
 pub use unwanted::{Absent, NoLeftovers};
 pub use workload::Workload;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// An expired certificate is as good as none.
 fn is_current(file: &crate::system::Entry) -> bool {
@@ -58,4 +59,25 @@ pub fn text<'a>(value: &'a Value, pointer: &str) -> &'a str {
 /// An object's status condition of this type.
 pub fn condition<'a>(object: &'a Value, kind: &str) -> Option<&'a Value> {
     items(&object["status"]["conditions"]).iter().find(|condition| condition["type"] == kind)
+}
+
+/// Whether that condition is true. If not, its message, or `untried` if there is none.
+pub fn holds(object: &Value, kind: &str, untried: &str) -> Result<(), String> {
+    match condition(object, kind) {
+        Some(it) if it["status"] == "True" => Ok(()),
+        other => Err(other.map_or(untried, |it| text(it, "/message")).to_owned()),
+    }
+}
+
+/// Of a pod or a node.
+pub fn is_ready(object: &Value) -> bool {
+    holds(object, "Ready", "").is_ok()
+}
+
+fn annotate(object: &mut Value, name: &str, value: String) {
+    let metadata = object.get_mut("metadata").and_then(Value::as_object_mut);
+    let annotations = metadata.map(|it| it.entry("annotations").or_insert_with(|| json!({})));
+    if let Some(Value::Object(annotations)) = annotations {
+        annotations.insert(name.to_owned(), value.into());
+    }
 }

@@ -125,12 +125,8 @@ impl Object {
 
     /// As it is sent: with the record of our fields.
     fn recorded(&self, mut object: Value) -> Result<Value> {
-        let metadata = object.get_mut("metadata").and_then(Value::as_object_mut);
-        let annotations = metadata
-            .filter(|_| self.claim != Claim::Existence)
-            .map(|fields| fields.entry("annotations").or_insert_with(|| serde_json::json!({})));
-        if let Some(Value::Object(annotations)) = annotations {
-            annotations.insert(RECORD.to_owned(), Owned::of(&self.desired).record().into());
+        if self.claim != Claim::Existence {
+            super::annotate(&mut object, RECORD, Owned::of(&self.desired).record());
         }
         self.flattened(object)
     }

@@ -1,46 +1,16 @@
-//! Finding pods, and telling why one is not ready.
+//! Telling why a pod is not ready.
 
 use serde_json::Value;
 
-use super::{condition, evidence::events, items, text};
+use super::{condition, evidence::events, is_ready, items, list, text};
 use crate::{Probe, Progress, Result};
 
 const CANNOT_PULL: [&str; 4] =
     ["ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"];
 
-/// `name=value,…` of a mapping of labels.
-pub(super) fn selector(labels: &Value) -> String {
-    let pairs = labels.as_object().into_iter().flatten();
-    pairs.map(|(name, value)| format!("{name}={}", text(value, ""))).collect::<Vec<_>>().join(",")
-}
-
-/// The items at a collection's `path` that `selector` matches.
-pub(super) async fn list_all(path: &str, selector: &str, probe: &Probe) -> Result<Vec<Value>> {
-    let joint = if path.contains('?') { '&' } else { '?' };
-    let list =
-        probe.get(&format!("{path}{joint}labelSelector={}", selector.replace('=', "%3D"))).await?;
-    Ok(items(&list.unwrap_or_default()).to_vec())
-}
-
-/// Like [`list_all`], without those being deleted.
-pub(super) async fn list(path: &str, selector: &str, probe: &Probe) -> Result<Vec<Value>> {
-    Ok(list_all(path, selector, probe).await?.into_iter().filter(|it| !is_leaving(it)).collect())
-}
-
-pub(super) fn is_leaving(object: &Value) -> bool {
-    !object["metadata"]["deletionTimestamp"].is_null()
-}
-
 pub(super) fn path(pod: &Value) -> String {
     let (namespace, name) = (text(pod, "/metadata/namespace"), text(pod, "/metadata/name"));
     format!("/api/v1/namespaces/{namespace}/pods/{name}")
-}
-
-/// `NAMESPACE/NAME`, of any object.
-pub(super) fn full_name(object: &Value) -> String {
-    let name =
-        format!("{}/{}", text(object, "/metadata/namespace"), text(object, "/metadata/name"));
-    name.trim_start_matches('/').to_owned()
 }
 
 /// What makes another pod in its place. A static pod's mirror has none.
@@ -51,10 +21,6 @@ pub(super) fn controller(pod: &Value) -> Option<&Value> {
 
 pub(super) fn has_ended(pod: &Value) -> bool {
     matches!(text(pod, "/status/phase"), "Succeeded" | "Failed")
-}
-
-pub(super) fn is_ready(pod: &Value) -> bool {
-    condition(pod, "Ready").is_some_and(|ready| ready["status"] == "True")
 }
 
 pub(super) fn describe(pod: &Value) -> String {
@@ -168,7 +134,7 @@ async fn is_on_silent_node(pod: &Value, probe: &Probe) -> Result<bool> {
 
 /// Which nodes the selector of a pod's spec matches, as a sentence to append.
 pub(super) async fn candidates(spec: &Value, probe: &Probe) -> Result<String> {
-    let selector = selector(&spec["nodeSelector"]);
+    let selector = list::selector(&spec["nodeSelector"]);
     if selector.is_empty() {
         return Ok(String::new());
     }
@@ -180,7 +146,7 @@ pub(super) async fn candidates(spec: &Value, probe: &Probe) -> Result<String> {
         };
         format!("{}{state}", text(node, "/metadata/name"))
     };
-    let nodes = list("/api/v1/nodes?limit=500", &selector, probe).await?;
+    let nodes = list::staying("/api/v1/nodes?limit=500", &selector, probe).await?;
     let nodes: Vec<_> = nodes.iter().take(10).map(state).collect();
     let nodes = if nodes.is_empty() { "no node".to_owned() } else { nodes.join(", ") };
     Ok(format!(" The selector {selector} matches {nodes}."))

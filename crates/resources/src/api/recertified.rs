@@ -9,7 +9,7 @@ use pki::Certificate;
 use serde_json::Value;
 
 use super::object::RECORD;
-use super::{items, pods, replaced, text};
+use super::{items, list, replaced, text};
 use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten};
 
 /// On a Secret, the uids of the pods that have yet to be replaced for its new certificate.
@@ -62,7 +62,7 @@ impl Recertified {
         let path = format!("{}/{name}", self.collection);
         let mut users = match text(&object, "/metadata/namespace") {
             "" => Vec::new(),
-            namespace => pods::list(&replaced::collection(namespace), "", actor.probe()).await?,
+            namespace => list::staying(&replaced::collection(namespace), "", actor.probe()).await?,
         };
         let earlier = object["metadata"]["annotations"][STALE].as_str();
         users.retain(|pod| {

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use futures::future::try_join_all;
 use serde_json::Value;
 
-use super::{items, pods, text};
+use super::{items, list, pods, text};
 use crate::{Action, Actor, Change, Name, Probe, Progress, Resource, Result, Rewritten, wait};
 
 /// Pods are made anew, so that they read again what they read only when they start.
@@ -38,7 +38,7 @@ pub(super) async fn replace(old: &[Value], actor: &Actor) -> Result<()> {
 /// Those that serve nobody go at once, and the others a tenth at a time.
 async fn roll(owner: &str, old: &[&Value], actor: &Actor) -> Result<()> {
     let (ready, ailing): (Vec<&Value>, Vec<&Value>) =
-        old.iter().partition(|pod| pods::is_ready(pod));
+        old.iter().partition(|pod| super::is_ready(pod));
     for pod in ailing {
         actor.api()?.delete(&pods::path(pod)).await?;
     }
@@ -50,11 +50,11 @@ async fn roll(owner: &str, old: &[&Value], actor: &Actor) -> Result<()> {
         Ok(items(&all)
             .iter()
             .filter(is_sibling)
-            .filter(|pod| !pods::is_leaving(pod))
+            .filter(|pod| !list::is_leaving(pod))
             .cloned()
             .collect())
     };
-    let serving = |all: &[Value]| all.iter().filter(|pod| pods::is_ready(pod)).count();
+    let serving = |all: &[Value]| all.iter().filter(|pod| super::is_ready(pod)).count();
     for batch in ready.chunks((ready.len() / 10).max(1)) {
         let before = serving(&siblings().await?);
         for pod in batch {
@@ -62,13 +62,13 @@ async fn roll(owner: &str, old: &[&Value], actor: &Actor) -> Result<()> {
         }
         let recovered = || async {
             let all = siblings().await?;
-            Ok(match all.iter().find(|pod| !pods::is_ready(pod)) {
+            Ok(match all.iter().find(|pod| !super::is_ready(pod)) {
                 _ if serving(&all) >= before => Progress::Met,
                 Some(pod) => Progress::Pending(pods::diagnose(pod).why().unwrap_or_default()),
                 None => Progress::Pending("it has not been made yet".into()),
             })
         };
-        let goal = format!("a pod in the place of {}", pods::full_name(batch[0]));
+        let goal = format!("a pod in the place of {}", list::full_name(batch[0]));
         wait::pursue(&goal, wait::LIMIT, actor, recovered).await?;
     }
     Ok(())
@@ -84,7 +84,7 @@ impl Resource for Replaced {
 
     async fn observe(&self, probe: &Probe) -> Result<Vec<Value>> {
         let list = async |(namespace, selector): &(String, &str)| {
-            pods::list(&collection(namespace), selector, probe).await
+            list::staying(&collection(namespace), selector, probe).await
         };
         let mut all = try_join_all(self.pods.iter().map(list)).await?.concat();
         all.retain(is_replaceable);
@@ -93,7 +93,7 @@ impl Resource for Replaced {
 
     fn diff(&self, old: &Vec<Value>, _: &Rewritten) -> Result<Option<Change>> {
         let detail = format!("{}, for the new certificates", old.len());
-        let names = old.iter().map(|pod| format!(" {}\n", pods::full_name(pod))).collect();
+        let names = old.iter().map(|pod| format!(" {}\n", list::full_name(pod))).collect();
         Ok((!old.is_empty()).then(|| Change::new(Action::Restart, detail).with_diff(names)))
     }
 

@@ -2,19 +2,27 @@
 
 use async_trait::async_trait;
 use serde_json::Value;
+use strum::{Display, EnumString};
 
-use super::{Object, condition, evidence, pods, text};
+use super::{Object, condition, evidence, list, pods, text};
 use crate::{Condition, Probe, Progress, Resource as _, Result};
 
-const GENERATION: &str = "deprecated.daemonset.template.generation";
+pub(super) const GENERATION: &str = "deprecated.daemonset.template.generation";
 const REVISION: &str = "deployment.kubernetes.io/revision";
 
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
+/// Of a workload.
+#[derive(Clone, Copy, PartialEq, Display, EnumString)]
+pub enum Kind {
     DaemonSet,
     Deployment,
     /// OpenShift's, which a deployer pod rolls out.
     DeploymentConfig,
+}
+
+impl Kind {
+    pub fn of(object: &Value) -> Option<Self> {
+        text(object, "/kind").parse().ok()
+    }
 }
 
 /// A workload as the API has it.
@@ -22,11 +30,7 @@ pub(super) struct Live<'a>(pub(super) &'a Value);
 
 impl Live<'_> {
     fn kind(&self) -> Kind {
-        match text(self.0, "/kind") {
-            "DaemonSet" => Kind::DaemonSet,
-            "DeploymentConfig" => Kind::DeploymentConfig,
-            _ => Kind::Deployment,
-        }
+        Kind::of(self.0).unwrap_or(Kind::Deployment)
     }
 
     fn count(&self, name: &str) -> u64 {
@@ -73,7 +77,7 @@ impl Live<'_> {
     /// What makes the pods of the current template, and the selector of those pods.
     async fn maker(&self, probe: &Probe) -> Result<Option<(Value, String)>> {
         let annotation = |object: &Value, name| object["metadata"]["annotations"][name].clone();
-        let selector = |of: &Value| pods::selector(&of["spec"]["selector"]["matchLabels"]);
+        let selector = |of: &Value| list::selector(&of["spec"]["selector"]["matchLabels"]);
         Ok(match self.kind() {
             Kind::DaemonSet => {
                 // A field in `extensions/v1beta1`, and an annotation after it.
@@ -85,7 +89,7 @@ impl Live<'_> {
             }
             Kind::Deployment => {
                 let path = self.collection("/apis/apps/v1", "replicasets");
-                let sets = pods::list(&path, &selector(self.0), probe).await?;
+                let sets = list::staying(&path, &selector(self.0), probe).await?;
                 let current =
                     |set: &Value| annotation(set, REVISION) == annotation(self.0, REVISION);
                 sets.into_iter().find(current).map(|set| (set.clone(), selector(&set)))
@@ -104,10 +108,10 @@ impl Live<'_> {
         let Some((_, selector)) = self.maker(probe).await? else { return Ok(Vec::new()) };
         let mut path = self.collection("/api/v1", "pods");
         path.extend(node.map(|node| format!("?fieldSelector=spec.nodeName%3D{node}")));
-        let mut found = pods::list(&path, &selector, probe).await?;
+        let mut found = list::staying(&path, &selector, probe).await?;
         if self.awaits_deployer() {
             let selector = format!("openshift.io/deployer-pod-for.name={}", self.version());
-            found.extend(pods::list(&path, &selector, probe).await?);
+            found.extend(list::staying(&path, &selector, probe).await?);
         }
         found.retain(|pod| pod["status"]["phase"] != "Succeeded");
         Ok(found)
@@ -115,9 +119,9 @@ impl Live<'_> {
 
     /// An old pod that is still stopping, and may hold the port that its successor needs.
     async fn leaving(&self, probe: &Probe) -> Result<Option<Value>> {
-        let selector = pods::selector(&self.0["spec"]["template"]["metadata"]["labels"]);
-        let all = pods::list_all(&self.collection("/api/v1", "pods"), &selector, probe).await?;
-        Ok(all.into_iter().find(pods::is_leaving))
+        let selector = list::selector(&self.0["spec"]["template"]["metadata"]["labels"]);
+        let all = list::all(&self.collection("/api/v1", "pods"), &selector, probe).await?;
+        Ok(all.into_iter().find(list::is_leaving))
     }
 
     /// Why it has no pod that could be blamed.
@@ -163,7 +167,7 @@ impl Rollout {
 
 /// Of the pods that are not ready, one that has a fault before one that is only slow.
 fn worst(found: &[Value]) -> Option<&Value> {
-    let unready = found.iter().filter(|pod| !pods::is_ready(pod));
+    let unready = found.iter().filter(|pod| !super::is_ready(pod));
     unready.min_by_key(|pod| matches!(pods::diagnose(pod), Progress::Pending(_)))
 }
 
@@ -185,7 +189,7 @@ impl Condition for Rollout {
             return Ok(Progress::Pending("its controller has not seen it yet".into()));
         }
         let found = live.pods(self.node.as_deref(), probe).await?;
-        if self.node.is_some() && found.iter().any(pods::is_ready) {
+        if self.node.is_some() && found.iter().any(super::is_ready) {
             return Ok(Progress::Met);
         }
         let Some(pod) = worst(&found) else { return live.without_pods(&self.name, probe).await };

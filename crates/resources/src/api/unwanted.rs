@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 
-use super::{Object, pods, text};
+use super::{Object, list};
 use crate::{
     Action, Actor, Change, Condition, Name, Probe, Progress, Resource, Result, Rewritten, wait_for,
 };
@@ -24,10 +24,9 @@ impl Condition for NoLeftovers {
     }
 
     async fn check(&self, probe: &Probe) -> Result<Progress> {
-        let found = pods::list(&self.collection, &self.selector, probe).await?;
-        let name =
-            |it| format!("{}/{}", text(it, "/metadata/namespace"), text(it, "/metadata/name"));
-        let left: Vec<_> = found.iter().map(name).filter(|it| !self.wanted.contains(it)).collect();
+        let found = list::staying(&self.collection, &self.selector, probe).await?;
+        let left: Vec<_> =
+            found.iter().map(list::full_name).filter(|it| !self.wanted.contains(it)).collect();
         Ok(if left.is_empty() {
             Progress::Met
         } else {

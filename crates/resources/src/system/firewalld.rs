@@ -7,19 +7,11 @@ use super::command::Test;
 use super::state::note;
 use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Protocol {
     Tcp,
     Udp,
-}
-
-impl fmt::Display for Protocol {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Tcp => "tcp",
-            Self::Udp => "udp",
-        })
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,6 +38,13 @@ impl Port {
     }
 }
 
+/// As firewalld spells it.
+impl fmt::Display for Port {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.span('-'), self.protocol)
+    }
+}
+
 /// Open ports and trusted networks in firewalld, now and permanently. It takes no reload,
 /// which would drop the rules of the container runtime and the service proxy.
 pub struct Firewalld {
@@ -58,7 +57,7 @@ type Allowed = HashSet<String>;
 
 impl Firewalld {
     fn missing(&self, allowed: &Allowed) -> (Vec<String>, Vec<String>) {
-        let ports = self.ports.iter().map(|port| format!("{}/{}", port.span('-'), port.protocol));
+        let ports = self.ports.iter().map(Port::to_string);
         let absent = |rule: &String| !allowed.contains(rule);
         (
             ports.filter(absent).collect(),

@@ -22,7 +22,7 @@ pub struct Footprint {
     /// The paths that those servers fill.
     pub data: Vec<&'static str>,
     /// Network interfaces.
-    pub links: Vec<&'static str>,
+    pub links: Vec<String>,
     /// These stand in for the ledger on a host that was not bare when its ledger began.
     pub other_units: Vec<&'static str>,
     pub settings: Vec<String>,

@@ -47,7 +47,7 @@ pub(crate) use read::Files;
 pub use registry::{Offer, Request};
 pub use runtime::Runtime;
 pub use service::{Masked, Service};
-pub use state::{STATE_DIR, StateFile};
+pub use state::{STATE_DIR, StateFile, claim};
 pub use static_pod::StaticPod;
 pub use syntax::environment;
 pub use sysctl::Sysctl;

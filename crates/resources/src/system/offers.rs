@@ -15,7 +15,7 @@ pub struct Lack {
 }
 
 /// What becomes of the indexes that the package manager downloads.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, strum::Display)]
 pub enum Cache {
     /// For the install that follows.
     Kept,
@@ -59,16 +59,10 @@ impl Query for Offers<'_> {
             let these = self.missing.iter().filter(|it| it.version().is_some() == is_pinned);
             these.map(|package| package.name()).collect::<Vec<_>>().join(" ")
         });
-        sh!(
-            "offers {} {} {} {}",
-            self.repositories.path(),
-            pinned,
-            others,
-            format!("{:?}", self.cache)
-        )
-        .using(FUNCTIONS)
-        .input(self.repositories.content())
-        .limit(Duration::from_secs(900))
+        sh!("offers {} {} {} {}", self.repositories.path(), pinned, others, self.cache)
+            .using(FUNCTIONS)
+            .input(self.repositories.content())
+            .limit(Duration::from_secs(900))
     }
 
     fn answer(&self, output: Output) -> Result<Vec<Lack>> {

@@ -27,3 +27,15 @@ impl StateFile {
 pub(super) fn note(kind: &str, name: &str) -> Script {
     sh!("note {} {}", kind, name).using(super::FILES)
 }
+
+/// Makes [`STATE_DIR`], which marks a host as ours. The same rename records how it was found: with
+/// the folder `inherited`, or else as bare.
+pub fn claim(inherited: Option<&StateFile>) -> Script {
+    let draft = format!("{STATE_DIR}.new");
+    let found = match inherited {
+        Some(folder) => sh!("mkdir {}/{}", draft, folder.0),
+        None => sh!("echo bare >{}/ledger", draft),
+    };
+    let begin = sh!("umask 077; rm -rf {0}; mkdir -p {0}", draft);
+    begin.then(found).then(sh!("mv -T {} {}", draft, STATE_DIR))
+}

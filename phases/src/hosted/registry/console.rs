@@ -10,8 +10,7 @@ use crate::{
     Install,
     app::{self, App, Kind, variable},
     component::Component,
-    prerequisites,
-    web_console::oauth_client,
+    objects, prerequisites,
 };
 
 const NAME: &str = "registry-console";
@@ -38,7 +37,7 @@ pub(super) fn steps(install: &Install) -> Vec<Step> {
         pods,
     };
     let host = format!("{NAME}-{NAMESPACE}.{}", config.api.subdomain);
-    let mut container = app::server(NAME, "HTTP", 9090, "/ping");
+    let mut container = app::server(NAME, app::Scheme::Http, 9090, "/ping");
     container["env"] = json!([
         variable("OPENSHIFT_OAUTH_PROVIDER_URL", install.cluster.public_api_url()),
         variable("OPENSHIFT_OAUTH_CLIENT_ID", CLIENT),
@@ -48,7 +47,7 @@ pub(super) fn steps(install: &Install) -> Vec<Step> {
         variable("COCKPIT_KUBE_INSECURE", false),
     ]);
     let step = CONSOLE.on(install, &pods.placement).needs_all(PROJECTS).follows(TRUST).with_all([
-        oauth_client(CLIENT, &install.trust.derive(CLIENT), &format!("https://{host}")),
+        objects::oauth_client(CLIENT, &install.trust.derive(CLIENT), &format!("https://{host}")),
         Object::new(app.service(&[(NAME, 9000, 9090)])),
         app.route(&host, json!({ "termination": "passthrough" }), None),
     ]);

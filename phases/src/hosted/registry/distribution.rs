@@ -26,16 +26,17 @@ pub(super) fn flavour(
     push["auth"] =
         json!({ "htpasswd": { "realm": "registry", "path": format!("{CONFIG}/htpasswd") } });
     pull["storage"]["maintenance"] = json!({ "readonly": { "enabled": true } });
-    let containers = [("pull", "HTTPS", Registry::PORT), ("push", "HTTP", PUSH_PORT)].map(
-        |(name, scheme, port)| {
-            let mut container = app::server(name, scheme, port, "/");
-            container["command"] =
-                json!(["/bin/registry", "serve", format!("{CONFIG}/{name}.yml")]);
-            container["securityContext"] =
-                json!({ "allowPrivilegeEscalation": false, "capabilities": { "drop": ["ALL"] } });
-            container
-        },
-    );
+    let containers = [
+        ("pull", app::Scheme::Https, Registry::PORT),
+        ("push", app::Scheme::Http, PUSH_PORT),
+    ]
+    .map(|(name, scheme, port)| {
+        let mut container = app::server(name, scheme, port, "/");
+        container["command"] = json!(["/bin/registry", "serve", format!("{CONFIG}/{name}.yml")]);
+        container["securityContext"] =
+            json!({ "allowPrivilegeEscalation": false, "capabilities": { "drop": ["ALL"] } });
+        container
+    });
     let password = install.trust.derive("pushing to the registry");
     let mut objects = vec![objects::secret(
         NAMESPACE,

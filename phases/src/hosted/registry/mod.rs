@@ -12,10 +12,10 @@ use serde_json::{Value, json};
 use super::{PHASE, PROJECTS, volumes};
 use crate::{
     Install,
-    app::{self, App, Kind},
+    app::{self, App},
     component::Component,
     objects,
-    trust::{Ca, Served, bundle},
+    trust::Served,
 };
 
 const REGISTRY: Component = Component::new("registry", StepName::new(PHASE.name, "registry"));
@@ -40,14 +40,14 @@ pub(super) fn steps(install: &Install) -> Result<Vec<Step>> {
     let hosted = &install.cluster.config.hosted;
     let registry = match hosted.registry.as_ref().zip(hosted.storage.as_ref()) {
         Some((registry, storage)) => step(install, registry, storage)?,
-        None => REGISTRY.off(install, Kind::native(install.cluster)),
+        None => REGISTRY.off(install, app::native_kind(install.cluster)),
     };
     Ok([registry].into_iter().chain(console::steps(install)).collect())
 }
 
 fn step(install: &Install, registry: &Registry, storage: &Storage) -> Result<Step> {
     let (cluster, pods) = (install.cluster, &registry.pods);
-    let (kind, labels) = (Kind::native(cluster), json!({ "docker-registry": "default" }));
+    let (kind, labels) = (app::native_kind(cluster), json!({ "docker-registry": "default" }));
     let app = App {
         component: &REGISTRY,
         kind,
@@ -133,16 +133,6 @@ fn settings(install: &Install, registry: &Registry, storage: &Storage) -> Value 
 
 /// The chain and the key that the pods serve with.
 fn certificate<'a>(install: &'a Install, registry: &'a Registry) -> Result<(String, &'a str)> {
-    if let Some(named) = registry
-        .certificate
-        .as_ref()
-        .filter(|_| registry.termination == cluster::Termination::Passthrough)
-    {
-        return Ok((app::chain(named), named.pair.key.pem()));
-    }
-    let pair = install.trust.served(Served::Registry)?;
-    Ok((
-        bundle([pair.certificate.pem(), install.trust.authority(Ca::Cluster)].into_iter()),
-        pair.key.pem(),
-    ))
+    let passes = registry.termination == cluster::Termination::Passthrough;
+    app::certificate(install, registry.certificate.as_ref().filter(|_| passes), Served::Registry)
 }

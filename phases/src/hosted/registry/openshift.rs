@@ -20,7 +20,7 @@ pub(super) fn flavour(
 ) -> Result<Flavour> {
     settings["storage"]["cache"] = json!({ "blobdescriptor": "inmemory" });
     settings["auth"] = json!({ "openshift": { "realm": "openshift" } });
-    let address = format!("{}:{}", Registry::SERVICE, Registry::PORT);
+    let address = Registry::address();
     let mut environment = Vec::new();
     if install.cluster.config.release.components.registry_has_middleware {
         let options = json!({
@@ -45,7 +45,7 @@ pub(super) fn flavour(
             "compatibility": { "acceptschema2": registry.takes_schema_2 },
         });
     }
-    let scheme = if registry.insecure { "HTTP" } else { "HTTPS" };
+    let scheme = if registry.insecure { app::Scheme::Http } else { app::Scheme::Https };
     let mut container = app::server("registry", scheme, Registry::PORT, "/healthz");
     container["command"] = json!(["/usr/bin/dockerregistry", format!("{CONFIG}/config.yml")]);
 

@@ -13,11 +13,11 @@ use serde_json::{Value, json};
 use super::{PHASE, PROJECTS};
 use crate::{
     Install,
-    app::{self, App, Kind},
+    app::{self, App},
     component::{Component, with_pods},
     network, objects,
     rights::{self, Rights},
-    trust::{Ca, Served, bundle},
+    trust::Served,
 };
 
 const ROUTER: Component = Component::new("router", StepName::new(PHASE.name, "routers"));
@@ -30,7 +30,7 @@ struct DefaultCertificate<'a> {
 }
 
 pub(super) fn step(install: &Install) -> Result<Step> {
-    let (config, kind) = (&install.cluster.config, Kind::native(install.cluster));
+    let (config, kind) = (&install.cluster.config, app::native_kind(install.cluster));
     let routers = &config.hosted.routers;
     if routers.is_empty() {
         return Ok(ROUTER.off(install, kind));
@@ -103,12 +103,8 @@ fn access(install: &Install) -> Vec<Object> {
 }
 
 fn certificate<'a>(install: &'a Install, router: &'a Router) -> Result<DefaultCertificate<'a>> {
-    if let Some(named) = &router.certificate {
-        return Ok(DefaultCertificate { chain: app::chain(named), key: named.pair.key.pem() });
-    }
-    let pair = install.trust.served(Served::Router)?;
-    let chain = bundle([pair.certificate.pem(), install.trust.authority(Ca::Cluster)].into_iter());
-    Ok(DefaultCertificate { chain, key: pair.key.pem() })
+    let (chain, key) = app::certificate(install, router.certificate.as_ref(), Served::Router)?;
+    Ok(DefaultCertificate { chain, key })
 }
 
 /// Each a name, and the number twice, as [`App::service`] takes them.
@@ -123,7 +119,7 @@ fn ports(router: &Router) -> Vec<(String, u16, u16)> {
 
 /// Declaring the ports keeps two pods that need the same one off one node.
 fn container(router: &Router, health: &str) -> Value {
-    let mut container = app::server("router", "HTTP", router.stats_port, health);
+    let mut container = app::server("router", app::Scheme::Http, router.stats_port, health);
     container["ports"] = ports(router)
         .iter()
         .map(|(_, port, _)| json!({ "containerPort": port, "hostPort": port }))

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use super::{CONFIG, LAYOUT, MANIFESTS, NAMESPACE, PKI, keys, runtime};
 use crate::{
-    etcd, masters,
+    app, etcd, masters,
     plane::{Component, InstalledNetworks},
     pod::{self, Access, HostPaths},
 };
@@ -104,7 +104,7 @@ impl Server<'_> {
         let environment = cluster
             .proxy_environment(host)
             .into_iter()
-            .map(|(name, value)| json!({ "name": name, "value": value }));
+            .map(|(name, value)| app::variable(name, value));
         let container = json!({
             "image": cluster.config.software.image(self.name),
             "command": Vec::from_iter([self.name.to_owned()].into_iter().chain(flags)),

@@ -6,7 +6,7 @@ use cluster::{Cluster, Upstream};
 use resources::api::Object;
 use serde_json::{Value, json};
 
-use super::NAMESPACE;
+use super::{CONTROL_PLANE, NAMESPACE};
 use crate::{
     objects,
     rights::{self, Rights},
@@ -68,7 +68,7 @@ fn pod(image: &str, labels: &Value) -> Value {
         "priorityClassName": "system-cluster-critical",
         // It forwards to its node's resolvers, and not to itself.
         "dnsPolicy": "Default",
-        "tolerations": [{ "key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule" }],
+        "tolerations": [{ "key": CONTROL_PLANE, "effect": "NoSchedule" }],
         "affinity": { "podAntiAffinity": { "preferredDuringSchedulingIgnoredDuringExecution": [{ "weight": 100, "podAffinityTerm": apart }] } },
         "volumes": [{ "name": "config", "configMap": { "name": NAME } }],
         "containers": [{

@@ -10,10 +10,13 @@ use resources::{
 };
 use serde_json::{Value, json};
 
-use super::{LAYOUT, MANIFESTS, coredns, runtime};
+use super::{CONTROL_PLANE, LAYOUT, MANIFESTS, coredns, runtime};
 use crate::{
     Install, formats,
-    plane::common::{edit, is_seeded, seed_path, use_kubelet_seeds},
+    plane::{
+        Edition, Purpose,
+        common::{edit, is_seeded, use_kubelet_seeds},
+    },
     trust::Ca,
 };
 
@@ -22,13 +25,12 @@ pub(super) const KUBECONFIG: &str = "/etc/kubernetes/kubelet.conf";
 const BOOTSTRAP_KUBECONFIG: &str = "/etc/kubernetes/bootstrap-kubelet.conf";
 /// After the drop-in that kubeadm's package brings.
 const DROP_IN: &str = "/etc/systemd/system/kubelet.service.d/20-install.conf";
-const CONTROL_PLANE: &str = "node-role.kubernetes.io/control-plane";
 
 pub(super) fn bootstrap(install: &Install, host: &Host, step: Step) -> Step {
     let invitation = Invitation {
         node: host.node_name.clone(),
         group: LAYOUT.bootstrapper,
-        certificate: seed_path(&LAYOUT, "client", "current"),
+        certificate: LAYOUT.kubelet_pem(Purpose::Client, Edition::Current),
         path: BOOTSTRAP_KUBECONFIG,
         server: install.cluster.api_url(),
         authority: install.trust.authority(Ca::Cluster).to_owned(),

@@ -12,11 +12,12 @@ use engine::Step;
 use jiff::Timestamp;
 use resources::{
     Result,
+    api::Found,
     system::{Directory, Footprint, Package, Process, Runtime},
 };
 use serde_json::Value;
 
-use super::{Component, InstalledNetworks, Layout, Plane, Services, common::root_kubeconfig};
+use super::{Component, InstalledNetworks, Layout, Plane, Services};
 use crate::{
     Install, Stored,
     rights::{self, Rights},
@@ -30,6 +31,8 @@ const CONTROLLER_MANAGER: &str = "/etc/kubernetes/manifests/kube-controller-mana
 const NAMESPACE: &str = "kube-system";
 /// kubeadm's name for the group of `admin.conf`.
 const OPERATORS: &str = "kubeadm:cluster-admins";
+/// The masters' label and taint.
+pub(crate) const CONTROL_PLANE: &str = "node-role.kubernetes.io/control-plane";
 
 pub(super) const LAYOUT: Layout = Layout {
     product: "kubernetes",
@@ -76,7 +79,7 @@ impl Plane for Upstream {
     }
 
     fn footprint(&self, cluster: &Cluster, host: &Host) -> Footprint {
-        let Some(runtime) = self.runtime(cluster, host) else { return Footprint::default() };
+        let Some(runtime) = self.runtime(host) else { return Footprint::default() };
         Footprint {
             runtime: Some(runtime),
             units: vec![cluster.config.release.deployment.node_package().into()],
@@ -87,17 +90,16 @@ impl Plane for Upstream {
     }
 
     fn repositories(&self, cluster: &Cluster, host: &Host) -> Vec<Repository> {
-        let wanted =
-            host.config.packages.default_repositories && self.runtime(cluster, host).is_some();
+        let wanted = host.config.packages.default_repositories && self.runtime(host).is_some();
         if wanted { software::repositories(cluster, host) } else { Vec::new() }
     }
 
     fn packages(&self, cluster: &Cluster, host: &Host) -> Vec<Package> {
-        self.runtime(cluster, host).map(|_| software::packages(cluster, host)).unwrap_or_default()
+        self.runtime(host).map(|_| software::packages(cluster, host)).unwrap_or_default()
     }
 
     /// Today's systems have no etcd package, so a member on its own host is a static pod too.
-    fn runtime(&self, _: &Cluster, host: &Host) -> Option<Runtime> {
+    fn runtime(&self, host: &Host) -> Option<Runtime> {
         (host.roles.node || host.roles.etcd).then(|| runtime(host))
     }
 
@@ -105,10 +107,12 @@ impl Plane for Upstream {
         cluster.config.software.tagged("pause", self.pause)
     }
 
-    fn server_images(&self, cluster: &Cluster, host: &Host) -> Vec<String> {
-        let servers = control_plane::SERVERS.into_iter().filter(|_| host.roles.master);
-        let servers = servers.map(|server| cluster.config.software.image(server));
-        [self.sandbox_image(cluster)].into_iter().chain(servers).collect()
+    fn server_images(&self, cluster: &Cluster, _: &Host) -> Vec<String> {
+        vec![self.sandbox_image(cluster)]
+    }
+
+    fn master_images(&self, cluster: &Cluster) -> Vec<String> {
+        control_plane::SERVERS.map(|server| cluster.config.software.image(server)).into()
     }
 
     fn node_images(&self, cluster: &Cluster) -> Vec<String> {
@@ -148,7 +152,7 @@ impl Plane for Upstream {
         )?))
     }
 
-    fn etcd_process(&self, _: &Cluster, host: &Host) -> Process {
+    fn etcd_process(&self, host: &Host) -> Process {
         Process::Pod { runtime: runtime(host), name: format!("etcd-{}", host.node_name) }
     }
 
@@ -159,10 +163,6 @@ impl Plane for Upstream {
 
     fn components(&self, cluster: &Cluster, host: &Host) -> Result<Vec<Component>> {
         control_plane::components(cluster, host)
-    }
-
-    fn master_tools(&self, install: &Install, _: &Host, step: Step) -> Result<Step> {
-        Ok(step.with(Directory::new("/root/.kube", 0o700)).with(root_kubeconfig(install)?))
     }
 
     /// A token only lets a kubelet ask. Its first certificate is approved by the installer, and
@@ -178,9 +178,13 @@ impl Plane for Upstream {
             ),
             ("install:kubelet-api", "system:kubelet-api-admin", keys::KUBELET_CLIENTS),
         ];
-        Ok(step.with_all(bindings.map(|(name, role, group)| {
-            Rights::V1.cluster_binding(name, role, rights::group(group))
-        })))
+        let bind =
+            |(name, role, group)| Rights::V1.cluster_binding(name, role, rights::group(group));
+        // They are healthy for seconds before they work, and a kubelet that is kept waiting for its
+        // certificate meanwhile backs off from registering.
+        let first_work = "/api/v1/namespaces/default/serviceaccounts/default";
+        let at_work = Found::new("the controllers to begin", first_work, |_| Ok(()));
+        Ok(step.with_all(bindings.map(bind)).until(at_work))
     }
 
     fn bootstrap(&self, install: &Install, host: &Host, step: Step) -> Result<Step> {

@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::NAMESPACE;
 use crate::{
+    network::PROXY_HEALTH_PORT,
     objects,
     pod::{self, Access, HostPaths},
     rights::{self, Rights},
@@ -31,7 +32,7 @@ pub(super) fn objects(cluster: &Cluster) -> Result<(Vec<Object>, Object)> {
         "command": [NAME, format!("--config={FOLDER}/config.conf"), "--hostname-override=$(NODE_NAME)"],
         "env": [pod::field("NODE_NAME", "spec.nodeName")],
         "securityContext": { "privileged": true },
-        "readinessProbe": { "httpGet": { "port": 10256, "path": "/livez" }, "periodSeconds": 2 },
+        "readinessProbe": { "httpGet": { "port": PROXY_HEALTH_PORT, "path": "/livez" }, "periodSeconds": 2 },
     });
     let mut spec = pod::on_host_network(
         container,

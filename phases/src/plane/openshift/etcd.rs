@@ -47,10 +47,6 @@ impl Way {
     }
 }
 
-pub(super) fn user(is_packaged: bool) -> &'static str {
-    if is_packaged { "etcd" } else { "root" }
-}
-
 pub(super) fn member(
     install: &Install,
     host: &Host,
@@ -65,7 +61,7 @@ pub(super) fn member(
     let variables: Vec<_> = settings.iter().map(variable).collect();
     let inputs = key_files(&PODS).into_iter().chain([PODS.etcd_settings.to_owned()]);
     let step = step
-        .with(Directory::new(DATA_DIR, 0o700).owner(user(way == Way::Package)))
+        .with(Directory::new(DATA_DIR, 0o700).owner(crate::etcd::user(way == Way::Package)))
         .with(File::new(PODS.etcd_settings, formats::environment(variables.clone())).of_variables())
         .with(File::new("/etc/profile.d/etcdctl.sh", include_str!("assets/etcdctl.sh")));
     Ok(match way {

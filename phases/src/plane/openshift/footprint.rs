@@ -19,9 +19,10 @@ pub(super) fn of(plane: OpenShift, cluster: &Cluster, host: &Host) -> Footprint 
         ]);
         it.other_units.extend(["install-dns.path", "dnsmasq"]);
     }
-    if roles.node && cluster.config.network.sdn.is_some() {
+    if let Some(sdn) = cluster.config.network.sdn.filter(|_| roles.node) {
         it.other_units.push("openvswitch");
-        it.links.extend(["tun0", "br0", "vxlan_sys_4789", "ovs-system"]);
+        let tunnel = format!("vxlan_sys_{}", sdn.port);
+        it.links.extend(["tun0", "br0", &tunnel, "ovs-system"].map(str::to_owned));
         it.data.extend([
             "/etc/origin/openvswitch",
             "/etc/cni/net.d/80-openshift-network.conf",

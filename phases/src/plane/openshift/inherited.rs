@@ -12,7 +12,7 @@ use super::{MASTER_CONFIG, NODE_CONFIG, installed, units};
 use crate::{
     Stored,
     adoption::CHECK,
-    plane::{self, seed_path},
+    plane::{self, Edition, Purpose},
     stored::user_files,
 };
 
@@ -76,7 +76,8 @@ fn other_software(cluster: &Cluster, host: &Host, stored: &Stored) -> Option<Obs
 
 /// Under another name it would be another node, and lose its pods.
 fn other_name(cluster: &Cluster, host: &Host, node: &Value, stored: &Stored) -> Option<Obstacle> {
-    let client = stored.get(host, &seed_path(plane::of(cluster).layout(), "client", "current"));
+    let client = stored
+        .get(host, &plane::of(cluster).layout().kubelet_pem(Purpose::Client, Edition::Current));
     let client = client.and_then(|pem| Certificate::parse(pem).ok());
     let certified =
         client.as_ref().and_then(|it| it.subject().common_name.strip_prefix("system:node:"));

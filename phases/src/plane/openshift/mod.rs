@@ -21,7 +21,7 @@ use host::sh;
 use jiff::Timestamp;
 use resources::{
     Result,
-    system::{Command, Footprint, Package, Port, Process, Runtime},
+    system::{Command, File, Footprint, Package, Port, Process, Runtime},
 };
 
 use super::{Component, InstalledNetworks, InstalledSdn, Layout, Plane, Services};
@@ -133,7 +133,7 @@ impl Plane for OpenShift {
     }
 
     fn footprint(&self, cluster: &Cluster, host: &Host) -> Footprint {
-        Footprint { runtime: self.runtime(cluster, host), ..footprint::of(*self, cluster, host) }
+        Footprint { runtime: self.runtime(host), ..footprint::of(*self, cluster, host) }
     }
 
     fn repositories(&self, cluster: &Cluster, host: &Host) -> Vec<Repository> {
@@ -166,7 +166,7 @@ impl Plane for OpenShift {
         host.roles.node.then(|| dns::resolver(cluster, host, step))
     }
 
-    fn runtime(&self, _: &Cluster, host: &Host) -> Option<Runtime> {
+    fn runtime(&self, host: &Host) -> Option<Runtime> {
         let Host { roles, config, .. } = host;
         (roles.node || (config.containers.is_some() && (roles.master || roles.etcd)))
             .then(|| runtime::of(host))
@@ -178,11 +178,14 @@ impl Plane for OpenShift {
 
     fn server_images(&self, cluster: &Cluster, host: &Host) -> Vec<String> {
         let mut images = Vec::from_iter(host.roles.node.then(|| self.sandbox_image(cluster)));
-        match self {
-            Self::Units => images.extend(units::images(cluster, host)),
-            Self::Pods => images.extend(host.roles.master.then(|| pods::master::image(cluster))),
+        if *self == Self::Units {
+            images.extend(units::images(cluster, host));
         }
         images
+    }
+
+    fn master_images(&self, cluster: &Cluster) -> Vec<String> {
+        vec![pods::master::image(cluster)]
     }
 
     fn node_images(&self, cluster: &Cluster) -> Vec<String> {
@@ -199,7 +202,7 @@ impl Plane for OpenShift {
 
     fn identities(&self, cluster: &Cluster, host: &Host) -> Vec<Identity> {
         let mut identities =
-            keys::identities(cluster, host, etcd::user(self.etcd_is_packaged(host)));
+            keys::identities(cluster, host, crate::etcd::user(self.etcd_is_packaged(host)));
         identities.extend(match self {
             Self::Units => units::node::identities(cluster, host),
             Self::Pods => super::common::kubelet_seeds(cluster, host, &PODS),
@@ -225,7 +228,7 @@ impl Plane for OpenShift {
         etcd::Way::of(*self, host) == etcd::Way::Package
     }
 
-    fn etcd_process(&self, _: &Cluster, host: &Host) -> Process {
+    fn etcd_process(&self, host: &Host) -> Process {
         etcd::Way::of(*self, host).process(host)
     }
 
@@ -247,9 +250,9 @@ impl Plane for OpenShift {
         }
     }
 
-    fn master_tools(&self, install: &Install, _: &Host, step: Step) -> Result<Step> {
+    fn master_tools(&self) -> Vec<File> {
         let commands = (*self == Self::Pods).then(pods::master::commands);
-        master::tools(install, step.with_all(commands.into_iter().flatten()))
+        commands.into_iter().flatten().chain(master::serials()).collect()
     }
 
     fn node_access(&self, install: &Install, step: Step) -> Result<Step> {

@@ -10,7 +10,6 @@ use crate::{Install, plane::Layout};
 
 /// The upstream name servers, kept by `install-dns`.
 const RESOLV_CONF: &str = "/etc/origin/node/resolv.conf";
-pub(super) const CNI_PLUGINS: &str = "/usr/libexec/cni";
 
 /// `flags` are the kubelet's. Fields keep their order, since any change of the file restarts it.
 pub(super) fn base(cluster: &Cluster, layout: &Layout, kubeconfig: &str, flags: Value) -> Value {
@@ -49,7 +48,7 @@ pub(super) fn base(cluster: &Cluster, layout: &Layout, kubeconfig: &str, flags: 
         "volumeDirectory": format!("{DATA}/openshift.local.volumes"),
     });
     if network.mode == PodNetwork::Routed {
-        config["kubeletArguments"]["cni-bin-dir"] = json!([CNI_PLUGINS]);
+        config["kubeletArguments"]["cni-bin-dir"] = json!([crate::network::routed::CNI_PLUGINS]);
     }
     config
 }
@@ -78,7 +77,7 @@ fn fill(ours: &mut Value, theirs: &Value) {
 /// The folder of its volumes, and the runtime's trust in the cluster's registry.
 pub(super) fn prepare(layout: &Layout, step: Step) -> Step {
     step.with(Directory::new(DATA, 0o755)).with(Link::new(
-        "/etc/docker/certs.d/docker-registry.default.svc:5000/node-client-ca.crt",
+        format!("/etc/docker/certs.d/{}/node-client-ca.crt", cluster::Registry::address()),
         layout.node_ca,
     ))
 }

@@ -48,7 +48,7 @@ pub(super) fn packages(cluster: &Cluster, host: &Host) -> Vec<Package> {
     };
     let mut packages: Vec<_> = own.into_iter().map(pinned).collect();
     packages.extend((roles.etcd && plane.etcd_is_packaged(host)).then(|| Package::any("etcd")));
-    if plane.runtime(cluster, host).is_some() {
+    if plane.runtime(host).is_some() {
         packages.extend(runtime::packages(cluster, host));
     }
     if roles.node {

@@ -144,20 +144,9 @@ fn image_labels(value: &Value) -> Reading<Value> {
     }
 }
 
-fn is_label(text: &str) -> bool {
-    let inner = text.trim_matches(['-', '_', '.']);
-    inner == text
-        && text.len() <= 63
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
-}
-
 fn annotations(value: &Value) -> Reading<Value> {
     let pairs = BTreeMap::<String, String>::read(value)?;
-    let is_key = |key: &str| {
-        let (prefix, name) = key.split_once('/').unwrap_or(("a", key));
-        DnsName::parse(prefix).is_some() && !name.is_empty() && is_label(name)
-    };
-    match pairs.keys().find(|key| !is_key(key)) {
+    match pairs.keys().find(|key| !is_label_key(key)) {
         Some(key) => Err(format!("has the key {}, which is not [DOMAIN/]NAME", shown(key))),
         None => Ok(json!(pairs)),
     }
@@ -166,7 +155,11 @@ fn annotations(value: &Value) -> Reading<Value> {
 fn node_selector(value: &Value) -> Reading<Value> {
     let pairs = annotations(value)?;
     let mut values = pairs.as_object().into_iter().flat_map(Map::values).filter_map(Value::as_str);
-    if values.all(is_label) { Ok(pairs) } else { Err("has a value that no label can have".into()) }
+    if values.all(is_label_value) {
+        Ok(pairs)
+    } else {
+        Err("has a value that no label can have".into())
+    }
 }
 
 fn tolerations(value: &Value) -> Reading<Value> {

@@ -112,8 +112,7 @@ impl ServiceAddresses {
             }
         });
         let ingress = checked(vars, &INGRESS_IP_RANGE, |&range| {
-            let overlaps =
-                |(_, other): &(_, Ipv4Net)| other.contains(&range) || range.contains(other);
+            let overlaps = |(_, other): &(_, Ipv4Net)| crate::overlap(range, *other);
             match [("pod", network.pods), ("service", network.services)].into_iter().find(overlaps)
             {
                 Some((name, other)) => Err(format!("overlaps the {name} network {other}")),

@@ -18,7 +18,7 @@ pub use consoles::{ClusterConsole, Consoles, WebConsole};
 pub use edit::Edit;
 pub use examples::{Example, Examples};
 use inventory::Value;
-pub use placement::{CHECK as PLACEMENT_CHECK, Place, Placement, Selector};
+pub use placement::{CHECK as PLACEMENT_CHECK, Place, Placement};
 pub use registry::{Registry, Termination};
 pub use router::Router;
 pub use storage::{Storage, StorageKind};

@@ -1,9 +1,7 @@
 //! Where a component's pods go, and whether any node of the inventory can take them.
 
-use std::{collections::BTreeMap, fmt};
-
 use host::HostName;
-use inventory::{Location, Value, Var};
+use inventory::Location;
 
 use super::Context;
 use crate::{Finding, HostConfig, Release, variables::*};
@@ -11,34 +9,7 @@ use crate::{Finding, HostConfig, Release, variables::*};
 /// The name by which to turn these findings off, for nodes that were labelled by hand.
 pub const CHECK: &str = "pod_placement";
 
-/// Labels that a node must have.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Selector(pub BTreeMap<String, String>);
-
 impl Selector {
-    /// From `KEY=VALUE,…` or a mapping.
-    pub(crate) fn parse(value: &Value) -> Option<Self> {
-        let pairs: Option<Vec<_>> = match value {
-            Value::Object(fields) => {
-                fields.iter().map(|(key, value)| Some((key.clone(), text(value)?))).collect()
-            }
-            other => text(other)?
-                .split(',')
-                .filter(|pair| !pair.trim().is_empty())
-                .map(|pair| pair.split_once('=').map(|(k, v)| (k.trim().into(), v.trim().into())))
-                .collect(),
-        };
-        let plain = |text: &str, extra: &str| {
-            text.chars().all(|c| c.is_ascii_alphanumeric() || extra.contains(c))
-        };
-        let is_label = |(key, value): &(String, String)| {
-            !key.is_empty() && plain(key, "-_./") && plain(value, "-_.")
-        };
-        pairs
-            .filter(|pairs| pairs.iter().all(is_label))
-            .map(|pairs| Self(pairs.into_iter().collect()))
-    }
-
     pub(crate) fn of_infra(release: &Release) -> Self {
         let (key, value) = release.components.infra_label;
         Self([(key.into(), value.into())].into())
@@ -61,21 +32,6 @@ impl Selector {
             key if key.trim_start_matches("beta.").starts_with("kubernetes.io/") => true,
             key => host.node.as_ref().is_some_and(|node| node.group.labels.get(key) == Some(value)),
         })
-    }
-}
-
-impl fmt::Display for Selector {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let pairs: Vec<_> = self.0.iter().map(|(key, value)| format!("{key}={value}")).collect();
-        f.write_str(&pairs.join(","))
-    }
-}
-
-impl FromVar for Selector {
-    const MAY_BE_EMPTY: bool = true;
-
-    fn from_var(var: &Var) -> Result<Self, String> {
-        Self::parse(&structure(var)).ok_or("labels, as KEY=VALUE,… or {'KEY': 'VALUE'}".into())
     }
 }
 
@@ -141,7 +97,7 @@ impl<'a> Context<'a> {
         let matches = |host: &HostConfig| host.roles.node && selector.matches(host, self.hosts);
         let asked = Placement { nodes: nodes(&matches), place: Place::Labelled(selector.clone()) };
         // Labels that could not be read have drawn their own error.
-        let is_unread = self.vars.findings.has_error("node_group");
+        let is_unread = self.vars.findings.has_error(crate::config::groups::CHECK);
         if !asked.nodes.is_empty() || is_unread {
             return asked;
         }

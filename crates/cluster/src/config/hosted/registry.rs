@@ -37,6 +37,11 @@ impl Registry {
     pub const SERVICE: &str = "docker-registry.default.svc";
     pub const PORT: u16 = 5000;
 
+    /// As images' names have it.
+    pub fn address() -> String {
+        format!("{}:{}", Self::SERVICE, Self::PORT)
+    }
+
     pub(super) fn read(context: Context, storage: &Storage) -> Option<Self> {
         let vars = context.vars;
         if vars.get(&REGISTRY) == Some(false) {

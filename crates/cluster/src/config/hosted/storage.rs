@@ -125,6 +125,6 @@ fn s3(context: Context) -> Option<Storage> {
 fn unsupported(context: Context, kind: impl std::fmt::Display) -> Option<Storage> {
     let message = format!("the registry is left out: install does not support storage on {kind}");
     let help = format!("make a claim yourself, and set {STORAGE_KIND}=claim and {CLAIM_NAME}");
-    context.vars.report(&STORAGE_KIND, Finding::warning("unsupported", message).help(help));
+    context.vars.report(&STORAGE_KIND, Finding::warning(Finding::UNSUPPORTED, message).help(help));
     None
 }

@@ -32,7 +32,16 @@ pub struct Network {
     pub proxy_settings: Settings,
 }
 
+pub fn overlap(one: Ipv4Net, other: Ipv4Net) -> bool {
+    one.contains(&other) || other.contains(&one)
+}
+
 impl Network {
+    /// The pods' and the services', each with the variable that sets it.
+    pub fn ranges(&self) -> [(Ipv4Net, &'static Variable<Ipv4Net>); 2] {
+        [(self.pods, &POD_CIDR), (self.services, &SERVICE_CIDR)]
+    }
+
     pub(super) fn read(vars: Vars, nodes: usize) -> Self {
         let range = |variable, default: Ipv4Net| {
             let range: Ipv4Net = vars.get(variable).unwrap_or(default);
@@ -45,7 +54,7 @@ impl Network {
             range
         };
         let (pods, services) = (range(&POD_CIDR, PODS), range(&SERVICE_CIDR, SERVICES));
-        if pods.contains(&services.network()) || services.contains(&pods.network()) {
+        if overlap(pods, services) {
             let finding = Finding::error(
                 "network",
                 format!("the pod network {pods} overlaps the service network {services}"),
@@ -104,7 +113,7 @@ fn warn_of_dockers_bridge(vars: Vars, ranges: [(Ipv4Net, &Variable<Ipv4Net>); 2]
     const BRIDGE: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(172, 17, 0, 0), 16);
     let is_moved = || vars.get(&DOCKER_OPTIONS).is_some_and(|options| options.contains("--bip"));
     for (range, variable) in ranges {
-        if (range.contains(&BRIDGE) || BRIDGE.contains(&range)) && !is_moved() {
+        if overlap(range, BRIDGE) && !is_moved() {
             let finding = Finding::warning(
                 "network",
                 format!("{range} overlaps {BRIDGE}, which Docker takes for its bridge"),

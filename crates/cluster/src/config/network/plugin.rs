@@ -77,7 +77,7 @@ impl PodNetwork {
         } else if mode != Self::Sdn && plugin.is_some() && !own_cni {
             let why = if is_origin { "is turned off" } else { "Kubernetes does not have" };
             let finding = Finding::warning(
-                "unsupported",
+                Finding::UNSUPPORTED,
                 format!("{NETWORK_PLUGIN} names OpenShift SDN, which {why}"),
             );
             vars.report(&NETWORK_PLUGIN, finding.help("the routed network does not isolate pods"));

@@ -46,10 +46,7 @@ impl OpenPorts {
         });
         let ports = ports.ok_or("has no `port` such as 11/tcp or 12-13/udp")?;
         let Some(condition) = item.get("cond") else { return Ok(Some(ports)) };
-        match text(condition).unwrap_or_default().to_lowercase().as_str() {
-            "true" | "yes" | "on" | "1" => Ok(Some(ports)),
-            "false" | "no" | "off" | "0" => Ok(None),
-            _ => Err("has a `cond` that is neither true nor false".into()),
-        }
+        let holds = text(condition).as_deref().and_then(crate::variables::truth);
+        Ok(holds.ok_or("has a `cond` that is neither true nor false")?.then_some(ports))
     }
 }

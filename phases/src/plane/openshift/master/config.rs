@@ -51,7 +51,7 @@ pub(super) fn document(cluster: &Cluster, host: &Host) -> Value {
             "openShiftStorageVersion": "v1",
         },
         "imageConfig": { "format": config.software.image_format(), "latest": false },
-        "imagePolicyConfig": { "internalRegistryHostname": "docker-registry.default.svc:5000" },
+        "imagePolicyConfig": { "internalRegistryHostname": cluster::Registry::address() },
         "kubeletClientInfo": {
             "ca": "ca-bundle.crt",
             "certFile": "master.kubelet-client.crt",

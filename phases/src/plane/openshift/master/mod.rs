@@ -18,7 +18,7 @@ use resources::{
 };
 
 use super::{CONTROLLERS_PORT, MASTER, MASTER_CONFIG, PODS, keys};
-use crate::{Install, formats, masters, plane::common::root_kubeconfig, trust::pair_paths};
+use crate::{Install, formats, masters, trust::pair_paths};
 
 pub(super) const POLICY: &str = "/etc/origin/master/policy.json";
 const SCHEDULER_POLICY: &str = "/etc/origin/master/scheduler.json";
@@ -130,12 +130,7 @@ pub(super) fn servers(cluster: &Cluster) -> [MasterServer; 2] {
     ]
 }
 
-pub(super) fn tools(install: &Install, step: Step) -> Result<Step> {
-    // `oc adm ca` counts in these. Our own serial numbers are random, and far larger.
-    let serials = ["ca", "frontproxy-ca"]
-        .map(|ca| File::new(format!("{MASTER}/{ca}.serial.txt"), "01\n").seed());
-    Ok(step
-        .with_all(serials)
-        .with(Directory::new("/root/.kube", 0o700))
-        .with(root_kubeconfig(install)?))
+/// `oc adm ca` counts in these. Our own serial numbers are random, and far larger.
+pub(super) fn serials() -> [File; 2] {
+    ["ca", "frontproxy-ca"].map(|ca| File::new(format!("{MASTER}/{ca}.serial.txt"), "01\n").seed())
 }

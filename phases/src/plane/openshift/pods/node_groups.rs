@@ -26,7 +26,8 @@ use crate::{
 
 /// Only a few namespaces, and this among them, may hold pods that are critical to a node.
 pub(super) const NAMESPACE: &str = "openshift-node";
-pub(super) const PRIVILEGED: (&str, &str) = ("ClusterRole", "install:privileged");
+const PRIVILEGED_NAME: &str = "install:privileged";
+pub(super) const PRIVILEGED: rights::Role = rights::Role::Cluster(PRIVILEGED_NAME);
 
 fn settings(install: &Install, group: &NodeGroup) -> Value {
     let labels: Vec<_> = group.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
@@ -95,7 +96,7 @@ pub(crate) fn access(install: &Install, mut step: Step) -> Result<Step> {
         "privileged",
         "use"
     )]);
-    Ok(step.with(Rights::V1.cluster_role(PRIVILEGED.1, use_privileged)).with_all(sync))
+    Ok(step.with(Rights::V1.cluster_role(PRIVILEGED_NAME, use_privileged)).with_all(sync))
 }
 
 fn sync(cluster: &Cluster) -> Result<Vec<Object>> {
@@ -121,7 +122,7 @@ fn sync(cluster: &Cluster) -> Result<Vec<Object>> {
         Rights::V1.binding(
             NAMESPACE,
             "sync-node-config-reader",
-            ("Role", "system:node-config-reader"),
+            rights::Role::Local("system:node-config-reader"),
             account,
         ),
         objects::config_map(NAMESPACE, "sync", json!({ "kubeconfig": kubeconfig })),

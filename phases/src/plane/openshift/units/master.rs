@@ -36,10 +36,8 @@ pub(crate) fn component(cluster: &Cluster, host: &Host, server: MasterServer) ->
     let name = format!("{}-master-{}", cluster.config.release.deployment.prefix(), step.name);
     let level = format!("--loglevel={}", master::log_level(cluster));
     let options: Vec<_> = [level].into_iter().chain(server.flag.clone()).collect();
-    let variables = vec![
-        ("OPTIONS", options.join(" ")),
-        ("OPENSHIFT_DEFAULT_REGISTRY", format!("{}:{}", Registry::SERVICE, Registry::PORT)),
-    ];
+    let variables =
+        vec![("OPTIONS", options.join(" ")), ("OPENSHIFT_DEFAULT_REGISTRY", Registry::address())];
     let (mut unit, settings) =
         super::openshift(cluster, host, &name, &["master", step.name], MASTER_CONFIG, variables);
     if let Some(images) = &host.config.containers {

@@ -1,65 +1,20 @@
-//! Stores the CAs and shared secrets on every master, and only then what they signed.
+//! Renewing the copies of certificates that are in other programs' files, and in the API.
 
 use cluster::{Cluster, Host};
-use engine::{Step, StepName, journal::Renewal};
+use engine::{Step, journal::Renewal};
 use resources::{
-    Result,
     api::{Found, Recertified, Replaced, certified_fields, items, text},
     system::{File, RecertifiedFiles, Search},
 };
 
+use super::{IN_CLUSTER, PUBLISH};
 use crate::{
-    Install, Phase,
+    Install,
     component::on_api,
     nodes,
     plane::{self, ROOT_KUBECONFIG},
-    prerequisites,
     trust::Leaves,
 };
-
-pub(crate) const PHASE: Phase =
-    Phase { name: "certificates", about: "CAs, certificates, keys and kubeconfigs", steps };
-
-const AUTHORITIES: StepName = StepName::new(PHASE.name, "authorities");
-pub(crate) const ISSUE: StepName = StepName::new(PHASE.name, "issue");
-
-const PUBLISH: StepName = StepName::new(PHASE.name, "publish");
-pub(crate) const IN_CLUSTER: StepName = StepName::new(PHASE.name, "in the cluster");
-
-fn steps(install: &Install) -> Result<Vec<Step>> {
-    let Install { cluster, trust, .. } = install;
-    let mut steps: Vec<_> = cluster
-        .masters()
-        .map(|master| {
-            Step::on(&master.name, AUTHORITIES)
-                .with_all(trust.shared.clone())
-                .with_all(install.adopted.as_ref().map(|it| it.file()))
-        })
-        .collect();
-    for host in &cluster.hosts {
-        let files = trust.by_host.get(&host.name).cloned().unwrap_or_default();
-        let mut step = Step::on(&host.name, ISSUE).needs_all(AUTHORITIES).with_all(files);
-        for named in cluster.config.api.named_certificates.iter().filter(|_| host.roles.master) {
-            let [certificate, key] = install.plane.layout().named_paths(named);
-            step = step
-                .with(File::secret(key, named.pair.key.pem()))
-                .with(File::opaque(certificate, named.pair.certificate.pem()));
-        }
-        if let Some(kubelet) = trust.kubelets.get(&host.name) {
-            step = step.with_all(kubelet.files.clone()).with_all(kubelet.links.clone());
-        }
-        let others = other_files(install, host, &step);
-        step = step.with(others);
-        // The user who owns etcd's keys comes with its package.
-        steps.push(if host.roles.etcd && install.plane.etcd_is_packaged(host) {
-            step.needs(prerequisites::PACKAGES)
-        } else {
-            step
-        });
-    }
-    steps.extend(install.renewal.into_iter().flat_map(|renewal| in_cluster(install, renewal)));
-    Ok(steps)
-}
 
 /// Where a host may have certificates.
 pub fn certificate_places(cluster: &Cluster) -> Vec<String> {
@@ -74,7 +29,7 @@ pub fn secret_collections(cluster: &Cluster) -> Vec<String> {
 }
 
 /// Any apply brings an extended CA to the two files that we write only once.
-fn other_files(install: &Install, host: &Host, issue: &Step) -> RecertifiedFiles {
+pub(super) fn other_files(install: &Install, host: &Host, issue: &Step) -> RecertifiedFiles {
     let Install { cluster, plane, trust, .. } = install;
     let days = cluster.config.lifetimes.master;
     let Some(renewal) = install.renewal else {
@@ -99,7 +54,7 @@ fn other_files(install: &Install, host: &Host, issue: &Step) -> RecertifiedFiles
 }
 
 /// Once the controllers and the kubelets run with their new certificates.
-fn in_cluster(install: &Install, renewal: Renewal) -> [Step; 2] {
+pub(super) fn in_cluster(install: &Install, renewal: Renewal) -> [Step; 2] {
     let Install { cluster, plane, trust, .. } = install;
     let (layout, days) = (plane.layout(), cluster.config.lifetimes.master);
     let published = |namespace| {

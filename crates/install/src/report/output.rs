@@ -1,0 +1,20 @@
+//! Standard output. Losing it stops no run, and shows at the end.
+
+use std::{
+    io::{self, ErrorKind, Write as _},
+    sync::OnceLock,
+};
+
+static FIRST_ERROR: OnceLock<io::Error> = OnceLock::new();
+
+pub fn print(text: impl AsRef<str>) {
+    let mut output = io::stdout().lock();
+    if let Err(error) = output.write_all(text.as_ref().as_bytes()).and_then(|()| output.flush()) {
+        FIRST_ERROR.get_or_init(|| error);
+    }
+}
+
+/// A reader that has gone away, such as `head`, is none.
+pub fn output_error() -> Option<&'static io::Error> {
+    FIRST_ERROR.get().filter(|error| error.kind() != ErrorKind::BrokenPipe)
+}
