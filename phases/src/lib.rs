@@ -40,9 +40,11 @@ mod trust;
 pub mod uninstall;
 mod web_console;
 
+use std::cell::RefCell;
+
 pub use adoption::{ADOPTED, Adoption, awaits_adoption};
 pub use certificates::{certificate_places, secret_collections};
-use cluster::{Cluster, Finding, Host};
+use cluster::{Cluster, Finding, Host, NodeGroup};
 pub use diagnostics::Diagnostics;
 use engine::{Step, journal::Renewal};
 pub use etcd::{client as etcd_client, healthy as etcd_is_healthy};
@@ -113,7 +115,7 @@ pub struct Intent {
     pub reshapes_etcd: bool,
     /// From a backup, for masters that have lost them.
     pub keys: backup::Files,
-    /// Nothing will be written, so the certificates that hosts lack need no keys of their own.
+    /// Nothing will be written, so the keys that hosts lack need not be fit for use.
     pub is_preview: bool,
 }
 
@@ -134,6 +136,8 @@ pub struct Install<'a> {
     trust: Trust,
     /// What a new kubelet asks for its certificate with.
     bootstrap_token: Late<String>,
+    /// Written once for each group, which may have thousands of nodes.
+    node_configs: RefCell<Vec<(NodeGroup, String)>>,
 }
 
 impl<'a> Install<'a> {
@@ -164,6 +168,7 @@ impl<'a> Install<'a> {
             findings,
             trust,
             bootstrap_token: Late::new("the nodes' bootstrap token"),
+            node_configs: RefCell::default(),
         })
     }
 

@@ -28,7 +28,7 @@ pub(super) fn steps(install: &Install, host: &Host, runtime: Runtime) -> Result<
         steps.push(unless_as_found(install, host, resolver.needs(PACKAGES), Unseen::default())?);
         step = step.needs(RESOLVER);
     }
-    let proxies = cluster.proxy_environment(host).into_iter().map(|(_, value)| value);
+    let proxies = cluster.proxy_environment(host).into_values();
     let secrets = &String::from_iter(proxies.filter(|url| url.contains('@')));
     let step = describe(install, host, runtime, step)?;
     steps.push(unless_as_found(install, host, step, Unseen { secrets, ..Unseen::default() })?);

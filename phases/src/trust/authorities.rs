@@ -3,22 +3,27 @@
 use std::collections::BTreeMap;
 
 use cluster::{Cluster, Finding, Host};
+use engine::journal::Renewal;
 use jiff::Timestamp;
 use pki::{Authority, Certificate, Key, KeyKind, Pair};
 use resources::system::File;
 
 use super::{Ca, Result, Root, Secret, in_parallel, pair_paths};
-use crate::{Stored, adoption, plane::Plane};
+use crate::{Intent, Stored, adoption, plane::Plane};
 
 pub(super) fn ensure(
     cluster: &Cluster,
     plane: &dyn Plane,
     stored: &Stored,
-    extends: bool,
+    intent: &Intent,
     now: Timestamp,
 ) -> Result<(BTreeMap<Ca, Authority>, Vec<File>)> {
     let hosts = Hosts { cluster, plane, stored };
-    let roots = plane.roots(cluster, now);
+    let (mut roots, extends) =
+        (plane.roots(cluster, now), intent.renewal == Some(Renewal::Authorities));
+    if intent.is_preview {
+        roots.iter_mut().for_each(|root| root.spec.key = KeyKind::EcdsaP256);
+    }
     let authorities = in_parallel(&roots, |root| hosts.authority(root, extends, now))?;
     let mut files = Vec::new();
     for (root, authority) in roots.iter().zip(&authorities) {

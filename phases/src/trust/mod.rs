@@ -89,13 +89,7 @@ impl Trust {
         now: Timestamp,
     ) -> Result<Self> {
         let renewal = intent.renewal;
-        let (authorities, shared) = authorities::ensure(
-            cluster,
-            plane,
-            stored,
-            renewal == Some(Renewal::Authorities),
-            now,
-        )?;
+        let (authorities, shared) = authorities::ensure(cluster, plane, stored, intent, now)?;
         let issuer = Issuer {
             authorities: &authorities,
             is_forced: renewal >= Some(Renewal::All),

@@ -68,7 +68,7 @@ const INTRODUCTION: &str = "# Variables
 
 <!-- Made from `install variables` by: INSTA_UPDATE=always cargo test --workspace --test cli reference -->
 
-[The inventory](inventory.md#variables) says what each class of variable draws. A boolean may be spelt
+[The inventory](inventory.md#variables) says how each class of variable is reported. A boolean may be spelt
 `true`, `yes`, `on` or `1`, and words as a list or with commas.
 
 ## Honoured

@@ -12,7 +12,7 @@ use crate::{
 
 pub(super) const CHECK: &str = "node_group";
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct NodeGroup {
     pub name: String,
     pub labels: BTreeMap<String, String>,

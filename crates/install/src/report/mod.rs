@@ -207,7 +207,10 @@ impl State {
             timeline.record(&event, self.started.elapsed());
         }
         // A plan is logged whole when it ends. The log of an apply has every diff.
-        let is_planned = matches!((self.style, &event), (Style::Plan { .. }, Event::Change { .. }));
+        let is_planned = matches!(
+            (self.style, &event),
+            (Style::Plan { .. }, Event::Change { .. } | Event::StepStarted { .. })
+        );
         let line = (!is_planned).then(|| text::line(&event, true)).flatten();
         line.iter().for_each(|line| log::text(line));
         let diff = matches!(self.style, Style::Apply { diff: true } | Style::Plan { diff: true });

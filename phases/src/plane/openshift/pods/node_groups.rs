@@ -59,7 +59,13 @@ pub(super) fn distinct(install: &Install, fields: &[&str]) -> String {
 }
 
 pub(super) fn node_config(install: &Install, group: &NodeGroup) -> Result<String> {
-    yaml::write(&settings(install, group))
+    let mut written = install.node_configs.borrow_mut();
+    if let Some((_, text)) = written.iter().find(|(other, _)| other == group) {
+        return Ok(text.clone());
+    }
+    let text = yaml::write(&settings(install, group))?;
+    written.push((group.clone(), text.clone()));
+    Ok(text)
 }
 
 pub(crate) fn access(install: &Install, mut step: Step) -> Result<Step> {
