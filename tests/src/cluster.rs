@@ -7,19 +7,24 @@ use crate::{Run, TestLab, retry};
 
 pub struct Cluster<'a> {
     lab: &'a TestLab,
-    client: &'static str,
+    flags: &'static str,
     master: &'static str,
 }
 
-impl<'a> Cluster<'a> {
+impl TestLab {
+    pub fn cluster(&self) -> Cluster<'_> {
+        Cluster { lab: self, flags: "", master: "master1" }
+    }
+}
+
+impl Cluster<'_> {
     pub const IMAGE: &'static str = "registry.lab.test:5000/lab/busybox:latest";
     /// A shell command that answers `hello` on port 8080.
     pub const SERVE: &'static str =
         "echo hello >/tmp/index.html; echo serving; exec httpd -f -p 8080 -h /tmp";
 
-    /// `client` is `oc` or `kubectl`.
-    pub fn new(lab: &'a TestLab, client: &'static str) -> Self {
-        Self { lab, client, master: "master1" }
+    pub fn with_flags(self, flags: &'static str) -> Self {
+        Self { flags, ..self }
     }
 
     /// With the client of another master.
@@ -29,7 +34,8 @@ impl<'a> Cluster<'a> {
 
     /// `arguments` are read by a shell.
     pub fn try_run(&self, arguments: &str) -> Run {
-        self.lab.try_sh(self.master, &format!("{} {arguments}", self.client))
+        let client = if self.lab.is_openshift { "oc" } else { "kubectl" };
+        self.lab.try_sh(self.master, &format!("{client} {} {arguments}", self.flags))
     }
 
     #[track_caller]
@@ -66,14 +72,19 @@ impl<'a> Cluster<'a> {
         self.await_pod(&client);
         let address = self.await_pod(&server);
         for place in [format!("{address}:8080"), format!("{server}.default.svc.cluster.local")] {
-            // The lab's busybox crashes on wget's own -T.
-            let fetch = format!("-n default exec {client} -- timeout 5 wget -qO- http://{place}/");
-            retry(&format!("an answer from {place}"), 90, || {
-                let run = self.try_run(&fetch);
-                if run.stdout.trim() == "hello" { Ok(()) } else { Err(run.to_string()) }
-            });
+            self.await_hello(&client, &place);
         }
         assert_eq!(self.run(&format!("-n default logs {server}")), "serving");
+    }
+
+    /// Waits until `pod` is answered by a server of [`Self::SERVE`] at `place`.
+    #[track_caller]
+    pub fn await_hello(&self, pod: &str, place: &str) {
+        // The lab's busybox crashes on wget's own -T.
+        let fetch = format!("-n default exec {pod} -- timeout 5 wget -qO- http://{place}/");
+        retry(&format!("an answer from {place}"), 120, || {
+            self.try_run(&fetch).ok_if(|run| run.stdout.trim() == "hello")
+        });
     }
 
     /// Waits until `url`, sent from node1 (or else master1) to the router on master1, gives an
@@ -84,8 +95,7 @@ impl<'a> Cluster<'a> {
         let client = if self.lab.host("node1").is_ok() { "node1" } else { "master1" };
         let fetch = format!("curl -sS -m 5 --connect-to ::{router}: {options} {url}");
         retry(&format!("{words:?} from {url}"), 120, || {
-            let run = self.lab.try_sh(client, &fetch);
-            if run.stdout.contains(words) { Ok(()) } else { Err(run.to_string()) }
+            self.lab.try_sh(client, &fetch).ok_if(|run| run.stdout.contains(words))
         });
     }
 

@@ -44,7 +44,7 @@ install_examples_directory=examples
         let login = format!(
             "oc login https://{server}:8443 --certificate-authority {authority} -u alice -p"
         );
-        let developer = Self { lab, oc: Cluster::new(lab, "oc"), host, authority };
+        let developer = Self { lab, oc: lab.cluster(), host, authority };
         developer.sh(&format!("{login} wonderland; oc new-project shop"));
         developer
     }

@@ -1,9 +1,9 @@
 //! What a highly available cluster owes, whichever product it runs.
 
-use crate::{Cluster, Installer, Starts, TestLab, Writer, retry};
+use crate::{Installer, Starts, TestLab, Writer, retry};
 
-pub fn assert_works(lab: &TestLab, client: &'static str) {
-    let cluster = Cluster::new(lab, client);
+pub fn assert_works(lab: &TestLab) {
+    let cluster = lab.cluster();
     assert_eq!(cluster.ready_nodes(), ["master1", "master2", "master3", "node1", "node2"]);
     cluster.assert_pods_talk("node1", "node2");
 }
@@ -25,8 +25,7 @@ pub fn assert_survives_a_master(lab: &TestLab, install: &Installer) {
     // A component's pod may be backing off for a while, having started before what it needs.
     for command in ["status", "plan --exit-code"] {
         retry("the cluster to be healthy again", 400, || {
-            let run = install.run(command);
-            if run.code == Some(0) { Ok(()) } else { Err(run.to_string()) }
+            install.run(command).ok_if(|run| run.code == Some(0))
         });
     }
     install.json("apply").exits(0).changes_nothing();

@@ -24,6 +24,7 @@ pub fn release(number: &str) -> PathBuf {
 /// Removed when dropped, unless `KEEP_LAB` is set.
 pub struct TestLab {
     lab: Lab,
+    pub(crate) is_openshift: bool,
     _name_held: File,
 }
 
@@ -49,10 +50,10 @@ impl TestLab {
     }
 
     pub fn up_with(topology: Topology, flavour: Flavour, options: Options) -> Self {
-        let (name, held) = free_name();
+        let ((name, held), is_openshift) = (free_name(), flavour != Flavour::Kubernetes);
         let lab = Lab::up_with(&name, topology, flavour, options)
             .inspect_err(|_| drop(Lab::remove(&name)));
-        Self { lab: lab.unwrap(), _name_held: held }
+        Self { lab: lab.unwrap(), is_openshift, _name_held: held }
     }
 
     /// An installer with a copy of the lab's inventory.

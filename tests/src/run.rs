@@ -33,6 +33,11 @@ impl From<Output> for Run {
 }
 
 impl Run {
+    /// For [`crate::retry`].
+    pub fn ok_if(self, is_ok: impl FnOnce(&Self) -> bool) -> Result<Self, String> {
+        if is_ok(&self) { Ok(self) } else { Err(self.to_string()) }
+    }
+
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
         assert!(self.code == Some(code), "expected exit code {code}\n{self}");

@@ -28,7 +28,9 @@ impl Run<'_> {
             all.try_collect::<Vec<_>>().await
         };
         let late = async { Ok([look(Stage::Provides).await?, look(Stage::Uses).await?].concat()) };
-        let Ok((late, others)) = tokio::try_join!(late, look(Stage::Neither)) else {
+        // The run that follows needs the marks, and so need not ask for them.
+        let all = async { tokio::try_join!(late, look(Stage::Neither)) };
+        let (Ok((late, others)), _) = tokio::join!(all, self.gates.recovering(self.hosts)) else {
             // The changes to come may outdate them.
             let conditions = self.graph.steps().flat_map(|step| &step.conditions);
             conditions.filter_map(|it| it.provides()).for_each(|late| late.forget());

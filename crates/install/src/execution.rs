@@ -1,7 +1,7 @@
 //! From steps to a run of the engine.
 
 use cluster::{Cluster, Finding};
-use engine::{Gates, Graph, Hosts, Mode, Outcome, Run, Step, StepId, StepName};
+use engine::{AllInOrder, Gates, Graph, Hosts, Mode, Outcome, Run, Step, StepId, StepName};
 
 use crate::{cli::Options, report::Reporter, session::step};
 
@@ -38,6 +38,20 @@ impl Executor {
         Ok(Self { gates, hosts, forks: options.forks.get(), hosts_are_ours })
     }
 
+    /// Whether an earlier run has left nothing to do. It changes nothing.
+    pub async fn glance(
+        &self,
+        graph: &Graph,
+        selected: &Selects<'_>,
+        reporter: &Reporter,
+    ) -> Option<AllInOrder> {
+        if !self.hosts_are_ours {
+            return None;
+        }
+        let run = self.prepare(Mode::Plan, graph, selected, reporter);
+        step(reporter, GLANCE, None, async { Ok(run.glance().await) }).await.ok()?
+    }
+
     pub async fn run(
         &self,
         mode: Mode,
@@ -48,23 +62,7 @@ impl Executor {
         self.prepare(mode, graph, selected, reporter).execute(None).await;
     }
 
-    /// Like [`Self::run`], for steps that an earlier run may have left in order.
-    pub async fn rerun(
-        &self,
-        mode: Mode,
-        graph: &Graph,
-        selected: &Selects<'_>,
-        reporter: &Reporter,
-    ) {
-        let run = self.prepare(mode, graph, selected, reporter);
-        if !self.hosts_are_ours {
-            return run.execute(None).await;
-        }
-        let seen = step(reporter, GLANCE, None, async { Ok(run.glance().await) }).await;
-        run.execute(seen.ok().flatten()).await;
-    }
-
-    fn prepare<'a>(
+    pub fn prepare<'a>(
         &'a self,
         mode: Mode,
         graph: &'a Graph,

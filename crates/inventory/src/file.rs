@@ -67,19 +67,6 @@ pub(crate) fn unreadable(path: &Path, cause: &io::Error) -> Error {
     Error::new(format!("cannot read {}: {cause}", path.display()))
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_leading_tilde_is_the_home_folder() {
-        assert_eq!(expand_home(Path::new("~/a")), std::env::home_dir().unwrap().join("a"));
-        for path in ["~a/b", "a/~", "/~/a"].map(Path::new) {
-            assert_eq!(expand_home(path), path);
-        }
-    }
-}
-
 /// A file that a variable names. An error completes a sentence about it.
 pub fn read_named(path: &Path, limit_mib: usize) -> Result<String, String> {
     let unreadable = |error| format!("cannot be read on this machine: {error}");
@@ -93,4 +80,17 @@ pub fn read_named(path: &Path, limit_mib: usize) -> Result<String, String> {
         return Err(format!("is larger than {limit_mib} MiB"));
     }
     String::from_utf8(bytes).map_err(|_| "is not UTF-8 text".into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_leading_tilde_is_the_home_folder() {
+        assert_eq!(expand_home(Path::new("~/a")), std::env::home_dir().unwrap().join("a"));
+        for path in ["~a/b", "a/~", "/~/a"].map(Path::new) {
+            assert_eq!(expand_home(path), path);
+        }
+    }
 }

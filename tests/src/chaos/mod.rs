@@ -36,10 +36,7 @@ impl<'a> Trial<'a> {
     /// Resumes, and checks all that must hold afterwards. Returns how the runs ended.
     pub fn finish(mut self) -> Endings {
         // A host that was cut off keeps its lock for a minute.
-        let last = retry("the lock", 90, || {
-            let run = self.start().wait();
-            if run.code == Some(5) { Err(run.to_string()) } else { Ok(run) }
-        });
+        let last = retry("the lock", 90, || self.start().wait().ok_if(|run| run.code != Some(5)));
         self.keep(last.exits(0));
         self.install.json("plan").exits(0).changes_nothing();
         self.install.run("status").exits(0);

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, process::Command};
 
-use crate::{Cluster, TestLab, eventually, retry};
+use crate::{TestLab, eventually, retry};
 
 pub(super) fn authorities(lab: &TestLab) -> Vec<String> {
     let read = |host| lab.try_sh(host, "cat /etc/kubernetes/pki/ca.crt").stdout;
@@ -41,7 +41,7 @@ pub fn picture(lab: &TestLab) -> BTreeSet<String> {
     for host in lab.labels() {
         picture.extend(lab.sh(host, HOST).lines().map(|line| format!("{host} {line}")));
     }
-    let objects = Cluster::new(lab, "kubectl").run(
+    let objects = lab.cluster().run(
         "get -A -o name node,ds,deploy,svc,cm,sa,secret,clusterrolebinding | sed 's/bootstrap-token-.*//'",
     );
     picture.into_iter().chain(objects.lines().map(str::to_owned)).collect()

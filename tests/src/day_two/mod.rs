@@ -8,20 +8,19 @@ mod report;
 mod scaling;
 mod uninstall;
 
-use crate::{Cluster, Installer, Story, TestLab, retry};
+use crate::{Cluster, Installer, Story, TestLab};
 
 const FIRST: &[&str] = &["lb", "master1", "node1"];
 
 /// A cluster, and the lab's hosts that it has for a part.
 struct Life<'a> {
     lab: &'a TestLab,
-    client: &'static str,
     hosts: Vec<&'static str>,
 }
 
-/// Each command once, on as few hosts as show it. `lab` is `ha`, and `client` is `oc` or `kubectl`.
-pub fn live_briefly(lab: &TestLab, client: &'static str) {
-    let first = &Life { lab, client, hosts: FIRST.into() };
+/// Each command once, on as few hosts as show it. `lab` is `ha`.
+pub fn live_briefly(lab: &TestLab) {
+    let first = &Life { lab, hosts: FIRST.into() };
     let grown = &first.with(&["master2", "node2"]);
     let bare = uninstall::Traces::of(grown);
     first.begin();
@@ -38,8 +37,8 @@ pub fn live_briefly(lab: &TestLab, client: &'static str) {
 }
 
 /// The same and more, with three masters.
-pub fn live_in_full(lab: &TestLab, client: &'static str) {
-    let first = &Life { lab, client, hosts: FIRST.into() };
+pub fn live_in_full(lab: &TestLab) {
+    let first = &Life { lab, hosts: FIRST.into() };
     let grown = &first.with(&["master2", "master3", "node2"]);
     let shrunk = &grown.without("node2");
     let bare = uninstall::Traces::of(grown);
@@ -96,11 +95,11 @@ impl Life<'_> {
     }
 
     fn cluster(&self) -> Cluster<'_> {
-        Cluster::new(self.lab, self.client).on(self.masters()[0])
+        self.lab.cluster().on(self.masters()[0])
     }
 
     fn either<T>(&self, origin: T, kubernetes: T) -> T {
-        if self.client == "oc" { origin } else { kubernetes }
+        if self.lab.is_openshift { origin } else { kubernetes }
     }
 
     /// Nothing is left to do, and all is healthy.
@@ -119,12 +118,6 @@ impl Life<'_> {
         cluster
             .run(&format!("-n default expose pod kept --name {name} --port=80 --target-port=8080"));
         cluster.await_pod(name);
-        let fetch = format!(
-            "-n default exec {name} -- timeout 5 wget -qO- http://{name}.default.svc.cluster.local/"
-        );
-        retry("the first pod to answer", 120, || {
-            let run = cluster.try_run(&fetch);
-            if run.stdout.trim() == "hello" { Ok(()) } else { Err(run.to_string()) }
-        });
+        cluster.await_hello(name, &format!("{name}.default.svc.cluster.local"));
     }
 }

@@ -3,7 +3,7 @@
 use std::fs;
 
 use tests::{
-    Cluster, Flavour, Story, TestLab, Topology,
+    Flavour, Story, TestLab, Topology,
     chaos::{Fault, Trial},
 };
 
@@ -35,7 +35,7 @@ fn etcd_runs_apart_and_shared_variables_are_honoured() {
     let mut trial = Trial::new(lab, install, 1);
     [Fault::SecondApply, Fault::KillAtRandom(4)].into_iter().for_each(|it| trial.suffer(it));
     trial.finish();
-    let (cluster, mut story) = (Cluster::new(lab, "kubectl"), Story::default());
+    let (cluster, mut story) = (lab.cluster(), Story::default());
 
     story.part("the cluster works behind firewalld", || {
         assert_eq!(cluster.ready_nodes(), ["master1", "node1"]);

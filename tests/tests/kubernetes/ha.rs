@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use tests::{
-    Cluster, Flavour, Installer, Run, Starts, Story, TestLab, Topology, Writer, assert_no_secret,
+    Flavour, Installer, Run, Starts, Story, TestLab, Topology, Writer, assert_no_secret,
     eventually, ha,
 };
 
@@ -19,11 +19,10 @@ fn a_highly_available_cluster_is_installed_and_changed_while_in_use() {
     eprintln!("installed in {} s", apply.summary()["seconds"]);
     let mut story = Story::default();
 
-    story.part("the cluster works", || ha::assert_works(lab, "kubectl"));
+    story.part("the cluster works", || ha::assert_works(lab));
     story.part("a second apply does nothing", || ha::assert_settled(lab, install));
     story.part("masters are tainted", || {
-        let taint =
-            Cluster::new(lab, "kubectl").get("node master2.lab.test")["spec"]["taints"][0].take();
+        let taint = lab.cluster().get("node master2.lab.test")["spec"]["taints"][0].take();
         assert_eq!(taint["key"], "node-role.kubernetes.io/control-plane");
     });
     story.part("kubeadm reads every certificate", || kubeadm_reads_certificates(lab));
@@ -51,7 +50,7 @@ fn kubeadm_reads_certificates(lab: &TestLab) {
 }
 
 fn secrets_are_encrypted(lab: &TestLab) {
-    let cluster = Cluster::new(lab, "kubectl");
+    let cluster = lab.cluster();
     cluster.run("create secret generic sealed --from-literal=a=must-not-be-on-disk");
     cluster.run("create configmap open --from-literal=a=may-be-on-disk");
     eventually("etcd to store both", 30, || {
@@ -62,7 +61,7 @@ fn secrets_are_encrypted(lab: &TestLab) {
 }
 
 fn tokens(lab: &TestLab, install: &Installer) {
-    let cluster = Cluster::new(lab, "kubectl");
+    let cluster = lab.cluster();
     let tokens =
         cluster.get("-n kube-system secrets --field-selector type=bootstrap.kubernetes.io/token");
     let expiring: Vec<_> = tokens["items"]
@@ -167,7 +166,7 @@ fn new_node(lab: &TestLab, install: &Installer) {
     assert_eq!(applied.difference(&planned).collect::<Vec<_>>(), [] as [&(String, String); 0]);
     let mut elsewhere = applied.iter().filter(|(host, _)| host != "nfs");
     assert!(elsewhere.all(|(_, name)| name.ends_with("install-routes")), "{applied:#?}");
-    Cluster::new(lab, "kubectl").assert_pods_talk("node1", "nfs");
+    lab.cluster().assert_pods_talk("node1", "nfs");
 }
 
 /// No host begins its changes in `step` before the previous one has passed its gate.

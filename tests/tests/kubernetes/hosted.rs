@@ -7,7 +7,7 @@ const PUBLIC: &str = "docker-registry-default.apps.lab.test";
 const TRUST: &str = "/etc/kubernetes/pki/ca.crt";
 
 pub fn push_run_and_reach(lab: &TestLab) {
-    let cluster = Cluster::new(lab, "kubectl");
+    let cluster = lab.cluster();
     let login = cluster.run("get secret registry-push -o go-template='{{.data.username | base64decode}}:{{.data.password | base64decode}}'");
     let (image, router) = (Cluster::IMAGE, lab.address("master1").unwrap());
     lab.sh(
@@ -62,7 +62,7 @@ pub fn nfs(lab: &TestLab, install: &Installer, settings: &[&str]) {
     let apply = install.set(&[settings, &lines].concat()).run("apply");
     install.set(settings);
     apply.exits(0).says("no longer asks for default/docker-registry, which stays installed");
-    let cluster = Cluster::new(lab, "kubectl");
+    let cluster = lab.cluster();
     assert_eq!(cluster.get("pvc registry-claim")["status"]["phase"], "Bound");
     assert_eq!(cluster.get("deployment docker-registry")["status"]["availableReplicas"], 1);
     assert!(lab.holds(

@@ -1,6 +1,6 @@
 //! Configuration that goes wrong on a live cluster.
 
-use tests::{Cluster, Installer, Starts, TestLab};
+use tests::{Installer, Starts, TestLab};
 
 struct Edit<'a> {
     host: &'a str,
@@ -54,6 +54,6 @@ pub fn crashing_api(lab: &TestLab, install: &Installer) {
 
     install.json("apply").exits(0);
     assert!(!lab.holds("master1", "grep no-such-flag /etc/origin/master/master-config.yaml"));
-    assert_eq!(Cluster::new(lab, "oc").ready_nodes().len(), 3);
+    assert_eq!(lab.cluster().ready_nodes().len(), 3);
     install.json("plan").exits(0).changes_nothing();
 }

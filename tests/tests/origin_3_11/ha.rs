@@ -1,6 +1,6 @@
 //! Several masters, and etcd from its own package.
 
-use tests::{Cluster, Story, Topology, ha};
+use tests::{Story, Topology, ha};
 
 use crate::{lab, lab_without_components};
 
@@ -11,7 +11,7 @@ fn a_highly_available_cluster_settles_and_survives_a_master() {
     let (lab, install) = (&lab, &lab.installer());
     eprintln!("installed in {} s", install.json("apply").exits(0).summary()["seconds"]);
     let mut story = Story::default();
-    story.part("the cluster works", || ha::assert_works(lab, "oc"));
+    story.part("the cluster works", || ha::assert_works(lab));
     story.part("a second apply does nothing", || ha::assert_settled(lab, install));
     story.part("a master can be lost", || ha::assert_survives_a_master(lab, install));
 }
@@ -24,7 +24,7 @@ fn etcd_runs_on_a_host_of_its_own() {
     // The package brings settings of its own, which must not pass for a cluster.
     install.run("apply --phase prerequisites --limit etcd").exits(0);
     install.run("apply").exits(0);
-    assert_eq!(Cluster::new(lab, "oc").ready_nodes(), ["master1", "node1"]);
+    assert_eq!(lab.cluster().ready_nodes(), ["master1", "node1"]);
     assert_eq!(lab.sh("node2", "ps -o user= -C etcd"), "etcd");
     install.json("apply").exits(0).changes_nothing();
 }

@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::json;
-use tests::{Cluster, Installer, Run, Starts, Story, TestLab, Topology, files_under, retry};
+use tests::{Installer, Run, Starts, Story, TestLab, Topology, files_under, retry};
 
 use crate::lab_without_components;
 
@@ -172,7 +172,7 @@ fn everything(lab: &TestLab, install: &Installer) {
 }
 
 fn project_and_build(lab: &TestLab) {
-    let (oc, alice) = (Cluster::new(lab, "oc"), Cluster::new(lab, "oc --config=/tmp/alice"));
+    let (oc, alice) = (lab.cluster(), lab.cluster().with_flags("--config=/tmp/alice"));
     alice.run("new-project one");
     let spec = json!({
         "source": { "dockerfile": "FROM scratch" },
@@ -181,8 +181,9 @@ fn project_and_build(lab: &TestLab) {
     let build = json!({ "apiVersion": "build.openshift.io/v1", "kind": "Build", "metadata": { "name": "b" }, "spec": spec });
     oc.create("-n one", &build);
     let pod = retry("the build's pod", 120, || {
-        let run = oc.try_run("-n one get pod b-build -o json");
-        if run.code == Some(0) { Ok(run.stdout) } else { Err(run.to_string()) }
+        oc.try_run("-n one get pod b-build -o json")
+            .ok_if(|run| run.code == Some(0))
+            .map(|run| run.stdout)
     });
     for expected in ["proxy.lab.test:3128", "lab.test/default", "lab.test/forced", "512Mi"] {
         assert!(pod.contains(expected), "no {expected} in {pod}");

@@ -12,7 +12,7 @@ mod sdn;
 
 use std::fs;
 
-use tests::{Cluster, Flavour, Starts, TestLab, Topology};
+use tests::{Flavour, Starts, TestLab, Topology};
 
 fn lab(topology: Topology) -> TestLab {
     let release = std::env::var_os("ORIGIN_3_11").expect("ORIGIN_3_11 names an Origin release");
@@ -36,7 +36,7 @@ fn lab_without_components(topology: Topology) -> TestLab {
 
 /// Every node is Ready, pods talk, and no part of the control plane has been restarted.
 fn assert_works(lab: &TestLab, from: &str, to: &str) {
-    let cluster = Cluster::new(lab, "oc");
+    let cluster = lab.cluster();
     assert_eq!(cluster.ready_nodes(), lab.labels().collect::<Vec<_>>());
     cluster.assert_pods_talk(from, to);
     let starts = Starts::of(lab);

@@ -29,7 +29,7 @@ pub fn another_pod_network(lab: &TestLab) {
 }
 
 pub fn requests(lab: &TestLab, install: &Installer) {
-    let cluster = Cluster::new(lab, "oc");
+    let cluster = lab.cluster();
     let as_node = "--as=system:node:node1.lab.test --as-group=system:nodes";
     request(&cluster, "stranger", "--config=/etc/origin/node/bootstrap.kubeconfig");
     request(&cluster, "node1", as_node);

@@ -18,7 +18,7 @@ fn the_sdn_connects_and_isolates_pods() {
     assert!(has_plugin, "ORIGIN_3_11 must be a folder that also holds sdn-cni-plugin");
     let lab = &lab(Topology::Single);
     let install = &lab.installer_with_sdn(&format!("os_sdn_network_plugin_name={MULTITENANT}\n"));
-    let cluster = &Cluster::new(lab, "oc");
+    let cluster = &lab.cluster();
     let mut story = Story::default();
 
     story.part("a kernel without Open vSwitch is named", || no_module(lab, install, cluster));
@@ -91,8 +91,9 @@ fn another_mtu(lab: &TestLab, install: &Installer, cluster: &Cluster) {
     install.run("apply").exits(0);
     assert_eq!(lab.sh(HOST, "cat /sys/class/net/tun0/mtu"), "1400");
     retry("a pod to have the new MTU", 180, || {
-        let run = cluster.try_run("-n red exec web -- cat /sys/class/net/eth0/mtu");
-        if run.stdout.trim() == "1400" { Ok(()) } else { Err(run.to_string()) }
+        cluster
+            .try_run("-n red exec web -- cat /sys/class/net/eth0/mtu")
+            .ok_if(|run| run.stdout.trim() == "1400")
     });
     eventually("pods to talk again", 120, || reaches(cluster, "red", "red"));
     install.json("apply").exits(0).changes_nothing();

@@ -25,7 +25,7 @@ fn a_cluster_of_openshift_ansible_is_taken_over() {
     let lab = &TestLab::origin("3.11", Topology::Small, Options::default());
     let inventory = OpenshiftAnsible::new(Path::new(&checkout)).unwrap().install(lab).unwrap();
     let install = &Installer::new(fs::read_to_string(inventory).unwrap());
-    let oc = Cluster::new(lab, "oc");
+    let oc = lab.cluster();
     oc.start_pod("kept", "node1", Cluster::SERVE);
     oc.await_pod("kept");
     for [host, file, above, setting] in OWN {
@@ -62,7 +62,7 @@ impl Before {
 
     /// `name` is for a new pod, which must reach the old one.
     fn assert_lives_on(&self, lab: &TestLab, name: &str) {
-        let oc = Cluster::new(lab, "oc");
+        let oc = lab.cluster();
         assert_eq!(lab.sh("master1", KEYS), self.keys);
         assert_eq!(oc.ready_nodes(), ["master1", "node1", "node2"]);
         let address = oc.await_pod("kept");
@@ -78,7 +78,7 @@ impl Before {
 }
 
 fn containers(lab: &TestLab) -> Value {
-    Cluster::new(lab, "oc").get("-n default pod kept")["status"]["containerStatuses"].take()
+    lab.cluster().get("-n default pod kept")["status"]["containerStatuses"].take()
 }
 
 /// The user's new token.
@@ -91,8 +91,9 @@ fn log_in(lab: &TestLab) -> String {
         oc whoami -t"
     );
     retry("a login", 60, || {
-        let run = lab.try_sh("node1", &login);
-        if run.code == Some(0) { Ok(run.stdout.trim().to_owned()) } else { Err(run.to_string()) }
+        lab.try_sh("node1", &login)
+            .ok_if(|run| run.code == Some(0))
+            .map(|run| run.stdout.trim().to_owned())
     })
 }
 

@@ -8,7 +8,7 @@ mod v3_6_then_3_7;
 mod v3_7;
 mod v3_9;
 
-use tests::{Cluster, Developer, Installer, Options, Run, Story, TestLab, Topology, ha};
+use tests::{Developer, Installer, Options, Run, Story, TestLab, Topology, ha};
 
 fn apply(install: &Installer) -> Run {
     let run = install.json("apply").exits(0);
@@ -27,7 +27,7 @@ fn install_and_use(
     apply(install);
     let (alice, mut story) = (Developer::log_in(lab), Story::default());
     story.part("pods talk", || {
-        let (oc, last) = (Cluster::new(lab, "oc"), lab.labels().last().unwrap());
+        let (oc, last) = (lab.cluster(), lab.labels().last().unwrap());
         assert_eq!(oc.ready_nodes(), lab.labels().collect::<Vec<_>>());
         oc.assert_pods_talk("master1", last);
     });
@@ -40,7 +40,7 @@ fn highly_available(release: &str) {
     let lab = &TestLab::origin(release, Topology::Ha, Options::default());
     let (install, mut story) = (&lab.installer(), Story::default());
     apply(install);
-    story.part("the cluster works", || ha::assert_works(lab, "oc"));
+    story.part("the cluster works", || ha::assert_works(lab));
     story.part("a second apply does nothing", || ha::assert_settled(lab, install));
 }
 
@@ -49,7 +49,7 @@ fn with_the_sdn(release: &str, options: Options) {
     let lab = &TestLab::origin(release, Topology::Single, options);
     let install = &lab.installer_with_sdn("openshift_enable_service_catalog=false\n");
     apply(install);
-    Cluster::new(lab, "oc").assert_pods_talk("master1", "master1");
+    lab.cluster().assert_pods_talk("master1", "master1");
     ha::assert_settled(lab, install);
 }
 

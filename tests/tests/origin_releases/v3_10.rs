@@ -1,4 +1,4 @@
-use tests::{Cluster, Options, Story, TestLab, Topology, ha, release};
+use tests::{Options, Story, TestLab, Topology, ha, release};
 
 use crate::{apply, guard_registry, install_and_use};
 
@@ -29,7 +29,7 @@ fn enterprise_runs_on_crio() {
     ];
     apply(install.set(&lines));
     story.part("pods talk, and none is Docker's", || {
-        Cluster::new(lab, "oc").assert_pods_talk("master1", "master1");
+        lab.cluster().assert_pods_talk("master1", "master1");
         assert_eq!(lab.sh("master1", "docker ps -aq"), "");
     });
     story.part("the masters' commands work", || {

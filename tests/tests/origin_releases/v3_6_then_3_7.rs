@@ -1,4 +1,4 @@
-use tests::{Cluster, Developer, Options, Story, TestLab, Topology, ha, release};
+use tests::{Developer, Options, Story, TestLab, Topology, ha, release};
 
 use crate::apply;
 
@@ -18,7 +18,7 @@ fn repositories_that_hold_an_older_release_stop_the_run() {
     lab.restock(release("3.7")).unwrap();
     Developer::supply(install.set(&["[OSEv3:vars]", "install_examples_directory=examples"]));
     apply(install).says("so the template broker runs on the masters");
-    let (oc, mut story) = (Cluster::new(lab, "oc"), Story::default());
+    let (oc, mut story) = (lab.cluster(), Story::default());
     story.part("the packages are of 3.7, and were given no cluster of their own", || {
         assert_eq!(
             lab.sh("master1", "rpm -qa --qf '%{VERSION}\\n' 'origin*' | cut -d . -f 1,2 | sort -u"),

@@ -1,4 +1,4 @@
-use tests::{Cluster, Options, Story, TestLab, Topology, ha};
+use tests::{Options, Story, TestLab, Topology, ha};
 
 use crate::{apply, highly_available, with_the_sdn};
 
@@ -29,7 +29,7 @@ fn three_masters_without_a_balancer() {
         };
         assert_eq!(findings.iter().filter(is_it).count(), 1, "{findings:#?}");
     });
-    story.part("pods talk", || Cluster::new(lab, "oc").assert_pods_talk("master2", "master3"));
+    story.part("pods talk", || lab.cluster().assert_pods_talk("master2", "master3"));
     story.part("each master's loopback is itself", || {
         for host in lab.hosts() {
             let config = "--config /etc/origin/master/openshift-master.kubeconfig";
@@ -48,7 +48,7 @@ fn three_masters_without_a_balancer() {
             "master2",
             "systemctl is-active firewalld; systemctl is-active chronyd; pgrep -x chronyd",
         );
-        let node = Cluster::new(lab, "oc").get("node m2.example.com");
+        let node = lab.cluster().get("node m2.example.com");
         assert_eq!(node["metadata"]["labels"]["zone"], "a");
         let cores: u32 = lab.sh("master2", "nproc").parse().unwrap();
         assert_eq!(node["status"]["capacity"]["pods"], (10 * cores).min(250).to_string());

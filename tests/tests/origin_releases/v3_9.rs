@@ -1,4 +1,4 @@
-use tests::{Cluster, LocalInstaller, Options, Starts, Story, TestLab, Topology, files_under};
+use tests::{LocalInstaller, Options, Starts, Story, TestLab, Topology, files_under};
 
 use crate::{guard_registry, highly_available, install_and_use, with_the_sdn};
 
@@ -48,7 +48,7 @@ fn rerun_on_local_fedora() {
     assert!(INVENTORY.contains(NAME));
     let install = LocalInstaller::new(lab, "master1", &INVENTORY.replace(NAME, ""));
     eprintln!("installed in {} s", install.json("apply").exits(0).summary()["seconds"]);
-    let (oc, mut story) = (Cluster::new(lab, "oc"), Story::default());
+    let (oc, mut story) = (lab.cluster(), Story::default());
     story.part("pods talk, under the cgroup driver that was asked for", || {
         oc.assert_pods_talk("master1", "master1");
         assert_eq!(lab.sh("master1", "docker info -f {{.CgroupDriver}}"), "cgroupfs");

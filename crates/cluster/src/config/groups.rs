@@ -74,7 +74,7 @@ pub(super) fn assign_runtime(vars: Vars, groups: &mut [NodeGroup], hosts: &mut [
         ("runtime-request-timeout", "10m"),
     ];
     let edits = flags.map(|(flag, value)| {
-        (vec!["kubeletArguments".to_owned(), flag.to_owned()], [value].into())
+        (vec![super::node::KUBELET.to_owned(), flag.to_owned()], [value].into())
     });
     let with_crio: BTreeSet<_> = hosts
         .iter()

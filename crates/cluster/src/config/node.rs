@@ -41,7 +41,7 @@ impl NodeConfig {
     }
 }
 
-const KUBELET: &str = "kubeletArguments";
+pub(super) const KUBELET: &str = "kubeletArguments";
 
 fn own_group(vars: Vars) -> NodeGroup {
     let at = |path: &[&str], value: Value| (path.iter().map(|&name| name.into()).collect(), value);

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use cluster::{Cluster, Finding};
 use engine::{
-    Hosts, Mode, Notation, Outcome, StepName,
+    Hosts, Mode, Notation, Outcome, StepId, StepName,
     journal::{Journal, Record, Renewal, Selection},
 };
 use phases::{Adoption, INITIALIZE, Install, Intent, Stored};
@@ -96,8 +96,13 @@ pub(super) async fn converge(
         runs::store(&masters, &unfinished).await?;
         Ok(unfinished)
     };
-    let mut unfinished = step(reporter, RECORD, None, begin).await?;
-    executor.rerun(Mode::Apply, &graph, &|step| selected.includes(step), reporter).await;
+    let selected = |step: &StepId| selected.includes(step);
+    let (unfinished, seen) = tokio::join!(
+        step(reporter, RECORD, None, begin),
+        executor.glance(&graph, &selected, reporter)
+    );
+    let mut unfinished = unfinished?;
+    executor.prepare(Mode::Apply, &graph, &selected, reporter).execute(seen).await;
     if reporter.outcome() == Outcome::Done {
         unfinished.finish(record);
         if let Err(error) = runs::store(&masters, &unfinished).await {
@@ -167,9 +172,10 @@ async fn preview(
             .map_err(|finding| reporter.refuse([*finding]))?;
     }
     reporter.describe(&cluster, graph.steps());
-    Executor::new(options, &cluster, hosts, reporter)?
-        .rerun(mode, &graph, &|step| selected.includes(step), reporter)
-        .await;
+    let executor = Executor::new(options, &cluster, hosts, reporter)?;
+    let selected = |step: &StepId| selected.includes(step);
+    let seen = executor.glance(&graph, &selected, reporter).await;
+    executor.prepare(mode, &graph, &selected, reporter).execute(seen).await;
     Ok(())
 }
 

@@ -27,7 +27,7 @@ fn people_log_in_and_deploy() {
     let apply = install.json("apply --diff").exits(0);
     eprintln!("installed in {} s", apply.summary()["seconds"]);
     let (site, mut story) = (
-        &Site { lab, install, oc: Cluster::new(lab, "oc"), alice: Developer::log_in(lab) },
+        &Site { lab, install, oc: lab.cluster(), alice: Developer::log_in(lab) },
         Story::default(),
     );
 
