@@ -27,15 +27,13 @@ finish() {
 }
 
 # Starting processes is most of what a job costs, so none is started for a stream that is not used.
-shopt -s lastpipe
-
+# lastpipe would save two more, and hangs bash 4.2.
 run() {
     local script first
     printf -v script %b "$2"
     {
         {
             (
-                shopt -u lastpipe
                 [ -z "$3" ] || exec < <(printf %b "$3")
                 eval "$script"
             ) 2>&3 3>&- 4>&- 8>&- | send "$1" out >&4
