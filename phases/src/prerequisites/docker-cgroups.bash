@@ -22,5 +22,5 @@ is_used() {
     systemctl -q is-active docker || return
     local used
     used=$(docker info 2>/dev/null | sed -n 's/^ *Cgroup Driver: //p')
-    [ "$used" = "$1" ] || { echo "it uses $used; see /etc/docker/daemon.json, or set the kubelet's cgroup-driver"; false; }
+    [ "$used" = "$1" ] || { echo "Docker uses the cgroup driver $used, not $1; see /etc/docker/daemon.json, or set the kubelet's cgroup-driver"; false; }
 }

@@ -3,7 +3,7 @@
 use cluster::{DockerStorage, Host};
 use engine::Step;
 use host::sh;
-use resources::system::{Command, File, Holds, Runtime, Service};
+use resources::system::{Command, File, Runtime, Service};
 
 use super::runtime::insecure_registries;
 use crate::{Install, formats, selinux};
@@ -27,7 +27,7 @@ pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Step {
         Service::running(Runtime::Docker.unit()).restart_on([settings.path()]).disruptive();
     let step = storage(host, step).with(settings);
     if !host.roles.node {
-        return step.with(service);
+        return step.with(service).until(Runtime::Docker.serves());
     }
     let driver = install.cluster.cgroup_driver(host);
     let call = |function| sh!("{} {}", function, driver).using(include_str!("docker-cgroups.bash"));
@@ -38,10 +38,6 @@ pub(super) fn describe(install: &Install, host: &Host, step: Step) -> Step {
     );
     step.with(if driver == "systemd" { unit.assumed_done() } else { unit })
         .with(service.restart_unless(call("is_used")))
-        .until(
-            Holds::new(format!("Docker to use the cgroup driver {driver}"), call("is_used"))
-                .within(0),
-        )
 }
 
 fn flags(flag: &str, values: &[String]) -> String {

@@ -37,7 +37,7 @@ pub(super) fn steps(install: &Install, host: &Host, runtime: Runtime) -> Result<
 
 fn describe(install: &Install, host: &Host, runtime: Runtime, step: Step) -> Result<Step> {
     let step = match runtime {
-        Runtime::Docker => docker::describe(install, host, step),
+        Runtime::Docker => return Ok(docker::describe(install, host, step)),
         Runtime::Crio if install.cluster.config.release.product == Product::OpenShift => {
             let step = old_crio::describe(install, host, step)?;
             if host.config.runtime.builds_with_docker {

@@ -63,7 +63,7 @@ impl Service {
         Self { blocks: false, ..self }
     }
 
-    /// Also restarts it when this read-only test fails, for a unit whose effect can be undone.
+    /// A read-only test of its effect. It is restarted when that fails, and must pass it then.
     pub fn restart_unless(self, working: Script) -> Self {
         Self { working: Some(working), ..self }
     }
@@ -136,6 +136,7 @@ impl Resource for Service {
                 }
             };
             script = script.then(start).then(self.inputs.record());
+            script = self.working.iter().cloned().fold(script, Script::then);
         }
         match actor.run(script.limit(Duration::from_secs(600))).await {
             Err(Error::Host(host::Error::Failed(mut failure))) => {
