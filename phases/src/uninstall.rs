@@ -35,6 +35,7 @@ pub(crate) fn of_host(cluster: &Cluster, host: &Host) -> [Step; 2] {
 fn footprint(cluster: &Cluster, host: &Host) -> Footprint {
     let (plane, roles) = (plane::of(cluster), host.roles);
     let mut it = plane.footprint(cluster, host);
+    it.keeps_images = host.config.runtime.keeps_images;
     if it.runtime.is_some() {
         it.data.extend(["/var/lib/cni", "/var/log/pods", "/var/log/containers"]);
         it.links.push("cni0".into());

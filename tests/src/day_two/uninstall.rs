@@ -41,7 +41,12 @@ pub(super) fn all(life: &Life, bare: &Traces) {
         .answering("uninstall", &[("Type yes", "")])
         .exits(130)
         .says("/var/lib/etcd")
+        .says("that install pulled")
         .says("Nothing was changed");
+    install
+        .answering("uninstall -e openshift_uninstall_images=false", &[("Type yes", "")])
+        .exits(130)
+        .never_says("that install pulled");
     assert!(lab.holds("node1", "pgrep -f '[k]ubelet'"));
     install.json("uninstall --yes").exits(0);
     install.json("uninstall --yes").exits(0).changes_nothing();

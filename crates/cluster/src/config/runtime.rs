@@ -14,6 +14,8 @@ pub struct RuntimeConfig {
     pub insecure_registries: Vec<String>,
     pub additional_registries: Vec<String>,
     pub blocked_registries: Vec<String>,
+    /// Whether the images that were pulled outlast the cluster.
+    pub keeps_images: bool,
 }
 
 impl RuntimeConfig {
@@ -49,6 +51,7 @@ impl RuntimeConfig {
             insecure_registries,
             additional_registries: list(&ADDITIONAL_REGISTRIES),
             blocked_registries: list(&BLOCKED_REGISTRIES),
+            keeps_images: vars.get(&UNINSTALL_IMAGES) == Some(false),
         }
     }
 }

@@ -116,6 +116,11 @@ pub const OTHERS: &[Other] = &[
         &["oreg_auth_credentials_replace"],
         &[],
     ),
+    row(
+        WithoutEffect("an uninstall removes Docker only if install added it"),
+        &["openshift_uninstall_docker"],
+        &[],
+    ),
     row(WithoutEffect("the registry's password is oreg_auth_password"), &["oreg_password"], &[]),
     row(
         WithoutEffect("the web console is reached at the API's port"),

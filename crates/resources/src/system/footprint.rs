@@ -17,6 +17,7 @@ pub struct SystemPods {
 #[derive(Default)]
 pub struct Footprint {
     pub runtime: Option<Runtime>,
+    pub keeps_images: bool,
     /// Its own servers, the kubelet first.
     pub units: Vec<String>,
     /// The paths that those servers fill.
@@ -57,12 +58,16 @@ impl Footprint {
         };
         let (none, data) = (|| sh!(""), || sh!("{}", Words(&self.data)));
         let settings = || sh!("{}", Words(&self.settings));
-        let of_pods = [
-            delete("containers", "of pods", "pods", none()),
-            delete("images", "that install pulled", "images", none()),
-            delete("mounts", "of pods", "mounts", data()),
-            delete("network", "of pods", "network", sh!("{}", Words(&self.links))),
-        ];
+        let mut running =
+            vec![delete("services", "of the cluster", "units", sh!("{}", Words(&self.units)))];
+        if self.runtime.is_some() {
+            running.push(delete("containers", "of pods", "pods", none()));
+            if !self.keeps_images {
+                running.push(delete("images", "that install pulled", "images", none()));
+            }
+            running.push(delete("mounts", "of pods", "mounts", data()));
+            running.push(delete("network", "of pods", "network", sh!("{}", Words(&self.links))));
+        }
         let rest = [
             delete("settings", "of the resolver and the firewall", "settings", none()),
             delete(
@@ -77,14 +82,7 @@ impl Footprint {
             delete("data", "of the cluster", "data", data()),
             delete("records", "of install", "state", none()),
         ];
-        let servers = delete("services", "of the cluster", "units", sh!("{}", Words(&self.units)));
-        [
-            [servers]
-                .into_iter()
-                .chain(of_pods.into_iter().filter(|_| self.runtime.is_some()))
-                .collect(),
-            rest.into(),
-        ]
+        [running, rest.into()]
     }
 
     /// A pair of `footprint.bash`'s functions. `arguments` are quoted already.

@@ -11,6 +11,8 @@ variables! {
     CRIO_ONLY: bool = "openshift_use_crio_only";
     /// Settings of containerd or CRI-O, as a mapping in the shape of its TOML file.
     RUNTIME_SETTINGS: Settings = "kubernetes_runtime_settings", only Kubernetes;
+    /// Whether `uninstall` and `remove` delete the images that `install` pulled. Default: true.
+    UNINSTALL_IMAGES: bool = "openshift_uninstall_images";
     /// More options for Docker's daemon.
     DOCKER_OPTIONS: String = "openshift_docker_options", only OpenShift;
     /// Registries that speak plain HTTP, or whose certificate is not to be checked.
