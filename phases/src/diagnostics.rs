@@ -1,8 +1,10 @@
 //! What a bug report needs of a host.
 
+use std::collections::BTreeSet;
+
 use cluster::{Cluster, Host};
 use resources::{
-    Result,
+    Resource, Result,
     system::{Process, StateFile},
 };
 
@@ -11,7 +13,7 @@ use crate::plane::{self, Server};
 pub struct Diagnostics {
     pub processes: Vec<Process>,
     /// Settings and records. None is a key, a kubeconfig or a list of users.
-    pub files: Vec<String>,
+    pub files: BTreeSet<String>,
 }
 
 impl Diagnostics {
@@ -31,11 +33,13 @@ impl Diagnostics {
             .collect();
         let etcd = roles.etcd.then(|| plane.etcd_process(host));
         processes.extend(etcd.filter(|it| matches!(it, Process::Pod { .. })));
+        let mut manifests = Vec::new();
         for component in
             roles.master.then(|| plane.components(cluster, host)).transpose()?.into_iter().flatten()
         {
             if let Server::Pod(pod) = component.server {
                 processes.push(pod.process());
+                manifests.extend(pod.writes().map(str::to_owned));
             }
         }
         let settings = [
@@ -50,7 +54,11 @@ impl Diagnostics {
             .map(|name| StateFile(name).path());
         Ok(Self {
             processes,
-            files: settings.chain(plane.service_settings()).chain(records).collect(),
+            files: settings
+                .chain(manifests)
+                .chain(plane.service_settings())
+                .chain(records)
+                .collect(),
         })
     }
 

@@ -3,11 +3,12 @@
 use std::{collections::BTreeSet, process::Command};
 
 use super::Life;
-use crate::{Cluster, Run, assert_no_secret, files_under};
+use crate::{Cluster, Run, assert_no_secret, eventually, files_under};
 
 pub(super) fn gather(life: &Life) {
     let install = life.installer();
     install.set(&["my_own_password=hunter2"]).run("plan").exits(0);
+    let crashed = crash(life);
     install.run("gather report.tar.gz").exits(0);
     let unpack = "mkdir report && tar -xzf report.tar.gz -C report --strip-components=1";
     Run::from(
@@ -20,6 +21,8 @@ pub(super) fn gather(life: &Life) {
         ("certificates.txt", "peer.crt"),
         ("hosts/node1.lab.test/facts.txt", "kernel"),
         ("etcd-master1.lab.test.log", "raft"),
+        (crashed, "goroutine "),
+        (life.either("controller.yaml", "kube-scheduler.yaml"), "hostNetwork"),
         ("haproxy.cfg", "server"),
         ("api/nodes.json", "KubeletReady"),
         ("runs/", "initialize"),
@@ -33,6 +36,18 @@ pub(super) fn gather(life: &Life) {
         assert_no_secret(&path.to_string_lossy(), text);
         assert!(!text.contains("hunter2"), "{}", path.display());
     }
+}
+
+/// Has a server dump its stacks and end, and names its log once it runs again.
+fn crash(life: &Life) -> &'static str {
+    let (server, log) = life.either(
+        ("-f '[o]penshift start master controllers'", "controllers"),
+        ("-x kube-scheduler", "kube-scheduler"),
+    );
+    let old = life.lab.sh("master1", &format!("pgrep {server}; pkill -QUIT {server}"));
+    let restarted = format!("pgrep {server} | grep -vxF '{}'", old.trim());
+    eventually("the server to start again", 90, || life.lab.holds("master1", &restarted));
+    log
 }
 
 pub(super) fn images(life: &Life) {

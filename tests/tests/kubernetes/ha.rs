@@ -116,7 +116,9 @@ fn quorum(lab: &TestLab, install: &Installer) {
 
 fn bad_setting(lab: &TestLab, install: &Installer) {
     install.set(&["osm_scheduler_args={'no-such-flag': ['1']}"]);
-    install.run("apply").exits(1).says("crash loop").says("unknown flag: --no-such-flag");
+    let failed = install.run("apply").exits(1).says("crash loop");
+    let failed = failed.says("unknown flag: --no-such-flag");
+    assert!(!failed.stderr.contains("Requested to terminate"), "the replaced pod's log\n{failed}");
     install.run("resume").exits(1).says("has not recovered from an earlier run's restart");
     let running =
         MASTERS.iter().filter(|master| lab.holds(master, "pgrep -x kube-scheduler")).count();

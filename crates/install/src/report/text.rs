@@ -8,7 +8,8 @@ use engine::{Event, Fault, Outcome, PhaseStatus, Status, StepId, Summary};
 use resources::{Action, Change, Name};
 
 /// How much of a failed command's output is shown. The log has it all.
-const OUTPUT_LINES: usize = 25;
+/// Room for the last lines of a pod's two newest containers.
+const OUTPUT_LINES: usize = 32;
 
 pub fn plural(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

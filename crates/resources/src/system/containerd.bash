@@ -34,11 +34,14 @@ pod_containers() {
     done | sort -r | cut -d ' ' -f 2-
 }
 
-pod_logs() {
+# The files are there with containerd stopped too. A pod that was replaced has another folder.
+logs_of() {
     local newest
     newest=$(ls -t /var/log/pods/*_"$1"_*/*/*.log | sed -n 1p)
-    tail -n "$2" "$newest" | cut -d ' ' -f 4-
+    [ -z "$newest" ] || ls -t "${newest%/*}"/*.log
 }
+
+read_log() { tail -n "$2" "$1" | cut -d ' ' -f 4-; }
 
 pod_is_running() {
     local id tasks

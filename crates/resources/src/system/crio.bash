@@ -24,12 +24,8 @@ pod_containers() {
     done
 }
 
-pod_logs() {
-    local id
-    id=$(ids "$1" -a | sed -n 1p)
-    # At a field that it does not know, Origin logs all its configuration, secrets included.
-    [ -z "$id" ] || cri logs --tail "$2" "$id" 2>&1 | sed '/"kind":"MasterConfig"/d'
-}
+logs_of() { ids "$1" -a; }
+read_log() { cri logs --tail "$2" "$1" 2>&1; }
 
 pod_is_running() { [ -n "$(ids "$1")$(cri pods -q --state ready --label "io.kubernetes.pod.name=$1")" ]; }
 

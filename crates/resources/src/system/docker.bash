@@ -23,11 +23,11 @@ pod_containers() {
         sed -n -e 's/ Up .*/ running/p' -e 's/ Exited (\(.*\)) .*/ exited \1/p'
 }
 
-pod_logs() {
-    local id rest
-    # At a field that it does not know, Origin logs all its configuration, secrets included.
-    pod_containers "$1" | { read -r id rest && docker logs --tail "$2" "$id" 2>&1 | sed '/"kind":"MasterConfig"/d'; cat >/dev/null; }
-}
+# logs_of POD: a LOG for each container, newest first.
+logs_of() { pod_containers "$1" | cut -d ' ' -f 1; }
+
+# read_log LOG LINES
+read_log() { docker logs --tail "$2" "$1" 2>&1; }
 
 pod_is_running() { [ -n "$(docker ps -q --filter "label=io.kubernetes.pod.name=$1")" ]; }
 

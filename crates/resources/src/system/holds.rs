@@ -49,10 +49,11 @@ impl Process {
         match self {
             Self::Unit(unit) => journal(unit, lines, probe).await,
             Self::Pod { runtime, name } => {
-                match probe
-                    .ask(Test(&sh!("pod_logs {} {}", name, lines).using(runtime.functions())))
-                    .await
-                {
+                // At a field that it does not know, Origin logs all its configuration, secrets included.
+                let logs = sh!(r#"pod_logs {} {} | sed '/"kind":"MasterConfig"/d'"#, name, lines)
+                    .using(runtime.functions())
+                    .using(include_str!("pod_logs.bash"));
+                match probe.ask(Test(&logs)).await {
                     Ok(output) if !output.stdout.is_empty() => {
                         format!("last lines of {name}:\n{}", output.text())
                     }
