@@ -94,7 +94,8 @@ pub(super) fn diagnose(pod: &Value) -> Progress {
 fn is_lasting(reason: &str, message: &str) -> bool {
     match reason {
         "FailedMount" => !["secret", "configmap"].iter().any(|kind| message.contains(kind)),
-        other => ["FailedAttachVolume", "FailedCreatePodSandBox"].contains(&other),
+        "FailedAttachVolume" | "FailedCreatePodSandBox" | "FailedCreatePodContainer" => true,
+        _ => false,
     }
 }
 
@@ -190,6 +191,12 @@ mod tests {
             "FailedMount",
             "SetUp failed for volume \"a\" : mount failed: exit status 32"
         ));
+    }
+
+    #[test]
+    fn a_cgroup_that_cannot_be_made_is_a_fault() {
+        assert!(is_lasting("FailedCreatePodContainer", "Delegation not available for unit type"));
+        assert!(!is_lasting("Scheduled", "Successfully assigned"));
     }
 
     #[test]

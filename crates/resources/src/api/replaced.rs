@@ -64,7 +64,10 @@ async fn roll(owner: &str, old: &[&Value], actor: &Actor) -> Result<()> {
             let all = siblings().await?;
             Ok(match all.iter().find(|pod| !super::is_ready(pod)) {
                 _ if serving(&all) >= before => Progress::Met,
-                Some(pod) => Progress::Pending(pods::diagnose(pod).why().unwrap_or_default()),
+                Some(pod) => {
+                    let found = pods::investigate(pod, actor.probe()).await?;
+                    Progress::Pending(found.why().unwrap_or_default())
+                }
                 None => Progress::Pending("it has not been made yet".into()),
             })
         };
