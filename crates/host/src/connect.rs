@@ -34,6 +34,7 @@ pub struct Connection {
     /// Holds ssh's control socket, its messages and the forwards' sockets.
     pub(crate) folder: TempDir,
     pub(crate) is_local: bool,
+    pub(crate) terminal: Terminal,
     pub(crate) messages: Messages,
 }
 
@@ -96,7 +97,14 @@ impl Connection {
         let said = match timeout(LOGIN_LIMIT, Shell::start(input, output, sudo_password)).await {
             Ok(Ok(shell)) => {
                 let is_local = matches!(target.transport, Transport::Local);
-                return Ok(Self { name: target.name.clone(), shell, folder, is_local, messages });
+                return Ok(Self {
+                    name: target.name.clone(),
+                    shell,
+                    folder,
+                    is_local,
+                    terminal,
+                    messages,
+                });
             }
             Ok(Err(noise)) => noise,
             Err(_) => format!("timed out: no shell after {} s", LOGIN_LIMIT.as_secs()),

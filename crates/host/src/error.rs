@@ -9,6 +9,8 @@ pub enum Error {
     /// Before any login, so that it is safe to try again.
     #[error("cannot connect: {0}")]
     TurnedAway(String),
+    #[error("its sudo requires a terminal, for which this machine has no open file to spare")]
+    NoFileForTerminal,
     #[error("the connection was lost: {0}")]
     Lost(String),
     #[error("the command exited with status {}", .0.status)]

@@ -1,51 +1,91 @@
 //! Logging in to many hosts without overrunning a jump host, or this machine's limit on open files.
 
-use std::time::Duration;
+use std::{
+    fs,
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    time::Duration,
+};
 
 use tokio::sync::Semaphore;
 
-use crate::{Connection, Error, Target};
+use crate::{Connection, Error, Target, process::Terminal};
 
 /// sshd's default `MaxStartups` begins to drop logins at ten, and a jump host sees them all.
-const AT_ONCE: u64 = 8;
+const AT_ONCE: u32 = 8;
 /// Seconds before each further try. Other people's logins may be what fills the jump host.
 const PAUSES: [f32; 6] = [0.0, 0.2, 0.5, 1.0, 2.0, 4.0];
 
-/// The standard streams, the log, the runtime's own, and a few connections to the API.
-const OTHER_FILES: u64 = 24;
+/// The standard streams, the log and the runtime's own. More count if more are open.
+const OPEN_AT_FIRST: u64 = 12;
+/// For a few connections to the API, and the moment in which a process is started.
+const OPENED_LATER: u64 = 12;
 /// While ssh is being started. An open connection holds one, or two with a terminal.
-const FILES_PER_LOGIN: u64 = 4;
+const FILES_PER_LOGIN: u32 = 4;
 
 pub struct Logins {
-    at_once: u32,
     turns: Semaphore,
+    /// The files that are left once each host has its one. Logins borrow them, and terminals keep them.
+    files: Semaphore,
+    /// How many terminals would still leave the files for one login.
+    most_terminals: u64,
+    terminals: AtomicU64,
+    /// What to say if there are more.
+    with_terminals: TooFewFiles,
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("{hosts} hosts need {needed} open files, and the hard limit is {limit}")]
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{need} {needed} open files, and the hard limit is {limit}")]
 pub struct TooFewFiles {
-    hosts: usize,
+    need: String,
     pub needed: u64,
     limit: u64,
 }
 
 impl Logins {
-    /// Raises the limit on open files, if this many hosts need that.
+    /// For this many more connections. Raises the limit on open files, if they need that.
     pub fn new(hosts: usize) -> Result<Self, TooFewFiles> {
-        let held = OTHER_FILES + hosts as u64;
-        let wanted = (2 * held + AT_ONCE * FILES_PER_LOGIN).max(1024);
+        // The listing itself holds one.
+        let open = fs::read_dir("/proc/self/fd").map_or(0, |files| files.skip(1).count() as u64);
+        let (count, per_login) = (hosts as u64, u64::from(FILES_PER_LOGIN));
+        let held = open.max(OPEN_AT_FIRST) + OPENED_LATER + count;
+        let wanted = (held + count + u64::from(AT_ONCE) * per_login).max(1024);
         let limit = rlimit::increase_nofile_limit(wanted).unwrap_or(wanted);
-        match (limit.saturating_sub(held) / FILES_PER_LOGIN).min(AT_ONCE) as u32 {
-            0 => Err(TooFewFiles { hosts, needed: held + FILES_PER_LOGIN, limit }),
-            at_once => Ok(Self { at_once, turns: Semaphore::new(at_once as usize) }),
-        }
+        let (needed, need) = match hosts {
+            1 => (held + per_login, "1 host needs".to_owned()),
+            _ => (held + per_login, format!("{hosts} hosts need")),
+        };
+        let Some(most_terminals) = limit.min(wanted).checked_sub(needed) else {
+            return Err(TooFewFiles { need, needed, limit });
+        };
+        let need = format!("with sudo's requiretty, {need} up to");
+        Ok(Self {
+            turns: Semaphore::new(AT_ONCE as usize),
+            files: Semaphore::new((most_terminals + per_login) as usize),
+            most_terminals,
+            terminals: AtomicU64::new(0),
+            with_terminals: TooFewFiles { need, needed: needed + count, limit },
+        })
+    }
+
+    /// Whether a login was given up because of this machine's limit. Which hosts need a terminal is
+    /// known only once they have been tried.
+    pub fn shortage(&self) -> Option<TooFewFiles> {
+        (self.terminals.load(Relaxed) > self.most_terminals).then(|| self.with_terminals.clone())
     }
 
     /// A login that sshd turns away unheard is tried again, with no other beside it.
     pub async fn open(&self, target: &Target) -> Result<Connection, Error> {
         let attempt = async |turns| {
             let _turn = self.turns.acquire_many(turns).await;
-            Connection::open(target).await
+            let mut files = self.files.acquire_many(FILES_PER_LOGIN).await;
+            let connection = Connection::open(target).await?;
+            if connection.terminal == Terminal::Pty {
+                if self.terminals.fetch_add(1, Relaxed) >= self.most_terminals {
+                    return Err(Error::NoFileForTerminal);
+                }
+                files.iter_mut().filter_map(|files| files.split(1)).for_each(|kept| kept.forget());
+            }
+            Ok(connection)
         };
         let mut result = attempt(1).await;
         for pause in PAUSES {
@@ -53,7 +93,7 @@ impl Logins {
                 break;
             }
             tokio::time::sleep(Duration::from_secs_f32(pause)).await;
-            result = attempt(self.at_once).await;
+            result = attempt(AT_ONCE).await;
         }
         result
     }

@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc, time::Instant};
 use cluster::{Cluster, Config, Finding, HostConfig, Survey};
 use engine::{Event, Fault, Hosts, Outcome, Status, StepId, StepName};
 use futures::future::{join_all, try_join_all};
-use host::{Connection, HostName, Lock, Logins};
+use host::{Connection, HostName, Lock, Logins, TooFewFiles};
 use phases::{Admin, INITIALIZE, Stored};
 use resources::{Probe, api::Api};
 use tokio::sync::Semaphore;
@@ -39,17 +39,13 @@ impl<'a> Session<'a> {
             Self { reporter, connections: Vec::new(), surveys: HashMap::new(), forks };
         reporter.event(Event::PhaseQueued { phase: INITIALIZE, steps: hosts.len() });
         let connect = async |host: &&HostConfig| {
-            step(
-                reporter,
-                CONNECT,
-                Some(host.name()),
-                survey::connect(&input.config, host, &logins),
-            )
-            .await
+            let _place = session.forks.acquire().await;
+            let login = survey::connect(&input.config, host, &logins);
+            let reached = step(reporter, CONNECT, Some(host.name()), login).await;
+            logins.shortage().map_or(Ok(reached), |error| Err(too_few_files(&error, reporter)))
         };
-        for (connection, survey) in
-            session.each(hosts.iter().map(connect)).await.into_iter().flatten()
-        {
+        let reached = try_join_all(hosts.iter().map(connect)).await?;
+        for (connection, survey) in reached.into_iter().flatten() {
             session.surveys.insert(connection.name().clone(), survey);
             session.connections.push(connection);
         }
@@ -213,13 +209,13 @@ impl<'a> Session<'a> {
 }
 
 pub fn logins(hosts: usize, reporter: &Reporter) -> Result<Logins, Outcome> {
-    Logins::new(hosts).map_err(|error| {
-        let help = format!(
-            "raise it to {} or more, or take some hosts at a time with --limit",
-            error.needed
-        );
-        reporter.refuse([Finding::error("open_files", error.to_string()).help(help)])
-    })
+    Logins::new(hosts).map_err(|error| too_few_files(&error, reporter))
+}
+
+pub fn too_few_files(error: &TooFewFiles, reporter: &Reporter) -> Outcome {
+    let help =
+        format!("raise it to {} or more, or take some hosts at a time with --limit", error.needed);
+    reporter.refuse([Finding::error("open_files", error.to_string()).help(help)])
 }
 
 /// Reports `work` as a step, as the engine does with those of the graph.

@@ -32,6 +32,25 @@ fn each_kind_of_login_gets_root() {
         require_tty(&lab);
         assert_gets_root(&lab, &install);
     });
+    story.part("few open files", || terminals_count_as_open_files(&install));
+}
+
+/// With `requiretty`, and 24 more names for the one host.
+fn terminals_count_as_open_files(install: &Installer) {
+    let group = "openshift_node_group_name=node-config-compute";
+    let again = format!("again[1:24] ansible_host=master1.lab.test {group}");
+    install.set(&[AS_SUDO_USER, "[nodes]", &again]);
+    let limited = |flags| install.limited(flags, "status").never_says("Too many open files");
+    limited("-n 53").exits(2).says(
+        "with sudo's requiretty, 25 hosts need up to 78 open files, and the hard limit is 53",
+    );
+    let unlimited = install.run("status");
+    let enough = limited("-n 78").never_says("open file").never_says("cannot connect");
+    assert_eq!(enough.code, unlimited.code, "{enough}");
+
+    // What the caller has left open counts too.
+    let inherited = "-n 78; for n in {20..59}; do eval \"exec $n</dev/null\"; done";
+    limited(inherited).exits(2).says("open files, and the hard limit is 78");
 }
 
 #[test]

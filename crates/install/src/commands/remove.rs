@@ -135,8 +135,13 @@ async fn reach(
     config: &Config,
     host: &HostConfig,
 ) -> Result<(), Outcome> {
-    let logins = session::logins(session.connections.len() + 1, session.reporter)?;
-    match survey::connect(config, host, &logins).await {
+    let logins = session::logins(1, session.reporter)?;
+    let reached = survey::connect(config, host, &logins).await;
+    // This machine's want of files says nothing about the host.
+    if let Some(error) = logins.shortage() {
+        return Err(session::too_few_files(&error, session.reporter));
+    }
+    match reached {
         Ok((connection, survey)) => {
             session.surveys.insert(host.name().clone(), survey);
             session.connections.push(connection);
