@@ -173,16 +173,18 @@ fn changed_runtime(plane: &dyn Plane, host: &Host, stored: &Stored) -> Option<Fi
 /// The cluster's own parts trust only its CA, so their name for the API must keep its certificate.
 fn shadowed_names(cluster: &Cluster) -> Vec<Finding> {
     let internal = cluster.api_hostname.as_str();
-    let covers = |name: &&String| {
+    let covers = |(name, _): &(&String, _)| {
         *name == internal
             || name.strip_prefix("*.").is_some_and(|domain| {
                 internal.split_once('.').is_some_and(|(_, rest)| rest == domain)
             })
     };
-    let names = cluster.config.api.named_certificates.iter().flat_map(|named| &named.names);
-    let finding = |name| {
+    let named = cluster.config.api.named_certificates.iter();
+    let names = named.flat_map(|it| it.names.iter().map(|name| (name, it.location.as_ref())));
+    let finding = |(name, location)| {
         Finding::error("named_certificate", format!("a named certificate for {name} would also be served to the nodes, which reach the API as {internal}"))
             .help(format!("make {CLUSTER_HOSTNAME} differ from {CLUSTER_PUBLIC_HOSTNAME}, and list only public `names`"))
+            .at(location)
     };
     names.filter(covers).map(finding).collect()
 }

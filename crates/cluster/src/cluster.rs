@@ -143,6 +143,14 @@ impl Cluster {
 
     /// The cluster on bare hosts that nobody asked.
     pub fn assumed(config: Config) -> Result<Self, Vec<Finding>> {
+        Self::assumed_of(config, |_| true)
+    }
+
+    /// The same with only some of the hosts, as in a run with `--limit`.
+    pub fn assumed_of(
+        config: Config,
+        takes_part: impl Fn(&HostConfig) -> bool,
+    ) -> Result<Self, Vec<Finding>> {
         let major = config
             .release
             .systems
@@ -153,7 +161,8 @@ impl Cluster {
             let facts = stand_in(host.name().as_str(), number, host.ip, &version);
             (host.name().clone(), Survey { facts, ..Survey::default() })
         };
-        let surveys = config.hosts.iter().zip(1..).map(assume).collect();
+        let hosts = config.hosts.iter().zip(1..).filter(|(host, _)| takes_part(host));
+        let surveys = hosts.map(assume).collect();
         Self::new(config, surveys)
     }
 

@@ -24,6 +24,9 @@ impl Finding {
     /// The id of what the inventory asks for and cannot have. A run's summary repeats these.
     pub const UNSUPPORTED: &str = "unsupported";
 
+    /// The id of an inventory that is too large. It is the only finding, since reading stops there.
+    pub const LIMIT: &str = "limit";
+
     pub fn new(severity: Severity, id: &'static str, message: impl Into<String>) -> Self {
         Self { id, severity, message: message.into(), help: None, host: None, location: None }
     }

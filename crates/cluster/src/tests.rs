@@ -51,7 +51,7 @@ fn each_fault_is_reported_at_its_line() {
         ),
         (
             "osm_host_subnet_length=20",
-            "11 error: 10.128.0.0/14 does not hold a usable /12 for each of 1 nodes",
+            "11 error: the pod network 10.128.0.0/14 is smaller than one node's subnet, which has 20 host bits",
         ),
         (
             "openshift_portal_net=172.30.0.1/16",

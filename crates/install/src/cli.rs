@@ -18,7 +18,7 @@ use phases::Adoption;
                   4 a host is unreachable; 5 another run holds the lock; 10 plan --exit-code found\n\
                   changes; 11 and 12 certs check found certificates that are due and expired;\n\
                   130 interrupted.\n\n\
-                  Any other call goes to the next `install` on PATH, such as coreutils'."
+                  A call that copies files goes to the next `install` on PATH, such as coreutils'."
 )]
 pub struct Cli {
     #[command(subcommand)]

@@ -5,13 +5,13 @@ use std::{
     env,
     ffi::OsString,
     os::unix::{fs::PermissionsExt as _, process::CommandExt as _},
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::{Command, ExitCode},
 };
 
 use clap::CommandFactory as _;
 
-use crate::cli::Cli;
+use crate::{cli::Cli, mistakes};
 
 const SHARED_NAME: &str = "install";
 
@@ -21,17 +21,41 @@ pub fn own_name() -> String {
     called.file_name().map_or(SHARED_NAME.into(), |name| name.to_string_lossy().into_owned())
 }
 
-pub fn is_ours(arguments: &[OsString]) -> bool {
+/// Whether a call that could not be parsed, with `error`, was meant for this program.
+pub fn is_ours(arguments: &[OsString], error: &clap::Error) -> bool {
     let words: Vec<_> = arguments.iter().map(|argument| argument.to_string_lossy()).collect();
-    let names_inventory =
-        words.iter().any(|word| word.starts_with("-i") || word.starts_with("--inventory"));
-    match words.as_slice() {
-        [] => true,
-        _ if own_name() != SHARED_NAME => true,
-        [only] if ["-h", "--help", "-V", "--version"].contains(&&**only) => true,
+    let words: Vec<&str> = words.iter().map(|word| &**word).collect();
+    let mut options = words.iter().take_while(|word| **word != "--");
+    // Both programs have these, and take them ahead of the rest.
+    let leading = words.iter().take_while(|word| ["-v", "--verbose", "-b"].contains(word)).count();
+    match &words[leading..] {
+        _ if own_name() != SHARED_NAME || options.any(|word| is_our_option(word)) => true,
+        [] | ["-h" | "--help" | "-V" | "--version"] | ["help", ..] => true,
+        [first, ..] if first.starts_with('-') => false,
+        // A copy needs a source and a destination.
+        [_] => true,
+        [first, ..] if leading == 0 && Cli::command().find_subcommand(first).is_some() => true,
         [first, ..] => {
-            names_inventory || first == "help" || Cli::command().find_subcommand(&**first).is_some()
+            let is_word = first.chars().all(|c| c.is_ascii_alphabetic() || c == '-');
+            let is_command =
+                Cli::command().find_subcommand(first).is_some() || mistakes::has_suggestion(error);
+            is_word && is_command && Path::new(first).symlink_metadata().is_err()
         }
+    }
+}
+
+/// Whether only this program has the option, in any of its commands.
+fn is_our_option(word: &str) -> bool {
+    /// coreutils' own, some of which a command here has or may come to have.
+    const SHARED: [&str; 9] =
+        ["backup", "directory", "group", "help", "mode", "owner", "strip", "verbose", "version"];
+    fn has(command: &clap::Command, name: &str) -> bool {
+        command.get_arguments().any(|argument| argument.get_long() == Some(name))
+            || command.get_subcommands().any(|command| has(command, name))
+    }
+    match word.strip_prefix("--").and_then(|rest| rest.split('=').next()) {
+        Some(name) => !SHARED.contains(&name) && has(&Cli::command(), name),
+        None => word.starts_with("-i") || word.starts_with("-e"),
     }
 }
 

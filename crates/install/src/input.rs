@@ -65,7 +65,7 @@ impl Input {
     /// The inventory's groups and the names of its variables, without their values.
     pub fn outline(&self) -> Value {
         let names: BTreeSet<_> = self.inventory.assignments().map(|var| &var.name).collect();
-        json!({ "groups": self.inventory.to_json()["groups"], "variables": names })
+        json!({ "groups": Value::from_iter(self.inventory.listed_groups()), "variables": names })
     }
 
     /// Logs in to every host.

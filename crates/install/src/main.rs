@@ -11,6 +11,8 @@ mod handover;
 mod health_check;
 mod input;
 mod login;
+mod mistakes;
+mod offline;
 mod report;
 mod runs;
 mod session;
@@ -28,7 +30,7 @@ fn main() -> ExitCode {
     let arguments: Vec<_> = env::args_os().skip(1).collect();
     let cli = match cli::Cli::try_parse_from(cli::names_first(env::args_os().collect())) {
         Ok(cli) => cli,
-        Err(error) if handover::is_ours(&arguments) => error.exit(),
+        Err(error) if handover::is_ours(&arguments, &error) => mistakes::explain(error).exit(),
         Err(error) => return handover::exec(&arguments).unwrap_or_else(|| error.exit()),
     };
     match tokio::runtime::Runtime::new() {

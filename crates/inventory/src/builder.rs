@@ -1,23 +1,25 @@
 //! Gathers what the readers of each format find, and the faults they report.
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::Arc;
 
 use crate::budget::Budget;
 use crate::faults::Faults;
 use crate::hierarchy::{GroupId, Hierarchy, HostId, Origin};
 use crate::scope::{Binding, NameId, Scope};
-use crate::{Error, Host, Inventory, Location, Value, Var, Vault};
+use crate::{Error, Host, Inventory, Location, Value, Var, Vault, inheritance, weight};
 
 #[derive(Default)]
 pub(crate) struct Builder {
     /// The absolute path of the inventory that is being read.
-    pub file: Option<PathBuf>,
+    pub file: Option<Arc<Path>>,
     pub vault: Vault,
     pub budget: Budget,
     inventory: Inventory,
     errors: Faults,
     warnings: Faults,
+    /// A limit's error has been noted. What is found after it comes of the reading being cut short.
+    is_refused: bool,
 }
 
 impl Builder {
@@ -40,9 +42,19 @@ impl Builder {
 
     /// Notes a fault and carries on, so that one run reports them all.
     pub fn report(&mut self, result: Result<(), Error>) {
-        if let Err(error) = result {
+        if let Err(error) = result
+            && !self.is_refused
+        {
             self.errors.push(error);
+            self.is_refused = self.budget.is_spent();
         }
+    }
+
+    /// Counts a [`weight`] that the line at `location` adds, and says whether it fits.
+    pub fn hold(&mut self, bytes: usize, location: &Location) -> bool {
+        let held = self.budget.hold(bytes);
+        self.report(held.map_err(|error| error.at(location)));
+        !self.budget.is_spent()
     }
 
     pub fn warn(&mut self, warning: Error) {
@@ -53,14 +65,25 @@ impl Builder {
         &mut self.inventory.groups
     }
 
+    /// The group that is named at `location`, new or known.
+    pub fn group(&mut self, name: &str, location: &Location) -> GroupId {
+        let is_new = self.groups().find(name).is_none();
+        self.hold(name.len() + if is_new { weight::GROUP } else { 2 * weight::MEMBER }, location);
+        self.groups().find_or_add(name)
+    }
+
     /// Records an assignment, which can then be given to any number of hosts.
     pub fn bind(&mut self, var: Var) -> Binding {
         let names = &mut self.inventory.var_names;
         let index =
             names.get_index_of(&var.name).unwrap_or_else(|| names.insert_full(var.name.clone()).0);
+        let counted = self.budget.variable_names(names.len());
+        self.report(counted.map_err(|error| error.at(&var.location)));
+        let weight = var.weight();
+        self.hold(weight::VARIABLE + var.text.len() + weight, &var.location);
         let var = Arc::new(var);
         self.inventory.assignments.push(Arc::clone(&var));
-        Binding { name: NameId(index), var }
+        Binding { name: NameId(index), var, weight }
     }
 
     pub fn host(&self, name: &str) -> Option<&Host> {
@@ -75,6 +98,7 @@ impl Builder {
     /// Puts a host, new or known, in a group.
     pub fn add_host(&mut self, name: String, group: GroupId, location: &Location) -> HostId {
         let Inventory { hosts, host_ids, groups, .. } = &mut self.inventory;
+        let (known, length) = (hosts.len(), name.len());
         let id = *host_ids.entry(name).or_insert_with_key(|name| {
             let id = HostId(hosts.len());
             hosts.push(Host::new(id, name.clone(), location.clone(), self.file.clone()));
@@ -83,18 +107,29 @@ impl Builder {
         if groups[group].hosts.insert(id) {
             hosts[id.0].groups.push(group);
         }
+        let counted = self.budget.hosts(hosts.len());
+        self.report(counted.map_err(|error| error.at(location)));
+        let bytes = if id.0 == known { weight::HOST + length } else { weight::MEMBER };
+        self.hold(bytes + length, location);
         id
     }
 
     /// Gives a host the assignments of one of its mentions.
     pub fn set_host_vars(&mut self, id: HostId, bindings: &[Binding]) {
+        for binding in bindings {
+            let copies = self.inventory.hosts[id.0].vars.copies_to_merge(binding);
+            if !self.hold(weight::BINDING + copies, &binding.var.location) {
+                return;
+            }
+        }
         let host = &mut self.inventory.hosts[id.0];
+        host.assignments.reserve(bindings.len());
         let mut mention = Scope::default();
         for binding in bindings {
             host.assignments.push(Arc::clone(&binding.var));
             mention.set(binding.clone());
         }
-        host.vars.merge(&mention);
+        host.vars.merge(mention);
     }
 
     /// Lays a host's `host_vars` over what it has.
@@ -103,6 +138,7 @@ impl Builder {
     }
 
     pub fn set_group_var(&mut self, id: GroupId, binding: Binding) -> Result<(), Error> {
+        self.hold(weight::BINDING, &binding.var.location);
         let group = &mut self.inventory.groups[id];
         if binding.var.name == "ansible_group_priority" {
             group.priority = Some(priority(&binding.var)?);
@@ -123,7 +159,8 @@ impl Builder {
         self.report(settled);
     }
 
-    pub fn finish(self) -> Result<Inventory, Vec<Error>> {
+    pub fn finish(mut self) -> Result<Inventory, Vec<Error>> {
+        self.attempt(|builder| inheritance::check(&builder.inventory));
         let (errors, warnings) = (self.errors.into_vec(), self.warnings.into_vec());
         if errors.is_empty() { Ok(Inventory { warnings, ..self.inventory }) } else { Err(errors) }
     }

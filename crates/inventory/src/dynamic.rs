@@ -67,7 +67,10 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn group(&mut self, Entry { key, value }: &Entry) -> Result<(), Error> {
-        let group = self.builder.groups().find_or_add(key.name()?);
+        if self.builder.has_given_up() {
+            return Ok(());
+        }
+        let group = self.builder.group(key.name()?, &key.location);
         if !value.is_mapping() {
             return value.items("hosts")?.iter().try_for_each(|host| self.host(group, host));
         }
@@ -84,7 +87,10 @@ impl Reader<'_> {
             yaml::set_group_vars(self.builder, group, vars);
         }
         for child in children.map(|node| node.items("groups")).transpose()?.unwrap_or_default() {
-            let id = self.builder.groups().find_or_add(child.name()?);
+            if self.builder.has_given_up() {
+                break;
+            }
+            let id = self.builder.group(child.name()?, &child.location);
             self.builder.groups().link(group, id, Some(child.location.clone()));
         }
         Ok(())
@@ -92,6 +98,9 @@ impl Reader<'_> {
 
     /// A program's names are taken as they are, with no ranges or ports.
     fn host(&mut self, group: GroupId, node: &Node) -> Result<(), Error> {
+        if self.builder.has_given_up() {
+            return Ok(());
+        }
         let name = node.name()?;
         let id = self.builder.add_host(name.to_owned(), group, &node.location);
         self.hosts.insert(name.to_owned(), id);

@@ -46,6 +46,17 @@ pub(crate) struct Group {
     depth: usize,
 }
 
+impl Group {
+    pub fn parent_count(&self) -> usize {
+        self.parents.len()
+    }
+
+    /// A line that makes it a child of another group.
+    pub fn link(&self) -> Option<&Location> {
+        self.parents.values().flatten().next()
+    }
+}
+
 const DEFAULT_PRIORITY: i64 = 1;
 
 #[derive(Clone, Debug)]

@@ -1,11 +1,11 @@
 //! An inventory once read, and the questions it answers.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::Path;
+use std::ptr;
 use std::sync::{Arc, OnceLock};
 
-use indexmap::IndexSet;
-use serde_json::json;
+use indexmap::{IndexMap, IndexSet};
 
 use crate::hierarchy::{GroupId, Hierarchy, HostId, Origin};
 use crate::scope::{NameId, Scope};
@@ -17,7 +17,7 @@ pub struct Host {
     /// Its first mention.
     pub location: Location,
     /// Ansible's `inventory_file`: the absolute path of the first file or program to name it.
-    pub file: Option<PathBuf>,
+    pub file: Option<Arc<Path>>,
     id: HostId,
     /// The groups that list it, without their ancestors.
     pub(crate) groups: Vec<GroupId>,
@@ -28,7 +28,12 @@ pub struct Host {
 }
 
 impl Host {
-    pub(crate) fn new(id: HostId, name: String, location: Location, file: Option<PathBuf>) -> Self {
+    pub(crate) fn new(
+        id: HostId,
+        name: String,
+        location: Location,
+        file: Option<Arc<Path>>,
+    ) -> Self {
         Self {
             name,
             location,
@@ -110,11 +115,43 @@ impl Inventory {
         found.min_by_key(|(level, _)| *level).map(|(_, var)| var)
     }
 
+    /// Whether any host or group, or `-e`, is given `name`.
+    pub fn assigns(&self, name: &str) -> bool {
+        self.name_id(name).is_some()
+    }
+
     /// The assignments in force for `host`, one for each name.
     pub fn vars<'a>(&'a self, host: &Host) -> impl Iterator<Item = &'a Var> + use<'a> {
         let mut seen = HashSet::new();
         let scopes = self.own(host).into_iter().flat_map(|host| self.scopes(host));
         scopes.flat_map(Scope::vars).filter(move |&var| seen.insert(var.name.as_str()))
+    }
+
+    /// Each assignment that is in force for any of `hosts`, once, with the first such host.
+    pub fn in_force<'a>(&'a self, hosts: &[&'a Host]) -> Vec<(&'a Host, &'a Var)> {
+        let mut holders = IndexMap::new();
+        // For each set of groups, what its hosts so far have all overridden. So a group's
+        // variables are gone through once, and not once for each of its hosts.
+        let mut unheld: HashMap<&[GroupId], Vec<(NameId, &Var)>> = HashMap::new();
+        for &host in hosts {
+            let mut hold = |(_, var): (NameId, &'a Var)| {
+                holders.entry(ptr::from_ref(var)).or_insert((host, var));
+            };
+            let own = host.vars.entries().filter(|(name, _)| self.extra_vars.get(*name).is_none());
+            own.for_each(&mut hold);
+            let shared = unheld.entry(&host.groups).or_insert_with(|| {
+                let mut seen = HashSet::new();
+                let scopes = self.levels(host).filter(|(level, _)| *level != Level::Host);
+                let entries = scopes.flat_map(|(_, scope)| scope.entries());
+                entries.filter(|(name, _)| seen.insert(name.0)).collect()
+            });
+            let holds = |(name, _): &mut (NameId, _)| {
+                host.vars.get(*name).is_none() || self.extra_vars.get(*name).is_some()
+            };
+            shared.extract_if(.., holds).for_each(hold);
+            shared.shrink_to_fit();
+        }
+        holders.into_values().collect()
     }
 
     /// The assignments of `-e` that are in force.
@@ -140,20 +177,31 @@ impl Inventory {
         &self.warnings
     }
 
-    /// `{"groups": {…}, "hostvars": {…}}`, sorted by name, without `all` and `ungrouped`.
+    /// Each group but `all` and `ungrouped` with its hosts' names, both sorted.
+    pub fn listed_groups(&self) -> impl Iterator<Item = (&str, Value)> {
+        let groups = self.groups.names().filter(|(id, _)| !id.is_built_in());
+        BTreeSet::from_iter(groups.map(|(_, name)| name)).into_iter().map(|name| {
+            let members = self.group(name).into_iter().map(|host| host.name.as_str());
+            (name, BTreeSet::from_iter(members).into_iter().collect())
+        })
+    }
+
+    /// Each host with its variables, both sorted by name. Each is copied only when its turn comes.
+    pub fn listed_hosts(&self) -> impl Iterator<Item = (&str, Value)> {
+        let hosts = self.hosts.iter().map(|host| (host.name.as_str(), host));
+        BTreeMap::from_iter(hosts).into_iter().map(|(name, host)| {
+            let vars = BTreeMap::from_iter(self.vars(host).map(|var| (&var.name, &var.value)));
+            (name, vars.into_iter().map(|(name, value)| (name, value.clone())).collect())
+        })
+    }
+
+    /// `{"groups": {…}, "hostvars": {…}}`, with all of [`Self::listed_groups`] and
+    /// [`Self::listed_hosts`] in memory at once.
     pub fn to_json(&self) -> Value {
-        let mut groups = BTreeMap::new();
-        for (_, name) in self.groups.names().filter(|(id, _)| !id.is_built_in()) {
-            let mut members: Vec<_> = self.group(name).iter().map(|host| &host.name).collect();
-            members.sort();
-            groups.insert(name, members);
-        }
-        let mut hostvars = BTreeMap::new();
-        for host in &self.hosts {
-            let vars = self.vars(host).map(|var| (&var.name, &var.value));
-            hostvars.insert(&host.name, BTreeMap::from_iter(vars));
-        }
-        json!({ "groups": groups, "hostvars": hostvars })
+        Value::from_iter([
+            ("groups", Value::from_iter(self.listed_groups())),
+            ("hostvars", Value::from_iter(self.listed_hosts())),
+        ])
     }
 
     pub(crate) fn resolve(&self, ids: impl IntoIterator<Item = HostId>) -> Vec<&Host> {

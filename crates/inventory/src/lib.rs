@@ -16,6 +16,7 @@ mod file;
 mod folder;
 mod format;
 mod hierarchy;
+mod inheritance;
 mod ini;
 mod inventory;
 mod load;
@@ -26,6 +27,7 @@ mod scope;
 mod source;
 mod vars_folders;
 mod vault;
+mod weight;
 mod yaml;
 
 use std::time::Duration;
@@ -39,11 +41,11 @@ pub use crate::scope::Var;
 pub use crate::source::{Location, Source};
 pub use crate::vault::Vault;
 
-/// The largest file or program output, and the most text that an inventory's ranges may stand for.
+/// The largest file or program output.
 pub const MAX_FILE_BYTES: usize = 16 << 20;
 
 /// The most text that an inventory's files and programs may hold, all together.
-pub const MAX_TOTAL_BYTES: usize = 256 << 20;
+pub const MAX_TOTAL_BYTES: usize = 64 << 20;
 
 /// How many entries the folders of one inventory may hold, all together.
 pub const MAX_FOLDER_ENTRIES: usize = 200_000;
@@ -58,10 +60,26 @@ pub const MAX_LITERAL_DEPTH: usize = 64;
 pub const MAX_YAML_DEPTH: usize = 128;
 
 /// How much data the YAML aliases of one inventory may stand for, all together.
-pub const MAX_ALIAS_BYTES: usize = 128 << 20;
+pub const MAX_ALIAS_BYTES: usize = 512 << 20;
 
-/// How many host names the ranges of one inventory may expand to, all together.
-pub const MAX_RANGE_HOSTS: usize = 100_000;
+/// How many hosts one inventory may name.
+pub const MAX_HOSTS: usize = 100_000;
+
+/// How many different names its variables may have.
+pub const MAX_VARIABLE_NAMES: usize = 50_000;
+
+/// How many of its values may be encrypted one by one.
+pub const MAX_VAULTS: usize = 10_000;
+
+/// The most memory that its text, hosts, groups and values may take, with ranges and aliases
+/// expanded.
+pub const MAX_HELD_BYTES: usize = 256 << 20;
+
+/// How many times a host or a group may be in a group, directly or through others.
+pub const MAX_MEMBERSHIPS: usize = 2_000_000;
+
+/// The most memory that the variables of all hosts would take, if each host had its own copy.
+pub const MAX_EXPANDED_BYTES: usize = 2 << 30;
 
 /// How many errors, and how many warnings, one reading reports.
 pub const MAX_FAULTS: usize = 1000;

@@ -90,7 +90,7 @@ fn read_host_list(builder: &mut Builder, list: &str) {
         start += item.len() + 1;
         let name = item.trim();
         if !name.is_empty() {
-            let mention = Mention::parse(builder, name, &location, name.len());
+            let mention = Mention::parse(builder, name, &location);
             let added = mention.map(|mention| mention.add(builder, GroupId::UNGROUPED, &[]));
             builder.report(added);
         }
@@ -98,7 +98,7 @@ fn read_host_list(builder: &mut Builder, list: &str) {
 }
 
 fn read_file(builder: &mut Builder, path: &Path) -> Result<(), Error> {
-    builder.file = std::path::absolute(path).ok();
+    builder.file = std::path::absolute(path).ok().map(Into::into);
     if program::is_program(path) {
         return dynamic::read(builder, path);
     }

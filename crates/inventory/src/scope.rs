@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{Location, Value};
+use crate::{Location, Value, weight};
 
 /// One assignment.
 #[derive(Clone, Debug)]
@@ -25,6 +25,11 @@ impl Var {
     pub(crate) fn new(name: &str, value: Value, text: &str, location: Location) -> Self {
         Self { name: name.to_owned(), value, text: text.to_owned(), location, is_literal: false }
     }
+
+    /// Of its name and its value.
+    pub(crate) fn weight(&self) -> usize {
+        self.name.len() + weight::of(&self.value)
+    }
 }
 
 /// An interned variable name: a lookup hashes the name once, however many scopes it searches.
@@ -36,38 +41,71 @@ pub(crate) struct NameId(pub usize);
 pub(crate) struct Binding {
     pub name: NameId,
     pub var: Arc<Var>,
+    /// That of `var`, worked out once.
+    pub weight: usize,
 }
 
 /// The assignments in force at one level of precedence.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Scope(BTreeMap<NameId, Arc<Var>>);
+pub(crate) struct Scope {
+    vars: BTreeMap<NameId, Arc<Var>>,
+    /// Of all that was assigned here, overridden or not.
+    weight: usize,
+}
 
 impl Scope {
     pub fn get(&self, name: NameId) -> Option<&Var> {
-        self.0.get(&name).map(Arc::as_ref)
+        self.vars.get(&name).map(Arc::as_ref)
     }
 
     pub fn vars(&self) -> impl Iterator<Item = &Var> {
-        self.0.values().map(Arc::as_ref)
+        self.vars.values().map(Arc::as_ref)
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = (NameId, &Var)> {
+        self.vars.iter().map(|(name, var)| (*name, var.as_ref()))
+    }
+
+    pub fn weight(&self) -> usize {
+        self.weight
     }
 
     pub fn set(&mut self, binding: Binding) {
-        self.0.insert(binding.name, binding.var);
+        self.weight += binding.weight;
+        self.vars.insert(binding.name, binding.var);
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.vars.is_empty()
     }
 
     pub fn overwrite(&mut self, later: Scope) {
-        self.0.extend(later.0);
+        self.weight += later.weight;
+        self.vars.extend(later.vars);
+    }
+
+    /// The most that [`Self::merge`] copies for `binding`.
+    pub fn copies_to_merge(&self, binding: &Binding) -> usize {
+        let old = self.vars.get(&binding.name);
+        match old.filter(|old| old.value.is_object() && binding.var.value.is_object()) {
+            Some(old) => {
+                let shared = if Arc::strong_count(old) > 1 { old.weight() } else { 0 };
+                weight::VARIABLE + shared + binding.weight + binding.var.text.len()
+            }
+            None => 0,
+        }
     }
 
     /// Lays `later` over this scope. Two dictionaries of one name merge, one level deep, as
     /// Ansible 2.9.13 does for a host that is on several lines.
-    pub fn merge(&mut self, later: &Scope) {
-        for (name, new) in &later.0 {
-            match (self.0.get_mut(name), &new.value) {
+    pub fn merge(&mut self, later: Scope) {
+        if self.is_empty() {
+            *self = later;
+            return;
+        }
+        self.weight += later.weight;
+        for (name, new) in later.vars {
+            match (self.vars.get_mut(&name), &new.value) {
                 (Some(old), Value::Object(entries)) if old.value.is_object() => {
                     let merged = Arc::make_mut(old);
                     merged.text.clone_from(&new.text);
@@ -78,7 +116,7 @@ impl Scope {
                     }
                 }
                 _ => {
-                    self.0.insert(*name, Arc::clone(new));
+                    self.vars.insert(name, new);
                 }
             }
         }

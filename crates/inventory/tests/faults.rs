@@ -3,10 +3,7 @@
 
 mod support;
 
-use inventory::{
-    Error, Inventory, MAX_FAULTS, MAX_FILE_BYTES, MAX_LITERAL_DEPTH, MAX_RANGE_HOSTS,
-    MAX_TOTAL_BYTES,
-};
+use inventory::{Error, Inventory, MAX_FAULTS, MAX_FILE_BYTES, MAX_LITERAL_DEPTH, MAX_TOTAL_BYTES};
 use support::{Site, assert_says};
 
 fn load(bytes: impl AsRef<[u8]>) -> Result<Inventory, Vec<Error>> {
@@ -116,13 +113,4 @@ fn limits_hold() {
     let nested = |depth| format!("h a={}{}", "[".repeat(depth), "]".repeat(depth));
     assert!(load(nested(MAX_LITERAL_DEPTH)).is_ok());
     assert_says(&load(nested(MAX_LITERAL_DEPTH + 1)).unwrap_err(), "nests");
-
-    for text in [
-        format!("a[1:2]\nb[2:{MAX_RANGE_HOSTS}]"),
-        format!("h{}", "[0:9]".repeat(100)),
-        format!("h[0:{}]", usize::MAX),
-        format!("h[1:50000] a={}", "x".repeat(1000)),
-    ] {
-        assert_says(&load(text).unwrap_err(), "ranges expand");
-    }
 }

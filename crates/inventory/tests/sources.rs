@@ -22,7 +22,7 @@ fn a_directory_is_read_by_name_without_what_editors_leave() {
     symlink("nobody@nowhere", site.path("d/.#a")).unwrap();
     let inventory = site.load(&["d"]).unwrap();
     assert_eq!(host_names(&inventory), "a b c");
-    assert_eq!(inventory.hosts()[1].file, Some(site.path("d/b/x")));
+    assert_eq!(inventory.hosts()[1].file, Some(site.path("d/b/x").into()));
     assert_says(inventory.warnings(), "x.ini is skipped");
 }
 

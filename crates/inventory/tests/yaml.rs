@@ -176,5 +176,5 @@ fn limits_hold() {
     let doubling = |text, n| format!("{text}\na{0}: &a{0} [*a{n}, *a{n}]", n + 1);
     let laughs = (0..100).fold("a0: &a0 x".to_owned(), doubling);
     assert_says(&with_vars(&laughs).unwrap_err(), "aliases expand");
-    assert_says(&parse("g:\n  hosts: h[0:999][0:999]\n").unwrap_err(), "ranges expand");
+    assert_says(&parse("g:\n  hosts: h[0:999][0:999]\n").unwrap_err(), "more than 100000 hosts");
 }

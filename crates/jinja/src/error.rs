@@ -6,7 +6,7 @@ use std::fmt;
 use inventory::Location;
 use minijinja::ErrorKind;
 
-use crate::{MAX_STEPS, MAX_VALUE_BYTES};
+use crate::{MAX_STEPS, MAX_TOTAL_STEPS, MAX_VALUE_BYTES};
 
 /// A fault in a template. Its words never quote a value, which may be a password.
 #[derive(Clone, Debug)]
@@ -33,6 +33,8 @@ pub(crate) type Result<T, E = Fault> = std::result::Result<T, E>;
 pub(crate) struct Fault {
     /// An operation cannot take a value, and the message does not yet say which operation.
     is_vague: bool,
+    /// It ran into a limit, which may have taken work that no step has counted.
+    pub was_costly: bool,
     message: String,
     help: Option<&'static str>,
     location: Option<Location>,
@@ -40,7 +42,13 @@ pub(crate) struct Fault {
 
 impl Fault {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { is_vague: false, message: message.into(), help: None, location: None }
+        Self {
+            is_vague: false,
+            was_costly: false,
+            message: message.into(),
+            help: None,
+            location: None,
+        }
     }
 
     pub fn unsuitable() -> Self {
@@ -53,11 +61,20 @@ impl Fault {
     }
 
     pub fn too_much_work() -> Self {
-        Self::new(format!("it takes more than {MAX_STEPS} steps"))
+        Self::new(format!("it takes more than {MAX_STEPS} steps")).costly()
+    }
+
+    pub fn too_much_work_in_all() -> Self {
+        Self::new(format!("the templates of all hosts together take more than {MAX_TOTAL_STEPS} steps"))
+            .help("move what is the same for every host into a variable of its own, which is worked out once")
     }
 
     pub fn too_large() -> Self {
-        Self::new(format!("it makes a value larger than {} MiB", MAX_VALUE_BYTES >> 20))
+        Self::new(format!("it makes a value larger than {} MiB", MAX_VALUE_BYTES >> 20)).costly()
+    }
+
+    pub fn costly(self) -> Self {
+        Self { was_costly: true, ..self }
     }
 
     pub fn help(self, help: &'static str) -> Self {

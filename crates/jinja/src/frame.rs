@@ -55,7 +55,7 @@ impl Frame {
         let id = VarId::of(var);
         // The address of a caller's own `Var` may come to mean another.
         let is_lasting = shared.inventory.var(host, &var.name).map(VarId::of) == Some(id);
-        if is_lasting && let Some(known) = shared.memo.get(shared, host, id) {
+        if is_lasting && let Some(known) = shared.memo.get(shared, host, id)? {
             return Ok(known);
         }
         let frame = Arc::new(Self {
@@ -112,7 +112,8 @@ impl Frame {
     fn expand(self: &Arc<Self>, json: &inventory::Value) -> Result<Value> {
         match json {
             inventory::Value::String(text) if template::is_template(text) => {
-                let template = self.shared.templates.get(text, || Template::compile(text))?;
+                let compile = || self.spend(text.len() / 8).and_then(|()| Template::compile(text));
+                let template = self.shared.templates.get(text, compile)?;
                 *lock(&self.template) = Some(Arc::clone(&template));
                 template.render(self)
             }
@@ -144,7 +145,7 @@ impl Frame {
         let answer = Answer::to(&self.shared, host, name);
         self.note(whose, &name.into(), &answer);
         if let Answer::Magic(json) | Answer::Fact(Some(json)) = &answer {
-            return Ok(value::from_json(json));
+            return self.spend(answer.steps()).map(|()| value::from_json(json));
         }
         let Some(var) = self.shared.inventory.var(host, name) else {
             return Ok(Missing::value(self.undefined(whose, name)));
@@ -192,13 +193,14 @@ impl Frame {
         if self.steps.fetch_add(steps, Ordering::Relaxed) + steps > MAX_STEPS {
             return Err(Fault::too_much_work());
         }
+        self.shared.work.spend(steps)?;
         self.deferred.get().cloned().map_or(Ok(()), Err)
     }
 
     /// Holds `value` to the limits, and counts its size as work. Returns the size.
     pub fn measure(&self, value: &Value, holes: Holes) -> Result<usize> {
         let size = value::size(value, holes)?;
-        self.spend(1 + size.items + size.text / 64).map(|()| size.bytes())
+        self.spend(size.steps()).map(|()| size.bytes())
     }
 
     /// Keeps a fault until the frame's next step, or its end.

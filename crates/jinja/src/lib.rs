@@ -16,6 +16,7 @@ mod python;
 mod renderer;
 mod template;
 mod value;
+mod work;
 
 pub use crate::error::Error;
 pub use crate::renderer::{Facts, Renderer, has_template};
@@ -32,6 +33,9 @@ pub const MAX_TEMPLATE_TOKENS: usize = 4096;
 /// The most work for one variable, with all that it uses. A step is about one operation, one item
 /// of a list or 64 bytes of text.
 pub const MAX_STEPS: usize = 5_000_000;
+
+/// The most work for all the variables of all hosts that one [`Renderer`] renders.
+pub const MAX_TOTAL_STEPS: usize = 12_000_000;
 
 /// The largest value that a template may make, and the largest file that it may look up.
 pub const MAX_VALUE_BYTES: usize = 16 << 20;

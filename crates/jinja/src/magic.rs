@@ -1,5 +1,6 @@
 //! The variables that Ansible itself provides.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -69,8 +70,12 @@ pub(crate) fn help_for_undefined(name: &str) -> &'static str {
 }
 
 fn groups(inventory: &Inventory) -> Value {
+    // A host's name is shared by all its groups.
+    let mut names = HashMap::new();
     Value::from_pairs(inventory.group_names().map(|name| {
-        let hosts = inventory.group(name).into_iter().map(|host| host.name.as_str().into());
+        let hosts = inventory.group(name).into_iter().map(|host| {
+            names.entry(&host.name).or_insert_with(|| Value::from(host.name.as_str())).clone()
+        });
         (name, Value::from_object(Members(hosts.collect())))
     }))
 }

@@ -11,6 +11,8 @@ use crate::error::Result;
 use crate::magic::Magic;
 use crate::renderer::Shared;
 
+const STEPS_PER_FACT: usize = 8;
+
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -88,6 +90,15 @@ impl Answer {
             },
         }
     }
+
+    /// The work of having found it.
+    pub fn steps(&self) -> usize {
+        match self {
+            Self::Magic(inventory::Value::Array(groups)) => 1 + groups.len(),
+            Self::Fact(Some(_)) => STEPS_PER_FACT,
+            _ => 1,
+        }
+    }
 }
 
 /// The names that a result depends on, in the order first read.
@@ -101,10 +112,15 @@ pub(crate) struct Outcome {
 impl Outcome {
     /// A template is a function of what it reads. Going in order asks for no fact that rendering
     /// afresh would not ask for.
-    fn holds_for(&self, shared: &Shared, own: &Host) -> bool {
-        self.reads.iter().all(|((whose, name), answer)| {
-            whose.host(shared, own).is_some_and(|host| Answer::to(shared, host, name) == *answer)
-        })
+    fn holds_for(&self, shared: &Shared, own: &Host) -> Result<bool> {
+        for ((whose, name), answer) in &self.reads {
+            shared.work.spend(answer.steps())?;
+            if whose.host(shared, own).is_none_or(|host| Answer::to(shared, host, name) != *answer)
+            {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 }
 
@@ -113,9 +129,9 @@ impl Outcome {
 pub(crate) struct Memo(Mutex<HashMap<VarId, Arc<Outcome>>>);
 
 impl Memo {
-    pub fn get(&self, shared: &Shared, host: &Host, var: VarId) -> Option<Arc<Outcome>> {
-        let last = lock(&self.0).get(&var).cloned();
-        last.filter(|outcome| outcome.holds_for(shared, host))
+    pub fn get(&self, shared: &Shared, host: &Host, var: VarId) -> Result<Option<Arc<Outcome>>> {
+        let Some(last) = lock(&self.0).get(&var).cloned() else { return Ok(None) };
+        Ok(last.holds_for(shared, host)?.then_some(last))
     }
 
     pub fn set(&self, var: VarId, outcome: &Arc<Outcome>) {

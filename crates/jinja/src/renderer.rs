@@ -9,8 +9,12 @@ use crate::error::{Fault, Result};
 use crate::frame::Frame;
 use crate::memo::{Cache, Memo};
 use crate::template::{self, Template};
-use crate::value::{self, Float};
+use crate::value::{self, Float, Holes};
+use crate::work::Work;
 use crate::{Error, filters, magic, operators, python};
+
+const STEPS_PER_RENDER: usize = 4;
+const STEPS_TO_REACH_A_LIMIT: usize = 500_000;
 
 /// Whether rendering may change `var`.
 pub fn has_template(var: &Var) -> bool {
@@ -44,6 +48,7 @@ pub(crate) struct Shared {
     pub templates: Cache<Template>,
     pub regexes: Cache<fancy_regex::Regex>,
     pub memo: Memo,
+    pub work: Work,
 }
 
 impl Renderer {
@@ -61,6 +66,7 @@ impl Renderer {
             templates: Cache::default(),
             regexes: Cache::default(),
             memo: Memo::default(),
+            work: Work::default(),
         }))
     }
 
@@ -75,8 +81,19 @@ impl Renderer {
         Ok(Var { name, value, text, location, is_literal: true })
     }
 
+    /// Whether all renders together have passed their limit, so that every further one fails.
+    pub fn is_spent(&self) -> bool {
+        self.0.work.is_spent()
+    }
+
     fn value_and_text(&self, host: &Host, var: &Var) -> Result<(Value, String)> {
-        let rendered = Frame::render(&self.0, host, var)?;
+        let work = &self.0.work;
+        work.spend(STEPS_PER_RENDER)?;
+        let rendered = Frame::render(&self.0, host, var).or_else(|fault| {
+            work.spend(if fault.was_costly { STEPS_TO_REACH_A_LIMIT } else { 0 }).and(Err(fault))
+        })?;
+        // A result that was remembered is still copied for each host.
+        work.spend(value::size(&rendered, Holes::Allowed)?.steps())?;
         let mut json = value::to_json(&rendered)?;
         apply_omit(&mut json)?;
         let text = match &json {

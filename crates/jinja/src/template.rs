@@ -13,7 +13,7 @@ use crate::error::{Fault, Result};
 use crate::frame::Frame;
 use crate::memo::Whose;
 use crate::operators::Operator;
-use crate::value::{Float, Holes};
+use crate::value::{self, Float, Holes};
 use crate::{MAX_TEMPLATE_TOKENS, has_template, python};
 
 /// minijinja's compiler recurses at most once for each token.
@@ -109,10 +109,14 @@ impl Template {
 
         let value = Value::from(&text);
         frame.measure(&value, Holes::Allowed)?;
-        Ok(match self.shape {
-            Shape::Text => value,
-            Shape::Name(_) | Shape::Other => python::literal(&text).unwrap_or(value),
-        })
+        if matches!(self.shape, Shape::Text) {
+            return Ok(value);
+        }
+        if text.starts_with(['[', '{']) {
+            value::check_parsed_size(&text)?;
+            frame.spend(text.len() / 4)?;
+        }
+        Ok(python::literal(&text).unwrap_or(value))
     }
 }
 

@@ -110,6 +110,11 @@ impl Size {
         self.text + 16 * self.items
     }
 
+    /// The work of making or copying it.
+    pub fn steps(&self) -> usize {
+        1 + self.items + self.text / 64
+    }
+
     fn add(&mut self, value: &Value, holes: Holes, depth: usize) -> Result<()> {
         self.items += 1;
         self.text += value.as_str().map_or(0, str::len);
@@ -137,6 +142,12 @@ impl Size {
 pub(crate) fn size(value: &Value, holes: Holes) -> Result<Size> {
     let mut size = Size::default();
     size.add(value, holes, 0).map(|()| size)
+}
+
+/// Refuses text that would be too large once it is parsed into lists and mappings.
+pub(crate) fn check_parsed_size(text: &str) -> Result<()> {
+    let marks = text.bytes().filter(|byte| b",:[{(".contains(byte)).count();
+    if marks > MAX_VALUE_BYTES / 32 { Err(Fault::too_large()) } else { Ok(()) }
 }
 
 pub(crate) fn from_json(json: &Json) -> Value {

@@ -56,3 +56,48 @@ fn under_another_name_it_hands_nothing_over_and_describes_that_name() {
         .says("cluster-install certs renew")
         .says("timings");
 }
+
+#[test]
+fn a_command_that_we_lack_gets_our_own_advice() {
+    let (install, path) = (Installer::new(""), env::var("PATH").unwrap());
+    for (arguments, advice) in [
+        ("version", "`install --version` prints"),
+        ("upgrade", "does not upgrade"),
+        ("upgrade --yes", "does not upgrade"),
+        ("upgrade 3.11", "does not upgrade"),
+        ("install -i hosts", "`install apply` installs"),
+        ("aply", "'apply'"),
+        ("-v stauts", "'status'"),
+        ("--output json stauts", "'status'"),
+        ("-e a=1 plna", "'plan'"),
+        ("cert check", "'certs'"),
+        ("etdc backup file", "'etcd'"),
+        ("remov hosts", "'remove'"),
+        ("deploy_cluster.yml", "Usage: install"),
+    ] {
+        call(&install, arguments, &path).exits(2).says("unrecognized subcommand").says(advice);
+    }
+}
+
+#[test]
+fn a_file_may_be_named_like_a_command() {
+    let (install, path) = (Installer::new(""), env::var("PATH").unwrap());
+    for name in ["version", "upgrade", "aply"] {
+        fs::write(install.folder().join(name), name).unwrap();
+    }
+    for arguments in [
+        "version a",
+        "-v upgrade b",
+        "-m 644 aply c",
+        "-d update",
+        "aply d --mode=600",
+        "-t update aply",
+    ] {
+        call(&install, arguments, &path).exits(0);
+    }
+    let read = |copy| fs::read_to_string(install.folder().join(copy)).unwrap();
+    assert_eq!(
+        ["a", "b", "c", "d", "update/aply"].map(read),
+        ["version", "upgrade", "aply", "aply", "aply"]
+    );
+}

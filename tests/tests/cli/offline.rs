@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fs, path::Path};
 
-use tests::{assert_no_secret, files_under};
+use tests::{Installer, assert_no_secret, files_under};
 
 use crate::{example, examples};
 
@@ -87,5 +87,23 @@ fn graphs_show_what_each_step_needs() {
         let quorum = id("etcd/quorum on master.example.com");
         let edge = format!("{quorum} {arrow} {}", id("masters/api on master.example.com"));
         assert!(graph.lines().any(|line| line.trim_matches([' ', ';']) == edge), "{graph}");
+    }
+}
+
+#[test]
+fn check_refuses_what_plan_refuses() {
+    let install = example("three-hosts");
+    let named = install.certificate("web", "master.example.com");
+    let certificate = format!("openshift_master_named_certificates=[{named}]");
+    let old = Installer::new(
+        "[masters]\nm\n[nodes]\nm\nn[1:80]\nnœud\n[all:vars]\ndeployment_type=origin\nopenshift_release=3.9\n",
+    );
+    let last = fs::read_to_string(install.folder().join("hosts")).unwrap().lines().count();
+    for (install, cause, line) in
+        [(install.set(&[&certificate]), "also be served to the nodes", last), (&old, "nœud", 6)]
+    {
+        for command in ["check --offline", "plan --offline", "images"] {
+            install.run(command).exits(2).says(cause).says(&format!("hosts:{line}"));
+        }
     }
 }

@@ -33,6 +33,14 @@ pub(super) fn from_bastion<T>(
     read: impl FnOnce(String) -> Reading<T>,
 ) -> Option<T> {
     let name = vars.get(variable).filter(|name| !name.is_empty())?;
+    let read = |text: String| {
+        vars.count_copy(
+            text.len(),
+            variable.about.name(),
+            vars.location(variable).unwrap_or(&vars.host.location),
+        );
+        read(text)
+    };
     load(vars, &name, read).map_err(|why| vars.reject(variable, why)).ok()
 }
 

@@ -1,6 +1,6 @@
 //! The operator's own certificates, and how long ours last.
 
-use inventory::Value;
+use inventory::{Location, Value};
 use pki::{Certificate, Key, Pair};
 
 use super::bastion;
@@ -13,6 +13,7 @@ pub struct NamedCertificate {
     pub pair: Pair,
     pub authority: Option<Certificate>,
     pub names: Vec<String>,
+    pub location: Option<Location>,
 }
 
 /// In days.
@@ -51,7 +52,13 @@ impl NamedCertificate {
         let stem = file
             .to_string_lossy()
             .replace(|c: char| !c.is_ascii_alphanumeric() && !"-.".contains(c), "_");
-        Ok(Self { stem, pair, authority, names })
+        Ok(Self {
+            stem,
+            pair,
+            authority,
+            names,
+            location: vars.location(&NAMED_CERTIFICATES).cloned(),
+        })
     }
 }
 

@@ -7,7 +7,7 @@ use inventory::{Value, Var};
 use super::{HostConfig, Roles, Selector};
 use crate::{
     Finding, Product,
-    variables::{DnsName, NODE_GROUP, NODE_GROUPS, USE_CRIO, Vars},
+    variables::{DnsName, NODE_GROUP, NODE_GROUPS, USE_CRIO, Vars, copies},
 };
 
 pub(super) const CHECK: &str = "node_group";
@@ -18,6 +18,17 @@ pub struct NodeGroup {
     pub labels: BTreeMap<String, String>,
     /// Values to set in the kubelet's configuration, each at a path of field names.
     pub edits: Vec<(Vec<String>, Value)>,
+}
+
+impl NodeGroup {
+    /// About the memory that each of its nodes' copies takes.
+    pub(super) fn size(&self) -> usize {
+        let labels = self.labels.iter().map(|(key, value)| 64 + key.len() + value.len());
+        let edits = self.edits.iter().map(|(path, value)| {
+            96 + path.iter().map(|name| 32 + name.len()).sum::<usize>() + copies::size(value)
+        });
+        labels.chain(edits).sum()
+    }
 }
 
 /// Ends the name of each standard group's twin for CRI-O.

@@ -12,7 +12,7 @@ use crate::{Product, variables::*};
 
 pub const RESOLUTION_CHECK: &str = "name_resolution";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Roles {
     pub master: bool,
     pub etcd: bool,

@@ -28,7 +28,12 @@ impl NodeConfig {
             Some(release) if release.units().is_some() => Some(own_group(vars)),
             _ => groups::of_host(vars, roles, groups),
         };
-        Some(Self { group: group?, schedulable: vars.get(&SCHEDULABLE) })
+        let group = group?;
+        if !group.name.is_empty() {
+            let location = vars.location(&NODE_GROUP).unwrap_or(&vars.host.location);
+            vars.count_copy(group.size(), &format!("the node group {}", group.name), location);
+        }
+        Some(Self { group, schedulable: vars.get(&SCHEDULABLE) })
     }
 
     /// The value that the inventory gives one of the flags of OpenShift's kubelet.

@@ -31,7 +31,8 @@ impl Config {
             findings.push(Finding { severity: Severity::Warning, ..warning.clone().into() });
         }
         let members = topology::read(inventory, &findings);
-        let Some(&(host, _)) = members.iter().find(|(_, roles)| roles.master) else {
+        let first_master = members.iter().find(|(_, roles)| roles.master);
+        let Some(&(host, _)) = first_master.filter(|_| !findings.has_given_up()) else {
             return (None, findings.into_vec());
         };
         let facts = surveys.iter().map(|(name, survey)| (name.clone(), survey.facts.clone()));
@@ -69,6 +70,9 @@ fn best(vars: Vars, candidates: &[Choice], members: &Members, login: &Login) -> 
     let mut best: Option<(usize, Choice, Reading)> = None;
     for &choice in candidates {
         let reading = read_for(vars, Some(choice), members, login);
+        if reading.1.iter().any(|finding| finding.id == Finding::LIMIT) {
+            return reading;
+        }
         let errors = reading.1.iter().filter(|finding| finding.is_error()).count();
         let faults = errors + later_variables(vars, choice.release);
         if best.as_ref().is_none_or(|(fewest, ..)| faults < *fewest) {
@@ -90,7 +94,9 @@ fn read_for(vars: Vars, choice: Option<Choice>, members: &Members, login: &Login
     let findings = Findings::default();
     let vars = Vars { findings: &findings, release: choice.map(|it| it.release), ..vars };
     let config = read_all(vars, choice, members, login);
-    audit(vars, &members.iter().map(|(host, _)| *host).collect::<Vec<_>>());
+    if !findings.has_given_up() {
+        audit(vars, &members.iter().map(|(host, _)| *host).collect::<Vec<_>>());
+    }
     (config, findings.into_vec())
 }
 
@@ -108,7 +114,11 @@ fn read_all(
         let vars = Vars { host, reach: Reach::Host, ..vars };
         HostConfig::read(vars, roles, login, &node_groups, software.as_ref())
     };
-    let mut hosts: Vec<_> = members.iter().map(of_host).collect();
+    let is_worth_reading = |_: &_| !vars.findings.has_given_up();
+    let mut hosts: Vec<_> = members.iter().take_while(is_worth_reading).map(of_host).collect();
+    if vars.findings.has_given_up() {
+        return None;
+    }
     node::assign_roles(vars, &mut hosts);
     groups::assign_runtime(vars, &mut node_groups, &mut hosts);
     let network = Network::read(vars, hosts.iter().filter(|host| host.roles.node).count());

@@ -11,6 +11,9 @@ use crate::{
     variables::{CLUSTER_METHOD, Findings, Vars},
 };
 
+/// For each of its groups. Every node's steps depend on each of these hosts.
+const MAX_CONTROL_PLANE: usize = 100;
+
 pub(super) fn read<'a>(inventory: &'a Inventory, findings: &Findings) -> Vec<(&'a Host, Roles)> {
     // A host of `new_nodes` joins like one that was added to `nodes`, and so on.
     let with_new = |name| {
@@ -19,6 +22,15 @@ pub(super) fn read<'a>(inventory: &'a Inventory, findings: &Findings) -> Vec<(&'
         Vec::from_iter(all.into_iter().filter(|host| seen.insert(&host.name)))
     };
     let (masters, mut etcd) = (with_new("masters"), with_new("etcd"));
+    let balancers = inventory.group("lb");
+    for (group, hosts) in [("masters", &masters), ("etcd", &etcd), ("lb", &balancers)] {
+        if let Some(host) = hosts.get(MAX_CONTROL_PLANE) {
+            let message = format!("[{group}] has more than {MAX_CONTROL_PLANE} hosts");
+            let help = "check its ranges and its :children; a few hosts are enough for any cluster";
+            findings.push(Finding::error(Finding::LIMIT, message).help(help).at(&host.location));
+            return Vec::new();
+        }
+    }
     if masters.is_empty() {
         findings.push(Finding::error("topology", "the inventory has no host in [masters]"));
     } else if inventory.group("etcd").is_empty() {
@@ -58,7 +70,7 @@ pub(super) fn read<'a>(inventory: &'a Inventory, findings: &Findings) -> Vec<(&'
     assign(masters, |roles| roles.master = true);
     assign(etcd, |roles| roles.etcd = true);
     assign(with_new("nodes"), |roles| roles.node = true);
-    assign(inventory.group("lb"), |roles| roles.balancer = true);
+    assign(balancers, |roles| roles.balancer = true);
     assign(nfs, |roles| roles.nfs = true);
     let members = Vec::from_iter(members.into_values());
     for (host, _) in members.iter().filter(|(_, roles)| roles.master && roles.balancer) {

@@ -1,6 +1,7 @@
 //! Nothing is ignored in silence: a finding for every variable that is set and not honoured.
 
 use std::{
+    cell::LazyCell,
     collections::{HashMap, HashSet},
     ptr,
 };
@@ -16,7 +17,11 @@ pub(crate) fn audit(vars: Vars, hosts: &[&Host]) {
     let mut class = |name| *by_name.entry(name).or_insert_with(|| (about(name), Other::of(name)));
     // One finding for each name, or for each add-on however many variables it has.
     let (mut told, mut settings) = (HashSet::new(), Vec::new());
+    let in_templates = LazyCell::new(|| words_in_templates(vars));
     for (host, var) in in_force(vars, hosts) {
+        if vars.findings.has_given_up() {
+            return;
+        }
         let (name, of_host) = (var.name.as_str(), Vars { host, reach: Reach::Host, ..vars });
         let (about, other) = class(name);
         let (topic, finding) = match (about, other) {
@@ -45,7 +50,7 @@ pub(crate) fn audit(vars: Vars, hosts: &[&Host]) {
                 let message = |release| format!("{name} has no meaning for {release}");
                 (name, vars.release.map(|release| Finding::note("no_effect", message(release))))
             }
-            (None, None) => (name, unknown(name, || is_in_a_template(vars, name))),
+            (None, None) => (name, unknown(name, || in_templates.contains(name))),
         };
         if let Some(finding) = finding.filter(|_| !told.contains(topic)) {
             vars.findings.push(finding.at(&var.location));
@@ -67,13 +72,7 @@ pub(crate) fn later_variables(vars: Vars, release: &Release) -> usize {
 
 /// Each assignment once, in the order read, with a host that it holds for.
 fn in_force<'a>(vars: Vars<'a>, hosts: &[&'a Host]) -> Vec<(&'a Host, &'a Var)> {
-    let mut holders = HashMap::new();
-    for &host in hosts {
-        for var in vars.inventory.vars(host) {
-            holders.entry(ptr::from_ref(var)).or_insert((host, var));
-        }
-    }
-    let mut held: Vec<_> = holders.into_values().collect();
+    let mut held = vars.inventory.in_force(hosts);
     held.sort_by_key(|(_, var)| (&var.location.source.name, var.location.span.start, &var.name));
     held
 }
@@ -162,16 +161,23 @@ fn left_out(vars: Vars) {
 
 /// A template that cannot be rendered counts as on, and is no error: nothing needs its value.
 fn is_off(vars: Vars, var: &Var) -> bool {
-    let Ok(Some(var)) = vars.templates.render(vars.host, Reach::Host, var) else { return false };
+    let rendered = vars.templates.render(vars.host, Reach::Host, var);
+    let Ok(Some(var)) = rendered.inspect_err(|finding| {
+        if finding.id == Finding::LIMIT {
+            vars.findings.push(*finding.clone());
+        }
+    }) else {
+        return false;
+    };
     let word = var.value.as_str().and_then(|text| text.split(" #").next());
     var.value.is_null()
         || word.is_some_and(|word| word.is_empty() || super::truth(word.trim()) == Some(false))
         || bool::from_var(&var) == Ok(false)
 }
 
-fn is_in_a_template(vars: Vars, name: &str) -> bool {
-    let names = |var: &Var| {
-        var.text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name)
-    };
-    vars.inventory.assignments().any(|var| jinja::has_template(var) && names(var))
+fn words_in_templates(vars: Vars<'_>) -> HashSet<&str> {
+    let templates = vars.inventory.assignments().filter(|var| jinja::has_template(var));
+    let words =
+        templates.flat_map(|var| var.text.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    words.filter(|word| vars.inventory.assigns(word)).collect()
 }

@@ -1,7 +1,9 @@
 //! The registry of variables: each is honoured, without effect here, or unsupported.
 
 mod audit;
+pub(crate) mod copies;
 mod facts;
+mod findings;
 mod honoured;
 mod kind;
 mod labels;
@@ -12,11 +14,12 @@ mod types;
 mod unknown;
 
 pub(crate) use audit::{audit, later_variables};
+pub(crate) use findings::Findings;
 pub use honoured::*;
 pub use labels::Selector;
 pub(crate) use labels::{is_label_key, is_label_value};
 pub use others::{OTHERS, Other, Support};
-pub(crate) use read::{Findings, Reach, Vars};
+pub(crate) use read::{Reach, Vars};
 pub(crate) use templates::Templates;
 pub use types::{Arguments, DnsName, Folder, List, Pairs, Parent, Settings, Word, truth};
 pub(crate) use types::{FromVar, is_word, structure, text};

@@ -1,41 +1,11 @@
 //! Reading variables as their types. A fault becomes a finding, and reading goes on.
 
-use std::{borrow::Cow, cell::RefCell, collections::HashSet};
+use std::borrow::Cow;
 
 use inventory::{Host, Inventory, Location, Value, Var};
 
-use super::{About, FromVar, Templates, Variable};
+use super::{Findings, FromVar, Templates, Variable, copies};
 use crate::{Finding, Product, Release};
-
-/// A group's variable is read once for each of its hosts, and reported once.
-#[derive(Default)]
-pub(crate) struct Findings {
-    list: RefCell<(Vec<Finding>, HashSet<String>)>,
-    /// The variables that have been read for each host, and not only for the cluster.
-    of_hosts: RefCell<HashSet<&'static str>>,
-}
-
-impl Findings {
-    pub(crate) fn push(&self, finding: Finding) {
-        let (findings, told) = &mut *self.list.borrow_mut();
-        let place = finding.location.as_ref().map(ToString::to_string).unwrap_or_default();
-        if told.insert(format!("{place} {}", finding.message)) {
-            findings.push(finding);
-        }
-    }
-
-    pub(crate) fn has_error(&self, id: &str) -> bool {
-        self.list.borrow().0.iter().any(|finding| finding.id == id && finding.is_error())
-    }
-
-    pub(super) fn is_read_for_hosts(&self, about: &About) -> bool {
-        self.of_hosts.borrow().contains(about.name())
-    }
-
-    pub(crate) fn into_vec(self) -> Vec<Finding> {
-        self.list.into_inner().0
-    }
-}
 
 /// What a variable is being read for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,7 +52,18 @@ impl<'a> Vars<'a> {
             return Some(Cow::Borrowed(var));
         }
         let rendered = self.templates.render(self.host, self.reach, var);
-        rendered.map_err(|finding| self.findings.push(*finding)).ok()?.map(Cow::Owned)
+        let rendered = rendered.map_err(|finding| self.findings.push(*finding)).ok()??;
+        self.count_copy(copies::size(&rendered.value), &var.name, &var.location);
+        Some(Cow::Owned(rendered))
+    }
+
+    /// Counts what this host keeps a copy of, beyond the text of its variables.
+    pub(crate) fn count_copy(&self, bytes: usize, name: &str, location: &Location) {
+        if self.reach != Reach::Cluster
+            && let Some(excess) = self.findings.copies.of_one_host(bytes, name, location)
+        {
+            self.findings.push(excess);
+        }
     }
 
     /// Whether it has a value, even a faulty one.
@@ -136,11 +117,15 @@ impl<'a> Vars<'a> {
     }
 
     fn raw<T>(&self, variable: &Variable<T>) -> Option<&'a Var> {
-        if !self.applies(variable) {
+        if !self.applies(variable) || self.findings.is_past_a_limit() {
             return None;
         }
-        if self.reach != Reach::Cluster {
-            self.findings.of_hosts.borrow_mut().insert(variable.about.name());
+        if self.reach != Reach::Cluster
+            && self.findings.note_read_for_hosts(variable.about)
+            && let Some(excess) = self.findings.copies.of_all_hosts(self.inventory, variable.about)
+        {
+            self.findings.push(excess);
+            return None;
         }
         self.inventory.first_of(self.host, variable.about.names)
     }

@@ -44,14 +44,13 @@ impl Templates {
     ) -> Result<Option<Var>, Box<Finding>> {
         let (name, before) = (&var.name, self.facts.guesses());
         let rendered = self.renderer.render(host, var);
-        if self.facts.guesses() == before {
+        let is_spent = self.renderer.is_spent();
+        if self.facts.guesses() == before || is_spent {
             return rendered.map(Some).map_err(|error| {
+                let id = if is_spent { Finding::LIMIT } else { "template" };
                 let message = format!("{name} cannot be rendered: {}", error.message);
-                Finding {
-                    help: error.help,
-                    ..Finding::error("template", message).at(&error.location)
-                }
-                .into()
+                Finding { help: error.help, ..Finding::error(id, message).at(&error.location) }
+                    .into()
             });
         }
         let (why, help) = match reach {

@@ -27,6 +27,7 @@ pub(super) fn unknown(name: &str, is_used: impl FnOnce() -> bool) -> Option<Find
     let known = honoured().flat_map(|about| about.names).chain(others);
     let near = known
         .filter(|known| !known.ends_with('*') && known.len().abs_diff(lower.len()) <= 2)
+        .filter(|known| may_be_near(&lower, known))
         .map(|known| (strsim::damerau_levenshtein(&lower, known), known))
         .filter(|(distance, known)| *distance <= (known.len() / 10).min(2))
         .min();
@@ -36,4 +37,16 @@ pub(super) fn unknown(name: &str, is_used: impl FnOnce() -> bool) -> Option<Find
         let help = near.map(|(_, known)| format!("did you mean {known}?"));
         Finding { help, ..Finding::warning("unknown_variable", message) }
     })
+}
+
+/// A quick test before the slow measure of distance. An edit takes away one letter and adds one at
+/// most, so two of them change the counts of letters by no more than four.
+fn may_be_near(name: &str, known: &str) -> bool {
+    let letters = |text: &str| {
+        let mut counts = [0_i16; 32];
+        text.bytes().for_each(|byte| counts[usize::from(byte % 32)] += 1);
+        counts
+    };
+    let differences = letters(name).into_iter().zip(letters(known)).map(|(a, b)| a.abs_diff(b));
+    !name.is_ascii() || differences.sum::<u16>() <= 4
 }

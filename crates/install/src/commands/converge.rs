@@ -7,7 +7,7 @@ use engine::{
     Hosts, Mode, Notation, Outcome, StepId, StepName,
     journal::{Journal, Record, Renewal, Selection},
 };
-use phases::{Adoption, INITIALIZE, Install, Intent, Stored};
+use phases::{Adoption, INITIALIZE, Intent};
 use resources::system::Cache;
 
 use super::{export, interruptible};
@@ -16,6 +16,7 @@ use crate::{
     execution::{self, Executor},
     exit, health_check,
     input::{Input, Selected},
+    offline,
     report::{Reporter, Style, print},
     runs::{self, resume_command},
     session::{Session, step},
@@ -146,11 +147,8 @@ async fn preview(
 
     let (session, cluster);
     let (mode, install, hosts) = if plan.offline {
-        cluster =
-            Cluster::assumed(input.config.clone()).map_err(|findings| reporter.refuse(findings))?;
-        let install = Install::new(&cluster, Stored::default(), &intent, record.started)
-            .map_err(|findings| reporter.refuse(findings))?;
-        (Mode::Offline, install, Hosts::default())
+        cluster = Cluster::assumed(input.config).map_err(|findings| reporter.refuse(findings))?;
+        (Mode::Offline, offline::install(&cluster, &intent, reporter)?, Hosts::default())
     } else {
         session = Session::open(&input, &input.involved(&selected), reporter).await?;
         cluster = session.cluster(&input.settled(&session)?)?;

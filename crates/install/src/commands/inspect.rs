@@ -10,6 +10,7 @@ use crate::{
     cli::Options,
     health_check,
     input::Input,
+    offline,
     report::{Reporter, Style, print},
     session::Session,
 };
@@ -19,7 +20,9 @@ pub async fn check(options: &Options, offline: bool, limit: Option<String>) -> R
     let work = async {
         let input = Input::load(options, !offline, &reporter)?;
         let selected = input.select(&Selection { limit, ..Selection::default() }, &reporter)?;
-        if !offline {
+        if offline {
+            offline::rehearse(input.config, options, &reporter).await?;
+        } else {
             let session = Session::open(&input, &input.involved(&selected), &reporter).await?;
             health_check::run(
                 &session,

@@ -1,27 +1,24 @@
 //! The commands that print what is known without asking a host.
 
-use cluster::Cluster;
+use cluster::{Cluster, Finding};
 use engine::Outcome;
-use jiff::Timestamp;
-use phases::{Install, Intent, PHASES, Stored};
+use phases::{Intent, PHASES};
 use serde_json::json;
 
+use super::sections;
 use crate::{
     cli::{Format, Options},
     execution,
     input::{self, Input},
+    offline,
     report::{Reporter, print},
 };
 
 pub fn inventory(options: &Options, reporter: &Reporter) -> Result<(), Outcome> {
-    let inventory = input::inventory(options, reporter)?.to_json();
-    print(match options.output {
-        Format::Json => format!("{inventory:#}\n"),
-        Format::Text => {
-            resources::yaml::write(&inventory).unwrap_or_else(|_| format!("{inventory:#}\n"))
-        }
-    });
-    Ok(())
+    let inventory = input::inventory(options, reporter)?;
+    let (groups, hosts) = (&mut inventory.listed_groups(), &mut inventory.listed_hosts());
+    sections::print_all(&mut [("groups", groups), ("hostvars", hosts)], options.output)
+        .map_err(|error| reporter.fail(Finding::error("inventory", error.to_string())))
 }
 
 pub fn phases(format: Format) -> Result<(), Outcome> {
@@ -41,9 +38,7 @@ pub fn phases(format: Format) -> Result<(), Outcome> {
 pub fn images(options: &Options, reporter: &Reporter) -> Result<(), Outcome> {
     let config = Input::load(options, false, reporter)?.config;
     let cluster = Cluster::assumed(config).map_err(|findings| reporter.refuse(findings))?;
-    let install =
-        Install::new(&cluster, Stored::default(), &Intent::preview(None), Timestamp::now());
-    let images = install.map_err(|findings| reporter.refuse(findings))?.images();
+    let images = offline::install(&cluster, &Intent::preview(None), reporter)?.images();
     let images = images.map_err(|error| execution::internal(&error, reporter))?;
     print(match options.output {
         Format::Json => format!(

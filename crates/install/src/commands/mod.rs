@@ -9,6 +9,7 @@ mod inspect;
 mod lists;
 mod manual;
 mod remove;
+mod sections;
 mod status;
 mod uninstall;
 mod variables;

@@ -1,13 +1,13 @@
 //! Findings as text and as JSON.
 
-use std::ops::Range;
-
 use cluster::{Finding, Severity};
 use console::style;
 use engine::{Fault, StepId};
 use inventory::{Location, Source};
-use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, NamedSource};
+use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic};
 use serde_json::{Value, json};
+
+use super::line::Line;
 
 pub(super) fn json(finding: &Finding) -> Value {
     let at = finding.location.as_ref();
@@ -94,21 +94,20 @@ fn snippet(at: &Location) -> Option<String> {
         "credential",
         "rhsub_ak",
     ];
-    let line = at.source.text.lines().nth(at.line.checked_sub(1)?)?;
+    let source = Line::of(at)?;
+    let line = source.text.as_str();
     if at.source.is_secret || at.source.name == Source::ARGUMENT
         // Only the first line is searched for secrets.
         || at.text().trim_end().contains(['\n', '\r'])
-        || line.len() > 300
         // The rest of a value that was broken over lines, without the name that would tell.
         || line.trim_start().starts_with(['\'', '"', '{'])
         || SECRET.iter().any(|word| line.to_lowercase().contains(word))
     {
         return None;
     }
-    let Range { start, end } = at.span;
-    let diagnostic = MietteDiagnostic::new("").with_label(LabeledSpan::underline(start..end));
-    let report = miette::Report::new(diagnostic)
-        .with_source_code(NamedSource::new(&at.source.name, at.source.text.clone()));
+    let diagnostic =
+        MietteDiagnostic::new("").with_label(LabeledSpan::underline(source.span.clone()));
+    let report = miette::Report::new(diagnostic).with_source_code(source);
     let theme = if console::colors_enabled_stderr() {
         GraphicalTheme::unicode()
     } else {

@@ -1,6 +1,7 @@
 //! One stream of events and findings, shown as live progress, plain lines or JSON, and logged.
 
 mod finding;
+mod line;
 mod live;
 mod log;
 mod output;

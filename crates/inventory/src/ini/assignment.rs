@@ -2,6 +2,7 @@
 
 use super::literal::{self, Failure};
 use super::words::Word;
+use crate::budget::Budget;
 use crate::builder::Builder;
 use crate::{Error, Location, MAX_LITERAL_DEPTH, Value, Var, characters};
 
@@ -41,7 +42,7 @@ fn variable(
     location: &Location,
 ) -> Result<Var, Error> {
     let (value, text) = characters::check_name(name)
-        .and_then(|()| value(written))
+        .and_then(|()| value(&mut builder.budget, written))
         .map_err(|error| error.at(location))?;
     if let Some(warning) = characters::suspect_value(written, &value) {
         builder.warn(warning.at(location));
@@ -50,14 +51,15 @@ fn variable(
 }
 
 /// A Python literal if `written` is one, else the string itself; and the text that it came from.
-fn value(written: &str) -> Result<(Value, &str), Error> {
+fn value<'a>(budget: &mut Budget, written: &'a str) -> Result<(Value, &'a str), Error> {
     if written.starts_with("!vault ") || written.starts_with("$ANSIBLE_VAULT;") {
         return Err(Error::new("an INI file cannot hold a value encrypted with Ansible Vault")
             .help("move it to group_vars or host_vars, or encrypt the whole file"));
     }
-    let (value, text) = match literal::parse(written) {
+    let (value, text) = match literal::parse(written, budget.room()) {
         Ok(parsed) => parsed,
         Err(Failure::NotALiteral) => (written.into(), written),
+        Err(Failure::TooLarge) => return Err(budget.overflow()),
         Err(Failure::TooDeep) => {
             return Err(Error::new(format!("this value nests more than {MAX_LITERAL_DEPTH} deep")));
         }

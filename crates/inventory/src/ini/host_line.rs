@@ -9,11 +9,17 @@ use crate::scope::Binding;
 use crate::{Error, Location};
 
 pub(super) fn read(builder: &mut Builder, group: GroupId, line: &Location) -> Result<(), Error> {
-    let words = words::split(line)?;
-    let Some((host, assignments)) = words.split_first() else { return Ok(()) };
-    let mention = Mention::parse(builder, &host.text, &host.location, line.span.len())?;
-    let bindings =
-        assignments.iter().map(|word| bind(builder, word, line)).collect::<Result<Vec<_>, _>>()?;
+    // An open quote anywhere explains the line's other faults.
+    words::split(line).try_for_each(|word| word.map(drop))?;
+    let mut words = words::split(line);
+    let Some(host) = words.next().transpose()? else { return Ok(()) };
+    let mention = Mention::parse(builder, &host.text, &host.location)?;
+    let mut bindings = Vec::new();
+    while !builder.has_given_up()
+        && let Some(word) = words.next()
+    {
+        bindings.push(bind(builder, &word?, line)?);
+    }
     mention.add(builder, group, &bindings);
     Ok(())
 }

@@ -7,23 +7,25 @@ use serde_json::Map;
 
 use super::number;
 use crate::escape::unescape;
-use crate::{MAX_LITERAL_DEPTH, Value};
+use crate::{MAX_HELD_BYTES, MAX_LITERAL_DEPTH, Value, weight};
 
 pub(super) enum Failure {
     NotALiteral,
     TooDeep,
+    TooLarge,
 }
 
-use Failure::{NotALiteral, TooDeep};
+use Failure::{NotALiteral, TooDeep, TooLarge};
 
 type Result<T> = std::result::Result<T, Failure>;
 
-/// The value of `text`, and the text without its trailing comment.
-pub(super) fn parse(text: &str) -> Result<(Value, &str)> {
+/// The value of `text`, and the text without its trailing comment. `room` is the most that the
+/// value may weigh.
+pub(super) fn parse(text: &str, room: usize) -> Result<(Value, &str)> {
     if text.starts_with(BLANKS) {
         return Err(NotALiteral);
     }
-    let mut parser = Parser { rest: text, depth: 0 };
+    let mut parser = Parser { rest: text, depth: 0, room };
     let value = parser.tuple_or_value()?;
     if !matches!(parser.peek(), None | Some('#')) {
         return Err(NotALiteral);
@@ -33,7 +35,7 @@ pub(super) fn parse(text: &str) -> Result<(Value, &str)> {
 
 /// The value of `text`, if the whole of it is a Python literal.
 pub fn python_literal(text: &str) -> Option<Value> {
-    parse(text).ok().map(|(value, _)| value)
+    parse(text, MAX_HELD_BYTES).ok().map(|(value, _)| value)
 }
 
 const BLANKS: [char; 2] = [' ', '\t'];
@@ -41,6 +43,7 @@ const BLANKS: [char; 2] = [' ', '\t'];
 struct Parser<'a> {
     rest: &'a str,
     depth: usize,
+    room: usize,
 }
 
 impl<'a> Parser<'a> {
@@ -77,6 +80,8 @@ impl<'a> Parser<'a> {
     }
 
     fn value(&mut self) -> Result<Value> {
+        let bytes = weight::VALUE + if self.peek() == Some('{') { weight::MAPPING } else { 0 };
+        self.room = self.room.checked_sub(bytes).ok_or(TooLarge)?;
         if self.eat('(') {
             self.enclosed(')', Value::Array(Vec::new()), Self::tuple_or_value)
         } else if self.eat('[') {
@@ -130,6 +135,7 @@ impl<'a> Parser<'a> {
         while self.has_next_item() {
             items.push(item(self)?);
         }
+        items.shrink_to_fit();
         Ok(Value::Array(items))
     }
 

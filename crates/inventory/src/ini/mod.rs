@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 
 use crate::builder::Builder;
 use crate::hierarchy::GroupId;
-use crate::{Error, Location, characters};
+use crate::{Error, Location, characters, weight};
 
 pub(crate) fn read(builder: &mut Builder, file: &Location) {
     let mut reader = Reader {
@@ -89,13 +89,13 @@ impl Reader<'_> {
             return Err(malformed());
         }
         match kind {
-            "hosts" => Ok(Section::Hosts(self.declare(name))),
-            "children" => Ok(Section::Children(self.declare(name))),
+            "hosts" => Ok(Section::Hosts(self.declare(name, line))),
+            "children" => Ok(Section::Children(self.declare(name, line))),
             "vars" => {
                 if self.builder.groups().find(name).is_none() {
                     self.expect_declaration(name, line);
                 }
-                Ok(Section::Vars(self.builder.groups().find_or_add(name)))
+                Ok(Section::Vars(self.builder.group(name, line)))
             }
             _ => Err(Error::new("this section is of an unknown type")
                 .help(format!("write [{name}], [{name}:children] or [{name}:vars]"))),
@@ -109,6 +109,7 @@ impl Reader<'_> {
             return Err(Error::new("expected the name of a group")
                 .help("a :children section lists groups, one to a line; hosts go under [group]"));
         }
+        self.builder.hold(2 * weight::MEMBER, line);
         match self.builder.groups().find(name) {
             Some(child) => self.builder.groups().link(parent, child, Some(line.clone())),
             None => {
@@ -119,6 +120,9 @@ impl Reader<'_> {
     }
 
     fn expect_declaration(&mut self, name: &str, line: &Location) -> &mut Undeclared {
+        if !self.undeclared.contains_key(name) {
+            self.builder.hold(weight::GROUP / 2 + name.len(), line);
+        }
         let entry = self.undeclared.entry(name.to_owned()).or_default();
         entry.get_or_insert_with(|| Undeclared {
             first_use: line.clone(),
@@ -126,9 +130,9 @@ impl Reader<'_> {
         })
     }
 
-    fn declare(&mut self, name: &str) -> GroupId {
+    fn declare(&mut self, name: &str, line: &Location) -> GroupId {
+        let group = self.builder.group(name, line);
         let groups = self.builder.groups();
-        let group = groups.find_or_add(name);
         if let Some(undeclared) = self.undeclared.get_mut(name).and_then(Option::take) {
             for (parent, location) in undeclared.waiting_parents {
                 groups.link(parent, group, Some(location));

@@ -2,6 +2,7 @@
 //! inside a word starts no comment and `\$` loses its backslash, and it reports no positions.
 
 use std::str::Chars;
+use std::{iter, mem};
 
 use crate::{Error, Location};
 
@@ -15,18 +16,21 @@ pub(super) struct Word {
 
 const BLANKS: [char; 2] = [' ', '\t'];
 
-pub(super) fn split(line: &Location) -> Result<Vec<Word>, Error> {
+/// An error is the last item.
+pub(super) fn split(line: &Location) -> impl Iterator<Item = Result<Word, Error>> {
     let offset = |rest: &str| line.text().len() - rest.len();
-    let mut words = Vec::new();
     let mut rest = line.text();
-    while !rest.is_empty() && !rest.starts_with('#') {
-        let start = offset(rest);
-        let (text, after) = word(rest).map_err(|error| error.at(&line.slice(start..offset(""))))?;
-        let location = line.slice(start..offset(after));
-        words.push(Word { text, location, cut_short: after.starts_with('#') });
-        rest = after.trim_start_matches(BLANKS);
-    }
-    Ok(words)
+    iter::from_fn(move || {
+        let input =
+            Some(mem::take(&mut rest)).filter(|it| !it.is_empty() && !it.starts_with('#'))?;
+        let start = offset(input);
+        let word = word(input).map_err(|error| error.at(&line.slice(start..offset(""))));
+        Some(word.map(|(text, after)| {
+            rest = after.trim_start_matches(BLANKS);
+            let location = line.slice(start..offset(after));
+            Word { text, location, cut_short: after.starts_with('#') }
+        }))
+    })
 }
 
 /// The word at the start of `input`, and what follows it.

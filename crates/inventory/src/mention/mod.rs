@@ -13,27 +13,22 @@ use crate::{Error, Location, Var};
 const PORT: &str = "ansible_port";
 
 pub(crate) struct Mention<'a> {
-    names: Vec<String>,
+    names: Template<'a>,
     port: Option<Binding>,
     location: &'a Location,
 }
 
 impl<'a> Mention<'a> {
-    /// `bytes_each` is what one host of a range counts against the limits, with its variables.
     pub fn parse(
         builder: &mut Builder,
-        word: &str,
+        word: &'a str,
         location: &'a Location,
-        bytes_each: usize,
     ) -> Result<Self, Error> {
         let here = |error: Error| error.at(location);
         let Address { name, port } = Address::parse(word).map_err(here)?;
-        let template = Template::parse(name).map_err(here)?;
-        if template.has_ranges() {
-            builder.budget.range(template.count(), bytes_each).map_err(here)?;
-        }
-        let names = template.expand();
-        if names.is_empty() {
+        let names = Template::parse(name).map_err(here)?;
+        builder.budget.hosts(names.count()).map_err(here)?;
+        if names.count() == 0 {
             builder.warn(here(Error::new("this range runs backwards, so it names no host")));
         }
         let port =
@@ -44,7 +39,10 @@ impl<'a> Mention<'a> {
     /// Puts the hosts in `group`, and gives each the assignments.
     pub fn add(self, builder: &mut Builder, group: GroupId, bindings: &[Binding]) {
         let mut is_port_ignored = false;
-        for name in self.names {
+        for name in self.names.expand() {
+            if builder.has_given_up() {
+                return;
+            }
             let known = builder.host(&name);
             let is_new = known.is_none();
             if let (Some(known), Some(port)) = (known, &self.port) {

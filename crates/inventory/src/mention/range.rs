@@ -22,19 +22,15 @@ impl<'a> Template<'a> {
         Ok(template)
     }
 
-    pub fn has_ranges(&self) -> bool {
-        !self.ranges.is_empty()
-    }
-
     /// How many names [`Self::expand`] gives, saturating.
     pub fn count(&self) -> usize {
         self.ranges.iter().fold(1, |count, (_, range)| count.saturating_mul(range.count))
     }
 
     /// Every name, with the last range changing fastest.
-    pub fn expand(&self) -> Vec<String> {
+    pub fn expand(&self) -> impl Iterator<Item = String> {
         let count = self.count();
-        let name = |index: usize| {
+        let name = move |index: usize| {
             let mut name = String::new();
             let mut period = count;
             for (head, range) in &self.ranges {
@@ -43,7 +39,7 @@ impl<'a> Template<'a> {
             }
             name + self.tail
         };
-        (0..count).map(name).collect()
+        (0..count).map(name)
     }
 }
 

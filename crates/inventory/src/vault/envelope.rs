@@ -5,6 +5,7 @@ use std::num::NonZeroU32;
 use aws_lc_rs::cipher::{AES_256, DecryptingKey, DecryptionContext, UnboundCipherKey};
 use aws_lc_rs::{hmac, pbkdf2};
 
+pub(super) const MARKER: &str = "$ANSIBLE_VAULT;";
 const ITERATIONS: u32 = 10_000;
 const KEY_BYTES: usize = 32;
 const BLOCK_BYTES: usize = 16;
@@ -18,7 +19,7 @@ pub(super) struct Envelope {
 
 /// What follows the first word of the header, if `text` is a vault.
 pub(super) fn strip_marker(text: &str) -> Option<&str> {
-    text.trim_start().strip_prefix("$ANSIBLE_VAULT;")
+    text.trim_start().strip_prefix(MARKER)
 }
 
 impl Envelope {

@@ -56,6 +56,11 @@ impl Vault {
         envelope::strip_marker(text).is_some()
     }
 
+    /// The start of each encrypted value in `text`.
+    pub(crate) fn marks_in(text: &str) -> impl Iterator<Item = &str> {
+        text.matches(envelope::MARKER)
+    }
+
     /// `subject` names the file or the value in an error.
     pub(crate) fn decrypt(&self, subject: &str, text: &str) -> Result<Vec<u8>, Error> {
         let envelope = Envelope::parse(text).map_err(|damage| {

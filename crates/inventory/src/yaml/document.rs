@@ -2,15 +2,16 @@
 //! and no tree is deeper than the limit, so what walks one may.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
-use indexmap::IndexMap;
 use serde_json::value::RawValue;
 
 use super::events::{self, Anchor, Event, Kind, Tag};
-use super::node::{Content, Entry, Node, Scalar};
+use super::node::{Content, Entries, Entry, Node, Scalar};
 use super::scalar;
+use crate::budget::Budget;
 use crate::builder::Builder;
-use crate::{Error, Location, MAX_YAML_DEPTH, Value, characters};
+use crate::{Error, Location, MAX_YAML_DEPTH, Value, Vault, characters};
 
 pub(crate) fn is_json(text: &str) -> bool {
     serde_json::from_str::<&RawValue>(text).is_ok()
@@ -18,6 +19,13 @@ pub(crate) fn is_json(text: &str) -> bool {
 
 /// The one document in `file`. A fault that leaves the rest readable goes to the builder.
 pub(crate) fn parse(builder: &mut Builder, file: &Location) -> Result<Node, Error> {
+    builder.budget.start_document();
+    // All are counted first, so that too many are refused without the wait to decrypt them.
+    for line in file.lines() {
+        Vault::marks_in(line.text())
+            .try_for_each(|_| builder.budget.vault())
+            .map_err(|error| error.at(&line))?;
+    }
     let mut composer = Composer {
         builder,
         is_json: is_json(file.text()),
@@ -27,6 +35,9 @@ pub(crate) fn parse(builder: &mut Builder, file: &Location) -> Result<Node, Erro
     let mut root = None;
     for event in events::read(file) {
         let event = event?;
+        if composer.builder.has_given_up() {
+            return Ok(Node::null(file.clone()));
+        }
         if root.is_some() {
             if matches!(&event.kind, Kind::Plain(text) if text.is_empty()) {
                 // A closing `---` hides nothing.
@@ -66,7 +77,7 @@ impl<'text> Composer<'_, 'text> {
             }
             Kind::Alias(anchor) => {
                 let target = self.alias(*anchor).map_err(here)?;
-                (None, Node { location: event.location, ..target })
+                return Ok(Some(Node { location: event.location, ..target }));
             }
             Kind::List | Kind::Mapping => {
                 if self.open.len() == MAX_YAML_DEPTH {
@@ -83,6 +94,8 @@ impl<'text> Composer<'_, 'text> {
                 (start.anchor, self.collection(start, children, &event.location))
             }
         };
+        let bytes = node.own_bytes() * if anchor.is_some() { 2 } else { 1 };
+        self.builder.budget.hold_in_document(bytes).map_err(|error| error.at(&node.location))?;
         self.anchors.extend(anchor.map(|anchor| (anchor, node.clone())));
         Ok(Some(node))
     }
@@ -115,13 +128,13 @@ impl<'text> Composer<'_, 'text> {
         // A list or a mapping that is marked passes the mark on to all that it holds.
         let mut tags = self.open.iter().map(|(start, _)| start.tag).chain([event.tag]);
         let is_literal = tags.any(|tag| tag == Some(Tag::Unsafe));
-        Ok(Scalar { value, text: text.to_owned(), is_literal })
+        Ok(Scalar::new(value, text, is_literal))
     }
 
     fn decrypt(&self, text: &str) -> Result<Scalar, Error> {
         let text = String::from_utf8(self.builder.vault.decrypt("this value", text)?)
             .map_err(|_| Error::new("this value is not UTF-8 text once it is decrypted"))?;
-        Ok(Scalar { value: text.as_str().into(), text, is_literal: true })
+        Ok(Scalar::new(text.as_str().into(), &text, true))
     }
 
     fn alias(&mut self, anchor: Anchor) -> Result<Node, Error> {
@@ -131,47 +144,51 @@ impl<'text> Composer<'_, 'text> {
             return Err(events::too_deep());
         }
         self.builder.budget.alias(target.expanded_bytes)?;
+        self.builder.budget.hold_in_document(size_of::<Node>())?;
         Ok(target.clone())
     }
 
-    fn collection(&mut self, start: Event, children: Vec<Node>, end: &Location) -> Node {
+    fn collection(&mut self, start: Event, mut children: Vec<Node>, end: &Location) -> Node {
         // The end of a block is only found at whatever follows it.
         let last = if end.span.is_empty() { children.last() } else { None };
         let location = start.location.through(last.map_or(end, |child| &child.location));
         if matches!(start.kind, Kind::List) {
-            return Node::new(Content::List(children, location.clone()), location);
+            children.shrink_to_fit();
+            return Node::new(Content::List(Rc::new((children, location.clone()))), location);
         }
         match self.marked_in_json(&children) {
             Some(scalar) => self.leaf(scalar.map_err(|error| error.at(&location)), location),
-            None => Node::new(Content::Mapping(self.entries(children), location.clone()), location),
+            None => {
+                let mapping = Rc::new((self.entries(children), location.clone()));
+                Node::new(Content::Mapping(mapping), location)
+            }
         }
     }
 
     /// JSON has no tags, so Ansible writes `!vault` and `!unsafe` as objects of one member.
     fn marked_in_json(&self, children: &[Node]) -> Option<Result<Scalar, Error>> {
         let [key, value] = children else { return None };
-        let text = value.scalar().filter(|_| self.is_json)?.text.as_str();
+        let text = &*value.scalar().filter(|_| self.is_json)?.text;
         match key.text() {
             "__ansible_vault" => Some(self.decrypt(text)),
-            "__ansible_unsafe" => {
-                Some(Ok(Scalar { value: text.into(), text: text.into(), is_literal: true }))
-            }
+            "__ansible_unsafe" => Some(Ok(Scalar::new(text.into(), text, true))),
             _ => None,
         }
     }
 
     /// A mapping's own entries override those that it merges, wherever `<<` stands.
-    fn entries(&mut self, children: Vec<Node>) -> IndexMap<String, Entry> {
-        let (mut merged, mut own) = (IndexMap::new(), IndexMap::new());
+    fn entries(&mut self, children: Vec<Node>) -> Entries {
+        let (mut merged, mut own) = (Entries::new(), Entries::with_capacity(children.len() / 2));
         let mut children = children.into_iter();
         while let (Some(key), Some(value)) = (children.next(), children.next()) {
-            let name = match key.scalar().map(|scalar| &scalar.value) {
+            let name = match key.scalar() {
                 Some(_) if key.location.text() == "<<" => {
-                    self.builder.report(merge(&mut merged, &value));
+                    let merging = merge(&mut self.builder.budget, &mut merged, &value);
+                    self.builder.report(merging);
                     continue;
                 }
-                Some(Value::String(name)) => name.clone(),
-                Some(other) => other.to_string(),
+                Some(name) if name.is_string() => name.text.clone(),
+                Some(other) => other.value().to_string().into(),
                 None => {
                     let error = Error::new("a list or a mapping cannot be a key");
                     self.builder.report(Err(error.help(events::QUOTE_JINJA).at(&key.location)));
@@ -194,11 +211,13 @@ impl<'text> Composer<'_, 'text> {
 }
 
 /// Of a list of mappings, the first wins.
-fn merge(entries: &mut IndexMap<String, Entry>, value: &Node) -> Result<(), Error> {
+fn merge(budget: &mut Budget, entries: &mut Entries, value: &Node) -> Result<(), Error> {
     for source in value.list().unwrap_or(std::slice::from_ref(value)).iter().rev() {
         let source = source.mapping().ok_or_else(|| {
             Error::new("<< takes a mapping, or a list of mappings").at(&source.location)
         })?;
+        let copies = budget.hold_in_document(source.len() * 3 * size_of::<Node>());
+        copies.map_err(|error| error.at(&value.location))?;
         entries.extend(source.iter().map(|(name, entry)| (name.clone(), entry.clone())));
     }
     Ok(())

@@ -22,6 +22,9 @@ pub(crate) fn read(builder: &mut Builder, file: &Location) -> Result<(), Error> 
     }
     let mut reader = Reader { builder, bindings: HashMap::new() };
     for Entry { key, value } in root.entries("groups")? {
+        if reader.builder.has_given_up() {
+            break;
+        }
         if is_group(value) {
             let result = reader.group(key, value);
             reader.builder.report(result.map(drop));
@@ -45,7 +48,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn group(&mut self, key: &Node, body: &Node) -> Result<GroupId, Error> {
-        let group = self.builder.groups().find_or_add(key.name()?);
+        let group = self.builder.group(key.name()?, &key.location);
         for Entry { key, value } in body.entries("hosts, children and vars")? {
             match key.text() {
                 "hosts" => self.each(group, value, "hosts", Self::host),
@@ -73,11 +76,14 @@ impl Reader<'_> {
         what: &str,
         read: fn(&mut Self, GroupId, &Node, &Node) -> Result<(), Error>,
     ) {
-        let result = if section.scalar().is_some_and(|scalar| scalar.value.is_string()) {
+        let result = if section.scalar().is_some_and(|scalar| scalar.is_string()) {
             read(self, group, section, &Node::null(section.location.clone()))
         } else {
             section.entries(what).map(|entries| {
                 for Entry { key, value } in entries {
+                    if self.builder.has_given_up() {
+                        break;
+                    }
                     let result = read(self, group, key, value);
                     self.builder.report(result);
                 }
@@ -94,11 +100,7 @@ impl Reader<'_> {
     }
 
     fn host(&mut self, group: GroupId, key: &Node, vars: &Node) -> Result<(), Error> {
-        let word = one_word(key)?;
-        // The hosts of a range share their values, but a mapping may be copied to be merged.
-        let size = |node: &Node| if node.is_mapping() { node.expanded_bytes } else { 4 };
-        let bytes_each = word.len() + vars.children().map(size).sum::<usize>();
-        let mention = Mention::parse(self.builder, word, &key.location, bytes_each)?;
+        let mention = Mention::parse(self.builder, one_word(key)?, &key.location)?;
         let bindings = self.bind(vars);
         mention.add(self.builder, group, &bindings);
         Ok(())

@@ -5,32 +5,50 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 
-use crate::{Error, Location, Value, characters};
-
-/// About what a value takes in memory besides its text.
-const NODE_BYTES: usize = 32;
+use crate::{Error, Location, Value, characters, weight};
 
 #[derive(Clone)]
 pub(crate) struct Node {
     pub location: Location,
-    pub(super) content: Rc<Content>,
+    pub(super) content: Content,
     /// How many levels of lists and mappings it has.
     pub(super) depth: usize,
+    /// The [`weight`] of its value.
     pub(super) expanded_bytes: usize,
 }
 
+#[derive(Clone)]
 pub(super) enum Content {
     Scalar(Scalar),
     /// Each with the place where it is written, which an alias of it does not share.
-    List(Vec<Node>, Location),
-    Mapping(IndexMap<String, Entry>, Location),
+    List(Rc<(Vec<Node>, Location)>),
+    Mapping(Rc<(Entries, Location)>),
 }
 
+pub(super) type Entries = IndexMap<Rc<str>, Entry>;
+
+/// Kept small, since a large inventory has a million of them.
+#[derive(Clone)]
 pub(super) struct Scalar {
-    pub value: Value,
     /// Without quotes and escapes, and decrypted.
-    pub text: String,
+    pub text: Rc<str>,
+    /// `None` for a string, whose value is its text.
+    typed: Option<Rc<Value>>,
     pub is_literal: bool,
+}
+
+impl Scalar {
+    pub fn new(value: Value, text: &str, is_literal: bool) -> Self {
+        Self { text: text.into(), typed: (value != text).then(|| value.into()), is_literal }
+    }
+
+    pub fn is_string(&self) -> bool {
+        self.typed.is_none()
+    }
+
+    pub fn value(&self) -> Value {
+        self.typed.as_deref().map_or_else(|| Value::from(&*self.text), Value::clone)
+    }
 }
 
 #[derive(Clone)]
@@ -47,17 +65,28 @@ impl Entry {
 
 impl Node {
     pub(super) fn new(content: Content, location: Location) -> Self {
-        let mut node = Self { location, content: Rc::new(content), depth: 0, expanded_bytes: 0 };
+        let mut node = Self { location, content, depth: 0, expanded_bytes: 0 };
         let deepest = node.children().map(|child| child.depth).max().unwrap_or(0);
         let within: usize = node.children().map(|child| child.expanded_bytes).sum();
         node.depth = deepest + usize::from(node.scalar().is_none());
-        node.expanded_bytes = NODE_BYTES + within.max(node.text().len());
+        let own = if node.is_mapping() { weight::VALUE + weight::MAPPING } else { weight::VALUE };
+        node.expanded_bytes = own + node.scalar().map_or(within, |scalar| scalar.text.len());
         node
     }
 
+    /// What it adds to the tree's [`weight`], without its children.
+    pub(super) fn own_bytes(&self) -> usize {
+        let content = match &self.content {
+            Content::Scalar(scalar) if scalar.is_string() => scalar.text.len(),
+            Content::Scalar(scalar) => scalar.text.len() + weight::VALUE,
+            Content::List(_) => weight::VALUE,
+            Content::Mapping(_) => weight::MAPPING,
+        };
+        size_of::<Self>() + weight::BINDING + content
+    }
+
     pub(super) fn null(location: Location) -> Self {
-        let scalar = Scalar { value: Value::Null, text: String::new(), is_literal: false };
-        Self::new(Content::Scalar(scalar), location)
+        Self::new(Content::Scalar(Scalar::new(Value::Null, "", false)), location)
     }
 
     /// Items, or keys and values.
@@ -68,15 +97,15 @@ impl Node {
     }
 
     pub(super) fn scalar(&self) -> Option<&Scalar> {
-        if let Content::Scalar(scalar) = &*self.content { Some(scalar) } else { None }
+        if let Content::Scalar(scalar) = &self.content { Some(scalar) } else { None }
     }
 
     pub(super) fn list(&self) -> Option<&[Self]> {
-        if let Content::List(items, _) = &*self.content { Some(items) } else { None }
+        if let Content::List(list) = &self.content { Some(&list.0) } else { None }
     }
 
-    pub(super) fn mapping(&self) -> Option<&IndexMap<String, Entry>> {
-        if let Content::Mapping(entries, _) = &*self.content { Some(entries) } else { None }
+    pub(super) fn mapping(&self) -> Option<&Entries> {
+        if let Content::Mapping(mapping) = &self.content { Some(&mapping.0) } else { None }
     }
 
     pub fn is_mapping(&self) -> bool {
@@ -84,7 +113,7 @@ impl Node {
     }
 
     pub fn is_null(&self) -> bool {
-        self.scalar().is_some_and(|scalar| scalar.value.is_null())
+        self.scalar().is_some_and(|scalar| scalar.typed.as_deref() == Some(&Value::Null))
     }
 
     pub fn get(&self, key: &str) -> Option<&Self> {
@@ -93,9 +122,10 @@ impl Node {
 
     /// A scalar's text, or a list or a mapping as it is written.
     pub(super) fn text(&self) -> &str {
-        match &*self.content {
+        match &self.content {
             Content::Scalar(scalar) => &scalar.text,
-            Content::List(_, written) | Content::Mapping(_, written) => written.text(),
+            Content::List(list) => list.1.text(),
+            Content::Mapping(mapping) => mapping.1.text(),
         }
     }
 
@@ -126,12 +156,14 @@ impl Node {
     }
 
     pub(super) fn to_value(&self) -> Value {
-        match &*self.content {
-            Content::Scalar(scalar) => scalar.value.clone(),
-            Content::List(items, _) => items.iter().map(Self::to_value).collect(),
-            Content::Mapping(entries, _) => {
-                entries.iter().map(|(key, entry)| (key.clone(), entry.value.to_value())).collect()
-            }
+        match &self.content {
+            Content::Scalar(scalar) => scalar.value(),
+            Content::List(list) => list.0.iter().map(Self::to_value).collect(),
+            Content::Mapping(mapping) => mapping
+                .0
+                .iter()
+                .map(|(key, entry)| (key.to_string(), entry.value.to_value()))
+                .collect(),
         }
     }
 }

@@ -26,6 +26,9 @@ pub(super) fn bind_each(
     let mut bindings = Vec::new();
     let read = mapping.entries("variables").map(|entries| {
         for entry in entries {
+            if builder.has_given_up() {
+                break;
+            }
             let bound = bind(builder, entry).map(|binding| bindings.push(binding));
             builder.report(bound);
         }
@@ -39,6 +42,7 @@ pub(super) fn bind_one(
     Entry { key, value }: &Entry,
 ) -> Result<Binding, Error> {
     let location = key.location.through(&value.location);
+    builder.budget.has_room_for(value.expanded_bytes).map_err(|error| error.at(&location))?;
     let mut var = Var::new(key.name()?, value.to_value(), value.text(), location);
     var.is_literal = match value.scalar() {
         Some(scalar) => scalar.is_literal,

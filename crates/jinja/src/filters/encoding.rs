@@ -15,7 +15,7 @@ use crate::value;
 pub(super) const FILTERS: &[(&str, Filter)] = &[
     ("b64decode", b64decode),
     ("b64encode", |call| Ok(BASE64_STANDARD.encode(call.text()?).into())),
-    ("from_json", |call| read(serde_json::from_str(call.text()?))),
+    ("from_json", from_json),
     ("from_yaml", from_yaml),
     ("quote", |call| Ok(quote(call.text()?).into())),
     ("to_json", |call| to_json(call, None)),
@@ -49,6 +49,12 @@ fn quote(text: &str) -> String {
 
 fn read<E>(parsed: Result<Json, E>) -> Result<Value> {
     parsed.map(|json| value::from_json(&json)).or(Err(Fault::unsuitable()))
+}
+
+fn from_json(call: &mut Call) -> Result<Value> {
+    let text = call.text()?;
+    value::check_parsed_size(text)?;
+    read(serde_json::from_str(text))
 }
 
 fn from_yaml(call: &mut Call) -> Result<Value> {

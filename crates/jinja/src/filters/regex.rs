@@ -1,5 +1,6 @@
 //! Python's regular expressions.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use fancy_regex::{Captures, Expander, Regex, RegexBuilder};
@@ -8,6 +9,7 @@ use minijinja::value::Tuple;
 
 use super::{Call, Filter};
 use crate::error::{Fault, Result};
+use crate::frame::Frame;
 use crate::{MAX_VALUE_BYTES, python};
 
 pub(super) const FILTERS: &[(&str, Filter)] = &[
@@ -23,17 +25,56 @@ const MAX_PATTERN_BYTES: usize = 64 << 10;
 /// The position of an argument that goes by name only.
 const NAMED: usize = usize::MAX;
 
+/// The library does not say how much a match backtracked. So each of these limits is tried in turn,
+/// and a match counts as work by the limit that it was given.
+const BACKTRACKING: [usize; 4] = [50, 1000, 30_000, 1_000_000];
+const BACKTRACKS_PER_STEP: usize = 10;
+
+/// A compiled pattern with one of those limits.
+struct Matcher<'a> {
+    regex: Arc<Regex>,
+    frame: &'a Frame,
+    limit: usize,
+    gave_up: Cell<bool>,
+}
+
+impl Matcher<'_> {
+    /// Counts one search, and passes on what it found.
+    fn count<T>(&self, found: fancy_regex::Result<T>) -> Result<T> {
+        self.frame.spend(self.limit / BACKTRACKS_PER_STEP)?;
+        self.gave_up.set(found.is_err());
+        found.map_err(|_| Fault::new("a regular expression backtracks too much"))
+    }
+}
+
+fn matching(call: &Call, pattern: &str, work: impl Fn(&Matcher) -> Result<Value>) -> Result<Value> {
+    let mut result = Err(Fault::unsuitable());
+    for limit in BACKTRACKING {
+        let regex = compile(call, pattern, limit)?;
+        let matcher = Matcher { regex, frame: call.frame, limit, gave_up: Cell::new(false) };
+        result = work(&matcher);
+        if !matcher.gave_up.get() {
+            break;
+        }
+    }
+    result
+}
+
 /// `flags` are the positions of `ignorecase` and `multiline`, which differ between filters.
-fn compile(call: &Call, anchor: &str, name: &str, flags: [usize; 2]) -> Result<Arc<Regex>> {
+fn pattern(call: &Call, anchor: &str, name: &str, flags: [usize; 2]) -> Result<String> {
     let mut pattern = String::new();
     pattern.push_str(if call.flag(flags[0], "ignorecase") { "(?i)" } else { "" });
     pattern.push_str(if call.flag(flags[1], "multiline") { "(?m)" } else { "" });
     let written = translate(&python::text(&call.required(0, name)?)?);
     pattern.push_str(&if anchor.is_empty() { written } else { format!("{anchor}(?:{written})") });
-    call.frame.shared.regexes.get(&pattern, || {
+    Ok(pattern)
+}
+
+fn compile(call: &Call, pattern: &str, limit: usize) -> Result<Arc<Regex>> {
+    call.frame.shared.regexes.get(&format!("{limit} {pattern}"), || {
         call.frame.spend(STEPS_TO_COMPILE + 10 * pattern.len())?;
-        let regex = (pattern.len() <= MAX_PATTERN_BYTES)
-            .then(|| stacker::grow(16 << 20, || RegexBuilder::new(&pattern).build().ok()));
+        let build = || RegexBuilder::new(pattern).backtrack_limit(limit).build().ok();
+        let regex = (pattern.len() <= MAX_PATTERN_BYTES).then(|| stacker::grow(16 << 20, build));
         regex.flatten().ok_or_else(|| Fault::new("a regular expression is malformed or too large"))
     })
 }
@@ -45,29 +86,30 @@ fn translate(pattern: &str) -> String {
     Vec::from_iter(pieces).join(r"\\")
 }
 
-fn gave_up(_: fancy_regex::Error) -> Fault {
-    Fault::new("a regular expression backtracks too much")
-}
-
 pub(super) fn is_found(call: &Call, anchor: &str) -> Result<Value> {
-    let regex = compile(call, anchor, "pattern", [1, 2])?;
-    regex.is_match(call.text()?).map(Value::from).map_err(gave_up)
+    matching(call, &pattern(call, anchor, "pattern", [1, 2])?, |matcher| {
+        matcher.count(matcher.regex.is_match(call.text()?)).map(Value::from)
+    })
 }
 
 fn replace(call: &mut Call) -> Result<Value> {
-    let regex = compile(call, "", "pattern", [2, 3])?;
+    matching(call, &pattern(call, "", "pattern", [2, 3])?, |matcher| replace_with(call, matcher))
+}
+
+fn replace_with(call: &Call, matcher: &Matcher) -> Result<Value> {
+    let regex = &matcher.regex;
     let replacement = call.text_or(1, "replacement", "")?;
     let pieces = replacement.split(r"\\");
     let pieces = pieces.map(|it| it.replace(r"\n", "\n").replace(r"\r", "\r").replace(r"\t", "\t"));
     let replacement = Vec::from_iter(pieces).join(r"\\");
     let expander = Expander::python();
-    if let Err(fancy_regex::Error::CompileError(_)) = expander.check(&replacement, &regex) {
+    if let Err(fancy_regex::Error::CompileError(_)) = expander.check(&replacement, regex) {
         return Err(Fault::new("regex_replace refers to a group that its pattern lacks"));
     }
     let references = replacement.matches('\\').count();
     let (text, mut out, mut copied) = (call.text()?, String::new(), 0);
     for captures in regex.captures_iter(text) {
-        let captures = captures.map_err(gave_up)?;
+        let captures = matcher.count(captures)?;
         let Some(whole) = captures.get(0) else { continue };
         call.frame.spend(1 + replacement.len() / 64)?;
         let longest = captures.iter().flatten().map(|it| it.as_str().len()).max().unwrap_or(0);
@@ -78,13 +120,18 @@ fn replace(call: &mut Call) -> Result<Value> {
         expander.append_expansion(&mut out, &replacement, &captures);
         copied = whole.end();
     }
+    // The last search, which found nothing.
+    matcher.count(Ok(()))?;
     Ok((out + &text[copied..]).into())
 }
 
 /// The match, or the groups that the further arguments name as `\1` or `\g<name>`.
 fn search(call: &mut Call) -> Result<Value> {
-    let regex = compile(call, "", "regex", [NAMED; 2])?;
-    let Some(captures) = regex.captures(call.text()?).map_err(gave_up)? else {
+    matching(call, &pattern(call, "", "regex", [NAMED; 2])?, |matcher| search_with(call, matcher))
+}
+
+fn search_with(call: &Call, matcher: &Matcher) -> Result<Value> {
+    let Some(captures) = matcher.count(matcher.regex.captures(call.text()?))? else {
         return Ok(().into());
     };
     let group = |reference: &Value| {
@@ -105,9 +152,14 @@ fn search(call: &mut Call) -> Result<Value> {
 }
 
 fn findall(call: &mut Call) -> Result<Value> {
-    let regex = compile(call, "", "regex", [2, 1])?;
-    let found = regex.captures_iter(call.text()?).map(|captures| {
-        let captures = captures.map_err(gave_up)?;
+    matching(call, &pattern(call, "", "regex", [2, 1])?, |matcher| findall_with(call, matcher))
+}
+
+fn findall_with(call: &Call, matcher: &Matcher) -> Result<Value> {
+    // The last search, which finds nothing.
+    matcher.count(Ok(()))?;
+    let found = matcher.regex.captures_iter(call.text()?).map(|captures| {
+        let captures = matcher.count(captures)?;
         call.frame.spend(captures.iter().flatten().map(|it| 1 + it.as_str().len() / 64).sum())?;
         Ok(match captures.len() {
             count @ (1 | 2) => group_text(&captures, count - 1),

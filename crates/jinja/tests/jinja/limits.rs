@@ -66,3 +66,43 @@ fn backtracking() {
     let message = Site::example().refusal(r"{{ ('a' * 60) | regex_search('^(a|aa)+\1b') }}");
     assert_eq!(message, "a regular expression backtracks too much");
 }
+
+/// The error of the first host that is refused for the work of all, of many that render `template`.
+fn work_of_all_hosts(template: &str) -> String {
+    let site = Site::parse(&format!("h[1:5000]\n[all:vars]\nv={template}"));
+    let results = site.inventory.hosts().iter().map(|host| site.var_of(&host.name, "v"));
+    let error = results.filter_map(Result::err).find(|_| site.renderer.is_spent());
+    error.expect(template).to_string()
+}
+
+#[test]
+fn work_adds_up_over_hosts() {
+    for template in [
+        "{{ (inventory_hostname * 1000000) | length }}",
+        // Worked out once, and copied for each host.
+        "{{ 'x' * 10000000 }}",
+        // Refused for each host, but not for nothing.
+        "{{ inventory_hostname * 10000000 }}",
+    ] {
+        assert_eq!(
+            work_of_all_hosts(template),
+            "hosts:3: the templates of all hosts together take more than 12000000 steps"
+        );
+    }
+}
+
+#[test]
+fn backtracking_counts_as_work() {
+    let site = Site::example();
+    let search = r"('a' * 15) | regex_search('^(a|aa)+\1b')";
+    assert_eq!(site.value(&format!("{{{{ {search} }}}}")), "");
+    let repeated = format!("{{% for a in range(9999) %}}{{{{ {search} }}}}{{% endfor %}}");
+    assert_eq!(site.refusal(&repeated), "it takes more than 5000000 steps");
+}
+
+#[test]
+fn text_is_measured_before_it_is_parsed() {
+    for template in ["[{{ '0,' * 4000000 }}]", "{{ ('[' ~ '0,' * 4000000 ~ '0]') | from_json }}"] {
+        assert_eq!(Site::example().refusal(template), "it makes a value larger than 16 MiB");
+    }
+}

@@ -9,6 +9,12 @@ use crate::{Finding, HostConfig, Release, variables::*};
 /// The name by which to turn these findings off, for nodes that were labelled by hand.
 pub const CHECK: &str = "pod_placement";
 
+const HOSTNAME: &str = "kubernetes.io/hostname";
+
+fn is_called(host: &HostConfig, name: &str) -> bool {
+    host.node_name.as_deref().unwrap_or(host.name().as_str()) == name
+}
+
 impl Selector {
     pub(crate) fn of_infra(release: &Release) -> Self {
         let (key, value) = release.components.infra_label;
@@ -19,15 +25,15 @@ impl Selector {
         Self([("node-role.kubernetes.io/master".into(), "true".into())].into())
     }
 
+    /// Whether it asks for one of `hosts` by name.
+    fn names_one_of(&self, hosts: &[HostConfig]) -> bool {
+        self.0.get(HOSTNAME).is_some_and(|name| hosts.iter().any(|host| is_called(host, name)))
+    }
+
     /// What the kubelet labels its node with is not in the inventory, and is taken to match.
-    fn matches(&self, host: &HostConfig, hosts: &[HostConfig]) -> bool {
-        let is_called = |host: &HostConfig, name: &str| {
-            host.node_name.as_deref().unwrap_or(host.name().as_str()) == name
-        };
+    fn matches(&self, host: &HostConfig, names_a_host: bool) -> bool {
         self.0.iter().all(|(key, value)| match key.as_str() {
-            "kubernetes.io/hostname" => {
-                is_called(host, value) || !hosts.iter().any(|other| is_called(other, value))
-            }
+            HOSTNAME => is_called(host, value) || !names_a_host,
             "node-role.kubernetes.io/control-plane" if host.roles.master => true,
             key if key.trim_start_matches("beta.").starts_with("kubernetes.io/") => true,
             key => host.node.as_ref().is_some_and(|node| node.group.labels.get(key) == Some(value)),
@@ -94,7 +100,8 @@ impl<'a> Context<'a> {
                 .map(|host| host.name().clone())
                 .collect()
         };
-        let matches = |host: &HostConfig| host.roles.node && selector.matches(host, self.hosts);
+        let names_a_host = selector.names_one_of(self.hosts);
+        let matches = |host: &HostConfig| host.roles.node && selector.matches(host, names_a_host);
         let asked = Placement { nodes: nodes(&matches), place: Place::Labelled(selector.clone()) };
         // Labels that could not be read have drawn their own error.
         let is_unread = self.vars.findings.has_error(crate::config::groups::CHECK);

@@ -3,6 +3,7 @@
 mod host;
 mod plugin;
 mod ports;
+mod subnets;
 
 use std::net::Ipv4Addr;
 
@@ -68,19 +69,7 @@ impl Network {
         if !(12..=28).contains(&services.prefix_len()) {
             vars.reject(&SERVICE_CIDR, "must have a prefix length from 12 to 28");
         }
-        let node_prefix = 32_u8.saturating_sub(vars.get(&HOST_SUBNET_LENGTH).unwrap_or(9));
-        let room = node_prefix.checked_sub(pods.prefix_len()).map_or(0, |bits| 1_u64 << bits);
-        // The controllers can count no more than 65,536 ranges.
-        if node_prefix > 29 || !(nodes as u64..=1 << 16).contains(&room) {
-            let finding = Finding::error(
-                "network",
-                format!("{pods} does not hold a usable /{node_prefix} for each of {nodes} nodes"),
-            );
-            let location = vars.location(&HOST_SUBNET_LENGTH).or(vars.location(&POD_CIDR));
-            vars.findings.push(
-                finding.help(format!("change {POD_CIDR} or {HOST_SUBNET_LENGTH}")).at(location),
-            );
-        }
+        let node_prefix = subnets::node_prefix(vars, pods, nodes);
         let mode = PodNetwork::read(vars);
         Self {
             mode,

@@ -1,0 +1,48 @@
+//! Printing a document of named sections an entry at a time, so that it is never in memory whole.
+
+use serde_json::{Value, json};
+
+use crate::{cli::Format, report::print};
+
+pub type Section<'s, 'a> = (&'static str, &'s mut dyn Iterator<Item = (&'a str, Value)>);
+
+/// As JSON or as YAML: a mapping of the sections, each a mapping of its entries.
+pub fn print_all(sections: &mut [Section], format: Format) -> resources::Result<()> {
+    for (index, (title, entries)) in sections.iter_mut().enumerate() {
+        match format {
+            Format::Json => {
+                print(if index == 0 { "{\n" } else { ",\n" });
+                as_json(title, entries);
+            }
+            Format::Text => as_yaml(title, entries)?,
+        }
+    }
+    print(if format == Format::Json { "\n}\n" } else { "" });
+    Ok(())
+}
+
+fn as_json<'a>(title: &str, entries: impl Iterator<Item = (&'a str, Value)>) {
+    print(format!("  {}: {{", json!(title)));
+    let mut count = 0;
+    for (name, value) in entries {
+        // No line break within a JSON string is written as one.
+        let value = format!("{value:#}").replace('\n', "\n    ");
+        print(format!("{}\n    {}: {value}", if count == 0 { "" } else { "," }, json!(name)));
+        count += 1;
+    }
+    print(if count == 0 { "}" } else { "\n  }" });
+}
+
+fn as_yaml<'a>(
+    title: &str,
+    entries: impl Iterator<Item = (&'a str, Value)>,
+) -> resources::Result<()> {
+    let mut entries = entries.peekable();
+    print(format!("{title}:{}\n", if entries.peek().is_none() { " {}" } else { "" }));
+    for entry in entries {
+        // Written under its title, so that it is indented as it is in the whole.
+        let text = resources::yaml::write(&Value::from_iter([(title, Value::from_iter([entry]))]))?;
+        print(text.split_once('\n').map_or("", |(_, entry)| entry));
+    }
+    Ok(())
+}
