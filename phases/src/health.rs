@@ -6,7 +6,7 @@ use cluster::Cluster;
 use engine::{Gates, HostGate, Lane, Quorum};
 use resources::{Condition, Result};
 
-use crate::{etcd, load_balancer, masters, network, nodes, plane};
+use crate::{approver, etcd, load_balancer, masters, network, nodes, plane};
 
 pub fn gates(cluster: &Cluster) -> Result<Gates> {
     let mut etcd = Quorum {
@@ -22,7 +22,7 @@ pub fn gates(cluster: &Cluster) -> Result<Gates> {
             health.push(Arc::new(runtime.serves()));
         }
         if host.roles.node {
-            health.push(Arc::new(nodes::kubelet_serves(cluster)));
+            health.push(Arc::new(nodes::kubelet_serves(cluster, host)));
         }
         if host.roles.etcd {
             let healthy = Arc::new(etcd::healthy(cluster, host));
@@ -46,6 +46,9 @@ pub fn gates(cluster: &Cluster) -> Result<Gates> {
             if cluster.config.network.sdn.is_some() && plane::of(cluster).layout().static_pods {
                 health.push(Arc::new(network::sdn::serves()));
             }
+        }
+        if host.roles.master && plane::of(cluster).layout().static_pods {
+            health.push(Arc::new(approver::runs()));
         }
         if host.roles.balancer {
             health.push(Arc::new(load_balancer::forwards(cluster)));

@@ -8,6 +8,7 @@
 
 mod adoption;
 mod app;
+mod approver;
 pub mod backup;
 mod certificates;
 mod component;
@@ -131,6 +132,7 @@ pub struct Install<'a> {
     plane: &'static dyn Plane,
     stored: Stored,
     renewal: Option<Renewal>,
+    is_preview: bool,
     adopted: Option<Adopted>,
     findings: Vec<Finding>,
     trust: Trust,
@@ -164,6 +166,7 @@ impl<'a> Install<'a> {
             plane,
             stored,
             renewal,
+            is_preview: intent.is_preview,
             adopted,
             findings,
             trust,

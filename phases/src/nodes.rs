@@ -1,18 +1,19 @@
-//! Starts each node's kubelet, approves its certificates, and labels it. The phase ends when a
+//! Starts each node's kubelet, approves its certificates, and labels and taints it. The phase ends when a
 //! node is registered; `network` makes it Ready.
 
-use cluster::{Cluster, Host};
+use cluster::{Cluster, Host, Taint};
 use engine::{Step, StepName};
 use host::sh;
 use resources::{
     Result,
-    api::{Admission, Found, Object},
+    api::{Admission, Found, Object, items},
     system::{Holds, Process},
 };
 use serde_json::json;
 
 use crate::{
-    Install, Phase, certificates, etcd, load_balancer, masters, masters_additional,
+    Install, Phase, approver, certificates, etcd, load_balancer, masters, masters_additional,
+    network,
     plane::{self, Edition, Purpose},
     prerequisites,
 };
@@ -44,8 +45,10 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
                 .with_all(admission(install, host))
                 .until(registered),
         );
-        steps.push(Step::on(&host.name, LABEL).needs(REGISTER).with_all(labels(install, host)));
+        let label = Step::on(&host.name, LABEL).needs(REGISTER).with_all(labels(install, host));
+        steps.push(network::routed::has_range(cluster, host).into_iter().fold(label, Step::until));
     }
+    steps.extend(approver::steps(install));
     Ok(steps)
 }
 
@@ -103,9 +106,9 @@ pub(crate) fn behind_kubelet(cluster: &Cluster, host: &Host, wait: Holds) -> Hol
 }
 
 /// Any answer will do: without credentials it is a refusal.
-pub(crate) fn kubelet_serves(cluster: &Cluster) -> Holds {
-    let test =
-        sh!("curl -ksS -m 4 --noproxy '*' -o /dev/null https://127.0.0.1:{}/healthz", KUBELET_PORT);
+pub(crate) fn kubelet_serves(cluster: &Cluster, host: &Host) -> Holds {
+    let url = format!("https://{}:{KUBELET_PORT}/healthz", host.ip);
+    let test = sh!("curl -ksS -m 4 --noproxy '*' -o /dev/null {}", url);
     Holds::new("the kubelet to answer", test).served_by(kubelet_process(cluster))
 }
 
@@ -119,7 +122,7 @@ fn admission(install: &Install, host: &Host) -> Option<Admission> {
     layout.static_pods.then(|| Admission {
         requests: layout.signing_requests,
         node: host.node_name.clone(),
-        aliases: vec![host.name.to_string(), host.survey.facts.hostname.to_lowercase()],
+        names: approver::names(host),
         bootstrapper: layout.bootstrapper,
         client: layout.kubelet_pem(Purpose::Client, Edition::Current),
         serving: layout.kubelet_pem(Purpose::Server, Edition::Current),
@@ -127,7 +130,7 @@ fn admission(install: &Install, host: &Host) -> Option<Admission> {
     })
 }
 
-/// A kubelet labels its Node only when it first registers.
+/// A kubelet labels and taints its Node only when it first registers.
 fn labels(install: &Install, host: &Host) -> Option<Object> {
     let node = host.config.node.as_ref()?;
     let mut desired = json!({ "apiVersion": "v1", "kind": "Node", "metadata": { "name": host.node_name, "labels": node.group.labels } });
@@ -135,5 +138,14 @@ fn labels(install: &Install, host: &Host) -> Option<Object> {
         desired["spec"] = json!({ "unschedulable": !schedulable });
     }
     install.plane.mark_node(install.cluster, host, &mut desired);
+    let mut taints = items(&desired["spec"]["taints"]).to_vec();
+    for Taint { key, value, effect } in node.group.taints.iter().filter(|it| !it.is_for_startup()) {
+        let taint = json!({ "key": key, "value": value, "effect": effect.to_string() });
+        taints.retain(|it| ["key", "effect"].iter().any(|field| it[field] != taint[field]));
+        taints.push(taint);
+    }
+    if !taints.is_empty() {
+        desired["spec"]["taints"] = taints.into();
+    }
     Some(Object::amending(desired))
 }

@@ -82,7 +82,10 @@ pub fn stages(
         .reached
         .filter(|(_, host)| host.survey.managed)
         .map(|(with, host)| uninstall::of_host(with, host));
-    let forget = node_name.map(|node| Step::on_cluster(FORGET).with(Absent::node(node)));
+    let forget = node_name.map(|node| {
+        let names = Absent::from(&crate::approver::record_of(node));
+        Step::on_cluster(FORGET).with(names).with(Absent::node(node))
+    });
     // Hosts that have yet to be taken over keep their files.
     let is_ours = !cluster.hosts.iter().any(crate::awaits_adoption);
     let phases =

@@ -247,7 +247,6 @@ fn labels_among_the_kubelets_arguments_count_as_labels() {
     let infra = &older("3.7", flags)[1];
     assert_eq!([&infra.group.labels["region"], &infra.group.labels["disk"]], ["infra", "ssd"]);
     assert_eq!(infra.kubelet_argument("max-pods"), Some("9"));
-    assert_eq!(infra.kubelet_argument("node-labels"), None);
 }
 
 #[test]

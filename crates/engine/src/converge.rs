@@ -68,9 +68,6 @@ impl<'a> Context<'a> {
         for Planned { resource, change, .. } in changes {
             self.emit(Event::Change { step: step.id.clone(), resource, change });
         }
-        if step.volatile && upstream == Upstream::Creates {
-            return Ok(extent);
-        }
         // Checked even where it cannot hold yet, since a condition may supply a late value.
         let unmet = self.unmet(step, &step.conditions).await;
         if let Some(unmet) = unmet.filter(|_| extent.max(upstream) == Upstream::InOrder) {

@@ -44,7 +44,6 @@ pub struct Step {
     pub(crate) preconditions: Vec<Arc<dyn Condition>>,
     pub(crate) expectations: Vec<Arc<dyn Condition>>,
     pub(crate) warnings: Vec<String>,
-    pub(crate) volatile: bool,
 }
 
 pub(crate) enum Need {
@@ -87,7 +86,6 @@ impl Step {
             preconditions: Vec::new(),
             expectations: Vec::new(),
             warnings: Vec::new(),
-            volatile: false,
         }
     }
 
@@ -131,13 +129,23 @@ impl Step {
 
     /// A file made from a late value. `build` is given the path and the value.
     pub fn with_late_file<T: Send + Sync + 'static>(
-        mut self,
+        self,
         path: &str,
         late: &Late<T>,
         build: impl Fn(&str, &T) -> Result<File> + Send + Sync + 'static,
     ) -> Self {
+        self.with_late_file_if_known(path, late, move |path, value| Some(build(path, value)))
+    }
+
+    /// Like [`Step::with_late_file`], for a value of which a plan may know only a part.
+    pub fn with_late_file_if_known<T: Send + Sync + 'static>(
+        mut self,
+        path: &str,
+        late: &Late<T>,
+        build: impl Fn(&str, &T) -> Option<Result<File>> + Send + Sync + 'static,
+    ) -> Self {
         let (value, late, target) = (late.id(), late.clone(), path.to_owned());
-        let build = Box::new(move || late.get().map(|value| build(&target, &value)));
+        let build = Box::new(move || late.get().and_then(|value| build(&target, &value)));
         self.items.push(Item::LateFile { path: path.to_owned(), value, build });
         self
     }
@@ -167,12 +175,6 @@ impl Step {
     pub fn warns(mut self, messages: impl IntoIterator<Item = String>) -> Self {
         self.warnings.extend(messages);
         self
-    }
-
-    /// Its late value changes with what earlier steps create, so a plan in which they create
-    /// anything treats it as unknown.
-    pub fn volatile(self) -> Self {
-        Self { volatile: true, ..self }
     }
 
     pub fn id(&self) -> &StepId {

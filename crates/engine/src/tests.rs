@@ -8,8 +8,7 @@ use std::{
 use async_trait::async_trait;
 use host::{Connection, HostName, Privilege, Target, Transport};
 use resources::{
-    Action, Actor, AnyLate, Change, Condition, Error, Late, Name, Probe, Progress, Resource,
-    Result, Rewritten,
+    Action, Actor, Change, Condition, Error, Name, Probe, Progress, Resource, Result, Rewritten,
 };
 
 use crate::*;
@@ -240,35 +239,6 @@ async fn a_step_that_looked_in_order_is_observed_again_after_a_change() {
     ];
     let ended = run(Mode::Apply, steps, vec![], |_| true).await;
     assert_eq!(ended, ["one/a on x: Changed", "two/b on x: Changed"]);
-}
-
-#[tokio::test]
-async fn a_late_value_is_forgotten_when_a_change_may_outdate_it() {
-    struct Reads(Late<u8>);
-
-    #[async_trait]
-    impl Condition for Reads {
-        fn name(&self) -> String {
-            "the value".into()
-        }
-
-        async fn check(&self, _: &Probe) -> Result<Progress> {
-            self.0.set(1);
-            Ok(Progress::Met)
-        }
-
-        fn provides(&self) -> Option<&dyn AnyLate> {
-            Some(&self.0)
-        }
-    }
-
-    let (world, late) = (World::default(), Late::new("the value"));
-    let steps = vec![
-        on("x", A).with(world.thing("t")),
-        on("x", B).needs(A).until(Reads(late.clone())).volatile(),
-    ];
-    run(Mode::Plan, steps, vec![], |_| true).await;
-    assert_eq!(late.get(), None);
 }
 
 #[tokio::test]

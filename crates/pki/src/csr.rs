@@ -6,7 +6,7 @@ use x509_parser::extensions::{ParsedExtension, X509Extension};
 use x509_parser::oid_registry::OID_X509_EXT_SUBJECT_ALT_NAME;
 use x509_parser::prelude::FromDer;
 
-use crate::{Error, Name, Subject, armor};
+use crate::{Error, Key, Name, Subject, armor};
 
 const WHAT: &str = "certificate request";
 
@@ -17,6 +17,7 @@ pub struct Csr {
     pub names: Vec<Name>,
     /// It asks for a name of another kind, such as an email address or a URI, or an unreadable one.
     pub has_other_names: bool,
+    public_key: Vec<u8>,
 }
 
 impl Csr {
@@ -32,6 +33,7 @@ impl Csr {
             subject: Subject::from_x509(&info.subject),
             names: Vec::new(),
             has_other_names: false,
+            public_key: info.subject_pki.subject_public_key.data.to_vec(),
         };
         // The signer honours every attribute, so a name in a second one must not go unseen.
         for attribute in info.iter_attributes() {
@@ -40,6 +42,10 @@ impl Csr {
             }
         }
         Ok(csr)
+    }
+
+    pub fn is_for(&self, key: &Key) -> bool {
+        self.public_key == key.pair().public_key_raw()
     }
 
     fn add_names(&mut self, extension: &X509Extension) {

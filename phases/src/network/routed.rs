@@ -2,12 +2,12 @@
 
 use std::{collections::BTreeMap, net::Ipv4Addr};
 
-use cluster::{Cluster, Host};
+use cluster::{Cluster, Host, PodNetwork};
 use engine::{Step, StepName};
 use host::sh;
 use ipnet::Ipv4Net;
 use resources::{
-    Error, Late, Result,
+    Late,
     api::{Found, items, text},
     system::{File, Holds, Process, Service},
 };
@@ -26,34 +26,48 @@ const UNIT: &str = "/etc/systemd/system/install-routes.service";
 const KEEPER: &str = "/usr/local/bin/install-routes";
 const TABLE: &str = "/etc/sysconfig/install-routes";
 
-/// By node: its address, and the range that the controllers gave it.
-type Ranges = BTreeMap<String, (Ipv4Addr, Ipv4Net)>;
+struct Ranges {
+    /// By node: its address, and the range that the controllers gave it.
+    by_node: BTreeMap<String, (Ipv4Addr, Ipv4Net)>,
+    /// False in a plan in which nodes have yet to join.
+    is_whole: bool,
+}
 
 pub(super) fn steps(install: &Install) -> Vec<Step> {
     let ranges = Late::new("the nodes' pod ranges");
+    let planned = install.cluster.nodes().filter(|_| install.is_preview);
+    let planned = Vec::from_iter(planned.map(|host| host.node_name.clone()));
     // It follows the nodes and does not need them: one that failed to join holds up no other.
     let read = Step::on_cluster(RANGES)
         .needs_all(masters_additional::NODE_ACCESS)
-        .follows(nodes::REGISTER)
-        .until(Found::value(&ranges, "/api/v1/nodes", read_ranges))
-        .volatile();
+        .follows(nodes::LABEL)
+        .until(Found::value(&ranges, "/api/v1/nodes", move |list| Ok(read_ranges(list, &planned))));
     [read]
         .into_iter()
         .chain(install.cluster.nodes().map(|host| routes(install, host, &ranges)))
         .collect()
 }
 
-fn read_ranges(list: &Value) -> Result<Ranges, String> {
-    let entry = |node: &Value| {
-        let name = text(node, "/metadata/name");
-        let internal = items(&node["status"]["addresses"])
-            .iter()
-            .filter(|address| address["type"] == "InternalIP");
-        let address = internal.filter_map(|address| text(address, "/address").parse().ok()).next();
-        let both = address.zip(text(node, "/spec/podCIDR").parse().ok());
-        Ok((name.to_owned(), both.ok_or_else(|| format!("{name} has not been given one yet"))?))
-    };
-    items(list).iter().map(entry).collect()
+/// Each node waits for its own, so that a Node without one holds up no other.
+pub(crate) fn has_range(cluster: &Cluster, host: &Host) -> Option<Found> {
+    (cluster.config.network.mode == PodNetwork::Routed).then(|| {
+        Found::new("the node's pod range", nodes::path(host), |node| {
+            route_to(node).map(drop).ok_or_else(|| "it has not been given one yet".into())
+        })
+    })
+}
+
+fn route_to(node: &Value) -> Option<(Ipv4Addr, Ipv4Net)> {
+    let mut internal =
+        items(&node["status"]["addresses"]).iter().filter(|it| it["type"] == "InternalIP");
+    let address = internal.find_map(|address| text(address, "/address").parse().ok());
+    address.zip(text(node, "/spec/podCIDR").parse().ok())
+}
+
+fn read_ranges(list: &Value, planned: &[String]) -> Ranges {
+    let entry = |node: &Value| Some((text(node, "/metadata/name").to_owned(), route_to(node)?));
+    let by_node: BTreeMap<_, _> = items(list).iter().filter_map(entry).collect();
+    Ranges { is_whole: planned.iter().all(|node| by_node.contains_key(node)), by_node }
 }
 
 fn routes(install: &Install, host: &Host, ranges: &Late<Ranges>) -> Step {
@@ -66,20 +80,20 @@ fn routes(install: &Install, host: &Host, ranges: &Late<Ranges>) -> Step {
         .needs(nodes::LABEL)
         .with(File::new(KEEPER, include_str!("install-routes.sh")).mode(0o755))
         .with(File::new(UNIT, include_str!("install-routes.service")))
-        .with_late_file(TABLE, ranges, move |path, ranges| {
+        .with_late_file_if_known(TABLE, ranges, move |path, ranges| {
             let others = ranges
+                .by_node
                 .iter()
                 .filter(|(name, _)| **name != this)
                 .map(|(_, (address, range))| format!("{range} via {address}"));
-            Ok(File::new(path, formats::lines([format!("pods {pods}")].into_iter().chain(others))))
+            let lines = [format!("pods {pods}")].into_iter().chain(others);
+            ranges.is_whole.then(|| Ok(File::new(path, formats::lines(lines))))
         })
         .with(Service::running(SERVICE).restart_on([KEEPER, UNIT, TABLE]))
         // Last, because the node takes pods as soon as it has this file.
-        .with_late_file(plugins_path(install.cluster), ranges, move |path, ranges| {
-            let (_, range) = ranges
-                .get(&node)
-                .ok_or_else(|| Error::verdict(format!("the API knows no node {node}")))?;
-            Ok(File::new(path, formats::json(&network(*range, mtu, chains))))
+        .with_late_file_if_known(plugins_path(install.cluster), ranges, move |path, ranges| {
+            let (_, range) = ranges.by_node.get(&node)?;
+            Some(Ok(File::new(path, formats::json(&network(*range, mtu, chains)))))
         })
         .until(
             Holds::new("the routes to other nodes' pods", in_place)
@@ -115,4 +129,22 @@ fn network(range: Ipv4Net, mtu: u32, chains: bool) -> Value {
     bridge["cniVersion"] = "0.2.0".into();
     bridge["name"] = "routed".into();
     bridge
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_node_without_a_range_costs_no_other_its_route() {
+        let addresses = json!([{ "type": "InternalIP", "address": "192.0.2.1" }]);
+        let list = json!([
+            { "metadata": { "name": "odd" } },
+            { "metadata": { "name": "n1" }, "spec": { "podCIDR": "10.1.0.0/24" }, "status": { "addresses": addresses } },
+        ]);
+        let ranges = read_ranges(&list, &["n1".into()]);
+        assert_eq!(Vec::from_iter(ranges.by_node.keys()), ["n1"]);
+        assert!(ranges.is_whole);
+        assert!(!read_ranges(&list, &["n1".into(), "n2".into()]).is_whole);
+    }
 }

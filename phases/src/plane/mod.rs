@@ -13,7 +13,7 @@ pub(crate) use kubernetes::CONTROL_PLANE;
 pub use openshift::installed::{recorded_release, release_records};
 use resources::{
     Result,
-    api::Object,
+    api::{Bootstrapper, Object},
     system::{
         Command, File, Footprint, Holds, Package, Port, Process, Runtime, Service, StaticPod,
     },
@@ -78,8 +78,10 @@ pub(crate) struct Layout {
     pub(crate) kubelet_certificates: &'static str,
     /// The API path of certificate signing requests.
     pub(crate) signing_requests: &'static str,
-    /// The user or group as which a new kubelet makes its first request.
-    pub(crate) bootstrapper: &'static str,
+    /// How a new kubelet makes its first request.
+    pub(crate) bootstrapper: Bootstrapper,
+    /// A client on the masters, and credentials for it that need no binding.
+    pub(crate) master_client: [&'static str; 2],
     /// The folder of a master's keys.
     pub(crate) keys: &'static str,
     pub(crate) named_certificates: &'static str,

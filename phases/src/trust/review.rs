@@ -58,7 +58,7 @@ pub(super) fn kubelet(
             let message = format!(
                 "has not had {path} renewed, which {verb} at {end}; its request may be pending"
             );
-            let help = "`install apply` approves the pending requests of the inventory's nodes, and renews what has expired";
+            let help = "`install apply` renews what has expired; `journalctl -u install-approver` on a master says why a request is not approved";
             Finding::warning(CHECK, message).help(help).on(&host.name)
         })
     };

@@ -4,6 +4,7 @@ mod components;
 mod day_two;
 mod handover;
 mod input;
+mod kubelets;
 mod limits;
 mod offline;
 mod releases;

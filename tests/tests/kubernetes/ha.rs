@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use tests::{
     Flavour, Installer, Run, Starts, Story, TestLab, Topology, Writer, assert_no_secret,
-    eventually, ha,
+    eventually, ha, nodes,
 };
 
 const API_SETTING: &str = "osm_api_server_args={'event-ttl': ['2h']}";
@@ -28,6 +28,11 @@ fn a_highly_available_cluster_is_installed_and_changed_while_in_use() {
     story.part("kubeadm reads every certificate", || kubeadm_reads_certificates(lab));
     story.part("secrets are encrypted at rest", || secrets_are_encrypted(lab));
     story.part("tokens expire and give few rights", || tokens(lab, install));
+    story.part("a revocation holds", || nodes::a_deleted_admin_binding_stays_deleted(lab, install));
+    story.part("a plan is exact", || nodes::a_plan_restarts_what_the_apply_does(lab, install));
+    story.part("taints and labels follow the inventory", || {
+        nodes::taints_and_labels_follow_the_inventory(lab, install)
+    });
     story.part("haproxy's config is mended by a reload", || haproxy(lab, install));
     story.part("a restart that would cost quorum is refused", || quorum(lab, install));
     story.part("a bad setting stops at one master", || bad_setting(lab, install));
@@ -166,6 +171,12 @@ fn new_node(lab: &TestLab, install: &Installer) {
     let planned = subjects(install.json("plan").exits(0));
     let applied = subjects(install.json("apply").exits(0));
     assert_eq!(applied.difference(&planned).collect::<Vec<_>>(), [] as [&(String, String); 0]);
+    let of_others = |all: &BTreeSet<(String, String)>| {
+        Vec::from_iter(
+            all.iter().filter(|(host, _)| !["nfs", ""].contains(&host.as_str())).cloned(),
+        )
+    };
+    assert_eq!(of_others(&planned), of_others(&applied));
     let mut elsewhere = applied.iter().filter(|(host, _)| host != "nfs");
     assert!(elsewhere.all(|(_, name)| name.ends_with("install-routes")), "{applied:#?}");
     lab.cluster().assert_pods_talk("node1", "nfs");

@@ -4,3 +4,4 @@ mod apart;
 mod day_two;
 mod ha;
 mod hosted;
+mod renewal;

@@ -1,6 +1,6 @@
 //! One cluster, from bare hosts through what is done with it afterwards.
 
-use tests::{Installer, Starts, Story, TestLab, Topology, assert_no_secret};
+use tests::{Installer, Starts, Story, TestLab, Topology, assert_no_secret, nodes};
 
 use crate::{assert_works, drift, lab_without_components, operate};
 
@@ -22,6 +22,14 @@ fn a_cluster_is_planned_installed_and_kept_in_order() {
     story.part("another pod network is refused", || operate::another_pod_network(lab));
     story.part("only a host's own request is approved", || operate::requests(lab, install));
     story.part("forbidden forwarding is named", || operate::forbidden_forwarding(lab, install));
+
+    story.part("a revocation holds", || {
+        nodes::a_deleted_bootstrap_token_stays_revoked(lab, install)
+    });
+    story.part("a plan is exact", || nodes::a_plan_restarts_what_the_apply_does(lab, install));
+    story.part("taints and labels follow the inventory", || {
+        nodes::taints_and_labels_follow_the_inventory(lab, install)
+    });
 
     story.part("node-config.yaml is mended", || drift::node_config(lab, install));
     story.part("master-config.yaml is mended", || drift::master_config(lab, install));

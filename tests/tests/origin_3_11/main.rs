@@ -7,6 +7,7 @@ mod hosted;
 mod lifecycle;
 mod login;
 mod operate;
+mod renewal;
 mod resume;
 mod sdn;
 

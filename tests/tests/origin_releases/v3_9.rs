@@ -1,4 +1,4 @@
-use tests::{LocalInstaller, Options, Starts, Story, TestLab, Topology, files_under};
+use tests::{LocalInstaller, Options, Starts, Story, TestLab, Topology, files_under, nodes};
 
 use crate::{guard_registry, highly_available, install_and_use, with_the_sdn};
 
@@ -31,6 +31,7 @@ fn a_containerized_cluster_is_installed_and_used() {
             story.part("no package of OpenShift is installed", || {
                 assert_eq!(lab.sh("master1", "rpm -qa 'atomic-openshift*'"), "");
             });
+            story.part("a reboot keeps the router", || nodes::a_reboot_keeps_the_routers_pod(lab));
             story.part("a change to packages is refused", || {
                 install.run("apply -e containerized=false").exits(3).says("in containers");
             });

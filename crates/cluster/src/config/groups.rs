@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use inventory::{Value, Var};
 
-use super::{HostConfig, Roles, Selector};
+use super::{HostConfig, Roles, Selector, Taint, kubelet_fields, node::flag_values, taints};
 use crate::{
     Finding, Product,
     variables::{DnsName, NODE_GROUP, NODE_GROUPS, USE_CRIO, Vars, copies},
@@ -12,12 +12,32 @@ use crate::{
 
 pub(super) const CHECK: &str = "node_group";
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct NodeGroup {
     pub name: String,
     pub labels: BTreeMap<String, String>,
-    /// Values to set in the kubelet's configuration, each at a path of field names.
-    pub edits: Vec<(Vec<String>, Value)>,
+    pub taints: Vec<Taint>,
+    pub edits: Vec<Edit>,
+}
+
+/// A value to set in the kubelet's configuration, at a path of field names.
+pub(super) type Edit = (Vec<String>, Value);
+
+impl NodeGroup {
+    /// A kubelet gives its Node labels and taints only when it first registers. Those that `edits`
+    /// set are read here, so that they are kept up afterwards. An error completes "has …".
+    pub(super) fn new(
+        name: String,
+        mut labels: BTreeMap<String, String>,
+        edits: Vec<Edit>,
+    ) -> Result<Self, String> {
+        if let Some(given) = flag_values(&edits, "node-labels") {
+            let given = Selector::parse(&given.join(",").into());
+            let given = given.ok_or("`node-labels` that are not KEY=VALUE")?;
+            labels = given.0.into_iter().chain(labels).collect();
+        }
+        Ok(Self { name, labels, taints: taints::read(&edits)?, edits })
+    }
 }
 
 impl NodeGroup {
@@ -49,7 +69,7 @@ pub(super) fn read(vars: Vars) -> Vec<NodeGroup> {
             .iter()
             .map(|role| (format!("node-role.kubernetes.io/{role}"), "true".to_owned()))
             .collect(),
-        edits: Vec::new(),
+        ..NodeGroup::default()
     };
     let twin = |mut group: NodeGroup| {
         group.name += CRIO;
@@ -65,6 +85,7 @@ pub(super) fn read(vars: Vars) -> Vec<NodeGroup> {
     for twice in given.iter().flatten().filter(|group| !names.insert(&group.name)) {
         vars.reject(&NODE_GROUPS, format!("has two groups called `{}`", twice.name));
     }
+    kubelet_fields::check(vars, &NODE_GROUPS, given.iter().flatten().flat_map(|it| &it.edits));
     given.unwrap_or_else(|| {
         let twins =
             vars.inventory.assignments().any(names_twin).then(|| STANDARD.map(standard).map(twin));
@@ -115,6 +136,16 @@ pub(super) fn assign_runtime(vars: Vars, groups: &mut [NodeGroup], hosts: &mut [
 }
 
 fn group(item: &Value) -> Result<NodeGroup, String> {
+    const FIELDS: [&str; 3] = ["name", "labels", "edits"];
+    let mut fields = item.as_object().into_iter().flat_map(|fields| fields.keys());
+    if let Some(field) = fields.find(|field| !FIELDS.contains(&field.as_str())) {
+        let advice = match kubelet_fields::nearest(field, FIELDS.into_iter()) {
+            Some(known) => format!("did you mean `{known}`?"),
+            None if field == "taints" => "edit `kubeletArguments.register-with-taints`".into(),
+            None => "a group has `name`, `labels` and `edits`".into(),
+        };
+        return Err(format!("has the unknown field `{field}`; {advice}"));
+    }
     let name = item["name"]
         .as_str()
         .filter(|name| DnsName::parse(name).is_some_and(|parsed| parsed.0 == *name));
@@ -132,18 +163,12 @@ fn group(item: &Value) -> Result<NodeGroup, String> {
             parsed.ok_or_else(|| format!("has the label {label}, which is not KEY=VALUE"))?.0,
         );
     }
-    Ok(NodeGroup {
-        name,
-        labels,
-        edits: list("edits")?
-            .iter()
-            .map(edit)
-            .collect::<Result<_, _>>()
-            .map_err(|why| format!("has an edit that {why}"))?,
-    })
+    let edits = list("edits")?.iter().map(edit).collect::<Result<_, _>>();
+    let edits = edits.map_err(|why| format!("has an edit that {why}"))?;
+    NodeGroup::new(name, labels, edits).map_err(|what| format!("has {what}"))
 }
 
-pub(super) fn edit(edit: &Value) -> Result<(Vec<String>, Value), String> {
+pub(super) fn edit(edit: &Value) -> Result<Edit, String> {
     match (edit["key"].as_str(), edit.get("value"), edit.get("action")) {
         (Some(key), Some(value), None) if !key.contains('[') && key.split('.').count() <= 16 => {
             Ok((key.split('.').map(str::to_owned).collect(), value.clone()))

@@ -9,6 +9,7 @@ mod fields;
 mod groups;
 mod hosted;
 mod hosts;
+mod kubelet_fields;
 mod logins;
 mod network;
 mod node;
@@ -17,6 +18,7 @@ mod reading;
 mod runtime;
 mod software;
 mod system;
+mod taints;
 mod topology;
 
 pub use api::*;
@@ -33,6 +35,7 @@ pub use packages::*;
 pub use runtime::*;
 pub use software::Software;
 pub use system::SystemConfig;
+pub use taints::{Effect, Taint};
 
 use crate::Release;
 pub use crate::variables::Selector;

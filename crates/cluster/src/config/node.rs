@@ -2,7 +2,7 @@
 
 use inventory::Value;
 
-use super::{HostConfig, NodeGroup, Roles, Selector, Software, groups};
+use super::{HostConfig, NodeGroup, Roles, Selector, Software, groups, kubelet_fields};
 use crate::{Finding, variables::*};
 
 #[derive(Clone, Debug)]
@@ -38,27 +38,27 @@ impl NodeConfig {
 
     /// The value that the inventory gives one of the flags of OpenShift's kubelet.
     pub fn kubelet_argument(&self, flag: &str) -> Option<&str> {
-        self.group.edits.iter().rev().find_map(|(path, value)| match &path[..] {
-            [all] if all == KUBELET => value[flag][0].as_str(),
-            [all, one] if all == KUBELET && one == flag => value[0].as_str(),
-            _ => None,
-        })
+        flag_values(&self.group.edits, flag)?.first().copied()
     }
 }
 
 pub(super) const KUBELET: &str = "kubeletArguments";
 
+/// The values that the last edit of one of the kubelet's flags gives it.
+pub(super) fn flag_values<'a>(edits: &'a [groups::Edit], flag: &str) -> Option<Vec<&'a str>> {
+    let value = edits.iter().rev().find_map(|(path, value)| match &path[..] {
+        [all] if all == KUBELET => value.get(flag),
+        [all, one] if all == KUBELET && one == flag => Some(value),
+        _ => None,
+    })?;
+    let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    Some(values.iter().filter_map(Value::as_str).collect())
+}
+
 fn own_group(vars: Vars) -> NodeGroup {
     let at = |path: &[&str], value: Value| (path.iter().map(|&name| name.into()).collect(), value);
-    let mut labels = vars.get(&NODE_LABELS).unwrap_or_default().0;
-    let mut flags = vars.get(&KUBELET_ARGS).unwrap_or_default().0;
-    // Among the labels, they count for placement and are kept up on a registered node.
-    if let Some(given) = flags.remove("node-labels") {
-        match Selector::parse(&given.join(",").into()) {
-            Some(given) => labels = given.0.into_iter().chain(labels).collect(),
-            None => vars.reject(&KUBELET_ARGS, "has `node-labels` that are not KEY=VALUE"),
-        }
-    }
+    let labels = vars.get(&NODE_LABELS).unwrap_or_default().0;
+    let flags = vars.get(&KUBELET_ARGS).unwrap_or_default().0;
     let mut edits: Vec<_> =
         flags.into_iter().map(|(flag, values)| at(&[KUBELET, &flag], values.into())).collect();
     edits.extend(vars.get(&NODE_DNS_IP).map(|ip| at(&["dnsIP"], ip.to_string().into())));
@@ -70,8 +70,19 @@ fn own_group(vars: Vars) -> NodeGroup {
     }
     let quota = ["volumeConfig", "localQuota", "perFSGroup"];
     edits.extend(vars.get(&LOCAL_QUOTA).map(|size| at(&quota, size.0.into())));
-    edits.extend(vars.each(&NODE_EDITS, groups::edit).unwrap_or_default());
-    NodeGroup { name: String::new(), labels, edits }
+    let given = vars.each(&NODE_EDITS, groups::edit).unwrap_or_default();
+    kubelet_fields::check(vars, &NODE_EDITS, &given);
+    let is_faulty = !given.is_empty()
+        && NodeGroup::new(String::new(), Default::default(), given.clone()).is_err();
+    edits.extend(given);
+    NodeGroup::new(String::new(), labels, edits).unwrap_or_else(|what| {
+        let complaint = format!("has {what}");
+        match is_faulty {
+            true => vars.reject(&NODE_EDITS, complaint),
+            false => vars.reject(&KUBELET_ARGS, complaint),
+        }
+        NodeGroup::default()
+    })
 }
 
 /// Gives nodes what openshift-ansible derives from their roles, up to 3.9.

@@ -90,7 +90,7 @@ pub const OTHERS: &[Other] = &[
     ),
     row(
         WithoutEffect(
-            "each apply approves the requests of the inventory's nodes, and nothing does in between",
+            "the masters always approve the renewals of the inventory's nodes, and no others",
         ),
         &["openshift_master_bootstrap_auto_approve"],
         &[],

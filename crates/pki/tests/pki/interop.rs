@@ -196,7 +196,8 @@ fn a_chain_is_kept_whole() {
 #[test]
 fn requests_are_read_and_verified() {
     let openssl = OpenSsl::new();
-    openssl.write("key", Key::generate(KeyKind::EcdsaP256).unwrap().pem());
+    let [key, other] = [(); 2].map(|()| Key::generate(KeyKind::EcdsaP256).unwrap());
+    openssl.write("key", key.pem());
     let request = |names: &str| {
         openssl.run(&format!(
             "req -new -config plain.cnf -key key -subj /O=system:nodes/CN=system:node:n \
@@ -205,12 +206,10 @@ fn requests_are_read_and_verified() {
     };
     // DNS:n, an empty DNS name, and IP:192.0.2.1, as the kubelet of 3.11 writes them.
     let kubelet = request("DER:300b82016e82008704c0000201");
-    let expected = Csr {
-        subject: Subject::new("system:node:n", ["system:nodes"]),
-        names: ["n", "192.0.2.1"].map(Name::parse).into(),
-        has_other_names: false,
-    };
-    assert_eq!(Csr::parse(kubelet.as_bytes()).unwrap(), expected);
+    let csr = Csr::parse(kubelet.as_bytes()).unwrap();
+    assert_eq!(csr.subject, Subject::new("system:node:n", ["system:nodes"]));
+    assert_eq!(csr.names, ["n", "192.0.2.1"].map(Name::parse));
+    assert!(!csr.has_other_names && csr.is_for(&key) && !csr.is_for(&other));
     for names in ["DNS:n,email:a@example.com", "URI:spiffe://n", "DER:0500"] {
         assert!(Csr::parse(request(names).as_bytes()).unwrap().has_other_names, "{names}");
     }

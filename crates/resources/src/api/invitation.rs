@@ -65,7 +65,9 @@ impl Resource for Invitation {
         Ok(expiry.is_some_and(|expiry| expiry.duration_since(Timestamp::now()) > MARGIN))
     }
 
-    fn diff(&self, admitted: &bool, _: &Rewritten) -> Result<Option<Change>> {
+    fn diff(&self, admitted: &bool, rewritten: &Rewritten) -> Result<Option<Change>> {
+        // An expired certificate is signed again earlier in the run.
+        let admitted = *admitted || rewritten.contains(&self.certificate);
         let detail = || format!("in {}, valid for {} minutes", self.path, LIFETIME.as_mins());
         Ok((!admitted).then(|| Change::new(Action::Create, detail())))
     }

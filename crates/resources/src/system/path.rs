@@ -102,7 +102,11 @@ impl Resource for Link {
         let in_order =
             if self.seed { entry.exists } else { entry.link.as_ref() == Some(&self.target) };
         let action = if entry.exists { Action::Update } else { Action::Create };
-        Ok((!in_order).then(|| Change::new(action, format!("to {}", self.target))))
+        Ok((!in_order).then(|| Change::new(action, format!("to {}", self.target)).rewriting()))
+    }
+
+    fn writes(&self) -> Option<&str> {
+        (!self.seed).then_some(&self.path)
     }
 
     async fn apply(&self, _: &Entry, actor: &Actor) -> Result<()> {

@@ -10,7 +10,7 @@ use resources::{
 };
 use serde_json::{Value, json};
 
-use super::{CONTROL_PLANE, LAYOUT, MANIFESTS, coredns, runtime};
+use super::{BOOTSTRAPPERS, CONTROL_PLANE, LAYOUT, MANIFESTS, coredns, runtime};
 use crate::{
     Install, formats,
     plane::{
@@ -22,14 +22,14 @@ use crate::{
 
 pub(super) const CONFIG: &str = "/var/lib/kubelet/config.yaml";
 pub(super) const KUBECONFIG: &str = "/etc/kubernetes/kubelet.conf";
-const BOOTSTRAP_KUBECONFIG: &str = "/etc/kubernetes/bootstrap-kubelet.conf";
+pub(super) const BOOTSTRAP_KUBECONFIG: &str = "/etc/kubernetes/bootstrap-kubelet.conf";
 /// After the drop-in that kubeadm's package brings.
 const DROP_IN: &str = "/etc/systemd/system/kubelet.service.d/20-install.conf";
 
 pub(super) fn bootstrap(install: &Install, host: &Host, step: Step) -> Step {
     let invitation = Invitation {
         node: host.node_name.clone(),
-        group: LAYOUT.bootstrapper,
+        group: BOOTSTRAPPERS,
         certificate: LAYOUT.kubelet_pem(Purpose::Client, Edition::Current),
         path: BOOTSTRAP_KUBECONFIG,
         server: install.cluster.api_url(),

@@ -12,7 +12,7 @@ use engine::Step;
 use jiff::Timestamp;
 use resources::{
     Result,
-    api::Found,
+    api::{Bootstrapper, Found, Revocable},
     system::{Directory, Footprint, Package, Process, Runtime},
 };
 use serde_json::Value;
@@ -31,6 +31,8 @@ const CONTROLLER_MANAGER: &str = "/etc/kubernetes/manifests/kube-controller-mana
 const NAMESPACE: &str = "kube-system";
 /// kubeadm's name for the group of `admin.conf`.
 const OPERATORS: &str = "kubeadm:cluster-admins";
+/// The group of the nodes' bootstrap tokens.
+const BOOTSTRAPPERS: &str = "system:bootstrappers:install";
 /// The masters' label and taint.
 pub(crate) const CONTROL_PLANE: &str = "node-role.kubernetes.io/control-plane";
 
@@ -50,7 +52,8 @@ pub(super) const LAYOUT: Layout = Layout {
     kubelet_config: kubelet::CONFIG,
     kubelet_certificates: "/var/lib/kubelet/pki",
     signing_requests: "/apis/certificates.k8s.io/v1/certificatesigningrequests",
-    bootstrapper: "system:bootstrappers:install",
+    bootstrapper: Bootstrapper::Token { kubeconfig: kubelet::BOOTSTRAP_KUBECONFIG },
+    master_client: ["kubectl", "--kubeconfig=/etc/kubernetes/super-admin.conf"],
 
     keys: PKI,
     named_certificates: "/etc/kubernetes/pki/named",
@@ -165,26 +168,26 @@ impl Plane for Upstream {
         control_plane::components(cluster, host)
     }
 
-    /// A token only lets a kubelet ask. Its first certificate is approved by the installer, and
-    /// the renewals of its client certificate by the controllers.
+    /// A token only lets a kubelet ask. Its first certificate is approved by the installer.
     fn node_access(&self, _: &Install, step: Step) -> Result<Step> {
+        let bind = |name, role, group| Rights::V1.cluster_binding(name, role, rights::group(group));
         let bindings = [
-            (OPERATORS, "cluster-admin", OPERATORS),
-            ("install:kubelet-bootstrap", "system:node-bootstrapper", LAYOUT.bootstrapper),
-            (
-                "install:kubelet-renewal",
-                "system:certificates.k8s.io:certificatesigningrequests:selfnodeclient",
-                "system:nodes",
-            ),
-            ("install:kubelet-api", "system:kubelet-api-admin", keys::KUBELET_CLIENTS),
+            bind("install:kubelet-bootstrap", "system:node-bootstrapper", BOOTSTRAPPERS),
+            bind("install:kubelet-api", "system:kubelet-api-admin", keys::KUBELET_CLIENTS),
         ];
-        let bind =
-            |(name, role, group)| Rights::V1.cluster_binding(name, role, rights::group(group));
+        // A certificate cannot be revoked, so an operator who has lost `admin.conf` deletes this.
+        let operators = Revocable::new(
+            bind(OPERATORS, "cluster-admin", OPERATORS),
+            &bindings,
+            format!(
+                "admin.conf, root's kubeconfig and `install kubeconfig` have no rights; use {CONFIG}/super-admin.conf on a master"
+            ),
+        );
         // They are healthy for seconds before they work, and a kubelet that is kept waiting for its
         // certificate meanwhile backs off from registering.
         let first_work = "/api/v1/namespaces/default/serviceaccounts/default";
         let at_work = Found::new("the controllers to begin", first_work, |_| Ok(()));
-        Ok(step.with_all(bindings.map(bind)).until(at_work))
+        Ok(step.with(operators.clone()).warns_unless(operators).with_all(bindings).until(at_work))
     }
 
     fn bootstrap(&self, install: &Install, host: &Host, step: Step) -> Result<Step> {

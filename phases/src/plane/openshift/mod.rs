@@ -21,6 +21,7 @@ use host::sh;
 use jiff::Timestamp;
 use resources::{
     Result,
+    api::Bootstrapper,
     system::{Command, File, Footprint, Package, Port, Process, Runtime},
 };
 
@@ -65,7 +66,11 @@ pub(super) const PODS: Layout = Layout {
     kubelet_config: NODE_CONFIG,
     kubelet_certificates: "/etc/origin/node/certificates",
     signing_requests: "/apis/certificates.k8s.io/v1beta1/certificatesigningrequests",
-    bootstrapper: "system:serviceaccount:openshift-infra:node-bootstrapper",
+    bootstrapper: Bootstrapper::Shared {
+        user: "system:serviceaccount:openshift-infra:node-bootstrapper",
+        key: "/etc/origin/node/certificates/kubelet-client.key.tmp",
+    },
+    master_client: ["oc", "--config=/etc/origin/master/openshift-master.kubeconfig"],
 
     keys: MASTER,
     named_certificates: "/etc/origin/master/named_certificates",

@@ -1,12 +1,15 @@
 //! What every release's `node-config.yaml` holds.
 
-use cluster::{Cluster, PodNetwork};
+use cluster::{Cluster, NodeGroup, PodNetwork, Selector};
 use engine::Step;
 use resources::system::{Directory, Link};
 use serde_json::{Value, json};
 
 use super::DATA;
-use crate::{Install, plane::Layout};
+use crate::{
+    Install,
+    plane::{Layout, common},
+};
 
 /// The upstream name servers, kept by `install-dns`.
 const RESOLV_CONF: &str = "/etc/origin/node/resolv.conf";
@@ -51,6 +54,21 @@ pub(super) fn base(cluster: &Cluster, layout: &Layout, kubeconfig: &str, flags: 
         config["kubeletArguments"]["cni-bin-dir"] = json!([crate::network::routed::CNI_PLUGINS]);
     }
     config
+}
+
+/// The value of `node-labels`.
+pub(super) fn labels(group: &NodeGroup) -> Value {
+    json!([Selector(group.labels.clone()).to_string()])
+}
+
+/// Applies the group's edits, and gives the kubelet all of the group's labels. After a reboot it
+/// goes by those until it has read its Node, and ends each pod whose node selector they do not match.
+pub(super) fn edit(config: &mut Value, group: &NodeGroup) {
+    common::edit(config, &group.edits);
+    if !group.labels.is_empty() {
+        let path = ["kubeletArguments", "node-labels"].map(str::to_owned);
+        common::edit(config, &[(path.into(), labels(group))]);
+    }
 }
 
 /// Adds the settings that an adopted cluster had for `whom`, a group or a node, and we lack.

@@ -55,8 +55,13 @@ pub(crate) fn kubelet(install: &Install, host: &Host, step: Step) -> Result<Step
     // A group's hosts may differ in the driver that they can use.
     let is_own = node.kubelet_argument("cgroup-driver").is_none()
         && cluster.cgroup_driver(host) == "cgroupfs";
-    let launcher = include_str!("../assets/openshift-node.sh")
-        .replace("@OWN_FLAGS@", if is_own { " --cgroup-driver=cgroupfs" } else { "" });
+    let mut own_flags = String::from(if is_own { " --cgroup-driver=cgroupfs" } else { "" });
+    // A kubelet that listens on all addresses asks for a certificate for all that the host has at
+    // the time, of which the inventory vouches only for this one.
+    if node.kubelet_argument("address").is_none() {
+        own_flags += " --address=$NODE_IP";
+    }
+    let launcher = include_str!("../assets/openshift-node.sh").replace("@OWN_FLAGS@", &own_flags);
     let inputs = [
         File::new(NODE_CONFIG, &config).mode(0o600),
         File::new(format!("/etc/sysconfig/{name}"), formats::environment(settings))

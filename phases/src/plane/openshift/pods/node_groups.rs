@@ -6,12 +6,11 @@
 
 use std::collections::BTreeSet;
 
-use base64::{Engine as _, prelude::BASE64_STANDARD};
 use cluster::{Cluster, NodeGroup};
 use engine::Step;
 use resources::{
     Result,
-    api::{Found, NotForeign, Object, text},
+    api::{AccountToken, NotForeign, Object},
     yaml,
 };
 use serde_json::{Value, json};
@@ -19,7 +18,7 @@ use serde_json::{Value, json};
 use super::{MANIFESTS, NODE, PODS, node};
 use crate::{
     Install, objects,
-    plane::{common::edit, openshift::node_config},
+    plane::openshift::node_config,
     pod::{self, Access, HostPaths},
     rights::{self, Rights},
 };
@@ -30,20 +29,19 @@ const PRIVILEGED_NAME: &str = "install:privileged";
 pub(super) const PRIVILEGED: rights::Role = rights::Role::Cluster(PRIVILEGED_NAME);
 
 fn settings(install: &Install, group: &NodeGroup) -> Value {
-    let labels: Vec<_> = group.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
     let flags = json!({
         "bootstrap-kubeconfig": [node::BOOTSTRAP_KUBECONFIG],
         "cert-dir": [PODS.kubelet_certificates],
         "feature-gates": ["RotateKubeletClientCertificate=true,RotateKubeletServerCertificate=true"],
         // It is also how long a starting kubelet takes to see the manifests that are there.
         "file-check-frequency": ["2s"],
-        "node-labels": [labels.join(",")],
+        "node-labels": node_config::labels(group),
         "pod-manifest-path": [MANIFESTS],
         "rotate-certificates": ["true"],
     });
     let mut config = node_config::base(install.cluster, &PODS, PODS.kubelet_kubeconfig, flags);
     node_config::inherit(install, &group.name, &mut config);
-    edit(&mut config, &group.edits);
+    node_config::edit(&mut config, group);
     config
 }
 
@@ -70,19 +68,15 @@ pub(super) fn node_config(install: &Install, group: &NodeGroup) -> Result<String
 
 pub(crate) fn access(install: &Install, mut step: Step) -> Result<Step> {
     let cluster = install.cluster;
-    let token = objects::token("openshift-infra", "node-bootstrapper-install", "node-bootstrapper");
-    let filled = Found::value(&install.bootstrap_token, token.path(), |secret| {
-        let token = BASE64_STANDARD
-            .decode(text(secret, "/data/token"))
-            .ok()
-            .filter(|token| !token.is_empty());
-        Ok(String::from_utf8_lossy(&token.ok_or("the controllers have not issued it yet")?)
-            .into_owned())
-    });
+    let token = AccountToken {
+        namespace: "openshift-infra",
+        account: "node-bootstrapper",
+        prefix: "node-bootstrapper-install",
+    };
     step = step
-        .with(objects::service_account("openshift-infra", "node-bootstrapper"))
+        .with(objects::service_account(token.namespace, token.account))
         .with(token)
-        .until(filled)
+        .until(token.issued(&install.bootstrap_token))
         .with(objects::project(NAMESPACE, ""));
     let sync = sync(cluster)?;
     // openshift-ansible's pods would carry a changed ConfigMap to all nodes at once.

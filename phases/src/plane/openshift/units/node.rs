@@ -15,7 +15,7 @@ use super::{Unit, VOLUME_PLUGINS};
 use crate::{
     Install, logins,
     plane::{
-        common::{edit, kubelet_server},
+        common::kubelet_server,
         openshift::{NODE, NODE_CONFIG, UNITS, image, node_config, runtime},
     },
     trust::{Ca, Home, Identity, pair_paths},
@@ -60,7 +60,6 @@ pub(crate) fn access(step: Step) -> Step {
 
 fn settings(install: &Install, host: &Host, node: &NodeConfig) -> Value {
     let cluster = install.cluster;
-    // No labels: their own step keeps them, and a change of them should not restart the node.
     let flags = json!({ "cgroup-driver": [cluster.cgroup_driver(host)] });
     let mut config = node_config::base(cluster, &UNITS, &kubeconfig(host), flags);
     let [certificate, key] = pair_paths(SERVER);
@@ -74,7 +73,7 @@ fn settings(install: &Install, host: &Host, node: &NodeConfig) -> Value {
         config["kubeletArguments"]["volume-plugin-dir"] = json!([VOLUME_PLUGINS]);
     }
     node_config::inherit(install, &host.node_name, &mut config);
-    edit(&mut config, &node.group.edits);
+    node_config::edit(&mut config, &node.group);
     config
 }
 

@@ -1,0 +1,41 @@
+use async_trait::async_trait;
+use serde_json::Value;
+
+use super::{list, text};
+use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten};
+
+/// Of the objects that carry a label of ours, those that are no longer wanted are deleted.
+pub struct Pruned {
+    pub name: &'static str,
+    /// The API path of their kind, in one namespace.
+    pub collection: String,
+    pub selector: &'static str,
+    pub is_wanted: Box<dyn Fn(&Value) -> bool + Send + Sync>,
+}
+
+#[async_trait]
+impl Resource for Pruned {
+    /// The names of the unwanted.
+    type State = Vec<String>;
+
+    fn name(&self) -> Name {
+        Name::new("objects", self.name)
+    }
+
+    async fn observe(&self, probe: &Probe) -> Result<Vec<String>> {
+        let found = list::staying(&self.collection, self.selector, probe).await?;
+        let unwanted = found.iter().filter(|object| !(self.is_wanted)(object));
+        Ok(unwanted.map(|object| text(object, "/metadata/name").to_owned()).collect())
+    }
+
+    fn diff(&self, unwanted: &Vec<String>, _: &Rewritten) -> Result<Option<Change>> {
+        Ok((!unwanted.is_empty()).then(|| Change::new(Action::Delete, unwanted.join(", "))))
+    }
+
+    async fn apply(&self, unwanted: &Vec<String>, actor: &Actor) -> Result<()> {
+        for name in unwanted {
+            actor.api()?.delete(&format!("{}/{name}", self.collection)).await?;
+        }
+        Ok(())
+    }
+}
