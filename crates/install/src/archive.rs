@@ -1,20 +1,8 @@
-//! Tar archives that only their owner reads, and that replace no file.
+//! Tar archives whose files only their owner reads.
 
-use std::{
-    io::{self, Write},
-    path::Path,
-};
+use std::io::{self, Write};
 
 use jiff::Timestamp;
-use tempfile::NamedTempFile;
-
-/// A file beside `path`, to be given that name once it is whole.
-pub fn draft(path: &Path) -> io::Result<NamedTempFile> {
-    if path.symlink_metadata().is_ok() {
-        return Err(io::Error::other("it exists already"));
-    }
-    NamedTempFile::new_in(std::path::absolute(path)?.parent().unwrap_or(path))
-}
 
 pub struct Archive<W: Write>(tar::Builder<W>);
 

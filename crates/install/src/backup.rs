@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeMap,
     fs,
-    io::{self, Read as _},
+    io::{self, IsTerminal as _, Read as _},
     path::Path,
     sync::Arc,
 };
@@ -14,7 +14,10 @@ use jiff::Timestamp;
 use phases::backup::Files;
 use serde::{Deserialize, Serialize};
 
-use crate::archive::Archive;
+use crate::{
+    archive::Archive,
+    private_file::{Destination, is_stream},
+};
 
 const FORMAT: u32 = 1;
 const MANIFEST: &str = "manifest.json";
@@ -55,22 +58,30 @@ impl Backup {
         Ok(Self { manifest, snapshot: snapshot.into(), files })
     }
 
-    /// It gets its name only once it has been read back.
-    pub fn write(&self, path: &Path) -> io::Result<()> {
-        let draft = crate::archive::draft(path)?;
-        let mut archive = Archive::new(draft.as_file());
-        archive.add(MANIFEST, &serde_json::to_vec_pretty(&self.manifest)?)?;
-        archive.add(SNAPSHOT, &self.snapshot)?;
-        for (path, content) in &self.files {
-            archive.add(&format!("{FILES}{path}"), content)?;
-        }
-        archive.finish()?.sync_all()?;
-        Self::read(draft.path())?;
-        Ok(draft.persist_noclobber(path).map(drop)?)
+    /// A file gets its name only once it has been read back.
+    pub fn write(&self, destination: &Destination) -> io::Result<()> {
+        let fill = |file: &fs::File| {
+            let mut archive = Archive::new(file);
+            archive.add(MANIFEST, &serde_json::to_vec_pretty(&self.manifest)?)?;
+            archive.add(SNAPSHOT, &self.snapshot)?;
+            for (path, content) in &self.files {
+                archive.add(&format!("{FILES}{path}"), content)?;
+            }
+            archive.finish().map(drop)
+        };
+        destination.write_verified(fill, |draft| Self::read(draft).map(drop))
     }
 
+    /// `-` is standard input.
     pub fn read(path: &Path) -> io::Result<Self> {
-        let mut entries = entries(fs::File::open(path)?).map_err(|_| {
+        let input: Box<dyn io::Read> = match is_stream(path) {
+            true if io::stdin().is_terminal() => {
+                return Err(io::Error::other("standard input is a terminal"));
+            }
+            true => Box::new(io::stdin()),
+            false => Box::new(fs::File::open(path)?),
+        };
+        let mut entries = entries(input).map_err(|_| {
             io::Error::other("it is damaged, or `install etcd backup` did not write it")
         })?;
         let mut take = |name| {
@@ -96,7 +107,7 @@ impl Backup {
     }
 }
 
-fn entries(file: fs::File) -> io::Result<Files> {
+fn entries(file: impl io::Read) -> io::Result<Files> {
     let mut entries = Files::new();
     for entry in tar::Archive::new(io::BufReader::new(file)).entries()? {
         let (mut entry, mut content) = (entry?, Vec::new());
@@ -159,8 +170,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         for bytes in [4096, 1 << 20, (1 << 20) + 4096] {
             let path = folder.path().join(bytes.to_string());
-            backup(bytes).write(&path).unwrap();
-            assert!(backup(512).write(&path).is_err());
+            backup(bytes).write(&Destination::of_archive(&path)).unwrap();
+            assert!(backup(512).write(&Destination::of_archive(&path)).is_err());
             let read = Backup::read(&path).unwrap();
             assert_eq!(read.manifest.snapshot_bytes, bytes as u64 + 32);
             assert_eq!(read.files["/etc/ca.key"], b"the key");
@@ -172,7 +183,7 @@ mod tests {
     fn damage_and_a_newer_format_are_named() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("backup");
-        backup(4096).write(&path).unwrap();
+        backup(4096).write(&Destination::of_archive(&path)).unwrap();
         let whole = fs::read(&path).unwrap();
         let error = |bytes: &[u8]| {
             fs::write(&path, bytes).unwrap();

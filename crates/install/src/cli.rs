@@ -61,7 +61,11 @@ pub enum Command {
     /// Show the last run by phase, and the cluster's health
     Status,
     /// Print the administrator's kubeconfig
-    Kubeconfig,
+    Kubeconfig {
+        /// Write it to this file, at mode 0600, in place of any that is there
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+    },
     /// Check or renew the certificates
     #[command(subcommand)]
     Certs(Certs),
@@ -82,7 +86,7 @@ pub enum Command {
     Uninstall(Consent),
     /// Write an archive of logs, facts and state for a bug report, without secrets
     Gather {
-        /// A new .tar.gz. Default: one named for the time, in this folder
+        /// A new .tar.gz, or - for standard output. Default: one named for the time, in this folder
         file: Option<PathBuf>,
     },
     /// List every image that the inventory needs
@@ -129,9 +133,13 @@ pub enum Certs {
 #[derive(Subcommand)]
 pub enum Etcd {
     /// Write a snapshot, with the CAs and secrets, to a new file
-    Backup { file: PathBuf },
+    Backup {
+        /// The new file, or - for standard output
+        file: PathBuf,
+    },
     /// Put the cluster back to a backup
     Restore {
+        /// The backup, or - for standard input
         file: PathBuf,
         #[command(flatten)]
         consent: Consent,

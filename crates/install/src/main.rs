@@ -13,6 +13,7 @@ mod input;
 mod login;
 mod mistakes;
 mod offline;
+mod private_file;
 mod report;
 mod runs;
 mod session;

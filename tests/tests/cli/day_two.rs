@@ -55,3 +55,20 @@ fn images_include_those_that_only_users_pods_need() {
     let listed = example("kubernetes").json("images").exits(0).document();
     assert!(listed["images"].to_string().contains("registry.k8s.io/etcd:"), "{listed}");
 }
+
+#[test]
+fn a_dash_is_a_stream_and_never_a_terminal() {
+    let install = example("three-hosts");
+    for command in ["etcd backup -", "gather -", "etcd restore - --yes"] {
+        install.on_terminal(command).exits(2).says("is a terminal").never_says("connect");
+    }
+    install.run("etcd restore - --yes").exits(2).says("has no manifest.json");
+    assert!(!install.folder().join("-").exists());
+}
+
+#[test]
+fn a_kubeconfig_replaces_only_a_regular_file() {
+    let install = example("three-hosts");
+    install.run("kubeconfig --out .").exits(2).says("not a regular file").never_says("connect");
+    install.run("kubeconfig --out absent/file").exits(2).says("cannot write absent/file");
+}

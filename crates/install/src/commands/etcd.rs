@@ -13,13 +13,13 @@ use serde_json::json;
 
 use super::converge::converge;
 use crate::{
-    archive,
     backup::Backup,
     cli::{Format, Options},
     execution::{self, Executor},
     health_check,
     input::Input,
-    report::{Reporter, print},
+    private_file::Destination,
+    report::Reporter,
     runs,
     session::{SECRETS, Session, step},
     task::{Stage, Task},
@@ -29,11 +29,12 @@ const SNAPSHOT: StepName = StepName::new("backup", "snapshot");
 const CLAIM: StepName = StepName::new(phases::INITIALIZE, "claim the hosts");
 
 pub async fn backup(options: &Options, file: &Path, reporter: &Reporter) -> Result<(), Outcome> {
+    let destination = Destination::of_archive(file);
     let unwritable = |error: &dyn Display| {
-        Finding::error("backup", format!("cannot write {}: {error}", file.display()))
+        Finding::error("backup", format!("cannot write {destination}: {error}"))
     };
     let input = Input::load(options, true, reporter)?;
-    archive::draft(file).map_err(|error| reporter.refuse([unwritable(&error)]))?;
+    destination.check_binary().map_err(|error| reporter.refuse([unwritable(&error)]))?;
     // A backup is most wanted when a host is down, so any master and any member will do.
     let session = input.connect_to_control_plane(reporter).await?;
     let cluster = session.partial_cluster(&input.settled(&session)?)?;
@@ -46,17 +47,17 @@ pub async fn backup(options: &Options, file: &Path, reporter: &Reporter) -> Resu
     let backup =
         Backup::new(cluster.config.release.to_string(), cluster.public_api_url(), snapshot, files);
     let backup = backup
-        .and_then(|it| it.write(file).map(|()| it))
+        .and_then(|it| it.write(&destination).map(|()| it))
         .map_err(|error| reporter.fail(unwritable(&error)))?;
     let (name, bytes, count) =
         (file.to_string_lossy(), backup.manifest.snapshot_bytes, backup.files.len());
-    print(match options.output {
+    destination.tell(match options.output {
         Format::Json => format!(
             "{}\n",
             json!({ "file": name, "snapshot_bytes": bytes, "files": Vec::from_iter(backup.files.keys()) })
         ),
         Format::Text => format!(
-            "Wrote and verified {name}: a snapshot of {} KiB, and {count} files of CAs and secrets.\n",
+            "Wrote and verified {destination}: a snapshot of {} KiB, and {count} files of CAs and secrets.\n",
             bytes >> 10
         ),
     });

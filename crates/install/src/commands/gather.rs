@@ -17,10 +17,11 @@ use serde_json::{Value, json};
 
 use super::certificates::Listing;
 use crate::{
-    archive::{self, Archive},
+    archive::Archive,
     cli::{Format, Options},
     input::Input,
-    report::{Reporter, plural, print},
+    private_file::Destination,
+    report::{Reporter, plural},
     runs,
     session::Session,
 };
@@ -39,10 +40,11 @@ pub async fn gather(
 ) -> Result<(), Outcome> {
     let folder = format!("install-gather-{}", Timestamp::now().strftime("%Y%m%dT%H%M%SZ"));
     let file = file.unwrap_or_else(|| format!("{folder}.tar.gz").into());
+    let destination = Destination::of_archive(&file);
     let unwritable =
-        |error| Finding::error("gather", format!("cannot write {}: {error}", file.display()));
+        |error| Finding::error("gather", format!("cannot write {destination}: {error}"));
     let input = Input::load(options, true, reporter)?;
-    archive::draft(&file).map_err(|error| reporter.refuse([unwritable(error)]))?;
+    destination.check_binary().map_err(|error| reporter.refuse([unwritable(error)]))?;
     let session = input.connect(reporter).await?;
     let config = input.settled(&session).unwrap_or_else(|_| input.config.clone());
     let absent = Vec::from_iter(session.absent(&config));
@@ -65,15 +67,16 @@ pub async fn gather(
             entries.extend(of_api(&cluster, api).await);
         }
     }
-    write(&file, &folder, &entries).map_err(|error| reporter.fail(unwritable(error)))?;
-    print(match options.output {
+    destination
+        .write(|file| write(file, &folder, &entries))
+        .map_err(|error| reporter.fail(unwritable(error)))?;
+    destination.tell(match options.output {
         Format::Json => format!(
             "{}\n",
             json!({ "file": file.to_string_lossy(), "files": entries.len(), "unreachable": absent })
         ),
         Format::Text => format!(
-            "Wrote {}, with {}. Read it before you share it: it names your hosts, projects and users.\n",
-            file.display(),
+            "Wrote {destination}, with {}. Read it before you share it: it names your hosts, projects and users.\n",
             plural(entries.len(), "file")
         ),
     });
@@ -154,12 +157,10 @@ async fn of_api(cluster: &Cluster, api: &Probe) -> Entries {
     join_all(own.chain(["nodes".into()]).map(list)).await
 }
 
-fn write(path: &Path, folder: &str, entries: &Entries) -> io::Result<()> {
-    let draft = archive::draft(path)?;
-    let mut archive = Archive::new(GzEncoder::new(draft.as_file(), Compression::default()));
+fn write(file: &fs::File, folder: &str, entries: &Entries) -> io::Result<()> {
+    let mut archive = Archive::new(GzEncoder::new(file, Compression::default()));
     for (name, text) in entries {
         archive.add(&format!("{folder}/{name}"), text.as_bytes())?;
     }
-    archive.finish()?.finish()?;
-    Ok(draft.persist_noclobber(path).map(drop)?)
+    archive.finish()?.finish().map(drop)
 }

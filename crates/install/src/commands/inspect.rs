@@ -1,5 +1,7 @@
 //! `check` and `kubeconfig`, which read the hosts and take no lock.
 
+use std::{io::Write as _, path::Path};
+
 use cluster::Finding;
 use engine::{Outcome, journal::Selection};
 use phases::Intent;
@@ -11,7 +13,8 @@ use crate::{
     health_check,
     input::Input,
     offline,
-    report::{Reporter, Style, print},
+    private_file::Destination,
+    report::{Reporter, Style},
     session::Session,
 };
 
@@ -38,8 +41,16 @@ pub async fn check(options: &Options, offline: bool, limit: Option<String>) -> R
     reporter.finish(interruptible(work).await.err(), None).outcome.into_result()
 }
 
-pub async fn kubeconfig(options: &Options, reporter: &Reporter) -> Result<(), Outcome> {
+pub async fn kubeconfig(
+    options: &Options,
+    out: Option<&Path>,
+    reporter: &Reporter,
+) -> Result<(), Outcome> {
+    let destination = Destination::of_text(out);
+    let unwritable =
+        |error| Finding::error("kubeconfig", format!("cannot write {destination}: {error}"));
     let input = Input::load(options, true, reporter)?;
+    destination.check().map_err(|error| reporter.refuse([unwritable(error)]))?;
     let session = input.connect_to_control_plane(reporter).await?;
     let cluster = session.partial_cluster(&input.settled(&session)?)?;
     let kubeconfig = match session.admin(&cluster).await? {
@@ -51,5 +62,8 @@ pub async fn kubeconfig(options: &Options, reporter: &Reporter) -> Result<(), Ou
                 .help("run `install apply` first"))
         }
     };
-    kubeconfig.map(print).map_err(|finding| reporter.fail(finding))
+    let kubeconfig = kubeconfig.map_err(|finding| reporter.fail(finding))?;
+    destination
+        .write(|mut file| file.write_all(kubeconfig.as_bytes()))
+        .map_err(|error| reporter.fail(unwritable(error)))
 }

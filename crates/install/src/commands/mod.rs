@@ -88,7 +88,9 @@ pub async fn run(Cli { command, options }: Cli) -> ExitCode {
         Command::Images => lists::images(&options, &quietly()),
         Command::Check { offline, limit } => inspect::check(&options, offline, limit).await,
         Command::Status => interruptible(status::status(&options, &quietly())).await,
-        Command::Kubeconfig => interruptible(inspect::kubeconfig(&options, &quietly())).await,
+        Command::Kubeconfig { out } => {
+            interruptible(inspect::kubeconfig(&options, out.as_deref(), &quietly())).await
+        }
         Command::Inventory => lists::inventory(&options, &quietly()),
         Command::Phases => lists::phases(options.output),
         Command::Variables { names } => variables::variables(&names, options.output, &quietly()),
