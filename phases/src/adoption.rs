@@ -13,7 +13,7 @@ use resources::{
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Install, Stored, formats, plane, pod, prerequisites};
+use crate::{Install, Stored, adoption_sum, formats, plane, pod, prerequisites};
 
 pub(crate) const CHECK: &str = "foreign_cluster";
 /// A folder, on each host that was taken over.
@@ -129,7 +129,7 @@ fn mark(step: StepName) -> String {
     format!("{}/{}", ADOPTED.path(), step.name)
 }
 
-/// What the inventory asks of a step, and its redacted files do not show.
+/// What the inventory asks of a step, and the summed text of its files lacks.
 #[derive(Default)]
 pub(crate) struct Unseen<'a> {
     pub(crate) settings: &'a str,
@@ -150,7 +150,7 @@ pub(crate) fn unless_as_found(
     let mut wanted = unseen.settings.to_owned();
     for resource in step.resources() {
         if let Some(Artifact::File { path, content }) = resource.artifact()? {
-            wanted += &(path + &content);
+            wanted += &(path + &adoption_sum::summed(&content));
         }
     }
     let (path, sum) = (mark(step.id().name), pod::checksum(&wanted));

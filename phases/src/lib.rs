@@ -7,6 +7,7 @@
 #![recursion_limit = "256"]
 
 mod adoption;
+mod adoption_sum;
 mod app;
 mod approver;
 pub mod backup;

@@ -16,7 +16,7 @@ fn document(cluster: &Cluster) -> Option<String> {
     let entry = |login: &RegistryLogin| {
         let is_hub = login.registry == RegistryLogin::HUB;
         let key = if is_hub { "https://index.docker.io/v1/" } else { &login.registry };
-        let pair = format!("{}:{}", login.user, login.password.0);
+        let pair = format!("{}:{}", login.user, login.password.expose());
         (key.to_owned(), json!({ "auth": BASE64_STANDARD.encode(pair) }))
     };
     let all: serde_json::Map<_, _> = cluster.config.logins.iter().map(entry).collect();

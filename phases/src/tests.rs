@@ -34,7 +34,7 @@ fn graph(cluster: &Cluster) -> Graph {
     .unwrap()
 }
 
-/// The files of a host as an install writes them, secrets redacted.
+/// The files of a host as an install writes them, but for its keys.
 fn files(graph: &Graph, host: &str) -> Vec<(String, String)> {
     let steps = graph.steps().filter(|step| step.id().host == Some(HostName::new(host)));
     let artifacts =

@@ -13,6 +13,7 @@ pub mod nodes;
 mod poll;
 pub mod renewal;
 mod run;
+pub mod secrecy;
 mod starts;
 mod story;
 mod writer;

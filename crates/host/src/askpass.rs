@@ -6,7 +6,7 @@ use std::{env, io, os::unix::net::UnixStream, path::Path, process::ExitCode};
 
 use tokio::{io::AsyncWriteExt as _, net::UnixListener, process::Command, task::JoinSet};
 
-use crate::Hidden;
+use secret::Secret;
 
 const SOCKET: &str = "INSTALL_ASKPASS";
 
@@ -14,9 +14,9 @@ const SOCKET: &str = "INSTALL_ASKPASS";
 pub(crate) fn serve(
     ssh: &mut Command,
     folder: &Path,
-    password: &Hidden,
+    password: &Secret,
 ) -> io::Result<JoinSet<()>> {
-    let (socket, line) = (folder.join("askpass"), format!("{}\n", password.0));
+    let (socket, line) = (folder.join("askpass"), format!("{}\n", password.expose()));
     let listener = UnixListener::bind(&socket)?;
     ssh.env("SSH_ASKPASS", env::current_exe()?).env(SOCKET, socket);
     // Before 8.4, ssh runs the program only if there is a display.

@@ -134,7 +134,7 @@ impl Connection {
             status = output.status,
             ms = started.elapsed().as_millis(),
             "$ {}",
-            format!("{script}\n{}", script.shown(&output)).trim_end(),
+            format!("{script}\n{}", secret::scrub_foreign(&script.shown(&output))).trim_end(),
         );
         Ok(output)
     }

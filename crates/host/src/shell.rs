@@ -3,13 +3,14 @@
 use std::{collections::HashMap, fmt::Write as _, sync::Mutex, time::Duration};
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
+use secret::Secret;
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
     net::unix::{OwnedReadHalf, OwnedWriteHalf},
     sync::{mpsc, oneshot},
 };
 
-use crate::{Hidden, Output, Script};
+use crate::{Output, Script};
 
 /// What the host is started with: it announces itself, then reads the real program.
 /// One line without `'`, `\` or `!`, so that any login shell passes it on unchanged.
@@ -77,7 +78,7 @@ impl Shell {
     pub(crate) async fn start(
         mut input: OwnedWriteHalf,
         output: OwnedReadHalf,
-        mut sudo_password: Option<&Hidden>,
+        mut sudo_password: Option<&Secret>,
     ) -> Result<Self, String> {
         let mut output = BufReader::new(output);
         let mut noise = Vec::new();
@@ -89,7 +90,7 @@ impl Shell {
             if noise.ends_with(PROMPT.as_bytes()) {
                 noise.clear();
                 // Only once, since failures may lock the account.
-                let line = format!("{}\n", sudo_password.take().ok_or(WRONG_PASSWORD)?.0);
+                let line = format!("{}\n", sudo_password.take().ok_or(WRONG_PASSWORD)?.expose());
                 input.write_all(line.as_bytes()).await.map_err(|error| error.to_string())?;
             }
         }

@@ -1,6 +1,8 @@
 use std::path::PathBuf;
 
-use crate::{Hidden, HostName};
+use secret::Secret;
+
+use crate::HostName;
 
 /// How to reach a host and become root on it.
 #[derive(Clone, Debug)]
@@ -23,7 +25,7 @@ pub struct Ssh {
     pub port: Option<u16>,
     pub user: Option<String>,
     pub key: Option<PathBuf>,
-    pub password: Option<Hidden>,
+    pub password: Option<Secret>,
     pub arguments: Vec<String>,
 }
 
@@ -38,5 +40,5 @@ pub enum Privilege {
 pub struct Sudo {
     /// In place of `sudo`, with the same options.
     pub program: Option<String>,
-    pub password: Option<Hidden>,
+    pub password: Option<Secret>,
 }

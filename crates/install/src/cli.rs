@@ -91,8 +91,12 @@ pub enum Command {
     },
     /// List every image that the inventory needs
     Images,
-    /// Print the inventory as it was read
-    Inventory,
+    /// Print the inventory as it was read, with its secrets masked
+    Inventory {
+        /// Print passwords and the values of vaults too
+        #[arg(long)]
+        show_secrets: bool,
+    },
     /// List the phases
     Phases,
     /// List the variables that are known, and what is done with each

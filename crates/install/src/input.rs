@@ -24,6 +24,7 @@ pub struct Input {
 pub fn inventory(options: &Options, reporter: &Reporter) -> Result<Inventory, Outcome> {
     let vault = login::vault(options).map_err(|finding| reporter.refuse([*finding]))?;
     Inventory::load(&options.inventory, &options.extra_vars, &vault)
+        .inspect(cluster::variables::register_secrets)
         .map_err(|errors| reporter.refuse(errors.into_iter().map(Finding::from)))
 }
 

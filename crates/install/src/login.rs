@@ -3,8 +3,8 @@
 use std::env;
 
 use cluster::{Finding, Login};
-use host::Hidden;
 use inventory::Vault;
+use secret::Secret;
 
 use crate::cli::Options;
 
@@ -13,7 +13,7 @@ type Result<T> = std::result::Result<T, Box<Finding>>;
 pub fn vault(options: &Options) -> Result<Vault> {
     let mut vault = Vault::default();
     if options.ask_vault_pass {
-        vault.add(&ask("Vault password", "give --vault-password-file instead")?.0);
+        vault.add(&ask("Vault password", "give --vault-password-file instead")?);
     }
     for path in &options.vault_password_file {
         vault.add_file(path).map_err(Finding::from)?;
@@ -30,7 +30,7 @@ pub fn login(options: &Options, connects: bool) -> Result<Login> {
     let checking = env::var("ANSIBLE_HOST_KEY_CHECKING").unwrap_or_default();
     let asked = |is_wanted: bool, what, variable| {
         let help = format!("set {variable} instead, in a vault");
-        (is_wanted && connects).then(|| ask(what, &help)).transpose()
+        (is_wanted && connects).then(|| ask(what, &help).map(Secret::new)).transpose()
     };
     let password = asked(options.ask_pass, "SSH password", &cluster::variables::PASSWORD)?;
     let for_sudo =
@@ -40,15 +40,15 @@ pub fn login(options: &Options, connects: bool) -> Result<Login> {
         key: options.private_key.clone(),
         // As in Ansible, an empty answer means the SSH password.
         sudo_password: for_sudo
-            .and_then(|it| if it.0.is_empty() { password.clone() } else { Some(it) }),
+            .and_then(|it| if it.expose().is_empty() { password.clone() } else { Some(it) }),
         password,
         common_arguments,
         skip_host_key_check: cluster::variables::truth(&checking) == Some(false),
     })
 }
 
-fn ask(what: &str, help: &str) -> Result<Hidden> {
-    rpassword::prompt_password(format!("{what}: ")).map(Hidden).map_err(|error| {
+fn ask(what: &str, help: &str) -> Result<String> {
+    rpassword::prompt_password(format!("{what}: ")).map_err(|error| {
         Finding::error("usage", format!("cannot ask for a password on a terminal: {error}"))
             .help(help)
             .into()

@@ -72,8 +72,14 @@ impl Builder {
         self.groups().find_or_add(name)
     }
 
+    /// The text of a `!vault` value, which makes each variable that holds it secret.
+    pub fn note_inline_vault(&mut self, text: &str) {
+        self.inventory.inline_vaults.insert(text.to_owned());
+    }
+
     /// Records an assignment, which can then be given to any number of hosts.
-    pub fn bind(&mut self, var: Var) -> Binding {
+    pub fn bind(&mut self, mut var: Var) -> Binding {
+        var.is_secret |= self.inventory.holds_inline_vault(&var.value);
         let names = &mut self.inventory.var_names;
         let index =
             names.get_index_of(&var.name).unwrap_or_else(|| names.insert_full(var.name.clone()).0);

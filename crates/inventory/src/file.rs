@@ -33,7 +33,7 @@ pub(crate) fn decode(vault: &Vault, name: &str, bytes: &[u8]) -> Result<Location
     let mut source = Source::new(name, to_text(bytes));
     if Vault::is_encrypted(&source.text) {
         let plain = vault.decrypt(name, &source.text)?;
-        source = Source::secret(name, to_text(&plain));
+        source = Source { is_vault: true, ..Source::secret(name, to_text(&plain)) };
     }
     if source.text.contains('\0') {
         let message = format!("{name} holds NUL bytes, so it is not text");

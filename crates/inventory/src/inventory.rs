@@ -57,6 +57,7 @@ pub struct Inventory {
     pub(crate) var_names: IndexSet<String>,
     pub(crate) assignments: Vec<Arc<Var>>,
     pub(crate) warnings: Vec<Error>,
+    pub(crate) inline_vaults: HashSet<String>,
 }
 
 impl Inventory {
@@ -171,6 +172,21 @@ impl Inventory {
         self.assignments.iter().map(Arc::as_ref)
     }
 
+    /// The decrypted text of each `!vault` value.
+    pub fn inline_vaults(&self) -> impl Iterator<Item = &str> {
+        self.inline_vaults.iter().map(String::as_str)
+    }
+
+    pub(crate) fn holds_inline_vault(&self, value: &Value) -> bool {
+        match value {
+            _ if self.inline_vaults.is_empty() => false,
+            Value::String(text) => self.inline_vaults.contains(text),
+            Value::Array(items) => items.iter().any(|it| self.holds_inline_vault(it)),
+            Value::Object(fields) => fields.values().any(|it| self.holds_inline_vault(it)),
+            _ => false,
+        }
+    }
+
     /// What Ansible accepts, and is read here as it reads it, but is unlikely to be meant:
     /// curly quotes around a value, say. Show these to the user.
     pub fn warnings(&self) -> &[Error] {
@@ -186,12 +202,16 @@ impl Inventory {
         })
     }
 
-    /// Each host with its variables, both sorted by name. Each is copied only when its turn comes.
-    pub fn listed_hosts(&self) -> impl Iterator<Item = (&str, Value)> {
+    /// Each host with its variables, both sorted by name. Each value is `shown` only when its
+    /// turn comes.
+    pub fn listed_hosts(
+        &self,
+        mut shown: impl FnMut(&Var) -> Value,
+    ) -> impl Iterator<Item = (&str, Value)> {
         let hosts = self.hosts.iter().map(|host| (host.name.as_str(), host));
-        BTreeMap::from_iter(hosts).into_iter().map(|(name, host)| {
-            let vars = BTreeMap::from_iter(self.vars(host).map(|var| (&var.name, &var.value)));
-            (name, vars.into_iter().map(|(name, value)| (name, value.clone())).collect())
+        BTreeMap::from_iter(hosts).into_iter().map(move |(name, host)| {
+            let vars = BTreeMap::from_iter(self.vars(host).map(|var| (&var.name, var)));
+            (name, vars.into_iter().map(|(name, var)| (name, shown(var))).collect())
         })
     }
 
@@ -200,7 +220,7 @@ impl Inventory {
     pub fn to_json(&self) -> Value {
         Value::from_iter([
             ("groups", Value::from_iter(self.listed_groups())),
-            ("hostvars", Value::from_iter(self.listed_hosts())),
+            ("hostvars", Value::from_iter(self.listed_hosts(|var| var.value.clone()))),
         ])
     }
 

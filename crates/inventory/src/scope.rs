@@ -19,11 +19,14 @@ pub struct Var {
     /// Marked `!unsafe`, or itself an inline vault: never to be rendered as Jinja. So is a list or
     /// a mapping in which only such values look like Jinja.
     pub is_literal: bool,
+    /// All or part of the value comes from a vault, or from a template that read one.
+    pub is_secret: bool,
 }
 
 impl Var {
     pub(crate) fn new(name: &str, value: Value, text: &str, location: Location) -> Self {
-        Self { name: name.to_owned(), value, text: text.to_owned(), location, is_literal: false }
+        let (name, text, is_secret) = (name.to_owned(), text.to_owned(), location.source.is_vault);
+        Self { name, value, text, location, is_literal: false, is_secret }
     }
 
     /// Of its name and its value.
@@ -111,6 +114,7 @@ impl Scope {
                     merged.text.clone_from(&new.text);
                     merged.location.clone_from(&new.location);
                     merged.is_literal |= new.is_literal;
+                    merged.is_secret |= new.is_secret;
                     if let Value::Object(merged) = &mut merged.value {
                         merged.extend(entries.clone());
                     }

@@ -11,6 +11,8 @@ pub struct Source {
     pub text: String,
     /// Decrypted, or printed by a program: a report must not show its lines.
     pub is_secret: bool,
+    /// Decrypted: each of its values is a secret.
+    pub is_vault: bool,
 }
 
 impl Source {
@@ -18,7 +20,7 @@ impl Source {
     pub const ARGUMENT: &str = "-e";
 
     pub(crate) fn new(name: &str, text: impl Into<String>) -> Self {
-        Self { name: name.into(), text: text.into(), is_secret: false }
+        Self { name: name.into(), text: text.into(), is_secret: false, is_vault: false }
     }
 
     pub(crate) fn secret(name: &str, text: impl Into<String>) -> Self {

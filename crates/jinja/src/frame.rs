@@ -1,6 +1,6 @@
 //! One variable being worked out for one host: the names it reads and the work it does.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::{fmt, iter, mem};
 
@@ -32,14 +32,17 @@ pub(crate) struct Frame {
     /// Shared by all frames of one render.
     steps: Arc<AtomicUsize>,
     reads: Mutex<Reads>,
+    is_secret: AtomicBool,
     template: Mutex<Option<Arc<Template>>>,
     /// A fault met where minijinja gives no way to return one.
     deferred: OnceLock<Fault>,
 }
 
 impl Frame {
-    pub fn render(shared: &Arc<Shared>, host: &Host, var: &Var) -> Result<Value> {
-        Self::outcome(shared, None, host, var)?.result.clone()
+    /// The value, and whether it is made of anything from a vault.
+    pub fn render(shared: &Arc<Shared>, host: &Host, var: &Var) -> Result<(Value, bool)> {
+        let outcome = Self::outcome(shared, None, host, var)?;
+        Ok((outcome.result.clone()?, outcome.is_secret))
     }
 
     pub fn of(state: &State) -> Result<Arc<Self>> {
@@ -67,6 +70,7 @@ impl Frame {
             parent: parent.cloned(),
             steps: parent.map(|parent| Arc::clone(&parent.steps)).unwrap_or_default(),
             reads: Mutex::default(),
+            is_secret: var.is_secret.into(),
             template: Mutex::default(),
             deferred: OnceLock::new(),
         });
@@ -74,7 +78,9 @@ impl Frame {
         let result = stacker::maybe_grow(STACK_BYTES, 4 * STACK_BYTES, || frame.evaluate(var));
         let result = frame.deferred.get().cloned().map_or(result, Err);
         let result = result.map_err(|fault| fault.within("an operator").at(&var.location));
-        let outcome = Arc::new(Outcome { result, reads: mem::take(&mut *lock(&frame.reads)) });
+        let reads = mem::take(&mut *lock(&frame.reads));
+        let is_secret = frame.is_secret.load(Ordering::Relaxed);
+        let outcome = Arc::new(Outcome { result, reads, is_secret });
         // Further in, a limit may be the callers' doing.
         if is_lasting && (parent.is_none() || outcome.result.is_ok()) {
             shared.memo.set(id, &outcome);
@@ -151,6 +157,7 @@ impl Frame {
             return Ok(Missing::value(self.undefined(whose, name)));
         };
         let outcome = Self::outcome(&self.shared, Some(self), host, var)?;
+        self.is_secret.fetch_or(outcome.is_secret, Ordering::Relaxed);
         for ((inner, name), answer) in &outcome.reads {
             self.note(if *inner == Whose::Own { whose } else { inner }, name, answer);
         }

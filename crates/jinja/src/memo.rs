@@ -107,6 +107,8 @@ pub(crate) type Reads = IndexMap<(Whose, Arc<str>), Answer>;
 pub(crate) struct Outcome {
     pub result: Result<Value>,
     pub reads: Reads,
+    /// Whether it is made of anything from a vault.
+    pub is_secret: bool,
 }
 
 impl Outcome {

@@ -75,10 +75,10 @@ impl Renderer {
         if !has_template(var) {
             return Ok(var.clone());
         }
-        let (value, text) =
+        let (value, text, is_secret) =
             self.value_and_text(host, var).map_err(|fault| fault.into_error(&var.location))?;
         let (name, location) = (var.name.clone(), var.location.clone());
-        Ok(Var { name, value, text, location, is_literal: true })
+        Ok(Var { name, value, text, location, is_literal: true, is_secret })
     }
 
     /// Whether all renders together have passed their limit, so that every further one fails.
@@ -86,10 +86,10 @@ impl Renderer {
         self.0.work.is_spent()
     }
 
-    fn value_and_text(&self, host: &Host, var: &Var) -> Result<(Value, String)> {
+    fn value_and_text(&self, host: &Host, var: &Var) -> Result<(Value, String, bool)> {
         let work = &self.0.work;
         work.spend(STEPS_PER_RENDER)?;
-        let rendered = Frame::render(&self.0, host, var).or_else(|fault| {
+        let (rendered, is_secret) = Frame::render(&self.0, host, var).or_else(|fault| {
             work.spend(if fault.was_costly { STEPS_TO_REACH_A_LIMIT } else { 0 }).and(Err(fault))
         })?;
         // A result that was remembered is still copied for each host.
@@ -102,7 +102,7 @@ impl Renderer {
             _ if Float::is(&rendered) => rendered.to_string(),
             json => python::text(&value::from_json(json))?,
         };
-        Ok((json, text))
+        Ok((json, text, is_secret))
     }
 }
 

@@ -1,9 +1,8 @@
 use std::fmt;
 
 use serde::{Serialize, Serializer};
-use similar::TextDiff;
 
-use crate::redact;
+use crate::redact::former;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -68,8 +67,8 @@ enum Lines {
 impl fmt::Display for Diff {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
-            Lines::Listed(lines) => f.write_str(lines),
-            Lines::Between { old, new } => f.write_str(&text_diff(old, new)),
+            Lines::Listed(lines) => f.write_str(&secret::scrub_distinctive(lines)),
+            Lines::Between { old, new } => f.write_str(&former::diff(old, new)),
         }
     }
 }
@@ -84,8 +83,4 @@ impl Serialize for Diff {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }
-}
-
-pub(crate) fn text_diff(old: &str, new: &str) -> String {
-    redact::text(&TextDiff::from_lines(old, new).unified_diff().context_radius(2).to_string())
 }

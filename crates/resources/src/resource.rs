@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::{Actor, Change, Probe, Result};
+use crate::{Actor, Change, Probe, Result, redact};
 
 /// Something that a phase wants to be so.
 #[async_trait]
@@ -32,7 +32,7 @@ pub trait Resource: Send + Sync + 'static {
         &[]
     }
 
-    /// What `plan --out` shows of it.
+    /// The file or object that it stands for, from which `plan --out` is made.
     fn artifact(&self) -> Result<Option<Artifact>> {
         Ok(None)
     }
@@ -59,10 +59,21 @@ impl fmt::Display for Name {
     }
 }
 
-/// A desired file or object, with its secrets redacted.
+/// A desired file or object. It may hold secrets until it is [`Artifact::redacted`].
 pub enum Artifact {
     File { path: String, content: String },
     Object(Value),
+}
+
+impl Artifact {
+    pub fn redacted(self) -> Self {
+        match self {
+            Self::File { path, content } => {
+                Self::File { path, content: secret::scrub_document(&content) }
+            }
+            Self::Object(object) => Self::Object(redact::document(&object)),
+        }
+    }
 }
 
 /// A [`Resource`] of any kind.

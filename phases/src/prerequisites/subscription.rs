@@ -20,12 +20,12 @@ pub(super) fn commands(cluster: &Cluster, host: &Host) -> Vec<Command> {
         Registration::Account { user, password } => {
             // Without a terminal, its prompt reads the input.
             sh!("setsid subscription-manager register --username={}", user)
-                .input(format!("{}\n", password.0))
+                .input(format!("{}\n", password.expose()))
         }
         // It takes this in no other way than as an argument.
         Registration::Key { organisation, key } => {
             sh!(r#"subscription-manager register --org={} --activationkey="$(cat)""#, organisation)
-                .input(key.0.as_str())
+                .input(key.expose())
         }
     };
     // These tests ask no server, so that a rerun is quick and passes without one.

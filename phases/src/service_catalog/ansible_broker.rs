@@ -51,7 +51,8 @@ pub(super) fn steps(install: &Install) -> Vec<Step> {
     container["env"] =
         environment.into_iter().chain(app::proxy_variables(install.cluster)).collect();
     let file = json!({ "configMap": { "name": "broker-config", "items": [{ "key": "broker-config", "path": "config.yaml" }] } });
-    let inputs = json!([settings, broker.login]).to_string();
+    let login = broker.login.as_ref().map(|(user, password)| (user, password.expose()));
+    let inputs = json!([settings, login]).to_string();
     let etcd = broker.etcd.as_ref().map(|_| etcd(install));
     let containers: Vec<_> = etcd.into_iter().chain([container]).collect();
     let mut workload = app
@@ -62,7 +63,7 @@ pub(super) fn steps(install: &Install) -> Vec<Step> {
         )
         .mount("config", CONFIG, file)
         .mount_secret("asb-tls", KEYS);
-    let login = broker.login.iter().map(|(user, password)| {
+    let login = login.map(|(user, password)| {
         objects::secret(
             NAMESPACE,
             AnsibleBroker::LOGIN,

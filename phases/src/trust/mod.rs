@@ -168,7 +168,10 @@ impl Trust {
     /// passwords that are the same on every run without being stored, and checksums of secrets.
     pub(crate) fn derive(&self, text: &str) -> String {
         let key = self.authorities.get(&Ca::Cluster).map_or("", |it| it.pair().key.pem());
-        hex::encode(hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, key.as_bytes()), text.as_bytes()))
+        let key = hmac::Key::new(hmac::HMAC_SHA256, key.as_bytes());
+        let derived = hex::encode(hmac::sign(&key, text.as_bytes()));
+        secret::register(&derived);
+        derived
     }
 }
 

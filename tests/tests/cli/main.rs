@@ -9,6 +9,7 @@ mod limits;
 mod offline;
 mod releases;
 mod reports;
+mod secrecy;
 mod sources;
 mod variables;
 

@@ -18,7 +18,7 @@ fn a_vault_opens_with_a_file_a_variable_or_a_typed_password() {
         serde_json::from_slice(&fs::read(case.join("expected.json")).unwrap()).unwrap();
     let (hosts, file) = (case.join("hosts"), case.join("vault-pass"));
     let command = || {
-        let mut command = install.command("inventory --output json -i");
+        let mut command = install.command("inventory --show-secrets --output json -i");
         command.arg(&hosts);
         command
     };

@@ -3,7 +3,11 @@
 
 use std::fs;
 
+use cluster::{Cluster, Config, Login};
 use fastrand::Rng;
+use inventory::{Inventory, Vault};
+use phases::{Install, Intent, Stored};
+use resources::Artifact;
 use serde_json::{Value, json};
 use tests::{Installer, Story, TestLab, Topology};
 
@@ -114,7 +118,7 @@ fn applied(lab: &TestLab, rng: &mut Rng) {
 }
 
 fn in_a_unit(lab: &TestLab, rng: &mut Rng) {
-    const DROP_IN: &str = "etc/systemd/system/kubelet.service.d/20-install.conf";
+    const DROP_IN: &str = "/etc/systemd/system/kubelet.service.d/20-install.conf";
     let pieces =
         [&PIECES[..], &["\n", "\\\n", "\nExecStartPre=/bin/touch /pwned\n", "\t"]].concat();
     let texts: Vec<_> = (0..200).map(|_| hostile(rng, &pieces)).collect();
@@ -124,7 +128,6 @@ fn in_a_unit(lab: &TestLab, rng: &mut Rng) {
         &install,
         &json!({ "openshift_deployment_type": "kubernetes", "openshift_node_groups": [group] }),
     );
-    install.run("plan --offline --out out").exits(0);
 
     lab.put(
         "master1",
@@ -132,9 +135,25 @@ fn in_a_unit(lab: &TestLab, rng: &mut Rng) {
         "755",
         "#!/bin/sh\nprintf '%s\\0' \"$@\" >/root/arguments",
     );
-    let unit = fs::read_to_string(install.folder().join("out/hosts/m").join(DROP_IN)).unwrap();
+    let unit = desired_file(&install, DROP_IN);
     lab.put("master1", "/etc/systemd/system/echo.service", "644", unit + "Type=oneshot\n");
     let arguments = lab.sh("master1", "systemctl start echo; cat /root/arguments");
     let read: Vec<_> = arguments.split('\0').filter_map(|it| it.strip_prefix("--text=")).collect();
     assert_eq!(read, texts);
+}
+
+/// As an apply would write it. `plan --out` would hide the inventory's texts in it.
+fn desired_file(install: &Installer, wanted: &str) -> String {
+    let inventory =
+        Inventory::load(&[install.folder().join("hosts")], &[] as &[String], &Vault::default());
+    let config = Config::read(inventory.unwrap(), &Login::default()).0.unwrap();
+    let (cluster, now) = (Cluster::assumed(config).unwrap(), jiff::Timestamp::now());
+    let plan = Install::new(&cluster, Stored::default(), &Intent::preview(None), now);
+    let steps = plan.ok().unwrap().steps().unwrap();
+    let mut resources = steps.iter().flat_map(|step| step.resources());
+    let content = resources.find_map(|resource| match resource.artifact().unwrap()? {
+        Artifact::File { path, content } if path == wanted => Some(content),
+        _ => None,
+    });
+    content.unwrap()
 }

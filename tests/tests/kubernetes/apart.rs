@@ -5,6 +5,7 @@ use std::fs;
 use tests::{
     Flavour, Story, TestLab, Topology,
     chaos::{Fault, Trial},
+    secrecy,
 };
 
 use crate::hosted;
@@ -74,6 +75,8 @@ fn etcd_runs_apart_and_shared_variables_are_honoured() {
         assert_eq!(lab.sh("node1", &format!("curl -sS --cacert /root/named.crt --resolve {resolve} https://api.example.test:6443/readyz")), "ok");
         assert!(lab.holds("master1", "kubeadm certs check-expiration | grep '^apiserver .* 89d'"));
     });
+    story.part("keys go to private files", || secrecy::keys_go_to_private_files(install));
+    story.part("planted secrets are not shown", || secrecy::nothing_planted_is_shown(lab, install));
     story.part("an image is pushed, run and reached", || hosted::push_run_and_reach(lab));
     story.part("a stalled router is explained and resumed", || {
         hosted::stalled_router(lab, install, SETTINGS)

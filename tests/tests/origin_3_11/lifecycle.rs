@@ -1,6 +1,6 @@
 //! One cluster, from bare hosts through what is done with it afterwards.
 
-use tests::{Installer, Starts, Story, TestLab, Topology, assert_no_secret, nodes};
+use tests::{Installer, Starts, Story, TestLab, Topology, assert_no_secret, nodes, secrecy};
 
 use crate::{assert_works, drift, lab_without_components, operate};
 
@@ -36,6 +36,8 @@ fn a_cluster_is_planned_installed_and_kept_in_order() {
     story.part("etcd.conf is mended", || drift::etcd_conf(lab, install));
     story.part("a crashing API is explained and mended", || drift::crashing_api(lab, install));
 
+    story.part("keys go to private files", || secrecy::keys_go_to_private_files(install));
+    story.part("planted secrets are not shown", || secrecy::nothing_planted_is_shown(lab, install));
     story.part("no secret was shown or logged", || {
         assert_no_secret("the output", &apply.text());
         install.assert_state_holds_no_secret();

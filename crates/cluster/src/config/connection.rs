@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use host::{Hidden, HostName, Privilege, Ssh, Sudo, Target, Transport};
+use host::{HostName, Privilege, Ssh, Sudo, Target, Transport};
+use secret::Secret;
 
 use crate::variables::*;
 
@@ -11,8 +12,8 @@ use crate::variables::*;
 pub struct Login {
     pub user: Option<String>,
     pub key: Option<PathBuf>,
-    pub password: Option<Hidden>,
-    pub sudo_password: Option<Hidden>,
+    pub password: Option<Secret>,
+    pub sudo_password: Option<Secret>,
     pub common_arguments: Vec<String>,
     pub skip_host_key_check: bool,
 }

@@ -2,8 +2,8 @@
 
 use std::{collections::BTreeMap, fmt};
 
-pub use host::Hidden;
 use inventory::Value;
+pub use secret::Secret;
 use serde::Serialize;
 use serde_json::Map;
 
@@ -135,13 +135,11 @@ pub(super) fn checked<V: FromVar, T>(
 pub(super) fn together(
     vars: Vars,
     name: &Variable<Word>,
-    secret: &Variable<String>,
-) -> Option<(String, Hidden)> {
-    match (vars.get(name), vars.get(secret).filter(|secret| !secret.is_empty())) {
-        (Some(name), Some(secret)) => return Some((name.0, Hidden(secret))),
-        (Some(_), None) if vars.location(secret).is_none() || vars.get(secret).is_some() => {
-            vars.reject(name, format!("needs {secret}"))
-        }
+    secret: &Variable<Secret>,
+) -> Option<(String, Secret)> {
+    match (vars.get(name), vars.get(secret)) {
+        (Some(name), Some(secret)) => return Some((name.0, secret)),
+        (Some(_), None) if !vars.is_given(secret) => vars.reject(name, format!("needs {secret}")),
         (None, Some(_)) if vars.location(name).is_none() => {
             vars.reject(secret, format!("needs {name}"))
         }
@@ -216,11 +214,11 @@ pub(super) fn positive(value: &Value) -> Reading<Count> {
         .ok_or_else(|| "must be a number above 0".into())
 }
 
-impl Field for Hidden {
+impl Field for Secret {
     fn read(value: &Value) -> Reading<Self> {
         // As a number, 1.10 or 0123 would be another password.
         let text = value.as_str().ok_or("must be text in quotes")?;
-        Ok(Self(text.to_owned()))
+        Ok(Self::new(text.to_owned()))
     }
 }
 

@@ -3,7 +3,7 @@
 use inventory::Value;
 
 use super::{
-    Hidden, Software,
+    Secret, Software,
     fields::{Fields, Reading, together},
 };
 use crate::{Finding, Release, variables::*};
@@ -13,7 +13,7 @@ pub struct RegistryLogin {
     /// With its port.
     pub registry: String,
     pub user: String,
-    pub password: Hidden,
+    pub password: Secret,
 }
 
 impl RegistryLogin {

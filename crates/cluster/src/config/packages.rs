@@ -2,7 +2,7 @@
 
 use inventory::Value;
 
-use super::{Hidden, fields::together};
+use super::{Secret, fields::together};
 use crate::variables::*;
 
 #[derive(Clone, Debug)]
@@ -26,8 +26,8 @@ pub struct Subscription {
 
 #[derive(Clone, Debug)]
 pub enum Registration {
-    Account { user: String, password: Hidden },
-    Key { organisation: String, key: Hidden },
+    Account { user: String, password: Secret },
+    Key { organisation: String, key: Secret },
 }
 
 impl Subscription {

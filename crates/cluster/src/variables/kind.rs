@@ -4,6 +4,7 @@ use std::{net::Ipv4Addr, num::NonZeroU16};
 
 use inventory::Value;
 use ipnet::Ipv4Net;
+use secret::Secret;
 
 use crate::{variables::*, *};
 
@@ -20,7 +21,8 @@ macro_rules! kinds {
 kinds! {
     "boolean": bool;
     "number": u8, u16, u32, NonZeroU16, f64, Count;
-    "text": String, Hidden;
+    "text": String;
+    "password": Secret;
     "word": Word;
     "words": List, AccessModes;
     "choice": Deployment, GrantMethod, PodNetwork, StorageKind, Termination, TlsVersion;

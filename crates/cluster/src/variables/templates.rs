@@ -6,10 +6,11 @@ use host::{Facts, HostName};
 use inventory::{Host, Inventory, Location, Var};
 use jinja::Renderer;
 
-use super::{Reach, facts::HostFacts};
+use super::{Reach, facts::HostFacts, secrets};
 use crate::Finding;
 
 pub(crate) struct Templates {
+    inventory: Arc<Inventory>,
     renderer: Renderer,
     facts: Arc<HostFacts>,
     first_guess: RefCell<Option<(String, Location)>>,
@@ -19,7 +20,7 @@ impl Templates {
     pub(crate) fn new(inventory: &Arc<Inventory>, known: HashMap<HostName, Facts>) -> Self {
         let facts = Arc::new(HostFacts::new(inventory, known));
         let renderer = Renderer::new(inventory.clone(), facts.clone());
-        Self { renderer, facts, first_guess: RefCell::default() }
+        Self { inventory: inventory.clone(), renderer, facts, first_guess: RefCell::default() }
     }
 
     /// Says that a variable was rendered with stand-ins, if one was and no host has answered.
@@ -44,6 +45,7 @@ impl Templates {
     ) -> Result<Option<Var>, Box<Finding>> {
         let (name, before) = (&var.name, self.facts.guesses());
         let rendered = self.renderer.render(host, var);
+        rendered.iter().for_each(|it| secrets::register_rendered(&self.inventory, var, it));
         let is_spent = self.renderer.is_spent();
         if self.facts.guesses() == before || is_spent {
             return rendered.map(Some).map_err(|error| {

@@ -2,9 +2,9 @@
 
 use std::{collections::BTreeMap, net::Ipv4Addr, num::NonZeroU16};
 
-use host::Hidden;
 use inventory::{Value, Var};
 use ipnet::Ipv4Net;
+use secret::Secret;
 use serde_json::Map;
 use strum::VariantNames;
 
@@ -152,12 +152,12 @@ impl FromVar for String {
     }
 }
 
-impl FromVar for Hidden {
+impl FromVar for Secret {
     fn from_var(var: &Var) -> Result<Self, String> {
         // As it was written, whatever it looks like.
         let text = var.value.as_str().unwrap_or(&var.text);
         expect(
-            (!text.contains(char::is_control)).then(|| Self(text.to_owned())),
+            (!text.contains(char::is_control)).then(|| Self::new(text.to_owned())),
             var,
             "one line of text",
         )

@@ -1,10 +1,14 @@
 //! `plan --out`: the desired files and objects, as files.
 
-use std::{fs, io, path::Path};
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
 
 use cluster::Finding;
 use engine::Step;
 use resources::{Artifact, api::text, yaml};
+use secret::HIDDEN;
 
 /// Nothing of the operator's is overwritten, and nothing stale is mistaken for the plan.
 pub fn check(folder: &Path) -> Result<(), Box<Finding>> {
@@ -28,9 +32,15 @@ pub fn write<'a>(folder: &Path, steps: impl Iterator<Item = &'a Step>) -> Result
             put(&on_host(path), &format!("(known after apply: made from {value})\n"))?;
         }
         for resource in step.resources() {
-            match resource.artifact().map_err(|error| unwritable(folder, &error))? {
+            match resource
+                .artifact()
+                .map_err(|error| unwritable(folder, &error))?
+                .map(Artifact::redacted)
+            {
                 None => {}
-                Some(Artifact::File { path, content }) => put(&on_host(&path), &content)?,
+                Some(Artifact::File { path, content }) => {
+                    put(&on_host(&secret::scrub_distinctive(&path)), &content)?
+                }
                 Some(Artifact::Object(object)) => {
                     let name = format!(
                         "{}-{}.yaml",
@@ -50,9 +60,18 @@ pub fn write<'a>(folder: &Path, steps: impl Iterator<Item = &'a Step>) -> Result
 }
 
 fn put(path: &Path, content: &str) -> Result<(), Box<Finding>> {
+    let path = &distinct(path);
     let written =
         path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, content));
     written.map_err(|error| unwritable(path, &error))
+}
+
+/// Things whose names are secret would otherwise share one file.
+fn distinct(path: &Path) -> PathBuf {
+    let name = path.to_string_lossy();
+    let numbered = (2..).map(|number| name.replace(HIDDEN, &format!("{HIDDEN}-{number}")).into());
+    let mut names = std::iter::once(path.to_owned()).chain(numbered);
+    names.find(|it| !name.contains(HIDDEN) || !it.exists()).unwrap_or_default()
 }
 
 fn unwritable(path: &Path, error: &dyn std::error::Error) -> Box<Finding> {

@@ -1,6 +1,7 @@
 //! `gather`: what a bug report needs, from whichever hosts answer.
 
 use std::{
+    collections::HashMap,
     fs, io,
     path::{Path, PathBuf},
 };
@@ -9,10 +10,12 @@ use cluster::{Cluster, Finding, Host};
 use engine::Outcome;
 use flate2::{Compression, write::GzEncoder};
 use futures::future::join_all;
+use host::HostName;
 use jiff::Timestamp;
-use phases::Diagnostics;
+use phases::{Diagnostics, Install, Intent};
 use pki::RENEWAL_DAYS;
-use resources::{Probe, api::items, redact, yaml};
+use resources::{Artifact, Probe, api::items, redact, system::STATE_DIR};
+use secret::scrub_foreign;
 use serde_json::{Value, json};
 
 use super::certificates::Listing;
@@ -30,8 +33,11 @@ const LOG_LINES: u32 = 2000;
 /// Of the bastion's logs and records, the newest.
 const RUN_FILES: usize = 10;
 
-/// Names in the archive, with contents that have been redacted.
+/// Names in the archive, with contents that [`write`] has yet to redact.
 type Entries = Vec<(String, String)>;
+
+/// What the inventory would have in the hosts' files, by host and path.
+type Desired = HashMap<(HostName, String), String>;
 
 pub async fn gather(
     options: &Options,
@@ -52,8 +58,9 @@ pub async fn gather(
     let mut entries = vec![("about.json".to_owned(), format!("{about:#}\n"))];
     entries.extend(of_bastion(runs::journal(&config).folder()));
     if let Ok(cluster) = session.partial_cluster(&config) {
+        let desired = desired(&session, &cluster).await.unwrap_or_default();
         entries.extend(
-            join_all(cluster.hosts.iter().map(|host| of_host(&session, &cluster, host)))
+            join_all(cluster.hosts.iter().map(|host| of_host(&session, &cluster, host, &desired)))
                 .await
                 .concat(),
         );
@@ -88,13 +95,33 @@ fn of_bastion(journal: &Path) -> Entries {
         fs::read_dir(journal).into_iter().flatten().flatten().map(|it| it.path()).collect();
     paths.sort();
     let read = |path: &PathBuf| {
-        let text = redact::text(&String::from_utf8_lossy(&fs::read(path).ok()?));
+        let text = String::from_utf8_lossy(&fs::read(path).ok()?).into_owned();
         Some((format!("runs/{}", path.file_name()?.to_string_lossy()), text))
     };
     paths.iter().rev().take(RUN_FILES).filter_map(read).collect()
 }
 
-async fn of_host(session: &Session<'_>, cluster: &Cluster, host: &Host) -> Entries {
+/// Without it, all that a file sets counts as a possible secret.
+async fn desired(session: &Session<'_>, cluster: &Cluster) -> Option<Desired> {
+    let (stored, intent) = (session.stored(cluster).await.ok()?, Intent::preview(None));
+    let steps = Install::new(cluster, stored, &intent, Timestamp::now()).ok()?.steps().ok()?;
+    let mut files = Desired::new();
+    for (host, step) in steps.iter().filter_map(|step| Some((step.id().host.as_ref()?, step))) {
+        for resource in step.resources() {
+            if let Ok(Some(Artifact::File { path, content })) = resource.artifact() {
+                files.insert((host.clone(), path), content);
+            }
+        }
+    }
+    Some(files)
+}
+
+async fn of_host(
+    session: &Session<'_>,
+    cluster: &Cluster,
+    host: &Host,
+    desired: &Desired,
+) -> Entries {
     let (Some(probe), Ok(wanted)) = (session.probe(&host.name), Diagnostics::of(cluster, host))
     else {
         return Vec::new();
@@ -105,21 +132,19 @@ async fn of_host(session: &Session<'_>, cluster: &Cluster, host: &Host) -> Entri
     )];
     let logs = join_all(wanted.processes.iter().map(|it| it.last_lines(LOG_LINES, &probe))).await;
     entries.extend(
-        wanted
-            .processes
-            .iter()
-            .zip(logs)
-            .map(|(it, log)| (format!("logs/{}.log", it.name()), redact::text(&log))),
+        wanted.processes.iter().zip(logs).map(|(it, log)| (format!("logs/{}.log", it.name()), log)),
     );
     let files = join_all(wanted.files.iter().map(|path| probe.file(path))).await;
     for (path, entry) in wanted.files.iter().zip(files) {
         let shown = match entry {
             Ok(entry) if !entry.exists => continue,
-            // Only as fields can a secret be found that takes several lines.
-            Ok(entry) if path.ends_with(".yaml") => {
-                yaml::read(&entry.content).and_then(|it| yaml::write(&redact::value("", &it)))
+            Ok(entry) if path.starts_with(STATE_DIR) => {
+                Ok(String::from_utf8_lossy(&entry.content).into_owned())
             }
-            Ok(entry) => Ok(redact::text(&String::from_utf8_lossy(&entry.content))),
+            Ok(entry) => {
+                let desired = desired.get(&(host.name.clone(), path.clone()));
+                redact::found_file(path, &entry.content, desired.map_or("", String::as_str))
+            }
             Err(error) => Err(error),
         };
         entries.push((
@@ -143,7 +168,7 @@ async fn of_api(cluster: &Cluster, api: &Probe) -> Entries {
                 json!({ "name": it["metadata"]["name"], "labels": it["metadata"]["labels"] });
             for field in ["status", "reason", "message", "count", "lastTimestamp"] {
                 if let Some(value) = it.get(field) {
-                    shown[field] = redact::value(field, value);
+                    shown[field] = redact::document(value);
                 }
             }
             shown
@@ -160,7 +185,7 @@ async fn of_api(cluster: &Cluster, api: &Probe) -> Entries {
 fn write(file: &fs::File, folder: &str, entries: &Entries) -> io::Result<()> {
     let mut archive = Archive::new(GzEncoder::new(file, Compression::default()));
     for (name, text) in entries {
-        archive.add(&format!("{folder}/{name}"), text.as_bytes())?;
+        archive.add(&format!("{folder}/{name}"), scrub_foreign(text).as_bytes())?;
     }
     archive.finish()?.finish().map(drop)
 }

@@ -1,7 +1,8 @@
 //! The commands that print what is known without asking a host.
 
-use cluster::{Cluster, Finding};
+use cluster::{Cluster, Finding, variables::Masks};
 use engine::Outcome;
+use inventory::Var;
 use phases::{Intent, PHASES};
 use serde_json::json;
 
@@ -11,12 +12,24 @@ use crate::{
     execution,
     input::{self, Input},
     offline,
-    report::{Reporter, print},
+    private_file::Destination,
+    report::{Reporter, print, print_verbatim},
 };
 
-pub fn inventory(options: &Options, reporter: &Reporter) -> Result<(), Outcome> {
+pub fn inventory(
+    options: &Options,
+    shows_secrets: bool,
+    reporter: &Reporter,
+) -> Result<(), Outcome> {
     let inventory = input::inventory(options, reporter)?;
-    let (groups, hosts) = (&mut inventory.listed_groups(), &mut inventory.listed_hosts());
+    if shows_secrets {
+        let unwritable =
+            |error| Finding::error("inventory", format!("cannot write the output: {error}"));
+        Destination::Stdout.check().map_err(|error| reporter.refuse([unwritable(error)]))?;
+    }
+    let mut masks = Masks::new(&inventory);
+    let shown = |var: &Var| if shows_secrets { var.value.clone() } else { masks.of(var) };
+    let (groups, hosts) = (&mut inventory.listed_groups(), &mut inventory.listed_hosts(shown));
     sections::print_all(&mut [("groups", groups), ("hostvars", hosts)], options.output)
         .map_err(|error| reporter.fail(Finding::error("inventory", error.to_string())))
 }
@@ -40,7 +53,7 @@ pub fn images(options: &Options, reporter: &Reporter) -> Result<(), Outcome> {
     let cluster = Cluster::assumed(config).map_err(|findings| reporter.refuse(findings))?;
     let images = offline::install(&cluster, &Intent::preview(None), reporter)?.images();
     let images = images.map_err(|error| execution::internal(&error, reporter))?;
-    print(match options.output {
+    print_verbatim(match options.output {
         Format::Json => format!(
             "{}\n",
             json!({ "release": cluster.config.release.to_string(), "images": images })

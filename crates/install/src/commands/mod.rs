@@ -91,7 +91,7 @@ pub async fn run(Cli { command, options }: Cli) -> ExitCode {
         Command::Kubeconfig { out } => {
             interruptible(inspect::kubeconfig(&options, out.as_deref(), &quietly())).await
         }
-        Command::Inventory => lists::inventory(&options, &quietly()),
+        Command::Inventory { show_secrets } => lists::inventory(&options, show_secrets, &quietly()),
         Command::Phases => lists::phases(options.output),
         Command::Variables { names } => variables::variables(&names, options.output, &quietly()),
         Command::Completions { shell } => manual::completions(shell),

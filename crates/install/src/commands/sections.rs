@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{cli::Format, report::print};
+use crate::{cli::Format, report::print_verbatim};
 
 pub type Section<'s, 'a> = (&'static str, &'s mut dyn Iterator<Item = (&'a str, Value)>);
 
@@ -11,26 +11,30 @@ pub fn print_all(sections: &mut [Section], format: Format) -> resources::Result<
     for (index, (title, entries)) in sections.iter_mut().enumerate() {
         match format {
             Format::Json => {
-                print(if index == 0 { "{\n" } else { ",\n" });
+                print_verbatim(if index == 0 { "{\n" } else { ",\n" });
                 as_json(title, entries);
             }
             Format::Text => as_yaml(title, entries)?,
         }
     }
-    print(if format == Format::Json { "\n}\n" } else { "" });
+    print_verbatim(if format == Format::Json { "\n}\n" } else { "" });
     Ok(())
 }
 
 fn as_json<'a>(title: &str, entries: impl Iterator<Item = (&'a str, Value)>) {
-    print(format!("  {}: {{", json!(title)));
+    print_verbatim(format!("  {}: {{", json!(title)));
     let mut count = 0;
     for (name, value) in entries {
         // No line break within a JSON string is written as one.
         let value = format!("{value:#}").replace('\n', "\n    ");
-        print(format!("{}\n    {}: {value}", if count == 0 { "" } else { "," }, json!(name)));
+        print_verbatim(format!(
+            "{}\n    {}: {value}",
+            if count == 0 { "" } else { "," },
+            json!(name)
+        ));
         count += 1;
     }
-    print(if count == 0 { "}" } else { "\n  }" });
+    print_verbatim(if count == 0 { "}" } else { "\n  }" });
 }
 
 fn as_yaml<'a>(
@@ -38,11 +42,11 @@ fn as_yaml<'a>(
     entries: impl Iterator<Item = (&'a str, Value)>,
 ) -> resources::Result<()> {
     let mut entries = entries.peekable();
-    print(format!("{title}:{}\n", if entries.peek().is_none() { " {}" } else { "" }));
+    print_verbatim(format!("{title}:{}\n", if entries.peek().is_none() { " {}" } else { "" }));
     for entry in entries {
         // Written under its title, so that it is indented as it is in the whole.
         let text = resources::yaml::write(&Value::from_iter([(title, Value::from_iter([entry]))]))?;
-        print(text.split_once('\n').map_or("", |(_, entry)| entry));
+        print_verbatim(text.split_once('\n').map_or("", |(_, entry)| entry));
     }
     Ok(())
 }

@@ -79,29 +79,12 @@ pub(super) fn text(finding: &Finding) -> String {
 
 /// The line at fault alone, unless it may hold a secret or would fill the screen.
 fn snippet(at: &Location) -> Option<String> {
-    const SECRET: &[&str] = &[
-        "pass",
-        "secret",
-        "token",
-        "key",
-        "://",
-        "users",
-        "provider",
-        "proxy",
-        "$apr1",
-        "$2",
-        "{sha}",
-        "credential",
-        "rhsub_ak",
-    ];
     let source = Line::of(at)?;
     let line = source.text.as_str();
     if at.source.is_secret || at.source.name == Source::ARGUMENT
         // Only the first line is searched for secrets.
         || at.text().trim_end().contains(['\n', '\r'])
-        // The rest of a value that was broken over lines, without the name that would tell.
-        || line.trim_start().starts_with(['\'', '"', '{'])
-        || SECRET.iter().any(|word| line.to_lowercase().contains(word))
+        || cluster::variables::may_hold_secret(line)
     {
         return None;
     }

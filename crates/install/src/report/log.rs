@@ -11,16 +11,36 @@ pub(super) fn start(path: &Path, verbose: bool) -> io::Result<()> {
     let commands =
         Targets::new().with_targets([("host", Level::DEBUG), ("resources", Level::DEBUG)]);
     let everything = commands.clone().with_target("install", Level::DEBUG);
-    let to_file =
-        fmt::layer().with_target(false).with_writer(Mutex::new(file)).with_filter(everything);
+    let to_file = fmt::layer()
+        .with_target(false)
+        .with_writer(Mutex::new(Redacting(file)))
+        .with_filter(everything);
     let to_screen = verbose.then(|| {
-        fmt::layer().without_time().with_target(false).with_writer(io::stderr).with_filter(commands)
+        fmt::layer()
+            .without_time()
+            .with_target(false)
+            .with_writer(|| Redacting(io::stderr()))
+            .with_filter(commands)
     });
     tracing_subscriber::registry()
         .with(to_file)
         .with(to_screen)
         .try_init()
         .map_err(io::Error::other)
+}
+
+/// Each record comes in one write, so no secret is cut in two.
+struct Redacting<W>(W);
+
+impl<W: io::Write> io::Write for Redacting<W> {
+    fn write(&mut self, record: &[u8]) -> io::Result<usize> {
+        let text = String::from_utf8_lossy(record);
+        self.0.write_all(secret::scrub(&text).as_bytes()).map(|()| record.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 /// Without its colours.

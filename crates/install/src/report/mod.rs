@@ -6,6 +6,7 @@ mod live;
 mod log;
 mod output;
 mod plan;
+mod redacted;
 mod text;
 mod timings;
 
@@ -18,7 +19,7 @@ use std::{
 
 use cluster::{Cluster, Finding, Severity};
 use engine::{Event, Events, Outcome, Status, Step, Summary, Tally, Timeline};
-pub use output::{output_error, print};
+pub use output::{output_error, print, print_verbatim};
 use serde_json::{Value, json};
 pub use text::{phase_table, plural};
 
@@ -203,6 +204,7 @@ impl Reporter {
 
 impl State {
     fn event(&mut self, mut event: Event) {
+        redacted::event(&mut event);
         self.tally.record(&event);
         if let Some(timeline) = &mut self.timeline {
             timeline.record(&event, self.started.elapsed());
@@ -277,6 +279,7 @@ impl State {
     }
 
     fn finding(&mut self, finding: Finding) {
+        let finding = redacted::finding(finding);
         finding::log(&finding);
         match (self.style, self.json) {
             (Style::Check, true) => {}
@@ -288,7 +291,9 @@ impl State {
     }
 
     fn error(&self, text: &str) {
-        self.beside_live(|| drop(writeln!(io::stderr(), "{}", text.trim_end())));
+        self.beside_live(|| {
+            drop(writeln!(io::stderr(), "{}", secret::scrub_distinctive(text.trim_end())))
+        });
     }
 
     fn beside_live(&self, write: impl FnOnce()) {

@@ -8,6 +8,11 @@ use std::{
 static FIRST_ERROR: OnceLock<io::Error> = OnceLock::new();
 
 pub fn print(text: impl AsRef<str>) {
+    print_verbatim(secret::scrub_distinctive(text.as_ref()));
+}
+
+/// For what the user has asked for, secret or not.
+pub fn print_verbatim(text: impl AsRef<str>) {
     let mut output = io::stdout().lock();
     if let Err(error) = output.write_all(text.as_ref().as_bytes()).and_then(|()| output.flush()) {
         FIRST_ERROR.get_or_init(|| error);

@@ -131,9 +131,10 @@ impl<'text> Composer<'_, 'text> {
         Ok(Scalar::new(value, text, is_literal))
     }
 
-    fn decrypt(&self, text: &str) -> Result<Scalar, Error> {
+    fn decrypt(&mut self, text: &str) -> Result<Scalar, Error> {
         let text = String::from_utf8(self.builder.vault.decrypt("this value", text)?)
             .map_err(|_| Error::new("this value is not UTF-8 text once it is decrypted"))?;
+        self.builder.note_inline_vault(&text);
         Ok(Scalar::new(text.as_str().into(), &text, true))
     }
 
@@ -166,7 +167,7 @@ impl<'text> Composer<'_, 'text> {
     }
 
     /// JSON has no tags, so Ansible writes `!vault` and `!unsafe` as objects of one member.
-    fn marked_in_json(&self, children: &[Node]) -> Option<Result<Scalar, Error>> {
+    fn marked_in_json(&mut self, children: &[Node]) -> Option<Result<Scalar, Error>> {
         let [key, value] = children else { return None };
         let text = &*value.scalar().filter(|_| self.is_json)?.text;
         match key.text() {

@@ -132,16 +132,7 @@ impl Object {
     }
 
     fn shown(&self) -> Result<Value> {
-        let mut shown = redact::value("", &self.desired);
-        if self.kind() == "Secret" {
-            let values = shown
-                .get_mut("data")
-                .and_then(Value::as_object_mut)
-                .into_iter()
-                .flat_map(|data| data.values_mut());
-            values.for_each(|value| *value = redact::HIDDEN.into());
-        }
-        self.flattened(shown)
+        self.flattened(redact::document(&self.desired))
     }
 
     async fn write(&self, actor: &Actor) -> Result<()> {
@@ -203,7 +194,7 @@ impl Resource for Object {
         Ok(Some(if self.kind() == "Secret" {
             change
         } else {
-            change.with_diff(merge::diff(&edits))
+            change.with_diff(merge::diff(self.kind(), &edits))
         }))
     }
 
@@ -223,7 +214,7 @@ impl Resource for Object {
     }
 
     fn artifact(&self) -> Result<Option<Artifact>> {
-        Ok(Some(Artifact::Object(self.shown()?)))
+        Ok(Some(Artifact::Object(self.flattened(self.desired.clone())?)))
     }
 }
 

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::redact;
+use crate::redact::{self, former};
 
 /// The tree of field names that we set. An item of a keyed list is named by its key.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,22 +68,22 @@ pub(crate) fn summary(edits: &[Edit]) -> String {
     }
 }
 
-pub(crate) fn diff(edits: &[Edit]) -> String {
+/// The edits to a document of this `kind`, with neither side's secrets.
+pub(crate) fn diff(kind: &str, edits: &[Edit]) -> String {
     let mut lines = String::new();
     for Edit { path, old, new } in edits {
-        // A `value` is as secret as what holds it: `bindPassword.value`, or `env[API_TOKEN].value`.
-        let field =
-            field_of(path.strip_suffix(".value").map_or(path, |it| it.trim_end_matches(']')));
-        let shown = |value: &Option<Value>| value.as_ref().map(|value| redact::value(field, value));
-        match (shown(old), shown(new)) {
-            (Some(Value::String(old)), Some(Value::String(new))) if new.contains('\n') => {
-                lines += &format!(" {path}:\n{}", crate::change::text_diff(&old, &new));
-            }
-            (old, new) => {
-                lines.extend(old.map(|old| format!("-{path}: {old}\n")));
-                lines.extend(new.map(|new| format!("+{path}: {new}\n")));
-            }
+        if let (Some(Value::String(old)), Some(Value::String(new))) = (old, new)
+            && new.contains('\n')
+            && !redact::is_secret_path(kind, path)
+        {
+            lines += &format!(" {path}:\n{}", former::diff(old, new));
+            continue;
         }
+        let shown = |value: &Value| redact::field(kind, path, value);
+        let new_shown = new.as_ref().map(shown);
+        let old_shown = old.as_ref().map(|old| shown(&former::value(old, new.as_ref())));
+        lines.extend(old_shown.map(|old| format!("-{path}: {old}\n")));
+        lines.extend(new_shown.map(|new| format!("+{path}: {new}\n")));
     }
     lines
 }

@@ -68,7 +68,7 @@ fn neither_the_record_nor_the_diff_holds_a_secret() {
         &Owned::default(),
     );
     assert_eq!(
-        diff(&edits),
+        diff("", &edits),
         "-provider.clientSecret: \"(redacted)\"\n+provider.clientSecret: \"(redacted)\"\n"
     );
     assert_eq!(Owned::of(&desired).record(), r#"{"provider":{"clientSecret":{}}}"#);
@@ -85,10 +85,11 @@ fn an_operators_taint_outlives_ours() {
 
 #[test]
 fn a_changed_variable_that_is_a_secret_is_not_shown() {
+    secret::register_variable("S3_SECRET_KEY");
     let pod = |key| json!({ "env": [{ "name": "S3_SECRET_KEY", "value": key }] });
     let edits = merge(&mut pod("hunter1"), &pod("hunter2"), &Owned::default());
     assert_eq!(
-        diff(&edits),
+        diff("", &edits),
         "-env[S3_SECRET_KEY].value: \"(redacted)\"\n+env[S3_SECRET_KEY].value: \"(redacted)\"\n"
     );
 }

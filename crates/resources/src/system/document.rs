@@ -87,7 +87,7 @@ impl Resource for Document {
 
     fn diff(&self, entry: &Entry, rewritten: &Rewritten) -> Result<Option<Change>> {
         let shown =
-            File::new(&self.path, yaml::write(&redact::value("", &self.desired))?).mode(0o600);
+            File::new(&self.path, yaml::write(&redact::document(&self.desired))?).mode(0o600);
         if entry.content.is_empty() {
             return shown.diff(entry, rewritten);
         }
@@ -97,7 +97,7 @@ impl Resource for Document {
         };
         Ok(Some(
             Change::new(Action::Update, merge::summary(&edits))
-                .with_diff(merge::diff(&edits))
+                .with_diff(merge::diff("", &edits))
                 .rewriting(),
         ))
     }
@@ -121,7 +121,7 @@ impl Resource for Document {
     fn artifact(&self) -> Result<Option<Artifact>> {
         Ok(Some(Artifact::File {
             path: self.path.clone(),
-            content: yaml::write(&redact::value("", &self.desired))?,
+            content: yaml::write(&redact::document(&self.desired))?,
         }))
     }
 }
@@ -141,7 +141,7 @@ mod tests {
         let entry = Entry { content: text.into(), ..Entry::default() };
         let (merged, edits) =
             Document::new("f", desired).merged(&entry).unwrap().unwrap_or((live, Vec::new()));
-        (merged["identityProviders"].clone(), merge::diff(&edits))
+        (merged["identityProviders"].clone(), merge::diff("", &edits))
     }
 
     #[test]
@@ -159,6 +159,7 @@ mod tests {
 
     #[test]
     fn a_changed_secret_is_not_shown_in_any_spelling() {
+        secret::register_variable("DB_PASSWORD");
         let with = |secret: &str| json!([{ "name": "a", "bindPassword": { "value": secret }, "clientSecret": secret, "env": [{ "name": "DB_PASSWORD", "value": secret }] }]);
         for (before, after) in [(with("hunter1"), with("hunter2")), (with("hunter1"), json!([]))] {
             let diff = change(before.clone(), before, after).1;

@@ -1,10 +1,9 @@
 use async_trait::async_trait;
 use host::{Script, Words, sh};
+use secret::HIDDEN;
 
 use super::{Entry, FILES, syntax::Syntax};
-use crate::{
-    Action, Actor, Artifact, Change, Error, Name, Probe, Resource, Result, Rewritten, redact,
-};
+use crate::{Action, Actor, Artifact, Change, Error, Name, Probe, Resource, Result, Rewritten};
 
 /// A file whose whole content is ours.
 #[derive(Clone)]
@@ -63,9 +62,9 @@ impl File {
         Self { mode, ..self }
     }
 
-    /// Mode 0600 if an operator's password is in it.
+    /// Mode 0600 if an operator's secret is in it.
     pub fn private_if_needed(self) -> Self {
-        if redact::text(&self.content) == self.content { self } else { self.mode(0o600) }
+        if secret::scrub_foreign(&self.content) == self.content { self } else { self.mode(0o600) }
     }
 
     pub fn owner(self, owner: &'static str) -> Self {
@@ -195,8 +194,8 @@ impl Resource for File {
 
     fn artifact(&self) -> Result<Option<Artifact>> {
         let content = match self.secrecy {
-            Secrecy::Secret => format!("{}\n", redact::HIDDEN),
-            Secrecy::Public | Secrecy::Opaque => redact::text(&self.content),
+            Secrecy::Secret => format!("{HIDDEN}\n"),
+            Secrecy::Public | Secrecy::Opaque => self.content.clone(),
         };
         Ok(Some(Artifact::File { path: self.path.clone(), content }))
     }

@@ -1,7 +1,8 @@
 //! What a registry has for a host. It needs no runtime, so it is known before one is installed.
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
-use host::{Hidden, Output, Script, sh};
+use host::{Output, Script, sh};
+use secret::Secret;
 
 use super::Image;
 use crate::{Query, Result};
@@ -11,7 +12,7 @@ pub struct Request<'a> {
     pub image: &'a Image,
     /// An environment file with the runtime's proxy settings.
     pub proxy: &'a str,
-    pub login: Option<(&'a str, &'a Hidden)>,
+    pub login: Option<(&'a str, &'a Secret)>,
     pub is_insecure: bool,
 }
 
@@ -37,7 +38,7 @@ impl Query for Request<'_> {
             None => (name, tag),
         };
         let library = if registry == "docker.io" && !name.contains('/') { "library/" } else { "" };
-        let login = self.login.map(|(user, password)| format!("{user}:{}", password.0));
+        let login = self.login.map(|(user, password)| format!("{user}:{}", password.expose()));
         sh!("offer {} {} {} {}", registry, format!("{library}{name}"), tag, self.is_insecure)
             .using(include_str!("registry.bash"))
             .input(format!(

@@ -121,7 +121,7 @@ fn lost_users(cluster: &Cluster, host: &Host, stored: &Stored) -> Option<Obstacl
     user_files(cluster).find_map(|path| {
         let text = String::from_utf8_lossy(stored.get(host, &path)?);
         let users = text.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.trim().split_once(':'));
-        let lost: Vec<_> = users.filter(|(name, hash)| wanted.get(*name).is_none_or(|it| it.0 != *hash)).map(|(name, _)| name).collect();
+        let lost: Vec<_> = users.filter(|(name, hash)| wanted.get(*name).is_none_or(|it| it.expose() != *hash)).map(|(name, _)| name).collect();
         (!lost.is_empty()).then(|| (
             format!("with passwords in {path} that the inventory would remove or change: those of {}", lost.join(", ")),
             format!("set {MANAGE_HTPASSWD}=false to keep the file, or bring {HTPASSWD_USERS} up to date"),

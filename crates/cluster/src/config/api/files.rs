@@ -8,7 +8,7 @@ use std::{
 use inventory::Value;
 use serde::Serialize;
 
-use super::fields::{Field, Hidden, Reading};
+use super::fields::{Field, Reading};
 use crate::variables::{CONTAINERIZED, Vars};
 
 const MASTER: &str = "/etc/origin/master";
@@ -115,7 +115,7 @@ impl MasterPath {
 pub struct Files {
     pub(super) reach: Reach,
     /// Made from the inventory, each with its content.
-    pub supplied: BTreeMap<MasterPath, Hidden>,
+    pub supplied: BTreeMap<MasterPath, String>,
     named: BTreeSet<MasterPath>,
 }
 
@@ -125,7 +125,7 @@ impl Files {
     }
 
     pub(super) fn supply(&mut self, path: MasterPath, content: String) -> MasterPath {
-        self.supplied.insert(path.clone(), Hidden(content));
+        self.supplied.insert(path.clone(), content);
         self.name(path)
     }
 

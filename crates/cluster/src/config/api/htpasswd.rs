@@ -6,7 +6,7 @@ use inventory::Value;
 
 use super::{
     bastion::from_bastion,
-    fields::{Field, Hidden, Reading, checked, shown, warn},
+    fields::{Field, Reading, Secret, checked, shown, warn},
     files::MasterPath,
     providers::{IdentityProvider, Kind},
 };
@@ -17,10 +17,10 @@ pub struct Htpasswd {
     /// What the providers read.
     pub files: BTreeSet<MasterPath>,
     /// Each user's hash. `None` where the operator fills the files.
-    pub users: Option<BTreeMap<String, Hidden>>,
+    pub users: Option<BTreeMap<String, Secret>>,
 }
 
-type Users = Vec<(String, Hidden)>;
+type Users = Vec<(String, Secret)>;
 
 impl Htpasswd {
     /// `providers` is `None` if they are faulty.
@@ -68,8 +68,9 @@ impl Htpasswd {
 }
 
 fn of_mapping(value: &Value) -> Reading<Users> {
-    let user = |(name, hash): (String, Hidden)| {
-        user(&name, &hash.0).map_err(|why| format!("has the user {}, who {why}", shown(&name)))
+    let user = |(name, hash): (String, Secret)| {
+        user(&name, hash.expose())
+            .map_err(|why| format!("has the user {}, who {why}", shown(&name)))
     };
     BTreeMap::read(value)?.into_iter().map(user).collect()
 }
@@ -85,7 +86,7 @@ fn of_file(text: &str) -> Reading<Users> {
     lines.filter(|(line, _)| !line.is_empty() && !line.starts_with('#')).map(line).collect()
 }
 
-fn user(name: &str, hash: &str) -> Reading<(String, Hidden)> {
+fn user(name: &str, hash: &str) -> Reading<(String, Secret)> {
     let (name, hash) = (name.trim(), hash.trim());
     let forbidden = |c: char| c.is_control() || ":/%".contains(c);
     if name.contains(forbidden) || ["", ".", "..", "~"].contains(&name) || name.len() > 255 {
@@ -95,18 +96,18 @@ fn user(name: &str, hash: &str) -> Reading<(String, Hidden)> {
     if hash.is_empty() || hash.len() > 255 || hash.contains(char::is_control) {
         return Err("needs a hash of one short line".into());
     }
-    Ok((name.to_owned(), Hidden(hash.to_owned())))
+    Ok((name.to_owned(), Secret::new(hash.to_owned())))
 }
 
 /// A bad hash locks out one user and leaves the cluster working, so it is a warning.
-fn reviewed<T>(vars: Vars, variable: &Variable<T>, users: Users) -> BTreeMap<String, Hidden> {
+fn reviewed<T>(vars: Vars, variable: &Variable<T>, users: Users) -> BTreeMap<String, Secret> {
     let mut seen = HashSet::new();
     let twice = users.iter().filter(|(name, _)| !seen.insert(name));
     if let Some(names) = listed(twice.map(|(name, _)| name)) {
         warn(vars, variable, format!("has {names} more than once, and the last counts"));
     }
     let users: BTreeMap<_, _> = users.into_iter().collect();
-    let locked_out = users.iter().filter(|(_, hash)| !is_verifiable(&hash.0));
+    let locked_out = users.iter().filter(|(_, hash)| !is_verifiable(hash.expose()));
     if let Some(names) = listed(locked_out.map(|(name, _)| name)) {
         let message =
             format!("{variable} has no hash that Origin can verify for {names}, who cannot log in");

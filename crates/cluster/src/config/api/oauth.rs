@@ -4,7 +4,7 @@ use serde::Serialize;
 use strum::{EnumString, VariantNames};
 
 use super::{
-    fields::{Count, Field, Fields, Hidden, checked, choice, warn},
+    fields::{Count, Field, Fields, Secret, checked, choice, warn},
     files::{Files, MasterPath},
     htpasswd::Htpasswd,
     providers::{self, IdentityProvider},
@@ -38,8 +38,10 @@ choice!(GrantMethod);
 
 #[derive(Clone, Debug, Serialize)]
 pub struct SessionSecret {
-    authentication: Hidden,
-    encryption: Hidden,
+    #[serde(serialize_with = "secret::expose")]
+    authentication: Secret,
+    #[serde(serialize_with = "secret::expose")]
+    encryption: Secret,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -80,8 +82,8 @@ fn session_secrets(vars: Vars) -> Vec<SessionSecret> {
             return Some(Vec::new());
         }
         checked(vars, variable, |value| {
-            let keys = Vec::<Hidden>::read(value)?;
-            let all_fit = keys.iter().all(|key| fits(key.0.len()));
+            let keys = Vec::<Secret>::read(value)?;
+            let all_fit = keys.iter().all(|key| fits(key.expose().len()));
             all_fit.then_some(keys).ok_or(format!("must hold secrets of {lengths} characters"))
         })
     };

@@ -227,7 +227,8 @@ fn an_htpasswd_file_is_read_however_it_was_saved() {
         let htpasswd = config.unwrap().api.master.oauth.htpasswd;
         assert!(!format!("{htpasswd:?}").contains(HASH));
         let users = htpasswd.users.unwrap();
-        assert_eq!(json!(users), json!({ "a": HASH, "b": HASH }));
+        let users = Vec::from_iter(users.iter().map(|(name, hash)| (name.as_str(), hash.expose())));
+        assert_eq!(users, [("a", HASH), ("b", HASH)]);
     }
     for (content, words) in [
         (&b"\xff\xfea\0:\0"[..], "not UTF-8"),

@@ -70,7 +70,7 @@ pub struct AnsibleBroker {
     /// The part of its configuration that the inventory decides.
     pub settings: Settings,
     /// The user and password for its registry of bundles.
-    pub login: Option<(String, String)>,
+    pub login: Option<(String, secret::Secret)>,
     pub etcd: Option<BrokerEtcd>,
 }
 

@@ -26,6 +26,8 @@ impl HostNetwork {
             if is_template {
                 Err("is a Jinja template; install renders only variables".into())
             } else {
+                let settings = text.lines().filter(|it| it.contains('=') && !secret::is_plain(it));
+                settings.for_each(secret::register);
                 Ok(text)
             }
         });

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU16;
 
-use host::Hidden;
+use secret::Secret;
 
 use crate::variables::*;
 
@@ -24,7 +24,7 @@ variables! {
     /// Whether a user other than root uses sudo. Default: true.
     BECOME: bool = "ansible_become" | "ansible_sudo";
     /// The password for SSH, unless a key is enough.
-    PASSWORD: Hidden = "ansible_password" | "ansible_ssh_pass" | "ansible_ssh_password";
+    PASSWORD: Secret = "ansible_password" | "ansible_ssh_pass" | "ansible_ssh_password";
     /// More arguments for ssh, after the others. Its options for sharing a connection are ignored.
     SSH_ARGS: String = "ansible_ssh_args";
     /// Seconds to wait for a connection. Default: 15.
@@ -32,7 +32,7 @@ variables! {
     /// False accepts any host key. Default: as your SSH configuration says.
     HOST_KEY_CHECKING: bool = "ansible_host_key_checking" | "ansible_ssh_host_key_checking";
     /// The password for sudo.
-    BECOME_PASSWORD: Hidden = "ansible_become_password" | "ansible_become_pass" | "ansible_sudo_pass";
+    BECOME_PASSWORD: Secret = "ansible_become_password" | "ansible_become_pass" | "ansible_sudo_pass";
     /// How to become root. No other way than the default is supported. Default: sudo.
     BECOME_METHOD: Word = "ansible_become_method";
     /// Whom to become. No other user than the default is supported. Default: root.

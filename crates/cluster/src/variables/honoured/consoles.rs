@@ -1,6 +1,7 @@
 //! The consoles, the service catalog and its brokers.
 
 use inventory::Value;
+use secret::Secret;
 
 use crate::{AccessModes, Selector, StorageKind, variables::*};
 
@@ -124,7 +125,7 @@ variables! {
     /// The user with which to log in to it.
     BUNDLE_REGISTRY_USER: Word = "ansible_service_broker_registry_user", only OpenShift, in 7..=11;
     /// That user's password.
-    BUNDLE_REGISTRY_PASSWORD: String = "ansible_service_broker_registry_password", only OpenShift, in 7..=11;
+    BUNDLE_REGISTRY_PASSWORD: Secret = "ansible_service_broker_registry_password", only OpenShift, in 7..=11;
 
     /// Up to 3.9: where the Ansible service broker's etcd keeps its data, `nfs`, `dynamic` or `claim`. Default: in its pod.
     BROKER_STORAGE_KIND: StorageKind = "openshift_hosted_etcd_storage_kind", only OpenShift, in 7..=9;

@@ -1,6 +1,7 @@
 //! Repositories and packages.
 
 use inventory::Value;
+use secret::Secret;
 
 use crate::variables::*;
 
@@ -22,11 +23,11 @@ variables! {
     /// The account with which to register a RHEL host with Red Hat.
     SUBSCRIPTION_USER: Word = "rhsub_user", only OpenShift;
     /// That account's password.
-    SUBSCRIPTION_PASSWORD: String = "rhsub_pass", only OpenShift;
+    SUBSCRIPTION_PASSWORD: Secret = "rhsub_pass", only OpenShift;
     /// The organisation with which to register a RHEL host, in place of an account.
     SUBSCRIPTION_ORGANISATION: Word = "rhsub_orgid", only OpenShift;
     /// That organisation's activation key.
-    SUBSCRIPTION_KEY: String = "rhsub_ak", only OpenShift;
+    SUBSCRIPTION_KEY: Secret = "rhsub_ak", only OpenShift;
     /// The id of the pool to attach to a registered host.
     SUBSCRIPTION_POOL: Word = "rhsub_pool", only OpenShift;
 }

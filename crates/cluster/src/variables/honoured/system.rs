@@ -1,6 +1,7 @@
 //! Container runtimes, and the rest of a host's system.
 
 use inventory::Value;
+use secret::Secret;
 
 use crate::variables::*;
 
@@ -38,7 +39,7 @@ variables! {
     /// The user with which nodes log in to the registry of the cluster's images.
     REGISTRY_USER: Word = "oreg_auth_user", only OpenShift;
     /// That user's password or token.
-    REGISTRY_PASSWORD: String = "oreg_auth_password", only OpenShift;
+    REGISTRY_PASSWORD: Secret = "oreg_auth_password", only OpenShift;
     /// Logins to other registries: a list of mappings with `host`, `user` and `password`.
     REGISTRY_LOGINS: Vec<Value> = "openshift_additional_registry_credentials", only OpenShift;
     /// Whether to run chrony on a host that runs no time service. Default: true for OpenShift.

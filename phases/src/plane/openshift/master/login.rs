@@ -51,7 +51,7 @@ pub(super) fn session_secrets(settings: &MasterSettings) -> &'static str {
 pub(super) fn files(install: &Install) -> Result<Vec<File>> {
     let settings = &install.cluster.config.api.master;
     let Htpasswd { files, users } = &settings.oauth.htpasswd;
-    let lines = users.iter().flatten().map(|(name, hash)| format!("{name}:{}\n", hash.0));
+    let lines = users.iter().flatten().map(|(name, hash)| format!("{name}:{}\n", hash.expose()));
     let text: String = lines.collect();
     let file = |path: &MasterPath| match users {
         Some(_) => File::secret(path.as_str(), &text),

@@ -40,7 +40,7 @@ pub(super) fn files(install: &Install, host: &Host, step: Step) -> Result<Step> 
                 .expected()
                 .map(|path| Provided::new(path, "the inventory's master settings")),
         )
-        .with_all(supplied.map(|(path, text)| File::opaque(path.as_str(), &text.0).mode(0o600)))
+        .with_all(supplied.map(|(path, text)| File::opaque(path.as_str(), text).mode(0o600)))
         .with_all(login::files(install)?)
         .with_all(console::script(cluster))
         .with_all(audit_folder(settings).map(|folder| Directory::new(folder, 0o700)))

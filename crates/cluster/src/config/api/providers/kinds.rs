@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{
     Context,
     authorities::Of,
-    parts::{Client, Endpoints, Identity, Remote, Secret},
+    parts::{Client, Endpoints, Identity, Remote, StringSource},
 };
 use crate::{
     config::api::{
@@ -44,7 +44,7 @@ pub enum Kind {
         url: String,
         #[serde(rename = "bindDN")]
         bind_dn: Option<String>,
-        bind_password: Option<Secret>,
+        bind_password: Option<StringSource>,
         insecure: bool,
         ca: Option<MasterPath>,
         attributes: Identity,
@@ -177,7 +177,7 @@ fn ldap(fields: &mut Fields, context: &mut Context) -> Kind {
     let insecure = fields.get("insecure").unwrap_or(false);
     let bind_dn = fields.get("bindDN|bind_dn");
     let bind_password =
-        fields.with("bindPassword|bind_password", |value| Secret::read(value, context));
+        fields.with("bindPassword|bind_password", |value| StringSource::read(value, context));
     fields.refuse_if(
         bind_dn.is_some() != bind_password.is_some(),
         "needs both `bindDN` and `bindPassword`, or neither",

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::Context;
 use crate::config::api::{
-    fields::{Field, Fields, Hidden, Reading, some_words},
+    fields::{Field, Fields, Reading, Secret, some_words},
     files::MasterPath,
     url,
 };
@@ -13,21 +13,26 @@ use crate::config::api::{
 /// Origin's string source: a secret, or where it is. `keyFile` decrypts it.
 #[derive(Clone, Debug, Serialize)]
 #[serde(untagged, rename_all_fields = "camelCase")]
-pub enum Secret {
-    Plain(Hidden),
-    Source { value: Option<Hidden>, file: Option<MasterPath>, key_file: Option<MasterPath> },
+pub enum StringSource {
+    Plain(#[serde(serialize_with = "secret::expose")] Secret),
+    Source {
+        #[serde(serialize_with = "secret::expose_optional")]
+        value: Option<Secret>,
+        file: Option<MasterPath>,
+        key_file: Option<MasterPath>,
+    },
 }
 
-impl Default for Secret {
+impl Default for StringSource {
     fn default() -> Self {
-        Self::Plain(Hidden::default())
+        Self::Plain(Secret::default())
     }
 }
 
-impl Secret {
+impl StringSource {
     pub(super) fn read(value: &Value, context: &mut Context) -> Reading<Self> {
         if !value.is_object() {
-            return Hidden::read(value).map(Self::Plain);
+            return Secret::read(value).map(Self::Plain);
         }
         if value.get("env").is_some() {
             return Err(
@@ -48,15 +53,16 @@ pub struct Client {
     #[serde(rename = "clientID")]
     id: String,
     #[serde(rename = "clientSecret")]
-    secret: Secret,
+    secret: StringSource,
 }
 
 impl Client {
     pub(super) fn read(fields: &mut Fields, context: &mut Context) -> Self {
         Self {
             id: fields.need("clientID|client_id"),
-            secret: fields
-                .need_with("clientSecret|client_secret", |value| Secret::read(value, context)),
+            secret: fields.need_with("clientSecret|client_secret", |value| {
+                StringSource::read(value, context)
+            }),
         }
     }
 }

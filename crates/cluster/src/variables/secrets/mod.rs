@@ -1,0 +1,92 @@
+//! The inventory's secrets: what came from a vault, and what a variable's type makes secret.
+
+mod exposure;
+mod masked;
+
+use std::{cell::OnceCell, collections::HashSet};
+
+use exposure::{Exposure, Part};
+use inventory::{Inventory, Value, Var};
+pub use masked::{Masks, may_hold_secret};
+
+use super::{NODE_GROUP, about, structure};
+
+/// Has every secret of the inventory hidden from now on, even one that is overridden or faulty.
+pub fn register_secrets(inventory: &Inventory) {
+    let registrar = Registrar { inventory, domains: OnceCell::new() };
+    inventory.inline_vaults().for_each(|text| registrar.unless_public(text));
+    for var in inventory.assignments() {
+        if var.location.source.is_vault && !is_a_choice(var) {
+            registrar.changed(&structure(var), &Value::Null);
+        }
+        registrar.by_type(var);
+    }
+}
+
+/// The same for what a template has made of `written`.
+pub(super) fn register_rendered(inventory: &Inventory, written: &Var, rendered: &Var) {
+    // This runs for each host, so the hosts' domains are not listed again.
+    let registrar = Registrar { inventory, domains: HashSet::new().into() };
+    if rendered.is_secret && !is_a_choice(rendered) {
+        registrar.changed(&structure(rendered), &structure(written));
+    }
+    registrar.by_type(rendered);
+}
+
+/// Its value is one of a few that everybody knows, such as `origin`, and that paths are made of.
+fn is_a_choice(var: &Var) -> bool {
+    about(&var.name).is_some_and(|about| {
+        ["boolean", "number", "choice", "version"].contains(&about.kind)
+            || (about.name() == NODE_GROUP.about.name() && var.text.starts_with("node-config-"))
+    })
+}
+
+struct Registrar<'a> {
+    inventory: &'a Inventory,
+    domains: OnceCell<HashSet<&'a str>>,
+}
+
+impl Registrar<'_> {
+    /// Registers all of `value` that `before` does not have in the same place.
+    fn changed(&self, value: &Value, before: &Value) {
+        match value {
+            _ if value == before => {}
+            Value::Array(items) => {
+                items.iter().enumerate().for_each(|(at, item)| self.changed(item, &before[at]));
+            }
+            Value::Object(fields) => {
+                let own = fields.iter().filter(|(name, _)| !exposure::is_type_field(name));
+                own.for_each(|(name, inner)| self.changed(inner, &before[name]));
+            }
+            Value::String(text) => self.unless_public(text),
+            other => self.unless_public(&other.to_string()),
+        }
+    }
+
+    fn by_type(&self, var: &Var) {
+        if var.text.contains('@') {
+            let in_urls = var.text.split(['"', '\'']).flat_map(secret::url_passwords);
+            in_urls.filter(|password| !password.contains("{{")).for_each(secret::register);
+        }
+        let Some(exposure) = Exposure::of(&var.name) else { return };
+        exposure.mask(var, &mut |part| match part {
+            Part::Password(text) => secret::register(text),
+            Part::Passed(text) => self.unless_public(text),
+            Part::Variable(name) => secret::register_variable(name),
+        });
+    }
+
+    /// The hosts' names are in all output, and so are no secret.
+    fn unless_public(&self, text: &str) {
+        let domains = || {
+            let names = self.inventory.hosts().iter().map(|host| host.name.as_str());
+            names.flat_map(|name| name.match_indices('.').map(|(at, _)| &name[at + 1..])).collect()
+        };
+        let is_public = secret::is_plain(text)
+            || self.inventory.host(text).is_some()
+            || self.domains.get_or_init(domains).contains(text);
+        if !is_public {
+            secret::register(text);
+        }
+    }
+}
