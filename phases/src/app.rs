@@ -3,7 +3,7 @@
 use cluster::{Cluster, Edit, NamedCertificate, Place, Pods, Product};
 use engine::Step;
 pub(crate) use resources::api::Kind;
-use resources::api::{Object, Workload};
+use resources::api::{Object, SameStorage, Workload};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -63,6 +63,12 @@ pub(crate) struct Draft {
 impl App<'_> {
     pub(crate) fn metadata(&self) -> Value {
         json!({ "namespace": self.namespace, "name": self.name, "labels": self.labels })
+    }
+
+    /// The API path that its workload has, or would have in another namespace.
+    pub(crate) fn path_in(&self, cluster: &Cluster, namespace: &str) -> String {
+        let (version, kind) = (version(self.kind, cluster), self.kind.to_string().to_lowercase());
+        format!("/apis/{version}/namespaces/{namespace}/{kind}s/{}", self.name)
     }
 
     /// `spec` is a pod's. The pods are replaced when `inputs` change, which may hold secrets.
@@ -188,9 +194,9 @@ impl Draft {
         self
     }
 
-    /// `what` is lost with its pods.
-    pub(crate) fn holding(mut self, what: &str) -> Self {
-        self.value["metadata"]["annotations"][Workload::HOLDS] = what.into();
+    /// `place` is where it keeps its data.
+    pub(crate) fn storing_in(mut self, place: &str) -> Self {
+        self.value["metadata"]["annotations"][SameStorage::ANNOTATION] = place.into();
         self
     }
 

@@ -30,6 +30,7 @@ pub(crate) fn conflicts(cluster: &Cluster, stored: &Stored, intent: &Intent) -> 
     if findings.is_empty() && !intent.reshapes_etcd {
         findings.extend(etcd::conflicts(cluster, stored));
     }
+    findings.extend(crate::hosted::local::conflicts(cluster, stored, intent.leaver.as_ref()));
     findings
 }
 

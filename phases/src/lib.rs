@@ -51,6 +51,7 @@ pub use diagnostics::Diagnostics;
 use engine::{Step, journal::Renewal};
 pub use etcd::{client as etcd_client, healthy as etcd_is_healthy};
 pub use health::gates;
+pub use hosted::local::{Departure, local_data};
 use jiff::Timestamp;
 pub use plane::{cluster_marks, recorded_release, release_records};
 pub use prerequisites::{
@@ -115,6 +116,8 @@ pub struct Intent {
     pub renewal: Option<Renewal>,
     /// The command itself settles which members etcd has.
     pub reshapes_etcd: bool,
+    /// The host that the command removes.
+    pub leaver: Option<Departure>,
     /// From a backup, for masters that have lost them.
     pub keys: backup::Files,
     /// Nothing will be written, so the keys that hosts lack need not be fit for use.
@@ -134,6 +137,7 @@ pub struct Install<'a> {
     stored: Stored,
     renewal: Option<Renewal>,
     is_preview: bool,
+    leaver: Option<Departure>,
     adopted: Option<Adopted>,
     findings: Vec<Finding>,
     trust: Trust,
@@ -168,6 +172,7 @@ impl<'a> Install<'a> {
             stored,
             renewal,
             is_preview: intent.is_preview,
+            leaver: intent.leaver.clone(),
             adopted,
             findings,
             trust,

@@ -1,10 +1,13 @@
 //! Makes the host in `[nfs]` a server, and lets nodes and their pods mount from it.
 
+use std::collections::BTreeSet;
+
 use cluster::{Cluster, Export, Host};
 use engine::{Step, StepName};
+use host::sh;
 use resources::{
     Result,
-    system::{Directory, File, Package, Service},
+    system::{Command, Directory, File, Package, Service},
 };
 
 use crate::{Install, Phase, formats, prerequisites, selinux};
@@ -17,12 +20,15 @@ pub(crate) const CLIENT: StepName = StepName::new(PHASE.name, "client");
 
 /// Version 4 needs no other.
 pub(crate) const PORT: u16 = 2049;
-const EXPORTS: &str = "/etc/exports.d/openshift-ansible.exports";
+pub(crate) const EXPORTS: &str = "/etc/exports.d/openshift-ansible.exports";
+const OPTIONS: &str = "(rw,root_squash)";
+/// The group that the server takes root's for.
+const ANONYMOUS: u32 = 65534;
 
 fn steps(install: &Install) -> Result<Vec<Step>> {
     let cluster = install.cluster;
     let servers =
-        cluster.hosts.iter().filter(|host| host.roles.nfs).map(|host| server(cluster, host));
+        cluster.hosts.iter().filter(|host| host.roles.nfs).map(|host| server(install, host));
     Ok(servers.chain(cluster.nodes().filter(|_| is_used(cluster)).map(client)).collect())
 }
 
@@ -38,20 +44,56 @@ pub(crate) fn package(cluster: &Cluster, host: &Host) -> Option<Package> {
     (host.roles.nfs || (host.roles.node && is_used(cluster))).then(|| Package::any("nfs-utils"))
 }
 
-fn server(cluster: &Cluster, host: &Host) -> Step {
+fn server(install: &Install, host: &Host) -> Step {
     let (step, service) = (
         Step::on(&host.name, SERVER).needs(prerequisites::FIREWALL),
         Service::running("nfs-server"),
     );
-    let exports = exports(cluster);
+    let exports = exports(install.cluster);
     if exports.is_empty() {
         return step.with(service);
     }
-    let lines = exports.iter().map(|Export { path, clients }| format!("\"{path}\" {clients}"));
-    // Pods write as whichever user their project gives them.
-    step.with_all(exports.iter().map(|export| Directory::new(&export.path, 0o777).seed()))
-        .with(File::new(EXPORTS, formats::lines(lines)))
+    let (mut step, mut lines) = (step, Vec::new());
+    for Export { path, clients } in exports {
+        let clients = clients.clone().unwrap_or_else(|| nodes_as_clients(install, host, path));
+        step = step.with(Directory::new(path, 0o770).seed()).with(for_pods_only(path, &clients));
+        lines.push(format!("\"{path}\" {clients}"));
+    }
+    step.with(File::new(EXPORTS, formats::lines(lines)))
         .with(service.restart_on([EXPORTS]).reloads())
+}
+
+/// A run in which some hosts take no part cannot tell their addresses, and takes no client away.
+fn nodes_as_clients(install: &Install, server: &Host, path: &str) -> String {
+    let cluster = install.cluster;
+    let addresses = cluster
+        .nodes()
+        .flat_map(|node| node.addresses_towards(server).chain(node.survey.facts.default_address()));
+    let mut clients: BTreeSet<_> = addresses.map(|it| format!("{it}{OPTIONS}")).collect();
+    let written = install.stored.get(server, EXPORTS).filter(|_| !cluster.is_complete());
+    let (written, start) =
+        (String::from_utf8_lossy(written.unwrap_or_default()), format!("\"{path}\" "));
+    let earlier = written.lines().filter_map(|line| line.strip_prefix(&start));
+    clients.extend(earlier.flat_map(str::split_whitespace).map(str::to_owned));
+    Vec::from_iter(clients).join(" ")
+}
+
+/// Pods write as whichever user their project gives them, in the group root, so the folder goes to
+/// the group that the server makes of that. Any other mode or group is the operator's.
+fn for_pods_only(path: &str, clients: &str) -> Command {
+    let options = || clients.split(['(', ',', ')']);
+    let has = |name| options().any(|it| it == name);
+    let anonymous = options().find_map(|it| it.strip_prefix("anongid=")?.parse().ok());
+    let is_squashed = has("all_squash") || !has("no_root_squash");
+    let group = if is_squashed { anonymous.unwrap_or(ANONYMOUS) } else { 0 };
+    let is_done = sh!(
+        r#"now=$(stat -Lc %a:%g {}) && [[ $now = 770:{} || ! $now =~ ^(777:.*|770:0|770:{})$ ]]"#,
+        path,
+        group,
+        ANONYMOUS
+    );
+    let close = sh!("chgrp {1} {0}; chmod 770 {0}", path, group);
+    Command::new(format!("only pods may use {path}"), is_done, close)
 }
 
 fn client(host: &Host) -> Step {

@@ -98,7 +98,12 @@ pub fn stages(
         Stage::Own(Vec::from_iter(expel)),
         Stage::Own(wipe.into_iter().flatten().collect()),
         Stage::Own(Vec::from_iter(forget)),
+        Stage::Own(crate::prerequisites::forwarding_steps(
+            install,
+            StepName::new(PHASE, "firewall"),
+        )),
         phases(&[
+            crate::nfs::PHASE.name,
             network::PHASE.name,
             hosted::PHASE.name,
             web_console::PHASE.name,

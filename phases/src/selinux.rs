@@ -15,7 +15,7 @@ pub(crate) fn booleans(host: &Host, names: &'static [&'static str]) -> Option<Bo
 /// Lets pods write to a folder of the host.
 pub(crate) fn for_pods(host: &Host, path: &str) -> Option<Command> {
     let is_labelled = sh!("[[ $(stat -c %C {}) =~ :(container|svirt_sandbox)_file_t: ]]", path);
-    let label = sh!("chcon -R -t svirt_sandbox_file_t {}", path);
+    let label = sh!("chcon -R -t svirt_sandbox_file_t -l s0 {}", path);
     is_enabled(host)
         .then(|| Command::new(format!("SELinux lets pods use {path}"), is_labelled, label))
 }

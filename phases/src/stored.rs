@@ -6,7 +6,7 @@ use cluster::{Cluster, Host};
 use host::HostName;
 use resources::etcd::Member;
 
-use crate::{adoption, plane, restore, trust};
+use crate::{adoption, hosted, nfs, plane, restore, trust};
 
 #[derive(Default)]
 pub struct Stored {
@@ -57,6 +57,8 @@ pub fn stored_paths(cluster: &Cluster, host: &Host) -> Vec<String> {
     paths.extend(plane.service_settings());
     paths.extend(plane::other_layouts(plane).map(|layout| layout.node_ca.to_owned()));
     paths.extend(adoption::stored_paths(host));
+    paths.extend(hosted::local::stored_paths(cluster, host));
+    paths.extend(host.roles.nfs.then(|| nfs::EXPORTS.to_owned()));
     paths
 }
 

@@ -199,9 +199,9 @@ fn the_registry_and_an_older_broker_share_an_nfs_server() {
     ));
     let (_, exports) =
         files(&graph, "n1").into_iter().find(|(path, _)| path.ends_with(".exports")).unwrap();
-    assert!(exports.ends_with(
-        "\"/exports/registry\" *(rw,root_squash)\n\"/exports/etcd\" *(rw,root_squash)\n"
-    ));
+    let nodes = "198.18.0.1(rw,root_squash) 198.18.0.2(rw,root_squash)";
+    let both = format!("\"/exports/registry\" {nodes}\n\"/exports/etcd\" {nodes}\n");
+    assert!(exports.ends_with(&both), "{exports}");
 }
 
 #[test]

@@ -40,6 +40,7 @@ fn footprint(cluster: &Cluster, host: &Host) -> Footprint {
         it.data.extend(["/var/lib/cni", "/var/log/pods", "/var/log/containers"]);
         it.links.push("cni0".into());
     }
+    it.data.extend(roles.node.then_some(cluster::Stateful::ROOT));
     it.data.extend(roles.etcd.then_some(DATA_DIR));
     it.other_units.extend([routed::SERVICE, FIREWALL_SERVICE]);
     it.other_units.extend(roles.balancer.then_some("haproxy"));

@@ -105,6 +105,13 @@ impl Installer {
         self.spawn(arguments).wait()
     }
 
+    /// Like [`Installer::run`], with the released binary that `RELEASED_INSTALL` names.
+    pub fn released(&self, arguments: &str) -> Run {
+        let program = env::var_os("RELEASED_INSTALL").expect("RELEASED_INSTALL names a binary");
+        let words = shlex::split(arguments).unwrap();
+        Running::start(self.on_bastion(program).args(words).args(["-i", "hosts"])).wait()
+    }
+
     /// Like [`Installer::run`], after `ulimit FLAGS`.
     pub fn limited(&self, flags: &str, arguments: &str) -> Run {
         let line = format!(r#"ulimit {flags}; exec "$0" {arguments} -i hosts"#);

@@ -27,6 +27,8 @@ const IGNORED_TESTS: &[(&str, &str, &[&str])] = &[
     ("origin_releases", "v3_10::", &["ORIGIN_3_10"]),
     ("origin_releases", "adoption::", &["ORIGIN_3_11", "OPENSHIFT_ANSIBLE"]),
     ("origin_3_11", "", &["ORIGIN_3_11"]),
+    ("takeover", "kubernetes::", &["LONG_TESTS", "RELEASED_INSTALL"]),
+    ("takeover", "origin_3_11::", &["ORIGIN_3_11", "RELEASED_INSTALL"]),
 ];
 
 pub fn run() -> Result<()> {

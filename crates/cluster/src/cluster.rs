@@ -7,7 +7,10 @@ use std::{
 
 use host::{Address, Facts, HostName, Os};
 
-use crate::{Config, Distribution, Finding, HostConfig, Roles, Sdn, Version, variables::IP};
+use crate::{
+    Config, Distribution, Finding, HostConfig, LocalData, Roles, Sdn, Stateful, Version,
+    variables::IP,
+};
 
 /// What was learnt of a host before anything changed.
 #[derive(Clone, Debug, Default)]
@@ -24,6 +27,8 @@ pub struct Survey {
     /// Whether it holds a cluster's certificates, whoever put them there.
     pub has_cluster: bool,
     pub has_etcd_data: bool,
+    /// What it has of the components' data.
+    pub data: Vec<(Stateful, LocalData)>,
     /// The paths and contents of its image streams and templates, if they are to be taken from it.
     pub examples: Vec<(String, Vec<u8>)>,
 }
@@ -74,6 +79,20 @@ impl Host {
     /// Its address, with the link that it is on. `None` if the address is not its own.
     pub fn link(&self) -> Option<&Address> {
         self.survey.facts.addresses.iter().find(|address| address.network.addr() == self.ip)
+    }
+
+    /// The addresses from which it may send to `other`: its own, and any on the links that they
+    /// share. Docker gives its bridge the same address everywhere.
+    pub fn addresses_towards<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = Ipv4Addr> + 'a {
+        let is_shared = |it: &&Address| {
+            let mut theirs = other.survey.facts.addresses.iter().map(|it| it.network.addr());
+            it.network.contains(&other.ip)
+                || theirs.any(|ip| {
+                    ip != it.network.addr() && it.network.contains(&ip) && self.name != other.name
+                })
+        };
+        let shared = self.survey.facts.addresses.iter().filter(is_shared);
+        [self.ip].into_iter().chain(shared.map(|it| it.network.addr()))
     }
 
     /// That link's.
@@ -164,6 +183,11 @@ impl Cluster {
         let hosts = config.hosts.iter().zip(1..).filter(|(host, _)| takes_part(host));
         let surveys = hosts.map(assume).collect();
         Self::new(config, surveys)
+    }
+
+    /// Whether every host of the inventory takes part.
+    pub fn is_complete(&self) -> bool {
+        self.hosts.len() == self.config.hosts.len()
     }
 
     pub fn masters(&self) -> impl Iterator<Item = &Host> {

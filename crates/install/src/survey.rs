@@ -34,7 +34,8 @@ pub async fn survey(
     let (paths, package) =
         (checks::disk_paths(host), [Package::any(config.release.deployment.node_package())]);
     let records = phases::release_records(config.release.deployment);
-    let (records, marks, facts, versions, state, examples) = tokio::join!(
+    let (data, records, marks, facts, versions, state, examples) = tokio::join!(
+        phases::local_data(config, &probe),
         try_join_all(records.iter().map(|path| probe.file(path))),
         try_join_all(marks.iter().map(|path| probe.file(path))),
         connection.facts(&paths),
@@ -62,6 +63,7 @@ pub async fn survey(
         adopted: adopted.exists,
         has_cluster: marks?.iter().any(|it| it.exists),
         has_etcd_data: etcd_data.exists,
+        data: data?,
         examples: examples?,
     })
 }

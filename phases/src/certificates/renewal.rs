@@ -11,6 +11,7 @@ use super::{IN_CLUSTER, PUBLISH};
 use crate::{
     Install,
     component::on_api,
+    hosted::local::POD_VOLUMES,
     nodes,
     plane::{self, ROOT_KUBECONFIG},
     trust::Leaves,
@@ -77,14 +78,16 @@ pub(super) fn in_cluster(install: &Install, renewal: Renewal) -> [Step; 2] {
     let pods = pods.flat_map(|(namespace, selectors)| {
         selectors.iter().map(move |&it| (namespace.clone(), it))
     });
-    let replaced = (renewal == Renewal::Authorities).then(|| Replaced { pods: pods.collect() });
+    let replaced = (renewal == Renewal::Authorities)
+        .then(|| Replaced { pods: pods.collect(), spared: POD_VOLUMES });
     let bundles = [
         "apiregistration.k8s.io/v1beta1/apiservices",
         "servicecatalog.k8s.io/v1beta1/clusterservicebrokers",
     ];
     let bundles = bundles.map(|path| format!("/apis/{path}"));
     let successor = trust.successor(Leaves::of(renewal), days);
-    let recertified = |collection| Recertified { collection, successor: successor.clone() };
+    let recertified =
+        |collection| Recertified { collection, successor: successor.clone(), spared: POD_VOLUMES };
     let step = on_api(IN_CLUSTER).needs_all(PUBLISH).follows(nodes::REGISTER).with_all(replaced);
     [
         publish,

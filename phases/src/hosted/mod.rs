@@ -1,6 +1,8 @@
 //! What applications need of a cluster: projects, a way in, and somewhere to keep their images.
 
 mod examples;
+mod former;
+pub(crate) mod local;
 mod registry;
 mod router;
 pub(crate) mod volumes;

@@ -1,46 +1,36 @@
 //! Persistent volumes and their claims, and the registry's step for them.
 
-use cluster::{Claim, Volume, VolumeSource};
+use cluster::{Claim, Stateful, Volume, VolumeSource};
 use engine::{Step, StepName};
-use resources::{
-    api::{Found, Object, Unaltered, text},
-    system::Directory,
-};
+use resources::api::{Found, MovedClaim, Object, Unaltered, text};
 use serde_json::json;
 
-use super::PHASE;
-use crate::{Install, component::on_api, nfs, prerequisites, selinux};
+use super::{PHASE, former};
+use crate::{Install, component::on_api, nfs};
 
 pub(super) const VOLUMES: StepName = StepName::new(PHASE.name, "volumes");
-const FOLDER: StepName = StepName::new(PHASE.name, "registry folder");
 
 pub(super) fn steps(install: &Install) -> Vec<Step> {
     let hosted = &install.cluster.config.hosted;
     let Some(claim) = hosted.storage.as_ref().and_then(|storage| storage.claim()) else {
         return Vec::new();
     };
-    let mut steps = vec![volume_and_claim(claim, on_api(VOLUMES))];
-    if let (Some(VolumeSource::HostPath(path)), Some(registry)) = (claim.source(), &hosted.registry)
+    // Storage that the inventory asks for is made even without the registry.
+    if hosted.registry.is_none() && claim.host_path() == Some(&Stateful::Registry.default_folder())
     {
-        let hosts = install
-            .cluster
-            .nodes()
-            .filter(|host| registry.pods.placement.nodes.contains(&host.name));
-        steps.extend(hosts.map(|host| {
-            // Whatever its user, the registry's group is root.
-            let folder = Directory::new(path, 0o770).seed();
-            Step::on(&host.name, FOLDER)
-                .needs(prerequisites::PACKAGES)
-                .with(folder)
-                .with_all(selinux::for_pods(host, path))
-        }));
+        return Vec::new();
     }
-    steps
+    let mut step = on_api(VOLUMES);
+    if claim.namespace != former::NAMESPACE {
+        let (name, to) = (claim.name.clone(), claim.namespace);
+        step = step.with(MovedClaim { name, from: former::NAMESPACE, to });
+    }
+    vec![volume_and_claim(claim, step)]
 }
 
 /// Makes a step wait until the nodes can mount its claim.
 pub(crate) fn mounted_by(install: &Install, claim: &Claim, step: Step) -> Step {
-    let step = step.follows(FOLDER).follows(nfs::CLIENT);
+    let step = step.follows(nfs::CLIENT);
     let has_server = install.cluster.hosts.iter().any(|host| host.roles.nfs);
     if claim.export.is_some() && has_server { step.needs_all(nfs::SERVER) } else { step }
 }

@@ -1,11 +1,13 @@
 //! Opens the ports of a host's roles, and lets pods reach their node.
 
-use cluster::{FirewallChoice, Host, OpenPorts};
-use engine::Step;
+use std::sync::Arc;
+
+use cluster::{Cluster, FirewallChoice, Host, OpenPorts};
+use engine::{Step, StepName};
 use host::sh;
 use resources::{
     Result,
-    system::{Command, File, Firewalld, Masked, Package, Port, Protocol, Service},
+    system::{Command, File, Firewalld, Forwarding, Masked, Package, Port, Protocol, Service},
 };
 
 use super::{FIREWALL, PACKAGES};
@@ -18,7 +20,6 @@ use crate::{
 pub(crate) const SERVICE: &str = "install-firewall";
 const RULES: &str = "/etc/sysconfig/install-firewall";
 const UNIT: &str = "/etc/systemd/system/install-firewall.service";
-const POLICY: &str = "/etc/firewalld/policies/install-pods.xml";
 /// The chain that openshift-ansible uses, and runbooks name.
 const CHAIN: &str = "OS_FIREWALL_ALLOW";
 
@@ -48,13 +49,37 @@ pub(super) fn packages(install: &Install, host: &Host) -> Vec<Package> {
     }
 }
 
-pub(super) fn step(install: &Install, host: &Host) -> Result<Step> {
-    let step = describe(install, host, Step::on(&host.name, FIREWALL).needs(PACKAGES));
-    let ports = String::from_iter(ports(install, host).iter().map(|port| format!("{port} ")));
-    unless_as_found(install, host, step, Unseen { settings: &ports, ..Unseen::default() })
+/// Pods are reached by other pods, and by the routers and API servers at their hosts' addresses.
+pub(super) fn forwarding(cluster: &Cluster) -> Forwarding {
+    let hosts = cluster.hosts.iter().filter(|host| host.roles.node || host.roles.master);
+    let addresses = hosts.flat_map(|host| host.addresses_towards(host)).map(|it| it.to_string());
+    let sources = addresses.chain([cluster.config.network.pods.to_string()]).collect();
+    Forwarding { sources: Arc::new(sources), is_complete: cluster.is_complete() }
 }
 
-fn describe(install: &Install, host: &Host, step: Step) -> Step {
+/// For a command that removes a host, and runs no more of this phase. An inherited host may still
+/// have the firewall that it came with.
+pub(crate) fn forwarding_steps(install: &Install, name: StepName) -> Vec<Step> {
+    let forwarding = forwarding(install.cluster);
+    let has_policy = |host: &&Host| {
+        !host.survey.is_inherited() && matches!(backend(install, host), Some(Backend::Firewalld))
+    };
+    let nodes = install.cluster.nodes().filter(has_policy);
+    nodes.map(|host| Step::on(&host.name, name).with(forwarding.clone())).collect()
+}
+
+pub(super) fn step(install: &Install, host: &Host, forwarding: &Forwarding) -> Result<Step> {
+    let step = describe(install, host, forwarding, Step::on(&host.name, FIREWALL).needs(PACKAGES));
+    let mut settings =
+        String::from_iter(ports(install, host).iter().map(|port| format!("{port} ")));
+    // The checksums on adopted hosts cover this text, and any other would end their own firewall.
+    if host.roles.node && matches!(backend(install, host), Some(Backend::Firewalld)) {
+        settings.extend([Forwarding::PATH, include_str!("adopted-policy.txt")]);
+    }
+    unless_as_found(install, host, step, Unseen { settings: &settings, ..Unseen::default() })
+}
+
+fn describe(install: &Install, host: &Host, forwarding: &Forwarding, step: Step) -> Step {
     let is_live = host.survey.installed_version.is_some()
         || (!host.survey.is_bare() && host.config.containers.is_some());
     let ports = ports(install, host);
@@ -63,10 +88,8 @@ fn describe(install: &Install, host: &Host, step: Step) -> Step {
     match backend(install, host) {
         None => step,
         Some(Backend::Firewalld) => {
-            let policy =
-                host.roles.node.then(|| File::new(POLICY, include_str!("install-pods.xml")));
-            let service =
-                Service::running("firewalld").restart_on(policy.as_ref().map(File::path)).reloads();
+            let (policy, service) =
+                (host.roles.node.then(|| forwarding.clone()), Service::running("firewalld"));
             // A unit under /etc cannot be masked. It stops with iptables.
             let retired = Command::new(
                 format!("{SERVICE} disabled"),

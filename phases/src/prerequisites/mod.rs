@@ -15,13 +15,15 @@ mod system;
 
 pub use availability::{Availability, CHECK as PACKAGE_CHECK};
 use engine::{Step, StepName};
-pub(crate) use firewall::SERVICE as FIREWALL_SERVICE;
+pub(crate) use firewall::{SERVICE as FIREWALL_SERVICE, forwarding_steps};
 pub(crate) use images::of_own_servers as own_images;
 pub use kernel::installs_kernel_modules;
 pub use pullable::{CHECK as IMAGE_CHECK, unpullable};
 use resources::Result;
 
-use crate::{Install, Phase};
+pub(crate) use runtime::containerd_hosts;
+
+use crate::{Install, Phase, hosted::local};
 
 pub(crate) const PHASE: Phase = Phase {
     name: "prerequisites",
@@ -44,10 +46,10 @@ pub(crate) const NODE_IMAGES: StepName = StepName::new(PHASE.name, "node images"
 pub(crate) const LEFT_AS_FOUND: [StepName; 3] = [FIREWALL, RESOLVER, RUNTIME];
 
 fn steps(install: &Install) -> Result<Vec<Step>> {
-    let mut steps = Vec::new();
+    let (mut steps, forwarding) = (Vec::new(), firewall::forwarding(install.cluster));
     for host in &install.cluster.hosts {
-        steps.push(packages::step(install, host));
-        steps.push(firewall::step(install, host)?);
+        steps.extend(local::first_on(install, host, packages::step(install, host)));
+        steps.push(firewall::step(install, host, &forwarding)?);
         steps.push(system::step(install, host));
         let Some(runtime) = install.plane.runtime(host) else { continue };
         steps.push(kernel::step(install, host));

@@ -5,7 +5,7 @@ use engine::Step;
 use host::{Words, sh};
 use resources::{
     Result,
-    system::{Command, File, Link, Runtime, Service},
+    system::{Command, File, Runtime, Service},
 };
 use serde_json::json;
 
@@ -74,15 +74,11 @@ fn containerd(install: &Install, host: &Host, mut step: Step) -> Result<Step> {
         let tls = json!({ format!("https://{registry}"): { "skip_verify": true } });
         (registry.clone(), json!({ "server": format!("http://{registry}"), "host": tls }))
     });
-    let own = own_registry(install, host).map(|(name, address)| {
-        // containerd 1.6 ignores a file that has no `host` table.
-        let (url, trust) =
-            (format!("https://{address}"), json!({ "ca": install.plane.layout().node_ca }));
-        (name, json!({ "server": url, "ca": trust["ca"], "host": { &url: trust } }))
-    });
-    let mut kept = Vec::new();
-    for (registry, hosts) in insecure.chain(own) {
-        let file = File::new(format!("{REGISTRIES}/{registry}/hosts.toml"), formats::toml(&hosts)?);
+    // That of the cluster's own registry is written with the registry.
+    let own = own_registry(install, host).map(|(name, _)| containerd_hosts(&name));
+    let mut kept = Vec::from_iter(own);
+    for (registry, hosts) in insecure {
+        let file = File::new(containerd_hosts(&registry), formats::toml(&hosts)?);
         kept.push(file.path().to_owned());
         step = step.with(file);
     }
@@ -98,6 +94,11 @@ fn containerd(install: &Install, host: &Host, mut step: Step) -> Result<Step> {
         vec![settings],
         step.with(prune.assumed_done()),
     ))
+}
+
+/// The file that tells containerd how to reach `registry`.
+pub(crate) fn containerd_hosts(registry: &str) -> String {
+    format!("{REGISTRIES}/{registry}/hosts.toml")
 }
 
 /// The name by which pods know the cluster's registry, and its address, since a node does not
@@ -120,12 +121,6 @@ fn crio(install: &Install, host: &Host, step: Step) -> Result<Step> {
         .map(|registry| json!({ "location": registry, "insecure": true }))
         .chain(own.iter().map(|(name, address)| json!({ "prefix": name, "location": address })))
         .collect();
-    let trust = own.iter().map(|(_, address)| {
-        Link::new(
-            format!("/etc/containers/certs.d/{address}/ca.crt"),
-            install.plane.layout().node_ca,
-        )
-    });
     let files = vec![
         File::new("/etc/crio/crio.conf.d/50-install.conf", formats::toml(&settings)?).mode(0o600),
         File::new(
@@ -133,7 +128,7 @@ fn crio(install: &Install, host: &Host, step: Step) -> Result<Step> {
             formats::toml(&json!({ "registry": registries }))?,
         ),
     ];
-    Ok(service(install, host, Runtime::Crio.unit(), files, step.with_all(trust)))
+    Ok(service(install, host, Runtime::Crio.unit(), files, step))
 }
 
 /// A runtime's unit, with the proxy's settings and restarted when they or `files` change.

@@ -2,7 +2,7 @@
 
 use cluster::{AnsibleBroker, Wanted, variables::ANSIBLE_BROKER_REMOVE};
 use engine::{Step, StepName};
-use resources::api::Object;
+use resources::api::{Object, SameStorage};
 use serde_json::{Value, json};
 
 use super::{PHASE, broker::Broker};
@@ -10,7 +10,10 @@ use crate::{
     Install,
     app::{self, App, Kind},
     component::{Component, on_api},
-    hosted::volumes,
+    hosted::{
+        local::{self, Keeping},
+        volumes,
+    },
     objects,
     rights::{self, Grant, Rights, account, rule},
 };
@@ -40,11 +43,16 @@ pub(super) fn steps(install: &Install) -> Vec<Step> {
     let broker = match &install.cluster.config.hosted.ansible_broker {
         Wanted::On(broker) => broker,
         Wanted::Off => return vec![component.off(install, KIND)],
-        Wanted::Removed => return Vec::new(),
+        Wanted::Removed => {
+            let steps = local::erased(install, &local::BROKER).into_iter();
+            return steps.map(|step| step.needs_all(super::REMOVE)).collect();
+        }
     };
     let labels = json!({ "app": NAMESPACE, "service": NAME });
-    let app =
-        App { component, kind: KIND, namespace: NAMESPACE, name: NAME, labels, pods: &broker.pods };
+    let keeping =
+        broker.etcd.as_ref().map(|it| (it, Keeping::new(install, &local::BROKER, &broker.pods)));
+    let pods = keeping.as_ref().map_or(&broker.pods, |(_, it)| &it.pods);
+    let app = App { component, kind: KIND, namespace: NAMESPACE, name: NAME, labels, pods };
     let settings = settings(broker);
     let mut container = app::server(NAME, app::Scheme::Https, PORT, "/healthz");
     let environment = [app::variable("BROKER_CONFIG", format!("{CONFIG}/config.yaml"))];
@@ -70,23 +78,17 @@ pub(super) fn steps(install: &Install) -> Vec<Step> {
             &[("username", user), ("password", password)],
         )
     });
-    let (mut step, mut steps) = (component.on(install, &broker.pods.placement), Vec::new());
-    match broker.etcd.as_ref().map(|etcd| &etcd.claim) {
-        None => {}
-        Some(None) => {
-            workload = workload
-                .mount("etcd", ETCD_DATA, json!({ "emptyDir": {} }))
-                .holding("its record of what it provisioned")
-        }
-        Some(Some(claim)) => {
-            steps.push(volumes::volume_and_claim(
-                claim,
-                on_api(VOLUME).with(objects::project(NAMESPACE, "")),
-            ));
-            step = volumes::mounted_by(install, claim, step.needs_all(VOLUME));
-            let volume = json!({ "persistentVolumeClaim": { "claimName": claim.name } });
-            workload = workload.mount("etcd", ETCD_DATA, volume).stops_before_starting();
-        }
+    let (mut step, mut steps) = (component.on(install, &pods.placement), Vec::new());
+    if let Some((claim, keeping)) = &keeping {
+        let home = on_api(VOLUME).with(objects::project(NAMESPACE, ""));
+        steps.push(volumes::volume_and_claim(claim, home));
+        let (path, place) =
+            (app.path_in(install.cluster, NAMESPACE), SameStorage::place_of_claim(&claim.name));
+        step = volumes::mounted_by(install, claim, keeping.begin(component).needs_all(VOLUME))
+            .warns_unless(local::BROKER.same_storage(vec![path], place));
+        let volume = json!({ "persistentVolumeClaim": { "claimName": claim.name } });
+        workload =
+            workload.mount(local::BROKER.in_pod.volume, ETCD_DATA, volume).stops_before_starting();
     }
     let step = step
         .with_all(BROKER.home(NAME))
@@ -97,7 +99,12 @@ pub(super) fn steps(install: &Install) -> Vec<Step> {
         .with(objects::config_document(NAMESPACE, "broker-config", "broker-config", settings))
         .with(app.signed_service(&[("port-1338", PORT, PORT)], "asb-tls"));
     let path = install.cluster.config.release.components.ansible_broker_path;
-    steps.extend([app::deploy(step, workload.build()), BROKER.register(install, path)]);
+    let step = app::deploy(step, workload.build());
+    match &keeping {
+        Some((_, keeping)) => steps.extend(keeping.around(step)),
+        None => steps.push(step),
+    }
+    steps.push(BROKER.register(install, path));
     steps
 }
 
@@ -121,7 +128,14 @@ fn etcd(install: &Install) -> Value {
 }
 
 pub(super) fn parts(install: &Install, catalog_stays: bool) -> Vec<Object> {
-    BROKER.parts(catalog_stays, outside(install, "edit"))
+    let mut parts = BROKER.parts(catalog_stays, outside(install, "edit"));
+    if install.cluster.config.release.components.ansible_broker_has_etcd {
+        let metadata = json!({ "name": AnsibleBroker::LOCAL_VOLUME });
+        parts.push(Object::new(
+            json!({ "apiVersion": "v1", "kind": "PersistentVolume", "metadata": metadata }),
+        ));
+    }
+    parts
 }
 
 fn settings(broker: &AnsibleBroker) -> Value {

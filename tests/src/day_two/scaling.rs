@@ -83,7 +83,9 @@ pub(super) fn remove_node(life: &Life) {
 pub(super) fn remove_dead_master(life: &Life) {
     let left = life.without("master1");
     let (lab, cluster, rest) = (life.lab, left.cluster(), &left.installer());
-    rest.run("remove master1.lab.test --yes").exits(3).says("still Ready");
+    // The registry, if there is one, has its folder on the dead host.
+    let remove = "remove master1.lab.test --yes -e install_registry_node=master2.lab.test";
+    rest.run(remove).exits(3).says("still Ready");
     lab.stop("master1").unwrap();
     rest.run("apply").exits(3).says("install remove master1.lab.test");
     rest.run("remove master2.lab.test --yes").exits(3).says("no quorum");
@@ -91,7 +93,7 @@ pub(super) fn remove_dead_master(life: &Life) {
     writer.assert_writes("without-master1");
     eventually("its node to be missed", 120, || !cluster.ready_nodes().contains(&"master1".into()));
     writer.assert_undisturbed_by("dead", || {
-        life.installer().run("remove master1.lab.test --yes").exits(0).says("has not been emptied");
+        life.installer().run(remove).exits(0).says("has not been emptied");
     });
     assert_eq!(members(life, "master2"), ["master2", "master3"]);
     assert!(!lab.holds(

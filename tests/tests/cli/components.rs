@@ -22,7 +22,33 @@ fn an_nfs_volume_is_reserved_for_its_claim() {
     assert!(!volume.contains("claimName"));
     let exports =
         &files[Path::new("hosts/master.example.com/etc/exports.d/openshift-ansible.exports")];
-    assert!(exports.ends_with("\n\"/exports/registry\" *(rw,root_squash)\n"), "{exports}");
+    let nodes = [1, 2, 3].map(|host| format!("198.18.0.{host}(rw,root_squash)")).join(" ");
+    assert!(exports.ends_with(&format!("\n\"/exports/registry\" {nodes}\n")), "{exports}");
+}
+
+#[test]
+fn by_default_no_component_keeps_data_in_its_pod() {
+    for (name, workloads) in [("kubernetes", 1), ("origin-3.9", 2)] {
+        let install = example(name);
+        install.run("plan --offline --out out").exits(0);
+        let files = files_under(&install.folder().join("out/objects"));
+        let has_data = |text: &&String| {
+            text.contains("name: registry-storage") || text.contains("broker-etcd")
+        };
+        let with_data: Vec<_> = files.values().filter(has_data).collect();
+        assert!(
+            with_data.len() == workloads && !with_data.iter().any(|it| it.contains("emptyDir")),
+            "{with_data:?}"
+        );
+    }
+}
+
+#[test]
+fn kubernetes_default_namespace_gets_only_the_registrys_name() {
+    let install = example("kubernetes");
+    install.run("plan --offline --out out").exits(0);
+    let files = files_under(&install.folder().join("out/objects/default"));
+    assert_eq!(Vec::from_iter(files.keys()), [Path::new("service-docker-registry.yaml")]);
 }
 
 #[test]
@@ -47,7 +73,7 @@ fn no_components_secret_is_shown() {
         ]);
         let plan = install.run("plan --offline --diff --out out").exits(0);
         let files = files_under(&install.folder().join("out"));
-        assert!(files.contains_key(Path::new("objects/default/secret-registry-config.yaml")));
+        assert!(files.keys().any(|path| path.ends_with("secret-registry-config.yaml")));
         for text in files.into_values().chain([plan.text()]) {
             assert_no_secret(name, &text);
             assert!(!text.contains("hunter2"), "{text}");

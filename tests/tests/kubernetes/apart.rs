@@ -3,7 +3,7 @@
 use std::fs;
 
 use tests::{
-    Flavour, Story, TestLab, Topology,
+    Flavour, PushedImage, Story, TestLab, Topology,
     chaos::{Fault, Trial},
     secrecy,
 };
@@ -46,6 +46,10 @@ fn etcd_runs_apart_and_shared_variables_are_honoured() {
             lab.sh("master1", &format!("curl -sS -m 5 http://{}:8080/", server.as_str().unwrap())),
             "hello"
         );
+        // node2 has a route, and is no node.
+        let (server, node) = (server.as_str().unwrap(), lab.address("node1").unwrap());
+        lab.sh("node2", &format!("ip route add {server} via {node}"));
+        assert!(!lab.holds("node2", &format!("curl -sS -m 3 http://{server}:8080/")));
         assert!(lab.holds("node2", "pgrep -x etcd") && !lab.holds("master1", "pgrep -x etcd"));
         install.json("apply").exits(0).changes_nothing();
     });
@@ -78,6 +82,10 @@ fn etcd_runs_apart_and_shared_variables_are_honoured() {
     story.part("keys go to private files", || secrecy::keys_go_to_private_files(install));
     story.part("planted secrets are not shown", || secrecy::nothing_planted_is_shown(lab, install));
     story.part("an image is pushed, run and reached", || hosted::push_run_and_reach(lab));
+    story.part("the components are out of users' reach", || hosted::out_of_reach(lab));
+    story.part("the image outlives a renewal, a drain and a power cut", || {
+        PushedImage::push(lab).outlives_a_renewal_a_drain_and_a_power_cut(install)
+    });
     story.part("a stalled router is explained and resumed", || {
         hosted::stalled_router(lab, install, SETTINGS)
     });
@@ -96,5 +104,11 @@ fn etcd_runs_apart_and_shared_variables_are_honoured() {
             lab.sh("node1", "find /etc/containerd/certs.d -type f -printf '%P\\n' | sort"),
             "docker-registry.default.svc:5000/hosts.toml\nother.lab.test/hosts.toml"
         );
+    });
+    story.part("a port that has left the inventory is closed", || {
+        assert!(!lab.holds("node2", "firewall-cmd --query-port 2049/tcp"));
+    });
+    story.part("the images' node is removed only without them", || {
+        PushedImage::push(lab).leaves_with_no_node(install.set(SETTINGS), "node1")
     });
 }

@@ -1,41 +1,43 @@
 //! The ingress controller and the registry, on a cluster without infra nodes, where the router
 //! runs on master1.
 
-use tests::{Cluster, Installer, TestLab};
+use tests::{Cluster, Installer, PushedImage, TestLab};
 
-const PUBLIC: &str = "docker-registry-default.apps.lab.test";
 const TRUST: &str = "/etc/kubernetes/pki/ca.crt";
 
 pub fn push_run_and_reach(lab: &TestLab) {
     let cluster = lab.cluster();
-    let login = cluster.run("get secret registry-push -o go-template='{{.data.username | base64decode}}:{{.data.password | base64decode}}'");
-    let (image, router) = (Cluster::IMAGE, lab.address("master1").unwrap());
-    lab.sh(
-        "master1",
-        &format!("echo {router} {PUBLIC} >>/etc/hosts; ctr images pull --plain-http {image}"),
-    );
-    let push = |login: &str| {
-        lab.try_sh(
-            "master1",
-            &format!("ctr images push --tlscacert {TRUST} --user {login} {PUBLIC}/a/web:1 {image}"),
-        )
-    };
-    push("push:wrong").exits(1).says("401");
-    push(&login).exits(0);
-    let address = cluster.run("get service docker-registry -o jsonpath={.spec.clusterIP}");
-    let upload = format!(
-        "curl -sS -o /dev/null -w '%{{http_code}}' --cacert {TRUST} -X POST https://{address}:5000/v2/a/web/blobs/uploads/"
-    );
-    assert_eq!(lab.sh("node1", &upload), "405");
-
-    cluster.run(&format!(
-        "run web --image docker-registry.default.svc:5000/a/web:1 --command -- sh -c '{}'",
-        Cluster::SERVE
-    ));
+    PushedImage::push_with(lab, "push:wrong").exits(1).says("401");
+    PushedImage::push(lab);
+    let image = PushedImage::NAME;
+    cluster.run(&format!("run web --image {image} --command -- sh -c '{}'", Cluster::SERVE));
     cluster.run("expose pod web --port 8080");
     cluster.run("create ingress web --rule 'web.apps.lab.test/*=web:8080'");
     cluster.await_route("http://web.apps.lab.test/", "", "hello");
     cluster.await_route("https://web.apps.lab.test/", &format!("--cacert {TRUST}"), "hello");
+}
+
+/// Neither by whoever may edit `default`, nor by whoever reaches the registry's ports.
+pub fn out_of_reach(lab: &TestLab) {
+    let cluster = lab.cluster();
+    let in_default = cluster.run("-n default get deployments,secrets,serviceaccounts,pvc -o name");
+    assert_eq!(in_default, "serviceaccount/default");
+    cluster.try_run("auth can-i list secrets --as system:serviceaccount:default:router").exits(1);
+
+    let address =
+        cluster.run("-n kube-system get service docker-registry -o jsonpath={.spec.clusterIP}");
+    let ask = |options: &str, port: u16, path: &str| {
+        let curl = format!("curl -s -m 10 -o /dev/null -w '%{{http_code}}' --cacert {TRUST}");
+        lab.try_sh(
+            "node1",
+            &format!("{curl} {options} https://{address}:{port}/v2/kept/web/{path}"),
+        )
+        .stdout
+    };
+    let as_node = "--cert /var/lib/kubelet/pki/kubelet-client-current.pem";
+    assert_eq!(ask(as_node, 5000, "tags/list"), "200");
+    assert_eq!(ask(&format!("{as_node} -X POST"), 5000, "blobs/uploads/"), "405");
+    assert_eq!([ask("", 5000, "tags/list"), ask("", 5001, "tags/list")], ["000", "401"]);
 }
 
 pub fn stalled_router(lab: &TestLab, install: &Installer, settings: &[&str]) {
@@ -61,12 +63,20 @@ pub fn nfs(lab: &TestLab, install: &Installer, settings: &[&str]) {
     ];
     let apply = install.set(&[settings, &lines].concat()).run("apply");
     install.set(settings);
-    apply.exits(0).says("no longer asks for default/docker-registry, which stays installed");
+    apply.exits(0).says("no longer asks for kube-system/docker-registry, which stays installed");
     let cluster = lab.cluster();
-    assert_eq!(cluster.get("pvc registry-claim")["status"]["phase"], "Bound");
-    assert_eq!(cluster.get("deployment docker-registry")["status"]["availableReplicas"], 1);
-    assert!(lab.holds(
-        "node2",
-        "exportfs -s | grep '^/exports/registry .*,root_squash'; firewall-cmd --query-port 2049/tcp"
-    ));
+    assert_eq!(cluster.get("-n kube-system pvc registry-claim")["status"]["phase"], "Bound");
+    assert_eq!(
+        cluster.get("-n kube-system deployment docker-registry")["status"]["availableReplicas"],
+        1
+    );
+    assert!(lab.holds("node2", "firewall-cmd --query-port 2049/tcp"));
+    assert_eq!(
+        lab.sh(
+            "node2",
+            r"exportfs -s | sed -n 's|^/exports/registry *\(.*\)(.*,root_squash.*|\1|p' | sort"
+        ),
+        ["master1", "node1"].map(|node| lab.address(node).unwrap().to_string()).join("\n")
+    );
+    assert_eq!(lab.sh("node2", "stat -c %a:%g /exports/registry"), "770:65534");
 }

@@ -42,7 +42,9 @@ pub async fn remove(task: &Task<'_>, name: &str, drain_seconds: u32) -> Result<(
         .without(&Vec::from_iter(bare.filter(|name| !is_balancer(name)).chain([name])), reporter)?;
     let cluster = session.cluster(&rest.settled(&session)?)?;
     task.lock(&session).await?;
-    let intent = Intent { reshapes_etcd: true, ..Intent::default() };
+    let survey = listed.and_then(|it| session.surveys.get(it.name()));
+    let leaver = Some(phases::Departure::new(name, listed, survey));
+    let intent = Intent { reshapes_etcd: true, leaver, ..Intent::default() };
     let selected = rest.select(&Selection::default(), reporter)?;
     let install =
         health_check::run(&session, &cluster, Cache::Discarded, &selected, &intent).await?;

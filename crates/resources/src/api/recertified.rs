@@ -36,6 +36,8 @@ pub fn certified_fields(object: &Value) -> Vec<(String, Vec<u8>)> {
 pub struct Recertified {
     pub collection: String,
     pub successor: Successor,
+    /// As in [`super::Replaced`].
+    pub spared: &'static [&'static str],
 }
 
 impl Recertified {
@@ -69,7 +71,7 @@ impl Recertified {
             let mounts =
                 items(&pod["spec"]["volumes"]).iter().any(|it| it["secret"]["secretName"] == name);
             mounts
-                && replaced::is_replaceable(pod)
+                && replaced::is_replaceable(pod, self.spared)
                 && earlier.is_none_or(|uids| uids.contains(text(pod, "/metadata/uid")))
         });
         if earlier.is_none() && users.is_empty() {

@@ -4,18 +4,22 @@ use async_trait::async_trait;
 use futures::future::try_join_all;
 use serde_json::Value;
 
-use super::{items, list, pods, text};
+use super::{items, list, pods, stored_data::has_empty_dir, text};
 use crate::{Action, Actor, Change, Name, Probe, Progress, Resource, Result, Rewritten, wait};
 
 /// Pods are made anew, so that they read again what they read only when they start.
 pub struct Replaced {
     /// Each a namespace and a label selector.
     pub pods: Vec<(String, &'static str)>,
+    /// The names of volumes with data. A pod that has one as an `emptyDir` stays.
+    pub spared: &'static [&'static str],
 }
 
-/// Only those that something replaces.
-pub(super) fn is_replaceable(pod: &Value) -> bool {
-    pods::controller(pod).is_some_and(|it| it["kind"] != "Job") && !pods::has_ended(pod)
+/// Only those that something replaces, and that take none of the `spared` volumes along.
+pub(super) fn is_replaceable(pod: &Value, spared: &[&str]) -> bool {
+    pods::controller(pod).is_some_and(|it| it["kind"] != "Job")
+        && !pods::has_ended(pod)
+        && !spared.iter().any(|volume| has_empty_dir(pod, volume))
 }
 
 pub(super) fn collection(namespace: &str) -> String {
@@ -90,7 +94,7 @@ impl Resource for Replaced {
             list::staying(&collection(namespace), selector, probe).await
         };
         let mut all = try_join_all(self.pods.iter().map(list)).await?.concat();
-        all.retain(is_replaceable);
+        all.retain(|pod| is_replaceable(pod, self.spared));
         Ok(all)
     }
 

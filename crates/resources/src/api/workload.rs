@@ -19,9 +19,6 @@ pub enum Stall {
 }
 
 impl Workload {
-    /// The annotation that says what is lost with the pods, for the plan of a change that ends any.
-    pub const HOLDS: &str = "install.openshift.io/holds";
-
     pub fn new(object: Object) -> Self {
         Self { object }
     }
@@ -34,11 +31,7 @@ impl Workload {
         if live.is_complete() || !live.is_seen() {
             return Ok(None);
         }
-        let mut found = live.pods(None, probe).await?;
-        // A pod that holds data is worth the wait.
-        if live.0["metadata"]["annotations"][Self::HOLDS].is_string() && !live.awaits_deployer() {
-            found.retain(|pod| !pods::has_run(pod));
-        }
+        let found = live.pods(None, probe).await?;
         let stalled: Vec<_> =
             found.iter().filter(|pod| pods::is_backing_off(pod)).map(pods::path).collect();
         let has_stalled = !stalled.is_empty() || live.abandoned().is_some();
@@ -70,17 +63,7 @@ impl Resource for Workload {
     fn diff(&self, (live, stall): &Self::State, rewritten: &Rewritten) -> Result<Option<Change>> {
         let restart =
             stall.as_ref().map(|_| Change::new(Action::Restart, "as its rollout has stalled"));
-        let Some(mut change) = self.object.diff(live, rewritten)?.or(restart) else {
-            return Ok(None);
-        };
-        let loss = live.as_ref().and_then(|object| {
-            let [has, keeps] =
-                [object, &self.object.desired].map(|it| it["spec"]["replicas"].as_u64());
-            let ends_pods = stall.is_some() || keeps < has || self.replaces_pods(live);
-            object["metadata"]["annotations"][Self::HOLDS].as_str().filter(|_| ends_pods)
-        });
-        change.detail.extend(loss.map(|what| format!("; this loses {what}")));
-        Ok(Some(change))
+        Ok(self.object.diff(live, rewritten)?.or(restart))
     }
 
     async fn apply(&self, (live, stall): &Self::State, actor: &Actor) -> Result<()> {
@@ -109,21 +92,5 @@ impl Resource for Workload {
 
     fn artifact(&self) -> Result<Option<Artifact>> {
         self.object.artifact()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_plan_warns_of_what_the_live_pods_hold() {
-        let workload = |replicas: u8, image: &str, annotations: Value| json!({ "metadata": { "annotations": annotations }, "spec": { "replicas": replicas, "template": { "image": image } } });
-        let live = (Some(workload(1, "a", json!({ Workload::HOLDS: "data" }))), None);
-        for (replicas, image, warns) in [(2, "a", false), (0, "a", true), (1, "b", true)] {
-            let desired = Workload::new(Object::new(workload(replicas, image, json!({}))));
-            let change = desired.diff(&live, &Rewritten::new()).unwrap().unwrap();
-            assert_eq!(change.detail.ends_with("; this loses data"), warns, "{}", change.detail);
-        }
     }
 }

@@ -1,11 +1,17 @@
-use std::{collections::HashSet, fmt, ops::RangeInclusive};
+use std::{
+    collections::{BTreeSet, HashSet},
+    fmt,
+    ops::RangeInclusive,
+};
 
 use async_trait::async_trait;
-use host::{Words, sh};
+use host::{Script, Words, sh};
 
 use super::command::Test;
-use super::state::note;
+use super::state::{StateFile, note};
 use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten};
+
+const LEDGER: StateFile = StateFile("ledger");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -52,13 +58,26 @@ pub struct Firewalld {
     pub trusted: Vec<String>,
 }
 
-/// What both the running and the permanent configuration allow.
-type Allowed = HashSet<String>;
+type Rules = HashSet<String>;
+
+#[derive(Default)]
+pub struct Allowed {
+    /// By both the running and the permanent configuration.
+    rules: Rules,
+    /// The ports that the ledger says we opened.
+    opened: Vec<String>,
+}
 
 impl Firewalld {
+    fn unwanted<'a>(&self, allowed: &'a Allowed) -> Vec<&'a str> {
+        let is_unwanted = |port: &&str| !self.ports.iter().any(|it| it.to_string() == *port);
+        let opened = BTreeSet::from_iter(allowed.opened.iter().map(String::as_str));
+        opened.into_iter().filter(is_unwanted).collect()
+    }
+
     fn missing(&self, allowed: &Allowed) -> (Vec<String>, Vec<String>) {
         let ports = self.ports.iter().map(Port::to_string);
-        let absent = |rule: &String| !allowed.contains(rule);
+        let absent = |rule: &String| !allowed.rules.contains(rule);
         (
             ports.filter(absent).collect(),
             self.trusted.iter().filter(|&rule| absent(rule)).cloned().collect(),
@@ -75,7 +94,7 @@ impl Resource for Firewalld {
     }
 
     async fn observe(&self, probe: &Probe) -> Result<Allowed> {
-        let list = async |scope: &[&str]| -> Result<Allowed> {
+        let list = async |scope: &[&str]| -> Result<Rules> {
             let script = sh!(
                 "systemctl -q is-active firewalld; firewall-cmd {0} --list-ports; firewall-cmd {0} --zone=trusted --list-sources",
                 Words(scope)
@@ -88,15 +107,24 @@ impl Resource for Firewalld {
                 .map(str::to_owned)
                 .collect())
         };
-        let (running, permanent) = tokio::try_join!(list(&[]), list(&["--permanent"]))?;
-        Ok(&running & &permanent)
+        let noted = sh!("grep -s '^firewalld ' {}", LEDGER.path());
+        let (running, permanent, noted) =
+            tokio::try_join!(list(&[]), list(&["--permanent"]), probe.ask(Test(&noted)))?;
+        let noted = noted.text();
+        let opened = noted.split_whitespace().filter_map(|flag| flag.strip_prefix("--add-port="));
+        Ok(Allowed { rules: &running & &permanent, opened: opened.map(str::to_owned).collect() })
     }
 
     fn diff(&self, allowed: &Allowed, _: &Rewritten) -> Result<Option<Change>> {
         let (ports, trusted) = self.missing(allowed);
-        let missing = [ports, trusted].concat();
-        Ok((!missing.is_empty())
-            .then(|| Change::new(Action::Create, format!("allow {}", missing.join(" ")))))
+        let (missing, unwanted) = ([ports, trusted].concat(), self.unwanted(allowed));
+        let action = if missing.is_empty() { Action::Update } else { Action::Create };
+        let work = [("allow", missing.join(" ")), ("close", unwanted.join(" "))].into_iter();
+        let work: Vec<_> = work
+            .filter(|(_, rules)| !rules.is_empty())
+            .map(|(verb, rules)| format!("{verb} {rules}"))
+            .collect();
+        Ok((!work.is_empty()).then(|| Change::new(action, work.join(", "))))
     }
 
     async fn apply(&self, allowed: &Allowed, actor: &Actor) -> Result<()> {
@@ -109,16 +137,24 @@ impl Resource for Firewalld {
                 actor
                     .run(note("firewalld", &format!("{} {}", zone.concat(), flags.join(" "))))
                     .await?;
-                actor
-                    .run(sh!(
-                        "if systemctl -q is-active firewalld; then firewall-cmd {0} {1}; firewall-cmd --permanent {0} {1}; \
-                     else firewall-offline-cmd {0} {1}; fi",
-                        Words(zone),
-                        Words(&flags)
-                    ))
-                    .await?;
+                actor.run(configure(zone, &flags)).await?;
             }
+        }
+        for port in self.unwanted(allowed) {
+            // Once it is out of the ledger, the operator may open it again.
+            let forget = format!("/^firewalld /{{s| --add-port={port}||; /--add-/!d}}");
+            let close = configure(&[], &[format!("--remove-port={port}")]);
+            actor.run(close.then(sh!("sed -i {} {}", forget, LEDGER.path()))).await?;
         }
         Ok(())
     }
+}
+
+fn configure(zone: &[&str], flags: &[String]) -> Script {
+    sh!(
+        "if systemctl -q is-active firewalld; then firewall-cmd {0} {1}; firewall-cmd --permanent {0} {1}; \
+         else firewall-offline-cmd {0} {1}; fi",
+        Words(zone),
+        Words(flags)
+    )
 }

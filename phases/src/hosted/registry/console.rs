@@ -5,7 +5,7 @@ use engine::{Step, StepName};
 use resources::{api::Object, system::File};
 use serde_json::json;
 
-use super::{NAMESPACE, PHASE, PROJECTS};
+use super::{PHASE, PROJECTS};
 use crate::{
     Install,
     app::{self, App, Kind, variable},
@@ -13,6 +13,7 @@ use crate::{
     objects, prerequisites,
 };
 
+const NAMESPACE: &str = "default";
 const NAME: &str = "registry-console";
 const CLIENT: &str = "cockpit-oauth-client";
 const CONSOLE: Component = Component::new(NAME, StepName::new(PHASE.name, "registry console"));

@@ -1,18 +1,23 @@
 //! Kubernetes' registry. Docker's Distribution has one rule of access for all requests, so a pod
-//! runs it twice over one storage: read-only for nodes, and with a password behind the router.
+//! runs it twice over one storage: read-only for those with a client certificate of the cluster's,
+//! as nodes have, and with a password behind the router.
 
 use cluster::Registry;
 use resources::{Error, Result, api::Object, yaml};
 use serde_json::{Value, json};
 
-use super::{CONFIG, Flavour, NAMESPACE};
+use super::{CONFIG, Flavour};
 use crate::{
     Install,
     app::{self, App},
+    hosted::router,
     objects,
+    trust::Ca,
 };
 
 const PUSH_PORT: u16 = 5001;
+/// What a pod writes has its level, and a pod that is given none gets another each time.
+const SELINUX_LEVEL: &str = "s0:c500,c501";
 const USER: &str = "push";
 
 pub(super) fn flavour(
@@ -22,16 +27,17 @@ pub(super) fn flavour(
     mut pull: Value,
 ) -> Result<Flavour> {
     let mut push = pull.clone();
-    push["http"] = json!({ "addr": format!(":{PUSH_PORT}"), "secret": pull["http"]["secret"], "relativeurls": true });
+    push["http"]["addr"] = format!(":{PUSH_PORT}").into();
+    push["http"]["relativeurls"] = true.into();
     push["auth"] =
         json!({ "htpasswd": { "realm": "registry", "path": format!("{CONFIG}/htpasswd") } });
     pull["storage"]["maintenance"] = json!({ "readonly": { "enabled": true } });
-    let containers = [
-        ("pull", app::Scheme::Https, Registry::PORT),
-        ("push", app::Scheme::Http, PUSH_PORT),
-    ]
-    .map(|(name, scheme, port)| {
-        let mut container = app::server(name, scheme, port, "/");
+    pull["http"]["tls"]["clientcas"] = json!([format!("{CONFIG}/clients.crt")]);
+    let containers = [("pull", Registry::PORT), ("push", PUSH_PORT)].map(|(name, port)| {
+        let mut container = app::server(name, app::Scheme::Https, port, "/");
+        if port == Registry::PORT {
+            probe_by_connecting(&mut container);
+        }
         container["command"] = json!(["/bin/registry", "serve", format!("{CONFIG}/{name}.yml")]);
         container["securityContext"] =
             json!({ "allowPrivilegeEscalation": false, "capabilities": { "drop": ["ALL"] } });
@@ -39,7 +45,7 @@ pub(super) fn flavour(
     });
     let password = install.trust.derive("pushing to the registry");
     let mut objects = vec![objects::secret(
-        NAMESPACE,
+        app.namespace,
         "registry-push",
         &[("username", USER), ("password", &password)],
     )];
@@ -50,16 +56,27 @@ pub(super) fn flavour(
             ("pull.yml", yaml::write(&pull)?),
             ("push.yml", yaml::write(&push)?),
             ("htpasswd", htpasswd(&password)?),
+            ("clients.crt", install.trust.authority(Ca::Cluster).to_owned()),
         ],
         spec: json!({
             // It would take variables such as REGISTRY_PORT for settings.
             "enableServiceLinks": false,
-            "securityContext": { "runAsUser": 1001, "runAsGroup": 0, "fsGroup": 1001, "fsGroupChangePolicy": "OnRootMismatch" },
+            "securityContext": { "runAsUser": 1001, "runAsGroup": 0, "fsGroup": 1001, "fsGroupChangePolicy": "OnRootMismatch", "seLinuxOptions": { "level": SELINUX_LEVEL } },
             "containers": containers,
         }),
         ports: vec![("pull", Registry::PORT, Registry::PORT), ("push", PUSH_PORT, PUSH_PORT)],
+        annotations: Some(router::to_the_registry()),
         objects,
     })
+}
+
+/// A probe has no client certificate. Each connection is a line in the log, so they are few.
+fn probe_by_connecting(container: &mut Value) {
+    let socket = json!({ "port": Registry::PORT });
+    container["startupProbe"] =
+        json!({ "tcpSocket": socket, "periodSeconds": 1, "failureThreshold": 120 });
+    container["livenessProbe"] = json!({ "tcpSocket": socket, "periodSeconds": 60 });
+    container.as_object_mut().map(|it| it.shift_remove("readinessProbe"));
 }
 
 /// The password is random and long, so it needs neither a salt nor a high cost; without a salt,
@@ -90,7 +107,7 @@ fn ingress(install: &Install, app: &App, registry: &Registry) -> Vec<Object> {
     if let Some(named) = &registry.certificate {
         ingress["spec"]["tls"] = json!([{ "hosts": [registry.host], "secretName": SECRET }]);
         objects.push(objects::secret(
-            NAMESPACE,
+            app.namespace,
             SECRET,
             &[("tls.crt", &app::chain(named)), ("tls.key", named.pair.key.pem())],
         ));

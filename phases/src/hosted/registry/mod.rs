@@ -1,25 +1,35 @@
 //! The cluster's own registry, which nodes know as `docker-registry.default.svc:5000`.
 
+mod access;
 mod console;
 mod distribution;
 mod openshift;
 
 use cluster::{Product, Registry, Storage};
 use engine::{Step, StepName};
-use resources::{Result, api::Object};
+use resources::{
+    Result,
+    api::{Object, SameStorage},
+};
 use serde_json::{Value, json};
 
-use super::{PHASE, PROJECTS, volumes};
+use super::{
+    PHASE, PROJECTS, former,
+    local::{self, Keeping},
+    volumes,
+};
 use crate::{
     Install,
     app::{self, App},
-    component::Component,
+    component::{Component, with_network},
     objects,
     trust::Served,
 };
 
 const REGISTRY: Component = Component::new("registry", StepName::new(PHASE.name, "registry"));
-const NAMESPACE: &str = "default";
+const NAME: &str = "docker-registry";
+const ALIAS: StepName = StepName::new(PHASE.name, "registry name");
+const VOLUME: &str = local::REGISTRY.in_pod.volume;
 const ACCOUNT: &str = "registry";
 const CONFIG: &str = "/etc/registry";
 const KEYS: &str = "/etc/secrets";
@@ -33,31 +43,51 @@ struct Flavour {
     spec: Value,
     environment: Vec<Value>,
     ports: Vec<(&'static str, u16, u16)>,
+    /// Of its Service.
+    annotations: Option<Value>,
     objects: Vec<Object>,
 }
 
 pub(super) fn steps(install: &Install) -> Result<Vec<Step>> {
     let hosted = &install.cluster.config.hosted;
     let registry = match hosted.registry.as_ref().zip(hosted.storage.as_ref()) {
-        Some((registry, storage)) => step(install, registry, storage)?,
-        None => REGISTRY.off(install, app::native_kind(install.cluster)),
+        Some((registry, storage)) => {
+            let keeping = Keeping::new(install, &local::REGISTRY, &registry.pods);
+            let mut steps = keeping.around(step(install, registry, storage, &keeping)?);
+            steps.extend(
+                (registry.namespace != former::NAMESPACE).then(|| alias(install, registry)),
+            );
+            steps
+        }
+        None => vec![REGISTRY.off(install, app::native_kind(install.cluster))],
     };
-    Ok([registry].into_iter().chain(console::steps(install)).collect())
+    Ok(access::steps(install)?.into_iter().chain(registry).chain(console::steps(install)).collect())
 }
 
-fn step(install: &Install, registry: &Registry, storage: &Storage) -> Result<Step> {
-    let (cluster, pods) = (install.cluster, &registry.pods);
+/// Lets pods resolve the name that images have. Nodes do not use it, so users may alter it.
+fn alias(install: &Install, registry: &Registry) -> Step {
+    let target = format!("{NAME}.{}.svc.cluster.local", registry.namespace);
+    with_network(install, Step::on_cluster(ALIAS).needs_all(REGISTRY.step)).with(Object::seed(
+        json!({
+            "apiVersion": "v1",
+            "kind": "Service",
+            "metadata": { "namespace": former::NAMESPACE, "name": NAME },
+            "spec": { "type": "ExternalName", "externalName": target },
+        }),
+    ))
+}
+
+fn step(
+    install: &Install,
+    registry: &Registry,
+    storage: &Storage,
+    keeping: &Keeping,
+) -> Result<Step> {
+    let (cluster, namespace, pods) = (install.cluster, registry.namespace, &keeping.pods);
     let (kind, labels) = (app::native_kind(cluster), json!({ "docker-registry": "default" }));
-    let app = App {
-        component: &REGISTRY,
-        kind,
-        namespace: NAMESPACE,
-        name: "docker-registry",
-        labels,
-        pods,
-    };
+    let app = App { component: &REGISTRY, kind, namespace, name: NAME, labels, pods };
     let settings = settings(install, registry, storage);
-    let Flavour { files, mut spec, mut environment, ports, objects } =
+    let Flavour { files, mut spec, mut environment, ports, annotations, objects } =
         match cluster.config.release.product {
             Product::OpenShift => openshift::flavour(install, &app, registry, settings)?,
             Product::Kubernetes => distribution::flavour(install, &app, registry, settings)?,
@@ -73,6 +103,9 @@ fn step(install: &Install, registry: &Registry, storage: &Storage) -> Result<Ste
     let mut service = app.service(&ports);
     // An upload is several requests, and storage may be slow to show one pod what another wrote.
     service["spec"]["sessionAffinity"] = "ClientIP".into();
+    if let Some(annotations) = annotations {
+        service["metadata"]["annotations"] = annotations;
+    }
     if let Some(address) = cluster.config.hosted.registry_address {
         service["spec"]["clusterIP"] = json!(address);
     }
@@ -81,34 +114,65 @@ fn step(install: &Install, registry: &Registry, storage: &Storage) -> Result<Ste
     let files: Vec<_> = files.iter().map(|(name, content)| (*name, content.as_str())).collect();
     let inputs: Vec<_> =
         files.iter().map(|(_, content)| *content).chain([chain.as_str()]).collect();
-    let mut step = REGISTRY.on(install, &pods.placement).needs_all(PROJECTS);
+    let mut workloads =
+        vec![app.path_in(cluster, namespace), app.path_in(cluster, former::NAMESPACE)];
+    workloads.dedup();
+    let same = local::REGISTRY.same_storage(workloads, place(storage));
+    let mut step =
+        keeping.begin(&REGISTRY).needs_all(PROJECTS).follows(access::ACCESS).warns_unless(same);
     let mut draft = app
         .workload(install, spec, &inputs)
+        .storing_in(&place(storage))
         .mount_secret("registry-config", CONFIG)
         .mount_secret("registry-certificates", KEYS);
-    let mut volume = json!({ "emptyDir": {} });
     if let Some(claim) = storage.claim() {
         step = volumes::mounted_by(install, claim, step.needs_all(volumes::VOLUMES));
-        volume = json!({ "persistentVolumeClaim": { "claimName": claim.name } });
-        if !claim.modes.0.iter().any(|mode| mode == "ReadWriteMany") {
+        draft = draft.mount(
+            VOLUME,
+            DATA,
+            json!({ "persistentVolumeClaim": { "claimName": claim.name } }),
+        );
+        // Any number of pods can share a folder.
+        if !claim.is_shared() && claim.host_path().is_none() {
             draft = draft.stops_before_starting();
         }
     }
-    if matches!(storage, Storage::Ephemeral) {
-        draft = draft.holding("the images that were pushed to it");
+    let has_moved = namespace != former::NAMESPACE;
+    if has_moved {
+        // The new ones need their host name and their address.
+        step = step.with(former::ingress(NAME)).with(former::core("Service", NAME));
     }
-    let workload = draft.mount("registry-storage", DATA, volume).edited(&registry.edits).build();
     let step = step
-        .with(objects::service_account(NAMESPACE, ACCOUNT))
-        .with(objects::secret(NAMESPACE, "registry-config", &files))
+        .with(objects::service_account(namespace, ACCOUNT))
+        .with(objects::secret(namespace, "registry-config", &files))
         .with(objects::secret(
-            NAMESPACE,
+            namespace,
             "registry-certificates",
             &[("registry.crt", &chain), ("registry.key", key)],
         ))
         .with(Object::new(service))
         .with_all(objects);
-    Ok(app::deploy(step, workload))
+    let step = app::deploy(step, draft.edited(&registry.edits).build());
+    Ok(if has_moved { without_former(step, namespace) } else { step })
+}
+
+fn without_former(step: Step, namespace: &str) -> Step {
+    let secrets = ["registry-config", "registry-certificates", "registry-push", "registry-route"];
+    step.with(former::deployment(NAME, namespace))
+        .with_all(secrets.map(|name| former::core("Secret", name)))
+        .with(former::core("ServiceAccount", ACCOUNT))
+}
+
+/// Where the images are, in words.
+fn place(storage: &Storage) -> String {
+    match storage {
+        Storage::Claimed(claim) => SameStorage::place_of_claim(&claim.name),
+        Storage::S3(driver) => {
+            let [bucket, root] =
+                ["/bucket", "/rootdirectory"].map(|at| resources::api::text(driver, at));
+            format!("{root} of the bucket {bucket}")
+        }
+    }
 }
 
 /// The configuration that both registries understand.
@@ -124,9 +188,7 @@ fn settings(install: &Install, registry: &Registry, storage: &Storage) -> Value 
     }
     match storage {
         Storage::S3(driver) => settings["storage"]["s3"] = driver.clone(),
-        Storage::Ephemeral | Storage::Claimed(_) => {
-            settings["storage"]["filesystem"] = json!({ "rootdirectory": DATA })
-        }
+        Storage::Claimed(_) => settings["storage"]["filesystem"] = json!({ "rootdirectory": DATA }),
     }
     settings
 }

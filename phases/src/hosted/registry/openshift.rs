@@ -4,7 +4,7 @@ use cluster::{Registry, Termination};
 use resources::{Result, yaml};
 use serde_json::{Value, json};
 
-use super::{ACCOUNT, CONFIG, Flavour, NAMESPACE};
+use super::{ACCOUNT, CONFIG, Flavour};
 use crate::{
     Install,
     app::{self, App},
@@ -58,7 +58,7 @@ pub(super) fn flavour(
     let mut objects = vec![Rights::of(install.cluster).cluster_binding(
         "registry-registry-role",
         "system:registry",
-        rights::account(NAMESPACE, ACCOUNT),
+        rights::account(app.namespace, ACCOUNT),
     )];
     objects.extend((!registry.insecure).then(|| app.route(&registry.host, tls, certificate)));
     Ok(Flavour {
@@ -66,6 +66,7 @@ pub(super) fn flavour(
         spec: json!({ "containers": [container] }),
         environment,
         ports: vec![("5000-tcp", Registry::PORT, Registry::PORT)],
+        annotations: None,
         objects,
     })
 }

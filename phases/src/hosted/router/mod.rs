@@ -5,12 +5,14 @@ mod traefik;
 
 use std::collections::BTreeSet;
 
-use cluster::{Product, Router};
+use cluster::{Hosted, Product, Router};
 use engine::{Step, StepName};
 use resources::{Result, api::Object};
 use serde_json::{Value, json};
 
-use super::{PHASE, PROJECTS};
+pub(super) use traefik::to_the_registry;
+
+use super::{PHASE, PROJECTS, former};
 use crate::{
     Install,
     app::{self, App},
@@ -35,7 +37,15 @@ pub(super) fn step(install: &Install) -> Result<Step> {
     if routers.is_empty() {
         return Ok(ROUTER.off(install, kind));
     }
-    let wanted = routers.iter().map(|it| format!("{}/{}", it.namespace, it.name)).collect();
+    let has_moved = |it: &Router| {
+        config.release.product == Product::Kubernetes && it.namespace != former::NAMESPACE
+    };
+    let wanted = routers.iter().flat_map(|it| {
+        let namespaces =
+            [it.namespace.as_str()].into_iter().chain(has_moved(it).then_some(former::NAMESPACE));
+        namespaces.map(|namespace| format!("{namespace}/{}", it.name))
+    });
+    let wanted = wanted.collect();
     let mut step = Step::on_cluster(ROUTER.step)
         .needs_all(PROJECTS)
         .warns_unless(ROUTER.no_leftovers(install, kind, wanted))
@@ -69,6 +79,21 @@ pub(super) fn step(install: &Install) -> Result<Step> {
         };
         step = with_pods(install, step, &pods.placement).with_all(objects);
         step = app::deploy(step, draft.stops_before_starting().edited(&router.edits).build());
+        if has_moved(router) {
+            step = step
+                .with(former::deployment(name, namespace))
+                .with(former::core("Service", name))
+                .with(former::core("Secret", &format!("{name}-certs")));
+        }
+    }
+    // An account goes last, since several routers may share it.
+    let (moved, others): (Vec<_>, Vec<_>) = routers.iter().partition(|it| has_moved(it));
+    let mut accounts: BTreeSet<_> = moved.iter().map(|it| &it.account).collect();
+    accounts.retain(|account| !others.iter().any(|it| it.account == **account));
+    for account in accounts {
+        step = step
+            .with(former::cluster_binding(&format!("{ROLE}:{}:{account}", former::NAMESPACE)))
+            .with(former::core("ServiceAccount", account));
     }
     Ok(step)
 }
@@ -80,7 +105,10 @@ fn access(install: &Install) -> Vec<Object> {
     let accounts: BTreeSet<_> =
         routers.map(|router| (&router.namespace, &router.account)).collect();
     let mut namespaces: BTreeSet<_> = accounts.iter().map(|(namespace, _)| *namespace).collect();
-    namespaces.retain(|name| *name != "default" && !config.hosted.projects.contains_key(*name));
+    namespaces.retain(|name| {
+        !["default", Hosted::SYSTEM].contains(&name.as_str())
+            && !config.hosted.projects.contains_key(*name)
+    });
     let (rules, roles) = match config.release.product {
         Product::OpenShift => (haproxy::rules(config.release), &[ROLE, "system:router"][..]),
         Product::Kubernetes => (traefik::rules(), &[ROLE][..]),

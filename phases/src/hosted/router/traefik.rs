@@ -1,6 +1,6 @@
 //! Kubernetes' router: Traefik, serving the Ingresses of a class that has the router's name.
 
-use cluster::Router;
+use cluster::{Registry, Router};
 use resources::{Result, api::Object, yaml};
 use serde_json::{Value, json};
 
@@ -10,9 +10,18 @@ use crate::{
     app::{App, Draft},
     objects,
     rights::{READ, rule},
+    trust::Ca,
 };
 
 const FILES: &str = "/etc/router";
+
+/// The annotations of the registry's Service, by which a push is encrypted all the way.
+pub(in crate::hosted) fn to_the_registry() -> Value {
+    json!({
+        "traefik.ingress.kubernetes.io/service.serversscheme": "https",
+        "traefik.ingress.kubernetes.io/service.serverstransport": "registry@file",
+    })
+}
 
 pub(super) fn rules() -> Value {
     json!([
@@ -64,9 +73,13 @@ pub(super) fn describe(
 
     let pair =
         json!({ "certFile": format!("{FILES}/tls.crt"), "keyFile": format!("{FILES}/tls.key") });
-    let store = yaml::write(
-        &json!({ "tls": { "stores": { "default": { "defaultCertificate": pair } } } }),
-    )?;
+    let authority = install.trust.authority(Ca::Cluster);
+    let registry =
+        json!({ "serverName": Registry::SERVICE, "rootCAs": [format!("{FILES}/ca.crt")] });
+    let store = yaml::write(&json!({
+        "tls": { "stores": { "default": { "defaultCertificate": pair } } },
+        "http": { "serversTransports": { "registry": registry } },
+    }))?;
     let secret = format!("{}-certs", router.name);
     let class = json!({
         "apiVersion": "networking.k8s.io/v1",
@@ -78,10 +91,18 @@ pub(super) fn describe(
         objects::secret(
             app.namespace,
             &secret,
-            &[("tls.crt", &certificate.chain), ("tls.key", certificate.key), ("tls.yaml", &store)],
+            &[
+                ("tls.crt", &certificate.chain),
+                ("tls.key", certificate.key),
+                ("ca.crt", authority),
+                ("tls.yaml", &store),
+            ],
         ),
         Object::new(class),
         Object::new(app.service(&super::ports(router))),
     ];
-    Ok((objects, app.workload(install, spec, &[&certificate.chain]).mount_secret(&secret, FILES)))
+    Ok((
+        objects,
+        app.workload(install, spec, &[&certificate.chain, authority]).mount_secret(&secret, FILES),
+    ))
 }

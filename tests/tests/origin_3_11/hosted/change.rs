@@ -19,23 +19,21 @@ pub fn one_change(Site { install, oc, .. }: &Site) {
     for (line, object) in [
         ("openshift_web_console_replica_count=2", "Deployment openshift-web-console/webconsole"),
         ("openshift_hosted_router_replicas=0", "DeploymentConfig default/router"),
-        (
-            "openshift_hosted_registry_selector=node-role.kubernetes.io/compute=true",
-            "DeploymentConfig default/docker-registry",
-        ),
+        ("openshift_hosted_registry_replicas=2", "DeploymentConfig default/docker-registry"),
     ] {
         let plan = install.set(&[line]).json("plan").exits(0);
         assert_eq!(plan.changed(), [format!(" update {object}")]);
-        assert_eq!(plan.text().contains("this loses the images"), object.ends_with("registry"));
     }
     assert_eq!(install.json("apply").exits(0).changed().len(), 1);
-    let registry = oc.get("dc docker-registry");
-    assert_eq!(registry["metadata"]["annotations"]["owner"], "ops");
-    assert_eq!(
-        registry["spec"]["template"]["spec"]["nodeSelector"],
-        json!({ "node-role.kubernetes.io/compute": "true" })
-    );
+    assert_eq!(oc.get("dc docker-registry")["metadata"]["annotations"]["owner"], "ops");
     install.set(&[]).run("apply").exits(0);
+    install.set(&["openshift_hosted_registry_selector=node-role.kubernetes.io/compute=true"]);
+    install
+        .json("plan")
+        .exits(0)
+        .changes_nothing()
+        .says("are on master1.lab.test, so the pods stay");
+    install.set(&[]);
 }
 
 pub fn routers(Site { lab, install, oc, .. }: &Site) {
@@ -76,6 +74,7 @@ pub fn nfs(site: &Site) {
         "node2.lab.test",
     ]);
     site.install.run("apply --phase prerequisites --phase nfs").exits(0);
+    site.install.run("plan").exits(0).says("images stay in the claim registry-local-claim");
     fails(site, "hosted", &["cannot start", "registry-volume", "mount.nfs: No such device"]);
     let (volume, claim) = (site.oc.get("pv registry-volume"), site.oc.get("pvc registry-claim"));
     assert_eq!(

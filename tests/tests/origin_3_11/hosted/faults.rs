@@ -50,7 +50,7 @@ pub fn no_node(site: &Site) {
         "hosted",
         &[
             "fits on no node",
-            "node-role.kubernetes.io/infra=true matches master1.lab.test (cordoned)",
+            "kubernetes.io/hostname=master1.lab.test matches master1.lab.test (cordoned)",
         ],
     );
     site.oc.run("adm uncordon master1.lab.test");

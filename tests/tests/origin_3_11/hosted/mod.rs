@@ -5,7 +5,9 @@ mod faults;
 
 use std::fs;
 
-use tests::{Cluster, Developer, Installer, Story, TestLab, Topology, assert_no_secret};
+use tests::{
+    Cluster, Developer, Installer, PushedImage, Story, TestLab, Topology, assert_no_secret,
+};
 
 const PROJECTS: &str = "openshift_additional_projects={'edge': {'default_node_selector': ''}}\n";
 
@@ -37,7 +39,10 @@ fn people_log_in_and_deploy() {
     story.part("a template is provisioned through the catalog", || site.alice.provision());
     story.part("the consoles answer", || consoles(site));
     story.part("a second apply does nothing, and additions stay", || change::second_apply(site));
-    story.part("a selector or a replica count is one change", || change::one_change(site));
+    story.part("a replica count is one change", || change::one_change(site));
+    story.part("an image outlives a renewal, a drain and a power cut", || {
+        PushedImage::push(lab).outlives_a_renewal_a_drain_and_a_power_cut(&site.install)
+    });
     story.part("a missing image", || faults::missing_image(site));
     story.part("a crash loop", || faults::crash_loop(site));
     story.part("no node to run on", || faults::no_node(site));

@@ -3,7 +3,7 @@
 use inventory::Value;
 use serde_json::json;
 
-use super::{Claim, Context, Pods, StorageKind, claim::Claimant, placement::Usually};
+use super::{Claim, Context, Pods, Stateful, StorageKind, claim::Claimant, placement::Usually};
 use crate::{Finding, variables::*};
 
 #[derive(Clone, Debug)]
@@ -71,47 +71,32 @@ pub struct AnsibleBroker {
     pub settings: Settings,
     /// The user and password for its registry of bundles.
     pub login: Option<(String, secret::Secret)>,
-    pub etcd: Option<BrokerEtcd>,
+    /// The volume of the etcd in which an older one keeps its state.
+    pub etcd: Option<Claim>,
 }
 
-/// Where an older Ansible broker keeps its state.
-#[derive(Clone, Debug)]
-pub struct BrokerEtcd {
-    /// `None` to keep it in the pod.
-    pub claim: Option<Claim>,
-}
-
-impl BrokerEtcd {
-    fn read(context: Context) -> Self {
-        const CLAIM: Claimant = Claimant {
-            what: "the Ansible broker",
-            namespace: AnsibleBroker::NAMESPACE,
-            kind: &BROKER_STORAGE_KIND,
-            name: (&BROKER_VOLUME_NAME, "etcd"),
-            size: (&BROKER_VOLUME_SIZE, "1Gi"),
-            modes: (&BROKER_ACCESS_MODES, "ReadWriteOnce"),
-            labels: &BROKER_VOLUME_LABELS,
-            nfs_host: &BROKER_NFS_HOST,
-            nfs_directory: &BROKER_NFS_DIRECTORY,
-            nfs_options: &BROKER_NFS_OPTIONS,
-        };
-        let claim = match context.vars.get(CLAIM.kind) {
-            Some(kind @ (StorageKind::Nfs | StorageKind::Dynamic | StorageKind::Claim)) => {
-                Claim::read(context, &CLAIM, kind, kind != StorageKind::Claim)
-            }
-            Some(_) => {
-                context.vars.reject(CLAIM.kind, "must be one of: nfs, dynamic, claim");
-                None
-            }
-            None => {
-                let message =
-                    "the Ansible broker forgets what it provisioned when its pod is replaced";
-                let help = format!("set {BROKER_STORAGE_KIND} to give it a volume");
-                context.vars.findings.push(Finding::note("storage", message).help(help));
-                None
-            }
-        };
-        Self { claim }
+fn etcd_claim(context: Context) -> Option<Claim> {
+    const CLAIM: Claimant = Claimant {
+        what: "the Ansible broker",
+        of: Stateful::Broker,
+        kind: &BROKER_STORAGE_KIND,
+        name: (&BROKER_VOLUME_NAME, "etcd"),
+        size: (&BROKER_VOLUME_SIZE, "1Gi"),
+        modes: (&BROKER_ACCESS_MODES, "ReadWriteOnce"),
+        labels: &BROKER_VOLUME_LABELS,
+        nfs_host: &BROKER_NFS_HOST,
+        nfs_directory: &BROKER_NFS_DIRECTORY,
+        nfs_options: &BROKER_NFS_OPTIONS,
+    };
+    match context.vars.get(CLAIM.kind) {
+        Some(kind @ (StorageKind::Nfs | StorageKind::Dynamic | StorageKind::Claim)) => {
+            Claim::read(context, &CLAIM, kind, kind != StorageKind::Claim)
+        }
+        Some(_) => {
+            context.vars.reject(CLAIM.kind, "must be one of: nfs, dynamic, claim");
+            None
+        }
+        None => Some(Claim::local(context, &CLAIM)),
     }
 }
 
@@ -170,6 +155,8 @@ impl AnsibleBroker {
     pub const NAMESPACE: &str = "openshift-ansible-service-broker";
     /// The Secret that holds [`AnsibleBroker::login`].
     pub const LOGIN: &str = "asb-registry-auth";
+    /// The name of its etcd's default volume.
+    pub const LOCAL_VOLUME: &str = "etcd-local-volume";
 
     pub(super) fn read(context: Context, catalog: &Wanted<Catalog>) -> Wanted<Self> {
         let vars = context.vars;
@@ -208,11 +195,8 @@ impl AnsibleBroker {
                     Usually::Anywhere,
                 ),
             };
-            let etcd = context
-                .release
-                .components
-                .ansible_broker_has_etcd
-                .then(|| BrokerEtcd::read(context));
+            let has_etcd = context.release.components.ansible_broker_has_etcd;
+            let etcd = has_etcd.then(|| etcd_claim(context)).flatten();
             Self { pods, sandbox_role, settings: settings.into(), login, etcd }
         })
     }

@@ -1,8 +1,9 @@
 //! A component's persistent volume, and its claim.
 
+use host::HostName;
 use inventory::Var;
 
-use super::{Context, Selector, StorageKind};
+use super::{AnsibleBroker, Context, Selector, Stateful, StorageKind};
 use crate::{Finding, variables::*};
 
 #[derive(Clone, Debug)]
@@ -31,6 +32,8 @@ pub struct Claim {
     pub volume: Option<Volume>,
     /// What an NFS server must offer for it, whoever makes the volume.
     pub export: Option<Export>,
+    /// The node that the inventory names for a folder.
+    pub node: Option<HostName>,
 }
 
 #[derive(Clone, Debug)]
@@ -49,14 +52,14 @@ pub enum VolumeSource {
 #[derive(Clone, Debug)]
 pub struct Export {
     pub path: String,
-    /// As in `/etc/exports`.
-    pub clients: String,
+    /// As in `/etc/exports`. `None` for the cluster's nodes.
+    pub clients: Option<String>,
 }
 
 /// A component that needs a volume, and its variables, some with their defaults.
 pub(super) struct Claimant {
     pub(super) what: &'static str,
-    pub(super) namespace: &'static str,
+    pub(super) of: Stateful,
     pub(super) kind: &'static Variable<StorageKind>,
     pub(super) name: (&'static Variable<DnsName>, &'static str),
     pub(super) size: (&'static Variable<Word>, &'static str),
@@ -102,7 +105,7 @@ impl Claim {
         let mode = if kind == StorageKind::Hostpath { "ReadWriteOnce" } else { of.modes.1 };
         let labels = vars.get(of.labels).unwrap_or_default();
         Some(Self {
-            namespace: of.namespace,
+            namespace: of.namespace(context),
             name: format!("{stem}-claim"),
             creates: is_ours,
             size,
@@ -111,7 +114,39 @@ impl Claim {
             class: (kind != StorageKind::Dynamic).then(String::new),
             volume: source.map(|source| Volume { name: format!("{stem}-volume"), labels, source }),
             export,
+            node: of.of.given_node(context),
         })
+    }
+
+    /// The default, in a folder of one node. Its names are its own, so that other storage can follow it.
+    pub(super) fn local(context: Context, of: &Claimant) -> Self {
+        let (stem, source) = (of.name.1, VolumeSource::HostPath(of.of.default_folder()));
+        let name = format!("{stem}-local-volume");
+        Self {
+            namespace: of.namespace(context),
+            name: format!("{stem}-local-claim"),
+            creates: true,
+            size: of.size.1.into(),
+            modes: AccessModes(vec!["ReadWriteOnce".into()]),
+            class: Some(String::new()),
+            volume: Some(Volume { name, labels: Selector::default(), source }),
+            export: None,
+            node: of.of.given_node(context),
+        }
+    }
+
+    /// Whether pods on several nodes can use it at once.
+    pub fn is_shared(&self) -> bool {
+        self.modes.0.iter().any(|mode| mode == "ReadWriteMany")
+    }
+
+    pub fn host_path(&self) -> Option<&str> {
+        if let VolumeSource::HostPath(path) = self.source()? { Some(path) } else { None }
+    }
+
+    /// Its host path, unless the inventory says that the nodes share what is mounted there.
+    pub fn local_folder(&self) -> Option<&str> {
+        self.host_path().filter(|_| !self.is_shared())
     }
 
     pub fn source(&self) -> Option<&VolumeSource> {
@@ -120,6 +155,13 @@ impl Claim {
 }
 
 impl Claimant {
+    fn namespace(&self, context: Context) -> &'static str {
+        match self.of {
+            Stateful::Registry => context.namespace(),
+            Stateful::Broker => AnsibleBroker::NAMESPACE,
+        }
+    }
+
     fn nfs_server(&self, context: Context) -> Option<String> {
         let ours =
             context.hosts.iter().find(|host| host.roles.nfs).map(|host| host.name().to_string());
@@ -133,10 +175,7 @@ impl Claimant {
     }
 
     fn export(&self, vars: Vars, stem: &str) -> Export {
-        let clients = vars
-            .get(self.nfs_options)
-            .filter(|it| !it.is_empty())
-            .unwrap_or_else(|| "*(rw,root_squash)".into());
+        let clients = vars.get(self.nfs_options).filter(|it| !it.trim().is_empty());
         // `host (rw)` would export to everyone, and to the host with other options.
         let is_client = |word: &str| {
             let (client, options) =
@@ -144,8 +183,8 @@ impl Claimant {
             let plain = |text: &str| !text.contains(['(', ')', '"', '\\', '#']);
             !client.is_empty() && plain(client) && plain(options)
         };
-        if !clients.split_whitespace().all(is_client) {
-            let form = "clients as in /etc/exports, such as *(rw,root_squash)";
+        if !clients.iter().flat_map(|it| it.split_whitespace()).all(is_client) {
+            let form = "clients as in /etc/exports, such as 192.0.2.0/24(rw,root_squash)";
             vars.reject(
                 self.nfs_options,
                 format!("must be {form}, with no space before a bracket"),

@@ -5,6 +5,7 @@ mod claim;
 mod consoles;
 mod edit;
 mod examples;
+mod local;
 mod placement;
 mod registry;
 mod router;
@@ -12,12 +13,13 @@ mod storage;
 
 use std::collections::BTreeMap;
 
-pub use catalog::{AnsibleBroker, BrokerEtcd, Catalog, TemplateBroker, Wanted};
+pub use catalog::{AnsibleBroker, Catalog, TemplateBroker, Wanted};
 pub use claim::{AccessModes, Claim, Export, Volume, VolumeSource};
 pub use consoles::{ClusterConsole, Consoles, WebConsole};
 pub use edit::Edit;
 pub use examples::{Example, Examples};
 use inventory::Value;
+pub use local::{LocalData, Stateful};
 pub use placement::{CHECK as PLACEMENT_CHECK, Place, Placement};
 pub use registry::{Registry, Termination};
 pub use router::Router;
@@ -62,9 +64,12 @@ pub(super) struct Context<'a> {
 }
 
 impl Hosted {
+    /// The namespace of Kubernetes' components.
+    pub const SYSTEM: &str = "kube-system";
+
     /// The registry's, then the Ansible broker's.
     pub fn claims(&self) -> impl Iterator<Item = &Claim> {
-        let broker = self.ansible_broker.on().and_then(|it| it.etcd.as_ref()?.claim.as_ref());
+        let broker = self.ansible_broker.on().and_then(|it| it.etcd.as_ref());
         self.storage.as_ref().and_then(Storage::claim).into_iter().chain(broker)
     }
 
@@ -90,6 +95,12 @@ impl Hosted {
 impl Context<'_> {
     fn is_openshift(self) -> bool {
         self.vars.product == Some(Product::OpenShift)
+    }
+
+    /// That of the router and the registry. OpenShift's runbooks expect them in `default`, which
+    /// there is closed to users; on Kubernetes it is where users work.
+    fn namespace(self) -> &'static str {
+        if self.is_openshift() { "default" } else { Hosted::SYSTEM }
     }
 
     /// Whether one of OpenShift's own components is on, which it is by default in a release that has it.

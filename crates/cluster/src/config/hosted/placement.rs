@@ -56,6 +56,14 @@ pub struct Placement {
     pub nodes: Vec<HostName>,
 }
 
+impl Placement {
+    /// On the node of this name, which is `host` if that takes part in the run.
+    pub fn on(node: &str, host: Option<&HostName>) -> Self {
+        let selector = Selector([("kubernetes.io/hostname".into(), node.into())].into());
+        Self { place: Place::Labelled(selector), nodes: host.into_iter().cloned().collect() }
+    }
+}
+
 /// Where a component goes unless the inventory says otherwise.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Usually {

@@ -2,7 +2,7 @@
 
 use std::net::Ipv4Addr;
 
-use super::{Context, Edit, Pods, Storage, VolumeSource, placement::Usually};
+use super::{Context, Edit, Pods, Storage, placement::Usually};
 use crate::{Finding, NamedCertificate, variables::*};
 
 #[derive(
@@ -16,6 +16,7 @@ pub enum Termination {
 
 #[derive(Clone, Debug)]
 pub struct Registry {
+    pub namespace: &'static str,
     pub pods: Pods,
     pub insecure: bool,
     pub certificate_days: u32,
@@ -84,6 +85,7 @@ impl Registry {
         }
         let default_host = || format!("docker-registry-default.{}", context.api.subdomain);
         Some(Self {
+            namespace: context.namespace(),
             pods,
             insecure: vars.get(&REGISTRY_INSECURE).unwrap_or(false),
             certificate_days: vars.get(&REGISTRY_CERT_DAYS).map_or(730, |days| days.get().into()),
@@ -100,27 +102,15 @@ impl Registry {
     }
 }
 
-/// An image that one pod stored must be there for the next.
+/// Operators ask for several pods to outlast a node.
 fn check_sharing(context: Context, pods: &Pods, storage: &Storage) {
-    let vars = context.vars;
-    let help = format!("set {STORAGE_KIND} to a kind that nodes share");
-    if matches!(storage, Storage::Ephemeral) && pods.replicas > 1 {
+    if pods.replicas > 1 && storage.claim().is_some_and(|it| it.local_folder().is_some()) {
         let message = format!(
-            "each of the registry's {} pods will have only the images that were pushed to it",
+            "the registry's {} pods all run on the node that has its images",
             pods.replicas
         );
-        vars.report(&REGISTRY_REPLICAS, Finding::warning("storage", message).help(help));
-    } else if matches!(
-        storage.claim().and_then(|claim| claim.source()),
-        Some(VolumeSource::HostPath(_))
-    ) && pods.placement.nodes.len() > 1
-    {
-        let message = format!(
-            "the registry may run on {} nodes, and its images stay on one",
-            pods.placement.nodes.len()
-        );
-        let help = format!("make {REGISTRY_SELECTOR} match one node, or {help}");
-        vars.report(&STORAGE_KIND, Finding::warning("storage", message).help(help));
+        let help = format!("set {STORAGE_KIND} to a kind that nodes share");
+        context.vars.report(&REGISTRY_REPLICAS, Finding::warning("storage", message).help(help));
     }
 }
 

@@ -51,6 +51,14 @@ impl Router {
             if routers[..index].iter().any(|other| other.name == router.name && is_beside(other)) {
                 vars.reject(&ROUTERS, format!("has two routers called {}", router.name));
             }
+            if !context.is_openshift() && router.namespace == "default" {
+                let message = format!(
+                    "whoever may edit `default` can use the account of the router {}, which reads every Secret",
+                    router.name
+                );
+                let finding = Finding::warning("router", message).help("leave its `namespace` out");
+                vars.report(&ROUTERS, finding);
+            }
             router.check_room(context, &routers[..index], location);
         }
         routers
@@ -63,7 +71,7 @@ impl Router {
             |key, default: &str| fields.with(key, label).unwrap_or_else(|| default.to_owned());
         let [name, namespace, account] = [
             name_of("name", "router"),
-            name_of("namespace", "default"),
+            name_of("namespace", context.namespace()),
             name_of("serviceaccount", "router"),
         ];
         let selector = fields

@@ -3,7 +3,7 @@
 use inventory::Value;
 use serde_json::json;
 
-use super::{Claim, Context, claim::Claimant};
+use super::{Claim, Context, Stateful, claim::Claimant};
 use crate::{Finding, variables::*};
 
 #[derive(
@@ -24,8 +24,6 @@ pub enum StorageKind {
 
 #[derive(Clone, Debug)]
 pub enum Storage {
-    /// In the pod, and lost with it.
-    Ephemeral,
     Claimed(Box<Claim>),
     /// The settings of the registry's S3 driver.
     S3(Value),
@@ -33,7 +31,7 @@ pub enum Storage {
 
 const CLAIM: Claimant = Claimant {
     what: "the registry",
-    namespace: "default",
+    of: Stateful::Registry,
     kind: &STORAGE_KIND,
     name: (&VOLUME_NAME, "registry"),
     size: (&VOLUME_SIZE, "5Gi"),
@@ -49,7 +47,7 @@ impl Storage {
         let vars = context.vars;
         let Some(kind) = vars.get(&STORAGE_KIND) else {
             warn_of_unused(vars);
-            return Some(Self::Ephemeral);
+            return Some(Self::Claimed(Box::new(Claim::local(context, &CLAIM))));
         };
         let is_ours = kind != StorageKind::Claim && vars.get(&CREATE_VOLUME).unwrap_or(true);
         let mut claim = match kind {
@@ -76,7 +74,7 @@ fn warn_of_unused(vars: Vars) {
     let unused = vars.inventory.assignments().find(|var| is_storage(&var.name));
     if let Some(var) = unused.filter(|_| vars.location(&STORAGE_KIND).is_none()) {
         let message = format!(
-            "{} has no effect without {STORAGE_KIND}, so the registry keeps its images in its pod",
+            "{} has no effect without {STORAGE_KIND}, so the registry keeps its images on one node",
             var.name
         );
         vars.findings.push(Finding::warning("storage", message).at(&var.location));

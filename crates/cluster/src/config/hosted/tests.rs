@@ -74,7 +74,7 @@ fn what_could_not_work_is_found_at_its_line() {
         ),
         (
             "openshift_hosted_registry_replicas=2",
-            "11 warning: each of the registry's 2 pods will have only",
+            "11 warning: the registry's 2 pods all run on the node that has its images",
         ),
         (
             "openshift_hosted_registry_clusterip=10.0.0.1",
@@ -91,7 +91,10 @@ fn what_could_not_work_is_found_at_its_line() {
             &format!("{KIND}=dynamic\nopenshift_hosted_registry_storage_volume_size=10GB"),
             "12 error: openshift_hosted_registry_storage_volume_size must be a size",
         ),
-        (&format!("{KIND}=hostpath"), "11 warning: the registry may run on 2 nodes"),
+        (
+            "install_registry_node=i3",
+            "11 error: install_registry_node names i3, which is not among",
+        ),
         (&format!("{KIND}=glusterfs"), "11 warning: the registry is left out"),
         (
             &format!("{KIND}=object"),

@@ -127,8 +127,10 @@ variables! {
     /// That user's password.
     BUNDLE_REGISTRY_PASSWORD: Secret = "ansible_service_broker_registry_password", only OpenShift, in 7..=11;
 
-    /// Up to 3.9: where the Ansible service broker's etcd keeps its data, `nfs`, `dynamic` or `claim`. Default: in its pod.
+    /// Up to 3.9: where the Ansible service broker's etcd keeps its data, `nfs`, `dynamic` or `claim`. Default: a folder of one node.
     BROKER_STORAGE_KIND: StorageKind = "openshift_hosted_etcd_storage_kind", only OpenShift, in 7..=9;
+    /// The node whose folder it uses, by its name in the inventory. Default: the one that has the data.
+    BROKER_NODE: Word = "install_broker_node", only OpenShift, in 7..=9;
     /// Names that etcd's export, `NAME-volume` and `NAME-claim`. Default: etcd.
     BROKER_VOLUME_NAME: DnsName = "openshift_hosted_etcd_storage_volume_name", only OpenShift, in 7..=9;
     /// Its volume's size. Default: 1Gi.
@@ -141,6 +143,6 @@ variables! {
     BROKER_NFS_HOST: DnsName = "openshift_hosted_etcd_storage_host", only OpenShift, in 7..=9;
     /// The folder that holds its export. Default: /exports.
     BROKER_NFS_DIRECTORY: Parent = "openshift_hosted_etcd_storage_nfs_directory", only OpenShift, in 7..=9;
-    /// Its export's clients and options. Default: `*(rw,root_squash)`.
+    /// Its export's clients and options. Default: each node's address, with `rw,root_squash`.
     BROKER_NFS_OPTIONS: String = "openshift_hosted_etcd_storage_nfs_options", only OpenShift, in 7..=9;
 }

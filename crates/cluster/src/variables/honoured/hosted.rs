@@ -72,11 +72,13 @@ variables! {
     /// The image of the registry's console.
     REGISTRY_CONSOLE_IMAGE: Word = "openshift_cockpit_deployer_image", only OpenShift;
 
-    /// Where the registry keeps images: `nfs`, `hostpath`, `dynamic`, `claim` or `object`. Default: in its pod.
+    /// Where the registry keeps images: `nfs`, `hostpath`, `dynamic`, `claim` or `object`. Default: a folder of one node.
     STORAGE_KIND: StorageKind = "openshift_hosted_registry_storage_kind";
+    /// The node whose folder the registry uses, by its name in the inventory. Default: the one that has the images.
+    REGISTRY_NODE: Word = "install_registry_node";
     /// Names the export, `NAME-volume` and `NAME-claim`. Default: registry.
     VOLUME_NAME: DnsName = "openshift_hosted_registry_storage_volume_name";
-    /// The claim's name, in the namespace `default`.
+    /// The claim's name, in the registry's namespace.
     CLAIM_NAME: DnsName = "openshift_hosted_registry_storage_claim_name";
     /// The volume's size. Default: 5Gi.
     VOLUME_SIZE: Word = "openshift_hosted_registry_storage_volume_size";
@@ -94,7 +96,7 @@ variables! {
     NFS_HOST: DnsName = "openshift_hosted_registry_storage_host";
     /// The folder that holds the export. Default: /exports.
     NFS_DIRECTORY: Parent = "openshift_hosted_registry_storage_nfs_directory";
-    /// The export's clients and options. Default: `*(rw,root_squash)`.
+    /// The export's clients and options. Default: each node's address, with `rw,root_squash`.
     NFS_OPTIONS: String = "openshift_hosted_registry_storage_nfs_options";
     /// The folder on the registry's node. Default: /var/lib/openshift_volumes.
     HOST_PATH: Folder = "openshift_hosted_registry_storage_hostpath_path";

@@ -1,0 +1,50 @@
+//! The components that keep data in a folder of one node, unless they are given other storage.
+
+use host::HostName;
+
+use super::Context;
+use crate::variables::*;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Stateful {
+    Registry,
+    /// The Ansible broker's etcd, up to 3.9.
+    Broker,
+}
+
+impl Stateful {
+    /// The parent of the default folders.
+    pub const ROOT: &str = "/var/lib/install-data";
+
+    pub fn default_folder(self) -> String {
+        format!("{}/{self}", Self::ROOT)
+    }
+
+    /// The variable that names its node.
+    pub fn node_variable(self) -> &'static Variable<Word> {
+        match self {
+            Self::Registry => &REGISTRY_NODE,
+            Self::Broker => &BROKER_NODE,
+        }
+    }
+
+    pub(super) fn given_node(self, context: Context) -> Option<HostName> {
+        let name = context.word(self.node_variable())?;
+        let node = context.hosts.iter().find(|it| it.roles.node && it.name().as_str() == name);
+        if node.is_none() {
+            let why = format!("names {name}, which is not among the nodes");
+            context.vars.reject(self.node_variable(), why);
+        }
+        node.map(|it| it.name().clone())
+    }
+}
+
+/// What a node has of a component's data. The variants are in rising order of weight.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum LocalData {
+    /// A pod whose `emptyDir` has nothing in it yet.
+    EmptyPod,
+    InPod,
+    InFolder(String),
+}

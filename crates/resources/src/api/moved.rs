@@ -1,0 +1,160 @@
+//! Moving a component's objects to another namespace.
+
+use async_trait::async_trait;
+use http::Method;
+use serde_json::{Value, json};
+
+use super::{Object, Rollout, list, object::RECORD, text};
+use crate::{
+    Action, Actor, Change, Condition as _, Name, Probe, Progress, Resource, Result, Rewritten, wait,
+};
+
+/// What stands at `path`, if we made it and it is not on its way out.
+async fn ours(path: &str, probe: &Probe) -> Result<Option<Value>> {
+    let is_ours = |it: &Value| it["metadata"]["annotations"][RECORD].is_string();
+    Ok(probe.get(path).await?.filter(|it| is_ours(it) && !list::is_leaving(it)))
+}
+
+/// An object that we made is deleted. Someone else's of the same name stays.
+pub struct Retired(pub Object);
+
+#[async_trait]
+impl Resource for Retired {
+    /// Whether it exists.
+    type State = bool;
+
+    fn name(&self) -> Name {
+        self.0.name()
+    }
+
+    async fn observe(&self, probe: &Probe) -> Result<bool> {
+        Ok(ours(&self.0.path(), probe).await?.is_some())
+    }
+
+    fn diff(&self, exists: &bool, _: &Rewritten) -> Result<Option<Change>> {
+        Ok(exists.then(|| Change::new(Action::Delete, "")))
+    }
+
+    async fn apply(&self, _: &bool, actor: &Actor) -> Result<()> {
+        actor.api()?.delete(&self.0.path()).await
+    }
+}
+
+/// A Deployment of ours gives way to another, a pod at a time, and is deleted.
+pub struct Superseded {
+    pub old: Retired,
+    pub by: Object,
+}
+
+impl Superseded {
+    async fn advance(&self, actor: &Actor) -> Result<Progress> {
+        let (api, path) = (actor.api()?, self.old.0.path());
+        let Some(mut old) = ours(&path, actor.probe()).await? else { return Ok(Progress::Met) };
+        let new = api.get(&self.by.path()).await?.unwrap_or_default();
+        let [left, wanted, ready] =
+            [&old["spec"]["replicas"], &new["spec"]["replicas"], &new["status"]["readyReplicas"]]
+                .map(|count| count.as_u64().unwrap_or(0));
+        if left + ready < wanted && left > 0 {
+            let why = Rollout::of(&self.by).check(actor.probe()).await?.why();
+            return Ok(Progress::Pending(why.unwrap_or_default()));
+        }
+        if left > 1 {
+            old["spec"]["replicas"] = (left - 1).into();
+            api.put_unless_changed(&path, &old).await?;
+            return Ok(Progress::Pending(format!("it has {left} pods")));
+        }
+        api.delete(&path).await.map(|()| Progress::Met)
+    }
+}
+
+#[async_trait]
+impl Resource for Superseded {
+    type State = bool;
+
+    fn name(&self) -> Name {
+        self.old.name()
+    }
+
+    async fn observe(&self, probe: &Probe) -> Result<bool> {
+        self.old.observe(probe).await
+    }
+
+    fn diff(&self, exists: &bool, _: &Rewritten) -> Result<Option<Change>> {
+        Ok(exists.then(|| Change::new(Action::Delete, format!("for {}", self.by.name().name))))
+    }
+
+    async fn apply(&self, _: &bool, actor: &Actor) -> Result<()> {
+        let goal = format!("{} to give way", self.old.name().name);
+        wait::pursue(&goal, wait::LIMIT, actor, || self.advance(actor)).await
+    }
+}
+
+/// A claim's volume is handed to a claim of the same name in another namespace. The volume is
+/// never without a claim that exists, so it is not reclaimed, whatever its policy.
+pub struct MovedClaim {
+    pub name: String,
+    pub from: &'static str,
+    pub to: &'static str,
+}
+
+impl MovedClaim {
+    fn collection(namespace: &str) -> String {
+        format!("/api/v1/namespaces/{namespace}/persistentvolumeclaims")
+    }
+
+    fn path(&self, namespace: &str) -> String {
+        format!("{}/{}", Self::collection(namespace), self.name)
+    }
+
+    async fn advance(&self, actor: &Actor) -> Result<Progress> {
+        let api = actor.api()?;
+        let Some(old) = self.observe(actor.probe()).await? else { return Ok(Progress::Met) };
+        let Some(new) = api.get(&self.path(self.to)).await? else {
+            let metadata = json!({ "name": self.name, "labels": old["metadata"]["labels"] });
+            let claim = json!({ "apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": metadata, "spec": old["spec"] });
+            api.send(Method::POST, &Self::collection(self.to), &claim).await?;
+            return Ok(Progress::Pending("the new claim has been made".into()));
+        };
+        if let Some(name) = old["spec"]["volumeName"].as_str() {
+            let path = format!("/api/v1/persistentvolumes/{name}");
+            let uid = text(&new, "/metadata/uid");
+            let volume = api.get(&path).await?;
+            if let Some(mut volume) = volume.filter(|it| text(it, "/spec/claimRef/uid") != uid) {
+                volume["spec"]["claimRef"] = json!({ "apiVersion": "v1", "kind": "PersistentVolumeClaim", "namespace": self.to, "name": self.name, "uid": uid });
+                api.put_unless_changed(&path, &volume).await?;
+                return Ok(Progress::Pending(format!("{name} is being handed over")));
+            }
+        }
+        // It stays for as long as a pod uses it.
+        api.delete(&self.path(self.from)).await.map(|()| Progress::Met)
+    }
+}
+
+#[async_trait]
+impl Resource for MovedClaim {
+    /// The old claim, unless the new one is for another volume.
+    type State = Option<Value>;
+
+    fn name(&self) -> Name {
+        Name::new("object", format!("PersistentVolumeClaim {}/{}", self.from, self.name))
+    }
+
+    async fn observe(&self, probe: &Probe) -> Result<Option<Value>> {
+        let paths = [self.path(self.from), self.path(self.to)];
+        let (old, new) = tokio::try_join!(probe.get(&paths[0]), probe.get(&paths[1]))?;
+        let is_due = |old: &Value| {
+            new.as_ref().is_none_or(|new| new["spec"]["volumeName"] == old["spec"]["volumeName"])
+        };
+        Ok(old.filter(|old| !list::is_leaving(old) && is_due(old)))
+    }
+
+    fn diff(&self, old: &Option<Value>, _: &Rewritten) -> Result<Option<Change>> {
+        let detail = format!("moves to {}, with its volume", self.to);
+        Ok(old.as_ref().map(|_| Change::new(Action::Update, detail)))
+    }
+
+    async fn apply(&self, _: &Option<Value>, actor: &Actor) -> Result<()> {
+        let goal = format!("{} to move", self.name().name);
+        wait::pursue(&goal, wait::LIMIT, actor, || self.advance(actor)).await
+    }
+}

@@ -1,0 +1,88 @@
+//! A workload's data in its pods' `emptyDir`, which goes when they do.
+
+use std::time::Duration;
+
+use host::{Output, Script, Words, sh};
+
+use super::{Chore, FILES};
+use crate::{Action, Name, Query, Result};
+
+/// Copying takes as long as there is data.
+const COPY_LIMIT: Duration = Duration::from_secs(6 * 3600);
+
+#[derive(Clone, Copy)]
+pub struct EmptyDir {
+    pub namespace: &'static str,
+    pub workload: &'static str,
+    pub volume: &'static str,
+    /// The folder in the volume that has the data.
+    pub content: &'static str,
+    /// Whether the files of several pods can be put together.
+    pub merges: bool,
+}
+
+impl EmptyDir {
+    /// Asks which of `folders` have the workload's data, and which of its pods are on the host.
+    pub fn survey(&self, folders: &[String]) -> DataSurvey {
+        DataSurvey(self.call(sh!("survey {}", Words(folders))))
+    }
+
+    /// Copies what the pods have so far to `folder`.
+    pub fn saved(&self, folder: &str) -> Chore {
+        let (list, work) = (sh!("list_unsaved {}", folder), sh!("save {}", folder));
+        self.chore(folder, Action::Update, list, work)
+    }
+
+    /// Stops the pods from writing and copies the rest, after which they may go.
+    pub fn handed_over(&self, folder: &str) -> Chore {
+        let list = sh!("list_writable; list_unsaved {}", folder);
+        // A run that leaves out a step with something to create does not go on.
+        self.chore(folder, Action::Create, list, sh!("freeze; save {}", folder))
+    }
+
+    fn chore(&self, folder: &str, action: Action, list: Script, work: Script) -> Chore {
+        let work = self.call(work).using(FILES).limit(COPY_LIMIT);
+        Chore::for_listed(Name::new("data", folder), action, self.call(list), work)
+    }
+
+    fn call(&self, script: Script) -> Script {
+        let Self { namespace, workload, volume, content, merges } = self;
+        let settings = sh!(
+            "namespace={} workload={} volume={} content={} merges={}",
+            namespace,
+            workload,
+            volume,
+            content,
+            merges
+        );
+        settings.then(script).using(include_str!("empty_dir.bash"))
+    }
+}
+
+pub struct DataSurvey(Script);
+
+#[derive(Default)]
+pub struct DataFound {
+    pub folders: Vec<String>,
+    /// For each pod, whether it has data.
+    pub pods: Vec<bool>,
+}
+
+impl Query for DataSurvey {
+    type Answer = DataFound;
+
+    fn script(&self) -> Script {
+        self.0.clone()
+    }
+
+    fn answer(&self, output: Output) -> Result<DataFound> {
+        let mut found = DataFound::default();
+        for line in self.0.check(output)?.text().lines() {
+            match line.strip_prefix("folder ") {
+                Some(path) => found.folders.push(path.to_owned()),
+                None => found.pods.push(line == "pod"),
+            }
+        }
+        Ok(found)
+    }
+}
