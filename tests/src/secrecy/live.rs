@@ -35,15 +35,12 @@ pub fn nothing_planted_is_shown(lab: &TestLab, install: &Installer) {
         &format!("grep -rl {MARK} /etc/yum.repos.d /etc/origin /etc/kubernetes -s || true"),
     );
     assert!(holders.lines().count() >= 2, "only these hold the secrets: {holders}");
-    let token = lab.is_openshift.then(|| log_in_and_out(lab));
     shown(&format!("status {given}"), 0);
     // Without the variables too, as by someone who does not know that the apply had them.
     for (name, given) in [("knowing", given.as_str()), ("unknowing", "")] {
+        let token = lab.is_openshift.then(|| log_in_and_out(lab));
         let report = gather(install, name, given);
-        assert!(
-            report.contains("cluster-name")
-                && report.contains("client-ca-file") != lab.is_openshift
-        );
+        assert!(report.contains("cluster-name") && report.contains("cluster-signing-cert-file"));
         assert!(token.iter().all(|token| !report.contains(token)), "the report holds {token:?}");
         assert!(token.is_none() || report.contains("oauthaccesstokens/(redacted)"));
     }
