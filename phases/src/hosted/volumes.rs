@@ -63,7 +63,7 @@ pub(crate) fn volume_and_claim(claim: &Claim, step: Step) -> Step {
     );
     let step = step.with_all(claim.volume.as_ref().map(|it| volume(claim, it)));
     if claim.creates {
-        step.with(object()).warns_unless(Unaltered(object())).until(bound.within(45))
+        step.with(object()).warns_unless(Unaltered(object())).until(bound)
     } else {
         step.until(bound.within(0))
     }
