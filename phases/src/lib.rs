@@ -42,7 +42,7 @@ mod trust;
 pub mod uninstall;
 mod web_console;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
 pub use adoption::{ADOPTED, Adoption, awaits_adoption};
 pub use certificates::{certificate_places, secret_collections};
@@ -143,6 +143,8 @@ pub struct Install<'a> {
     trust: Trust,
     /// What a new kubelet asks for its certificate with.
     bootstrap_token: Late<String>,
+    /// The Node that a removal deletes. Its plan is made while the API still lists that.
+    leaving: OnceCell<String>,
     /// Written once for each group, which may have thousands of nodes.
     node_configs: RefCell<Vec<(NodeGroup, String)>>,
 }
@@ -177,6 +179,7 @@ impl<'a> Install<'a> {
             findings,
             trust,
             bootstrap_token: Late::new("the nodes' bootstrap token"),
+            leaving: OnceCell::new(),
             node_configs: RefCell::default(),
         })
     }

@@ -83,6 +83,7 @@ pub fn stages(
         .filter(|(_, host)| host.survey.managed)
         .map(|(with, host)| uninstall::of_host(with, host));
     let forget = node_name.map(|node| {
+        install.leaving.get_or_init(|| node.to_owned());
         let names = Absent::from(&crate::approver::record_of(node));
         Step::on_cluster(FORGET).with(names).with(Absent::node(node))
     });

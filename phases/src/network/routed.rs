@@ -37,11 +37,13 @@ pub(super) fn steps(install: &Install) -> Vec<Step> {
     let ranges = Late::new("the nodes' pod ranges");
     let planned = install.cluster.nodes().filter(|_| install.is_preview);
     let planned = Vec::from_iter(planned.map(|host| host.node_name.clone()));
+    let leaving = install.leaving.get().cloned();
+    let from_nodes = move |list: &Value| Ok(read_ranges(list, &planned, leaving.as_deref()));
     // It follows the nodes and does not need them: one that failed to join holds up no other.
     let read = Step::on_cluster(RANGES)
         .needs_all(masters_additional::NODE_ACCESS)
         .follows(nodes::LABEL)
-        .until(Found::value(&ranges, "/api/v1/nodes", move |list| Ok(read_ranges(list, &planned))));
+        .until(Found::value(&ranges, "/api/v1/nodes", from_nodes));
     [read]
         .into_iter()
         .chain(install.cluster.nodes().map(|host| routes(install, host, &ranges)))
@@ -64,9 +66,10 @@ fn route_to(node: &Value) -> Option<(Ipv4Addr, Ipv4Net)> {
     address.zip(text(node, "/spec/podCIDR").parse().ok())
 }
 
-fn read_ranges(list: &Value, planned: &[String]) -> Ranges {
+fn read_ranges(list: &Value, planned: &[String], leaving: Option<&str>) -> Ranges {
     let entry = |node: &Value| Some((text(node, "/metadata/name").to_owned(), route_to(node)?));
-    let by_node: BTreeMap<_, _> = items(list).iter().filter_map(entry).collect();
+    let mut by_node: BTreeMap<_, _> = items(list).iter().filter_map(entry).collect();
+    by_node.retain(|name, _| Some(name.as_str()) != leaving);
     Ranges { is_whole: planned.iter().all(|node| by_node.contains_key(node)), by_node }
 }
 
@@ -142,9 +145,10 @@ mod tests {
             { "metadata": { "name": "odd" } },
             { "metadata": { "name": "n1" }, "spec": { "podCIDR": "10.1.0.0/24" }, "status": { "addresses": addresses } },
         ]);
-        let ranges = read_ranges(&list, &["n1".into()]);
+        let ranges = read_ranges(&list, &["n1".into()], None);
         assert_eq!(Vec::from_iter(ranges.by_node.keys()), ["n1"]);
         assert!(ranges.is_whole);
-        assert!(!read_ranges(&list, &["n1".into(), "n2".into()]).is_whole);
+        assert!(!read_ranges(&list, &["n1".into(), "n2".into()], None).is_whole);
+        assert!(read_ranges(&list, &[], Some("n1")).by_node.is_empty());
     }
 }

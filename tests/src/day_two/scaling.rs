@@ -67,7 +67,8 @@ pub(super) fn remove_node(life: &Life) {
     install
         .run("remove node2.lab.test --dry-run")
         .exits(0)
-        .says("default/guarded (nothing will replace it)");
+        .says("default/guarded (nothing will replace it)")
+        .says("service install-routes");
     assert_ne!(cluster.get("node node2.lab.test")["spec"]["unschedulable"], true);
     install.run("remove node2.lab.test --yes --drain-timeout 5").exits(1).says("disruption budget");
     cluster.await_pod("guarded");
