@@ -15,11 +15,13 @@ pub fn taints_and_labels_follow_the_inventory(lab: &TestLab, install: &Installer
             "{'key': 'registerWithTaints', 'value': [{'key': 'team', 'value': 'a', 'effect': 'PreferNoSchedule'}]}"
         }
     };
+    // As the lab's own groups have it.
+    let usual = if lab.is_openshift { "{'key': 'enableUnidling', 'value': False}, " } else { "" };
     let groups = format!(
         "openshift_node_groups=[{{'name': 'node-config-master-infra', 'labels': \
-         ['node-role.kubernetes.io/master=true', 'node-role.kubernetes.io/infra=true']}}, \
+         ['node-role.kubernetes.io/master=true', 'node-role.kubernetes.io/infra=true'], 'edits': [{usual}]}}, \
          {{'name': 'node-config-compute', 'labels': ['node-role.kubernetes.io/compute=true', 'zone=a'], \
-         'edits': [{edit}, {{'key': 'kubeletArguments.node-labels', 'value': ['disk=ssd']}}]}}]"
+         'edits': [{usual}{edit}, {{'key': 'kubeletArguments.node-labels', 'value': ['disk=ssd']}}]}}]"
     );
     let taint = if lab.is_openshift { "adm taint" } else { "taint" };
     cluster.run(&format!("{taint} node node1.lab.test mine=x:PreferNoSchedule"));
@@ -76,7 +78,7 @@ pub fn a_deleted_bootstrap_token_stays_revoked(lab: &TestLab, install: &Installe
     let secret = secrets.lines().find(|it| it.contains("node-bootstrapper-install")).unwrap();
     cluster.run(&format!("-n openshift-infra delete {secret}"));
     install.json("apply").exits(0);
-    let ask = |kubeconfig| lab.try_sh("node1", &format!("oc --config={kubeconfig} get csr"));
+    let ask = |kubeconfig| lab.try_sh("node1", &format!("oc --config={kubeconfig} whoami"));
     ask(CURRENT).exits(0);
     retry("the old token to be refused", 30, || {
         ask("/root/leaked").ok_if(|run| run.text().contains("logged in"))
