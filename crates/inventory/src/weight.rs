@@ -13,7 +13,7 @@ pub(crate) const VARIABLE: usize = 176;
 /// An assignment being given to one more host or group.
 pub(crate) const BINDING: usize = 32;
 /// A value, besides its text and the values in it.
-pub(crate) const VALUE: usize = 100;
+pub(crate) const VALUE: usize = 108;
 /// What a mapping takes more than other values.
 pub(crate) const MAPPING: usize = 200;
 

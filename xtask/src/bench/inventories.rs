@@ -4,18 +4,20 @@ use std::fmt::Write as _;
 use std::fs;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
-use super::measure::{self, Cost};
+use super::{excess, measure};
 use crate::command::cmd;
 
 const HOSTS: usize = 5000;
-const PLANNED: usize = 2000;
+const MANY_HOSTS: usize = 50_000;
+const PLANNED: [usize; 2] = [2000, 20_000];
 
-const SHARED: [(&str, &str); 5] = [
+const SHARED: [(&str, &str); 6] = [
     ("ansible_user", "root"),
     ("openshift_deployment_type", "origin"),
-    ("osm_cluster_network_cidr", "10.128.0.0/10"),
+    ("osm_cluster_network_cidr", "100.0.0.0/8"),
+    ("osm_host_subnet_length", "8"),
     ("openshift_master_default_subdomain", "apps.example.com"),
     ("openshift_master_cluster_hostname", "api.example.com"),
 ];
@@ -23,7 +25,7 @@ const RELEASE: (&str, &str) = ("openshift_release", "v3.11");
 
 type Variables = Vec<(&'static str, String)>;
 /// Each file's path and text.
-type Files = Vec<(String, String)>;
+pub type Files = Vec<(String, String)>;
 
 pub fn run(binary: &Path) -> Result<()> {
     let template = (
@@ -34,24 +36,58 @@ pub fn run(binary: &Path) -> Result<()> {
         ("INI", ini(HOSTS, grouped, &[RELEASE])),
         ("INI, with a template for each host", ini(HOSTS, grouped, &[RELEASE, template])),
         ("INI, with no release named and 3.9 the newest that fits", ini(HOSTS, labelled, &[])),
-        ("YAML", yaml()),
+        ("YAML", yaml(HOSTS)),
         ("INI, with a `host_vars` file for each host", host_vars()),
     ];
     for (name, files) in cases {
-        offline(binary, "check", files)?.row(&format!("`check` of {HOSTS} hosts: {name}"));
+        row(binary, "check --offline", &format!("{HOSTS} hosts: {name}"), &files, None)?;
     }
-    let files = ini(PLANNED, grouped, &[RELEASE]);
-    offline(binary, "plan", files)?.row(&format!("`plan` of {PLANNED} hosts"));
+    let many = ini(MANY_HOSTS, grouped, &[RELEASE, template]);
+    for (command, name, files) in [
+        ("check --offline", "INI, with a template for each host", &many),
+        ("check --offline", "YAML", &yaml(MANY_HOSTS)),
+        ("inventory", "INI", &many),
+    ] {
+        row(binary, command, &format!("{MANY_HOSTS} hosts: {name}"), files, None)?;
+    }
+    for hosts in PLANNED {
+        let files = ini(hosts, grouped, &[RELEASE]);
+        row(binary, "plan --offline", &format!("{hosts} hosts"), &files, None)?;
+    }
+    for (name, cause, files) in excess::cases() {
+        row(binary, "check --offline", name, &files, Some(cause))?;
+    }
     Ok(())
 }
 
-fn offline(binary: &Path, command: &str, files: Files) -> Result<Cost> {
+/// With a `refusal`, the command must exit with 2 and say that.
+fn row(
+    binary: &Path,
+    command: &str,
+    name: &str,
+    files: &Files,
+    refusal: Option<&str>,
+) -> Result<()> {
     let folder = tempfile::tempdir()?;
-    fs::create_dir(folder.path().join("host_vars"))?;
+    for within in ["host_vars", "group_vars"] {
+        fs::create_dir(folder.path().join(within))?;
+    }
     files.iter().try_for_each(|(path, text)| fs::write(folder.path().join(path), text))?;
-    let mut install = cmd!(binary, command, "--offline", "-i", folder.path().join("hosts"));
-    install.env("XDG_STATE_HOME", folder.path());
-    measure::median(|| Ok(measure::once(&mut install)?.0))
+    let mut install = cmd!(binary, "-i", folder.path().join("hosts"));
+    install.args(command.split(' ')).env("XDG_STATE_HOME", folder.path());
+    let (processor, memory) = measure::median(|| {
+        let (cost, said) = measure::exiting(refusal.map_or(0, |_| 2), &mut install)?;
+        ensure!(refusal.is_none_or(|cause| said.contains(cause)), "{name}: {said}");
+        Ok((cost.processor, cost.memory))
+    })?;
+    let (seconds, megabytes) = (processor.as_secs_f64(), memory / 1_000_000);
+    println!("| `{command}` | {name} | {seconds:.2} s | {megabytes} MB |");
+    Ok(())
+}
+
+/// A sound inventory, with `more` variables for all of its hosts.
+pub fn with_variables(hosts: usize, more: &[(&str, &str)]) -> Files {
+    ini(hosts, grouped, &[&[RELEASE], more].concat())
 }
 
 fn name(number: usize) -> String {
@@ -91,14 +127,14 @@ fn mapping(number: usize, indent: &str) -> String {
     grouped(number).iter().map(|(name, value)| format!("{indent}{name}: {value}\n")).collect()
 }
 
-fn yaml() -> Files {
+fn yaml(hosts: usize) -> Files {
     let mut text = "masters:\n  hosts:\n    node[0:2].example.com:\netcd:\n  children:\n    masters:\nall:\n  vars:\n".to_owned();
     text.extend(
         SHARED.iter().chain([&RELEASE]).map(|(name, value)| format!("    {name}: {value}\n")),
     );
     text += "nodes:\n  hosts:\n";
     text.extend(
-        (0..HOSTS).map(|number| format!("    {}:\n{}", name(number), mapping(number, "      "))),
+        (0..hosts).map(|number| format!("    {}:\n{}", name(number), mapping(number, "      "))),
     );
     vec![("hosts".into(), text)]
 }

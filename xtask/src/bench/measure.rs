@@ -12,12 +12,19 @@ const RUNS: usize = 5;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Cost {
     pub time: Duration,
+    /// In the program and in the kernel. Other work on the machine changes it less than `time`.
+    pub processor: Duration,
     /// The most that one process held, in bytes.
     pub memory: u64,
 }
 
 /// The command must succeed. What it printed comes second.
 pub fn once(command: &mut Command) -> Result<(Cost, String)> {
+    exiting(0, command)
+}
+
+/// The same for a command that must end with `code`.
+pub fn exiting(code: i32, command: &mut Command) -> Result<(Cost, String)> {
     let output = tempfile::NamedTempFile::new()?;
     command
         .stdin(Stdio::null())
@@ -25,9 +32,10 @@ pub fn once(command: &mut Command) -> Result<(Cost, String)> {
         .stderr(output.as_file().try_clone()?);
     let started = Instant::now();
     let ended = command.spawn()?.wait4()?;
-    let cost = Cost { time: started.elapsed(), memory: ended.rusage.maxrss };
+    let (time, processor) = (started.elapsed(), ended.rusage.utime + ended.rusage.stime);
+    let cost = Cost { time, processor, memory: ended.rusage.maxrss };
     let said = String::from_utf8_lossy(&fs::read(output)?).into_owned();
-    ensure!(ended.status.success(), "{command:?} ended with {}\n{said}", ended.status);
+    ensure!(ended.status.code() == Some(code), "{command:?} ended with {}\n{said}", ended.status);
     Ok((cost, said))
 }
 

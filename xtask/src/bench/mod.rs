@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: the shipped binary's speed and memory. `docs/benchmarks.md` has the method.
 
 mod delay;
+mod excess;
 mod fleet;
 mod inventories;
 mod kubernetes;
@@ -29,7 +30,7 @@ pub struct Options {
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 enum Suite {
-    /// Checking 5,000 hosts and planning 2,000, offline.
+    /// Checking, planning and refusing large inventories, offline.
     Offline,
     /// Installing Kubernetes, beside kubeadm.
     Kubernetes,
