@@ -2,7 +2,7 @@
 //! node is registered; `network` makes it Ready.
 
 use cluster::{Cluster, Host, Taint};
-use engine::{Step, StepName};
+use engine::{Step, StepName, Steps};
 use host::sh;
 use resources::{
     Result,
@@ -30,7 +30,7 @@ pub(crate) const KUBELET_PORT: u16 = 10250;
 
 fn steps(install: &Install) -> Result<Vec<Step>> {
     let cluster = install.cluster;
-    let mut steps = Vec::new();
+    let mut steps = Steps::default();
     for host in cluster.nodes() {
         steps.push(bootstrap(install, host)?);
         if kubelet_step(install, host) == KUBELET {
@@ -49,7 +49,7 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
         steps.push(network::routed::has_range(cluster, host).into_iter().fold(label, Step::until));
     }
     steps.extend(approver::steps(install));
-    Ok(steps)
+    Ok(steps.into())
 }
 
 fn bootstrap(install: &Install, host: &Host) -> Result<Step> {
@@ -67,7 +67,7 @@ fn bootstrap(install: &Install, host: &Host) -> Result<Step> {
         .needs(certificates::ISSUE)
         .needs_all(masters_additional::NODE_ACCESS)
         .until(reaches_api.within(45));
-    if cluster.balancers().next().is_some() {
+    if cluster.has_balancer {
         step = step.needs_all(load_balancer::HAPROXY);
     }
     plane.bootstrap(install, host, step)

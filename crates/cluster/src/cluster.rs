@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeMap, HashMap},
     net::Ipv4Addr,
+    sync::OnceLock,
 };
 
 use host::{Address, Facts, HostName, Os};
@@ -109,6 +110,10 @@ pub struct Cluster {
     /// The name by which the cluster's own parts reach the API.
     pub api_hostname: String,
     pub public_api_hostname: String,
+    pub has_balancer: bool,
+    /// These two are asked for each host, and would each time go through all hosts.
+    masters_mtu: OnceLock<u32>,
+    control_plane_bypass: OnceLock<Vec<String>>,
 }
 
 impl Cluster {
@@ -157,7 +162,15 @@ impl Cluster {
             front.config.public_hostname.as_ref().filter(|_| config.api.hostname.is_none());
         let public_api_hostname =
             config.api.public_hostname.as_ref().or(of_front).unwrap_or(&api_hostname).clone();
-        Ok(Self { config, hosts, api_hostname, public_api_hostname })
+        Ok(Self {
+            has_balancer: front.roles.balancer,
+            config,
+            hosts,
+            api_hostname,
+            public_api_hostname,
+            masters_mtu: OnceLock::new(),
+            control_plane_bypass: OnceLock::new(),
+        })
     }
 
     /// The cluster on bare hosts that nobody asked.
@@ -221,7 +234,9 @@ impl Cluster {
 
     /// One for all pods. It goes by the masters, which alone take part in every run.
     pub fn sdn_mtu(&self) -> u32 {
-        let link = self.masters().filter_map(Host::mtu).min().unwrap_or(1500);
+        let link = self
+            .masters_mtu
+            .get_or_init(|| self.masters().filter_map(Host::mtu).min().unwrap_or(1500));
         let own = self.config.network.sdn.and_then(|sdn| sdn.mtu);
         own.unwrap_or(link.saturating_sub(Sdn::OVERHEAD))
     }
@@ -254,17 +269,16 @@ impl Cluster {
             network.pods.to_string(),
         ]);
         bypass.extend([host.node_name.clone(), host.ip.to_string()]);
-        bypass.extend(self.etcd_members().map(|member| member.etcd_ip.to_string()));
+        let names =
+            |peer: &Host| [peer.node_name.clone(), peer.ip.to_string(), peer.etcd_ip.to_string()];
+        bypass.extend_from_slice(self.control_plane_bypass.get_or_init(|| {
+            let is_listed = |peer: &&Host| proxy.bypasses_hosts && peer.roles.is_control_plane();
+            let members = self.etcd_members().map(|member| member.etcd_ip.to_string());
+            members.chain(self.hosts.iter().filter(is_listed).flat_map(names)).collect()
+        }));
         if proxy.bypasses_hosts {
             // Other nodes are covered by link and domain, so that adding one restarts nothing.
-            for peer in self.hosts.iter().filter(|peer| peer.roles.is_control_plane()).chain([host])
-            {
-                bypass.extend([
-                    peer.node_name.clone(),
-                    peer.ip.to_string(),
-                    peer.etcd_ip.to_string(),
-                ]);
-            }
+            bypass.extend(names(host));
             bypass.extend(host.link().map(|link| link.network.trunc().to_string()));
             bypass.extend(host.node_name.split_once('.').map(|(_, domain)| format!(".{domain}")));
         }

@@ -31,7 +31,7 @@ pub struct Graph(pub(crate) DiGraph<Step, Edge>);
 
 impl Graph {
     pub fn new(steps: Vec<Step>) -> Result<Self, GraphError> {
-        let mut graph = DiGraph::new();
+        let mut graph = DiGraph::with_capacity(steps.len(), 0);
         for step in steps {
             graph.add_node(step);
         }

@@ -10,6 +10,7 @@ pub mod journal;
 mod recovery;
 mod schedule;
 mod step;
+mod steps;
 mod summary;
 mod timeline;
 
@@ -20,6 +21,7 @@ pub use glance::AllInOrder;
 pub use graph::{Graph, GraphError};
 pub use schedule::{Hosts, Mode, Run};
 pub use step::{Step, StepId, StepName};
+pub use steps::Steps;
 pub use summary::{Outcome, PhaseStatus, PhaseSummary, Summary, Tally};
 pub use timeline::{Span, Timeline};
 

@@ -1,6 +1,9 @@
 //! Starts each step the moment that those before it have ended.
 
-use std::{collections::HashMap, time::Instant};
+use std::{
+    collections::{HashMap, VecDeque},
+    time::Instant,
+};
 
 use futures::{StreamExt, stream::FuturesUnordered};
 use host::HostName;
@@ -75,11 +78,15 @@ impl Run<'_> {
             let in_order = seen.and_then(|it| it.0.get(&index)).map(Vec::as_slice);
             self.visit(&context, index, roles[index.index()], in_order, from, after)
         };
-        let mut running: FuturesUnordered<_> = graph
-            .externals(Direction::Incoming)
-            .map(|index| start(index, Ok(Upstream::InOrder), None))
-            .collect();
+        let mut ready: VecDeque<_> =
+            graph.externals(Direction::Incoming).map(|index| (index, None)).collect();
+        // Offline no step waits, so more of them under way would only take memory.
+        let at_once = if self.mode == Mode::Offline { 1 } else { usize::MAX };
+        let mut running = FuturesUnordered::new();
         loop {
+            for (index, after) in ready.drain(..ready.len().min(at_once - running.len())) {
+                running.push(start(index, handed[index.index()].clone(), after));
+            }
             self.gates.count_steps(running.len());
             let Some((index, result)) = running.next().await else { break };
             for edge in graph.edges(index) {
@@ -91,7 +98,7 @@ impl Run<'_> {
                 };
                 waiting[next] -= 1;
                 if waiting[next] == 0 {
-                    running.push(start(edge.target(), handed[next].clone(), Some(index)));
+                    ready.push_back((edge.target(), Some(index)));
                 }
             }
         }

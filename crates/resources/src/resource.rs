@@ -1,4 +1,4 @@
-use std::{collections::HashSet, fmt, sync::Arc};
+use std::{any::Any, collections::HashSet, fmt, sync::Arc};
 
 use async_trait::async_trait;
 use serde::Serialize;
@@ -78,7 +78,7 @@ impl Artifact {
 
 /// A [`Resource`] of any kind.
 #[async_trait]
-pub trait AnyResource: Send + Sync {
+pub trait AnyResource: Any + Send + Sync {
     fn name(&self) -> Name;
     fn writes(&self) -> Option<&str>;
     fn reads(&self) -> &[String];

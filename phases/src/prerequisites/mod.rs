@@ -14,7 +14,7 @@ mod subscription;
 mod system;
 
 pub use availability::{Availability, CHECK as PACKAGE_CHECK};
-use engine::{Step, StepName};
+use engine::{Step, StepName, Steps};
 pub(crate) use firewall::{SERVICE as FIREWALL_SERVICE, forwarding_steps};
 pub(crate) use images::of_own_servers as own_images;
 pub use kernel::installs_kernel_modules;
@@ -46,7 +46,7 @@ pub(crate) const NODE_IMAGES: StepName = StepName::new(PHASE.name, "node images"
 pub(crate) const LEFT_AS_FOUND: [StepName; 3] = [FIREWALL, RESOLVER, RUNTIME];
 
 fn steps(install: &Install) -> Result<Vec<Step>> {
-    let (mut steps, forwarding) = (Vec::new(), firewall::forwarding(install.cluster));
+    let (mut steps, forwarding) = (Steps::default(), firewall::forwarding(install.cluster));
     for host in &install.cluster.hosts {
         steps.extend(local::first_on(install, host, packages::step(install, host)));
         steps.push(firewall::step(install, host, &forwarding)?);
@@ -56,5 +56,5 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
         steps.extend(runtime::steps(install, host, runtime)?);
         steps.extend(images::steps(install, host, runtime));
     }
-    Ok(steps)
+    Ok(steps.into())
 }

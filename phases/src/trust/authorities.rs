@@ -21,8 +21,10 @@ pub(super) fn ensure(
     let hosts = Hosts { cluster, plane, stored };
     let (mut roots, extends) =
         (plane.roots(cluster, now), intent.renewal == Some(Renewal::Authorities));
+    let mut new_keys = KeyKind::Rsa2048;
     if intent.is_preview {
-        roots.iter_mut().for_each(|root| root.spec.key = KeyKind::EcdsaP256);
+        new_keys = KeyKind::EcdsaP256;
+        roots.iter_mut().for_each(|root| root.spec.key = new_keys);
     }
     let authorities = in_parallel(&roots, |root| hosts.authority(root, extends, now))?;
     let mut files = Vec::new();
@@ -34,7 +36,7 @@ pub(super) fn ensure(
         ]);
     }
     for secret in plane.secrets() {
-        files.extend(hosts.secret(&secret)?);
+        files.extend(hosts.secret(&secret, new_keys)?);
     }
     Ok((roots.iter().map(|root| root.ca).zip(authorities).collect(), files))
 }
@@ -179,7 +181,7 @@ impl Hosts<'_> {
             .find(|path| self.stored.get(host, path).is_some())
     }
 
-    fn secret(&self, secret: &Secret) -> Result<Vec<File>> {
+    fn secret(&self, secret: &Secret, new_key: KeyKind) -> Result<Vec<File>> {
         let path = secret.path();
         let held = self.on_masters(path)?;
         let installed = |it| Some((it, self.stored.installed_settings(self.cluster, it)?));
@@ -194,7 +196,7 @@ impl Hosts<'_> {
         Ok(match secret {
             Secret::KeyPair { public, .. } => {
                 let key = held
-                    .map_or_else(|| Key::generate(KeyKind::Rsa2048), Key::parse)
+                    .map_or_else(|| Key::generate(new_key), Key::parse)
                     .map_err(|error| unusable(error.to_string()))?;
                 vec![
                     File::secret(path, key.pem()),

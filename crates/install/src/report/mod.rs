@@ -169,8 +169,13 @@ impl Reporter {
         state.timings();
         let summary = state.tally.summary(stopped);
         let resume = resume.filter(|_| !matches!(summary.outcome, Outcome::Done | Outcome::Locked));
-        let plan = state.plan.text();
-        log::text(&format!("{:?}\n{plan}{}", summary.outcome, phase_table(&summary)));
+        for page in state.plan.pages() {
+            log::text(&page);
+            if matches!(state.style, Style::Plan { .. }) && !state.json {
+                print(page);
+            }
+        }
+        log::text(&format!("{:?}\n{}", summary.outcome, phase_table(&summary)));
         let unsupported: Vec<_> = state
             .findings
             .iter()
@@ -196,7 +201,7 @@ impl Reporter {
                 json!({ "resume": resume, "log": state.log.as_ref().map(|path| path.to_string_lossy()) }),
             ),
             (Style::Apply { .. }, false) => closing.of_apply(),
-            (Style::Plan { .. }, false) => plan + &closing.of_plan(),
+            (Style::Plan { .. }, false) => closing.of_plan(),
         });
         summary
     }
@@ -210,10 +215,15 @@ impl State {
             timeline.record(&event, self.started.elapsed());
         }
         // A plan is logged whole when it ends. The log of an apply has every diff.
-        let is_planned = matches!(
-            (self.style, &event),
-            (Style::Plan { .. }, Event::Change { .. } | Event::StepStarted { .. })
-        );
+        let is_planned = matches!(self.style, Style::Plan { .. })
+            && match &event {
+                Event::Change { .. } | Event::StepStarted { .. } => true,
+                // One that took no time would add nothing to it.
+                Event::StepFinished { status: Status::Ok | Status::Changed, seconds, .. } => {
+                    *seconds < 0.05
+                }
+                _ => false,
+            };
         let line = (!is_planned).then(|| text::line(&event, true)).flatten();
         line.iter().for_each(|line| log::text(line));
         let diff = matches!(self.style, Style::Apply { diff: true } | Style::Plan { diff: true });

@@ -1,6 +1,10 @@
 //! A plan as text. Steps are observed side by side, and shown in the order of their phases.
 
-use std::collections::HashMap;
+use std::{
+    collections::{HashMap, HashSet},
+    iter,
+    sync::Arc,
+};
 
 use cluster::Cluster;
 use console::style;
@@ -8,11 +12,15 @@ use engine::{Event, StepId};
 
 use super::text;
 
+const STEPS_PER_PAGE: usize = 1000;
+
 #[derive(Default)]
 pub(super) struct Plan {
     heading: String,
     order: Vec<StepId>,
-    lines: HashMap<StepId, Vec<String>>,
+    lines: HashMap<StepId, Vec<Arc<str>>>,
+    /// Each line once, since most are the same for every host.
+    distinct: HashSet<Arc<str>>,
 }
 
 impl Plan {
@@ -35,15 +43,26 @@ impl Plan {
             }
             _ => return,
         };
+        let line = self.distinct.get(line.as_str()).cloned().unwrap_or_else(|| {
+            let line = Arc::from(line);
+            self.distinct.insert(Arc::clone(&line));
+            line
+        });
         self.lines.entry(step).or_default().push(line);
     }
 
-    pub(super) fn text(&self) -> String {
-        let mut text = self.heading.clone();
-        for (step, lines) in self.order.iter().filter_map(|step| self.lines.get_key_value(step)) {
-            text += &format!("{}\n", style(step).bold());
-            text.extend(lines.iter().map(|line| format!("    {line}\n")));
-        }
-        text + if self.lines.is_empty() { "" } else { "\n" }
+    /// The text in pieces, so that a large plan is never in memory whole.
+    pub(super) fn pages(&self) -> impl Iterator<Item = String> {
+        let page = |steps: &[StepId]| {
+            let mut text = String::new();
+            for (step, lines) in steps.iter().filter_map(|step| self.lines.get_key_value(step)) {
+                text += &format!("{}\n", style(step).bold());
+                text.extend(lines.iter().flat_map(|line| ["    ", line, "\n"]));
+            }
+            text
+        };
+        let pages = self.order.chunks(STEPS_PER_PAGE).map(page);
+        let end = (!self.lines.is_empty()).then(|| "\n".to_owned());
+        iter::once(self.heading.clone()).chain(pages).chain(end).filter(|page| !page.is_empty())
     }
 }

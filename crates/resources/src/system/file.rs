@@ -6,7 +6,7 @@ use super::{Entry, FILES, syntax::Syntax};
 use crate::{Action, Actor, Artifact, Change, Error, Name, Probe, Resource, Result, Rewritten};
 
 /// A file whose whole content is ours.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct File {
     path: String,
     content: String,

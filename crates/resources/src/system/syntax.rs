@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::yaml;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Syntax {
     Text,
     /// JSON too.
