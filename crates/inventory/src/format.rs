@@ -7,6 +7,8 @@ pub(crate) enum Format {
     /// JSON too.
     Yaml,
     Script,
+    /// Pasted from a page, with the line that fences it there.
+    Fenced(Location),
 }
 
 impl Format {
@@ -16,6 +18,9 @@ impl Format {
         }
         let first = file.lines().find(|line| !ini::is_comment(line.text()));
         let line = first.as_ref().map_or("", Location::text);
+        if let Some(fence) = first.clone().filter(|_| line.starts_with("```")) {
+            return Self::Fenced(fence);
+        }
         let mut words = line.split_whitespace();
         match (words.next(), words.next()) {
             (Some("---" | "%YAML" | "-"), _) | (_, Some(":")) => Self::Yaml,

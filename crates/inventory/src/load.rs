@@ -113,6 +113,9 @@ fn read_text(builder: &mut Builder, file: &Location) -> Result<(), Error> {
             Ok(())
         }
         Format::Yaml => yaml::read_inventory(builder, file),
+        Format::Fenced(fence) => Err(Error::new("this line is Markdown's fence around code")
+            .help("delete it, and the ``` at the end")
+            .at(&fence)),
         Format::Script => {
             let name = &file.source.name;
             Err(Error::new(format!("{name} is a script, but is not executable"))

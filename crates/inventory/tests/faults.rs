@@ -24,6 +24,7 @@ fn each_fault_is_named() {
         ("[a:vars]\nx=1\n", "group a is not defined"),
         ("[a b]\nx=1\n", "header"),
         ("[a\n", "header"),
+        ("```yaml\nall:\n  hosts:\n```\n", "Markdown"),
         ("[all:vars]\nansible_group_priority=high\n", "whole number"),
         ("h:65536\n", "port"),
         ("h[1:2:0]\n", "step"),
