@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use cluster::{Cluster, Finding, Host};
 use resources::{etcd::Tool, system::Image};
 
-use crate::{Stored, adoption, plane, stored::user_files, trust};
+use crate::{Stored, adoption, plane, stored::user_files, trust, versions};
 
 /// By their paths on a master.
 pub type Files = BTreeMap<String, Vec<u8>>;
@@ -62,9 +62,7 @@ pub(crate) fn lend(
                     format!("the backup is of another cluster: its {path} is not the masters'"),
                 );
                 return Err(finding
-                    .help(
-                        "to replace this cluster with the backup's, run `install uninstall` first",
-                    )
+                    .help("give this cluster's backup, or the inventory of the backup's cluster")
                     .into());
             }
             Some(_) => {}
@@ -73,7 +71,18 @@ pub(crate) fn lend(
     Ok(())
 }
 
-pub fn tool(cluster: &Cluster, member: &Host) -> Tool {
+/// With the image that the member runs, where its files tell.
+pub fn installed_tool(cluster: &Cluster, member: &Host, stored: &Stored) -> Tool {
+    let mut tool = tool(cluster, member);
+    if let Some((image, running)) =
+        tool.image.as_mut().zip(versions::etcd_image(cluster, member, stored))
+    {
+        image.reference = running;
+    }
+    tool
+}
+
+pub(crate) fn tool(cluster: &Cluster, member: &Host) -> Tool {
     let plane = plane::of(cluster);
     let runtime = plane.runtime(member).filter(|_| !plane.etcd_is_packaged(member));
     let reference = cluster.config.software.etcd_image.clone();

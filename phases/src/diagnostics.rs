@@ -45,7 +45,7 @@ impl Diagnostics {
         let settings = [
             layout.kubelet_config,
             layout.etcd_settings,
-            "/etc/haproxy/haproxy.cfg",
+            crate::load_balancer::CONFIG,
             "/etc/resolv.conf",
         ];
         let settings =

@@ -2,13 +2,15 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use cluster::Cluster;
+use cluster::{Cluster, Host};
 use engine::{Gates, HostGate, Lane, Quorum};
 use resources::{Condition, Result};
 
 use crate::{approver, etcd, load_balancer, masters, network, nodes, plane};
 
-pub fn gates(cluster: &Cluster) -> Result<Gates> {
+/// `strays` have etcd's data, but not the cluster's.
+pub fn gates(cluster: &Cluster, strays: &[&Host]) -> Result<Gates> {
+    let is_stray = |host: &Host| strays.iter().any(|it| it.name == host.name);
     let mut etcd = Quorum {
         name: "etcd",
         members: Vec::new(),
@@ -27,7 +29,7 @@ pub fn gates(cluster: &Cluster) -> Result<Gates> {
         if host.roles.etcd {
             let healthy = Arc::new(etcd::healthy(cluster, host));
             // One that has yet to join has no vote.
-            if host.survey.has_etcd_data {
+            if host.survey.has_etcd_data && !is_stray(host) {
                 etcd.members.push((host.name.clone(), healthy.clone()));
             }
             health.push(healthy);

@@ -4,14 +4,16 @@ use cluster::{
     Cluster, Finding, Host, Sdn,
     variables::{
         API_PORT, CLUSTER_HOSTNAME, CLUSTER_PUBLIC_HOSTNAME, HOST_SUBNET_LENGTH, NETWORK_PLUGIN,
-        POD_CIDR, POD_NETWORK, SERVICE_CIDR, USE_CRIO, VXLAN_PORT,
+        NODE_NAME, POD_CIDR, POD_NETWORK, SERVICE_CIDR, USE_CRIO, VXLAN_PORT,
     },
 };
+use pki::Certificate;
 use resources::yaml;
 
 use crate::{
     Intent, Stored, adoption, etcd,
-    plane::{self, Plane},
+    plane::{self, Edition, Plane, Purpose},
+    versions,
 };
 
 pub(crate) fn conflicts(cluster: &Cluster, stored: &Stored, intent: &Intent) -> Vec<Finding> {
@@ -21,6 +23,7 @@ pub(crate) fn conflicts(cluster: &Cluster, stored: &Stored, intent: &Intent) -> 
             findings.push(finding.on(&host.name));
         } else {
             findings.extend(changed_api_address(cluster, plane, host, stored));
+            findings.extend(changed_name(cluster, plane, host, stored));
             findings.extend(changed_runtime(plane, host, stored));
             findings.extend(changed_networks(cluster, plane, host, stored));
             findings.extend(changed_sdn(cluster, plane, host, stored));
@@ -28,13 +31,15 @@ pub(crate) fn conflicts(cluster: &Cluster, stored: &Stored, intent: &Intent) -> 
         }
     }
     if findings.is_empty() && !intent.reshapes_etcd {
+        findings.extend(versions::conflicts(cluster, stored));
         findings.extend(etcd::conflicts(cluster, stored));
     }
     findings.extend(crate::hosted::local::conflicts(cluster, stored, intent.leaver.as_ref()));
     findings
 }
 
-fn other_cluster(
+/// Whether the host carries another release or edition than the inventory's.
+pub(crate) fn other_cluster(
     cluster: &Cluster,
     plane: &dyn Plane,
     host: &Host,
@@ -135,25 +140,74 @@ fn changed_sdn(
     )
 }
 
-/// The masters' certificates would lose the name by which this kubelet knows them.
+/// Under another name it would be another node, and lose its pods.
+fn changed_name(
+    cluster: &Cluster,
+    plane: &dyn Plane,
+    host: &Host,
+    stored: &Stored,
+) -> Option<Finding> {
+    let layout = plane.layout();
+    let certified = || {
+        let pem = stored.get(host, &layout.kubelet_pem(Purpose::Client, Edition::Current))?;
+        Some(
+            Certificate::parse(pem)
+                .ok()?
+                .subject()
+                .common_name
+                .strip_prefix("system:node:")?
+                .to_owned(),
+        )
+    };
+    let configured = || {
+        let config = yaml::read(stored.get(host, layout.kubelet_config)?).ok()?;
+        config["nodeName"].as_str().filter(|it| !it.is_empty()).map(str::to_owned)
+    };
+    // There it is in the name of the member's pod.
+    let of_member = || {
+        let is_named =
+            !host.roles.node && !plane.etcd_is_packaged(host) && !host.survey.is_inherited();
+        let settings =
+            stored.get(host, layout.etcd_settings).filter(|_| is_named && layout.static_pods)?;
+        etcd::installed_settings(settings).remove("name")
+    };
+    let name =
+        certified().or_else(configured).or_else(of_member).filter(|it| *it != host.node_name)?;
+    let message =
+        format!("was installed as the node {name}, and the inventory makes it {}", host.node_name);
+    let help = format!(
+        "set {NODE_NAME}={name} for it; to rename it, then `install remove` it and add it again"
+    );
+    stored
+        .is_live(cluster)
+        .then(|| Finding::error("installed_name", message).help(help).on(&host.name))
+}
+
+/// The masters' certificates would lose the name by which this host's kubelet, or on a master the
+/// cluster's other parts, know them.
 fn changed_api_address(
     cluster: &Cluster,
     plane: &dyn Plane,
     host: &Host,
     stored: &Stored,
 ) -> Option<Finding> {
-    let kubeconfig = yaml::read(stored.get(host, &plane.kubelet_kubeconfig(host))?).ok()?;
-    let (installed, wanted) = (
-        kubeconfig["clusters"][0]["cluster"]["server"].as_str()?,
-        plane::kubelet_server(cluster, host),
-    );
-    // openshift-ansible gives a master's kubelet one of these.
-    let usual = [cluster.api_url(), cluster.url_at(&host.node_name)];
-    let is_usual = host.survey.is_inherited()
-        && usual
-            .iter()
-            .any(|url| url.trim_end_matches(":443") == installed.trim_end_matches(":443"));
-    (installed != wanted && !is_usual).then(|| { let finding = Finding::error("installed_api", format!("reaches the API at {installed}, and the inventory makes that {wanted}"));
+    let of_cluster = || {
+        let installed = host.survey.api_url.clone().filter(|it| *it != cluster.api_url())?;
+        stored.is_live(cluster).then(|| (installed, cluster.api_url()))
+    };
+    let of_kubelet = || {
+        let kubeconfig = yaml::read(stored.get(host, &plane.kubelet_kubeconfig(host))?).ok()?;
+        let installed = kubeconfig["clusters"][0]["cluster"]["server"].as_str()?;
+        let wanted = plane::kubelet_server(cluster, host);
+        // openshift-ansible gives a master's kubelet one of these.
+        let usual = [cluster.api_url(), cluster.url_at(&host.node_name)];
+        let is_usual = host.survey.is_inherited()
+            && usual
+                .iter()
+                .any(|url| url.trim_end_matches(":443") == installed.trim_end_matches(":443"));
+        (installed != wanted && !is_usual).then(|| (installed.to_owned(), wanted))
+    };
+    of_cluster().or_else(of_kubelet).map(|(installed, wanted)| { let finding = Finding::error("installed_api", format!("reaches the API at {installed}, and the inventory makes that {wanted}"));
         finding.help(format!("it cannot be changed on a live cluster; restore {CLUSTER_HOSTNAME}, [lb] and {API_PORT}")).on(&host.name)
     })
 }

@@ -28,6 +28,7 @@ mod network;
 mod nfs;
 mod nodes;
 mod objects;
+mod ownership;
 mod plane;
 mod pod;
 mod prerequisites;
@@ -37,9 +38,11 @@ mod rights;
 mod selinux;
 mod servers;
 mod service_catalog;
+pub mod status;
 mod stored;
 mod trust;
 pub mod uninstall;
+mod versions;
 mod web_console;
 
 use std::cell::{OnceCell, RefCell};
@@ -49,18 +52,24 @@ pub use certificates::{certificate_places, secret_collections};
 use cluster::{Cluster, Finding, Host, NodeGroup};
 pub use diagnostics::Diagnostics;
 use engine::{Step, journal::Renewal};
-pub use etcd::{client as etcd_client, healthy as etcd_is_healthy};
+pub use etcd::{
+    Heard, History, client as etcd_client, healthy as etcd_is_healthy, peer_url as etcd_peer_url,
+    process as etcd_process,
+};
 pub use health::gates;
 pub use hosted::local::{Departure, local_data};
 use jiff::Timestamp;
-pub use plane::{cluster_marks, recorded_release, release_records};
+pub use ownership::{Membership, Owner, allegiance_paths};
+pub use plane::{api_url_paths, cluster_marks, recorded_release, release_records};
 pub use prerequisites::{
-    Availability, IMAGE_CHECK, PACKAGE_CHECK, PACKAGES, installs_kernel_modules, unpullable,
+    Availability, IMAGE_CHECK, PACKAGE_CHECK, PACKAGES, REPOSITORIES, installs_kernel_modules,
+    unpullable,
 };
 use resources::{Late, Result, system::Runtime};
 pub use servers::{Caller, Server, servers};
 pub use stored::{Stored, stored_paths};
 pub use trust::{Admin, CERTIFICATE_CHECK};
+pub use versions::installed_release;
 
 use crate::{adoption::Adopted, plane::Plane, trust::Trust};
 
@@ -135,6 +144,7 @@ pub struct Install<'a> {
     cluster: &'a Cluster,
     plane: &'static dyn Plane,
     stored: Stored,
+    now: Timestamp,
     renewal: Option<Renewal>,
     is_preview: bool,
     leaver: Option<Departure>,
@@ -172,6 +182,7 @@ impl<'a> Install<'a> {
             cluster,
             plane,
             stored,
+            now,
             renewal,
             is_preview: intent.is_preview,
             leaver: intent.leaver.clone(),
@@ -197,6 +208,10 @@ impl<'a> Install<'a> {
     /// About hosts that have yet to be taken over.
     pub fn adoption_findings(&self) -> &[Finding] {
         &self.findings
+    }
+
+    pub fn history(&self) -> History<'_> {
+        History::of(self.cluster, &self.stored)
     }
 
     pub fn admin(&self) -> &Admin {

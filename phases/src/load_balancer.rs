@@ -15,10 +15,12 @@ pub(crate) const PHASE: Phase =
 
 pub(crate) const HAPROXY: StepName = StepName::new(PHASE.name, "haproxy");
 
+pub(crate) const CONFIG: &str = "/etc/haproxy/haproxy.cfg";
+
 fn steps(install: &Install) -> Result<Vec<Step>> {
     let step = |host: &Host| {
-        let config = File::new("/etc/haproxy/haproxy.cfg", config(install.cluster))
-            .validated_by(&["haproxy", "-c", "-f"]);
+        let config =
+            File::new(CONFIG, config(install.cluster)).validated_by(&["haproxy", "-c", "-f"]);
         // A reload lets open connections finish, so it interrupts nothing.
         let service = Service::running("haproxy").restart_on([config.path()]).reloads();
         let listens = Holds::new(

@@ -3,7 +3,7 @@
 use engine::{Step, StepName};
 use resources::Result;
 
-use crate::{Install, Phase, masters};
+use crate::{Install, Phase, masters, status};
 
 pub(crate) const PHASE: Phase = Phase {
     name: "masters-additional",
@@ -14,6 +14,8 @@ pub(crate) const PHASE: Phase = Phase {
 pub(crate) const NODE_ACCESS: StepName = StepName::new(PHASE.name, "node access");
 
 fn steps(install: &Install) -> Result<Vec<Step>> {
-    let step = Step::on_cluster(NODE_ACCESS).needs_all(masters::CONTROLLERS);
+    let step = Step::on_cluster(NODE_ACCESS)
+        .needs_all(masters::CONTROLLERS)
+        .warns_unless(status::no_other_node(install.cluster));
     Ok(vec![install.plane.node_access(install, step)?])
 }

@@ -1,15 +1,17 @@
 //! Starts each node's kubelet, approves its certificates, and labels and taints it. The phase ends when a
 //! node is registered; `network` makes it Ready.
 
+use std::collections::HashSet;
+
 use cluster::{Cluster, Host, Taint};
 use engine::{Step, StepName, Steps};
 use host::sh;
 use resources::{
     Result,
-    api::{Admission, Found, Object, items},
+    api::{Admission, Found, Object, items, text},
     system::{Holds, Process},
 };
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     Install, Phase, approver, certificates, etcd, load_balancer, masters, masters_additional,
@@ -110,6 +112,28 @@ pub(crate) fn kubelet_serves(cluster: &Cluster, host: &Host) -> Holds {
     let url = format!("https://{}:{KUBELET_PORT}/healthz", host.ip);
     let test = sh!("curl -ksS -m 4 --noproxy '*' -o /dev/null {}", url);
     Holds::new("the kubelet to answer", test).served_by(kubelet_process(cluster))
+}
+
+/// Whether a Node is one of the inventory's. A host that takes no part in the run has not told its
+/// name, so it is known by the first label or the address that the inventory gives it.
+pub(crate) fn is_in_inventory(cluster: &Cluster) -> impl Fn(&Value) -> bool + use<> {
+    let label = |name: &str| name.split('.').next().unwrap_or_default().to_lowercase();
+    let known: HashSet<_> = cluster.nodes().map(|it| it.node_name.clone()).collect();
+    let asked: HashSet<_> = cluster.hosts.iter().map(|it| &it.name).collect();
+    let others =
+        cluster.config.hosts.iter().filter(|it| it.roles.node && !asked.contains(it.name()));
+    let others: HashSet<_> = others
+        .flat_map(|it| {
+            let name = it.node_name.as_deref().unwrap_or(it.name().as_str());
+            [label(name), it.ip.map_or(name.to_owned(), |ip| ip.to_string())]
+        })
+        .collect();
+    move |node| {
+        let (name, addresses) = (text(node, "/metadata/name"), items(&node["status"]["addresses"]));
+        known.contains(name)
+            || others.contains(&label(name))
+            || addresses.iter().any(|it| others.contains(text(it, "/address")))
+    }
 }
 
 /// The API path of the host's Node.

@@ -41,6 +41,16 @@ impl Leaver<'_> {
         self.names.iter().any(|it| it.eq_ignore_ascii_case(name))
     }
 
+    /// `cluster` is that of the hosts that stay. This is asked before their checks, which would
+    /// only say that the API's name has changed.
+    pub fn names_the_api(&self, cluster: &Cluster) -> Option<Finding> {
+        let installed = cluster.masters().find_map(|it| it.survey.api_hostname());
+        let name =
+            installed.into_iter().chain([&*cluster.api_hostname]).find(|it| self.is_called(it))?;
+        let finding = Finding::error(CHECK, format!("the nodes reach the API by the name {name}"));
+        Some(finding.help("such a host can only be reinstalled, and joins again at the next apply"))
+    }
+
     fn node<'n>(&self, nodes: &'n Value) -> Option<&'n Value> {
         items(nodes).iter().find(|node| {
             let addresses =
@@ -124,7 +134,7 @@ fn check<'a>(
     let word = leaver.names.first().map_or("", String::as_str);
     let refuse =
         |message: String, help: &str| Err(Finding::error(CHECK, message).help(help).into());
-    let Some(members) = &install.stored.members else {
+    let Some(members) = install.history().members() else {
         return refuse(
             "etcd does not say which members it has".into(),
             "mend it first; `install status` shows what is down",
@@ -139,12 +149,7 @@ fn check<'a>(
     if let Some(host) = cluster.hosts.iter().find(is_same) {
         return refuse(format!("{word} is {} in the inventory", host.name), "name it so");
     }
-    if leaver.is_called(&cluster.api_hostname) {
-        return refuse(
-            format!("the nodes reach the API by the name {word}"),
-            "such a host can only be reinstalled, and joins again at the next apply",
-        );
-    }
+
     if leaver.reached.is_none() && node.is_none() && member.is_none() {
         return refuse(
             format!("{word} is no node, no etcd member and no host that answers"),

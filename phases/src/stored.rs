@@ -2,18 +2,16 @@
 
 use std::collections::HashMap;
 
+use crate::{adoption, etcd::Heard, hosted, nfs, plane, restore, trust};
 use cluster::{Cluster, Host};
 use host::HostName;
-use resources::etcd::Member;
-
-use crate::{adoption, hosted, nfs, plane, restore, trust};
 
 #[derive(Default)]
 pub struct Stored {
     /// The content of those [`stored_paths`] that exist, by host.
     pub files: HashMap<HostName, HashMap<String, Vec<u8>>>,
-    /// As etcd lists them, if it answers.
-    pub members: Option<Vec<Member>>,
+    /// From each etcd member that has data.
+    pub etcd: HashMap<HostName, Heard>,
 }
 
 impl Stored {
@@ -49,9 +47,11 @@ pub fn stored_paths(cluster: &Cluster, host: &Host) -> Vec<String> {
     if host.roles.master {
         paths.extend(layout.installed_settings.iter().map(|&path| path.to_owned()));
         paths.extend(user_files(cluster));
+        paths.push(layout.api_manifest.to_owned());
     }
     if host.roles.etcd {
         paths.extend([layout.etcd_settings.to_owned(), restore::UNDER_WAY.path()]);
+        paths.push(layout.etcd_manifest.to_owned());
     }
     paths.extend([plane.kubelet_kubeconfig(host), layout.kubelet_config.to_owned()]);
     paths.extend(plane.service_settings());
@@ -59,6 +59,8 @@ pub fn stored_paths(cluster: &Cluster, host: &Host) -> Vec<String> {
     paths.extend(adoption::stored_paths(host));
     paths.extend(hosted::local::stored_paths(cluster, host));
     paths.extend(host.roles.nfs.then(|| nfs::EXPORTS.to_owned()));
+    paths.sort();
+    paths.dedup();
     paths
 }
 

@@ -123,7 +123,7 @@ fn the_etcd_packages_own_settings_are_no_cluster() {
     ] {
         let files =
             [(HostName::new("e1"), [("/etc/etcd/etcd.conf".into(), line.into())].into())].into();
-        let stored = Stored { files, members: None };
+        let stored = Stored { files, ..Stored::default() };
         let conflicts = crate::initialize::conflicts(&cluster, &stored, &Intent::default());
         assert_eq!(!conflicts.is_empty(), refused, "{line}");
     }
@@ -217,7 +217,8 @@ fn the_journal_gets_the_inventorys_settings() {
 fn the_empty_file_that_precedes_an_older_masters_package_is_no_cluster() {
     let cluster = cluster(SMALL, &format!("{ORIGIN}\nopenshift_release=3.9"));
     let empty = ("/etc/origin/master/master-config.yaml".into(), Vec::new());
-    let stored = Stored { files: [(HostName::new("m1"), [empty].into())].into(), members: None };
+    let stored =
+        Stored { files: [(HostName::new("m1"), [empty].into())].into(), ..Stored::default() };
     let install = Install::new(&cluster, stored, &Intent::preview(None), Timestamp::now());
     assert_eq!(install.err().map(|findings| findings[0].message.clone()), None);
 }

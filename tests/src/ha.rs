@@ -1,6 +1,8 @@
 //! What a highly available cluster owes, whichever product it runs.
 
-use crate::{Installer, Starts, TestLab, Writer, retry};
+use std::process::Command;
+
+use crate::{Installer, Run, Starts, TestLab, Writer, eventually, retry};
 
 pub fn assert_works(lab: &TestLab) {
     let cluster = lab.cluster();
@@ -15,12 +17,81 @@ pub fn assert_settled(lab: &TestLab, install: &Installer) {
     assert_eq!(before.since(lab), [""; 0]);
 }
 
+/// The first of three members loses its data twice: as it is set up, and then with settings that
+/// let it found a cluster of its own.
+pub fn assert_members_rejoin(lab: &TestLab, install: &Installer) {
+    let writer = Writer::new(lab, install);
+    let settings = if lab.is_openshift {
+        "/etc/etcd/etcd.conf"
+    } else {
+        "/etc/kubernetes/manifests/etcd.yaml"
+    };
+    let lose_data = || {
+        lab.sh("master1", "pkill -STOP -x etcd; rm -r /var/lib/etcd/*");
+        lab.stop("master1").unwrap();
+        lab.start("master1").unwrap();
+    };
+
+    let mend = || {
+        install.json("apply").exits(0);
+        retry("the cluster to be healthy", 180, || {
+            install.run("status").ok_if(|it| it.code == Some(0))
+        });
+        assert!(lab.holds("master1", "grep -rqa before-the-loss /var/lib/etcd/member"));
+    };
+    writer.assert_writes("before-the-loss");
+    for master in ["master1", "master2", "master3"] {
+        assert!(
+            lab.holds(master, &format!("grep -i state=existing {settings}")),
+            "{master} may found"
+        );
+    }
+
+    lose_data();
+    let has_tried = "cat /var/log/containers/*etcd*; docker ps -aq | xargs -n 1 docker logs";
+    let has_failed = format!(
+        "{{ {has_tried}; }} 2>&1 | grep -cE 'cannot fetch cluster info|log corrupted' | grep -v ^0"
+    );
+    eventually("the member to fail", 180, || {
+        lab.holds("master1", &format!("set +eo pipefail; {has_failed}"))
+    });
+    mend();
+
+    let founds = r"s/(state=)existing/\1new/I; s/(initial.cluster=).*(master1[^,]*2380).*/\1\2/I";
+    lab.sh(
+        "master1",
+        &format!("sed -E '{founds}' {settings} >/root/founds; cp /root/founds {settings}"),
+    );
+    // A manifest's new pod may be starting.
+    eventually("etcd to run", 120, || lab.holds("master1", "pgrep -x etcd"));
+    lose_data();
+    retry("status to see two clusters", 180, || {
+        let is_seen = |run: &Run| {
+            ["is in the cluster", "has the members"].iter().any(|it| run.stdout.contains(it))
+        };
+        install.run("status").ok_if(is_seen)
+    })
+    .exits(1);
+    install.run("etcd backup split.tar").exits(0).says("master1.lab.test has other data");
+    let search = "tar -xOf split.tar snapshot.db.gz | gunzip | grep -ac before-the-loss";
+    let found = Command::new("sh").args(["-c", search]).current_dir(install.folder()).output();
+    Run::from(found.unwrap()).exits(0);
+    mend();
+    assert!(lab.holds("master1", "ls -d /var/lib/etcd/member.before-*"));
+}
+
 /// The first master, since it is the one that installers tend to lean on.
 pub fn assert_survives_a_master(lab: &TestLab, install: &Installer) {
     let writer = Writer::new(lab, install);
     lab.stop("master1").unwrap();
     writer.assert_writes("without-master1");
     install.run("apply").exits(4).says("master1");
+    for limit in ["node1", "master2"] {
+        let plan = install.json(&format!("plan --limit {limit}.lab.test")).exits(0);
+        let own = Vec::from_iter(plan.changes().into_iter().filter(|it| it.host == limit));
+        assert_eq!(own, [], "{}", plan.says("master1.lab.test is outside --limit"));
+    }
+    install.run("status").exits(4).says("unknown, and needs a connection");
     lab.start("master1").unwrap();
     // A component's pod may be backing off for a while, having started before what it needs.
     for command in ["status", "plan --exit-code"] {

@@ -11,7 +11,7 @@ const OTHER_DOCKERS: [&str; 5] =
 
 pub(crate) fn package_version(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
     let Some(installed) = &host.survey.installed_version else { return Vec::new() };
-    let wanted = &cluster.config.software.package_version;
+    let wanted = cluster.package_version(host);
     let matches = |(has, wants): (Version, Version)| {
         has.minor == wants.minor && wants.patch.is_none_or(|_| has.patch == wants.patch)
     };

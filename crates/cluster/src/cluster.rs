@@ -23,10 +23,16 @@ pub struct Survey {
     pub recorded_release: Option<Version>,
     /// Whether install has run on this host before.
     pub managed: bool,
+    /// It has, and the host has since lost the folder of install's records.
+    pub lost_records: bool,
     /// Whether install took it over from another installer.
     pub adopted: bool,
     /// Whether it holds a cluster's certificates, whoever put them there.
     pub has_cluster: bool,
+    /// The files that tell which cluster it belongs to, by their paths. None is secret.
+    pub allegiance: BTreeMap<String, Vec<u8>>,
+    /// On a master: the URL at which the cluster's parts have been told to reach the API.
+    pub api_url: Option<String>,
     pub has_etcd_data: bool,
     /// What it has of the components' data.
     pub data: Vec<(Stateful, LocalData)>,
@@ -40,12 +46,16 @@ impl Survey {
         !self.managed && !self.has_cluster
     }
 
+    pub fn api_hostname(&self) -> Option<&str> {
+        self.api_url.as_ref()?.strip_prefix("https://")?.split(':').next()
+    }
+
     /// Another installer built it, whether or not it has been adopted since.
     pub fn is_inherited(&self) -> bool {
         self.adopted || (self.has_cluster && !self.managed)
     }
 
-    pub(crate) fn release(&self) -> Option<Version> {
+    pub fn release(&self) -> Option<Version> {
         self.installed_version.as_ref().and_then(|it| it.parse().ok()).or(self.recorded_release)
     }
 }
@@ -102,6 +112,16 @@ impl Host {
     }
 }
 
+/// The host whose name the API has by default: a balancer, or else a master. Of several, it is
+/// the one that the cluster was installed with, so that the order of lines changes nothing.
+fn front(hosts: &[Host]) -> Option<&Host> {
+    let has_balancer = hosts.iter().any(|host| host.roles.balancer);
+    let fronts =
+        || hosts.iter().filter(|it| if has_balancer { it.roles.balancer } else { it.roles.master });
+    let installed = hosts.iter().find_map(|host| host.survey.api_hostname());
+    fronts().find(|host| Some(&*host.node_name) == installed).or(fronts().next())
+}
+
 #[derive(Debug)]
 pub struct Cluster {
     pub config: Config,
@@ -151,12 +171,14 @@ impl Cluster {
         else {
             return Err(findings);
         };
-        if let Some(installed) =
-            hosts.iter().find_map(|host| host.survey.installed_version.as_ref()?.parse().ok())
-        {
+        let versions = |hosts: &mut dyn Iterator<Item = &Host>| {
+            hosts.filter_map(|host| host.survey.installed_version.as_ref()?.parse().ok()).min()
+        };
+        let of_masters = versions(&mut hosts.iter().filter(|host| host.roles.master));
+        if let Some(installed) = of_masters.or_else(|| versions(&mut hosts.iter())) {
             config.software.follow(config.release, installed);
         }
-        let front = hosts.iter().find(|host| host.roles.balancer).unwrap_or(first);
+        let front = front(&hosts).unwrap_or(first);
         let api_hostname = config.api.hostname.clone().unwrap_or_else(|| front.node_name.clone());
         let of_front =
             front.config.public_hostname.as_ref().filter(|_| config.api.hostname.is_none());
@@ -217,6 +239,18 @@ impl Cluster {
 
     pub fn nodes(&self) -> impl Iterator<Item = &Host> {
         self.hosts.iter().filter(|host| host.roles.node)
+    }
+
+    /// The leading parts of the version of the release's packages on `host`. Unless the inventory
+    /// names a patch release, a host keeps the one that it has, and a new host gets the cluster's.
+    pub fn package_version(&self, host: &Host) -> String {
+        let software = &self.config.software;
+        let Some(of_cluster) = software.followed() else { return software.package_version.clone() };
+        match host.survey.installed_version.as_ref().map(|it| it.parse::<Version>()) {
+            Some(Ok(own)) if own.minor == of_cluster.minor => own.to_string(),
+            None if host.roles.node || !host.survey.has_cluster => of_cluster.to_string(),
+            _ => software.package_version.clone(),
+        }
     }
 
     /// That of OpenShift's kubelet on `host`, which refuses a runtime with another.

@@ -55,6 +55,12 @@ impl Finding {
         Self { location: location.into().cloned(), ..self }
     }
 
+    /// The message, after the host that is its subject.
+    pub fn sentence(&self) -> String {
+        let with_host = |host| format!("{host} {}", self.message);
+        self.host.as_ref().map_or_else(|| self.message.clone(), with_host)
+    }
+
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }

@@ -9,7 +9,7 @@ use std::{
 use futures::future::{join_all, try_join_all};
 use host::HostName;
 use resources::{
-    Action, Actor, AnyResource, Change, Condition, Error, Name, Observed, Probe, Progress,
+    Action, Actor, AnyResource, Change, Condition, Error, Health, Name, Observed, Probe, Progress,
     Rewritten, wait_for,
 };
 use tokio::sync::Semaphore;
@@ -18,6 +18,7 @@ use crate::{Event, Fault, Mode, Run, Status, Step, locked, step::Item};
 
 /// How long an apply waits for the API to come back before it observes.
 const API_PATIENCE: Duration = Duration::from_secs(90);
+const API_PAUSE: Duration = Duration::from_millis(500);
 
 /// The most that a step, or any before it, changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,7 +56,7 @@ impl<'a> Context<'a> {
         step: &Step,
         upstream: Upstream,
     ) -> Result<Upstream, Status> {
-        if let Some(message) = self.deferral(step).await {
+        if let Some(message) = self.deferral(step, upstream).await? {
             self.warn(step, message);
             return Ok(Upstream::InOrder);
         }
@@ -79,7 +80,7 @@ impl<'a> Context<'a> {
     /// The step's warnings, if it has nothing to change or wait for. It reports nothing.
     pub(crate) async fn glance(&self, step: &Step) -> Option<Vec<String>> {
         self.probe(step).ok()?;
-        if let Some(message) = self.deferral(step).await {
+        if let Some(message) = self.deferral(step, Upstream::InOrder).await.ok()? {
             return Some(vec![message]);
         }
         let (seen, unmet, warnings) = tokio::join!(
@@ -93,7 +94,9 @@ impl<'a> Context<'a> {
 
     /// For a step that is needed but left out: fails if its work was never done.
     pub(crate) async fn verify(&self, step: &Step) -> Result<(), Status> {
-        if self.deferral(step).await.is_some() {
+        // A plan goes on without a host outside its limit, and has said so.
+        let is_away = self.run.mode == Mode::Plan && self.probe(step).is_err();
+        if is_away || self.deferral(step, Upstream::InOrder).await?.is_some() {
             return Ok(());
         }
         let seen = self.observe(step, Upstream::InOrder).await?;
@@ -205,7 +208,7 @@ impl<'a> Context<'a> {
                     });
                 }
                 Err(Error::ApiUnavailable(_)) if started.elapsed() < API_PATIENCE => {
-                    tokio::time::sleep(Duration::from_millis(500)).await;
+                    tokio::time::sleep(API_PAUSE).await;
                 }
                 result => return result.map(Seen::Observed),
             }
@@ -223,9 +226,34 @@ impl<'a> Context<'a> {
         })
     }
 
-    async fn deferral(&self, step: &Step) -> Option<String> {
-        let unmet = self.unmet(step, &step.preconditions).await?;
-        Some(format!("left for a later apply, since it needs {unmet}"))
+    /// Why the step is left for a later run, if a precondition is known not to hold.
+    async fn deferral(&self, step: &Step, upstream: Upstream) -> Result<Option<String>, Error> {
+        let Ok(probe) = self.probe(step) else { return Ok(None) };
+        let started = Instant::now();
+        for condition in &step.preconditions {
+            let why = loop {
+                match (Health::of(&**condition, Some(probe)).await, self.run.mode) {
+                    (Health::Up, _) => break None,
+                    (Health::Down(why), _) => break Some(why),
+                    // An API that is yet to be installed holds nothing. Where it is down, the
+                    // plan shows the step's resources as unknown.
+                    (Health::Unknown(error @ Error::ApiUnavailable(_)), Mode::Plan) => {
+                        break (upstream == Upstream::Creates).then(|| error.to_string());
+                    }
+                    (Health::Unknown(Error::ApiUnavailable(_)), _)
+                        if started.elapsed() < API_PATIENCE =>
+                    {
+                        tokio::time::sleep(API_PAUSE).await;
+                    }
+                    (Health::Unknown(error), _) => return Err(error),
+                }
+            };
+            if let Some(why) = why {
+                let name = condition.name();
+                return Ok(Some(format!("left for a later apply, since it needs {name}: {why}")));
+            }
+        }
+        Ok(None)
     }
 
     /// What cannot be asked now draws no warning.

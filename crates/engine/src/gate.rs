@@ -11,7 +11,7 @@ use std::{
 
 use futures::future::join_all;
 use host::HostName;
-use resources::{Actor, Condition, Probe, Progress, wait_for};
+use resources::{Actor, Condition, Error, Health, wait_for_return};
 use tokio::sync::{OnceCell, Semaphore, SemaphorePermit};
 
 use crate::{
@@ -51,7 +51,7 @@ pub struct Gates {
     halted_by: OnceLock<String>,
     recovering: OnceCell<Recovering>,
     steps_under_way: AtomicUsize,
-    /// Those of them that wait for a quorum to have a member to spare.
+    /// Those of them that wait for a quorum to have a member to spare, or for an answer.
     steps_held_back: AtomicUsize,
 }
 
@@ -104,42 +104,32 @@ impl Gates {
         if !is_marked {
             recovering.await_all(self, hosts, actor).await?;
         }
-        let permits =
-            if gate.is_some_and(|gate| gate.lane == Lane::Nodes) { 1 } else { self.batch };
-        let permit = match self.take_turn(step, permits, actor, hosts).await? {
-            Ok(permit) => permit,
+        let mut turn = match self.take_turn(step, gate, actor, hosts).await? {
+            Ok(turn) => turn,
             Err(_) => {
                 self.steps_held_back.fetch_add(1, Relaxed);
-                let permit = self.outwait_others(step, permits, actor, hosts).await;
+                let turn = self.outwait_others(step, gate, actor, hosts).await;
                 self.steps_held_back.fetch_sub(1, Relaxed);
-                permit?
+                turn?
             }
         };
-        let health = gate.map_or(&[][..], |gate| &gate.health);
-        let held =
-            join_all(health.iter().map(|condition| holds(&**condition, Some(actor.probe())))).await;
-        let held_before: Vec<&dyn Condition> = health
-            .iter()
-            .zip(held)
-            .take_while(|(_, held)| *held)
-            .map(|(condition, _)| &**condition)
-            .collect();
         // An earlier run's mark stays until all that it names holds.
-        let marked = !held_before.is_empty() && !is_marked;
-        if marked {
-            recovery::mark(actor, &held_before).await?;
+        turn.marked = !turn.held_before.is_empty() && !is_marked;
+        if turn.marked {
+            recovery::mark(actor, &turn.held_before).await?;
         }
-        Ok(Turn { marked, _permit: permit, held_before })
+        Ok(turn)
     }
 
-    /// The inner error is a quorum's, which may pass.
-    async fn take_turn(
-        &self,
+    /// The inner error is one that another step may yet mend.
+    async fn take_turn<'a>(
+        &'a self,
         step: &StepId,
-        permits: u32,
+        gate: Option<&'a HostGate>,
         actor: &Actor,
         hosts: &Hosts,
-    ) -> Result<Result<Option<SemaphorePermit<'_>>, Fault>, Status> {
+    ) -> Result<Result<Turn<'a>, Fault>, Status> {
+        let permits = if gate.is_some_and(|it| it.lane == Lane::Nodes) { 1 } else { self.batch };
         if self.turns.available_permits() < permits as usize {
             actor.waiting("its turn, while another host restarts");
         }
@@ -148,29 +138,35 @@ impl Gates {
             return Err(Status::Blocked { by: by.clone() });
         }
         let is_last = self.steps_under_way.load(Relaxed) <= self.steps_held_back.load(Relaxed);
-        for quorum in &self.quorums {
-            match quorum.can_spare(step.host.as_ref(), hosts).await {
-                Ok(()) => {}
-                Err(fault) if is_last => return Err(Status::Failed(fault)),
-                Err(fault) => return Ok(Err(fault)),
+        let turn = async {
+            for quorum in &self.quorums {
+                quorum.can_spare(step.host.as_ref(), hosts).await?;
             }
+            let held_before = match gate {
+                Some(gate) => gate.holding(actor).await?,
+                None => Vec::new(),
+            };
+            Ok(Turn { _permit: permit, held_before, marked: false })
+        };
+        match turn.await {
+            Err(fault) if is_last => Err(Status::Failed(fault)),
+            other => Ok(other),
         }
-        Ok(Ok(permit))
     }
 
     /// Another step may be about to mend the member that is down, so a restart is refused only
     /// when the run has nothing else to do.
-    async fn outwait_others(
-        &self,
+    async fn outwait_others<'a>(
+        &'a self,
         step: &StepId,
-        permits: u32,
+        gate: Option<&'a HostGate>,
         actor: &Actor,
         hosts: &Hosts,
-    ) -> Result<Option<SemaphorePermit<'_>>, Status> {
+    ) -> Result<Turn<'a>, Status> {
         loop {
             tokio::time::sleep(Duration::from_secs(1)).await;
-            match self.take_turn(step, permits, actor, hosts).await? {
-                Ok(permit) => return Ok(permit),
+            match self.take_turn(step, gate, actor, hosts).await? {
+                Ok(turn) => return Ok(turn),
                 Err(fault) => actor.waiting(&format!("the other steps, since {}", fault.cause)),
             }
         }
@@ -187,7 +183,7 @@ impl Gates {
         let recovered = async {
             result?;
             for condition in &turn.held_before {
-                wait_for(*condition, actor).await?;
+                wait_for_return(*condition, actor).await?;
             }
             if turn.marked {
                 recovery::clear(actor).await?;
@@ -195,6 +191,35 @@ impl Gates {
             Ok(())
         };
         recovered.await.inspect_err(|_| drop(self.halted_by.set(step.to_string())))
+    }
+}
+
+impl HostGate {
+    /// The conditions that hold now, up to the first that does not.
+    async fn holding(&self, actor: &Actor) -> Result<Vec<&dyn Condition>, Fault> {
+        let probe = Some(actor.probe());
+        let first_look = join_all(self.health.iter().map(|it| Health::of(&**it, probe))).await;
+        let mut held = Vec::new();
+        for (condition, mut health) in self.health.iter().map(|it| &**it).zip(first_look) {
+            if !health.is_up() {
+                health = Health::confirmed(condition, probe).await;
+            }
+            match health {
+                Health::Up => held.push(condition),
+                Health::Down(_) => break,
+                // These hosts are the API, so its silence says that they are down.
+                Health::Unknown(Error::ApiUnavailable(_)) if self.lane == Lane::ControlPlane => {
+                    break;
+                }
+                Health::Unknown(error) => {
+                    let name = condition.name();
+                    return Err(Fault::new(format!(
+                        "a restart here could not be followed by a wait for {name}: {error}"
+                    )));
+                }
+            }
+        }
+        Ok(held)
     }
 }
 
@@ -207,25 +232,18 @@ impl Quorum {
         {
             return Ok(());
         }
-        let health = join_all(
-            self.members
-                .iter()
-                .map(|(member, healthy)| holds(&**healthy, hosts.probes.get(member))),
-        )
-        .await;
-        let down: Vec<_> = self
-            .members
-            .iter()
-            .zip(health)
-            .filter(|(_, up)| !up)
-            .map(|((member, _), _)| member)
-            .collect();
-        if down.iter().any(|member| is_this(member))
-            || self.members.len() - down.len() > self.needed
-        {
+        let ask = async |(member, healthy): &(HostName, Arc<dyn Condition>)| {
+            Health::confirmed(&**healthy, hosts.probes.get(member)).await
+        };
+        let health = join_all(self.members.iter().map(ask)).await;
+        let all = || self.members.iter().map(|(member, _)| member).zip(&health);
+        let others_up = all().filter(|(member, it)| !is_this(member) && it.is_up()).count();
+        let is_down = all().any(|(member, it)| is_this(member) && matches!(it, Health::Down(_)));
+        if is_down || others_up >= self.needed {
             return Ok(());
         }
-        let down = down.iter().map(|member| member.as_str()).collect::<Vec<_>>().join(",");
+        let down = all().filter(|(member, it)| !is_this(member) && !it.is_up());
+        let down = Vec::from_iter(down.map(|(member, _)| member.as_str())).join(",");
         Err(Fault {
             help: Some(format!(
                 "mend {} there first, for instance by an apply with --limit {down}",
@@ -237,9 +255,4 @@ impl Quorum {
             ))
         })
     }
-}
-
-pub(crate) async fn holds(condition: &dyn Condition, probe: Option<&Probe>) -> bool {
-    let Some(probe) = probe else { return false };
-    matches!(condition.check(probe).await, Ok(Progress::Met))
 }

@@ -48,12 +48,26 @@ impl Selection {
     }
 }
 
+/// A command other than an apply that changes a cluster. It is continued by running it again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Command {
+    #[strum(to_string = "etcd restore")]
+    Restore,
+    Remove,
+    Uninstall,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
     format: u32,
     pub started: Timestamp,
     /// User, machine and process.
     pub by: String,
+    /// Absent for an apply.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub command: Option<Command>,
     pub selection: Selection,
     /// Absent while the run lasts, and if it was killed.
     pub summary: Option<Summary>,
@@ -61,7 +75,14 @@ pub struct Record {
 
 impl Record {
     pub fn new(by: String, selection: Selection) -> Self {
-        Self { format: FORMAT, started: Timestamp::now(), by, selection, summary: None }
+        Self {
+            format: FORMAT,
+            started: Timestamp::now(),
+            by,
+            command: None,
+            selection,
+            summary: None,
+        }
     }
 
     pub fn is_finished(&self) -> bool {
@@ -102,7 +123,7 @@ impl Unfinished {
     }
 }
 
-/// One cluster's folder on the bastion: a log for each run, and a record for each apply.
+/// One cluster's folder on the bastion: a log for each run, and a record for each that changes it.
 pub struct Journal(PathBuf);
 
 impl Journal {

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 
 use futures::future::join_all;
 use host::HostName;
-use resources::{Actor, Condition, Error, Probe, Result, system::StateFile, wait_for};
+use resources::{Actor, Condition, Error, Health, Probe, Result, system::StateFile, wait_for};
 
-use crate::{Fault, Gates, Hosts, Status, gate::holds};
+use crate::{Fault, Gates, Hosts, Status};
 
 /// The names of the conditions that held before the host was disrupted, one a line.
 const MARK: StateFile = StateFile("recovering");
@@ -65,10 +65,8 @@ impl Recovering {
     pub(crate) async fn release(&self, gates: &Gates, hosts: &Hosts) {
         for (_, actor, owed) in self.debts(gates, hosts) {
             let Ok(owed) = owed else { continue };
-            if !join_all(owed.iter().map(|it| holds(*it, Some(actor.probe()))))
-                .await
-                .contains(&false)
-            {
+            let health = join_all(owed.iter().map(|it| Health::of(*it, Some(actor.probe())))).await;
+            if health.iter().all(Health::is_up) {
                 // A mark that stays only makes the next run look again.
                 let _ = clear(&actor).await;
             }

@@ -99,15 +99,38 @@ impl Condition for Thing {
     }
 }
 
+/// A condition that cannot be asked.
+struct Unaskable;
+
+#[async_trait]
+impl Condition for Unaskable {
+    fn name(&self) -> String {
+        "an answer".into()
+    }
+
+    async fn check(&self, _: &Probe) -> Result<Progress> {
+        Err(Error::ApiRefused { code: 403, message: "no".into() })
+    }
+}
+
 fn on(host: &str, name: StepName) -> Step {
     Step::on(&HostName::new(host), name)
 }
 
-/// Runs the steps, and returns how each ended, sorted.
 async fn run(
     mode: Mode,
     steps: Vec<Step>,
     quorums: Vec<Quorum>,
+    selected: fn(&StepId) -> bool,
+) -> Vec<String> {
+    run_behind(Gates::new(Default::default(), quorums), mode, steps, selected).await
+}
+
+/// Runs the steps, and returns how each ended, sorted.
+async fn run_behind(
+    gates: Gates,
+    mode: Mode,
+    steps: Vec<Step>,
     selected: fn(&StepId) -> bool,
 ) -> Vec<String> {
     let target = Target {
@@ -134,7 +157,7 @@ async fn run(
         };
         locked(&sink).push(format!("{step}: {status}"));
     });
-    let (graph, gates) = (Graph::new(steps).unwrap(), Gates::new(Default::default(), quorums));
+    let graph = Graph::new(steps).unwrap();
     let run = Run {
         mode,
         graph: &graph,
@@ -293,6 +316,57 @@ async fn only_the_sick_member_of_a_bare_quorum_may_restart() {
             "one/a on z: Changed"
         ]
     );
+}
+
+#[tokio::test]
+async fn a_member_that_cannot_be_asked_is_not_taken_for_down() {
+    /// Fails its first probe only.
+    struct Busy(Mutex<bool>);
+
+    #[async_trait]
+    impl Condition for Busy {
+        fn name(&self) -> String {
+            "health".into()
+        }
+
+        async fn check(&self, probe: &Probe) -> Result<Progress> {
+            let is_up = std::mem::replace(&mut *locked(&self.0), true);
+            Healthy(is_up).check(probe).await
+        }
+    }
+
+    for own in [Arc::new(Unaskable) as Arc<dyn Condition>, Arc::new(Busy(false.into()))] {
+        let world = World::default();
+        let health = [own, Arc::new(Healthy(true)), Arc::new(Healthy(false))];
+        let members = ["x", "y", "z"].map(HostName::new).into_iter().zip(health).collect();
+        let quorum = Quorum { name: "etcd", members, needed: 2 };
+        let steps = vec![on("x", A).with(world.restart("x"))];
+        let ended = run(Mode::Apply, steps, vec![quorum], |_| true).await;
+        assert!(ended[0].contains("would cost etcd its quorum"), "{ended:?}");
+        assert!(world.log().is_empty());
+    }
+}
+
+#[tokio::test]
+async fn a_host_whose_health_is_unknown_is_not_restarted() {
+    let world = World::default();
+    let gate = HostGate { lane: Lane::Nodes, health: vec![Arc::new(Unaskable)] };
+    let gates = Gates::new([(HostName::new("x"), gate)].into(), Vec::new());
+    let steps = vec![on("x", A).with(world.restart("x"))];
+    let ended = run_behind(gates, Mode::Apply, steps, |_| true).await;
+    assert!(ended[0].contains("could not be followed by a wait for an answer"), "{ended:?}");
+    assert!(world.log().is_empty());
+}
+
+#[tokio::test]
+async fn a_precondition_that_cannot_be_asked_fails_its_step() {
+    for mode in [Mode::Plan, Mode::Apply] {
+        let steps = vec![on("x", A).only_with(Unaskable).with(World::default().thing("t"))];
+        assert_eq!(
+            run(mode, steps, vec![], |_| true).await,
+            ["one/a on x: the API refused the request (403): no"]
+        );
+    }
 }
 
 #[tokio::test]

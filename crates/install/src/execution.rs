@@ -1,6 +1,6 @@
 //! From steps to a run of the engine.
 
-use cluster::{Cluster, Finding};
+use cluster::{Cluster, Finding, Host};
 use engine::{AllInOrder, Gates, Graph, Hosts, Mode, Outcome, Run, Step, StepId, StepName};
 
 use crate::{cli::Options, report::Reporter, session::step};
@@ -29,12 +29,13 @@ pub struct Executor {
 impl Executor {
     pub fn new(
         options: &Options,
-        cluster: &Cluster,
+        (cluster, strays): (&Cluster, &[&Host]),
         hosts: Hosts,
         reporter: &Reporter,
     ) -> Result<Self, Outcome> {
-        let gates = phases::gates(cluster).map_err(|error| internal(&error, reporter))?;
-        let hosts_are_ours = cluster.hosts.iter().all(|host| host.survey.managed);
+        let gates = phases::gates(cluster, strays).map_err(|error| internal(&error, reporter))?;
+        let hosts_are_ours =
+            cluster.hosts.iter().all(|host| host.survey.managed && !host.survey.lost_records);
         Ok(Self { gates, hosts, forks: options.forks.get(), hosts_are_ours })
     }
 

@@ -11,7 +11,12 @@ use host::HostName;
 use inventory::Inventory;
 use serde_json::{Value, json};
 
-use crate::{cli::Options, login, report::Reporter, session::Session};
+use crate::{
+    cli::Options,
+    login,
+    report::Reporter,
+    session::{Access, Session},
+};
 
 pub struct Input {
     inventory: Arc<Inventory>,
@@ -70,19 +75,39 @@ impl Input {
     }
 
     /// Logs in to every host.
-    pub async fn connect<'a>(&self, reporter: &'a Reporter) -> Result<Session<'a>, Outcome> {
-        Session::open(self, &Vec::from_iter(&self.config.hosts), reporter).await
+    pub async fn connect<'a>(
+        &self,
+        access: Access,
+        reporter: &'a Reporter,
+    ) -> Result<Session<'a>, Outcome> {
+        Session::open(self, &Vec::from_iter(&self.config.hosts), access, reporter).await
+    }
+
+    /// Logs in to the selected hosts and the control plane, for a command that changes nothing
+    /// and so can do without a master outside its limit.
+    pub async fn connect_to_look<'a>(
+        &self,
+        selected: &Selected,
+        reporter: &'a Reporter,
+    ) -> Result<Session<'a>, Outcome> {
+        let hosts = self.involved(selected);
+        let others = hosts.iter().map(|it| it.name()).filter(|it| !selected.hosts.contains(it));
+        let access = Access { optional: others.cloned().collect(), holder: None };
+        let mut session = Session::open(self, &hosts, access, reporter).await?;
+        session.stand_in_for_missed(&self.config).await?;
+        Ok(session)
     }
 
     /// Logs in to the control plane, and to the rest if a template may want their facts.
     pub async fn connect_to_control_plane<'a>(
         &self,
+        access: Access,
         reporter: &'a Reporter,
     ) -> Result<Session<'a>, Outcome> {
         let is_needed =
             |host: &&HostConfig| host.roles.is_control_plane() || self.config.uses_facts;
         let hosts = Vec::from_iter(self.config.hosts.iter().filter(is_needed));
-        Session::open(self, &hosts, reporter).await
+        Session::open(self, &hosts, access, reporter).await
     }
 
     /// The configuration with the release and the facts that the hosts turned out to have.

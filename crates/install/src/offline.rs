@@ -52,7 +52,7 @@ pub async fn rehearse(
         .map_err(|findings| reporter.refuse(findings))?;
     let install = install(&cluster, &Intent::preview(None), reporter)?;
     let graph = execution::graph(install.steps(), reporter)?;
-    let executor = Executor::new(options, &cluster, Hosts::default(), reporter)?;
+    let executor = Executor::new(options, (&cluster, &[]), Hosts::default(), reporter)?;
 
     let (sender, failures) = mpsc::channel();
     let events = Arc::new(move |event| {

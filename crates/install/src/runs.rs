@@ -2,13 +2,13 @@
 
 use std::{env, fs, path::PathBuf, process, sync::Arc};
 
-use cluster::{Cluster, Config, Host};
+use cluster::{Config, Host};
 use engine::journal::{Journal, Record, Unfinished};
 use futures::future::try_join_all;
 use host::{Connection, quote};
 use resources::{
     Error, Probe, Result,
-    system::{self, StateFile},
+    system::{self, Origin, StateFile},
 };
 
 use crate::{cli::Options, session::Session};
@@ -21,6 +21,13 @@ pub fn journal(config: &Config) -> Journal {
         .map_or_else(in_home, PathBuf::from);
     let first = config.hosts.first().map(|host| host.name().as_str()).unwrap_or_default();
     Journal::new(state.join("install").join(first.replace('/', "_").trim_start_matches('.')))
+}
+
+/// Losing the journal loses nothing, so it stops no run.
+pub fn save(journal: &Journal, record: &Record) {
+    if let Err(error) = journal.save(record) {
+        tracing::warn!("cannot write the journal: {error}");
+    }
 }
 
 /// What the lock tells another run.
@@ -59,15 +66,20 @@ pub async fn store(masters: &[Arc<Connection>], unfinished: &Unfinished) -> Resu
 
 /// Marks hosts as ours before anything is put on them, which tells our files from another
 /// installer's.
-pub async fn claim(session: &Session<'_>, cluster: &Cluster) -> Result<()> {
+pub async fn claim(session: &Session<'_>, hosts: impl IntoIterator<Item = &Host>) -> Result<()> {
     let claim = async |host: &Host| {
-        let script = system::claim(phases::awaits_adoption(host).then_some(&phases::ADOPTED));
+        let script = system::claim(match host {
+            _ if host.survey.lost_records => Origin::Forgotten,
+            _ if phases::awaits_adoption(host) => Origin::Inherited(&phases::ADOPTED),
+            _ => Origin::Bare,
+        });
         match session.connection(&host.name) {
             Some(connection) => connection.run(&script).await.map(drop),
             None => Ok(()),
         }
     };
-    try_join_all(cluster.hosts.iter().filter(|host| !host.survey.managed).map(claim)).await?;
+    let is_unmarked = |host: &&Host| !host.survey.managed || host.survey.lost_records;
+    try_join_all(hosts.into_iter().filter(is_unmarked).map(claim)).await?;
     Ok(())
 }
 

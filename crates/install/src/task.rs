@@ -1,11 +1,14 @@
 //! What the commands that destroy something share: they show it, ask, and then do it.
 
-use std::io::{self, IsTerminal as _};
+use std::{
+    io::{self, IsTerminal as _},
+    sync::OnceLock,
+};
 
-use cluster::{Cluster, Finding};
+use cluster::{Cluster, Finding, Host};
 use engine::{
-    Graph, Mode, Outcome, StepId,
-    journal::{Record, Selection},
+    Graph, Mode, Outcome, StepId, StepName,
+    journal::{Command, Journal, Record, Selection},
 };
 
 use crate::{
@@ -15,8 +18,10 @@ use crate::{
     input::Input,
     report::{Reporter, Style, print},
     runs,
-    session::Session,
+    session::{Access, Session, step},
 };
+
+const CLAIM: StepName = StepName::new(phases::INITIALIZE, "claim the hosts");
 
 pub struct Task<'a> {
     pub options: &'a Options,
@@ -24,6 +29,8 @@ pub struct Task<'a> {
     pub input: Input,
     pub record: Record,
     consent: Consent,
+    /// Set once it has begun to change the cluster.
+    journal: OnceLock<Journal>,
 }
 
 /// A graph's steps of some phases, or all of them. It runs only if those before it succeeded.
@@ -38,6 +45,7 @@ impl Stage<'_> {
 impl<'a> Task<'a> {
     pub async fn run(
         options: &'a Options,
+        command: Command,
         consent: Consent,
         work: impl AsyncFnOnce(&Self) -> Result<(), Outcome>,
     ) -> Result<(), Outcome> {
@@ -47,6 +55,7 @@ impl<'a> Task<'a> {
             Style::Apply { diff: false }
         };
         let reporter = Reporter::of_task(options, style);
+        let mut task = None;
         let work = async {
             let can_ask = io::stdin().is_terminal() && options.output == Format::Text;
             if !(consent.yes || consent.dry_run || can_ask) {
@@ -59,16 +68,38 @@ impl<'a> Task<'a> {
                 ]));
             }
             let input = Input::load(options, true, &reporter)?;
-            let record = Record::new(runs::operator(), Selection::default());
+            let mut record = Record::new(runs::operator(), Selection::default());
+            record.command = Some(command);
             reporter.log_to(runs::journal(&input.config).log_path(&record));
-            work(&Self { options, reporter: reporter.clone(), input, record, consent }).await
+            let (reporter, journal) = (reporter.clone(), OnceLock::new());
+            work(task.insert(Self { options, reporter, input, record, consent, journal })).await
         };
-        reporter.finish(interruptible(work).await.err(), None).outcome.into_result()
+        let summary = reporter.finish(interruptible(work).await.err(), None);
+        let outcome = summary.outcome;
+        if let Some(Self { mut record, journal, .. }) = task
+            && let Some(journal) = journal.get()
+        {
+            record.summary = Some(summary);
+            runs::save(journal, &record);
+        }
+        outcome.into_result()
     }
 
     /// A dry run takes no lock.
-    pub async fn lock(&self, session: &Session<'_>) -> Result<(), Outcome> {
-        if self.consent.dry_run { Ok(()) } else { session.lock(&runs::holder(&self.record)).await }
+    pub fn access(&self) -> Access {
+        if self.consent.dry_run {
+            Access::default()
+        } else {
+            Access::locked(runs::holder(&self.record))
+        }
+    }
+
+    pub async fn claim(
+        &self,
+        session: &Session<'_>,
+        hosts: impl IntoIterator<Item = &Host>,
+    ) -> Result<(), Outcome> {
+        step(&self.reporter, CLAIM, None, async { Ok(runs::claim(session, hosts).await?) }).await
     }
 
     /// Whether to go on. A dry run ends here.
@@ -107,6 +138,7 @@ impl<'a> Task<'a> {
     }
 
     pub async fn perform(&self, executor: &Executor, stages: &[Stage<'_>]) -> Result<(), Outcome> {
+        runs::save(self.journal.get_or_init(|| runs::journal(&self.input.config)), &self.record);
         let before = self.reporter.setbacks();
         for stage in stages {
             executor.run(Mode::Apply, stage.0, &|step| stage.has(step), &self.reporter).await;

@@ -1,6 +1,6 @@
 //! Waits that know why they are waiting, and when to give up.
 
-use std::{collections::HashSet, time::Duration};
+use std::{collections::HashSet, sync::OnceLock, time::Duration};
 
 use async_trait::async_trait;
 use tokio::time::{Instant, sleep};
@@ -68,6 +68,24 @@ impl Progress {
 
 pub async fn wait_for(condition: &dyn Condition, actor: &Actor) -> Result<()> {
     poll(condition, actor, || condition.check(actor.probe())).await
+}
+
+/// For something that held until we restarted what it relies on. If that made it exit, a long
+/// back-off shows no loop, and only further failed starts do.
+pub async fn wait_for_return(condition: &dyn Condition, actor: &Actor) -> Result<()> {
+    let first = OnceLock::new();
+    let check = || async { Ok(excusing(&first, condition.check(actor.probe()).await?)) };
+    poll(condition, actor, check).await
+}
+
+/// The `first` exit that is seen is no crash.
+fn excusing(first: &OnceLock<String>, progress: Progress) -> Progress {
+    match progress {
+        Progress::Crashed { attempt, why } if *first.get_or_init(|| attempt.clone()) == attempt => {
+            Progress::Pending(format!("{why}, and is to be started again"))
+        }
+        other => other,
+    }
 }
 
 /// Repeats `attempt`, which works towards `goal` and says how that stands.
@@ -149,4 +167,19 @@ where
         sleep((asked.elapsed() * 4).clamp(INTERVAL.0, INTERVAL.1)).await;
     };
     Ok(Some(cause))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_first_exit_after_our_restart_is_excused() {
+        let first = OnceLock::new();
+        let is_crash = |attempt: &str| {
+            let exit = Progress::Crashed { attempt: attempt.into(), why: String::new() };
+            excusing(&first, exit.clone()) == exit
+        };
+        assert_eq!(["a", "a", "b"].map(is_crash), [false, false, true]);
+    }
 }

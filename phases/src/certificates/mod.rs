@@ -50,5 +50,5 @@ fn issue(install: &Install, host: &Host) -> Step {
         step = step.needs(prerequisites::PACKAGES);
     }
     let others = renewal::other_files(install, host, &step);
-    step.with(others)
+    step.with(others).with_all(crate::ownership::record(host, trust))
 }

@@ -1,20 +1,24 @@
 //! Runs one etcd member on each `[etcd]` host, with TLS between peers and to clients.
 
+mod history;
 mod membership;
+mod rejoin;
 mod settings;
 #[cfg(test)]
 mod tests;
 
 use cluster::{Cluster, Host};
 use engine::{Step, StepName};
+pub use history::{Heard, History};
 pub(crate) use membership::conflicts;
 use resources::{
     Result,
-    etcd::{Admitted, Client, Voter},
-    system::Holds,
+    etcd::{Admitted, Client, OneCluster, Voter},
+    system::{Holds, Process},
 };
 pub(crate) use settings::{installed as installed_settings, listing};
 
+use self::settings::Start;
 use crate::{Install, Phase, certificates, nodes, plane, prerequisites, trust::pair_paths};
 
 pub(crate) const PHASE: Phase =
@@ -22,24 +26,77 @@ pub(crate) const PHASE: Phase =
 
 pub(crate) const KUBELET: StepName = StepName::new(PHASE.name, "kubelet");
 const MEMBER: StepName = StepName::new(PHASE.name, "member");
+const FIRST_QUORUM: StepName = StepName::new(PHASE.name, "first quorum");
+const FOUNDED: StepName = StepName::new(PHASE.name, "founded");
 pub(crate) const QUORUM: StepName = StepName::new(PHASE.name, "quorum");
 
 pub(crate) const CLIENT_PORT: u16 = 2379;
 pub(crate) const PEER_PORT: u16 = 2380;
 
 fn steps(install: &Install) -> Result<Vec<Step>> {
-    let cluster = install.cluster;
+    let (cluster, history) = (install.cluster, install.history());
     let (founders, joiners) = membership::split(cluster, &install.stored);
     let (all, mut steps) = ([&founders[..], &joiners].concat(), Vec::new());
+    if !history.strays.is_empty() {
+        steps.extend(rejoin::forget_starts(cluster));
+    }
+    // A member that did not answer when the run began has not been compared with the others.
+    let is_silent = |heard: &Heard| matches!(heard, Heard::Nothing);
+    let compares = all.len() > 1 && install.stored.etcd.values().any(is_silent);
+    let is_founding = founders.iter().any(|it| !it.survey.has_etcd_data);
     for (index, &host) in all.iter().enumerate() {
         if runner(install, host) == KUBELET {
             steps.push(nodes::kubelet(install, host)?);
         }
         let joins_after = (index >= founders.len()).then(|| &all[..index]);
-        steps.push(member(install, host, &founders, joins_after)?);
-        steps.push(Step::on(&host.name, QUORUM).needs_all(MEMBER).until(healthy(cluster, host)));
+        let mut member = member(install, host, &founders, joins_after)?;
+        let has_lost_data = history
+            .members()
+            .into_iter()
+            .flatten()
+            .any(|it| joins_after.is_some() && it.is_at(&peer_url(host)) && it.has_started());
+        if history.is_stray(host) || (has_lost_data && host.survey.has_cluster) {
+            steps.push(rejoin::set_aside(install, host).needs(runner(install, host)));
+            member = member.needs(rejoin::SET_ASIDE);
+        }
+        steps.push(member);
+        if joins_after.is_none() && !host.survey.has_etcd_data {
+            steps.extend(founded(install, host, &founders)?);
+        }
+        let mut quorum =
+            Step::on(&host.name, QUORUM).needs_all(MEMBER).until(healthy(cluster, host));
+        if is_founding {
+            quorum = quorum.needs_all(FOUNDED);
+        }
+        if compares {
+            quorum = quorum.until(OneCluster(client(cluster, cluster.etcd_members())));
+        }
+        steps.push(quorum);
     }
     Ok(steps)
+}
+
+/// Once the cluster is there, its founders lose the leave to make one.
+fn founded(install: &Install, host: &Host, founders: &[&Host]) -> Result<[Step; 2]> {
+    let settings = settings::of(install, host, founders, Start::Joins);
+    let founded = install.plane.etcd_founded(install, host, &settings)?;
+    Ok([
+        Step::on(&host.name, FIRST_QUORUM).needs_all(MEMBER).until(healthy(install.cluster, host)),
+        Step::on(&host.name, FOUNDED).needs_all(FIRST_QUORUM).with(founded),
+    ])
+}
+
+/// Where this host's kubelet reaches the API, if that has no quorum while the member restarts.
+pub(crate) fn dependent_api(install: &Install, host: &Host) -> Option<(String, u16)> {
+    let Install { cluster, stored, .. } = install;
+    let voters = cluster.etcd_members().filter(|it| it.survey.has_etcd_data).count();
+    let is_needed = voters < 3 && host.survey.has_etcd_data && stored.is_live(cluster);
+    (is_needed && host.roles.node)
+        .then(|| (plane::kubelet_address(cluster, host), cluster.config.api.port))
+}
+
+pub fn process(cluster: &Cluster, host: &Host) -> Process {
+    plane::of(cluster).etcd_process(host)
 }
 
 /// The step that brings what the member runs in.
@@ -58,11 +115,11 @@ fn member(
     founders: &[&Host],
     joins_after: Option<&[&Host]>,
 ) -> Result<Step> {
-    let Install { cluster, plane, stored, .. } = install;
+    let (Install { cluster, plane, .. }, history) = (install, install.history());
     let (client, joins) = (client(cluster, founders.iter().copied()), joins_after.is_some());
     let members = joins_after.map_or(founders.to_vec(), |earlier| [earlier, &[host]].concat());
     // Its peers' health is asked with their certificates, which may be new.
-    let peers = founders.iter().filter(|_| host.survey.has_etcd_data).map(|it| &it.name);
+    let peers = founders.iter().filter(|_| history.is_held_by(host)).map(|it| &it.name);
     let step = Step::on(&host.name, MEMBER)
         .needs(prerequisites::FIREWALL)
         .needs(runner(install, host))
@@ -73,9 +130,10 @@ fn member(
             peer_url: peer_url(host),
             peer_urls: members.iter().copied().map(peer_url).collect(),
         }));
-    let settings = settings::of(install, host, &members, joins);
+    let start = if joins || host.survey.has_etcd_data { Start::Joins } else { Start::Founds };
+    let settings = settings::of(install, host, &members, start);
     let step = plane.etcd_member(install, host, &settings, step)?;
-    let is_learner = joins || membership::listed(stored, host).is_some_and(|it| it.is_learner);
+    let is_learner = joins || membership::listed(&history, host).is_some_and(|it| it.is_learner);
     Ok(match is_learner {
         true => step.with(Voter { client, peer_url: peer_url(host) }).until(healthy(cluster, host)),
         false => step,
@@ -127,6 +185,6 @@ fn client_url(host: &Host) -> String {
     format!("https://{}:{CLIENT_PORT}", host.etcd_ip)
 }
 
-pub(crate) fn peer_url(host: &Host) -> String {
+pub fn peer_url(host: &Host) -> String {
     format!("https://{}:{PEER_PORT}", host.etcd_ip)
 }

@@ -14,16 +14,25 @@ use super::{client_url, peer_url};
 use crate::{Install, trust::pair_paths};
 
 /// etcd reads these only while it has no data, so changing them would restart it for nothing.
-const FIRST_START: [&str; 3] = ["name", "initial-cluster", "initial-cluster-state"];
+const FIRST_START: [&str; 2] = ["name", "initial-cluster"];
 /// Members must agree on these.
 const TUNING: [&str; 3] = ["heartbeat-interval", "election-timeout", "quota-backend-bytes"];
+
+/// What a member does if it starts without data.
+#[derive(Clone, Copy, strum::Display)]
+pub(super) enum Start {
+    #[strum(to_string = "new")]
+    Founds,
+    #[strum(to_string = "existing")]
+    Joins,
+}
 
 /// `members` are those that there are once `host` has started.
 pub(super) fn of(
     install: &Install,
     host: &Host,
     members: &[&Host],
-    joins: bool,
+    start: Start,
 ) -> Vec<(String, String)> {
     let layout = install.plane.layout();
     let ([server_certificate, server_key], [peer_certificate, peer_key]) =
@@ -36,7 +45,7 @@ pub(super) fn of(
         ("listen-peer-urls", peer_url(host)),
         ("initial-advertise-peer-urls", peer_url(host)),
         ("initial-cluster", listing(members.iter().copied())),
-        ("initial-cluster-state", if joins { "existing" } else { "new" }.into()),
+        ("initial-cluster-state", start.to_string()),
         ("heartbeat-interval", "500".into()),
         ("election-timeout", "2500".into()),
         ("quota-backend-bytes", (4_u64 << 30).to_string()),
@@ -50,7 +59,10 @@ pub(super) fn of(
         ("peer-key-file", peer_key),
     ];
     let mut settings = Vec::from(ours.map(|(flag, value)| (flag.to_owned(), value)));
-    let held = install.stored.get(host, layout.etcd_settings).filter(|_| host.survey.has_etcd_data);
+    let held = install
+        .stored
+        .get(host, layout.etcd_settings)
+        .filter(|_| install.history().is_held_by(host));
     let held = held.map(installed).filter(|it| it.contains_key("initial-cluster"));
     let is_inherited = host.survey.is_inherited();
     for (flag, value) in held.unwrap_or_default() {

@@ -38,7 +38,14 @@ pub(super) fn steps(install: &Install) -> Vec<Step> {
     let planned = install.cluster.nodes().filter(|_| install.is_preview);
     let planned = Vec::from_iter(planned.map(|host| host.node_name.clone()));
     let leaving = install.leaving.get().cloned();
-    let from_nodes = move |list: &Value| Ok(read_ranges(list, &planned, leaving.as_deref()));
+    // A route to a stranger on another link could not be made, and would fail every node's step.
+    let is_listed = nodes::is_in_inventory(install.cluster);
+    let link = install.cluster.nodes().find_map(Host::link).map(|it| it.network);
+    let from_nodes = move |list: &Value| {
+        let is_near = |node| route_to(node).zip(link).is_some_and(|((at, _), link)| link.contains(&at));
+        let routed = items(list).iter().filter(|node| is_listed(node) || is_near(node));
+        Ok(read_ranges(routed, &planned, leaving.as_deref()))
+    };
     // It follows the nodes and does not need them: one that failed to join holds up no other.
     let read = Step::on_cluster(RANGES)
         .needs_all(masters_additional::NODE_ACCESS)
@@ -66,9 +73,9 @@ fn route_to(node: &Value) -> Option<(Ipv4Addr, Ipv4Net)> {
     address.zip(text(node, "/spec/podCIDR").parse().ok())
 }
 
-fn read_ranges(list: &Value, planned: &[String], leaving: Option<&str>) -> Ranges {
+fn read_ranges<'a>(nodes: impl Iterator<Item = &'a Value>, planned: &[String], leaving: Option<&str>) -> Ranges {
     let entry = |node: &Value| Some((text(node, "/metadata/name").to_owned(), route_to(node)?));
-    let mut by_node: BTreeMap<_, _> = items(list).iter().filter_map(entry).collect();
+    let mut by_node: BTreeMap<_, _> = nodes.filter_map(entry).collect();
     by_node.retain(|name, _| Some(name.as_str()) != leaving);
     Ranges { is_whole: planned.iter().all(|node| by_node.contains_key(node)), by_node }
 }
@@ -145,10 +152,10 @@ mod tests {
             { "metadata": { "name": "odd" } },
             { "metadata": { "name": "n1" }, "spec": { "podCIDR": "10.1.0.0/24" }, "status": { "addresses": addresses } },
         ]);
-        let ranges = read_ranges(&list, &["n1".into()], None);
+        let ranges = read_ranges(items(&list).iter(), &["n1".into()], None);
         assert_eq!(Vec::from_iter(ranges.by_node.keys()), ["n1"]);
         assert!(ranges.is_whole);
-        assert!(!read_ranges(&list, &["n1".into(), "n2".into()], None).is_whole);
-        assert!(read_ranges(&list, &[], Some("n1")).by_node.is_empty());
+        assert!(!read_ranges(items(&list).iter(), &["n1".into(), "n2".into()], None).is_whole);
+        assert!(read_ranges(items(&list).iter(), &[], Some("n1")).by_node.is_empty());
     }
 }

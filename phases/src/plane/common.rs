@@ -77,8 +77,12 @@ pub(super) fn kubelet_seeds(cluster: &Cluster, host: &Host, layout: &Layout) -> 
 }
 
 /// A master's kubelet talks to its own API, so that it does not depend on the balancer.
+pub(crate) fn kubelet_address(cluster: &Cluster, host: &Host) -> String {
+    if host.roles.master { host.ip.to_string() } else { cluster.api_hostname.clone() }
+}
+
 pub(crate) fn kubelet_server(cluster: &Cluster, host: &Host) -> String {
-    if host.roles.master { cluster.url_at(host.ip) } else { cluster.api_url() }
+    cluster.url_at(kubelet_address(cluster, host))
 }
 
 /// Puts a kubelet's first certificates to use, as if it had asked for them itself.

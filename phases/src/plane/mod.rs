@@ -6,7 +6,7 @@ mod kubernetes;
 mod openshift;
 
 use cluster::{Cluster, ControlPlane, Finding, Host, NamedCertificate, Repository, SdnPlugin};
-pub(crate) use common::{ROOT_KUBECONFIG, kubelet_server, root_kubeconfig};
+pub(crate) use common::{ROOT_KUBECONFIG, kubelet_address, kubelet_server, root_kubeconfig};
 use engine::{Step, StepName};
 use jiff::Timestamp;
 pub(crate) use kubernetes::CONTROL_PLANE;
@@ -14,6 +14,7 @@ pub use openshift::installed::{recorded_release, release_records};
 use resources::{
     Result,
     api::{Bootstrapper, Object},
+    etcd::Founded,
     system::{
         Command, File, Footprint, Holds, Package, Port, Process, Runtime, Service, StaticPod,
     },
@@ -45,6 +46,13 @@ pub(crate) fn other_layouts(plane: &dyn Plane) -> impl Iterator<Item = &'static 
 pub fn cluster_marks() -> Vec<String> {
     let marks = |it: &Layout| [it.node_ca.into(), it.etcd_ca.into(), format!("{}/ca.crt", it.keys)];
     LAYOUTS.into_iter().flat_map(marks).collect()
+}
+
+/// The kubeconfigs from which a master's `api_url` is read, of whichever release.
+pub fn api_url_paths() -> Vec<&'static str> {
+    let mut paths = Vec::from(LAYOUTS.map(|it| it.api_kubeconfig));
+    paths.dedup();
+    paths
 }
 
 /// Names and paths that shared phases need.
@@ -86,6 +94,14 @@ pub(crate) struct Layout {
     pub(crate) keys: &'static str,
     pub(crate) named_certificates: &'static str,
     pub(crate) etcd_ca: &'static str,
+    /// A master's copy of it.
+    pub(crate) master_etcd_ca: &'static str,
+    /// A master's kubeconfig for the cluster's own name of the API. Nobody logs in with it, which
+    /// would change its server.
+    pub(crate) api_kubeconfig: &'static str,
+    /// Where static pods run them, the files that name the images of the API and of etcd.
+    pub(crate) api_manifest: &'static str,
+    pub(crate) etcd_manifest: &'static str,
     /// Paths without `.crt` and `.key`.
     pub(crate) etcd_server: &'static str,
     pub(crate) etcd_peer: &'static str,
@@ -249,6 +265,13 @@ pub(crate) trait Plane: Sync {
         settings: &[(String, String)],
         step: Step,
     ) -> Result<Step>;
+    /// `settings` are the member's, once it may no longer found a cluster.
+    fn etcd_founded(
+        &self,
+        install: &Install,
+        host: &Host,
+        settings: &[(String, String)],
+    ) -> Result<Founded>;
     /// Whether the member is the system's own package, and not an image.
     fn etcd_is_packaged(&self, _host: &Host) -> bool {
         false

@@ -18,6 +18,7 @@ use engine::{Step, StepName, Steps};
 pub(crate) use firewall::{SERVICE as FIREWALL_SERVICE, forwarding_steps};
 pub(crate) use images::of_own_servers as own_images;
 pub use kernel::installs_kernel_modules;
+pub use packages::REPOSITORIES;
 pub use pullable::{CHECK as IMAGE_CHECK, unpullable};
 use resources::Result;
 

@@ -7,11 +7,14 @@ use resources::system::{File, Package, Packages};
 use super::{PACKAGES, excluders, firewall, subscription, system};
 use crate::{Install, formats};
 
+/// The first file that any host is given.
+pub const REPOSITORIES: &str = "/etc/yum.repos.d/install.repo";
+
 /// Written even when empty, so that a repository that left the inventory leaves the host.
 pub(super) fn repositories(install: &Install, host: &Host) -> File {
     let defaults = install.plane.repositories(install.cluster, host);
     let all = defaults.iter().chain(&host.config.packages.repositories);
-    File::new("/etc/yum.repos.d/install.repo", formats::repositories(all)).private_if_needed()
+    File::new(REPOSITORIES, formats::repositories(all)).private_if_needed()
 }
 
 pub(super) fn wanted(install: &Install, host: &Host) -> Packages {

@@ -9,7 +9,7 @@ use pki::{Authority, Certificate, Key, KeyKind, Pair};
 use resources::system::File;
 
 use super::{Ca, Result, Root, Secret, in_parallel, pair_paths};
-use crate::{Intent, Stored, adoption, plane::Plane};
+use crate::{Intent, Stored, plane::Plane};
 
 pub(super) fn ensure(
     cluster: &Cluster,
@@ -130,33 +130,7 @@ impl Hosts<'_> {
                 _ => finding,
             }
         })?;
-        self.refuse_foreign_hosts(root, &authority)?;
         Ok(authority)
-    }
-
-    fn refuse_foreign_hosts(&self, root: &Root, authority: &Authority) -> Result<()> {
-        for host in self.cluster.hosts.iter().filter(|host| !host.roles.master) {
-            for anchor in self.plane.anchors(host).iter().filter(|anchor| anchor.ca == root.ca) {
-                let trusted =
-                    pki::certificates_in(self.stored.get(host, &anchor.path).unwrap_or_default());
-                if !trusted.is_empty()
-                    && !trusted.iter().any(|it| it.is_edition_of(&authority.pair().certificate))
-                {
-                    let finding = Finding::error(
-                        adoption::CHECK,
-                        format!(
-                            "belongs to another cluster: {} is not the masters' CA",
-                            anchor.path
-                        ),
-                    );
-                    return Err(finding
-                        .help("take it out of the inventory, or reinstall its system")
-                        .on(&host.name)
-                        .into());
-                }
-            }
-        }
-        Ok(())
     }
 
     /// A file on `host` that came from this CA.

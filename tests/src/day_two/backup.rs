@@ -35,6 +35,7 @@ pub(super) fn restore(life: &Life) {
 
     let restore = install.json(&format!("etcd restore {name} --yes")).exits(0);
     eprintln!("restored in {} s", restore.summary()["seconds"]);
+    install.run("status").says("Last run: etcd restore");
     assert_as_backed_up(life);
     life.assert_serves("after-restore");
     life.assert_settled();

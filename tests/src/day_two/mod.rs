@@ -4,11 +4,14 @@
 mod backup;
 mod certificates;
 mod expiry;
+mod guards;
+mod ownership;
 mod report;
 mod scaling;
+mod status;
 mod uninstall;
 
-use crate::{Cluster, Installer, Story, TestLab};
+use crate::{Cluster, Installer, Story, TestLab, retry};
 
 const FIRST: &[&str] = &["lb", "master1", "node1"];
 
@@ -25,6 +28,7 @@ pub fn live_briefly(lab: &TestLab) {
     let bare = uninstall::Traces::of(grown);
     first.begin();
     let mut story = Story::default();
+    first.with_one_master(&mut story);
     story.part("a report holds no secret", || report::gather(first));
     story.part("the images are listed", || report::images(first));
     story.part("an expired cluster is rescued", || certificates::rescue(first));
@@ -44,7 +48,11 @@ pub fn live_in_full(lab: &TestLab) {
     let bare = uninstall::Traces::of(grown);
     first.begin();
     let mut story = Story::default();
+    first.with_one_master(&mut story);
     story.part("masters, members and a node join", || scaling::grow(first, grown));
+    story.part("the founder loses its data", || {
+        crate::ha::assert_members_rejoin(lab, &grown.installer())
+    });
     story.part("certificates are renewed in use", || certificates::renew(grown));
     story.part("a report holds no secret", || report::gather(grown));
     story.part("the images are listed", || report::images(grown));
@@ -69,6 +77,20 @@ impl Life<'_> {
         self.installer().json("apply").exits(0);
         self.cluster().start_pod("kept", "node1", Cluster::SERVE);
         self.cluster().await_pod("kept");
+    }
+
+    /// The parts that follow the install at once, and leave the cluster as it was.
+    fn with_one_master(&self, story: &mut Story) {
+        story.part("the only master is renewed", || guards::one_master_is_renewed(self));
+        story.part("the only member restarts", || {
+            guards::only_member_restarts_beside_a_hung_api(self)
+        });
+        story.part("a bad flag is taken back", || guards::bad_flag_is_taken_back(self));
+        story.part("unsafe changes are refused", || guards::refusals(self));
+        story.part("a backup names its release", || guards::backup_names_what_is_installed(self));
+        story.part("status finds each fault", || status::faults(self));
+        story.part("other clusters' hosts are left alone", || ownership::strangers(self));
+        story.part("a host has lost install's records", || ownership::lost_records(self));
     }
 
     fn with(&self, more: &[&'static str]) -> Self {
@@ -107,7 +129,10 @@ impl Life<'_> {
     fn assert_settled(&self) {
         let install = self.installer();
         install.run("plan --exit-code").exits(0);
-        install.run("status").exits(0);
+        // A pod that an apply does not wait for, such as a replaced one, may be starting.
+        retry("the cluster to be healthy", 120, || {
+            install.run("status").ok_if(|it| it.code == Some(0))
+        });
     }
 
     /// The first pod still serves, and a new one reaches it by a Service's name.

@@ -48,7 +48,14 @@ pub(super) fn all(life: &Life, bare: &Traces) {
         .exits(130)
         .never_says("that install pulled");
     assert!(lab.holds("node1", "pgrep -f '[k]ubelet'"));
-    install.json("uninstall --yes").exits(0);
+    let data = life.either("/var/lib/origin/local data", "/var/lib/kubelet/local data");
+    let mount = format!(
+        "mkdir -p /var/mine '{data}'; echo kept >/var/mine/file; mount --bind /var/mine '{data}'"
+    );
+    lab.sh("node1", &mount);
+    // The pods are those of the runtime that is installed, whatever the inventory has come to say.
+    install.json("uninstall --yes -e openshift_use_crio=true").exits(0);
+    assert_eq!(lab.sh("node1", &format!("cat '{data}/file'; umount '{data}'")), "kept");
     install.json("uninstall --yes").exits(0).changes_nothing();
     let now = Traces::of(life);
     assert_eq!(Vec::from_iter(bare.0.symmetric_difference(&now.0)), [&format!("master1 {own}")]);

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use tests::{Story, Topology};
+use tests::{Installer, Story, Topology};
 
 use crate::{APPLY, lab};
 
@@ -28,6 +28,34 @@ fn a_failed_check_changes_nothing() {
     install.set(&[]).run("check").exits(0);
     lab.put("master1", "/etc/os-release", "644", "ID=debian\nVERSION_ID=12\n");
     install.json("apply").exits(3).changes_nothing().says("debian");
+}
+
+#[test]
+fn the_order_of_masters_changes_nothing() {
+    let lab = lab(Topology::Small);
+    let with = |masters: &str| {
+        let inventory = fs::read_to_string(lab.inventory()).unwrap();
+        Installer::new(
+            inventory.replace("[masters]\nmaster1.lab.test", &format!("[masters]\n{masters}")),
+        )
+    };
+    with("master1.lab.test\nnode1.lab.test\nnode2.lab.test").run(APPLY).exits(0);
+    let reordered = with("node2.lab.test\nnode1.lab.test\nmaster1.lab.test");
+    reordered.json(APPLY).exits(0).changes_nothing();
+    let with_members = reordered.set(&["[etcd]", "node1.lab.test", "node2.lab.test"]);
+    with_members
+        .run("remove master1.lab.test --yes")
+        .exits(3)
+        .says("reach the API by the name master1");
+}
+
+#[test]
+fn a_cluster_of_another_installer_is_not_uninstalled() {
+    let lab = lab(Topology::Single);
+    let install = lab.installer();
+    install.run(APPLY).exits(0);
+    lab.sh("master1", "rm -r /var/lib/install; mkdir -p /etc/ansible/facts.d; : >/etc/ansible/facts.d/openshift.fact");
+    install.json("uninstall --yes").exits(3).changes_nothing().says("--adopt");
 }
 
 #[test]

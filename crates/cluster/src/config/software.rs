@@ -1,6 +1,6 @@
 //! The release, and where its packages and images come from.
 
-use crate::{ControlPlane, Deployment, Release, Upstream, Version, variables::*};
+use crate::{ControlPlane, Deployment, Product, Release, Upstream, Version, variables::*};
 
 /// Where OpenShift's makers have published its images, and nobody else's.
 const HOMES: [&str; 6] = [
@@ -22,17 +22,20 @@ pub struct Software {
     tag: String,
     pub etcd_image: String,
     coredns_image: Option<String>,
-    /// The inventory leaves the patch release to us, and packages and images must agree on it.
+    /// The inventory leaves the packages' patch release to us.
     floating: bool,
+
+    /// The installed patch release, where the inventory leaves that to us.
+    followed: Option<Version>,
 }
 
 impl Software {
     pub(super) fn read(vars: Vars, release: &Release, mut version: Version) -> Self {
+        let word = |variable| vars.get::<Word>(variable).map(|word| word.0);
         let named_patch = version.patch;
         if let ControlPlane::Upstream(upstream) = release.control_plane {
             version.patch = named_patch.or(Some(upstream.patch));
         }
-        let word = |variable| vars.get::<Word>(variable).map(|word| word.0);
         let repository = word(&IMAGE_REPOSITORY)
             .map(|place| format!("{}/${{component}}:${{version}}", place.trim_end_matches('/')));
         let format = repository.or_else(|| word(&IMAGE_FORMAT));
@@ -57,6 +60,10 @@ impl Software {
             );
         }
         Self {
+            floating: pinned
+                .as_ref()
+                .map_or(named_patch, |it| it.parse::<Version>().ok()?.patch)
+                .is_none(),
             package_version: pinned.unwrap_or_else(|| version.to_string()),
             tag: word(&IMAGE_TAG).unwrap_or_else(|| format!("v{version}")),
             etcd_image: word(&ETCD_IMAGE).unwrap_or_else(|| etcd_image(release, format.as_deref())),
@@ -65,15 +72,22 @@ impl Software {
             }),
             format: format.unwrap_or_else(|| release.image_format.to_owned()),
             coredns_image: word(&COREDNS_IMAGE),
-            floating: version.patch != named_patch,
+
+            followed: None,
         }
     }
 
     /// Stays with the installed patch release, unless the inventory names one.
     pub(crate) fn follow(&mut self, release: &Release, installed: Version) {
-        if self.floating && installed.minor == release.minor {
+        self.followed = (self.floating && installed.minor == release.minor).then_some(installed);
+        // OpenShift's images have a tag for the minor release.
+        if self.followed.is_some() && release.product == Product::Kubernetes {
             (self.package_version, self.tag) = (installed.to_string(), format!("v{installed}"));
         }
+    }
+
+    pub(crate) fn followed(&self) -> Option<Version> {
+        self.followed
     }
 
     /// With `${component}` in it.
@@ -186,6 +200,43 @@ fn etcd_image(release: &Release, mirror: Option<&str>) -> String {
 
 #[cfg(test)]
 mod tests {
+    use host::HostName;
+    use inventory::Inventory;
+
+    use crate::{Cluster, Config, Login, Survey, cluster::stand_in};
+
+    /// The images' tag, and the packages' version on a master, an older node and a new one.
+    fn versions(vars: &str, installed: [Option<&str>; 2]) -> [String; 4] {
+        let text = format!(
+            "[masters]\nm\n[nodes]\nm\nold\nnew\n[all:vars]\nopenshift_node_group_name=node-config-all-in-one\n{vars}"
+        );
+        let (config, _) =
+            Config::read(Inventory::parse("hosts", &text).unwrap(), &Login::default());
+        let survey = |(name, version): (&str, Option<&str>)| {
+            let (facts, installed_version) =
+                (stand_in(name, 1, None, "9"), version.map(Into::into));
+            (HostName::new(name), Survey { facts, installed_version, ..Survey::default() })
+        };
+        let surveys = [("m", installed[0]), ("old", installed[1]), ("new", None)].map(survey);
+        let cluster = Cluster::new(config.unwrap(), surveys.into()).unwrap();
+        let of = |index: usize| cluster.package_version(&cluster.hosts[index]);
+        [cluster.config.software.tag().to_owned(), of(0), of(1), of(2)]
+    }
+
+    #[test]
+    fn a_new_host_gets_the_clusters_version_and_an_old_one_keeps_its_own() {
+        let kubernetes = [Some("1.34.1-1"), Some("1.34.2-1")];
+        assert_eq!(
+            versions("deployment_type=kubernetes\nkubernetes_version=1.34", kubernetes),
+            ["v1.34.1", "1.34.1", "1.34.2", "1.34.1"]
+        );
+        let errata = [Some("3.11.43-1.el7"), Some("3.11.51-1.el7")];
+        assert_eq!(
+            versions("deployment_type=origin\nopenshift_release=3.11", errata),
+            ["v3.11", "3.11.43", "3.11.51", "3.11.43"]
+        );
+    }
+
     #[test]
     fn etcd_comes_from_a_mirror_and_not_from_docker_hub() {
         let release =

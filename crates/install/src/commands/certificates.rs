@@ -8,7 +8,7 @@ use futures::future::{join_all, try_join_all};
 use host::HostName;
 use jiff::Timestamp;
 use resources::{
-    Probe,
+    Error, Health, Probe,
     api::{certified_fields, items, text},
     system::certified_files,
 };
@@ -20,7 +20,7 @@ use crate::{
     exit,
     input::Input,
     report::{Reporter, plural, print},
-    session::Session,
+    session::{Access, Session},
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
@@ -42,6 +42,9 @@ struct Row {
     not_after: Timestamp,
     days_left: i64,
     status: Standing,
+    /// Whatever renews it should have by now.
+    #[serde(skip)]
+    is_near_end: bool,
 }
 
 #[derive(Serialize)]
@@ -54,8 +57,8 @@ pub(super) struct Listing {
 
 pub async fn check(options: &Options, days: u16, reporter: &Reporter) -> Result<ExitCode, Outcome> {
     let input = Input::load(options, true, reporter)?;
-    let session = input.connect(reporter).await?;
-    let cluster = session.partial_cluster(&input.settled(&session)?)?;
+    let session = input.connect(Access::default(), reporter).await?;
+    let cluster = session.unproven_cluster(&input.settled(&session)?)?;
     let api = session
         .admin(&cluster)
         .await?
@@ -121,6 +124,23 @@ impl Listing {
         listing
     }
 
+    /// Whether any of the cluster's own certificates is near its end.
+    pub(super) fn health(&self) -> Health {
+        let mut near = self.certificates.iter().filter(|row| row.is_near_end);
+        match (near.next(), self.unread.first()) {
+            (Some(Row { host, place, not_after, status, .. }), _) => {
+                let host = host.as_ref().map(|host| format!(" on {host}")).unwrap_or_default();
+                let verb = if *status == Standing::Expired { "expired" } else { "expires" };
+                let more = near.count();
+                Health::Down(format!(
+                    "{place}{host} {verb} at {not_after}, with {more} more near their end; see `install certs check`"
+                ))
+            }
+            (None, Some(unread)) => Health::Unknown(Error::verdict(unread)),
+            (None, None) => Health::Up,
+        }
+    }
+
     fn add(
         &mut self,
         host: Option<&HostName>,
@@ -141,6 +161,12 @@ impl Listing {
                 left if left < days.into() => Standing::Due,
                 _ => Standing::Ok,
             };
+            // A kubelet asks for a successor by nine tenths of the lifetime.
+            let share = if place.ends_with("-current.pem") { 20 } else { 3 };
+            let notice = not_after.duration_since(certificate.not_before()) / share;
+            let is_near_end = status != Standing::Ok
+                && not_after.duration_since(now) < notice
+                && !is_a_users(place);
             let (subject, is_ca) =
                 (certificate.subject().common_name.clone(), certificate.can_sign());
             self.certificates.push(Row {
@@ -151,6 +177,7 @@ impl Listing {
                 not_after,
                 days_left,
                 status,
+                is_near_end,
             });
         }
     }
@@ -194,6 +221,12 @@ impl Listing {
         }));
         text
     }
+}
+
+/// In `default`, the routers' and the registry's Secrets lie among the users' own. The masters'
+/// files have their certificates too.
+fn is_a_users(place: &str) -> bool {
+    place.starts_with("secret default/")
 }
 
 async fn secrets(

@@ -18,8 +18,8 @@ use crate::{
     input::{Input, Selected},
     offline,
     report::{Reporter, Style, print},
-    runs::{self, resume_command},
-    session::{Session, step},
+    runs::{self, resume_command, save},
+    session::{Access, Session, step},
 };
 
 const RECORD: StepName = StepName::new(INITIALIZE, "record the run");
@@ -52,9 +52,9 @@ pub async fn apply(
         intent.renewal = record.selection.renewal;
         intent.adoption =
             if record.selection.adopts { Adoption::Allowed } else { Adoption::Refused };
-        let session = Session::open(&input, &input.involved(&selected), &reporter).await?;
+        let access = Access::locked(runs::holder(&record));
+        let session = Session::open(&input, &input.involved(&selected), access, &reporter).await?;
         let cluster = session.cluster(&input.settled(&session)?)?;
-        session.lock(&runs::holder(&record)).await?;
         converge(options, &session, &cluster, &selected, (&record, &intent)).await
     };
     let stopped = interruptible(work).await.err();
@@ -84,15 +84,15 @@ pub(super) async fn converge(
     let reporter = session.reporter;
     let install = health_check::run(session, cluster, Cache::Kept, selected, intent).await?;
     let graph = execution::graph(install.steps(), reporter)?;
-    let executor =
-        Executor::new(options, cluster, session.hosts(&cluster.config, install.admin()), reporter)?;
+    let hosts = session.hosts(&cluster.config, install.admin());
+    let executor = Executor::new(options, (cluster, &install.history().strays), hosts, reporter)?;
     if !graph.steps().any(|step| selected.includes(step.id())) {
         return Ok(());
     }
     let masters = session.masters(&cluster.config);
     let begin = async {
         let mut unfinished = runs::unfinished(&masters).await?;
-        runs::claim(session, cluster).await?;
+        runs::claim(session, &cluster.hosts).await?;
         unfinished.begin(record);
         runs::store(&masters, &unfinished).await?;
         Ok(unfinished)
@@ -150,7 +150,7 @@ async fn preview(
         cluster = Cluster::assumed(input.config).map_err(|findings| reporter.refuse(findings))?;
         (Mode::Offline, offline::install(&cluster, &intent, reporter)?, Hosts::default())
     } else {
-        session = Session::open(&input, &input.involved(&selected), reporter).await?;
+        session = input.connect_to_look(&selected, reporter).await?;
         cluster = session.cluster(&input.settled(&session)?)?;
         let install =
             health_check::run(&session, &cluster, Cache::Discarded, &selected, &intent).await?;
@@ -170,7 +170,7 @@ async fn preview(
             .map_err(|finding| reporter.refuse([*finding]))?;
     }
     reporter.describe(&cluster, graph.steps());
-    let executor = Executor::new(options, &cluster, hosts, reporter)?;
+    let executor = Executor::new(options, (&cluster, &[]), hosts, reporter)?;
     let selected = |step: &StepId| selected.includes(step);
     let seen = executor.glance(&graph, &selected, reporter).await;
     executor.prepare(mode, &graph, &selected, reporter).execute(seen).await;
@@ -189,7 +189,7 @@ async fn last_unfinished(
     reporter: &Reporter,
 ) -> Result<Option<Selection>, Outcome> {
     let masters: Vec<_> = input.config.hosts.iter().filter(|host| host.roles.master).collect();
-    let session = Session::open(input, &masters, reporter).await?;
+    let session = Session::open(input, &masters, Access::default(), reporter).await?;
     if session.connections.len() < masters.len() {
         return Err(Outcome::Unreachable);
     }
@@ -199,7 +199,17 @@ async fn last_unfinished(
             .runs
             .pop();
     let on_bastion = journal.last().ok().flatten().filter(|run| !run.is_finished());
+    // Another command may have left the apply with which it ends.
+    let (on_bastion, other) = match on_bastion {
+        Some(Record { command: Some(command), .. }) => (None, Some(command)),
+        apply => (apply, None),
+    };
     let Some(run) = on_hosts.into_iter().chain(on_bastion).max_by_key(|run| run.started) else {
+        if let Some(command) = other {
+            let finding =
+                Finding::error("resume", format!("the unfinished run is `install {command}`"));
+            return Err(reporter.refuse([finding.help("that command continues it")]));
+        }
         reporter.findings([Finding::note("resume", "there is no unfinished run")
             .help("`install apply` starts a new one")]);
         return Ok(None);
@@ -226,11 +236,4 @@ async fn last_unfinished(
         format!("continuing the run that {} began at {:.0}", run.by, run.started),
     )]);
     Ok(Some(Selection { extra_vars: given, ..run.selection }))
-}
-
-/// Losing the journal loses nothing, so it stops no run.
-fn save(journal: &Journal, record: &Record) {
-    if let Err(error) = journal.save(record) {
-        tracing::warn!("cannot write the journal: {error}");
-    }
 }

@@ -7,8 +7,8 @@ use engine::{
     Outcome, StepName,
     journal::{Record, Selection},
 };
-use phases::{Adoption, Intent, restore};
-use resources::{Actor, Condition as _, Error, Progress, system::Cache};
+use phases::{Adoption, History, Intent, Stored, restore, uninstall};
+use resources::{Actor, Error, Health, etcd::OneHistory, system::Cache};
 use serde_json::json;
 
 use super::converge::converge;
@@ -21,12 +21,11 @@ use crate::{
     private_file::Destination,
     report::Reporter,
     runs,
-    session::{SECRETS, Session, step},
+    session::{Access, Session, step},
     task::{Stage, Task},
 };
 
 const SNAPSHOT: StepName = StepName::new("backup", "snapshot");
-const CLAIM: StepName = StepName::new(phases::INITIALIZE, "claim the hosts");
 
 pub async fn backup(options: &Options, file: &Path, reporter: &Reporter) -> Result<(), Outcome> {
     let destination = Destination::of_archive(file);
@@ -36,16 +35,20 @@ pub async fn backup(options: &Options, file: &Path, reporter: &Reporter) -> Resu
     let input = Input::load(options, true, reporter)?;
     destination.check_binary().map_err(|error| reporter.refuse([unwritable(&error)]))?;
     // A backup is most wanted when a host is down, so any master and any member will do.
-    let session = input.connect_to_control_plane(reporter).await?;
-    let cluster = session.partial_cluster(&input.settled(&session)?)?;
-    session.lock(&runs::holder(&Record::new(runs::operator(), Selection::default()))).await?;
-    let stored = step(reporter, SECRETS, None, session.stored(&cluster)).await?;
+    let access = Access::locked(runs::holder(&Record::new(runs::operator(), Selection::default())));
+    let session = input.connect_to_control_plane(access, reporter).await?;
+    let mut cluster = session.partial_cluster(&input.settled(&session)?)?;
+    let stored = session.secrets(&cluster).await?;
+    reporter.unless(uninstall::as_installed(&mut cluster, &stored))?;
+    let release =
+        phases::installed_release(&cluster, &stored).unwrap_or(cluster.config.release.version());
+    let release = format!("{} {release}", cluster.config.release.deployment);
     let files =
         phases::backup::files(&cluster, &stored).map_err(|finding| reporter.fail(*finding))?;
     let snapshot =
-        step(reporter, SNAPSHOT, None, async { Ok(snapshot(&session, &cluster).await?) }).await?;
-    let backup =
-        Backup::new(cluster.config.release.to_string(), cluster.public_api_url(), snapshot, files);
+        step(reporter, SNAPSHOT, None, async { Ok(snapshot(&session, &cluster, &stored).await?) })
+            .await?;
+    let backup = Backup::new(release, cluster.public_api_url(), snapshot, files);
     let backup = backup
         .and_then(|it| it.write(&destination).map(|()| it))
         .map_err(|error| reporter.fail(unwritable(&error)))?;
@@ -64,24 +67,35 @@ pub async fn backup(options: &Options, file: &Path, reporter: &Reporter) -> Resu
     Ok(())
 }
 
-/// From a member in a quorum. Another may lack writes that were acknowledged.
-async fn snapshot(session: &Session<'_>, cluster: &Cluster) -> resources::Result<Vec<u8>> {
-    let mut why = "none answers".to_owned();
-    for (host, probe) in
-        cluster.etcd_members().filter_map(|host| Some((host, session.probe(&host.name)?)))
-    {
-        let health = phases::etcd_is_healthy(cluster, host).check(&probe).await;
-        match health.map_or_else(|error| Some(error.to_string()), Progress::why) {
-            Some(said) => why = format!("{}: {said}", host.name),
-            None => {
-                let client = phases::etcd_client(cluster, [host]);
-                return phases::backup::tool(cluster, host)
-                    .save(&client, &Actor::new(probe, |_| ()))
-                    .await;
-            }
+/// From a healthy member that has what the other healthy members have.
+async fn snapshot(
+    session: &Session<'_>,
+    cluster: &Cluster,
+    stored: &Stored,
+) -> resources::Result<Vec<u8>> {
+    let (history, health) = (History::of(cluster, stored), session.etcd_health(cluster).await);
+    let sources = history.sources(cluster, &health).map_err(Error::verdict)?;
+    for host in &history.strays {
+        let message = "has other data than etcd's majority, which the backup is taken from";
+        session.reporter.warn(
+            Finding::warning("backup", message).help("`install apply` mends it").on(&host.name),
+        );
+    }
+    let Some((host, probe)) = sources.iter().find_map(|it| Some((*it, session.probe(&it.name)?)))
+    else {
+        return Err(Error::verdict("no etcd member answers"));
+    };
+    if sources.len() > 1 {
+        let agree = OneHistory(phases::etcd_client(cluster, sources.iter().copied()));
+        if let Some(why) = Health::confirmed(&agree, Some(&probe)).await.problem() {
+            return Err(Error::verdict(format!("etcd's members are not known to agree: {why}")));
         }
     }
-    Err(Error::verdict(format!("no etcd member is healthy; {why}")))
+    let (tool, client) = (
+        phases::backup::installed_tool(cluster, host, stored),
+        phases::etcd_client(cluster, [host]),
+    );
+    tool.save(&client, &Actor::new(probe, |_| ())).await
 }
 
 pub async fn restore(task: &Task<'_>, file: &Path, adoption: Adoption) -> Result<(), Outcome> {
@@ -92,7 +106,7 @@ pub async fn restore(task: &Task<'_>, file: &Path, adoption: Adoption) -> Result
     };
     let Backup { manifest, snapshot, files } =
         Backup::read(file).map_err(|error| unusable(&error))?;
-    let mut session = input.connect(reporter).await?;
+    let mut session = input.connect(task.access(), reporter).await?;
     let config = input.settled(&session)?;
     if manifest.release != config.release.to_string() {
         return Err(unusable(&format!(
@@ -101,13 +115,12 @@ pub async fn restore(task: &Task<'_>, file: &Path, adoption: Adoption) -> Result
         )));
     }
     let (cluster, selected) =
-        (session.cluster(&config)?, input.select(&record.selection, reporter)?);
-    task.lock(&session).await?;
+        (session.cluster_of_backup(&config, &files)?, input.select(&record.selection, reporter)?);
     let intent = Intent { adoption, reshapes_etcd: true, keys: files, ..Intent::default() };
     let install =
         health_check::run(&session, &cluster, Cache::Discarded, &selected, &intent).await?;
-    let executor =
-        Executor::new(options, &cluster, session.hosts(&config, install.admin()), reporter)?;
+    let hosts = session.hosts(&config, install.admin());
+    let executor = Executor::new(options, (&cluster, &[]), hosts, reporter)?;
     let whole = execution::graph(install.steps(), reporter)?;
     let own = execution::graph(
         Ok(restore::steps(&cluster, &snapshot, manifest.snapshot_bytes, record.started)),
@@ -121,8 +134,8 @@ pub async fn restore(task: &Task<'_>, file: &Path, adoption: Adoption) -> Result
     if !task.is_agreed(&question, &cluster, &executor, &stages).await? {
         return Ok(());
     }
-    step(reporter, CLAIM, None, async { Ok(runs::claim(&session, &cluster).await?) }).await?;
+    task.claim(&session, &cluster.hosts).await?;
     task.perform(&executor, &stages).await?;
-    session.refresh(&config).await?;
+    session.survey(&config).await;
     converge(options, &session, &session.cluster(&config)?, &selected, (record, &intent)).await
 }

@@ -26,7 +26,7 @@ use crate::{
     private_file::Destination,
     report::{Reporter, plural},
     runs,
-    session::Session,
+    session::{Access, Session},
 };
 
 const LOG_LINES: u32 = 2000;
@@ -51,13 +51,13 @@ pub async fn gather(
         |error| Finding::error("gather", format!("cannot write {destination}: {error}"));
     let input = Input::load(options, true, reporter)?;
     destination.check_binary().map_err(|error| reporter.refuse([unwritable(error)]))?;
-    let session = input.connect(reporter).await?;
+    let session = input.connect(Access::default(), reporter).await?;
     let config = input.settled(&session).unwrap_or_else(|_| input.config.clone());
     let absent = Vec::from_iter(session.absent(&config));
     let about = json!({ "install": env!("CARGO_PKG_VERSION"), "release": config.release.to_string(), "unreachable": absent, "inventory": input.outline() });
     let mut entries = vec![("about.json".to_owned(), format!("{about:#}\n"))];
     entries.extend(of_bastion(runs::journal(&config).folder()));
-    if let Ok(cluster) = session.partial_cluster(&config) {
+    if let Ok(cluster) = session.unproven_cluster(&config) {
         let desired = desired(&session, &cluster).await.unwrap_or_default();
         entries.extend(
             join_all(cluster.hosts.iter().map(|host| of_host(&session, &cluster, host, &desired)))

@@ -15,7 +15,7 @@ use crate::{
     offline,
     private_file::Destination,
     report::{Reporter, Style},
-    session::Session,
+    session::Access,
 };
 
 pub async fn check(options: &Options, offline: bool, limit: Option<String>) -> Result<(), Outcome> {
@@ -26,7 +26,7 @@ pub async fn check(options: &Options, offline: bool, limit: Option<String>) -> R
         if offline {
             offline::rehearse(input.config, options, &reporter).await?;
         } else {
-            let session = Session::open(&input, &input.involved(&selected), &reporter).await?;
+            let session = input.connect_to_look(&selected, &reporter).await?;
             health_check::run(
                 &session,
                 &session.cluster(&input.settled(&session)?)?,
@@ -51,7 +51,7 @@ pub async fn kubeconfig(
         |error| Finding::error("kubeconfig", format!("cannot write {destination}: {error}"));
     let input = Input::load(options, true, reporter)?;
     destination.check().map_err(|error| reporter.refuse([unwritable(error)]))?;
-    let session = input.connect_to_control_plane(reporter).await?;
+    let session = input.connect_to_control_plane(Access::default(), reporter).await?;
     let cluster = session.partial_cluster(&input.settled(&session)?)?;
     let kubeconfig = match session.admin(&cluster).await? {
         Some(admin) => admin

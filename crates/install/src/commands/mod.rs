@@ -16,7 +16,10 @@ mod variables;
 
 use std::process::ExitCode;
 
-use engine::{Outcome, journal::Renewal};
+use engine::{
+    Outcome,
+    journal::{self, Renewal},
+};
 use phases::{Adoption, Intent};
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -72,18 +75,20 @@ pub async fn run(Cli { command, options }: Cli) -> ExitCode {
             interruptible(etcd::backup(&options, &file, &quietly())).await
         }
         Command::Etcd(Etcd::Restore { file, consent, adopt }) => {
-            Task::run(&options, consent, async |task| {
+            Task::run(&options, journal::Command::Restore, consent, async |task| {
                 etcd::restore(task, &file, adopt.into()).await
             })
             .await
         }
         Command::Remove { host, drain_timeout, consent } => {
-            Task::run(&options, consent, async |task| {
+            Task::run(&options, journal::Command::Remove, consent, async |task| {
                 remove::remove(task, &host, drain_timeout).await
             })
             .await
         }
-        Command::Uninstall(consent) => Task::run(&options, consent, uninstall::uninstall).await,
+        Command::Uninstall(consent) => {
+            Task::run(&options, journal::Command::Uninstall, consent, uninstall::uninstall).await
+        }
         Command::Gather { file } => interruptible(gather::gather(&options, file, &quietly())).await,
         Command::Images => lists::images(&options, &quietly()),
         Command::Check { offline, limit } => inspect::check(&options, offline, limit).await,

@@ -3,19 +3,18 @@
 use std::time::Duration;
 
 use cluster::{Cluster, Config, Finding, HostConfig};
-use engine::{Fault, Outcome, Status, journal::Selection};
-use futures::future::join_all;
+use engine::{Outcome, journal::Selection};
 use phases::{
-    Intent,
+    Intent, Owner,
     removal::{self, Leaver},
+    uninstall,
 };
-use resources::{Condition as _, Progress, system::Cache};
+use resources::system::Cache;
 
 use crate::{
     execution::{self, Executor},
     health_check,
-    session::{self, Session},
-    survey,
+    session::Access,
     task::{Stage, Task},
 };
 
@@ -25,9 +24,18 @@ pub async fn remove(task: &Task<'_>, name: &str, drain_seconds: u32) -> Result<(
     if let Some(finding) = listed.and_then(|host| is_the_last(&whole.config, host)) {
         return Err(reporter.refuse([finding]));
     }
-    let mut session = whole.without(&[name], reporter)?.connect(reporter).await?;
-    if let Some(host) = listed {
-        reach(&mut session, &whole.config, host).await?;
+    // The inventory must hold without it before any host is asked.
+    whole.without(&[name], reporter)?;
+    // A host that is removed is often dead, so that is no failure.
+    let optional = listed.map(|it| it.name().clone()).into_iter().collect();
+    let session = whole.connect(Access { optional, ..task.access() }, reporter).await?;
+    for (host, cause) in &session.missed {
+        reporter
+            .findings([Finding::note("remove", format!("is taken for dead: {cause}")).on(host)]);
+    }
+    if session.missed.is_empty() && listed.is_some_and(|it| session.connection(it.name()).is_none())
+    {
+        return Err(reporter.outcome());
     }
     // A host that has yet to join, such as this one's replacement, is left to the next apply.
     let bare = session
@@ -41,23 +49,16 @@ pub async fn remove(task: &Task<'_>, name: &str, drain_seconds: u32) -> Result<(
     let rest = whole
         .without(&Vec::from_iter(bare.filter(|name| !is_balancer(name)).chain([name])), reporter)?;
     let cluster = session.cluster(&rest.settled(&session)?)?;
-    task.lock(&session).await?;
-    let survey = listed.and_then(|it| session.surveys.get(it.name()));
-    let leaver = Some(phases::Departure::new(name, listed, survey));
-    let intent = Intent { reshapes_etcd: true, leaver, ..Intent::default() };
-    let selected = rest.select(&Selection::default(), reporter)?;
-    let install =
-        health_check::run(&session, &cluster, Cache::Discarded, &selected, &intent).await?;
-    let executor = Executor::new(
-        task.options,
-        &cluster,
-        session.hosts(&cluster.config, install.admin()),
-        reporter,
-    )?;
 
     let mut with_it = cluster.config.clone();
     with_it.hosts.extend(listed.cloned());
-    let with_it = Cluster::new(with_it, session.surveys.clone()).ok();
+    let mut with_it = Cluster::new(with_it, session.surveys.clone()).ok();
+    if let Some(with_it) = &mut with_it {
+        with_it.hosts.retain(|host| host.name.as_str() == name);
+        reporter.unless(Owner::of(&cluster, &Default::default()).objections(&with_it.hosts))?;
+        let stored = session.secrets(with_it).await?;
+        reporter.unless(uninstall::as_installed(with_it, &stored))?;
+    }
     let reached = with_it
         .as_ref()
         .and_then(|it| Some((it, it.hosts.iter().find(|host| host.name.as_str() == name)?)));
@@ -69,6 +70,16 @@ pub async fn remove(task: &Task<'_>, name: &str, drain_seconds: u32) -> Result<(
     names.extend(reached.iter().flat_map(|(_, it)| [it.node_name.clone(), it.etcd_ip.to_string()]));
     let leaver = Leaver { names, reached, drain_limit: Duration::from_secs(drain_seconds.into()) };
 
+    reporter.unless(leaver.names_the_api(&cluster))?;
+
+    let survey = listed.and_then(|it| session.surveys.get(it.name()));
+    let leaver_data = Some(phases::Departure::new(name, listed, survey));
+    let intent = Intent { reshapes_etcd: true, leaver: leaver_data, ..Intent::default() };
+    let selected = rest.select(&Selection::default(), reporter)?;
+    let install =
+        health_check::run(&session, &cluster, Cache::Discarded, &selected, &intent).await?;
+    let (hosts, history) = (session.hosts(&cluster.config, install.admin()), install.history());
+    let executor = Executor::new(task.options, (&cluster, &history.strays), hosts, reporter)?;
     let nodes =
         executor.hosts.cluster.as_ref().ok_or(Outcome::Unreachable)?.get("/api/v1/nodes").await;
     let nodes = nodes.map_err(|error| {
@@ -78,7 +89,12 @@ pub async fn remove(task: &Task<'_>, name: &str, drain_seconds: u32) -> Result<(
         &install,
         &leaver,
         &nodes.unwrap_or_default(),
-        healthy_members(&session, &cluster).await,
+        session
+            .etcd_health(&cluster)
+            .await
+            .iter()
+            .filter(|(host, it)| it.is_up() && history.is_held_by(host))
+            .count(),
     );
     let stages = stages.map_err(|finding| {
         reporter.findings([*finding]);
@@ -99,6 +115,8 @@ pub async fn remove(task: &Task<'_>, name: &str, drain_seconds: u32) -> Result<(
         .is_agreed(&format!("{name} will leave the cluster."), &cluster, &executor, &stages)
         .await?
     {
+        let all = cluster.hosts.iter().chain(reached.map(|(_, host)| host));
+        task.claim(&session, all.filter(|it| it.survey.lost_records)).await?;
         task.perform(&executor, &stages).await?;
         let is_emptied = reached.is_some_and(|(_, host)| host.survey.managed);
         let kept = Finding::warning(
@@ -129,41 +147,4 @@ fn is_the_last(config: &Config, host: &HostConfig) -> Option<Finding> {
             .help("add another first, or run `install uninstall`")
             .on(host.name()),
     )
-}
-
-/// A host that is removed is often dead, so that is no failure.
-async fn reach(
-    session: &mut Session<'_>,
-    config: &Config,
-    host: &HostConfig,
-) -> Result<(), Outcome> {
-    let logins = session::logins(1, session.reporter)?;
-    let reached = survey::connect(config, host, &logins).await;
-    // This machine's want of files says nothing about the host.
-    if let Some(error) = logins.shortage() {
-        return Err(session::too_few_files(&error, session.reporter));
-    }
-    match reached {
-        Ok((connection, survey)) => {
-            session.surveys.insert(host.name().clone(), survey);
-            session.connections.push(connection);
-        }
-        Err(Status::Failed(Fault { cause, .. }) | Status::Unreachable(Fault { cause, .. })) => {
-            session.reporter.findings([Finding::note(
-                "remove",
-                format!("is taken for dead: {cause}"),
-            )
-            .on(host.name())]);
-        }
-        Err(_) => {}
-    }
-    Ok(())
-}
-
-async fn healthy_members(session: &Session<'_>, cluster: &Cluster) -> usize {
-    let ask = async |host: &cluster::Host| {
-        phases::etcd_is_healthy(cluster, host).check(&session.probe(&host.name)?).await.ok()
-    };
-    let answers = join_all(cluster.etcd_members().map(ask)).await;
-    answers.into_iter().filter(|it| *it == Some(Progress::Met)).count()
 }

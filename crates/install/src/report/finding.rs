@@ -14,7 +14,7 @@ pub(super) fn json(finding: &Finding) -> Value {
     json!({
         "id": finding.id,
         "severity": finding.severity.to_string(),
-        "message": sentence(finding),
+        "message": finding.sentence(),
         "help": finding.help,
         "host": finding.host,
         "file": at.map(|at| &at.source.name),
@@ -24,7 +24,7 @@ pub(super) fn json(finding: &Finding) -> Value {
 
 pub(super) fn log(finding: &Finding) {
     let at = finding.location.as_ref().map(|at| format!("{at}: ")).unwrap_or_default();
-    tracing::info!("{}: {at}{}", finding.severity, sentence(finding));
+    tracing::info!("{}: {at}{}", finding.severity, finding.sentence());
 }
 
 pub(super) fn of_fault(step: &StepId, fault: &Fault) -> Finding {
@@ -51,13 +51,6 @@ pub(super) fn count(findings: &[Finding]) -> String {
     )
 }
 
-fn sentence(finding: &Finding) -> String {
-    finding
-        .host
-        .as_ref()
-        .map_or_else(|| finding.message.clone(), |host| format!("{host} {}", finding.message))
-}
-
 pub(super) fn text(finding: &Finding) -> String {
     let label = style(finding.severity).for_stderr().bold();
     let label = match finding.severity {
@@ -65,7 +58,7 @@ pub(super) fn text(finding: &Finding) -> String {
         Severity::Warning => label.yellow(),
         Severity::Note => label.cyan(),
     };
-    let mut text = format!("{label}: {}\n", sentence(finding));
+    let mut text = format!("{label}: {}\n", finding.sentence());
     match &finding.location {
         Some(at) if finding.is_error() => {
             text += &snippet(at).unwrap_or_else(|| format!("  at {at}\n"))

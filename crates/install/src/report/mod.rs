@@ -140,10 +140,24 @@ impl Reporter {
         findings.into_iter().for_each(|finding| state.finding(finding));
     }
 
+    /// Shown even by a command that is otherwise quiet.
+    pub fn warn(&self, finding: Finding) {
+        finding::log(&finding);
+        self.state().error(&finding::text(&finding));
+    }
+
     /// Reports why a command that has no steps has failed.
     pub fn fail(&self, finding: Finding) -> Outcome {
         self.findings([finding]);
         Outcome::StepFailed
+    }
+
+    /// Reports what the hosts show against a command, if anything.
+    pub fn unless(&self, objections: impl IntoIterator<Item = Finding>) -> Result<(), Outcome> {
+        let mut objections = objections.into_iter().peekable();
+        let result = objections.peek().map_or(Ok(()), |_| Err(Outcome::CheckFailed));
+        self.findings(objections);
+        result
     }
 
     /// Reports why the input is refused.

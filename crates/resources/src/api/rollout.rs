@@ -151,12 +151,18 @@ pub struct Rollout {
     name: String,
     path: String,
     node: Option<String>,
+    needs_a_pod: bool,
 }
 
 impl Rollout {
     /// Every pod of a Deployment, DeploymentConfig or DaemonSet.
     pub fn of(workload: &Object) -> Self {
-        Self { name: workload.name().name, path: workload.path(), node: None }
+        Self { name: workload.name().name, path: workload.path(), node: None, needs_a_pod: false }
+    }
+
+    /// Like [`Rollout::of`], and it has not been scaled down to nothing.
+    pub fn serving(workload: &Object) -> Self {
+        Self { needs_a_pod: true, ..Self::of(workload) }
     }
 
     /// A DaemonSet's pod on one node, so that a node that is down holds up no other.
@@ -182,6 +188,9 @@ impl Condition for Rollout {
             return Ok(Progress::Pending("it does not exist yet".into()));
         };
         let live = Live(&workload);
+        if self.needs_a_pod && workload["spec"]["replicas"] == 0 {
+            return Ok(Progress::Pending("it has been scaled to 0".into()));
+        }
         if live.is_complete() && self.node.is_none() {
             return Ok(Progress::Met);
         }

@@ -2,7 +2,7 @@
 
 use host::{Script, Words, sh};
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::system::Test;
 use crate::{Actor, Error, Probe, Result};
@@ -25,9 +25,60 @@ impl Member {
         self.peer_urls.iter().any(|url| url == peer_url)
     }
 
+    /// The host of its first URL for peers.
+    pub fn address(&self) -> Option<&str> {
+        self.peer_urls.first()?.trim_start_matches("https://").split(':').next()
+    }
+
     /// A member announces its clients' address when it first joins a quorum.
     pub fn has_started(&self) -> bool {
         !self.client_urls.is_empty()
+    }
+}
+
+/// What one member says of its cluster. Peers are told this even while there is no quorum.
+#[derive(Clone, Debug)]
+pub struct View {
+    pub cluster: String,
+    pub members: Vec<Member>,
+    /// Of this member's program.
+    pub server_version: String,
+    /// Of the data: the oldest minor release that any member runs.
+    pub cluster_version: String,
+}
+
+impl View {
+    /// From the headers and bodies of `/members` and `/version`.
+    fn parse(text: &str) -> Option<Self> {
+        let header = |line: &str| {
+            Some(line.to_lowercase().strip_prefix("x-etcd-cluster-id:")?.trim().to_owned())
+        };
+        let versions: Value = serde_json::from_str(text.lines().last()?).ok()?;
+        Some(Self {
+            cluster: text.lines().find_map(header)?,
+            members: text.lines().find_map(|line| serde_json::from_str(line).ok())?,
+            server_version: versions["etcdserver"].as_str()?.to_owned(),
+            cluster_version: versions["etcdcluster"].as_str()?.to_owned(),
+        })
+    }
+
+    pub fn lists(&self, peer_url: &str) -> bool {
+        self.members.iter().any(|member| member.is_at(peer_url))
+    }
+
+    /// Whether the members at `url` and `other_url` are of one cluster. The ID alone cannot tell:
+    /// a founder that starts again without its data makes a cluster with the same one.
+    pub fn shares_with(&self, url: &str, other: &Self, other_url: &str) -> bool {
+        self.cluster == other.cluster && self.lists(other_url) && other.lists(url)
+    }
+
+    /// Where it serves version 3 of its API as JSON.
+    fn gateway(&self) -> &'static str {
+        match self.server_version.get(..4) {
+            Some("3.0." | "3.1." | "3.2.") => "v3alpha",
+            Some("3.3.") => "v3beta",
+            _ => "v3",
+        }
     }
 }
 
@@ -58,15 +109,32 @@ impl Client {
         )
     }
 
-    /// `None` if no member answers. Peers are told this even while there is no quorum.
-    pub async fn members(&self, probe: &Probe) -> Result<Option<Vec<Member>>> {
+    /// `None` if the member does not answer.
+    pub async fn view(&self, peer_url: &str, probe: &Probe) -> Result<Option<View>> {
+        let [members, version] = ["members", "version"].map(|path| format!("{peer_url}/{path}"));
+        let output = probe.ask(Test(&self.curl(&["-i", "-m", "5", &members, &version]))).await?;
+        Ok(View::parse(&output.text()))
+    }
+
+    /// As the first member that answers lists them.
+    pub(super) async fn members(&self, probe: &Probe) -> Result<Option<Vec<Member>>> {
         for (peer_url, _) in &self.servers {
-            let output = probe.ask(Test(&self.curl(&[&format!("{peer_url}/members")]))).await?;
-            if let Ok(members) = serde_json::from_slice(&output.stdout) {
-                return Ok(Some(members));
+            if let Some(view) = self.view(peer_url, probe).await? {
+                return Ok(Some(view.members));
             }
         }
         Ok(None)
+    }
+
+    /// Of the newest write, by a read that goes through the quorum.
+    pub(super) async fn revision(&self, url: &str, view: &View, probe: &Probe) -> Result<u64> {
+        let range = format!("{url}/{}/kv/range", view.gateway());
+        let output = probe.ask(Test(&self.curl(&["-d", r#"{"key":"AA=="}"#, &range]))).await?;
+        let answer: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
+        crate::api::text(&answer, "/header/revision").parse().map_err(|_| {
+            let said = output.text() + String::from_utf8_lossy(&output.stderr);
+            Error::verdict(format!("{url} does not tell its revision: {}", said.trim()))
+        })
     }
 
     /// What etcd said against the request, if anything.
@@ -74,7 +142,7 @@ impl Client {
         let mut refusal = "no member answers".to_owned();
         for (_, url) in &self.servers {
             let version = actor.probe().ask(Test(&self.curl(&[&format!("{url}/version")]))).await?;
-            let Ok(version) = serde_json::from_slice::<serde_json::Value>(&version.stdout) else {
+            let Ok(version) = serde_json::from_slice::<Value>(&version.stdout) else {
                 continue;
             };
             // 3.4 brought learners, and turned off the older API.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 
 use super::client::Request;
-use super::{Client, MEMBER_DIR, Member};
+use super::{Client, Member, WAL_DIR};
 use crate::{
     Action, Actor, Change, Error, Name, Probe, Progress, Resource, Result, Rewritten, wait,
 };
@@ -35,7 +35,7 @@ impl Admitted {
         let members = self.client.members(probe).await?;
         let is_expected =
             members.iter().flatten().any(|it| it.is_at(&self.peer_url) && !it.has_started());
-        Ok((members, is_expected || probe.file(MEMBER_DIR).await?.exists))
+        Ok((members, is_expected || probe.file(WAL_DIR).await?.exists))
     }
 
     async fn advance(&self, actor: &Actor) -> Result<Progress> {
@@ -110,7 +110,7 @@ impl Resource for Voter {
 
     async fn observe(&self, probe: &Probe) -> Result<bool> {
         let votes = self.member(probe).await?.is_some_and(|member| !member.is_learner);
-        Ok(votes && probe.file(MEMBER_DIR).await?.exists)
+        Ok(votes && probe.file(WAL_DIR).await?.exists)
     }
 
     fn diff(&self, votes: &bool, _: &Rewritten) -> Result<Option<Change>> {

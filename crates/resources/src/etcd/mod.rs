@@ -1,13 +1,19 @@
 //! etcd's members and snapshots.
 
+mod agreement;
 mod client;
+mod founded;
 mod membership;
 mod snapshot;
 
-pub use client::{Client, Member};
+pub use agreement::{OneCluster, OneHistory};
+pub use client::{Client, Member, View};
+pub use founded::Founded;
 pub use membership::{Admitted, Expelled, Voter};
 pub use snapshot::{Restored, Tool};
 
 pub const DATA_DIR: &str = "/var/lib/etcd";
-/// What a member makes when it first starts.
+/// A member's data. A start that fails may leave an empty database in it.
 pub const MEMBER_DIR: &str = "/var/lib/etcd/member";
+/// A member's log. etcd takes a member that lacks it for a new one.
+pub const WAL_DIR: &str = "/var/lib/etcd/member/wal";

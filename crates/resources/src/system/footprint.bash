@@ -32,9 +32,14 @@ drop_units() {
     done
 }
 
-list_pods() { containers_of . . | counted containers; }
+# Containers outlive a runtime that has stopped, and only it can end them.
+are_orphaned() { ! running && grep -qs kubepods /proc/[0-9]*/cgroup; }
+list_pods() {
+    if are_orphaned; then echo "those of a stopped runtime"; else containers_of . . | counted containers; fi
+}
 drop_pods() {
     local ids
+    ! are_orphaned || systemctl start "$runtime_unit"
     ids=$(containers_of . .)
     [ -z "$ids" ] || remove_containers $ids
 }
@@ -57,6 +62,23 @@ drop_mounts() {
         printf -v path %b "${path//\\/\\0}"
         while grep -qF " ${path// /\\040} " /proc/mounts; do umount -l "$path"; done
     done
+}
+
+# below PATH ACTION...: runs find on PATH, and stays out of whatever is mounted below it. -xdev
+# alone would walk into a bind mount of the same file system.
+below() {
+    local root point _ mounts=()
+    root=$(readlink -m "$1")
+    while read -r _ point _; do
+        printf -v point %b "${point//\\/\\0}"
+        [[ $point != "$root"/* ]] || mounts+=(-o -path "$(sed 's/[][*?\\]/\\&/g' <<<"$point")")
+    done </proc/mounts
+    [ ! -e "$root" ] || find "$root" -xdev \( -false ${mounts[@]+"${mounts[@]}"} \) -prune -o "${@:2}"
+}
+# Deletes PATH, but for mount points and what is behind them.
+delete_tree() {
+    below "$1" ! -type d -print0 | xargs -0r rm -f
+    below "$1" -type d -print0 | sort -rz | xargs -0r rmdir 2>/dev/null || true
 }
 
 chains='(KUBE|CNI|OPENSHIFT)-'
@@ -158,7 +180,9 @@ list_files() {
 }
 drop_files() {
     local path
-    list_files "$@" | while read -r path; do rm -rf --one-file-system "$path"; done
+    list_files "$@" | while read -r path; do
+        if [ -L "$path" ]; then rm "$path"; else delete_tree "$path"; fi
+    done
 }
 
 installed() { for name; do ! rpm -q --quiet "$name" || echo "$name"; done; }
@@ -182,18 +206,13 @@ drop_packages() {
 
 list_data() {
     for path; do
-        if [ -f "$path" ] || [ -n "$(find -H "$path" -xdev -mindepth 1 -print -quit 2>/dev/null)" ]; then echo "$path"; fi
+        if [ -n "$(below "$path" ! -type d -print -quit)" ]; then echo "$path"; fi
     done
 }
 drop_data() {
     # Deleting through a volume that is still mounted would delete what is on it.
     [ -z "$(volumes "$@")" ] || { echo "still mounted: $(volumes "$@")" >&2; return 1; }
-    for path in $(list_data "$@"); do
-        [ ! -f "$path" ] || { rm "$path"; continue; }
-        find -H "$path" -xdev -mindepth 1 ! -type d -delete
-        # A mount point cannot go.
-        find -H "$path" -xdev -type d -empty -delete 2>/dev/null || true
-    done
+    for path; do delete_tree "$path"; done
 }
 
 list_state() { [ ! -d $state ] || echo "${state%/*}"; }
@@ -206,5 +225,5 @@ drop_state() {
         ! systemctl -q is-active "${unit##*/}" || systemctl reload-or-restart "${unit##*/}"
     done
     mv -T $state $state.removed
-    rm -rf "${state%/*}"
+    delete_tree "${state%/*}"
 }

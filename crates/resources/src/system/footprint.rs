@@ -95,7 +95,9 @@ impl Footprint {
         arguments: &Script,
     ) -> Chore {
         let call = |verb: &str| {
-            let script = Script::verbatim(format!("{verb}_{pair} {arguments}")).using(FILES);
+            let unit = self.runtime.map_or("", Runtime::unit);
+            let line = format!("runtime_unit={unit}; {verb}_{pair} {arguments}");
+            let script = Script::verbatim(line).using(FILES);
             let script =
                 self.runtime.into_iter().fold(script, |it, runtime| it.using(runtime.functions()));
             script.using(include_str!("footprint.bash")).limit(Duration::from_secs(1800))

@@ -51,11 +51,11 @@ pub(crate) use read::Files;
 pub use registry::{Offer, Request};
 pub use runtime::Runtime;
 pub use service::{Masked, Service};
-pub use state::{STATE_DIR, StateFile, claim};
-pub use static_pod::StaticPod;
+pub use state::{Origin, STATE_DIR, StateFile, claim};
+pub use static_pod::{StaticPod, stop_pod};
 pub use syntax::environment;
 pub use sysctl::Sysctl;
 pub(crate) use unit::{Unit, Units};
 
 /// The shell functions of `files.bash`.
-const FILES: &str = include_str!("files.bash");
+pub(crate) const FILES: &str = include_str!("files.bash");

@@ -61,7 +61,10 @@ impl Query for NewestContainer<'_> {
     type Answer = Container;
 
     fn script(&self) -> Script {
-        sh!("pod_containers {}", self.pod).using(self.runtime.functions())
+        // `stop_pod` lists there the containers that we ended ourselves.
+        let stopped = format!("/run/install/stopped-{}", self.pod);
+        sh!("pod_containers {0}; [ ! -e {1} ] || cat {1}", self.pod, stopped)
+            .using(self.runtime.functions())
     }
 
     fn answer(&self, output: Output) -> Result<Container> {
@@ -69,7 +72,7 @@ impl Query for NewestContainer<'_> {
         let text = output.text();
         Ok(match text.lines().next().unwrap_or_default().split(' ').collect::<Vec<_>>()[..] {
             [_, "running"] => Container::Running,
-            [id, "exited", status] => {
+            [id, "exited", status] if !text.contains(&format!("{id} stopped")) => {
                 Container::Exited { id: id.to_owned(), status: status.to_owned() }
             }
             _ => Container::None,

@@ -28,13 +28,22 @@ pub(super) fn note(kind: &str, name: &str) -> Script {
     sh!("note {} {}", kind, name).using(super::FILES)
 }
 
-/// Makes [`STATE_DIR`], which marks a host as ours. The same rename records how it was found: with
-/// the folder `inherited`, or else as bare.
-pub fn claim(inherited: Option<&StateFile>) -> Script {
+/// How a host was when it was claimed.
+pub enum Origin<'a> {
+    Bare,
+    /// Another installer built it. It is marked with this folder.
+    Inherited(&'a StateFile),
+    /// We built it, and it has lost its records. Its new ledger does not claim to be whole.
+    Forgotten,
+}
+
+/// Makes [`STATE_DIR`], which marks a host as ours. The same rename records how it was found.
+pub fn claim(origin: Origin) -> Script {
     let draft = format!("{STATE_DIR}.new");
-    let found = match inherited {
-        Some(folder) => sh!("mkdir {}/{}", draft, folder.0),
-        None => sh!("echo bare >{}/ledger", draft),
+    let found = match origin {
+        Origin::Bare => sh!("echo bare >{}/ledger", draft),
+        Origin::Inherited(folder) => sh!("mkdir {}/{}", draft, folder.0),
+        Origin::Forgotten => sh!(": >{}/ledger", draft),
     };
     let begin = sh!("umask 077; rm -rf {0}; mkdir -p {0}", draft);
     begin.then(found).then(sh!("mv -T {} {}", draft, STATE_DIR))

@@ -3,6 +3,9 @@
 stop_pod() {
     local kept=$state/replaced/${1//\//%} began=$SECONDS since
     since=$(date '+%F %T')
+    # However these end, it is no crash.
+    mkdir -p -m 700 /run/install
+    pod_containers "$2" | sed 's/ .*/ stopped/' >"/run/install/stopped-$2"
     if [ -e "$1" ]; then
         note_file "$1"
         (umask 077 && mkdir -p "$state/replaced" && cat "$1" >"$kept")
@@ -19,6 +22,27 @@ stop_pod() {
         sleep 0.2
     done
     forget_pod "$2"
+}
+
+# refuse_api ADDRESS PORT, until this job ends. Without etcd an API takes requests and leaves them
+# hanging, and a kubelet waits minutes on those before it starts etcd. A refusal does not hold it up.
+refuse_api() {
+    refusal="OUTPUT -p tcp -d $1 --dport $2 -j REJECT --reject-with tcp-reset"
+    local job=$BASHPID
+    # systemd takes the rule away even if this job is killed.
+    systemd-run -q --description='Let the kubelet reach the API again' /bin/sh -c \
+        "timeout 150 tail --pid=$job -s 0.2 -f /dev/null; iptables -w -D $refusal 2>/dev/null; true"
+    iptables -w -I $refusal
+}
+
+# admit_api POD: once the pod has a new container. The step's wait explains one that never comes.
+admit_api() {
+    local began=$SECONDS
+    while ((SECONDS - began < 60)); do
+        [ -z "$(pod_containers "$1" | grep -vFf <(cut -d ' ' -f 1 "/run/install/stopped-$1"; echo none))" ] || break
+        sleep 0.2
+    done
+    iptables -w -D $refusal || true
 }
 
 # The kubelet must forget the old pod too, or it would wait for it before starting the new one.

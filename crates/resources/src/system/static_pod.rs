@@ -1,5 +1,5 @@
 use async_trait::async_trait;
-use host::sh;
+use host::{Script, sh};
 use serde_json::Value;
 
 use super::{
@@ -20,6 +20,8 @@ pub struct StaticPod {
     pod: String,
     manifest: File,
     inputs: Inputs,
+    /// The address and port at which the kubelet reaches an API that cannot do without this pod.
+    dependent_api: Option<(String, u16)>,
 }
 
 impl StaticPod {
@@ -39,6 +41,7 @@ impl StaticPod {
             inputs: Inputs::of(&name),
             name,
             manifest,
+            dependent_api: None,
         })
     }
 
@@ -47,9 +50,22 @@ impl StaticPod {
         self
     }
 
+    /// The kubelet is kept from this API while the pod is replaced.
+    pub fn needed_by_api(self, dependent_api: Option<(String, u16)>) -> Self {
+        Self { dependent_api, ..self }
+    }
+
     pub fn process(&self) -> Process {
         Process::Pod { runtime: self.runtime, name: self.pod.clone() }
     }
+}
+
+/// Takes a static pod's manifest away, and ends its containers.
+pub fn stop_pod(runtime: Runtime, kubelet: &str, manifest: &str, pod: &str) -> Script {
+    sh!("stop_pod {} {} {}", manifest, pod, kubelet)
+        .using(FILES)
+        .using(runtime.functions())
+        .using(include_str!("static_pod.bash"))
 }
 
 #[derive(Default)]
@@ -108,11 +124,13 @@ impl Resource for StaticPod {
             let restart = sh!("restart_in_place {}", self.pod).using(self.runtime.functions());
             return actor.run(restart.then(self.inputs.record())).await.map(drop);
         }
-        let stop = sh!("stop_pod {} {} {}", self.manifest.path(), self.pod, self.kubelet)
-            .using(FILES)
-            .using(self.runtime.functions())
-            .using(include_str!("static_pod.bash"));
-        actor.run(stop.then(self.inputs.record()).then(self.manifest.write())).await.map(drop)
+        let stop = stop_pod(self.runtime, self.kubelet, self.manifest.path(), &self.pod);
+        let mut replace = stop.then(self.inputs.record()).then(self.manifest.write());
+        if let Some((address, port)) = &self.dependent_api {
+            let refuse = sh!("refuse_api {} {}", address, port);
+            replace = refuse.then(replace).then(sh!("admit_api {}", self.pod));
+        }
+        actor.run(replace).await.map(drop)
     }
 
     fn writes(&self) -> Option<&str> {

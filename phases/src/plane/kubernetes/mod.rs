@@ -13,6 +13,7 @@ use jiff::Timestamp;
 use resources::{
     Result,
     api::{Bootstrapper, Found, Revocable},
+    etcd::Founded,
     system::{Directory, Footprint, Package, Process, Runtime},
 };
 use serde_json::Value;
@@ -28,6 +29,8 @@ const CONFIG: &str = "/etc/kubernetes";
 const PKI: &str = "/etc/kubernetes/pki";
 const MANIFESTS: &str = "/etc/kubernetes/manifests";
 const CONTROLLER_MANAGER: &str = "/etc/kubernetes/manifests/kube-controller-manager.yaml";
+const API_SERVER: &str = "/etc/kubernetes/manifests/kube-apiserver.yaml";
+const ETCD: &str = "/etc/kubernetes/manifests/etcd.yaml";
 const NAMESPACE: &str = "kube-system";
 /// kubeadm's name for the group of `admin.conf`.
 const OPERATORS: &str = "kubeadm:cluster-admins";
@@ -58,10 +61,14 @@ pub(super) const LAYOUT: Layout = Layout {
     keys: PKI,
     named_certificates: "/etc/kubernetes/pki/named",
     etcd_ca: "/etc/kubernetes/pki/etcd/ca.crt",
+    master_etcd_ca: "/etc/kubernetes/pki/etcd/ca.crt",
+    api_kubeconfig: "/etc/kubernetes/super-admin.conf",
+    api_manifest: API_SERVER,
+    etcd_manifest: ETCD,
     etcd_server: "/etc/kubernetes/pki/etcd/server",
     etcd_peer: "/etc/kubernetes/pki/etcd/peer",
-    etcd_settings: "/etc/kubernetes/manifests/etcd.yaml",
-    installed_settings: &["/etc/kubernetes/manifests/kube-apiserver.yaml", CONTROLLER_MANAGER],
+    etcd_settings: ETCD,
+    installed_settings: &[API_SERVER, CONTROLLER_MANAGER],
 };
 
 fn runtime(host: &Host) -> Runtime {
@@ -148,11 +155,18 @@ impl Plane for Upstream {
         settings: &[(String, String)],
         step: Step,
     ) -> Result<Step> {
-        Ok(step.with(Directory::new(resources::etcd::DATA_DIR, 0o700)).with(control_plane::etcd(
-            install.cluster,
-            host,
-            settings,
-        )?))
+        let pod = control_plane::etcd(install.cluster, host, settings)?;
+        let pod = pod.needed_by_api(crate::etcd::dependent_api(install, host));
+        Ok(step.with(Directory::new(resources::etcd::DATA_DIR, 0o700)).with(pod))
+    }
+
+    fn etcd_founded(
+        &self,
+        install: &Install,
+        host: &Host,
+        settings: &[(String, String)],
+    ) -> Result<Founded> {
+        control_plane::etcd(install.cluster, host, settings).map(Founded::Flags)
     }
 
     fn etcd_process(&self, host: &Host) -> Process {

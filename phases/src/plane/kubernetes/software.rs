@@ -17,7 +17,7 @@ pub(super) fn repositories(cluster: &Cluster, host: &Host) -> Vec<Repository> {
         built_by_obs("kubernetes", format!("https://pkgs.k8s.io/core:/stable:/v{minor}/rpm/"));
     // So that a system update does not move the kubelet away from the control plane's release.
     let pinned = ["kubelet", "kubectl", "kubeadm"]
-        .map(|name| format!("{name}-{}", cluster.config.software.package_version));
+        .map(|name| format!("{name}-{}", cluster.package_version(host)));
     kubernetes
         .options
         .push(("includepkgs".into(), format!("{} cri-tools kubernetes-cni", pinned.join(" "))));
@@ -39,7 +39,7 @@ pub(super) fn repositories(cluster: &Cluster, host: &Host) -> Vec<Repository> {
 }
 
 pub(super) fn packages(cluster: &Cluster, host: &Host) -> Vec<Package> {
-    let pinned = |name| Package::pinned(name, &cluster.config.software.package_version);
+    let pinned = |name| Package::pinned(name, cluster.package_version(host));
     let mut packages = vec![pinned("kubelet")];
     if host.roles.master {
         // The installer calls neither. kubeadm is there for its diagnostics.

@@ -35,16 +35,33 @@ impl Way {
         }
     }
 
+    /// Of its unit or its static pod.
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Package => "etcd",
+            Self::Container => CONTAINER,
+            Self::Pod => "master-etcd",
+        }
+    }
+
     pub(super) fn process(self, host: &Host) -> Process {
         match self {
-            Self::Package => Process::Unit("etcd".into()),
-            Self::Container => Process::Unit(CONTAINER.into()),
+            Self::Package | Self::Container => Process::Unit(self.name().into()),
             Self::Pod => Process::Pod {
                 runtime: runtime::of(host),
-                name: format!("master-etcd-{}", host.node_name),
+                name: format!("{}-{}", self.name(), host.node_name),
             },
         }
     }
+}
+
+fn variables(settings: &[(String, String)]) -> impl Iterator<Item = (String, &String)> {
+    let name = |flag: &str| format!("ETCD_{}", flag.to_uppercase().replace('-', "_"));
+    settings.iter().map(move |(flag, value)| (name(flag), value))
+}
+
+pub(super) fn file(settings: &[(String, String)]) -> File {
+    File::new(PODS.etcd_settings, formats::environment(variables(settings))).of_variables()
 }
 
 pub(super) fn member(
@@ -55,14 +72,11 @@ pub(super) fn member(
     step: Step,
 ) -> Result<Step> {
     let image = &install.cluster.config.software.etcd_image;
-    let variable = |(flag, value): &(String, String)| {
-        (format!("ETCD_{}", flag.to_uppercase().replace('-', "_")), value.clone())
-    };
-    let variables: Vec<_> = settings.iter().map(variable).collect();
+
     let inputs = key_files(&PODS).into_iter().chain([PODS.etcd_settings.to_owned()]);
     let step = step
         .with(Directory::new(DATA_DIR, 0o700).owner(crate::etcd::user(way == Way::Package)))
-        .with(File::new(PODS.etcd_settings, formats::environment(variables.clone())).of_variables())
+        .with(file(settings))
         .with(File::new("/etc/profile.d/etcdctl.sh", include_str!("assets/etcdctl.sh")));
     Ok(match way {
         Way::Package => {
@@ -72,7 +86,7 @@ pub(super) fn member(
             let unit = Unit::new(CONTAINER, "etcd", PODS.etcd_settings, ["etcd"])
                 .in_container(image, &["--security-opt=label=disable"])
                 .mounting(["/etc/etcd:ro", DATA_DIR])
-                .passing(variables.into_iter().map(|(name, _)| name));
+                .passing(variables(settings).map(|(name, _)| name));
             step.with(unit.file()).with(unit.service().restart_on(inputs))
         }
         Way::Pod => {
@@ -85,7 +99,8 @@ pub(super) fn member(
             let paths = HostPaths(&[("/etc/etcd", Access::Read), (DATA_DIR, Access::Write)]);
             step.with(
                 static_pod(install.cluster, host, "etcd", "etcd.yaml", container, &paths)?
-                    .restart_on(inputs),
+                    .restart_on(inputs)
+                    .needed_by_api(crate::etcd::dependent_api(install, host)),
             )
         }
     })

@@ -4,17 +4,12 @@ use cluster::{
     Cluster, Finding, Host, Version,
     variables::{CONTAINERIZED, DEPLOYMENT_TYPE, HTPASSWD_USERS, MANAGE_HTPASSWD},
 };
-use pki::Certificate;
+
 use resources::{api::text, system::environment, yaml};
 use serde_json::Value;
 
 use super::{MASTER_CONFIG, NODE_CONFIG, installed, units};
-use crate::{
-    Stored,
-    adoption::CHECK,
-    plane::{self, Edition, Purpose},
-    stored::user_files,
-};
+use crate::{Stored, adoption::CHECK, stored::user_files};
 
 /// What follows "was installed", and what to do.
 type Obstacle = (String, String);
@@ -25,7 +20,6 @@ pub(super) fn obstacles(cluster: &Cluster, host: &Host, stored: &Stored) -> Vec<
     let (master, node) = (config(MASTER_CONFIG), config(NODE_CONFIG));
     let all = [
         other_software(cluster, host, stored),
-        other_name(cluster, host, &node, stored),
         other_storage(&master),
         other_domain(&node),
         lost_users(cluster, host, stored),
@@ -72,22 +66,6 @@ fn other_software(cluster: &Cluster, host: &Host, stored: &Stored) -> Option<Obs
     (release.minor != wanted.minor).then(|| {
         (format!("with release {release}"), "name that release; install does not upgrade".into())
     })
-}
-
-/// Under another name it would be another node, and lose its pods.
-fn other_name(cluster: &Cluster, host: &Host, node: &Value, stored: &Stored) -> Option<Obstacle> {
-    let client = stored
-        .get(host, &plane::of(cluster).layout().kubelet_pem(Purpose::Client, Edition::Current));
-    let client = client.and_then(|pem| Certificate::parse(pem).ok());
-    let certified =
-        client.as_ref().and_then(|it| it.subject().common_name.strip_prefix("system:node:"));
-    let name = certified
-        .or(node["nodeName"].as_str())
-        .filter(|name| !name.is_empty() && *name != host.node_name)?;
-    Some((
-        format!("as the node {name}, and the inventory makes it {}", host.node_name),
-        format!("set {}={name} for it", cluster::variables::NODE_NAME),
-    ))
 }
 
 /// The API would find none of its objects.

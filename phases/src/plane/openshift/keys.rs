@@ -67,7 +67,7 @@ pub(super) fn anchors(host: &Host, layout: &Layout) -> Vec<Anchor> {
             ..Anchor::new(format!("{MASTER}/ca-bundle.crt"), Ca::Cluster)
         });
         anchors.push(Anchor::new(format!("{MASTER}/client-ca-bundle.crt"), Ca::Cluster));
-        anchors.push(Anchor::new(format!("{MASTER}/master.etcd-ca.crt"), Ca::Etcd));
+        anchors.push(Anchor::new(layout.master_etcd_ca, Ca::Etcd));
     }
     anchors.extend(host.roles.etcd.then(|| Anchor::new(layout.etcd_ca, Ca::Etcd)));
     anchors.extend(host.roles.node.then(|| Anchor::new(layout.node_ca, Ca::Cluster)));
@@ -124,7 +124,7 @@ fn of_master(cluster: &Cluster, host: &Host) -> Vec<Identity> {
         ),
         client("master.proxy-client", Ca::Cluster, "system:master-proxy", &[]),
         client("aggregator-front-proxy", Ca::FrontProxy, "aggregator-front-proxy", &[])
-            .kubeconfig(format!("{MASTER}/aggregator-front-proxy.kubeconfig"), cluster.api_url()),
+            .kubeconfig(PODS.api_kubeconfig, cluster.api_url()),
         client("openshift-aggregator", Ca::Aggregator, "system:openshift-aggregator", &[]),
         server("master.server"),
         server("etcd.server"),

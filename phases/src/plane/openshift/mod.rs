@@ -22,6 +22,7 @@ use jiff::Timestamp;
 use resources::{
     Result,
     api::Bootstrapper,
+    etcd::Founded,
     system::{Command, File, Footprint, Package, Port, Process, Runtime},
 };
 
@@ -75,6 +76,10 @@ pub(super) const PODS: Layout = Layout {
     keys: MASTER,
     named_certificates: "/etc/origin/master/named_certificates",
     etcd_ca: "/etc/etcd/ca.crt",
+    master_etcd_ca: "/etc/origin/master/master.etcd-ca.crt",
+    api_kubeconfig: "/etc/origin/master/aggregator-front-proxy.kubeconfig",
+    api_manifest: "/etc/origin/node/pods/apiserver.yaml",
+    etcd_manifest: "/etc/origin/node/pods/etcd.yaml",
     etcd_server: "/etc/etcd/server",
     etcd_peer: "/etc/etcd/peer",
     etcd_settings: "/etc/etcd/etcd.conf",
@@ -227,6 +232,15 @@ impl Plane for OpenShift {
         step: Step,
     ) -> Result<Step> {
         etcd::member(install, host, etcd::Way::of(*self, host), settings, step)
+    }
+
+    fn etcd_founded(
+        &self,
+        _: &Install,
+        host: &Host,
+        settings: &[(String, String)],
+    ) -> Result<Founded> {
+        Ok(Founded::File { file: etcd::file(settings), process: etcd::Way::of(*self, host).name() })
     }
 
     fn etcd_is_packaged(&self, host: &Host) -> bool {

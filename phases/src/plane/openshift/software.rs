@@ -44,7 +44,7 @@ pub(super) fn packages(cluster: &Cluster, host: &Host) -> Vec<Package> {
     }
     let pinned = |suffix| {
         let name = format!("{}{suffix}", config.release.deployment.prefix());
-        Package::pinned(name, &config.software.package_version)
+        Package::pinned(name, cluster.package_version(host))
     };
     let mut packages: Vec<_> = own.into_iter().map(pinned).collect();
     packages.extend((roles.etcd && plane.etcd_is_packaged(host)).then(|| Package::any("etcd")));
