@@ -1,9 +1,13 @@
 //! What a healthy cluster shows as a whole, beside each host's own health.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+};
 
 use cluster::{Cluster, Host};
 use jiff::{SignedDuration, Timestamp};
+use pki::Certificate;
 use resources::{
     Artifact, Condition, Error, Health, Result,
     api::{Found, Kind, Object, Rollout, items, text},
@@ -11,11 +15,16 @@ use resources::{
 };
 use serde_json::Value;
 
-use crate::{History, Install, etcd, nodes, plane};
+use crate::{
+    History, Install, Stored, etcd, nodes,
+    plane::{self, Edition, Purpose},
+};
 
 const NODES: &str = "/api/v1/nodes";
 /// A signing request that is older has been passed over by whatever approves or signs it.
 const STUCK: SignedDuration = SignedDuration::from_mins(5);
+/// A certificate begins up to this long before it is signed.
+const BACKDATING: SignedDuration = SignedDuration::from_mins(6);
 
 /// To be asked on any member's host.
 pub fn etcd_agrees(cluster: &Cluster) -> impl Condition + use<> {
@@ -41,7 +50,7 @@ pub fn etcd_members(cluster: &Cluster, history: &History) -> Health {
 }
 
 /// To be asked of the API.
-pub fn of_nodes(cluster: &Cluster, now: Timestamp) -> Vec<Arc<dyn Condition>> {
+pub fn of_nodes(cluster: &Cluster, stored: &Stored, now: Timestamp) -> Vec<Arc<dyn Condition>> {
     let layout = plane::of(cluster).layout();
     let is_wanted =
         |host: &&Host| host.config.node.as_ref().is_some_and(|it| it.schedulable != Some(false));
@@ -51,10 +60,11 @@ pub fn of_nodes(cluster: &Cluster, now: Timestamp) -> Vec<Arc<dyn Condition>> {
         let cordoned = items(nodes).iter().filter(|it| it["spec"]["unschedulable"] == true);
         none_of(cordoned.map(name).filter(|it| wanted.contains(*it)), "cordoned")
     });
+    let issued = issued(cluster, stored);
     let requests =
         Found::new("no signing request to be stuck", layout.signing_requests, move |list| {
             none_of(
-                items(list).iter().filter(|it| is_stuck(it, now)).map(name),
+                items(list).iter().filter(|it| is_stuck(it, &issued, now)).map(name),
                 "without a certificate",
             )
         });
@@ -95,12 +105,35 @@ fn name(object: &Value) -> &str {
     text(object, "/metadata/name")
 }
 
-fn is_stuck(request: &Value, now: Timestamp) -> bool {
+/// When each kubelet's certificates begin, by its user and their usage.
+type Issued = HashMap<(String, &'static str), Timestamp>;
+
+fn issued(cluster: &Cluster, stored: &Stored) -> Issued {
+    let layout = plane::of(cluster).layout();
+    let of = |host: &Host, (purpose, usage)| {
+        let pem = stored.get(host, &layout.kubelet_pem(purpose, Edition::Current))?;
+        let begins = Certificate::parse(pem).ok()?.not_before();
+        Some(((format!("system:node:{}", host.node_name), usage), begins))
+    };
+    let usages = [(Purpose::Client, "client auth"), (Purpose::Server, "server auth")];
+    cluster.nodes().flat_map(|host| usages.map(|usage| of(host, usage))).flatten().collect()
+}
+
+/// A kubelet that restarts asks anew, and its earlier request stays pending for a day.
+fn is_stuck(request: &Value, issued: &Issued, now: Timestamp) -> bool {
+    let Ok(made) = text(request, "/metadata/creationTimestamp").parse::<Timestamp>() else {
+        return false;
+    };
+    let is_superseded = |usage: &'static str| {
+        let begins = issued.get(&(text(request, "/spec/username").to_owned(), usage));
+        items(&request["spec"]["usages"]).contains(&usage.into())
+            && begins.is_some_and(|it| made.duration_since(*it) < BACKDATING)
+    };
     let is_denied = items(&request["status"]["conditions"]).iter().any(|it| it["type"] == "Denied");
-    let made = text(request, "/metadata/creationTimestamp").parse::<Timestamp>();
-    !is_denied
-        && request["status"]["certificate"].is_null()
-        && made.is_ok_and(|it| now.duration_since(it) > STUCK)
+    let is_answered = is_denied || request["status"]["certificate"].is_string();
+    !is_answered
+        && now.duration_since(made) > STUCK
+        && !["client auth", "server auth"].into_iter().any(is_superseded)
 }
 
 /// Names the first few of what should not be there.
@@ -134,7 +167,24 @@ mod tests {
         ] {
             let metadata = json!({ "creationTimestamp": format!("2026-01-01T{time}:00Z") });
             let request = json!({ "metadata": metadata, "status": status });
-            assert_eq!(is_stuck(&request, now), stuck, "{request}");
+            assert_eq!(is_stuck(&request, &Issued::new(), now), stuck, "{request}");
+        }
+    }
+
+    #[test]
+    fn a_request_is_not_stuck_once_its_kubelet_has_a_newer_certificate() {
+        let at = |time: &str| format!("2026-01-01T{time}:00Z");
+        let request = json!({
+            "metadata": { "creationTimestamp": at("11:00") },
+            "spec": { "username": "system:node:n", "usages": ["server auth"] },
+        });
+        for (usage, begins, stuck) in [
+            ("server auth", "10:58", false),
+            ("server auth", "10:00", true),
+            ("client auth", "11:30", true),
+        ] {
+            let issued = [(("system:node:n".into(), usage), at(begins).parse().unwrap())].into();
+            assert_eq!(is_stuck(&request, &issued, at("12:00").parse().unwrap()), stuck);
         }
     }
 }

@@ -42,7 +42,8 @@ pub(super) fn steps(install: &Install) -> Vec<Step> {
     let is_listed = nodes::is_in_inventory(install.cluster);
     let link = install.cluster.nodes().find_map(Host::link).map(|it| it.network);
     let from_nodes = move |list: &Value| {
-        let is_near = |node| route_to(node).zip(link).is_some_and(|((at, _), link)| link.contains(&at));
+        let is_near =
+            |node| route_to(node).zip(link).is_some_and(|((at, _), link)| link.contains(&at));
         let routed = items(list).iter().filter(|node| is_listed(node) || is_near(node));
         Ok(read_ranges(routed, &planned, leaving.as_deref()))
     };
@@ -73,7 +74,11 @@ fn route_to(node: &Value) -> Option<(Ipv4Addr, Ipv4Net)> {
     address.zip(text(node, "/spec/podCIDR").parse().ok())
 }
 
-fn read_ranges<'a>(nodes: impl Iterator<Item = &'a Value>, planned: &[String], leaving: Option<&str>) -> Ranges {
+fn read_ranges<'a>(
+    nodes: impl Iterator<Item = &'a Value>,
+    planned: &[String],
+    leaving: Option<&str>,
+) -> Ranges {
     let entry = |node: &Value| Some((text(node, "/metadata/name").to_owned(), route_to(node)?));
     let mut by_node: BTreeMap<_, _> = nodes.filter_map(entry).collect();
     by_node.retain(|name, _| Some(name.as_str()) != leaving);

@@ -39,7 +39,8 @@ pub(super) async fn all(session: &Session<'_>, cluster: &Cluster) -> Result<Vec<
         let (name, probe) = (&host.name, hosts.probes.get(&host.name));
         gates.health(name).iter().map(move |it| ask(Some(name), &**it, probe))
     });
-    let (api, nodes) = (hosts.cluster.as_ref(), status::of_nodes(cluster, Timestamp::now()));
+    let (api, nodes) =
+        (hosts.cluster.as_ref(), status::of_nodes(cluster, &stored, Timestamp::now()));
     let members = status::etcd_members(cluster, &History::of(cluster, &stored));
     let (of_hosts, etcd, of_nodes, components, certificates) = tokio::join!(
         join_all(of_hosts),
