@@ -222,6 +222,8 @@ drop_state() {
     systemctl daemon-reload
     # The host's own services go back to the settings that they had.
     for unit in $state/started/*; do
+        # An unmatched * would name every unit of the host.
+        [ -d "$unit" ] || continue
         ! systemctl -q is-active "${unit##*/}" || systemctl reload-or-restart "${unit##*/}"
     done
     mv -T $state $state.removed
