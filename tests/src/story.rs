@@ -1,6 +1,7 @@
 //! Several checks that share something as costly as an installed cluster.
 
 use std::{
+    env,
     panic::{AssertUnwindSafe, catch_unwind},
     thread,
     time::Instant,
@@ -19,6 +20,15 @@ impl Story {
         let verdict = if passed { "ok" } else { "FAILED" };
         eprintln!("{verdict}: {name} ({:.0?})", started.elapsed());
         self.failed.extend((!passed).then_some(name));
+    }
+
+    /// A part that takes minutes, and runs only with `LONG_TESTS`.
+    pub fn long_part(&mut self, name: &'static str, check: impl FnOnce()) {
+        if env::var_os("LONG_TESTS").is_some_and(|it| !it.is_empty()) {
+            self.part(name, check);
+        } else {
+            eprintln!("skipped: {name}: LONG_TESTS is not set");
+        }
     }
 }
 

@@ -80,7 +80,9 @@ fn etcd_runs_apart_and_shared_variables_are_honoured() {
         assert!(lab.holds("master1", "kubeadm certs check-expiration | grep '^apiserver .* 89d'"));
     });
     story.part("keys go to private files", || secrecy::keys_go_to_private_files(install));
-    story.part("planted secrets are not shown", || secrecy::nothing_planted_is_shown(lab, install));
+    story.long_part("planted secrets are not shown", || {
+        secrecy::nothing_planted_is_shown(lab, install)
+    });
     story.part("an image is pushed, run and reached", || hosted::push_run_and_reach(lab));
     story.part("the components are out of users' reach", || hosted::out_of_reach(lab));
     story.part("the image outlives a renewal, a drain and a power cut", || {
@@ -108,7 +110,7 @@ fn etcd_runs_apart_and_shared_variables_are_honoured() {
     story.part("a port that has left the inventory is closed", || {
         assert!(!lab.holds("node2", "firewall-cmd --query-port 2049/tcp"));
     });
-    story.part("the images' node is removed only without them", || {
+    story.long_part("the images' node is removed only without them", || {
         PushedImage::push(lab).leaves_with_no_node(install.set(SETTINGS), "node1")
     });
 }
