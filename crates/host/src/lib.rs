@@ -22,7 +22,7 @@ pub use facts::{Address, Facts, Os, Selinux};
 pub use forward::{Stream, Tunnel};
 pub use inspection::{Docker, Inspection, Listening, Lookup, Questions, Route, Space, Storage};
 pub use lock::Lock;
-pub use logins::{Logins, TooFewFiles};
+pub use logins::{Logins, TooFewFiles, spare_files};
 pub use name::HostName;
 pub use script::{Output, Script, Word, Words, quote};
 pub use target::{Privilege, Ssh, Sudo, Target, Transport};

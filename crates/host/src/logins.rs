@@ -41,11 +41,20 @@ pub struct TooFewFiles {
     limit: u64,
 }
 
+fn open_files() -> u64 {
+    // The listing itself holds one.
+    fs::read_dir("/proc/self/fd").map_or(0, |files| files.skip(1).count() as u64)
+}
+
+/// How many more files this process may open.
+pub fn spare_files() -> u64 {
+    rlimit::Resource::NOFILE.get_soft().unwrap_or_default().saturating_sub(open_files())
+}
+
 impl Logins {
     /// For this many more connections. Raises the limit on open files, if they need that.
     pub fn new(hosts: usize) -> Result<Self, TooFewFiles> {
-        // The listing itself holds one.
-        let open = fs::read_dir("/proc/self/fd").map_or(0, |files| files.skip(1).count() as u64);
+        let open = open_files();
         let (count, per_login) = (hosts as u64, u64::from(FILES_PER_LOGIN));
         let held = open.max(OPEN_AT_FIRST) + OPENED_LATER + count;
         let wanted = (held + count + u64::from(AT_ONCE) * per_login).max(1024);

@@ -106,7 +106,8 @@ fn a_refused_login_is_explained() {
         refused(&[&own_keys]).says("IDENTIFICATION HAS CHANGED").says("ssh-keygen -R");
     });
     story.part("sudo that is turned off", || {
-        refused(&[AS_SUDO_USER, "ansible_become=false"]).says("set ansible_become=true");
+        let run = install.set(&[AS_SUDO_USER, "ansible_become=false"]).run(APPLY).exits(4);
+        run.says("on master1.lab.test: the login is not root").says("set ansible_become=true");
     });
     story.part("sudo that wants a password", || {
         sudoers(&lab, "operator ALL=(ALL) ALL");

@@ -19,7 +19,10 @@ use kube::{
     config::{KubeConfigOptions, Kubeconfig},
 };
 use serde_json::{Value, json};
-use tokio::{sync::OnceCell, time::timeout};
+use tokio::{
+    sync::{OnceCell, Semaphore},
+    time::timeout,
+};
 use tower::ServiceBuilder;
 
 use super::connector::Dialled;
@@ -42,6 +45,8 @@ pub struct Api {
     credentials: Credentials,
     /// The master that answered last.
     preferred: AtomicUsize,
+    /// Each request under way holds an open file.
+    requests: Semaphore,
 }
 
 struct Master {
@@ -60,7 +65,8 @@ impl Api {
             .into_iter()
             .map(|connection| Master { connection, client: OnceCell::new() })
             .collect();
-        Self { masters, port, credentials, preferred: AtomicUsize::new(0) }
+        let requests = Semaphore::new((host::spare_files() / 4).clamp(1, 256) as usize);
+        Self { masters, port, credentials, preferred: AtomicUsize::new(0), requests }
     }
 
     pub(crate) async fn get(&self, path: &str) -> Result<Option<Value>> {
@@ -99,6 +105,7 @@ impl Api {
 
     async fn request(&self, method: Method, path: &str, body: Vec<u8>) -> Result<String> {
         let mut result = Err(Error::ApiUnavailable("no master is reachable".into()));
+        let _place = self.requests.acquire().await;
         let first = self.preferred.load(Ordering::Relaxed);
         for (index, master) in
             self.masters.iter().enumerate().cycle().skip(first).take(self.masters.len())
