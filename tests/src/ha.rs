@@ -26,8 +26,14 @@ pub fn assert_members_rejoin(lab: &TestLab, install: &Installer) {
     } else {
         "/etc/kubernetes/manifests/etcd.yaml"
     };
-    let lose_data = || {
-        lab.sh("master1", "pkill -STOP -x etcd; rm -r /var/lib/etcd/*");
+    // The kubelet is stopped, so that an edit of the settings takes effect at the next boot.
+    let kubelet = if lab.is_openshift { "origin-node" } else { "kubelet" };
+    let lose_data = |edit: &str| {
+        let wipe = "pkill -STOP -x etcd; rm -r /var/lib/etcd/*";
+        lab.sh(
+            "master1",
+            &format!("systemctl stop {kubelet}; sed -i -E '{edit}' {settings}; {wipe}"),
+        );
         lab.stop("master1").unwrap();
         lab.start("master1").unwrap();
     };
@@ -47,7 +53,7 @@ pub fn assert_members_rejoin(lab: &TestLab, install: &Installer) {
         );
     }
 
-    lose_data();
+    lose_data("");
     let has_tried = "cat /var/log/containers/*etcd*; docker ps -aq | xargs -n 1 docker logs";
     let has_failed = format!(
         "{{ {has_tried}; }} 2>&1 | grep -cE 'cannot fetch cluster info|log corrupted' | grep -v ^0"
@@ -58,13 +64,7 @@ pub fn assert_members_rejoin(lab: &TestLab, install: &Installer) {
     mend();
 
     let founds = r"s/(state=)existing/\1new/I; s/(initial.cluster=).*(master1[^,]*2380).*/\1\2/I";
-    lab.sh(
-        "master1",
-        &format!("sed -E '{founds}' {settings} >/root/founds; cp /root/founds {settings}"),
-    );
-    // A manifest's new pod may be starting.
-    eventually("etcd to run", 120, || lab.holds("master1", "pgrep -x etcd"));
-    lose_data();
+    lose_data(founds);
     retry("status to see two clusters", 180, || {
         let is_seen = |run: &Run| {
             ["is in the cluster", "has the members"].iter().any(|it| run.stdout.contains(it))
