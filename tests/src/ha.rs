@@ -8,6 +8,16 @@ pub fn assert_works(lab: &TestLab) {
     let cluster = lab.cluster();
     assert_eq!(cluster.ready_nodes(), ["master1", "master2", "master3", "node1", "node2"]);
     cluster.assert_pods_talk("node1", "node2");
+
+    // Where a node forwards nothing by default, its pods answer other nodes and no stranger.
+    let server = cluster.await_pod("server-node1-node2");
+    let fetch = format!("curl -sS -m 3 http://{server}:8080/");
+    let policy = lab.sh("node2", "iptables -S FORWARD | grep -e -P; iptables -P FORWARD DROP");
+    lab.sh("nfs", &format!("ip route add {server} via {}", lab.address("node2").unwrap()));
+    let answered = ["master1", "nfs"].map(|host| lab.holds(host, &fetch));
+    lab.sh("nfs", &format!("ip route del {server}"));
+    lab.sh("node2", &format!("iptables {policy}"));
+    assert_eq!(answered, [true, false]);
 }
 
 pub fn assert_settled(lab: &TestLab, install: &Installer) {

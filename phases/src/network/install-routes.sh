@@ -5,6 +5,9 @@
 set -euo pipefail
 
 table=/etc/sysconfig/install-routes
+# Nodes' addresses other than those in the table, if they have any.
+aliases=$table-aliases
+chain=CNI-INSTALL-PODS
 # Marks the routes as ours.
 protocol=113
 
@@ -21,10 +24,28 @@ fi
 # rule TABLE -I|-A CHAIN MATCH...
 rule() { iptables -w -t "$1" -C "${@:3}" 2>/dev/null || iptables -w -t "$1" "${@:2}"; }
 
+# What may be forwarded to pods. The rest is left to the host's firewall.
+admitted() {
+    printf '%s\n' '*filter' ":$chain - [0:0]" "-A $chain -m conntrack --ctstate RELATED,ESTABLISHED,DNAT -j ACCEPT"
+    {
+        wanted | cut -d' ' -f3
+        [ ! -e $aliases ] || sed '/^#/d' $aliases
+    } | sed "s/.*/-A $chain -s & -j ACCEPT/"
+    echo COMMIT
+}
+
+loaded=
 pods=$(awk '$1 == "pods" { print $2 }' "$table")
 while true; do
     rule filter -I FORWARD -s "$pods" -j ACCEPT
-    rule filter -I FORWARD -d "$pods" -j ACCEPT
+    rules=$(admitted)
+    if [ "$rules" != "$loaded" ] || ! iptables -w -C FORWARD -d "$pods" -j $chain 2>/dev/null; then
+        iptables-restore -w --noflush <<<"$rules"
+        loaded=$rules
+        rule filter -I FORWARD -d "$pods" -j $chain
+        # The first release's rule, which admitted anyone.
+        iptables -w -D FORWARD -d "$pods" -j ACCEPT 2>/dev/null || true
+    fi
     rule nat -A POSTROUTING -s "$pods" ! -d "$pods" -j MASQUERADE
     {
         comm -13 <(wanted) <(present) | sed 's/^/route del /'

@@ -9,7 +9,7 @@ use ipnet::Ipv4Net;
 use resources::{
     Late,
     api::{Found, items, text},
-    system::{File, Holds, Process, Service},
+    system::{Command, File, Holds, Process, Service},
 };
 use serde_json::{Value, json};
 
@@ -25,6 +25,7 @@ pub(crate) const CNI_PLUGINS: &str = "/usr/libexec/cni";
 const UNIT: &str = "/etc/systemd/system/install-routes.service";
 const KEEPER: &str = "/usr/local/bin/install-routes";
 const TABLE: &str = "/etc/sysconfig/install-routes";
+const ALIASES: &str = "/etc/sysconfig/install-routes-aliases";
 
 struct Ranges {
     /// By node: its address, and the range that the controllers gave it.
@@ -52,10 +53,33 @@ pub(super) fn steps(install: &Install) -> Vec<Step> {
         .needs_all(masters_additional::NODE_ACCESS)
         .follows(nodes::LABEL)
         .until(Found::value(&ranges, "/api/v1/nodes", from_nodes));
-    [read]
-        .into_iter()
-        .chain(install.cluster.nodes().map(|host| routes(install, host, &ranges)))
-        .collect()
+    let aliases = aliases(install.cluster);
+    let on_node = |host: &Host| {
+        let step = Step::on(&host.name, ROUTES).needs(nodes::LABEL);
+        routes(install, host, &ranges, with_aliases(step, aliases.as_deref()))
+    };
+    [read].into_iter().chain(install.cluster.nodes().map(on_node)).collect()
+}
+
+/// A node whose address is not the first on its link sends to pods from that first one, which its
+/// Node does not list. `None` if some hosts were not asked.
+fn aliases(cluster: &Cluster) -> Option<Vec<Ipv4Addr>> {
+    let all =
+        cluster.nodes().flat_map(|host| host.addresses_towards(host).filter(|it| *it != host.ip));
+    cluster.is_complete().then(|| all.collect())
+}
+
+fn with_aliases(step: Step, aliases: Option<&[Ipv4Addr]>) -> Step {
+    match aliases {
+        None => step,
+        Some([]) => {
+            let (absent, remove) = (sh!("test ! -e {}", ALIASES), sh!("rm {}", ALIASES));
+            step.with(Command::new(format!("{ALIASES} removed"), absent, remove).assumed_done())
+        }
+        Some(all) => {
+            step.with(File::new(ALIASES, formats::lines(all.iter().map(Ipv4Addr::to_string))))
+        }
+    }
 }
 
 /// Each node waits for its own, so that a Node without one holds up no other.
@@ -85,15 +109,13 @@ fn read_ranges<'a>(
     Ranges { is_whole: planned.iter().all(|node| by_node.contains_key(node)), by_node }
 }
 
-fn routes(install: &Install, host: &Host, ranges: &Late<Ranges>) -> Step {
+fn routes(install: &Install, host: &Host, ranges: &Late<Ranges>, step: Step) -> Step {
     let pods = install.cluster.config.network.pods;
     let mtu = host.mtu().unwrap_or(1500);
     let (node, this) = (host.node_name.clone(), host.node_name.clone());
     let chains = chains(install.cluster);
     let in_place = sh!("{} check", KEEPER);
-    Step::on(&host.name, ROUTES)
-        .needs(nodes::LABEL)
-        .with(File::new(KEEPER, include_str!("install-routes.sh")).mode(0o755))
+    step.with(File::new(KEEPER, include_str!("install-routes.sh")).mode(0o755))
         .with(File::new(UNIT, include_str!("install-routes.service")))
         .with_late_file_if_known(TABLE, ranges, move |path, ranges| {
             let others = ranges
