@@ -85,6 +85,7 @@ fn etcd_runs_apart_and_shared_variables_are_honoured() {
     });
     story.part("an image is pushed, run and reached", || hosted::push_run_and_reach(lab));
     story.part("the components are out of users' reach", || hosted::out_of_reach(lab));
+    story.part("no user's Ingress gets a push", || hosted::pushes_are_not_diverted(lab));
     story.part("the image outlives a renewal, a drain and a power cut", || {
         PushedImage::push(lab).outlives_a_renewal_a_drain_and_a_power_cut(install)
     });

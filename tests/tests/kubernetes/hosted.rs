@@ -40,6 +40,26 @@ pub fn out_of_reach(lab: &TestLab) {
     assert_eq!([ask("", 5000, "tags/list"), ask("", 5001, "tags/list")], ["000", "401"]);
 }
 
+/// Whatever Ingress a user makes, the registry's password does not reach their pod.
+pub fn pushes_are_not_diverted(lab: &TestLab) {
+    const HOST: &str = "docker-registry-default.apps.lab.test";
+    let cluster = lab.cluster();
+    let create = |rule: &str, priority: &str| {
+        let annotation = format!("traefik.ingress.kubernetes.io/router.Priority={priority}");
+        cluster.try_run(&format!("create ingress greedy --rule '{rule}' --annotation {annotation}"))
+    };
+    create(&format!("{HOST}/v2*=web:8080"), "1").exits(1).says("is the registry's host");
+    create("/*=web:8080", "9100000000000000000").exits(1).says("reserved for the registry");
+    create("/*=web:8080", "999999999999").exits(0);
+    cluster.await_route("https://any.lab.test/", "-k", "hello");
+    cluster.await_route(&format!("https://{HOST}/v2/"), "-k", "UNAUTHORIZED");
+    cluster.run("-n kube-system scale deployment docker-registry --replicas 0");
+    cluster.await_route(&format!("https://{HOST}/"), "-k", "no available server");
+    cluster.run("-n kube-system scale deployment docker-registry --replicas 1");
+    cluster.run("delete ingress greedy");
+    cluster.await_route(&format!("https://{HOST}/v2/"), "-k", "UNAUTHORIZED");
+}
+
 pub fn stalled_router(lab: &TestLab, install: &Installer, settings: &[&str]) {
     let absent = "registry.lab.test:5000/library/traefik:later";
     install.set(&[settings, &[&format!("kubernetes_ingress_image={absent}")]].concat());

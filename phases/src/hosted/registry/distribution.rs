@@ -100,10 +100,8 @@ fn ingress(install: &Install, app: &App, registry: &Registry) -> Vec<Object> {
             "rules": [{ "host": registry.host, "http": { "paths": [{ "path": "/", "pathType": "Prefix", "backend": backend }] } }],
         },
     });
-    // The password must not cross the network in the clear.
-    ingress["metadata"]["annotations"] =
-        json!({ "traefik.ingress.kubernetes.io/router.entrypoints": "websecure" });
-    let mut objects = Vec::new();
+    ingress["metadata"]["annotations"] = router::before_all_others();
+    let mut objects = Vec::from(router::reserve(&registry.host, app.namespace));
     if let Some(named) = &registry.certificate {
         ingress["spec"]["tls"] = json!([{ "hosts": [registry.host], "secretName": SECRET }]);
         objects.push(objects::secret(

@@ -10,7 +10,7 @@ use engine::{Step, StepName};
 use resources::{Result, api::Object};
 use serde_json::{Value, json};
 
-pub(super) use traefik::to_the_registry;
+pub(super) use traefik::{before_all_others, reserve, to_the_registry};
 
 use super::{PHASE, PROJECTS, former};
 use crate::{

@@ -23,6 +23,57 @@ pub(in crate::hosted) fn to_the_registry() -> Value {
     })
 }
 
+/// The annotations of the registry's Ingress. Its password must neither cross the network in the
+/// clear, nor reach a user's pod whose Ingress also matches the request.
+pub(in crate::hosted) fn before_all_others() -> Value {
+    json!({
+        "traefik.ingress.kubernetes.io/router.entrypoints": "websecure",
+        "traefik.ingress.kubernetes.io/router.priority": "9000000000000000000",
+    })
+}
+
+/// Has the API refuse Ingresses outside `namespace` that name `host` or would outrank
+/// [`before_all_others`].
+pub(in crate::hosted) fn reserve(host: &str, namespace: &str) -> [Object; 2] {
+    const NAME: &str = "install-registry-host";
+    let object = |kind: &str, spec: Value| {
+        let version = "admissionregistration.k8s.io/v1";
+        Object::new(
+            json!({ "apiVersion": version, "kind": kind, "metadata": { "name": NAME }, "spec": spec }),
+        )
+    };
+    // A string of JSON is also one of CEL.
+    let quoted = json!(host);
+    let policy = json!({
+        "matchConstraints": { "resourceRules": [{
+            "apiGroups": ["networking.k8s.io"],
+            "apiVersions": ["v1"],
+            "resources": ["ingresses"],
+            "operations": ["CREATE", "UPDATE"],
+            "scope": "*",
+        }] },
+        "matchConditions": [{ "name": "users", "expression": format!("request.namespace != {}", json!(namespace)) }],
+        "validations": [
+            {
+                "expression": format!("!has(object.spec.rules) || object.spec.rules.all(it, !has(it.host) || it.host != {quoted})"),
+                "message": format!("{host} is the registry's host"),
+            },
+            {
+                "expression": "!has(object.metadata.annotations) || object.metadata.annotations.all(key, \
+                    !key.lowerAscii().matches('^traefik[.]ingress[.].*priority') || size(object.metadata.annotations[key]) <= 12)",
+                "message": "a priority of more than 12 digits is reserved for the registry",
+            },
+        ],
+    });
+    [
+        object("ValidatingAdmissionPolicy", policy),
+        object(
+            "ValidatingAdmissionPolicyBinding",
+            json!({ "policyName": NAME, "validationActions": ["Deny"] }),
+        ),
+    ]
+}
+
 pub(super) fn rules() -> Value {
     json!([
         rule("", "services secrets nodes namespaces", READ),
@@ -55,6 +106,8 @@ pub(super) fn describe(
             "--entrypoints.websecure.http.tls=true",
             // Its default of a minute would cut off the push of a large layer.
             "--entrypoints.websecure.transport.respondingtimeouts.readtimeout=30m",
+            // Or an Ingress whose pods are down would leave its requests to another's.
+            "--providers.kubernetesingress.allowemptyservices=true",
             "--ping=true",
             "--global.checknewversion=false",
             "--log.level=INFO",
