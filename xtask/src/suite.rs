@@ -29,6 +29,7 @@ const IGNORED_TESTS: &[(&str, &str, &[&str])] = &[
     ("origin_3_11", "", &["ORIGIN_3_11"]),
     ("takeover", "kubernetes::", &["LONG_TESTS", "RELEASED_INSTALL"]),
     ("takeover", "origin_3_11::", &["ORIGIN_3_11", "RELEASED_INSTALL"]),
+    ("takeover", "origin_3_9::", &["ORIGIN_3_9", "RELEASED_INSTALL"]),
 ];
 
 pub fn run() -> Result<()> {

@@ -2,6 +2,7 @@
 
 mod kubernetes;
 mod origin_3_11;
+mod origin_3_9;
 
 use tests::{Cluster, Installer, PushedImage, Story, TestLab};
 
