@@ -37,6 +37,8 @@ pub fn requests(lab: &TestLab, install: &Installer) {
     let verdict = |name| cluster.get(&format!("csr {name}"))["status"]["conditions"].clone();
     assert_eq!(verdict("node1")[0]["type"], "Approved");
     assert_eq!(verdict("stranger"), json!(null));
+    // In five minutes `status` would call it stuck.
+    cluster.run("delete csr stranger");
 }
 
 /// Asks for the client certificate of the node with this first label.
