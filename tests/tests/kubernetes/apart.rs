@@ -80,9 +80,8 @@ fn etcd_runs_apart_and_shared_variables_are_honoured() {
         assert!(lab.holds("master1", "kubeadm certs check-expiration | grep '^apiserver .* 89d'"));
     });
     story.part("keys go to private files", || secrecy::keys_go_to_private_files(install));
-    story.long_part("planted secrets are not shown", || {
-        secrecy::nothing_planted_is_shown(lab, install)
-    });
+    story.part("planted secrets are not shown", || secrecy::nothing_planted_is_shown(lab, install));
+    // At once, since that has just replaced the registry's pod.
     story.part("an image is pushed, run and reached", || hosted::push_run_and_reach(lab));
     story.part("the components are out of users' reach", || hosted::out_of_reach(lab));
     story.part("no user's Ingress gets a push", || hosted::pushes_are_not_diverted(lab));

@@ -39,6 +39,8 @@ pub(super) fn flavour(
             probe_by_connecting(&mut container);
         }
         container["command"] = json!(["/bin/registry", "serve", format!("{CONFIG}/{name}.yml")]);
+        // The router and the nodes go on sending to a replaced pod for some seconds.
+        container["lifecycle"] = json!({ "preStop": { "sleep": { "seconds": 5 } } });
         container["securityContext"] =
             json!({ "allowPrivilegeEscalation": false, "capabilities": { "drop": ["ALL"] } });
         container
