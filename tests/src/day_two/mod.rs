@@ -49,7 +49,6 @@ pub fn live_in_full(lab: &TestLab) {
     first.begin();
     let mut story = Story::default();
     story.part("the only master is renewed", || guards::one_master_is_renewed(first));
-    story.part("a bad flag is taken back", || guards::bad_flag_is_taken_back(first));
     first.with_one_master(&mut story);
     story.part("masters, members and a node join", || scaling::grow(first, grown));
     story.part("the founder loses its data", || {
@@ -83,10 +82,10 @@ impl Life<'_> {
 
     /// Parts that leave the cluster as it was.
     fn with_one_master(&self, story: &mut Story) {
+        story.part("a bad flag is taken back", || guards::bad_flag_is_taken_back(self));
         story.part("the only member restarts", || {
             guards::only_member_restarts_beside_a_hung_api(self)
         });
-
         story.part("unsafe changes are refused", || guards::refusals(self));
         story.part("a backup names its release", || guards::backup_names_what_is_installed(self));
         story.part("status finds each fault", || status::faults(self));
