@@ -12,7 +12,7 @@ pub fn assert_works(lab: &TestLab) {
     // Where a node forwards nothing by default, its pods answer other nodes and no stranger.
     let server = cluster.await_pod("server-node1-node2");
     let fetch = format!("curl -sS -m 3 http://{server}:8080/");
-    let policy = lab.sh("node2", "iptables -S FORWARD | grep -e -P; iptables -P FORWARD DROP");
+    let policy = lab.sh("node2", "iptables -S FORWARD | sed -n 1p; iptables -P FORWARD DROP");
     lab.sh("nfs", &format!("ip route add {server} via {}", lab.address("node2").unwrap()));
     let answered = ["master1", "nfs"].map(|host| lab.holds(host, &fetch));
     lab.sh("nfs", &format!("ip route del {server}"));
