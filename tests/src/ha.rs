@@ -27,9 +27,17 @@ pub fn assert_settled(lab: &TestLab, install: &Installer) {
     assert_eq!(before.since(lab), [""; 0]);
 }
 
+/// Who founded a cluster of three etcd members. Its ID is made from theirs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Founders {
+    All,
+    /// A cluster that it founds again has the same ID, so it hears the leader and crashes.
+    TheFirst,
+}
+
 /// The first of three members loses its data twice: as it is set up, and then with settings that
 /// let it found a cluster of its own.
-pub fn assert_members_rejoin(lab: &TestLab, install: &Installer) {
+pub fn assert_members_rejoin(lab: &TestLab, install: &Installer, founders: Founders) {
     let writer = Writer::new(lab, install);
     let settings = if lab.is_openshift {
         "/etc/etcd/etcd.conf"
@@ -75,14 +83,21 @@ pub fn assert_members_rejoin(lab: &TestLab, install: &Installer) {
 
     let founds = r"s/(state=)existing/\1new/I; s/(initial.cluster=).*(master1[^,]*2380).*/\1\2/I";
     lose_data(founds);
-    retry("status to see two clusters", 180, || {
-        let is_seen = |run: &Run| {
-            ["is in the cluster", "has the members"].iter().any(|it| run.stdout.contains(it))
-        };
-        install.run("status").ok_if(is_seen)
+    let mut signs = vec!["is in the cluster", "has the members"];
+    if founders == Founders::TheFirst {
+        eventually("the member to found a cluster", 180, || {
+            lab.holds("master1", "ls /var/lib/etcd/member/wal/*.wal")
+        });
+        signs.push("master1.lab.test exited with status 2");
+    }
+    retry("status to see the stray member", 180, || {
+        install.run("status").ok_if(|run| signs.iter().any(|it| run.stdout.contains(it)))
     })
     .exits(1);
-    install.run("etcd backup split.tar").exits(0).says("master1.lab.test has other data");
+    let backup = install.run("etcd backup split.tar").exits(0);
+    if founders == Founders::All {
+        backup.says("master1.lab.test has other data");
+    }
     let search = "tar -xOf split.tar snapshot.db.gz | gunzip | grep -ac before-the-loss";
     let found = Command::new("sh").args(["-c", search]).current_dir(install.folder()).output();
     Run::from(found.unwrap()).exits(0);

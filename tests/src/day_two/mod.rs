@@ -11,7 +11,7 @@ mod scaling;
 mod status;
 mod uninstall;
 
-use crate::{Cluster, Installer, Story, TestLab, retry};
+use crate::{Cluster, Installer, Story, TestLab, ha, retry};
 
 const FIRST: &[&str] = &["lb", "master1", "node1"];
 
@@ -52,7 +52,7 @@ pub fn live_in_full(lab: &TestLab) {
     first.with_one_master(&mut story);
     story.part("masters, members and a node join", || scaling::grow(first, grown));
     story.part("the founder loses its data", || {
-        crate::ha::assert_members_rejoin(lab, &grown.installer())
+        ha::assert_members_rejoin(lab, &grown.installer(), ha::Founders::TheFirst)
     });
     story.part("certificates are renewed in use", || certificates::renew(grown));
     story.part("a report holds no secret", || report::gather(grown));

@@ -40,8 +40,9 @@ fn a_highly_available_cluster_is_installed_and_changed_while_in_use() {
     story.part("a runtime setting rolls", || runtime_setting(lab, install));
     story.part("a master can be lost", || ha::assert_survives_a_master(lab, install));
     story.part("a host added to the inventory joins", || new_node(lab, install));
-    story
-        .part("a member that lost its data joins anew", || ha::assert_members_rejoin(lab, install));
+    story.part("a member that lost its data joins anew", || {
+        ha::assert_members_rejoin(lab, install, ha::Founders::All)
+    });
     story.part("no secret was shown or logged", || {
         assert_no_secret("the output", &apply.text());
         install.assert_state_holds_no_secret();

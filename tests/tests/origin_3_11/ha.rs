@@ -14,8 +14,9 @@ fn a_highly_available_cluster_settles_and_survives_a_master() {
     story.part("the cluster works", || ha::assert_works(lab));
     story.part("a second apply does nothing", || ha::assert_settled(lab, install));
     story.part("a master can be lost", || ha::assert_survives_a_master(lab, install));
-    story
-        .part("a member that lost its data joins anew", || ha::assert_members_rejoin(lab, install));
+    story.part("a member that lost its data joins anew", || {
+        ha::assert_members_rejoin(lab, install, ha::Founders::All)
+    });
 }
 
 #[test]
