@@ -2,12 +2,14 @@
 
 use cluster::{Placement, PodNetwork};
 use engine::{Step, StepName};
-use resources::api::{Found, NoLeftovers, is_ready, items};
+use resources::api::{Found, NoLeftovers, OwnPods, is_ready, items};
 
 use crate::{
     Install,
     app::{self, COMPONENT, Kind},
+    hosted::local::POD_VOLUMES,
     masters_additional, network, nodes,
+    plane::Layout,
 };
 
 pub(crate) struct Component {
@@ -50,6 +52,17 @@ impl Component {
             advice: format!("{remove}, or take its label {COMPONENT} off to keep it as your own"),
         }
     }
+}
+
+/// But for Open vSwitch, a new one of which would restart every pod of its node.
+pub(crate) fn own_pods(layout: &Layout) -> OwnPods {
+    let selectors = layout.namespaces.iter().flat_map(|&namespace| {
+        // In `default`, the routers and the registry are among the users' pods.
+        let selectors =
+            if namespace == "default" { &["router", "docker-registry"][..] } else { &["app!=ovs"] };
+        selectors.iter().map(move |&it| (namespace.to_owned(), it))
+    });
+    OwnPods { selectors: selectors.collect(), spared: POD_VOLUMES }
 }
 
 /// A step that needs no more than the API.

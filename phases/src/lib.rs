@@ -125,6 +125,8 @@ pub struct Intent {
     pub renewal: Option<Renewal>,
     /// The command itself settles which members etcd has.
     pub reshapes_etcd: bool,
+    /// etcd has been put back to a backup.
+    pub restores: bool,
     /// The host that the command removes.
     pub leaver: Option<Departure>,
     /// From a backup, for masters that have lost them.
@@ -147,6 +149,7 @@ pub struct Install<'a> {
     now: Timestamp,
     renewal: Option<Renewal>,
     is_preview: bool,
+    restores: bool,
     leaver: Option<Departure>,
     adopted: Option<Adopted>,
     findings: Vec<Finding>,
@@ -185,6 +188,7 @@ impl<'a> Install<'a> {
             now,
             renewal,
             is_preview: intent.is_preview,
+            restores: intent.restores,
             leaver: intent.leaver.clone(),
             adopted,
             findings,

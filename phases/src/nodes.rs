@@ -8,14 +8,15 @@ use engine::{Step, StepName, Steps};
 use host::sh;
 use resources::{
     Result,
-    api::{Admission, Found, Object, items, text},
+    api::{Admission, Found, Object, ReportedSince, Stranded, items, text},
     system::{Holds, Process},
 };
 use serde_json::{Value, json};
 
 use crate::{
-    Install, Phase, approver, certificates, etcd, load_balancer, masters, masters_additional,
-    network,
+    Install, Phase, approver, certificates,
+    component::{on_api, own_pods},
+    etcd, load_balancer, masters, masters_additional, network,
     plane::{self, Edition, Purpose},
     prerequisites,
 };
@@ -27,6 +28,8 @@ const BOOTSTRAP: StepName = StepName::new(PHASE.name, "bootstrap");
 const KUBELET: StepName = StepName::new(PHASE.name, "kubelet");
 pub(crate) const REGISTER: StepName = StepName::new(PHASE.name, "register");
 pub(crate) const LABEL: StepName = StepName::new(PHASE.name, "label");
+const REPORTS: StepName = StepName::new(PHASE.name, "reports");
+pub(crate) const STRANDED: StepName = StepName::new(PHASE.name, "missing nodes");
 
 pub(crate) const KUBELET_PORT: u16 = 10250;
 
@@ -51,7 +54,18 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
         steps.push(network::routed::has_range(cluster, host).into_iter().fold(label, Step::until));
     }
     steps.extend(approver::steps(install));
+    if install.restores {
+        steps.extend(after_restore(install));
+    }
     Ok(steps.into())
+}
+
+/// The backup may have nodes that are gone, with every name server or router on them.
+fn after_restore(install: &Install) -> [Step; 2] {
+    [
+        on_api(REPORTS).follows(REGISTER).until(ReportedSince(install.now)),
+        on_api(STRANDED).needs_all(REPORTS).with(Stranded(own_pods(install.plane.layout()))),
+    ]
 }
 
 fn bootstrap(install: &Install, host: &Host) -> Result<Step> {

@@ -10,7 +10,7 @@ use resources::{
 use super::{IN_CLUSTER, PUBLISH};
 use crate::{
     Install,
-    component::on_api,
+    component::{on_api, own_pods},
     hosted::local::POD_VOLUMES,
     nodes,
     plane::{self, ROOT_KUBECONFIG},
@@ -71,15 +71,7 @@ pub(super) fn in_cluster(install: &Install, renewal: Renewal) -> [Step; 2] {
         })
     };
     let publish = layout.namespaces.iter().map(published).fold(on_api(PUBLISH), Step::until);
-    // A new Open vSwitch would restart every pod of its node, and it has no use for a CA.
-    let pods = layout.namespaces.iter().map(|&it| {
-        (it.to_owned(), if it == "default" { OWN_IN_DEFAULT } else { &["app!=ovs"][..] })
-    });
-    let pods = pods.flat_map(|(namespace, selectors)| {
-        selectors.iter().map(move |&it| (namespace.clone(), it))
-    });
-    let replaced = (renewal == Renewal::Authorities)
-        .then(|| Replaced { pods: pods.collect(), spared: POD_VOLUMES });
+    let replaced = (renewal == Renewal::Authorities).then(|| Replaced(own_pods(layout)));
     let bundles = [
         "apiregistration.k8s.io/v1beta1/apiservices",
         "servicecatalog.k8s.io/v1beta1/clusterservicebrokers",
@@ -94,6 +86,3 @@ pub(super) fn in_cluster(install: &Install, renewal: Renewal) -> [Step; 2] {
         step.with_all(secret_collections(cluster).into_iter().chain(bundles).map(recertified)),
     ]
 }
-
-/// The routers and the registry, among the users' own pods.
-const OWN_IN_DEFAULT: &[&str] = &["router", "docker-registry"];

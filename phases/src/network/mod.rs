@@ -51,6 +51,7 @@ fn ready(cluster: &Cluster, host: &Host, services: Option<&Services>) -> Step {
     let mut step = Step::on(&host.name, READY)
         .needs(nodes::REGISTER)
         .needs(prerequisites::NODE_IMAGES)
+        .follows(nodes::STRANDED)
         .follows(certificates::IN_CLUSTER);
     if let Some(Services { switch, proxy, .. }) = services {
         step = step.needs_all(SERVICES).until(Rollout::on(proxy, &host.node_name));

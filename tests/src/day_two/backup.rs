@@ -17,6 +17,20 @@ fn assert_as_backed_up(life: &Life) {
     life.cluster().try_run("-n default get configmap after").exits(1).says("NotFound");
 }
 
+/// Onto a node that [`restore_on_bare_hosts`] lacks. OpenShift's run on every node.
+pub(super) fn move_name_servers(life: &Life, node: &str) {
+    if life.lab.is_openshift {
+        return;
+    }
+    let name = life.lab.host(node).unwrap().name();
+    let (cluster, others) = (life.cluster(), format!("-l kubernetes.io/hostname!={name}"));
+    cluster.run(&format!("cordon {others}"));
+    cluster.run("-n kube-system delete pods -l k8s-app=kube-dns");
+    cluster
+        .run("-n kube-system wait --for=condition=Ready pods -l k8s-app=kube-dns --timeout=120s");
+    cluster.run(&format!("uncordon {others}"));
+}
+
 pub(super) fn restore(life: &Life) {
     let (install, cluster, file) = (&life.installer(), life.cluster(), file(life));
     let name = file.display();

@@ -58,7 +58,10 @@ pub fn live_in_full(lab: &TestLab) {
     story.part("a report holds no secret", || report::gather(grown));
     story.part("the images are listed", || report::images(grown));
     story.part("an expired cluster is rescued", || certificates::rescue(grown));
-    story.part("a backup is restored", || backup::restore(grown));
+    story.part("a backup is restored", || {
+        backup::move_name_servers(grown, "node2");
+        backup::restore(grown);
+    });
     story.part("a node is drained within its budgets", || scaling::remove_node(grown));
     story.part("a dead first master is removed", || scaling::remove_dead_master(shrunk));
     story.part("a live master is removed", || scaling::remove_master(&shrunk.without("master1")));

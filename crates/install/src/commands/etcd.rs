@@ -116,7 +116,8 @@ pub async fn restore(task: &Task<'_>, file: &Path, adoption: Adoption) -> Result
     }
     let (cluster, selected) =
         (session.cluster_of_backup(&config, &files)?, input.select(&record.selection, reporter)?);
-    let intent = Intent { adoption, reshapes_etcd: true, keys: files, ..Intent::default() };
+    let intent =
+        Intent { adoption, reshapes_etcd: true, restores: true, keys: files, ..Intent::default() };
     let install =
         health_check::run(&session, &cluster, Cache::Discarded, &selected, &intent).await?;
     let hosts = session.hosts(&config, install.admin());

@@ -8,11 +8,25 @@ use super::{items, list, pods, stored_data::has_empty_dir, text};
 use crate::{Action, Actor, Change, Name, Probe, Progress, Resource, Result, Rewritten, wait};
 
 /// Pods are made anew, so that they read again what they read only when they start.
-pub struct Replaced {
+pub struct Replaced(pub OwnPods);
+
+/// The pods of the cluster's own parts.
+pub struct OwnPods {
     /// Each a namespace and a label selector.
-    pub pods: Vec<(String, &'static str)>,
+    pub selectors: Vec<(String, &'static str)>,
     /// The names of volumes with data. A pod that has one as an `emptyDir` stays.
     pub spared: &'static [&'static str],
+}
+
+impl OwnPods {
+    pub(super) async fn replaceable(&self, probe: &Probe) -> Result<Vec<Value>> {
+        let list = async |(namespace, selector): &(String, &str)| {
+            list::staying(&collection(namespace), selector, probe).await
+        };
+        let mut all = try_join_all(self.selectors.iter().map(list)).await?.concat();
+        all.retain(|pod| is_replaceable(pod, self.spared));
+        Ok(all)
+    }
 }
 
 /// Only those that something replaces, and that take none of the `spared` volumes along.
@@ -90,12 +104,7 @@ impl Resource for Replaced {
     }
 
     async fn observe(&self, probe: &Probe) -> Result<Vec<Value>> {
-        let list = async |(namespace, selector): &(String, &str)| {
-            list::staying(&collection(namespace), selector, probe).await
-        };
-        let mut all = try_join_all(self.pods.iter().map(list)).await?.concat();
-        all.retain(|pod| is_replaceable(pod, self.spared));
-        Ok(all)
+        self.0.replaceable(probe).await
     }
 
     fn diff(&self, old: &Vec<Value>, _: &Rewritten) -> Result<Option<Change>> {

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use serde_json::Value;
 use strum::{Display, EnumString};
 
-use super::{Object, condition, evidence, list, pods, text};
+use super::{Object, condition, evidence, list, pods, silent::SilentNodes, text};
 use crate::{Condition, Probe, Progress, Resource as _, Result};
 
 pub(super) const GENERATION: &str = "deprecated.daemonset.template.generation";
@@ -64,6 +64,13 @@ impl Live<'_> {
             all(&["replicas", "updatedReplicas", "availableReplicas"], wanted)
         };
         is_whole && self.is_seen() && !self.awaits_deployer()
+    }
+
+    /// Whether a DaemonSet's `pods` are ready on all nodes that report.
+    fn is_complete_but_for(&self, silent: &SilentNodes, pods: &[Value]) -> bool {
+        let settled = pods.iter().filter(|pod| super::is_ready(pod) || silent.hold(pod));
+        pods.iter().any(super::is_ready)
+            && settled.count() as u64 >= self.count("desiredNumberScheduled")
     }
 
     fn collection(&self, api: &str, plural: &str) -> String {
@@ -201,6 +208,14 @@ impl Condition for Rollout {
         if self.node.is_some() && found.iter().any(super::is_ready) {
             return Ok(Progress::Met);
         }
+        // A DaemonSet keeps its pod on a Node that is gone until the operator removes that.
+        if live.kind() == Kind::DaemonSet
+            && self.node.is_none()
+            && worst(&found).is_some()
+            && live.is_complete_but_for(&SilentNodes::read(probe).await?, &found)
+        {
+            return Ok(Progress::Met);
+        }
         let Some(pod) = worst(&found) else { return live.without_pods(&self.name, probe).await };
         if pods::refusal(pod).is_some()
             && let Some(old) = live.leaving(probe).await?
@@ -242,6 +257,20 @@ mod tests {
         assert!(Live(&config("NewReplicationControllerAvailable", 2)).is_complete());
         assert!(!Live(&config("NewReplicationControllerAvailable", 3)).is_complete());
         assert!(!Live(&config("ReplicationControllerUpdated", 2)).is_complete());
+    }
+
+    #[test]
+    fn a_daemon_set_does_not_wait_for_a_node_that_is_gone() {
+        let ready = |status| json!({ "conditions": [{ "type": "Ready", "status": status }] });
+        let node = |name, status| json!({ "metadata": { "name": name }, "status": ready(status) });
+        let pod = |node, status| json!({ "spec": { "nodeName": node }, "status": ready(status) });
+        let silent = SilentNodes::among(&json!([node("gone", "Unknown"), node("b", "False")]));
+        let set = json!({ "kind": "DaemonSet", "status": { "desiredNumberScheduled": 2 } });
+        let is_done = |pods: &[Value]| Live(&set).is_complete_but_for(&silent, pods);
+        assert!(is_done(&[pod("a", "True"), pod("gone", "False")]));
+        assert!(!is_done(&[pod("a", "True"), pod("b", "False")]));
+        assert!(!is_done(&[pod("a", "True")]));
+        assert!(!is_done(&[pod("gone", "False"), pod("gone", "False")]));
     }
 
     #[test]
