@@ -47,7 +47,7 @@ impl<'a> Container<'a> {
     }
 
     pub fn stop(&self) -> Result<()> {
-        podman().args(["stop", "--time=0", &self.name]).run()
+        self.end(&["stop"])
     }
 
     pub fn start(&self) -> Result<()> {
@@ -55,7 +55,25 @@ impl<'a> Container<'a> {
     }
 
     pub fn remove(&self) -> Result<()> {
-        podman().args(["rm", "--force", "--time=0", &self.name]).run()
+        self.end(&["rm", "--force"])
+    }
+
+    /// A host's runtime freezes a pod for an instant when it starts it. Under cgroup v1, a pod
+    /// that is frozen when its host is killed does not die until it is thawed.
+    fn end(&self, command: &[&str]) -> Result<()> {
+        let end = || podman().args(command).args(["--time=0", &self.name]).run();
+        end().or_else(|_| {
+            let id =
+                podman().args(["container", "inspect", "--format={{.Id}}", &self.name]).read()?;
+            let cgroup = format!("/sys/fs/cgroup/freezer/libpod_parent/libpod-{id}");
+            for entry in walkdir::WalkDir::new(cgroup).into_iter().flatten() {
+                if entry.file_name() == "freezer.state" {
+                    // A cgroup goes away as soon as its processes have.
+                    let _ = std::fs::write(entry.path(), "THAWED");
+                }
+            }
+            end()
+        })
     }
 
     pub fn commit(&self) -> Result<Image> {
