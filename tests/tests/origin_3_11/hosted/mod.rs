@@ -40,14 +40,15 @@ fn people_log_in_and_deploy() {
     story.part("the consoles answer", || consoles(site));
     story.part("a second apply does nothing, and additions stay", || change::second_apply(site));
     story.part("a replica count is one change", || change::one_change(site));
-    story.part("an image outlives a renewal, a drain and a power cut", || {
-        PushedImage::push(lab).outlives_a_renewal_a_drain_and_a_power_cut(&site.install)
-    });
     story.part("a missing image", || faults::missing_image(site));
     story.part("a crash loop", || faults::crash_loop(site));
     story.part("no node to run on", || faults::no_node(site));
     story.part("the registry's console is accepted", || faults::registry_console(site));
     story.part("a second router, and supplied certificates", || change::routers(site));
+    // The drain ends alice's pod, which the parts above need.
+    story.part("an image outlives a renewal, a drain and a power cut", || {
+        PushedImage::push(lab).outlives_a_renewal_a_drain_and_a_power_cut(&site.install)
+    });
     story.part("a claim on NFS binds", || change::nfs(site));
     story.part("images on a host path outlive their pod", || change::host_path(site));
     story.part("what is turned off stays until its removal is asked for", || change::removal(site));
