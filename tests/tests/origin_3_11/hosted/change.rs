@@ -39,7 +39,7 @@ pub fn one_change(Site { install, oc, .. }: &Site) {
 pub fn routers(Site { lab, install, oc, .. }: &Site) {
     let routers = format!(
         "openshift_hosted_routers=[{{'name': 'router'}}, {{'name': 'second', 'namespace': 'edge', 'ports': ['81:81', '444:444'], 'stats_port': 1937, 'certificate': {}, \
-         'edits': [{{'action': 'append', 'key': 'spec.template.spec.containers[0].env', 'value': {{'name': 'ROUTE_LABELS', 'value': 'run=web'}}}}]}}]",
+         'edits': [{{'action': 'append', 'key': 'spec.template.spec.containers[0].env', 'value': {{'name': 'ROUTE_LABELS', 'value': 'app=web'}}}}]}}]",
         install.certificate("second", "*.apps.lab.test")
     );
     let route = format!(
