@@ -1,31 +1,32 @@
 //! Runs haproxy on each `[lb]` host, passing TLS through to the masters whose API is healthy.
 
 use cluster::{Cluster, Host};
+use distros::Context;
 use engine::{Step, StepName};
 use host::sh;
+use live::marks;
+use manifests::{formats, selinux};
 use resources::{
     Result,
-    system::{File, Holds, Process, Service},
+    system::{File, Process, Service, ShellCondition},
 };
 
-use crate::{Install, Phase, formats, plane, prerequisites, selinux};
+use crate::{Phase, prerequisites};
 
-pub(crate) const PHASE: Phase =
+pub const PHASE: Phase =
     Phase { name: "load-balancer", about: "haproxy in front of the masters", steps };
 
-pub(crate) const HAPROXY: StepName = StepName::new(PHASE.name, "haproxy");
+pub const HAPROXY: StepName = StepName::new(PHASE.name, "haproxy");
 
-pub(crate) const CONFIG: &str = "/etc/haproxy/haproxy.cfg";
-
-fn steps(install: &Install) -> Result<Vec<Step>> {
+fn steps(context: &Context) -> Result<Vec<Step>> {
     let step = |host: &Host| {
-        let config =
-            File::new(CONFIG, config(install.cluster)).validated_by(&["haproxy", "-c", "-f"]);
+        let config = File::new(marks::HAPROXY, config(context.cluster))
+            .validated_by(&["haproxy", "-c", "-f"]);
         // A reload lets open connections finish, so it interrupts nothing.
         let service = Service::running("haproxy").restart_on([config.path()]).reloads();
-        let listens = Holds::new(
+        let listens = ShellCondition::new(
             "haproxy to listen",
-            sh!(": </dev/tcp/127.0.0.1/{}", install.cluster.config.api.port),
+            sh!(": </dev/tcp/127.0.0.1/{}", context.cluster.config.api.port),
         );
         Step::on(&host.name, HAPROXY)
             .needs(prerequisites::FIREWALL)
@@ -35,12 +36,12 @@ fn steps(install: &Install) -> Result<Vec<Step>> {
             .with(service)
             .until(listens.served_by(Process::Unit("haproxy".into())).within(30))
     };
-    Ok(install.cluster.balancers().map(step).collect())
+    Ok(context.cluster.balancers().map(step).collect())
 }
 
-pub(crate) fn forwards(cluster: &Cluster) -> Holds {
-    let url = cluster.url_at("127.0.0.1") + plane::of(cluster).layout().api_health;
-    Holds::answers("the API to answer through haproxy", &url, &["-k"], "^ok$")
+pub fn forwards(cluster: &Cluster) -> ShellCondition {
+    let url = cluster.url_at("127.0.0.1") + distros::of(cluster).traits().api_health;
+    ShellCondition::answers("the API to answer through haproxy", &url, &["-k"], "^ok$")
         .served_by(Process::Unit("haproxy".into()))
 }
 
@@ -52,7 +53,7 @@ fn config(cluster: &Cluster) -> String {
     let fixed = include_str!("haproxy.cfg").lines().map(str::to_owned);
     let own = [
         format!("    bind :{port}"),
-        format!("    option httpchk GET {}", plane::of(cluster).layout().api_health),
+        format!("    option httpchk GET {}", distros::of(cluster).traits().api_health),
     ];
     // A master that died sends no reset, so its connections are closed for it.
     let servers = masters.iter().map(|ip| format!("    server {ip} {ip}:{port} check check-ssl verify none on-marked-down shutdown-sessions"));

@@ -1,74 +1,79 @@
 //! Runs the API server on each master once etcd has a quorum, and then the servers that use it.
 
 use cluster::Host;
+use distros::{Context, Master, Role, Server, root_kubeconfig};
 use engine::{Step, StepName};
-use resources::{Result, system::Directory};
-
-use crate::{
-    Install, Phase, etcd, load_balancer, nodes,
-    plane::{Component, root_kubeconfig},
-    prerequisites,
+use resources::{
+    Result,
+    system::{Directory, File},
 };
 
-pub(crate) const PHASE: Phase =
+use crate::{Phase, etcd, load_balancer, nodes, prerequisites};
+
+pub const PHASE: Phase =
     Phase { name: "masters", about: "The API servers and the controllers", steps };
 
-pub(crate) const KUBELET: StepName = StepName::new(PHASE.name, "kubelet");
-pub(crate) const API: StepName = StepName::new(PHASE.name, "api");
-pub(crate) const CONTROLLERS: StepName = StepName::new(PHASE.name, "controllers");
-pub(crate) const SCHEDULER: StepName = StepName::new(PHASE.name, "scheduler");
+pub const KUBELET: StepName = StepName::new(PHASE.name, "kubelet");
+pub const API: StepName = StepName::new(PHASE.name, "api");
+pub const CONTROLLERS: StepName = StepName::new(PHASE.name, "controllers");
+const SCHEDULER: StepName = StepName::new(PHASE.name, "scheduler");
 const TOOLS: StepName = StepName::new(PHASE.name, "tools");
 
-fn steps(install: &Install) -> Result<Vec<Step>> {
-    let Install { cluster, plane, .. } = install;
+fn steps(context: &Context) -> Result<Vec<Step>> {
+    let Context { cluster, distro, .. } = context;
     let mut steps = Vec::new();
     for host in cluster.masters() {
-        if nodes::kubelet_step(install, host) == KUBELET {
-            steps.push(nodes::kubelet(install, host)?);
+        if nodes::kubelet_step(context, host) == KUBELET {
+            steps.push(nodes::kubelet(context, host)?);
         }
-        for Component { step, server, healthy } in plane.components(cluster, host)? {
-            let step = if step == API { api(install, host)? } else { client(install, host, step) };
-            steps.push(server.add_to(step).until(nodes::behind_kubelet(cluster, host, healthy)));
+        let Master { mut files, tools } = distro.master(context, host)?;
+        for Server { role, resources, healthy, .. } in distro.servers(cluster, host)? {
+            let step = match role {
+                Role::Api => api(context, host).and(std::mem::take(&mut files)),
+                Role::Controllers => client(context, host, CONTROLLERS),
+                Role::Scheduler => client(context, host, SCHEDULER),
+            };
+            steps.push(step.and(resources).until(nodes::behind_kubelet(cluster, host, healthy)));
         }
-        steps.push(tools(install, host)?);
+        steps.push(self::tools(context, host, tools)?);
     }
     Ok(steps)
 }
 
-fn is_installed(install: &Install, host: &Host) -> bool {
-    install.stored.installed_settings(install.cluster, host).is_some()
+fn is_installed(context: &Context, host: &Host) -> bool {
+    context.live.on(host).api_settings.is_some()
 }
 
-fn api(install: &Install, host: &Host) -> Result<Step> {
-    let Install { cluster, plane, .. } = install;
+fn api(context: &Context, host: &Host) -> Step {
+    let Context { cluster, distro, .. } = context;
     let step = Step::on(&host.name, API).needs_all(etcd::QUORUM);
-    let mut step = match plane.runtime(host) {
-        _ if plane.layout().static_pods => {
-            step.needs(nodes::kubelet_step(install, host)).needs(prerequisites::MASTER_IMAGES)
+    let mut step = match distro.runtime(host) {
+        _ if cluster.layout().static_pods => {
+            step.needs(nodes::kubelet_step(context, host)).needs(prerequisites::MASTER_IMAGES)
         }
         // It also keeps a server from starting before its host resolves the cluster's names.
         Some(_) => step.needs(prerequisites::IMAGES),
         None => step.needs(prerequisites::FIREWALL),
     };
-    let new = Vec::from_iter(cluster.masters().filter(|it| !is_installed(install, it)));
-    if is_installed(install, host) && !new.is_empty() {
+    let new = Vec::from_iter(cluster.masters().filter(|it| !is_installed(context, it)));
+    if is_installed(context, host) && !new.is_empty() {
         // New masters serve before this one restarts.
         step = step.needs_on(new.iter().map(|it| &it.name), API).follows(load_balancer::HAPROXY);
     }
-    plane.master_files(install, host, step)
+    step
 }
 
 /// A server that uses the API.
-fn client(install: &Install, host: &Host, name: StepName) -> Step {
+fn client(context: &Context, host: &Host, name: StepName) -> Step {
     let step = Step::on(&host.name, name).needs(API);
     // While other masters' APIs are down, the gate would refuse a restart here.
-    if is_installed(install, host) { step.follows(API) } else { step }
+    if is_installed(context, host) { step.follows(API) } else { step }
 }
 
-fn tools(install: &Install, host: &Host) -> Result<Step> {
+fn tools(context: &Context, host: &Host, tools: Vec<File>) -> Result<Step> {
     Ok(Step::on(&host.name, TOOLS)
         .needs(API)
-        .with_all(install.plane.master_tools())
+        .with_all(tools)
         .with(Directory::new("/root/.kube", 0o700))
-        .with(root_kubeconfig(install)?))
+        .with(root_kubeconfig(context)?))
 }

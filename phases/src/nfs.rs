@@ -2,33 +2,30 @@
 
 use std::collections::BTreeSet;
 
+pub use addons::base::{NFS_CLIENT as CLIENT, NFS_SERVER as SERVER};
 use cluster::{Cluster, Export, Host};
-use engine::{Step, StepName};
+use distros::Context;
+use engine::Step;
 use host::sh;
+use manifests::{formats, selinux};
 use resources::{
     Result,
     system::{Command, Directory, File, Package, Service},
 };
 
-use crate::{Install, Phase, formats, prerequisites, selinux};
+use crate::{Phase, prerequisites};
 
-pub(crate) const PHASE: Phase =
-    Phase { name: "nfs", about: "The NFS server and its exports", steps };
+pub const PHASE: Phase = Phase { name: "nfs", about: "The NFS server and its exports", steps };
 
-pub(crate) const SERVER: StepName = StepName::new(PHASE.name, "server");
-pub(crate) const CLIENT: StepName = StepName::new(PHASE.name, "client");
-
-/// Version 4 needs no other.
-pub(crate) const PORT: u16 = 2049;
-pub(crate) const EXPORTS: &str = "/etc/exports.d/openshift-ansible.exports";
+pub const EXPORTS: &str = "/etc/exports.d/openshift-ansible.exports";
 const OPTIONS: &str = "(rw,root_squash)";
 /// The group that the server takes root's for.
 const ANONYMOUS: u32 = 65534;
 
-fn steps(install: &Install) -> Result<Vec<Step>> {
-    let cluster = install.cluster;
+fn steps(context: &Context) -> Result<Vec<Step>> {
+    let cluster = context.cluster;
     let servers =
-        cluster.hosts.iter().filter(|host| host.roles.nfs).map(|host| server(install, host));
+        cluster.hosts.iter().filter(|host| host.roles.nfs).map(|host| server(context, host));
     Ok(servers.chain(cluster.nodes().filter(|_| is_used(cluster)).map(client)).collect())
 }
 
@@ -40,22 +37,22 @@ fn is_used(cluster: &Cluster) -> bool {
     !exports(cluster).is_empty() || cluster.config.hosts.iter().any(|host| host.roles.nfs)
 }
 
-pub(crate) fn package(cluster: &Cluster, host: &Host) -> Option<Package> {
+pub fn package(cluster: &Cluster, host: &Host) -> Option<Package> {
     (host.roles.nfs || (host.roles.node && is_used(cluster))).then(|| Package::any("nfs-utils"))
 }
 
-fn server(install: &Install, host: &Host) -> Step {
+fn server(context: &Context, host: &Host) -> Step {
     let (step, service) = (
         Step::on(&host.name, SERVER).needs(prerequisites::FIREWALL),
         Service::running("nfs-server"),
     );
-    let exports = exports(install.cluster);
+    let exports = exports(context.cluster);
     if exports.is_empty() {
         return step.with(service);
     }
     let (mut step, mut lines) = (step, Vec::new());
     for Export { path, clients } in exports {
-        let clients = clients.clone().unwrap_or_else(|| nodes_as_clients(install, host, path));
+        let clients = clients.clone().unwrap_or_else(|| nodes_as_clients(context, host, path));
         step = step.with(Directory::new(path, 0o770).seed()).with(for_pods_only(path, &clients));
         lines.push(format!("\"{path}\" {clients}"));
     }
@@ -64,13 +61,13 @@ fn server(install: &Install, host: &Host) -> Step {
 }
 
 /// A run in which some hosts take no part cannot tell their addresses, and takes no client away.
-fn nodes_as_clients(install: &Install, server: &Host, path: &str) -> String {
-    let cluster = install.cluster;
+fn nodes_as_clients(context: &Context, server: &Host, path: &str) -> String {
+    let cluster = context.cluster;
     let addresses = cluster
         .nodes()
         .flat_map(|node| node.addresses_towards(server).chain(node.survey.facts.default_address()));
     let mut clients: BTreeSet<_> = addresses.map(|it| format!("{it}{OPTIONS}")).collect();
-    let written = install.stored.get(server, EXPORTS).filter(|_| !cluster.is_complete());
+    let written = context.live.file(server, EXPORTS).filter(|_| !cluster.is_complete());
     let (written, start) =
         (String::from_utf8_lossy(written.unwrap_or_default()), format!("\"{path}\" "));
     let earlier = written.lines().filter_map(|line| line.strip_prefix(&start));

@@ -30,8 +30,8 @@ pub(crate) fn version(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> 
 pub(crate) fn modules(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
     let is_needed = |module: &&str| match *module {
         "openvswitch" => host.roles.node && cluster.config.network.sdn.is_some(),
-        "br_netfilter" if phases::installs_kernel_modules(host) => false,
-        _ => phases::runtime(cluster, host).is_some(),
+        "br_netfilter" if host.has_extra_modules() => false,
+        _ => distros::of(cluster).runtime(host).is_some(),
     };
     let missing: Vec<_> =
         host.survey.facts.missing_modules.iter().map(String::as_str).filter(is_needed).collect();

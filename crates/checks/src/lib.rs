@@ -1,19 +1,30 @@
 //! A cluster and what its hosts said to findings. To add a check, write it and list it in `CHECKS`.
 
+mod adoption;
 mod capacity;
+mod etcd;
 mod identity;
+mod images;
+mod installed;
 mod kernel;
 mod names;
 mod network;
+mod packages;
 mod ports;
+mod servers;
 mod software;
 mod storage;
 mod system;
+mod versions;
 
 use std::collections::BTreeSet;
 
+pub use adoption::{Adoption, awaiting_adoption};
 use cluster::{Cluster, Config, Finding, Host, HostConfig, Severity, variables::DISABLE_CHECK};
 use host::{Inspection, Questions};
+pub use images::unpullable;
+pub use installed::{conflicts, other_cluster};
+pub use packages::unavailable;
 
 struct Subject<'a> {
     cluster: &'a Cluster,
@@ -86,12 +97,13 @@ const CHECKS: &[Check] = &[
 ];
 
 /// The checks that need more than a host's answers, and are made elsewhere.
-const ELSEWHERE: [&str; 4] = [
-    phases::CERTIFICATE_CHECK,
-    cluster::PLACEMENT_CHECK,
-    phases::PACKAGE_CHECK,
-    phases::IMAGE_CHECK,
-];
+const ELSEWHERE: [&str; 4] =
+    [trust::CHECK, cluster::PLACEMENT_CHECK, packages::CHECK, images::CHECK];
+
+/// Whether the members and versions that the inventory asks for can be reached from those there.
+pub fn members_and_versions(cluster: &Cluster, live: &live::Live) -> Vec<Finding> {
+    [versions::conflicts(cluster, live), etcd::conflicts(cluster, live)].concat()
+}
 
 /// The paths whose free space the checks need among a host's facts.
 pub fn disk_paths(host: &HostConfig) -> Vec<String> {

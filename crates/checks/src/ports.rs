@@ -4,9 +4,11 @@ use std::net::{Ipv4Addr, SocketAddrV4};
 
 use cluster::{Cluster, FirewallChoice, Host};
 use host::Listening;
-use phases::{Caller, Server};
 
-use crate::{Problem, Subject};
+use crate::{
+    Problem, Subject,
+    servers::{Caller, Server, servers},
+};
 
 /// Each is a process on the host that dials.
 const MOST_PEERS: usize = 200;
@@ -30,7 +32,7 @@ pub(crate) fn availability(&Subject { cluster, host, seen }: &Subject) -> Vec<Pr
             "stop it and disable it",
         ))
     };
-    phases::servers(cluster, host).into_iter().filter_map(taken).collect()
+    servers(cluster, host).into_iter().filter_map(taken).collect()
 }
 
 pub(crate) struct Peer<'a> {
@@ -50,7 +52,7 @@ pub(crate) fn peers<'a>(cluster: &'a Cluster, host: &Host) -> Vec<Peer<'a>> {
     };
     let mut peers = Vec::new();
     for other in cluster.hosts.iter().filter(is_telling) {
-        for Server { name, port, caller, .. } in phases::servers(cluster, other) {
+        for Server { name, port, caller, .. } in servers(cluster, other) {
             let ip = match caller {
                 Caller::Nodes if host.roles.node || host.roles.balancer => other.ip,
                 Caller::Masters if host.roles.master => other.ip,

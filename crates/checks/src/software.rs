@@ -30,7 +30,7 @@ pub(crate) fn package_version(&Subject { cluster, host, .. }: &Subject) -> Vec<P
 
 pub(crate) fn container_runtime(&Subject { cluster, host, seen }: &Subject) -> Vec<Problem> {
     let (release, config) = (cluster.config.release, &host.config.runtime);
-    let runtime = phases::runtime(cluster, host);
+    let runtime = distros::of(cluster).runtime(host);
     let with_docker =
         runtime == Some(Runtime::Docker) || (runtime.is_some() && config.builds_with_docker);
     let minor = release.version().to_string();
@@ -75,7 +75,7 @@ pub(crate) fn container_runtime(&Subject { cluster, host, seen }: &Subject) -> V
 
 pub(crate) fn etcd_version(&Subject { cluster, host, seen }: &Subject) -> Vec<Problem> {
     let release = cluster.config.release;
-    let is_used = host.roles.etcd && phases::etcd_is_packaged(cluster, host);
+    let is_used = host.roles.etcd && distros::of(cluster).etcd_is_packaged(host);
     let old = seen
         .packages
         .get("etcd")

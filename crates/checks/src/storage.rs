@@ -10,7 +10,7 @@ use resources::system::Runtime;
 use crate::{Problem, Subject};
 
 pub(crate) fn folder(cluster: &Cluster, host: &Host) -> Option<&'static str> {
-    Some(match phases::runtime(cluster, host)? {
+    Some(match distros::of(cluster).runtime(host)? {
         Runtime::Docker => "/var/lib/docker",
         Runtime::Containerd => "/var/lib/containerd",
         Runtime::Crio => "/var/lib/containers",

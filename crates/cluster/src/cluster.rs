@@ -9,8 +9,8 @@ use std::{
 use host::{Address, Facts, HostName, Os};
 
 use crate::{
-    Config, Distribution, Finding, HostConfig, LocalData, Roles, Sdn, Stateful, Version,
-    variables::IP,
+    Config, ControlPlane, Distribution, Finding, HostConfig, Layout, LocalData, Roles, Sdn,
+    Stateful, Version, ports, variables::IP,
 };
 
 /// What was learnt of a host before anything changed.
@@ -30,7 +30,7 @@ pub struct Survey {
     /// Whether it holds a cluster's certificates, whoever put them there.
     pub has_cluster: bool,
     /// The files that tell which cluster it belongs to, by their paths. None is secret.
-    pub allegiance: BTreeMap<String, Vec<u8>>,
+    pub ca_files: BTreeMap<String, Vec<u8>>,
     /// On a master: the URL at which the cluster's parts have been told to reach the API.
     pub api_url: Option<String>,
     pub has_etcd_data: bool,
@@ -52,7 +52,11 @@ impl Survey {
 
     /// Another installer built it, whether or not it has been adopted since.
     pub fn is_inherited(&self) -> bool {
-        self.adopted || (self.has_cluster && !self.managed)
+        self.adopted || self.awaits_adoption()
+    }
+
+    pub fn awaits_adoption(&self) -> bool {
+        self.has_cluster && !self.managed
     }
 
     pub fn release(&self) -> Option<Version> {
@@ -106,7 +110,22 @@ impl Host {
         [self.ip].into_iter().chain(shared.map(|it| it.network.addr()))
     }
 
-    /// That link's.
+    /// EL10 keeps br_netfilter and iptables' matches in a package that must be the running kernel's.
+    pub fn has_extra_modules(&self) -> bool {
+        let os = &self.survey.facts.os;
+        Distribution::of(os) == Some(Distribution::EnterpriseLinux) && os.major() >= Some(10)
+    }
+
+    /// Where its etcd member serves clients.
+    pub fn client_url(&self) -> String {
+        format!("https://{}:{}", self.etcd_ip, ports::ETCD_CLIENT)
+    }
+
+    pub fn peer_url(&self) -> String {
+        format!("https://{}:{}", self.etcd_ip, ports::ETCD_PEER)
+    }
+
+    /// That of the link which its address is on.
     pub fn mtu(&self) -> Option<u32> {
         self.survey.facts.mtus.get(&self.link()?.interface).copied()
     }
@@ -122,7 +141,7 @@ fn front(hosts: &[Host]) -> Option<&Host> {
     fronts().find(|host| Some(&*host.node_name) == installed).or(fronts().next())
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Cluster {
     pub config: Config,
     /// Every control-plane host, and the other hosts that take part in this run.
@@ -220,6 +239,14 @@ impl Cluster {
         Self::new(config, surveys)
     }
 
+    pub fn layout(&self) -> &'static Layout {
+        match self.config.release.control_plane {
+            ControlPlane::OpenShiftUnits(_) => &Layout::UNITS,
+            ControlPlane::OpenShiftStaticPods => &Layout::PODS,
+            ControlPlane::Upstream(_) => &Layout::KUBERNETES,
+        }
+    }
+
     /// Whether every host of the inventory takes part.
     pub fn is_complete(&self) -> bool {
         self.hosts.len() == self.config.hosts.len()
@@ -273,6 +300,22 @@ impl Cluster {
             .get_or_init(|| self.masters().filter_map(Host::mtu).min().unwrap_or(1500));
         let own = self.config.network.sdn.and_then(|sdn| sdn.mtu);
         own.unwrap_or(link.saturating_sub(Sdn::OVERHEAD))
+    }
+
+    /// Sorted, so that reordering the inventory restarts nothing.
+    pub fn etcd_urls(&self) -> Vec<String> {
+        let mut urls: Vec<_> = self.etcd_members().map(Host::client_url).collect();
+        urls.sort();
+        urls
+    }
+
+    /// A master's kubelet talks to its own API, so that it does not depend on the balancer.
+    pub fn kubelet_address(&self, host: &Host) -> String {
+        if host.roles.master { host.ip.to_string() } else { self.api_hostname.clone() }
+    }
+
+    pub fn kubelet_server(&self, host: &Host) -> String {
+        self.url_at(self.kubelet_address(host))
     }
 
     pub fn api_url(&self) -> String {

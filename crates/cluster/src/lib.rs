@@ -5,15 +5,17 @@
 mod cluster;
 mod config;
 mod finding;
+mod layout;
+pub mod ports;
 mod release;
+#[cfg(test)]
+mod release_tests;
+#[cfg(test)]
+mod tests;
 pub mod variables;
 
 pub use cluster::{Cluster, Host, Survey};
 pub use config::*;
 pub use finding::{Finding, Severity};
+pub use layout::{Layout, PemFile, Purpose, pair_paths};
 pub use release::*;
-
-#[cfg(test)]
-mod release_tests;
-#[cfg(test)]
-mod tests;

@@ -78,7 +78,7 @@ impl<'a> Context<'a> {
     }
 
     /// The step's warnings, if it has nothing to change or wait for. It reports nothing.
-    pub(crate) async fn glance(&self, step: &Step) -> Option<Vec<String>> {
+    pub(crate) async fn precheck(&self, step: &Step) -> Option<Vec<String>> {
         self.probe(step).ok()?;
         if let Some(message) = self.deferral(step, Upstream::InOrder).await.ok()? {
             return Some(vec![message]);
@@ -274,12 +274,13 @@ impl<'a> Context<'a> {
         let hosts = self.run.hosts;
         let probe =
             step.id.host.as_ref().map_or(hosts.cluster.as_ref(), |host| hosts.probes.get(host));
-        probe.ok_or_else(|| host::Error::Lost("it was never opened".into()).into())
+        probe.ok_or_else(never_opened)
     }
 
     fn actor(&self, step: &Step) -> Result<Actor, Error> {
         let (events, id, last) = (self.run.events.clone(), step.id.clone(), Mutex::new(Vec::new()));
-        Ok(Actor::new(self.probe(step)?.clone(), move |reason| {
+        let actor = self.run.hosts.actors.get(&step.id.host).ok_or_else(never_opened)?;
+        Ok(actor.reporting(move |reason| {
             // Waits side by side repeat their reasons in turn; only a new one is an event.
             let mut recent = locked(&last);
             if !recent.iter().rev().take(3).any(|known| known == reason) {
@@ -319,4 +320,8 @@ fn extent(changes: &[Planned]) -> Upstream {
         if planned.change.action == Action::Create { Upstream::Creates } else { Upstream::Updates }
     };
     changes.iter().map(of).max().unwrap_or(Upstream::InOrder)
+}
+
+fn never_opened() -> Error {
+    host::Error::Lost("it was never opened".into()).into()
 }

@@ -57,7 +57,7 @@ impl Recovering {
                 let health = gates.health(host).iter().map(|condition| &**condition);
                 health.filter(|condition| names.contains(&condition.name())).collect()
             });
-            Some((host, Actor::new(hosts.probes.get(host)?.clone(), |_| ()), owed))
+            Some((host, hosts.actors.get(&Some(host.clone()))?.clone(), owed))
         })
     }
 

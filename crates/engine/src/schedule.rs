@@ -8,7 +8,7 @@ use std::{
 use futures::{StreamExt, stream::FuturesUnordered};
 use host::HostName;
 use petgraph::{Direction, graph::NodeIndex, visit::EdgeRef};
-use resources::Probe;
+use resources::{Actor, Probe};
 
 use crate::{
     AllInOrder, Event, Events, Gates, Graph, Status, StepId,
@@ -29,6 +29,8 @@ pub struct Hosts {
     pub probes: HashMap<HostName, Probe>,
     /// For steps on the cluster as a whole.
     pub cluster: Option<Probe>,
+    /// By host, and under `None` for the cluster. A run that holds no lock has none.
+    pub actors: HashMap<Option<HostName>, Actor>,
 }
 
 pub struct Run<'a> {

@@ -3,7 +3,9 @@
 use std::{fmt, sync::Arc};
 
 use host::HostName;
-use resources::{AnyLate, AnyResource, Condition, Late, LateId, Resource, Result, system::File};
+use resources::{
+    AnyLate, AnyResource, Artifact, Condition, Late, LateId, Resource, Result, system::File,
+};
 use serde::Serialize;
 
 /// A step, on whichever hosts it has. Phases export these for other phases to depend on.
@@ -36,8 +38,9 @@ impl fmt::Display for StepId {
 }
 
 /// Resources to put in order one after another, and then conditions to wait for.
-pub struct Step {
-    pub(crate) id: StepId,
+#[derive(Default)]
+pub struct Step<Id = StepId> {
+    pub(crate) id: Id,
     pub(crate) needs: Vec<Need>,
     pub(crate) items: Vec<Item>,
     pub(crate) conditions: Vec<Arc<dyn Condition>>,
@@ -45,6 +48,9 @@ pub struct Step {
     pub(crate) expectations: Vec<Arc<dyn Condition>>,
     pub(crate) warnings: Vec<String>,
 }
+
+/// What a step holds, before [`Step::and`] gives it a place in the graph.
+pub type Resources = Step<()>;
 
 pub(crate) enum Need {
     One(StepId),
@@ -118,6 +124,30 @@ impl Step {
         self
     }
 
+    /// Without its resources and conditions, in the same place of the graph.
+    pub fn emptied(self) -> Self {
+        Self { needs: self.needs, ..Self::new(self.id) }
+    }
+
+    pub fn id(&self) -> &StepId {
+        &self.id
+    }
+
+    /// The files and objects that it stands for.
+    pub fn artifacts(&self) -> Result<Vec<Artifact>> {
+        self.resources().filter_map(|it| it.artifact().transpose()).collect()
+    }
+
+    /// The paths of the files that depend on a late value, each with the name of its value.
+    pub fn late_files(&self) -> impl Iterator<Item = (&str, &'static str)> {
+        self.items.iter().filter_map(|item| match item {
+            Item::Known(_) => None,
+            Item::LateFile { path, value, .. } => Some((path.as_str(), value.name)),
+        })
+    }
+}
+
+impl<Id> Step<Id> {
     pub fn with(self, resource: impl Resource) -> Self {
         self.with_all([resource])
     }
@@ -150,11 +180,6 @@ impl Step {
         self
     }
 
-    /// Without its resources and conditions, in the same place of the graph.
-    pub fn emptied(self) -> Self {
-        Self { needs: self.needs, ..Self::new(self.id) }
-    }
-
     pub fn until(mut self, condition: impl Condition) -> Self {
         self.conditions.push(Arc::new(condition));
         self
@@ -177,10 +202,6 @@ impl Step {
         self
     }
 
-    pub fn id(&self) -> &StepId {
-        &self.id
-    }
-
     /// The resources that do not depend on a late value.
     pub fn resources(&self) -> impl Iterator<Item = &dyn AnyResource> {
         self.items.iter().filter_map(|item| match item {
@@ -189,11 +210,11 @@ impl Step {
         })
     }
 
-    /// The paths of the files that do, each with the name of its value.
-    pub fn late_files(&self) -> impl Iterator<Item = (&str, &'static str)> {
-        self.items.iter().filter_map(|item| match item {
-            Item::Known(_) => None,
-            Item::LateFile { path, value, .. } => Some((path.as_str(), value.name)),
-        })
+    pub fn and(mut self, more: Resources) -> Self {
+        self.items.extend(more.items);
+        self.conditions.extend(more.conditions);
+        self.preconditions.extend(more.preconditions);
+        self.expectations.extend(more.expectations);
+        self.warns(more.warnings)
     }
 }

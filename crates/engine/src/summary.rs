@@ -72,8 +72,19 @@ struct Phase {
 impl Tally {
     /// `phases` gives the summary its first rows. Others follow as they are met.
     pub fn new(phases: impl IntoIterator<Item = &'static str>) -> Self {
-        let phases = phases.into_iter().map(|name| Phase { name, ..Phase::default() }).collect();
-        Self { started: Instant::now(), phases, unreachable: 0, blocked: 0 }
+        let mut tally =
+            Self { started: Instant::now(), phases: Vec::new(), unreachable: 0, blocked: 0 };
+        tally.expect(phases);
+        tally
+    }
+
+    /// Adds the rows that it lacks.
+    pub fn expect(&mut self, phases: impl IntoIterator<Item = &'static str>) {
+        for name in phases {
+            if self.phases.iter().all(|phase| phase.name != name) {
+                self.phases.push(Phase { name, ..Phase::default() });
+            }
+        }
     }
 
     pub fn record(&mut self, event: &Event) {
@@ -85,9 +96,7 @@ impl Tally {
             | Event::Warning { step, .. }
             | Event::StepFinished { step, .. } => step.name.phase,
         };
-        if self.phases.iter().all(|phase| phase.name != name) {
-            self.phases.push(Phase { name, ..Phase::default() });
-        }
+        self.expect([name]);
         let Some(phase) = self.phases.iter_mut().find(|phase| phase.name == name) else { return };
         match event {
             Event::PhaseQueued { steps, .. } => phase.steps += steps,

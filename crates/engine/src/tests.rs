@@ -138,10 +138,12 @@ async fn run_behind(
         transport: Transport::Local,
         privilege: Privilege::AsLoggedIn,
     };
-    let probe = Probe::new(Arc::new(Connection::open(&target).await.unwrap()), None);
+    let actor = Actor::new(Arc::new(Connection::open(&target).await.unwrap()), None);
+    let names = ["x", "y", "z"].map(HostName::new);
     let hosts = Hosts {
-        probes: ["x", "y", "z"].map(|name| (HostName::new(name), probe.clone())).into(),
+        probes: names.clone().map(|name| (name, actor.probe().clone())).into(),
         cluster: None,
+        actors: names.map(|name| (Some(name), actor.clone())).into(),
     };
     let ended = Arc::new(Mutex::new(Vec::new()));
     let sink = ended.clone();
@@ -167,7 +169,7 @@ async fn run_behind(
         forks: 8,
         events,
     };
-    run.execute(run.glance().await).await;
+    run.execute(run.precheck().await).await;
     let mut ended = locked(&ended).clone();
     ended.sort();
     ended

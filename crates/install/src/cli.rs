@@ -6,7 +6,7 @@ use clap::{
     ArgAction, Args, CommandFactory as _, Parser, Subcommand, ValueEnum,
     builder::PossibleValuesParser,
 };
-use phases::Adoption;
+use operations::Selection;
 
 /// Installs a cluster from an openshift-ansible inventory, over SSH.
 #[derive(Parser)]
@@ -47,8 +47,8 @@ pub enum Command {
     },
     /// Show what apply would change
     Plan(Plan),
-    /// Continue the last unfinished run, with its selection
-    Resume,
+    /// Continue the last unfinished run, with its arguments
+    Resume(Consent),
     /// Run every check, and change nothing
     Check {
         /// Check the inventory alone
@@ -156,16 +156,10 @@ pub enum Etcd {
 pub struct Adopt {
     /// Take over a cluster that openshift-ansible installed
     #[arg(long)]
-    adopt: bool,
+    pub adopt: bool,
 }
 
-impl From<Adopt> for Adoption {
-    fn from(Adopt { adopt }: Adopt) -> Self {
-        if adopt { Self::Allowed } else { Self::Refused }
-    }
-}
-
-#[derive(Args, Clone, Copy)]
+#[derive(Args, Clone, Copy, Default)]
 pub struct Consent {
     /// Do not ask first
     #[arg(long, short)]
@@ -207,6 +201,12 @@ pub struct Scope {
     /// Only these hosts, as an Ansible pattern
     #[arg(long, short, value_name = "PATTERN")]
     pub limit: Option<String>,
+}
+
+impl From<Scope> for Selection {
+    fn from(Scope { phases, from, limit }: Scope) -> Self {
+        Self { phases, from, limit, ..Self::default() }
+    }
 }
 
 fn phase_names() -> PossibleValuesParser {

@@ -1,24 +1,13 @@
 //! The `install` command: arguments, progress and reports.
 
-mod archive;
-mod backup;
 mod cli;
 mod commands;
-mod examples;
-mod execution;
 mod exit;
 mod handover;
-mod health_check;
 mod input;
-mod login;
 mod mistakes;
-mod offline;
 mod private_file;
 mod report;
-mod runs;
-mod session;
-mod survey;
-mod task;
 
 use std::{env, process::ExitCode};
 

@@ -2,8 +2,12 @@
 
 use std::{
     fmt,
-    fs::{self, File, Permissions},
-    io::{self, IsTerminal as _},
+    fs::{
+        File, Permissions, {self},
+    },
+    io::{
+        IsTerminal as _, {self},
+    },
     os::{fd::AsFd as _, unix::fs::PermissionsExt as _},
     path::{Path, PathBuf},
 };
@@ -137,6 +141,16 @@ mod tests {
     use std::io::Write as _;
 
     use super::*;
+
+    #[test]
+    fn an_archive_is_private_and_replaces_nothing() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("file");
+        Destination::of_archive(&file).write(|mut it| it.write_all(b"first")).unwrap();
+        assert!(Destination::of_archive(&file).write(|mut it| it.write_all(b"second")).is_err());
+        assert_eq!(fs::read(&file).unwrap(), b"first");
+        assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    }
 
     #[test]
     fn a_replaced_file_is_private_and_whole_or_untouched() {

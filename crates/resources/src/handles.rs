@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use host::{Connection, Output, Script};
+use host::{Connection, Facts, Inspection, Output, Questions, Script};
 use serde_json::Value;
 
 use crate::{
@@ -55,6 +55,15 @@ impl Probe {
         query.answer(self.connection.try_run(&query.script()).await?)
     }
 
+    /// `paths` are those whose free space is wanted.
+    pub async fn facts(&self, paths: &[String]) -> Result<Facts> {
+        Ok(self.connection.facts(paths).await?)
+    }
+
+    pub async fn inspect(&self, questions: &Questions) -> Result<Inspection> {
+        Ok(self.connection.inspect(questions).await?)
+    }
+
     /// Files that are asked for at the same moment are read in one exchange.
     pub async fn file(&self, path: &str) -> Result<Entry> {
         self.batchers.files.ask(path, &self.connection).await
@@ -93,15 +102,22 @@ impl Probe {
     }
 }
 
+/// Changes a host, or the API through it. Making one takes the host's connection, which only the
+/// runner has: a [`Probe`] does not give it away.
+#[derive(Clone)]
 pub struct Actor {
     probe: Probe,
-    on_wait: Box<dyn Fn(&str) + Send + Sync>,
+    on_wait: Arc<dyn Fn(&str) + Send + Sync>,
 }
 
 impl Actor {
+    pub fn new(connection: Arc<Connection>, api: Option<Arc<Api>>) -> Self {
+        Self { probe: Probe::new(connection, api), on_wait: Arc::new(|_| ()) }
+    }
+
     /// `on_wait` hears what a slow change is waiting for.
-    pub fn new(probe: Probe, on_wait: impl Fn(&str) + Send + Sync + 'static) -> Self {
-        Self { probe, on_wait: Box::new(on_wait) }
+    pub fn reporting(&self, on_wait: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self { probe: self.probe.clone(), on_wait: Arc::new(on_wait) }
     }
 
     pub fn probe(&self) -> &Probe {

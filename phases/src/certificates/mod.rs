@@ -3,41 +3,50 @@
 mod renewal;
 
 use cluster::Host;
+use distros::Context;
 use engine::{Step, StepName};
+use live::marks;
+use manifests::formats;
 pub use renewal::{certificate_places, secret_collections};
 use resources::{Result, system::File};
+use serde_json::json;
+use trust::Ca;
 
-use crate::{Install, Phase, prerequisites};
+use crate::{Phase, prerequisites};
 
-pub(crate) const PHASE: Phase =
+pub const PHASE: Phase =
     Phase { name: "certificates", about: "CAs, certificates, keys and kubeconfigs", steps };
 
 const AUTHORITIES: StepName = StepName::new(PHASE.name, "authorities");
-pub(crate) const ISSUE: StepName = StepName::new(PHASE.name, "issue");
+pub const ISSUE: StepName = StepName::new(PHASE.name, "issue");
 
 const PUBLISH: StepName = StepName::new(PHASE.name, "publish");
-pub(crate) const IN_CLUSTER: StepName = StepName::new(PHASE.name, "in the cluster");
+pub const IN_CLUSTER: StepName = StepName::new(PHASE.name, "in the cluster");
 
-fn steps(install: &Install) -> Result<Vec<Step>> {
-    let cluster = install.cluster;
-    let mut steps = Vec::from_iter(cluster.masters().map(|host| authorities(install, host)));
-    steps.extend(cluster.hosts.iter().map(|host| issue(install, host)));
-    steps.extend(install.renewal.into_iter().flat_map(|it| renewal::in_cluster(install, it)));
+fn steps(context: &Context) -> Result<Vec<Step>> {
+    let cluster = context.cluster;
+    let mut steps = Vec::from_iter(cluster.masters().map(|host| authorities(context, host)));
+    steps.extend(cluster.hosts.iter().map(|host| issue(context, host)));
+    steps
+        .extend(context.intent.renewal.into_iter().flat_map(|it| renewal::in_cluster(context, it)));
     Ok(steps)
 }
 
-fn authorities(install: &Install, master: &Host) -> Step {
-    Step::on(&master.name, AUTHORITIES)
-        .with_all(install.trust.shared.clone())
-        .with_all(install.adopted.as_ref().map(|it| it.file()))
+fn authorities(context: &Context, master: &Host) -> Step {
+    Step::on(&master.name, AUTHORITIES).with_all(context.trust.shared.clone()).with_all(
+        context
+            .adopted
+            .as_ref()
+            .map(|it| File::secret(marks::ADOPTION.path(), formats::json(&json!(it)))),
+    )
 }
 
-fn issue(install: &Install, host: &Host) -> Step {
-    let Install { cluster, plane, trust, .. } = install;
+fn issue(context: &Context, host: &Host) -> Step {
+    let Context { cluster, distro, trust, .. } = context;
     let files = trust.by_host.get(&host.name).cloned().unwrap_or_default();
     let mut step = Step::on(&host.name, ISSUE).needs_all(AUTHORITIES).with_all(files);
     for named in cluster.config.api.named_certificates.iter().filter(|_| host.roles.master) {
-        let [certificate, key] = plane.layout().named_paths(named);
+        let [certificate, key] = cluster.layout().named_paths(named);
         step = step
             .with(File::secret(key, named.pair.key.pem()))
             .with(File::opaque(certificate, named.pair.certificate.pem()));
@@ -46,9 +55,13 @@ fn issue(install: &Install, host: &Host) -> Step {
         step = step.with_all(kubelet.files.clone()).with_all(kubelet.links.clone());
     }
     // The user who owns etcd's keys comes with its package.
-    if host.roles.etcd && plane.etcd_is_packaged(host) {
+    if host.roles.etcd && distro.etcd_is_packaged(host) {
         step = step.needs(prerequisites::PACKAGES);
     }
-    let others = renewal::other_files(install, host, &step);
-    step.with(others).with_all(crate::ownership::record(host, trust))
+    let others = renewal::other_files(context, host, &step);
+    // By this, a later run knows whose balancer or NFS server it is.
+    let has_ca = host.roles.master || host.roles.node || host.roles.etcd;
+    step.with(others).with_all(
+        (!has_ca).then(|| File::opaque(marks::CLUSTER_CA.path(), trust.authority(Ca::Cluster))),
+    )
 }

@@ -1,88 +1,86 @@
 //! Renewing the copies of certificates that are in other programs' files, and in the API.
 
+use addons::{POD_VOLUMES, on_api, own_pods};
 use cluster::{Cluster, Host};
-use engine::{Step, journal::Renewal};
+use distros::{Context, ROOT_KUBECONFIG};
+use engine::Step;
 use resources::{
-    api::{Found, Recertified, Replaced, certified_fields, items, text},
-    system::{File, RecertifiedFiles, Search},
+    api::{ApiCondition, RenewedObjects, Replaced, certified_fields, items, text},
+    system::{File, RenewedFiles, Search},
 };
+use trust::{Leaves, Renewal};
 
 use super::{IN_CLUSTER, PUBLISH};
-use crate::{
-    Install,
-    component::{on_api, own_pods},
-    hosted::local::POD_VOLUMES,
-    nodes,
-    plane::{self, ROOT_KUBECONFIG},
-    trust::Leaves,
-};
+use crate::nodes;
 
 /// Where a host may have certificates.
 pub fn certificate_places(cluster: &Cluster) -> Vec<String> {
-    let folders = plane::of(cluster).layout().certificate_folders.iter().copied();
+    let folders = distros::of(cluster).traits().certificate_folders.iter().copied();
     folders.chain([ROOT_KUBECONFIG]).map(str::to_owned).collect()
 }
 
 /// The API paths of the Secrets of the cluster's own parts.
 pub fn secret_collections(cluster: &Cluster) -> Vec<String> {
-    let namespaces = plane::of(cluster).layout().namespaces.iter();
+    let namespaces = distros::of(cluster).traits().namespaces.iter();
     namespaces.map(|namespace| format!("/api/v1/namespaces/{namespace}/secrets")).collect()
 }
 
 /// Any apply brings an extended CA to the two files that we write only once.
-pub(super) fn other_files(install: &Install, host: &Host, issue: &Step) -> RecertifiedFiles {
-    let Install { cluster, plane, trust, .. } = install;
+pub(super) fn other_files(context: &Context, host: &Host, issue: &Step) -> RenewedFiles {
+    let Context { cluster, trust, .. } = context;
     let days = cluster.config.lifetimes.master;
-    let Some(renewal) = install.renewal else {
-        let kubelets =
-            (host.roles.node && plane.layout().static_pods).then(|| plane.kubelet_kubeconfig(host));
+    let Some(renewal) = context.intent.renewal else {
+        let kubelets = (host.roles.node && cluster.layout().static_pods)
+            .then(|| cluster.layout().kubeconfig_of(host));
         let paths = kubelets.into_iter().chain(host.roles.master.then(|| ROOT_KUBECONFIG.into()));
-        return RecertifiedFiles {
+        return RenewedFiles {
             search: Search::Files(paths.collect()),
-            successor: trust.successor(Leaves::None, days),
+            renewer: trust.renewer(Leaves::None, days),
         };
     };
     let shared = trust.shared.iter().filter(|_| host.roles.master).map(File::path);
     let supplied = cluster.config.api.master.files.supplied.keys().map(|path| path.as_str());
     let written = issue.resources().filter_map(|it| it.writes()).chain(shared).chain(supplied);
-    RecertifiedFiles {
+    RenewedFiles {
         search: Search::Within {
             places: certificate_places(cluster),
             except: written.map(str::to_owned).collect(),
         },
-        successor: trust.successor(Leaves::of(renewal), days),
+        renewer: trust.renewer(Leaves::of(renewal), days),
     }
 }
 
 /// Once the controllers and the kubelets run with their new certificates.
-pub(super) fn in_cluster(install: &Install, renewal: Renewal) -> [Step; 2] {
-    let Install { cluster, plane, trust, .. } = install;
-    let (layout, days) = (plane.layout(), cluster.config.lifetimes.master);
+pub(super) fn in_cluster(context: &Context, renewal: Renewal) -> [Step; 2] {
+    let Context { cluster, distro, trust, .. } = context;
+    let (traits, days) = (distro.traits(), cluster.config.lifetimes.master);
     let published = |namespace| {
-        let successor = trust.successor(Leaves::None, days);
-        let path = format!("/api/v1/namespaces/{namespace}/{}", layout.published_authority);
-        Found::new(format!("the controllers to give {namespace} the CA"), path, move |list| {
-            let is_stale = |(_, content): &(String, Vec<u8>)| {
-                pki::replace_in(content, |old| successor(old)).is_some()
-            };
-            let stale = items(list).iter().find(|it| certified_fields(it).iter().any(is_stale));
-            stale
-                .map_or(Ok(()), |it| Err(format!("{} has the old one", text(it, "/metadata/name"))))
-        })
+        let renewer = trust.renewer(Leaves::None, days);
+        let path = format!("/api/v1/namespaces/{namespace}/{}", traits.published_authority);
+        ApiCondition::new(
+            format!("the controllers to give {namespace} the CA"),
+            path,
+            move |list| {
+                let is_stale = |(_, content): &(String, Vec<u8>)| {
+                    pki::replace_in(content, |old| renewer(old)).is_some()
+                };
+                let stale = items(list).iter().find(|it| certified_fields(it).iter().any(is_stale));
+                stale.map_or(Ok(()), |it| {
+                    Err(format!("{} has the old one", text(it, "/metadata/name")))
+                })
+            },
+        )
     };
-    let publish = layout.namespaces.iter().map(published).fold(on_api(PUBLISH), Step::until);
-    let replaced = (renewal == Renewal::Authorities).then(|| Replaced(own_pods(layout)));
+    let publish = traits.namespaces.iter().map(published).fold(on_api(PUBLISH), Step::until);
+    let replaced = (renewal == Renewal::Authorities).then(|| Replaced(own_pods(traits)));
     let bundles = [
         "apiregistration.k8s.io/v1beta1/apiservices",
         "servicecatalog.k8s.io/v1beta1/clusterservicebrokers",
     ];
     let bundles = bundles.map(|path| format!("/apis/{path}"));
-    let successor = trust.successor(Leaves::of(renewal), days);
-    let recertified =
-        |collection| Recertified { collection, successor: successor.clone(), spared: POD_VOLUMES };
+    let renewer = trust.renewer(Leaves::of(renewal), days);
+    let renewed =
+        |collection| RenewedObjects { collection, renewer: renewer.clone(), spared: POD_VOLUMES };
     let step = on_api(IN_CLUSTER).needs_all(PUBLISH).follows(nodes::REGISTER).with_all(replaced);
-    [
-        publish,
-        step.with_all(secret_collections(cluster).into_iter().chain(bundles).map(recertified)),
-    ]
+    [publish, step.with_all(secret_collections(cluster).into_iter().chain(bundles).map(renewed))]
 }

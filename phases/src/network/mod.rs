@@ -1,34 +1,30 @@
 //! Gives pods addresses, services and names. The phase ends when every node is Ready.
 
-pub(crate) mod routed;
-pub(crate) mod sdn;
+pub mod routed;
+pub mod sdn;
 
+pub use addons::base::NODE_READY as READY;
 use cluster::{Cluster, Host, PodNetwork};
+use distros::{Context, Services};
 use engine::{Step, StepName};
 use resources::{
     Result,
-    api::{CurrentPod, Found, GlobalProject, Object, Rollout, holds},
+    api::{ApiCondition, CurrentPod, Object, Rollout, holds},
 };
 
-use crate::{
-    Install, Phase, certificates, masters_additional, nodes, plane::Services, prerequisites,
-};
+use crate::{Phase, certificates, masters_additional, nodes, prerequisites};
 
-pub(crate) const PHASE: Phase =
+pub const PHASE: Phase =
     Phase { name: "network", about: "The pod network, the service proxy and DNS", steps };
 
 const SERVICES: StepName = StepName::new(PHASE.name, "services");
 const DNS: StepName = StepName::new(PHASE.name, "dns");
-pub(crate) const READY: StepName = StepName::new(PHASE.name, "ready");
-
-pub(crate) const PROXY_HEALTH_PORT: u16 = 10256;
-
-fn steps(install: &Install) -> Result<Vec<Step>> {
-    let Install { cluster, plane, .. } = install;
-    let services = plane.services(install)?;
+fn steps(context: &Context) -> Result<Vec<Step>> {
+    let Context { cluster, distro, .. } = context;
+    let services = distro.services(context)?;
     let mut steps = match cluster.config.network.mode {
         PodNetwork::Sdn => sdn::steps(cluster),
-        PodNetwork::Routed => routed::steps(install),
+        PodNetwork::Routed => routed::steps(context),
         PodNetwork::None => Vec::new(),
     };
     steps.extend(cluster.nodes().map(|host| ready(cluster, host, services.as_ref())));
@@ -78,15 +74,8 @@ fn name_servers(cluster: &Cluster, objects: Vec<Object>, servers: Object) -> Ste
     if cluster.config.network.mode == PodNetwork::Routed { step.until(rollout) } else { step }
 }
 
-/// Lets every project reach `namespace`, where the network isolates them. The namespace must be
-/// made earlier in `step`, or before it.
-pub(crate) fn make_global(cluster: &Cluster, namespace: &str, step: Step) -> Step {
-    let isolates = cluster.config.network.isolates_projects();
-    step.with_all(isolates.then(|| GlobalProject(namespace.to_owned())))
-}
-
-pub(crate) fn node_ready(cluster: &Cluster, host: &Host) -> Found {
-    let found = Found::new("the node to be Ready", nodes::path(host), |node| {
+pub fn node_ready(cluster: &Cluster, host: &Host) -> ApiCondition {
+    let found = ApiCondition::new("the node to be Ready", nodes::path(host), |node| {
         holds(node, "Ready", "it has not reported yet")
     });
     found.served_by(nodes::kubelet_process(cluster))

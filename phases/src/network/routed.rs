@@ -3,25 +3,25 @@
 use std::{collections::BTreeMap, net::Ipv4Addr};
 
 use cluster::{Cluster, Host, PodNetwork};
+use distros::Context;
 use engine::{Step, StepName};
 use host::sh;
 use ipnet::Ipv4Net;
+use manifests::formats;
 use resources::{
     Late,
-    api::{Found, items, text},
-    system::{Command, File, Holds, Process, Service},
+    api::{ApiCondition, items, text},
+    system::{Command, File, Process, Service, ShellCondition},
 };
 use serde_json::{Value, json};
 
 use super::PHASE;
-use crate::{Install, formats, masters_additional, nodes};
+use crate::{masters_additional, nodes};
 
 const RANGES: StepName = StepName::new(PHASE.name, "pod ranges");
 pub(super) const ROUTES: StepName = StepName::new(PHASE.name, "routes");
 
-pub(crate) const SERVICE: &str = "install-routes";
-/// Where the system's package puts them.
-pub(crate) const CNI_PLUGINS: &str = "/usr/libexec/cni";
+pub const SERVICE: &str = "install-routes";
 const UNIT: &str = "/etc/systemd/system/install-routes.service";
 const KEEPER: &str = "/usr/local/bin/install-routes";
 const TABLE: &str = "/etc/sysconfig/install-routes";
@@ -34,14 +34,14 @@ struct Ranges {
     is_whole: bool,
 }
 
-pub(super) fn steps(install: &Install) -> Vec<Step> {
+pub(super) fn steps(context: &Context) -> Vec<Step> {
     let ranges = Late::new("the nodes' pod ranges");
-    let planned = install.cluster.nodes().filter(|_| install.is_preview);
+    let planned = context.cluster.nodes().filter(|_| context.intent.is_preview);
     let planned = Vec::from_iter(planned.map(|host| host.node_name.clone()));
-    let leaving = install.leaving.get().cloned();
+    let leaving = context.live.leaver.as_ref().and_then(|it| Some(it.node.as_ref()?.name.clone()));
     // A route to a stranger on another link could not be made, and would fail every node's step.
-    let is_listed = nodes::is_in_inventory(install.cluster);
-    let link = install.cluster.nodes().find_map(Host::link).map(|it| it.network);
+    let is_listed = live::is_in_inventory(context.cluster);
+    let link = context.cluster.nodes().find_map(Host::link).map(|it| it.network);
     let from_nodes = move |list: &Value| {
         let is_near =
             |node| route_to(node).zip(link).is_some_and(|((at, _), link)| link.contains(&at));
@@ -52,13 +52,13 @@ pub(super) fn steps(install: &Install) -> Vec<Step> {
     let read = Step::on_cluster(RANGES)
         .needs_all(masters_additional::NODE_ACCESS)
         .follows(nodes::LABEL)
-        .until(Found::value(&ranges, "/api/v1/nodes", from_nodes));
-    let aliases = aliases(install.cluster);
+        .until(ApiCondition::value(&ranges, "/api/v1/nodes", from_nodes));
+    let aliases = aliases(context.cluster);
     let on_node = |host: &Host| {
         let step = Step::on(&host.name, ROUTES).needs(nodes::LABEL);
-        routes(install, host, &ranges, with_aliases(step, aliases.as_deref()))
+        routes(context, host, &ranges, with_aliases(step, aliases.as_deref()))
     };
-    [read].into_iter().chain(install.cluster.nodes().map(on_node)).collect()
+    [read].into_iter().chain(context.cluster.nodes().map(on_node)).collect()
 }
 
 /// A node whose address is not the first on its link sends to pods from that first one, which its
@@ -83,19 +83,16 @@ fn with_aliases(step: Step, aliases: Option<&[Ipv4Addr]>) -> Step {
 }
 
 /// Each node waits for its own, so that a Node without one holds up no other.
-pub(crate) fn has_range(cluster: &Cluster, host: &Host) -> Option<Found> {
+pub fn has_range(cluster: &Cluster, host: &Host) -> Option<ApiCondition> {
     (cluster.config.network.mode == PodNetwork::Routed).then(|| {
-        Found::new("the node's pod range", nodes::path(host), |node| {
+        ApiCondition::new("the node's pod range", nodes::path(host), |node| {
             route_to(node).map(drop).ok_or_else(|| "it has not been given one yet".into())
         })
     })
 }
 
 fn route_to(node: &Value) -> Option<(Ipv4Addr, Ipv4Net)> {
-    let mut internal =
-        items(&node["status"]["addresses"]).iter().filter(|it| it["type"] == "InternalIP");
-    let address = internal.find_map(|address| text(address, "/address").parse().ok());
-    address.zip(text(node, "/spec/podCIDR").parse().ok())
+    live::Node::from(node).internal_ip.zip(text(node, "/spec/podCIDR").parse().ok())
 }
 
 fn read_ranges<'a>(
@@ -109,11 +106,11 @@ fn read_ranges<'a>(
     Ranges { is_whole: planned.iter().all(|node| by_node.contains_key(node)), by_node }
 }
 
-fn routes(install: &Install, host: &Host, ranges: &Late<Ranges>, step: Step) -> Step {
-    let pods = install.cluster.config.network.pods;
+fn routes(context: &Context, host: &Host, ranges: &Late<Ranges>, step: Step) -> Step {
+    let pods = context.cluster.config.network.pods;
     let mtu = host.mtu().unwrap_or(1500);
     let (node, this) = (host.node_name.clone(), host.node_name.clone());
-    let chains = chains(install.cluster);
+    let chains = chains(context.cluster);
     let in_place = sh!("{} check", KEEPER);
     step.with(File::new(KEEPER, include_str!("install-routes.sh")).mode(0o755))
         .with(File::new(UNIT, include_str!("install-routes.service")))
@@ -128,12 +125,12 @@ fn routes(install: &Install, host: &Host, ranges: &Late<Ranges>, step: Step) -> 
         })
         .with(Service::running(SERVICE).restart_on([KEEPER, UNIT, TABLE]))
         // Last, because the node takes pods as soon as it has this file.
-        .with_late_file_if_known(plugins_path(install.cluster), ranges, move |path, ranges| {
+        .with_late_file_if_known(plugins_path(context.cluster), ranges, move |path, ranges| {
             let (_, range) = ranges.by_node.get(&node)?;
             Some(Ok(File::new(path, formats::json(&network(*range, mtu, chains)))))
         })
         .until(
-            Holds::new("the routes to other nodes' pods", in_place)
+            ShellCondition::new("the routes to other nodes' pods", in_place)
                 .served_by(Process::Unit(SERVICE.into())),
         )
 }
@@ -143,7 +140,7 @@ fn chains(cluster: &Cluster) -> bool {
     cluster.config.release.units().is_none_or(|it| it.chains_network_plugins)
 }
 
-pub(crate) fn plugins_path(cluster: &Cluster) -> &'static str {
+pub fn plugins_path(cluster: &Cluster) -> &'static str {
     match chains(cluster) {
         true => "/etc/cni/net.d/10-routed.conflist",
         false => "/etc/cni/net.d/10-routed.conf",

@@ -1,11 +1,11 @@
 //! What is awaited of OpenShift SDN, beside its pods.
 
-use cluster::{Cluster, Host};
+use cluster::{Cluster, Host, ports};
 use engine::{Step, StepName};
 use host::sh;
-use resources::{api::Found, system::Holds};
+use resources::{api::ApiCondition, system::ShellCondition};
 
-use super::{PHASE, PROXY_HEALTH_PORT};
+use super::PHASE;
 use crate::nodes;
 
 pub(super) const SUBNET: StepName = StepName::new(PHASE.name, "subnet");
@@ -15,18 +15,20 @@ pub(super) fn steps(cluster: &Cluster) -> Vec<Step> {
     let step = |host: &Host| {
         let path = format!("/apis/network.openshift.io/v1/hostsubnets/{}", host.node_name);
         let given =
-            Found::new("the masters' SDN controller to give it a HostSubnet", path, |_| Ok(()));
+            ApiCondition::new("the masters' SDN controller to give it a HostSubnet", path, |_| {
+                Ok(())
+            });
         Step::on(&host.name, SUBNET).needs(nodes::REGISTER).until(given)
     };
     cluster.nodes().map(step).collect()
 }
 
 /// A Node stays Ready for a while after its SDN has stopped, so the host is asked too.
-pub(crate) fn serves() -> Holds {
+pub fn serves() -> ShellCondition {
     let test = sh!(
         "test -e /etc/cni/net.d/80-openshift-network.conf || {{ echo 'it has not set up the bridge'; false; }}; \
          curl -fsS -m 4 --noproxy '*' -o /dev/null http://127.0.0.1:{}/healthz",
-        PROXY_HEALTH_PORT
+        ports::PROXY_HEALTH
     );
-    Holds::new("the SDN to serve", test)
+    ShellCondition::new("the SDN to serve", test)
 }

@@ -2,22 +2,20 @@
 
 use std::sync::Arc;
 
-use cluster::{Cluster, FirewallChoice, Host, OpenPorts};
+use cluster::{Cluster, FirewallChoice, Host, OpenPorts, ports};
+use distros::Context;
 use engine::{Step, StepName};
 use host::sh;
+use manifests::formats;
 use resources::{
     Result,
     system::{Command, File, Firewalld, Forwarding, Masked, Package, Port, Protocol, Service},
 };
 
 use super::{FIREWALL, PACKAGES};
-use crate::{
-    Install,
-    adoption::{Unseen, unless_as_found},
-    etcd, formats, network, nfs, nodes,
-};
+use crate::prerequisites::as_found::{Unseen, unless_as_found};
 
-pub(crate) const SERVICE: &str = "install-firewall";
+pub const SERVICE: &str = "install-firewall";
 const RULES: &str = "/etc/sysconfig/install-firewall";
 const UNIT: &str = "/etc/systemd/system/install-firewall.service";
 /// The chain that openshift-ansible uses, and runbooks name.
@@ -29,20 +27,20 @@ enum Backend {
     Iptables,
 }
 
-fn backend(install: &Install, host: &Host) -> Option<Backend> {
+fn backend(cluster: &Cluster, host: &Host) -> Option<Backend> {
     match host.config.firewall {
         FirewallChoice::Unmanaged => None,
         FirewallChoice::Firewalld => Some(Backend::Firewalld),
         FirewallChoice::Unset if host.survey.facts.firewalld_active => Some(Backend::Firewalld),
         FirewallChoice::Unset => {
-            install.plane.layout().installs_firewall.then_some(Backend::Iptables)
+            distros::of(cluster).traits().installs_firewall.then_some(Backend::Iptables)
         }
         FirewallChoice::Iptables => Some(Backend::Iptables),
     }
 }
 
-pub(super) fn packages(install: &Install, host: &Host) -> Vec<Package> {
-    match backend(install, host) {
+pub(super) fn packages(cluster: &Cluster, host: &Host) -> Vec<Package> {
+    match backend(cluster, host) {
         None => Vec::new(),
         Some(Backend::Firewalld) => vec![Package::any("firewalld")],
         Some(Backend::Iptables) => vec![Package::any("iptables-services")],
@@ -59,33 +57,34 @@ pub(super) fn forwarding(cluster: &Cluster) -> Forwarding {
 
 /// For a command that removes a host, and runs no more of this phase. An inherited host may still
 /// have the firewall that it came with.
-pub(crate) fn forwarding_steps(install: &Install, name: StepName) -> Vec<Step> {
-    let forwarding = forwarding(install.cluster);
+pub fn forwarding_steps(context: &Context, name: StepName) -> Vec<Step> {
+    let forwarding = forwarding(context.cluster);
     let has_policy = |host: &&Host| {
-        !host.survey.is_inherited() && matches!(backend(install, host), Some(Backend::Firewalld))
+        !host.survey.is_inherited()
+            && matches!(backend(context.cluster, host), Some(Backend::Firewalld))
     };
-    let nodes = install.cluster.nodes().filter(has_policy);
+    let nodes = context.cluster.nodes().filter(has_policy);
     nodes.map(|host| Step::on(&host.name, name).with(forwarding.clone())).collect()
 }
 
-pub(super) fn step(install: &Install, host: &Host, forwarding: &Forwarding) -> Result<Step> {
-    let step = describe(install, host, forwarding, Step::on(&host.name, FIREWALL).needs(PACKAGES));
+pub(super) fn step(context: &Context, host: &Host, forwarding: &Forwarding) -> Result<Step> {
+    let step = describe(context, host, forwarding, Step::on(&host.name, FIREWALL).needs(PACKAGES));
     let mut settings =
-        String::from_iter(ports(install, host).iter().map(|port| format!("{port} ")));
+        String::from_iter(ports(context, host).iter().map(|port| format!("{port} ")));
     // The checksums on adopted hosts cover this text, and any other would end their own firewall.
-    if host.roles.node && matches!(backend(install, host), Some(Backend::Firewalld)) {
-        settings.extend([Forwarding::PATH, include_str!("adopted-policy.txt")]);
+    if host.roles.node && matches!(backend(context.cluster, host), Some(Backend::Firewalld)) {
+        settings.extend([Forwarding::PATH, include_str!("as_found/policy.txt")]);
     }
-    unless_as_found(install, host, step, Unseen { settings: &settings, ..Unseen::default() })
+    unless_as_found(context, host, step, Unseen { settings: &settings, ..Unseen::default() })
 }
 
-fn describe(install: &Install, host: &Host, forwarding: &Forwarding, step: Step) -> Step {
+fn describe(context: &Context, host: &Host, forwarding: &Forwarding, step: Step) -> Step {
     let is_live = host.survey.installed_version.is_some()
         || (!host.survey.is_bare() && host.config.containers.is_some());
-    let ports = ports(install, host);
+    let ports = ports(context, host);
     let trusted =
-        Vec::from_iter(host.roles.node.then(|| install.cluster.config.network.pods.to_string()));
-    match backend(install, host) {
+        Vec::from_iter(host.roles.node.then(|| context.cluster.config.network.pods.to_string()));
+    match backend(context.cluster, host) {
         None => step,
         Some(Backend::Firewalld) => {
             let (policy, service) =
@@ -125,18 +124,19 @@ fn describe(install: &Install, host: &Host, forwarding: &Forwarding, step: Step)
     }
 }
 
-fn ports(install: &Install, host: &Host) -> Vec<Port> {
+fn ports(context: &Context, host: &Host) -> Vec<Port> {
     let by_role = [
-        (host.roles.master || host.roles.balancer, vec![install.cluster.config.api.port]),
-        (host.roles.etcd, vec![etcd::CLIENT_PORT, etcd::PEER_PORT]),
-        (host.roles.nfs, vec![nfs::PORT]),
+        (host.roles.master || host.roles.balancer, vec![context.cluster.config.api.port]),
+        (host.roles.etcd, vec![ports::ETCD_CLIENT, ports::ETCD_PEER]),
+        (host.roles.nfs, vec![ports::NFS]),
         // A router's ports are open on every node, so that moving it changes nothing else.
-        (host.roles.node, vec![nodes::KUBELET_PORT, network::PROXY_HEALTH_PORT, 80, 443]),
+        (host.roles.node, vec![ports::KUBELET, ports::PROXY_HEALTH, 80, 443]),
     ];
     let shared =
         by_role.into_iter().filter(|(has, _)| *has).flat_map(|(_, ports)| ports).map(Port::tcp);
-    let mut ports: Vec<_> = shared.chain(install.plane.ports(host)).collect();
-    let network = &install.cluster.config.network;
+    let mut ports: Vec<_> =
+        shared.chain(context.distro.software(context.cluster, host).ports).collect();
+    let network = &context.cluster.config.network;
     ports.extend(network.sdn.filter(|_| host.roles.node).map(|sdn| Port::udp(sdn.port)));
     let node_ports = network.node_ports.iter().filter(|_| host.roles.node);
     let node_ports =
@@ -148,7 +148,7 @@ fn ports(install: &Install, host: &Host) -> Vec<Port> {
                 OpenPorts::Udp(range) => Port { numbers: range.0, protocol: Protocol::Udp },
             },
         );
-    let routers = install.cluster.config.hosted.routers.iter().filter(|_| host.roles.node);
+    let routers = context.cluster.config.hosted.routers.iter().filter(|_| host.roles.node);
     for port in routers.flat_map(|router| router.ports.iter().copied().map(Port::tcp)).chain(asked)
     {
         if !ports.contains(&port) {

@@ -1,14 +1,15 @@
 //! Pulls a host's images in the order of their use, so that etcd starts while the rest arrive.
 
 use cluster::{Cluster, Host};
+use distros::{Context, Images};
 use engine::{Step, StepName};
+use manifests::logins;
 use resources::system::{Image, Runtime};
 
 use super::{IMAGES, MASTER_IMAGES, NODE_IMAGES, RUNTIME};
-use crate::{Install, logins, plane};
 
-pub(super) fn steps(install: &Install, host: &Host, runtime: Runtime) -> Vec<Step> {
-    let (cluster, mut before) = (install.cluster, RUNTIME);
+pub(super) fn steps(context: &Context, host: &Host, runtime: Runtime) -> Vec<Step> {
+    let (cluster, mut before) = (context.cluster, RUNTIME);
     let pull = |(name, images): (StepName, Vec<String>)| {
         let image = |reference: String| Image {
             runtime,
@@ -23,7 +24,7 @@ pub(super) fn steps(install: &Install, host: &Host, runtime: Runtime) -> Vec<Ste
     by_step(cluster, host).map(pull).collect()
 }
 
-pub(crate) fn of_own_servers(cluster: &Cluster, host: &Host) -> impl Iterator<Item = String> {
+pub fn of_own_servers(cluster: &Cluster, host: &Host) -> impl Iterator<Item = String> {
     by_step(cluster, host).flat_map(|(_, images)| images)
 }
 
@@ -31,13 +32,13 @@ fn by_step(
     cluster: &Cluster,
     host: &Host,
 ) -> impl Iterator<Item = (StepName, Vec<String>)> + use<> {
-    let (plane, roles) = (plane::of(cluster), host.roles);
-    let mut first = plane.server_images(cluster, host);
-    let runs_etcd = roles.etcd && !plane.etcd_is_packaged(host);
+    let (distro, roles) = (distros::of(cluster), host.roles);
+    let Images { units: mut first, master, node, .. } = distro.software(cluster, host).images;
+    let runs_etcd = roles.etcd && !distro.etcd_is_packaged(host);
     first.extend(runs_etcd.then(|| cluster.config.software.etcd_image.clone()));
-    let has_pods = roles.master && plane.layout().static_pods;
+    let has_pods = roles.master && cluster.layout().static_pods;
     [(IMAGES, first)]
         .into_iter()
-        .chain(has_pods.then(|| (MASTER_IMAGES, plane.master_images(cluster))))
-        .chain(roles.node.then(|| (NODE_IMAGES, plane.node_images(cluster))))
+        .chain(has_pods.then_some((MASTER_IMAGES, master)))
+        .chain(roles.node.then_some((NODE_IMAGES, node)))
 }

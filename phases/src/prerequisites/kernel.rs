@@ -1,12 +1,13 @@
 //! The kernel's modules and settings that pods need.
 
-use cluster::{Distribution, Host};
+use cluster::Host;
+use distros::Context;
 use engine::Step;
 use host::sh;
-use resources::system::{Command, File, Sysctl};
+use manifests::formats;
+use resources::system::{Command, File, Package, Sysctl};
 
 use super::{KERNEL, PACKAGES};
-use crate::{Install, formats};
 
 /// Pods' traffic is forwarded, and passes the service proxy's rules even within one bridge.
 const SYSCTLS: [Sysctl; 2] = [
@@ -14,16 +15,10 @@ const SYSCTLS: [Sysctl; 2] = [
     Sysctl { key: "net.bridge.bridge-nf-call-iptables", value: "1" },
 ];
 
-/// EL10 keeps br_netfilter and iptables' matches in a package that must be the running kernel's.
-pub fn installs_kernel_modules(host: &Host) -> bool {
-    let os = &host.survey.facts.os;
-    Distribution::of(os) == Some(Distribution::EnterpriseLinux) && os.major() >= Some(10)
-}
-
-pub(super) fn step(install: &Install, host: &Host) -> Step {
-    let product = install.plane.layout().product;
+pub(super) fn step(context: &Context, host: &Host) -> Step {
+    let product = context.distro.traits().name;
     let settings = SYSCTLS.map(|Sysctl { key, value }| format!("{key} = {value}"));
-    let modules = installs_kernel_modules(host).then(|| {
+    let modules = host.has_extra_modules().then(|| {
         let present = sh!("test -d /proc/sys/net/bridge || modinfo br_netfilter");
         Command::new(
             "extra kernel modules",
@@ -45,4 +40,14 @@ pub(super) fn step(install: &Install, host: &Host) -> Step {
         ))
         .with(File::new(format!("/etc/sysctl.d/99-{product}.conf"), formats::lines(settings)))
         .with_all(SYSCTLS)
+}
+
+/// What the step will install. Repositories drop the modules of old kernels.
+pub(super) fn package(host: &Host) -> Option<Package> {
+    let facts = &host.survey.facts;
+    let lacks = host.has_extra_modules()
+        && host.roles.node
+        && facts.missing_modules.iter().any(|name| name == "br_netfilter");
+    let version = facts.kernel.strip_suffix(&format!(".{}", facts.architecture))?;
+    lacks.then(|| Package::pinned("kernel-modules-extra", version))
 }

@@ -1,61 +1,51 @@
 //! Makes each host ready on its own, without waiting for any other.
 
-mod availability;
-mod docker;
-mod excluders;
+mod as_found;
 mod firewall;
 mod images;
 mod kernel;
-pub(crate) mod old_crio;
 mod packages;
-mod pullable;
 mod runtime;
 mod subscription;
 mod system;
 
-pub use availability::{Availability, CHECK as PACKAGE_CHECK};
+pub use addons::base::PACKAGES;
+pub use as_found::mark_paths;
+use distros::Context;
 use engine::{Step, StepName, Steps};
-pub(crate) use firewall::{SERVICE as FIREWALL_SERVICE, forwarding_steps};
-pub(crate) use images::of_own_servers as own_images;
-pub use kernel::installs_kernel_modules;
-pub use packages::REPOSITORIES;
-pub use pullable::{CHECK as IMAGE_CHECK, unpullable};
+pub use firewall::{SERVICE as FIREWALL_SERVICE, forwarding_steps};
+pub use images::of_own_servers as own_images;
+pub use packages::to_check;
 use resources::Result;
 
-pub(crate) use runtime::containerd_hosts;
+use crate::Phase;
 
-use crate::{Install, Phase, hosted::local};
-
-pub(crate) const PHASE: Phase = Phase {
+pub const PHASE: Phase = Phase {
     name: "prerequisites",
     about: "Repositories, packages, firewall, container runtime and images",
     steps,
 };
 
-pub const PACKAGES: StepName = StepName::new(PHASE.name, "packages");
-pub(crate) const FIREWALL: StepName = StepName::new(PHASE.name, "firewall");
+pub const FIREWALL: StepName = StepName::new(PHASE.name, "firewall");
 /// Steps that set SELinux's booleans follow it, since the policy has one writer at a time.
-pub(crate) const SYSTEM: StepName = StepName::new(PHASE.name, "system");
+pub const SYSTEM: StepName = StepName::new(PHASE.name, "system");
 const KERNEL: StepName = StepName::new(PHASE.name, "kernel");
 const RESOLVER: StepName = StepName::new(PHASE.name, "resolver");
 const RUNTIME: StepName = StepName::new(PHASE.name, "runtime");
-pub(crate) const IMAGES: StepName = StepName::new(PHASE.name, "images");
-pub(crate) const MASTER_IMAGES: StepName = StepName::new(PHASE.name, "master images");
-pub(crate) const NODE_IMAGES: StepName = StepName::new(PHASE.name, "node images");
+pub const IMAGES: StepName = StepName::new(PHASE.name, "images");
+pub const MASTER_IMAGES: StepName = StepName::new(PHASE.name, "master images");
+pub const NODE_IMAGES: StepName = StepName::new(PHASE.name, "node images");
 
-/// On an inherited host, doing these our way would restart its pods or cut them off.
-pub(crate) const LEFT_AS_FOUND: [StepName; 3] = [FIREWALL, RESOLVER, RUNTIME];
-
-fn steps(install: &Install) -> Result<Vec<Step>> {
-    let (mut steps, forwarding) = (Steps::default(), firewall::forwarding(install.cluster));
-    for host in &install.cluster.hosts {
-        steps.extend(local::first_on(install, host, packages::step(install, host)));
-        steps.push(firewall::step(install, host, &forwarding)?);
-        steps.push(system::step(install, host));
-        let Some(runtime) = install.plane.runtime(host) else { continue };
-        steps.push(kernel::step(install, host));
-        steps.extend(runtime::steps(install, host, runtime)?);
-        steps.extend(images::steps(install, host, runtime));
+fn steps(context: &Context) -> Result<Vec<Step>> {
+    let (mut steps, forwarding) = (Steps::default(), firewall::forwarding(context.cluster));
+    for host in &context.cluster.hosts {
+        steps.extend(addons::first_on(context, host, packages::step(context.cluster, host)));
+        steps.push(firewall::step(context, host, &forwarding)?);
+        steps.push(system::step(context, host));
+        let Some(runtime) = context.distro.runtime(host) else { continue };
+        steps.push(kernel::step(context, host));
+        steps.extend(runtime::steps(context, host)?);
+        steps.extend(images::steps(context, host, runtime));
     }
     Ok(steps.into())
 }

@@ -1,42 +1,49 @@
 //! A host's repositories, and all its packages in one transaction.
 
-use cluster::{Host, Product};
+use cluster::{Cluster, Host};
+use distros::Software;
 use engine::Step;
+use live::marks;
+use manifests::formats;
 use resources::system::{File, Package, Packages};
 
-use super::{PACKAGES, excluders, firewall, subscription, system};
-use crate::{Install, formats};
+use super::{PACKAGES, firewall, kernel, subscription, system};
 
-/// The first file that any host is given.
-pub const REPOSITORIES: &str = "/etc/yum.repos.d/install.repo";
-
-/// Written even when empty, so that a repository that left the inventory leaves the host.
-pub(super) fn repositories(install: &Install, host: &Host) -> File {
-    let defaults = install.plane.repositories(install.cluster, host);
-    let all = defaults.iter().chain(&host.config.packages.repositories);
-    File::new(REPOSITORIES, formats::repositories(all)).private_if_needed()
-}
-
-pub(super) fn wanted(install: &Install, host: &Host) -> Packages {
-    let Install { cluster, plane, .. } = install;
-    let mut packages = plane.packages(cluster, host);
-    packages.extend(excluders::packages(cluster, host));
-    packages.extend(host.roles.balancer.then(|| Package::any("haproxy")));
-    packages.extend(crate::nfs::package(cluster, host));
-    packages.extend(firewall::packages(install, host));
-    packages.extend(system::packages(host));
-    match cluster.config.release.product {
-        Product::OpenShift => Packages::new(packages).despite(excluders::of_openshift(cluster)),
-        Product::Kubernetes => Packages::new(packages),
-    }
-}
-
-pub(super) fn step(install: &Install, host: &Host) -> Step {
-    let Install { cluster, plane, .. } = install;
+pub(super) fn step(cluster: &Cluster, host: &Host) -> Step {
+    let software = distros::of(cluster).software(cluster, host);
+    let (packages, repositories) =
+        (wanted(cluster, host, &software), repositories(host, &software));
     Step::on(&host.name, PACKAGES)
         .with_all(subscription::commands(cluster, host))
-        .with(repositories(install, host))
-        .with_all(plane.before_packages(host))
-        .with(wanted(install, host))
-        .with_all(excluders::in_force(cluster, host))
+        .with(repositories)
+        .with_all(software.before_packages)
+        .with(packages)
+        .with_all(software.excluders.into_iter().flat_map(|it| it.in_force))
+}
+
+/// All that this phase will install, and the file of its repositories. `None` if they cannot be
+/// asked for until the host is registered.
+pub fn to_check(cluster: &Cluster, host: &Host) -> Option<(Packages, File)> {
+    let software = distros::of(cluster).software(cluster, host);
+    let packages = wanted(cluster, host, &software).and(kernel::package(host));
+    subscription::of(host).is_none().then(|| (packages, repositories(host, &software)))
+}
+
+/// Written even when empty, so that a repository that left the inventory leaves the host.
+fn repositories(host: &Host, software: &Software) -> File {
+    let all = software.repositories.iter().chain(&host.config.packages.repositories);
+    File::new(marks::REPOSITORIES, formats::repositories(all)).private_if_needed()
+}
+
+fn wanted(cluster: &Cluster, host: &Host, software: &Software) -> Packages {
+    let mut packages = software.packages.clone();
+    packages.extend(software.excluders.iter().flat_map(|it| it.packages.clone()));
+    packages.extend(host.roles.balancer.then(|| Package::any("haproxy")));
+    packages.extend(crate::nfs::package(cluster, host));
+    packages.extend(firewall::packages(cluster, host));
+    packages.extend(system::packages(host));
+    match &software.excluders {
+        Some(excluders) => Packages::new(packages).despite(excluders.program.clone()),
+        None => Packages::new(packages),
+    }
 }

@@ -1,16 +1,13 @@
 //! The clock, SELinux, tuning, the journal and Cockpit.
 
-use cluster::{Host, Product};
+use cluster::Host;
+use distros::Context;
 use engine::Step;
 use host::sh;
+use manifests::{formats, selinux};
 use resources::system::{Command, File, Package, Service};
 
 use super::{PACKAGES, SYSTEM};
-use crate::{Install, formats, selinux};
-
-/// Lets pods run systemd, and mount the volumes that users commonly bring.
-const BOOLEANS: &[&str] =
-    &["container_manage_cgroup", "virt_use_nfs", "virt_sandbox_use_nfs", "virt_use_fusefs"];
 
 /// Room for the connections, neighbours, processes and watched files of many pods.
 const TUNING: [(&str, &str); 8] = [
@@ -35,13 +32,14 @@ pub(super) fn packages(host: &Host) -> Vec<Package> {
     own.chain(host.config.system.cockpit.iter().flatten().map(Package::any)).collect()
 }
 
-pub(super) fn step(install: &Install, host: &Host) -> Step {
-    let runs_openshift =
-        host.roles.node && install.cluster.config.release.product == Product::OpenShift;
+pub(super) fn step(context: &Context, host: &Host) -> Step {
+    let booleans = context.distro.traits().booleans;
     let step = Step::on(&host.name, SYSTEM)
         .needs(PACKAGES)
         .with_all(needs_chrony(host).then(|| Service::running("chronyd")))
-        .with_all(selinux::booleans(host, BOOLEANS).filter(|_| runs_openshift))
+        .with_all(
+            selinux::booleans(host, booleans).filter(|_| host.roles.node && !booleans.is_empty()),
+        )
         .with_all(host.config.system.cockpit.as_ref().map(|_| Service::running("cockpit.socket")));
     let step = if host.config.system.journal.is_empty() { step } else { journal(host, step) };
     if host.config.is_tuned { tuned(host, step) } else { step }

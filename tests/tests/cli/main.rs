@@ -6,6 +6,7 @@ mod golden;
 mod handover;
 mod input;
 mod kubelets;
+mod layers;
 mod limits;
 mod offline;
 mod releases;

@@ -6,7 +6,6 @@ use std::fs;
 use cluster::{Cluster, Config, Login};
 use fastrand::Rng;
 use inventory::{Inventory, Vault};
-use phases::{Install, Intent, Stored};
 use resources::Artifact;
 use serde_json::{Value, json};
 use tests::{Installer, Story, TestLab, Topology};
@@ -148,8 +147,10 @@ fn desired_file(install: &Installer, wanted: &str) -> String {
         Inventory::load(&[install.folder().join("hosts")], &[] as &[String], &Vault::default());
     let config = Config::read(inventory.unwrap(), &Login::default()).0.unwrap();
     let (cluster, now) = (Cluster::assumed(config).unwrap(), jiff::Timestamp::now());
-    let plan = Install::new(&cluster, Stored::default(), &Intent::preview(None), now);
-    let steps = plan.ok().unwrap().steps().unwrap();
+    let (live, intent) =
+        (Default::default(), distros::Intent { is_preview: true, ..Default::default() });
+    let steps = phases::steps(&operations::desired::context(&cluster, &live, intent, now).unwrap())
+        .unwrap();
     let mut resources = steps.iter().flat_map(|step| step.resources());
     let content = resources.find_map(|resource| match resource.artifact().unwrap()? {
         Artifact::File { path, content } if path == wanted => Some(content),

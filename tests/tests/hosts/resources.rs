@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use host::{Connection, HostName, Privilege, Ssh, Target, Transport};
 use resources::{
-    Action, Actor, Change, Probe, Resource, Result, Rewritten,
+    Action, Actor, Change, Resource, Result, Rewritten,
     system::{Booleans, Document, File, Image, Package, Packages, Runtime, Service, Sysctl},
 };
 use serde_json::json;
@@ -28,7 +28,7 @@ impl<'a> Host<'a> {
         let runtime = tokio::runtime::Runtime::new().unwrap();
         let actor = runtime.block_on(async {
             let connection = Arc::new(Connection::open(&target).await.unwrap());
-            Actor::new(Probe::new(connection, None), |_| {})
+            Actor::new(connection, None)
         });
         Self { lab, runtime, actor }
     }

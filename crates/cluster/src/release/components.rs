@@ -2,7 +2,7 @@
 
 /// The API in which a release keeps roles and bindings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Rbac {
+pub enum RbacApi {
     /// OpenShift's own, which came before Kubernetes had one.
     OpenShift,
     /// Without roles that aggregate others.
@@ -24,7 +24,7 @@ pub enum CatalogBuild {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Components {
-    pub rbac: Rbac,
+    pub rbac: RbacApi,
     /// The `apiVersion` of DaemonSets and Deployments.
     pub workloads: &'static str,
     /// The `apiVersion` of APIServices.
@@ -53,10 +53,10 @@ pub struct Components {
 }
 
 impl Components {
-    pub(super) const V3_6: Self = Self { rbac: Rbac::OpenShift, ..Self::V3_7 };
+    pub(super) const V3_6: Self = Self { rbac: RbacApi::OpenShift, ..Self::V3_7 };
 
     pub(super) const V3_7: Self = Self {
-        rbac: Rbac::V1beta1,
+        rbac: RbacApi::V1beta1,
         workloads: "extensions/v1beta1",
         registry_has_middleware: true,
         catalog: CatalogBuild::First,
@@ -86,7 +86,7 @@ impl Components {
 
     /// Of 3.11, and as far as it applies of Kubernetes.
     pub(super) const NEWEST: Self = Self {
-        rbac: Rbac::V1,
+        rbac: RbacApi::V1,
         workloads: "apps/v1",
         api_services: "apiregistration.k8s.io/v1",
         infra_label: ("node-role.kubernetes.io/infra", "true"),

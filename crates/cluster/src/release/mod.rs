@@ -7,7 +7,7 @@ mod version;
 
 use std::{fmt, ops::RangeInclusive};
 
-pub use components::{CatalogBuild, Components, Rbac};
+pub use components::{CatalogBuild, Components, RbacApi};
 use host::Os;
 pub(crate) use table::RELEASES;
 pub use version::{Version, is_older};

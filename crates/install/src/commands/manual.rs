@@ -5,12 +5,9 @@ use clap_complete::Shell;
 use clap_mangen::Man;
 use cluster::Finding;
 use engine::Outcome;
+use runner::Report;
 
-use crate::{
-    cli::Cli,
-    handover::own_name,
-    report::{Reporter, print},
-};
+use crate::{cli::Cli, handover::own_name, report::print};
 
 pub fn completions(shell: Shell) -> Result<(), Outcome> {
     let mut script = Vec::new();
@@ -19,9 +16,9 @@ pub fn completions(shell: Shell) -> Result<(), Outcome> {
     Ok(())
 }
 
-pub fn page(reporter: &Reporter) -> Result<(), Outcome> {
+pub fn page(report: &dyn Report) -> Result<(), Outcome> {
     let page =
-        render().map_err(|error| reporter.fail(Finding::error("internal", error.to_string())))?;
+        render().map_err(|error| report.fail(Finding::error("internal", error.to_string())))?;
     print(String::from_utf8_lossy(&page));
     Ok(())
 }

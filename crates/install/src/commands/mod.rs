@@ -1,106 +1,97 @@
 //! What each command does.
 
-mod certificates;
-mod converge;
-mod etcd;
+mod change;
 mod export;
-mod gather;
-mod inspect;
+mod files;
 mod lists;
 mod manual;
-mod remove;
+mod plan;
 mod sections;
 mod status;
-mod uninstall;
 mod variables;
 
 use std::process::ExitCode;
 
-use engine::{
-    Outcome,
-    journal::{self, Renewal},
-};
-use phases::{Adoption, Intent};
+use change::Detail;
+use engine::Outcome;
+use operations::{Command as Change, Remove, Request, Restore, Selection};
 use tokio::signal::unix::{SignalKind, signal};
+use trust::Renewal;
 
 use crate::{
-    cli::{Certs, Cli, Command, Etcd, Plan, Scope},
+    cli::{Adopt, Certs, Cli, Command, Consent, Etcd},
     exit,
     report::{Reporter, Style},
-    task::Task,
 };
 
 pub async fn run(Cli { command, options }: Cli) -> ExitCode {
-    let quietly = || Reporter::new(&options, Style::Quiet);
-    let plainly = || Reporter::new(&options, Style::Apply { diff: false });
-    let intent = |adoption, renewal| Intent { adoption, renewal, ..Intent::default() };
+    let (options, quiet) = (&options, &Reporter::new(&options, Style::Quiet));
+    let change = async |command, selection, consent, detail| {
+        change::run(options, Some(Request { command, selection }), consent, detail)
+            .await
+            .into_result()
+    };
+    let whole = async |command, consent| {
+        change(command, Selection::default(), consent, Detail::default()).await
+    };
+    let adopting = |Adopt { adopt }, selection| Selection { adopts: adopt, ..selection };
     let result = match command {
-        Command::Apply { scope, dry_run: false, diff, timings, adopt } => {
-            let reporter = Reporter::new(&options, Style::Apply { diff }).timed(timings);
-            return converge::apply(&options, Some(scope), reporter, intent(adopt.into(), None))
-                .await;
+        Command::Apply { scope, dry_run, diff, timings, adopt } => {
+            change(
+                Change::Apply,
+                adopting(adopt, scope.into()),
+                Consent { dry_run, yes: true },
+                Detail { diff, timings },
+            )
+            .await
         }
-        Command::Apply { scope, dry_run: true, diff, .. } => {
-            return converge::plan(&options, Plan { scope, diff, ..Plan::default() }, None).await;
-        }
-        Command::Resume => {
-            return converge::apply(&options, None, plainly(), intent(Adoption::Refused, None))
-                .await;
-        }
-        Command::Plan(plan) => return converge::plan(&options, plan, None).await,
         Command::Certs(Certs::Renew { all, ca, dry_run, adopt }) => {
             let renewal = Some(match (ca, all) {
                 (true, _) => Renewal::Authorities,
                 (_, true) => Renewal::All,
                 _ => Renewal::Due,
             });
-            return if dry_run {
-                converge::plan(&options, Plan::default(), renewal).await
-            } else {
-                converge::apply(
-                    &options,
-                    Some(Scope::default()),
-                    plainly(),
-                    intent(adopt.into(), renewal),
-                )
+            let selection = adopting(adopt, Selection { renewal, ..Selection::default() });
+            change(Change::Apply, selection, Consent { dry_run, yes: true }, Detail::default())
                 .await
-            };
         }
+        Command::Etcd(Etcd::Restore { file, consent, adopt }) => {
+            change(
+                Change::Restore(Restore { file }),
+                adopting(adopt, Selection::default()),
+                consent,
+                Detail::default(),
+            )
+            .await
+        }
+        Command::Remove { host, drain_timeout, consent } => {
+            whole(Change::Remove(Remove { host, drain_seconds: drain_timeout }), consent).await
+        }
+        Command::Uninstall(consent) => whole(Change::Uninstall, consent).await,
+        Command::Resume(consent) => {
+            change::run(options, None, consent, Detail::default()).await.into_result()
+        }
+        Command::Plan(plan) => return plan::plan(options, plan).await,
+        Command::Check { offline, limit } => plan::check(options, offline, limit).await,
+        Command::Status => interruptible(status::status(options, quiet)).await,
         Command::Certs(Certs::Check { days }) => {
-            return interruptible(certificates::check(&options, days, &quietly()))
+            return interruptible(status::certificates(options, days, quiet))
                 .await
                 .unwrap_or_else(exit::code);
         }
         Command::Etcd(Etcd::Backup { file }) => {
-            interruptible(etcd::backup(&options, &file, &quietly())).await
+            interruptible(files::backup(options, &file, quiet)).await
         }
-        Command::Etcd(Etcd::Restore { file, consent, adopt }) => {
-            Task::run(&options, journal::Command::Restore, consent, async |task| {
-                etcd::restore(task, &file, adopt.into()).await
-            })
-            .await
-        }
-        Command::Remove { host, drain_timeout, consent } => {
-            Task::run(&options, journal::Command::Remove, consent, async |task| {
-                remove::remove(task, &host, drain_timeout).await
-            })
-            .await
-        }
-        Command::Uninstall(consent) => {
-            Task::run(&options, journal::Command::Uninstall, consent, uninstall::uninstall).await
-        }
-        Command::Gather { file } => interruptible(gather::gather(&options, file, &quietly())).await,
-        Command::Images => lists::images(&options, &quietly()),
-        Command::Check { offline, limit } => inspect::check(&options, offline, limit).await,
-        Command::Status => interruptible(status::status(&options, &quietly())).await,
+        Command::Gather { file } => interruptible(files::gather(options, file, quiet)).await,
         Command::Kubeconfig { out } => {
-            interruptible(inspect::kubeconfig(&options, out.as_deref(), &quietly())).await
+            interruptible(files::kubeconfig(options, out.as_deref(), quiet)).await
         }
-        Command::Inventory { show_secrets } => lists::inventory(&options, show_secrets, &quietly()),
+        Command::Images => lists::images(options, quiet),
+        Command::Inventory { show_secrets } => lists::inventory(options, show_secrets, quiet),
         Command::Phases => lists::phases(options.output),
-        Command::Variables { names } => variables::variables(&names, options.output, &quietly()),
+        Command::Variables { names } => variables::variables(&names, options.output, quiet),
         Command::Completions { shell } => manual::completions(shell),
-        Command::ManPage => manual::page(&quietly()),
+        Command::ManPage => manual::page(quiet),
     };
     exit::code(result.err().unwrap_or(Outcome::Done))
 }

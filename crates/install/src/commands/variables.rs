@@ -5,20 +5,18 @@ use cluster::{
     variables::{About, OTHERS, Other, Support, about, honoured},
 };
 use engine::Outcome;
+use runner::Report;
 use serde_json::{Value, json};
 
-use crate::{
-    cli::Format,
-    report::{Reporter, print},
-};
+use crate::{cli::Format, report::print};
 
-pub fn variables(names: &[String], format: Format, reporter: &Reporter) -> Result<(), Outcome> {
+pub fn variables(names: &[String], format: Format, report: &dyn Report) -> Result<(), Outcome> {
     let unknown = names.iter().filter(|name| about(name).is_none() && Other::of(name).is_none());
     let unknown: Vec<_> = unknown
         .map(|name| Finding::error("usage", format!("{name} is not a variable that install knows")))
         .collect();
     if !unknown.is_empty() {
-        return Err(reporter.refuse(unknown));
+        return Err(report.refuse(unknown));
     }
     let (ours, others): (Vec<_>, Vec<_>) = match names {
         [] => (honoured().collect(), OTHERS.iter().collect()),

@@ -38,7 +38,7 @@ pub(super) fn of_fault(step: &StepId, fault: &Fault) -> Finding {
 
 pub(super) fn count(findings: &[Finding]) -> String {
     let count = |severity| {
-        super::text::plural(
+        runner::plural(
             findings.iter().filter(|finding| finding.severity == severity).count(),
             &severity.to_string(),
         )

@@ -107,7 +107,7 @@ impl Live {
     fn update(&mut self, step: &StepId, change: impl FnOnce(&mut Phase)) {
         let Some(phase) = self.phases.get_mut(step.name.phase) else { return };
         change(phase);
-        let changed = (phase.changed > 0).then(|| super::text::plural(phase.changed, "change"));
+        let changed = (phase.changed > 0).then(|| runner::plural(phase.changed, "change"));
         let failed = (phase.failed > 0)
             .then(|| console::style(format!("{} failed", phase.failed)).red().to_string());
         phase.bar.set_message(changed.into_iter().chain(failed).collect::<Vec<_>>().join(", "));

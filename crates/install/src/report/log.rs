@@ -10,7 +10,8 @@ pub(super) fn start(path: &Path, verbose: bool) -> io::Result<()> {
     // Only our own crates: a library may log a body that holds a secret.
     let commands =
         Targets::new().with_targets([("host", Level::DEBUG), ("resources", Level::DEBUG)]);
-    let everything = commands.clone().with_target("install", Level::DEBUG);
+    let everything =
+        commands.clone().with_targets([("install", Level::DEBUG), ("runner", Level::DEBUG)]);
     let to_file = fmt::layer()
         .with_target(false)
         .with_writer(Mutex::new(Redacting(file)))

@@ -11,17 +11,20 @@ mod text;
 mod timings;
 
 use std::{
-    io::{self, IsTerminal as _, Write as _},
+    io::{
+        IsTerminal as _, Write as _, {self},
+    },
     path::PathBuf,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Instant,
 };
 
 use cluster::{Cluster, Finding, Severity};
-use engine::{Event, Events, Outcome, Status, Step, Summary, Tally, Timeline};
+use engine::{Event, Events, Outcome, Status, Summary, Tally, Timeline};
 pub use output::{output_error, print, print_verbatim};
+use runner::Report;
 use serde_json::{Value, json};
-pub use text::{phase_table, plural};
+pub use text::phase_table;
 
 use crate::cli::{Format, Options};
 
@@ -70,7 +73,7 @@ impl Reporter {
             json,
             verbose,
             started: Instant::now(),
-            tally: Tally::new(phases::PHASES.iter().map(|phase| phase.name)),
+            tally: Tally::new([phases::INITIALIZE]),
             timeline: None,
             live: is_live.then(live::Live::new).flatten(),
             plan: plan::Plan::default(),
@@ -80,11 +83,9 @@ impl Reporter {
         })))
     }
 
-    /// For a command whose phases are not those of an apply.
-    pub fn of_task(options: &Options, style: Style) -> Self {
-        let reporter = Self::new(options, style);
-        reporter.state().tally = Tally::new([phases::INITIALIZE]);
-        reporter
+    /// Has the summary list every phase, even those that do not run.
+    pub fn expect_all_phases(&self) {
+        self.state().tally.expect(phases::PHASES.iter().map(|phase| phase.name));
     }
 
     /// With `--timings`, the run ends with its critical path.
@@ -101,12 +102,6 @@ impl Reporter {
         result
     }
 
-    /// How many steps have failed or been blocked.
-    pub fn setbacks(&self) -> usize {
-        let summary = self.state().tally.summary(None);
-        summary.failed + summary.blocked
-    }
-
     fn state(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -114,66 +109,16 @@ impl Reporter {
     pub fn log_to(&self, path: io::Result<PathBuf>) {
         let verbose = self.state().verbose;
         match path.and_then(|path| log::start(&path, verbose).map(|()| path)) {
-            Err(error) => {
-                self.findings([Finding::warning("log", format!("this run has no log: {error}"))
-                    .help("set XDG_STATE_HOME")])
-            }
+            Err(error) => self.finding(
+                Finding::warning("log", format!("this run has no log: {error}"))
+                    .help("set XDG_STATE_HOME"),
+            ),
             Ok(path) => {
                 let mut state = self.state();
                 state.findings.iter().for_each(finding::log);
                 state.log = Some(path);
             }
         }
-    }
-
-    pub fn events(&self) -> Events {
-        let reporter = self.clone();
-        Arc::new(move |event| reporter.event(event))
-    }
-
-    pub fn event(&self, event: Event) {
-        self.state().event(event);
-    }
-
-    pub fn findings(&self, findings: impl IntoIterator<Item = Finding>) {
-        let mut state = self.state();
-        findings.into_iter().for_each(|finding| state.finding(finding));
-    }
-
-    /// Shown even by a command that is otherwise quiet.
-    pub fn warn(&self, finding: Finding) {
-        finding::log(&finding);
-        self.state().error(&finding::text(&finding));
-    }
-
-    /// Reports why a command that has no steps has failed.
-    pub fn fail(&self, finding: Finding) -> Outcome {
-        self.findings([finding]);
-        Outcome::StepFailed
-    }
-
-    /// Reports what the hosts show against a command, if anything.
-    pub fn unless(&self, objections: impl IntoIterator<Item = Finding>) -> Result<(), Outcome> {
-        let mut objections = objections.into_iter().peekable();
-        let result = objections.peek().map_or(Ok(()), |_| Err(Outcome::CheckFailed));
-        self.findings(objections);
-        result
-    }
-
-    /// Reports why the input is refused.
-    pub fn refuse(&self, findings: impl IntoIterator<Item = Finding>) -> Outcome {
-        self.findings(findings);
-        Outcome::BadInput
-    }
-
-    /// Gives a plan its heading, and adds steps to its order.
-    pub fn describe<'a>(&self, cluster: &Cluster, steps: impl Iterator<Item = &'a Step>) {
-        self.state().plan.describe(cluster, steps.map(|step| step.id().clone()).collect());
-    }
-
-    /// How the run stands so far.
-    pub fn outcome(&self) -> Outcome {
-        self.state().tally.summary(None).outcome
     }
 
     /// `resume` is the command that would continue the run.
@@ -218,6 +163,30 @@ impl Reporter {
             (Style::Plan { .. }, false) => closing.of_plan(),
         });
         summary
+    }
+}
+
+impl Report for Reporter {
+    fn events(&self) -> Events {
+        let reporter = self.clone();
+        Arc::new(move |event| reporter.state().event(event))
+    }
+
+    fn finding(&self, finding: Finding) {
+        self.state().finding(finding);
+    }
+
+    fn warn(&self, finding: Finding) {
+        finding::log(&finding);
+        self.state().error(&finding::text(&finding));
+    }
+
+    fn describe(&self, cluster: &Cluster, steps: Vec<engine::StepId>) {
+        self.state().plan.describe(cluster, steps);
+    }
+
+    fn summary(&self) -> Summary {
+        self.state().tally.summary(None)
     }
 }
 

@@ -1,7 +1,9 @@
 //! Standard output. Losing it stops no run, and shows at the end.
 
 use std::{
-    io::{self, ErrorKind, Write as _},
+    io::{
+        ErrorKind, Write as _, {self},
+    },
     sync::OnceLock,
 };
 

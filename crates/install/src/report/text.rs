@@ -6,14 +6,11 @@ use cluster::Finding;
 use console::style;
 use engine::{Event, Fault, Outcome, PhaseStatus, Status, StepId, Summary};
 use resources::{Action, Change, Name};
+use runner::plural;
 
-/// How much of a failed command's output is shown. The log has it all.
-/// Room for the last lines of a pod's two newest containers.
+/// How much of a failed command's output is shown: the last lines of a pod's two newest containers.
+/// The log has it all.
 const OUTPUT_LINES: usize = 32;
-
-pub fn plural(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
 
 /// `all` includes what only the log wants.
 pub(super) fn line(event: &Event, all: bool) -> Option<String> {

@@ -1,7 +1,7 @@
 use async_trait::async_trait;
 use serde_json::Value;
 
-use super::{Found, Object, list, pods, text};
+use super::{ApiCondition, Object, list, pods, text};
 use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten, wait_for};
 
 /// A node runs no outdated pod of a DaemonSet whose strategy is `OnDelete`. Replacing the pod from
@@ -61,10 +61,11 @@ impl Resource for CurrentPod {
 
     async fn apply(&self, outdated: &Vec<Value>, actor: &Actor) -> Result<()> {
         // Or the controller would make the same pod again.
-        let seen = Found::new(format!("the controllers to see {}", self.name), &self.path, |set| {
-            let seen = set["status"]["observedGeneration"] == set["metadata"]["generation"];
-            seen.then_some(()).ok_or_else(|| "they have not yet".to_owned())
-        });
+        let seen =
+            ApiCondition::new(format!("the controllers to see {}", self.name), &self.path, |set| {
+                let seen = set["status"]["observedGeneration"] == set["metadata"]["generation"];
+                seen.then_some(()).ok_or_else(|| "they have not yet".to_owned())
+            });
         wait_for(&seen, actor).await?;
         for pod in outdated {
             actor.api()?.delete(&pods::path(pod)).await?;

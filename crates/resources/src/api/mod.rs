@@ -1,22 +1,22 @@
 //! Resources and conditions in the cluster's API.
 
-mod admission;
+mod api_condition;
+mod bootstrap_token;
 mod client;
 mod connector;
+mod csr_approval;
 mod current_pod;
 mod drain;
 mod evidence;
 mod foreign;
-mod found;
 mod global_project;
-mod invitation;
 mod list;
 mod listed;
 mod moved;
 mod object;
 mod pods;
 mod pruned;
-mod recertified;
+mod renewed;
 mod replaced;
 mod revocable;
 mod rollout;
@@ -26,29 +26,28 @@ mod unaltered;
 mod unwanted;
 mod workload;
 
-pub use admission::{Admission, Bootstrapper};
+pub use api_condition::{ApiCondition, none_of};
+pub use bootstrap_token::BootstrapToken;
 pub use client::{Api, Credentials};
+pub use csr_approval::{Bootstrapper, CsrApproval};
 pub use current_pod::CurrentPod;
 pub use drain::Drained;
 pub use foreign::NotForeign;
-pub use found::Found;
 pub use global_project::GlobalProject;
-pub use invitation::Invitation;
 pub use listed::Listed;
 pub use moved::{MovedClaim, Retired, Superseded};
 pub use object::Object;
 pub use pruned::Pruned;
-pub use recertified::{Recertified, Successor, certified_fields};
+pub use renewed::{RenewedObjects, Renewer, certified_fields};
 pub use replaced::{OwnPods, Replaced};
 pub use revocable::{AccountToken, Revocable};
 pub use rollout::{Kind, Rollout};
+use serde_json::{Value, json};
 pub use silent::{ReportedSince, Stranded};
 pub use stored_data::{NoUnsavedPods, SameStorage};
 pub use unaltered::Unaltered;
 pub use unwanted::{Absent, NoLeftovers};
 pub use workload::Workload;
-
-use serde_json::{Value, json};
 
 /// An expired certificate is as good as none.
 fn is_current(file: &crate::system::Entry) -> bool {

@@ -71,6 +71,10 @@ impl Object {
         Self { document: Some(key), ..self }
     }
 
+    pub fn desired(&self) -> &Value {
+        &self.desired
+    }
+
     fn kind(&self) -> &str {
         text(&self.desired, "/kind")
     }

@@ -7,7 +7,7 @@ use base64::{Engine as _, prelude::BASE64_STANDARD};
 use futures::future::try_join_all;
 use serde_json::{Value, json};
 
-use super::{Found, Object, items, text};
+use super::{ApiCondition, Object, items, text};
 use crate::{
     Actor, Artifact, Change, Condition, Error, Late, Name, Probe, Progress, Resource, Result,
     Rewritten,
@@ -97,8 +97,8 @@ pub struct AccountToken {
 
 impl AccountToken {
     /// Waits for the controllers to issue it, and fills `late` with it.
-    pub fn issued(self, late: &Late<String>) -> Found {
-        Found::value(late, self.collection(), move |list| {
+    pub fn issued(self, late: &Late<String>) -> ApiCondition {
+        ApiCondition::value(late, self.collection(), move |list| {
             let secret = self.among(list).ok_or("it does not exist yet")?;
             let token = BASE64_STANDARD.decode(text(secret, "/data/token")).unwrap_or_default();
             if token.is_empty() {

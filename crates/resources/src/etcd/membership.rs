@@ -5,8 +5,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-use super::client::Request;
-use super::{Client, Member, WAL_DIR};
+use super::{Client, Member, WAL_DIR, client::Request};
 use crate::{
     Action, Actor, Change, Error, Name, Probe, Progress, Resource, Result, Rewritten, wait,
 };
@@ -22,14 +21,14 @@ fn pending(refusal: Option<String>) -> Progress {
 }
 
 /// The cluster expects the step's host, which has no data, as a member.
-pub struct Admitted {
+pub struct MemberAdded {
     pub client: Client,
     pub peer_url: String,
     /// Of all the members that the host will be told of. It does not start if the cluster has others.
     pub peer_urls: Vec<String>,
 }
 
-impl Admitted {
+impl MemberAdded {
     /// The host's data is looked for last: a member has it before it is seen to have started.
     async fn look(&self, probe: &Probe) -> Result<(Option<Vec<Member>>, bool)> {
         let members = self.client.members(probe).await?;
@@ -62,7 +61,7 @@ impl Admitted {
 }
 
 #[async_trait]
-impl Resource for Admitted {
+impl Resource for MemberAdded {
     type State = bool;
 
     fn name(&self) -> Name {
@@ -83,12 +82,12 @@ impl Resource for Admitted {
 }
 
 /// A member that joined as a learner, and so could not cost the cluster its quorum, has a vote.
-pub struct Voter {
+pub struct MemberPromoted {
     pub client: Client,
     pub peer_url: String,
 }
 
-impl Voter {
+impl MemberPromoted {
     async fn member(&self, probe: &Probe) -> Result<Option<Member>> {
         Ok(self
             .client
@@ -101,7 +100,7 @@ impl Voter {
 }
 
 #[async_trait]
-impl Resource for Voter {
+impl Resource for MemberPromoted {
     type State = bool;
 
     fn name(&self) -> Name {
@@ -132,13 +131,13 @@ impl Resource for Voter {
 }
 
 /// A member is no longer one. The step's host is another member's.
-pub struct Expelled {
+pub struct MemberRemoved {
     pub client: Client,
     pub member: Member,
 }
 
 #[async_trait]
-impl Resource for Expelled {
+impl Resource for MemberRemoved {
     /// Whether it is known to be gone.
     type State = bool;
 

@@ -9,7 +9,7 @@ mod snapshot;
 pub use agreement::{OneCluster, OneHistory};
 pub use client::{Client, Member, View};
 pub use founded::Founded;
-pub use membership::{Admitted, Expelled, Voter};
+pub use membership::{MemberAdded, MemberPromoted, MemberRemoved};
 pub use snapshot::{Restored, Tool};
 
 pub const DATA_DIR: &str = "/var/lib/etcd";

@@ -1,15 +1,16 @@
 //! Snapshots, which travel gzipped and in pieces that a host's shell can hold.
 
-use std::sync::Arc;
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use base64::prelude::*;
 use host::{Script, Words, sh};
 
 use super::{Client, DATA_DIR, MEMBER_DIR};
-use crate::system::{Chore, Image};
-use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten};
+use crate::{
+    Action, Actor, Change, Name, Probe, Resource, Result, Rewritten,
+    system::{Image, Task},
+};
 
 /// Beside the data, since that is the one disk known to be etcd's.
 const SNAPSHOT: &str = "/var/lib/etcd/.install-snapshot";
@@ -71,7 +72,7 @@ pub struct Restored {
 
 impl Restored {
     /// Puts it in the place of a stopped member's data, which is kept under the name `aside`.
-    pub fn swap(aside: &str) -> Chore {
+    pub fn swap(aside: &str) -> Task {
         let aside = format!("{DATA_DIR}/{aside}");
         let swap = sh!(
             "[ ! -e {0} ] || mv -T {0} {1}; mv -T {2}/member {0}; rmdir {2}; sync",
@@ -80,7 +81,7 @@ impl Restored {
             RESTORED
         );
         let detail = format!("becomes the backup's; what it holds now is kept in {aside}");
-        Chore::always(Name::new("data", MEMBER_DIR), Action::Update, detail, swap)
+        Task::always(Name::new("data", MEMBER_DIR), Action::Update, detail, swap)
     }
 }
 

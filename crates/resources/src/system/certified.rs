@@ -5,7 +5,7 @@ use futures::future::try_join_all;
 use host::{Words, sh};
 
 use super::{Entry, FILES, command::Test};
-use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten, api::Successor};
+use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten, api::Renewer};
 
 /// The files at `places`, or at most two levels below, that hold a certificate. Of a kubelet's
 /// certificates, only those in use.
@@ -35,13 +35,13 @@ pub enum Search {
 }
 
 /// No file has a certificate with a successor. All else in it, its mode and its owner stay.
-pub struct RecertifiedFiles {
+pub struct RenewedFiles {
     pub search: Search,
-    pub successor: Successor,
+    pub renewer: Renewer,
 }
 
 #[async_trait]
-impl Resource for RecertifiedFiles {
+impl Resource for RenewedFiles {
     /// The files that change, as they are to be.
     type State = Vec<(String, Entry)>;
 
@@ -60,7 +60,7 @@ impl Resource for RecertifiedFiles {
             }
         };
         let renewed = |(path, entry): (String, Entry)| {
-            let content = pki::replace_in(&entry.content, |old| (self.successor)(old))?.into();
+            let content = pki::replace_in(&entry.content, |old| (self.renewer)(old))?.into();
             Some((path, Entry { content, ..entry }))
         };
         Ok(files.into_iter().filter_map(renewed).collect())

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use host::{Output, Script, Words, sh};
 
-use super::{Chore, FILES};
+use super::{FILES, Task};
 use crate::{Action, Name, Query, Result};
 
 /// Copying takes as long as there is data.
@@ -28,21 +28,21 @@ impl EmptyDir {
     }
 
     /// Copies what the pods have so far to `folder`.
-    pub fn saved(&self, folder: &str) -> Chore {
+    pub fn saved(&self, folder: &str) -> Task {
         let (list, work) = (sh!("list_unsaved {}", folder), sh!("save {}", folder));
-        self.chore(folder, Action::Update, list, work)
+        self.task(folder, Action::Update, list, work)
     }
 
     /// Stops the pods from writing and copies the rest, after which they may go.
-    pub fn handed_over(&self, folder: &str) -> Chore {
+    pub fn handed_over(&self, folder: &str) -> Task {
         let list = sh!("list_writable; list_unsaved {}", folder);
         // A run that leaves out a step with something to create does not go on.
-        self.chore(folder, Action::Create, list, sh!("freeze; save {}", folder))
+        self.task(folder, Action::Create, list, sh!("freeze; save {}", folder))
     }
 
-    fn chore(&self, folder: &str, action: Action, list: Script, work: Script) -> Chore {
+    fn task(&self, folder: &str, action: Action, list: Script, work: Script) -> Task {
         let work = self.call(work).using(FILES).limit(COPY_LIMIT);
-        Chore::for_listed(Name::new("data", folder), action, self.call(list), work)
+        Task::for_listed(Name::new("data", folder), action, self.call(list), work)
     }
 
     fn call(&self, script: Script) -> Script {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use host::{Script, Words, sh};
 
-use super::{Chore, FILES, Runtime};
+use super::{FILES, Runtime, Task};
 use crate::{Action, Name};
 
 /// Pods, by regular expressions for their namespaces and names.
@@ -32,7 +32,7 @@ pub struct Footprint {
 
 impl Footprint {
     /// Stops the servers, and the containers of `pods`. The next apply starts them again.
-    pub fn halt(&self, pods: &[SystemPods]) -> Vec<Chore> {
+    pub fn halt(&self, pods: &[SystemPods]) -> Vec<Task> {
         let units = sh!("{}", Words(&self.units));
         let stop = |SystemPods { namespaces, names }: &SystemPods| {
             self.sweep(
@@ -52,7 +52,7 @@ impl Footprint {
 
     /// What runs, and then what is stored. The ledger goes last, so that a run that was cut short
     /// can be repeated.
-    pub fn removal(&self) -> [Vec<Chore>; 2] {
+    pub fn removal(&self) -> [Vec<Task>; 2] {
         let delete = |kind, name, function, arguments| {
             self.sweep(kind, name, Action::Delete, function, &arguments)
         };
@@ -93,7 +93,7 @@ impl Footprint {
         action: Action,
         pair: &str,
         arguments: &Script,
-    ) -> Chore {
+    ) -> Task {
         let call = |verb: &str| {
             let unit = self.runtime.map_or("", Runtime::unit);
             let line = format!("runtime_unit={unit}; {verb}_{pair} {arguments}");
@@ -102,6 +102,6 @@ impl Footprint {
                 self.runtime.into_iter().fold(script, |it, runtime| it.using(runtime.functions()));
             script.using(include_str!("footprint.bash")).limit(Duration::from_secs(1800))
         };
-        Chore::for_listed(Name::new(kind, name), action, call("list"), call("drop"))
+        Task::for_listed(Name::new(kind, name), action, call("list"), call("drop"))
     }
 }

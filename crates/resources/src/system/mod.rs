@@ -2,7 +2,6 @@
 
 mod booleans;
 mod certified;
-mod chore;
 mod command;
 mod document;
 mod empty_dir;
@@ -10,7 +9,6 @@ mod file;
 mod firewalld;
 mod footprint;
 mod forwarding;
-mod holds;
 mod image;
 mod inputs;
 mod offers;
@@ -21,15 +19,16 @@ mod read;
 mod registry;
 mod runtime;
 mod service;
+mod shell_condition;
 mod state;
 mod static_pod;
 mod syntax;
 mod sysctl;
+mod task;
 mod unit;
 
 pub use booleans::Booleans;
-pub use certified::{RecertifiedFiles, Search, certified_files};
-pub use chore::Chore;
+pub use certified::{RenewedFiles, Search, certified_files};
 pub use command::Command;
 pub(crate) use command::Test;
 pub use document::Document;
@@ -38,7 +37,6 @@ pub use file::File;
 pub use firewalld::{Firewalld, Port, Protocol};
 pub use footprint::{Footprint, SystemPods};
 pub use forwarding::Forwarding;
-pub use holds::{Holds, Process};
 pub use image::Image;
 pub(crate) use image::Images;
 pub(crate) use inputs::{Starts, Unchanged};
@@ -51,10 +49,12 @@ pub(crate) use read::Files;
 pub use registry::{Offer, Request};
 pub use runtime::Runtime;
 pub use service::{Masked, Service};
-pub use state::{Origin, STATE_DIR, StateFile, claim};
+pub use shell_condition::{Process, ShellCondition};
+pub use state::{HEADER, Origin, STATE_DIR, StateFile, claim};
 pub use static_pod::{StaticPod, stop_pod};
 pub use syntax::environment;
 pub use sysctl::Sysctl;
+pub use task::Task;
 pub(crate) use unit::{Unit, Units};
 
 /// The shell functions of `files.bash`.

@@ -2,7 +2,7 @@
 
 use host::{Output, Script, sh};
 
-use super::{Holds, Process};
+use super::{Process, ShellCondition};
 use crate::{Query, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +13,10 @@ pub enum Runtime {
 }
 
 impl Runtime {
+    pub fn socket(self) -> String {
+        format!("unix:///run/{0}/{0}.sock", self.unit())
+    }
+
     pub fn unit(self) -> &'static str {
         match self {
             Self::Docker => "docker",
@@ -22,8 +26,8 @@ impl Runtime {
     }
 
     /// Its unit reports ready only once it has loaded, so this need not wait long.
-    pub fn serves(self) -> Holds {
-        Holds::new(
+    pub fn serves(self) -> ShellCondition {
+        ShellCondition::new(
             "the runtime to serve the kubelet",
             sh!("serves_kubelet").using(self.functions()),
         )

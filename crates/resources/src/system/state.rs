@@ -48,3 +48,6 @@ pub fn claim(origin: Origin) -> Script {
     let begin = sh!("umask 077; rm -rf {0}; mkdir -p {0}", draft);
     begin.then(found).then(sh!("mv -T {} {}", draft, STATE_DIR))
 }
+
+/// The first line of the text files that we write, by which they are told from others'.
+pub const HEADER: &str = "# Written by install from the inventory; edits here are undone.\n";

@@ -1,0 +1,91 @@
+//! The components that run on a cluster. Each is one folder, and a row of [`ADDONS`].
+//!
+//! `status` watches the workloads in an addon's steps, and `images` lists their images.
+
+// No I/O and no clock.
+#![cfg_attr(not(test), forbid(clippy::disallowed_methods, clippy::disallowed_types))]
+
+pub mod base;
+mod cluster_console;
+mod examples;
+mod projects;
+mod registry;
+mod router;
+mod service_catalog;
+mod shared;
+mod web_console;
+
+use cluster::{Cluster, Host, Hosted, Pods};
+use distros::Context;
+use engine::Step;
+use resources::Result;
+use shared::{app, component::unless_foreign};
+pub use shared::{
+    component::{on_api, own_pods, workloads},
+    local::{POD_VOLUMES, conflicts, data_places, first_on, record_paths},
+};
+use trust::Served;
+
+/// The phases that addons run in.
+pub const HOSTED: &str = "hosted";
+pub const WEB_CONSOLE: &str = "web-console";
+pub const SERVICE_CATALOG: &str = "service-catalog";
+
+const ADDONS: &[Addon] = &[
+    projects::ADDON,
+    router::ADDON,
+    registry::ADDON,
+    examples::ADDON,
+    web_console::ADDON,
+    cluster_console::ADDON,
+    service_catalog::ADDON,
+];
+
+struct Addon {
+    phase: &'static str,
+    /// Also when it is off, so that it can say what is left of it.
+    steps: fn(&Context) -> Result<Vec<Step>>,
+    /// Those that are wanted. Their images are asked for before a run changes anything.
+    pods: fn(&Hosted) -> Vec<&Pods>,
+    /// Those that the cluster's CAs sign for it, and the masters keep.
+    certificates: fn(&Cluster) -> Vec<Served>,
+}
+
+impl Addon {
+    const fn new(phase: &'static str, steps: fn(&Context) -> Result<Vec<Step>>) -> Self {
+        Self { phase, steps, pods: |_| Vec::new(), certificates: |_| Vec::new() }
+    }
+}
+
+pub fn steps(context: &Context, phase: &str) -> Result<Vec<Step>> {
+    let mut steps = Vec::new();
+    for addon in ADDONS.iter().filter(|it| it.phase == phase) {
+        steps.extend(unless_foreign(context, (addon.steps)(context)?)?);
+    }
+    Ok(steps)
+}
+
+pub fn certificates(cluster: &Cluster) -> Vec<Served> {
+    ADDONS.iter().flat_map(|it| (it.certificates)(cluster)).collect()
+}
+
+/// The images of the pods whose first node is `host`, each with its phase.
+pub fn images(cluster: &Cluster, host: &Host) -> Vec<(&'static str, String)> {
+    let is_here =
+        |pods: &&Pods| pods.replicas > 0 && pods.placement.nodes.first() == Some(&host.name);
+    let mut all = Vec::new();
+    for Addon { phase, pods, .. } in ADDONS {
+        all.extend(
+            pods(&cluster.config.hosted)
+                .into_iter()
+                .filter(is_here)
+                .map(|it| (*phase, it.image.clone())),
+        );
+    }
+    if app::native_kind(cluster) == app::Kind::DeploymentConfig
+        && all.iter().any(|it| it.0 == HOSTED)
+    {
+        all.push((HOSTED, cluster.config.software.image("deployer")));
+    }
+    all
+}

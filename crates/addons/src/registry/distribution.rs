@@ -1,0 +1,114 @@
+//! Kubernetes' registry. Docker's Distribution has one rule of access for all requests, so a pod
+//! runs it twice over one storage: read-only for those with a client certificate of the cluster's,
+//! as nodes have, and with a password behind the router.
+
+use cluster::Registry;
+use distros::Context;
+use manifests::objects;
+use resources::{Error, Result, api::Object, yaml};
+use serde_json::{Value, json};
+use trust::Ca;
+
+use super::{CONFIG, Flavour};
+use crate::{app::App, router, shared::app};
+
+const PUSH_PORT: u16 = 5001;
+/// What a pod writes has its level, and a pod that is given none gets another each time.
+const SELINUX_LEVEL: &str = "s0:c500,c501";
+const USER: &str = "push";
+
+pub(super) fn flavour(
+    context: &Context,
+    app: &App,
+    registry: &Registry,
+    mut pull: Value,
+) -> Result<Flavour> {
+    let mut push = pull.clone();
+    push["http"]["addr"] = format!(":{PUSH_PORT}").into();
+    push["http"]["relativeurls"] = true.into();
+    push["auth"] =
+        json!({ "htpasswd": { "realm": "registry", "path": format!("{CONFIG}/htpasswd") } });
+    pull["storage"]["maintenance"] = json!({ "readonly": { "enabled": true } });
+    pull["http"]["tls"]["clientcas"] = json!([format!("{CONFIG}/clients.crt")]);
+    let containers = [("pull", Registry::PORT), ("push", PUSH_PORT)].map(|(name, port)| {
+        let mut container = app::server(name, app::Scheme::Https, port, "/");
+        if port == Registry::PORT {
+            probe_by_connecting(&mut container);
+        }
+        container["command"] = json!(["/bin/registry", "serve", format!("{CONFIG}/{name}.yml")]);
+        // The router and the nodes go on sending to a replaced pod for some seconds.
+        container["lifecycle"] = json!({ "preStop": { "sleep": { "seconds": 5 } } });
+        container["securityContext"] =
+            json!({ "allowPrivilegeEscalation": false, "capabilities": { "drop": ["ALL"] } });
+        container
+    });
+    let password = context.trust.derive("pushing to the registry");
+    let mut objects = vec![objects::secret(
+        app.namespace,
+        "registry-push",
+        &[("username", USER), ("password", &password)],
+    )];
+    objects.extend(ingress(context, app, registry));
+    Ok(Flavour {
+        environment: Vec::new(),
+        files: vec![
+            ("pull.yml", yaml::write(&pull)?),
+            ("push.yml", yaml::write(&push)?),
+            ("htpasswd", htpasswd(&password)?),
+            ("clients.crt", context.trust.authority(Ca::Cluster).to_owned()),
+        ],
+        spec: json!({
+            // It would take variables such as REGISTRY_PORT for settings.
+            "enableServiceLinks": false,
+            "securityContext": { "runAsUser": 1001, "runAsGroup": 0, "fsGroup": 1001, "fsGroupChangePolicy": "OnRootMismatch", "seLinuxOptions": { "level": SELINUX_LEVEL } },
+            "containers": containers,
+        }),
+        ports: vec![("pull", Registry::PORT, Registry::PORT), ("push", PUSH_PORT, PUSH_PORT)],
+        annotations: Some(router::to_the_registry()),
+        objects,
+    })
+}
+
+/// A probe has no client certificate. Each connection is a line in the log, so they are few.
+fn probe_by_connecting(container: &mut Value) {
+    let socket = json!({ "port": Registry::PORT });
+    container["startupProbe"] =
+        json!({ "tcpSocket": socket, "periodSeconds": 1, "failureThreshold": 120 });
+    container["livenessProbe"] = json!({ "tcpSocket": socket, "periodSeconds": 60 });
+    container.as_object_mut().map(|it| it.shift_remove("readinessProbe"));
+}
+
+/// The password is random and long, so it needs neither a salt nor a high cost; without a salt,
+/// the file is the same on every run.
+fn htpasswd(password: &str) -> Result<String> {
+    let hash = bcrypt::hash_with_salt(password, 4, [0; 16])
+        .map_err(|error| Error::verdict(error.to_string()))?;
+    Ok(format!("{USER}:{}\n", hash.format_for_version(bcrypt::Version::TwoY)))
+}
+
+fn ingress(context: &Context, app: &App, registry: &Registry) -> Vec<Object> {
+    const SECRET: &str = "registry-route";
+    let Some(router) = context.cluster.config.hosted.routers.first() else { return Vec::new() };
+    let backend = json!({ "service": { "name": app.name, "port": { "number": PUSH_PORT } } });
+    let mut ingress = json!({
+        "apiVersion": "networking.k8s.io/v1",
+        "kind": "Ingress",
+        "metadata": app.metadata(),
+        "spec": {
+            "ingressClassName": router.name,
+            "rules": [{ "host": registry.host, "http": { "paths": [{ "path": "/", "pathType": "Prefix", "backend": backend }] } }],
+        },
+    });
+    ingress["metadata"]["annotations"] = router::before_all_others();
+    let mut objects = Vec::from(router::reserve(&registry.host, app.namespace));
+    if let Some(named) = &registry.certificate {
+        ingress["spec"]["tls"] = json!([{ "hosts": [registry.host], "secretName": SECRET }]);
+        objects.push(objects::secret(
+            app.namespace,
+            SECRET,
+            &[("tls.crt", &app::chain(named)), ("tls.key", named.pair.key.pem())],
+        ));
+    }
+    objects.push(Object::new(ingress));
+    objects
+}

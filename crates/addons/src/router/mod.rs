@@ -1,0 +1,180 @@
+//! The routers: pods on their nodes' own ports, which pass requests on by host name.
+
+mod haproxy;
+mod traefik;
+
+use std::collections::BTreeSet;
+
+use cluster::{Cluster, Hosted, Product, Router};
+use distros::Context;
+use engine::{Step, StepName};
+use manifests::{objects, rbac, rbac::Rbac};
+use resources::{Result, api::Object};
+use serde_json::{Value, json};
+pub(super) use traefik::{before_all_others, reserve, to_the_registry};
+use trust::{Ca, Served};
+
+use crate::{
+    Addon, HOSTED,
+    app::App,
+    projects::PROJECTS,
+    shared::{
+        app,
+        component::{Component, make_global, with_pods},
+        former,
+    },
+};
+
+pub(crate) const ADDON: Addon = Addon {
+    pods: |hosted| hosted.routers.iter().map(|it| &it.pods).collect(),
+    certificates: |cluster| {
+        let is_needed = cluster.config.hosted.routers.iter().any(|it| it.certificate.is_none());
+        Vec::from_iter(is_needed.then(|| own_certificate(cluster)))
+    },
+    ..Addon::new(HOSTED, |context| Ok(vec![step(context)?]))
+};
+
+const ROUTER: Component = Component::new("router", StepName::new(HOSTED, "routers"));
+const ROLE: &str = "install:router";
+
+/// In PEM.
+struct DefaultCertificate<'a> {
+    chain: String,
+    key: &'a str,
+}
+
+fn step(context: &Context) -> Result<Step> {
+    let (config, kind) = (&context.cluster.config, app::native_kind(context.cluster));
+    let routers = &config.hosted.routers;
+    if routers.is_empty() {
+        return Ok(ROUTER.off(context, kind));
+    }
+    let has_moved = |it: &Router| {
+        config.release.product == Product::Kubernetes && it.namespace != former::NAMESPACE
+    };
+    let wanted = routers.iter().flat_map(|it| {
+        let namespaces =
+            [it.namespace.as_str()].into_iter().chain(has_moved(it).then_some(former::NAMESPACE));
+        namespaces.map(|namespace| format!("{namespace}/{}", it.name))
+    });
+    let wanted = wanted.collect();
+    let mut step = Step::on_cluster(ROUTER.step)
+        .needs_all(PROJECTS)
+        .warns_unless(ROUTER.no_leftovers(context, kind, wanted))
+        .with_all(access(context))
+        .with_all(haproxy::host_network(context.cluster));
+    // `default` is global from the start.
+    for namespace in routers
+        .iter()
+        .map(|it| it.namespace.as_str())
+        .filter(|it| *it != "default")
+        .collect::<BTreeSet<_>>()
+    {
+        step = make_global(context.cluster, namespace, step);
+    }
+    for (router, index) in routers.iter().zip(0..) {
+        let Router { name, namespace, pods, .. } = router;
+        let app = App {
+            component: &ROUTER,
+            kind,
+            namespace,
+            name,
+            labels: json!({ "router": name }),
+            pods,
+        };
+        let certificate = certificate(context, router)?;
+        let (objects, draft) = match config.release.product {
+            Product::OpenShift => haproxy::describe(context, &app, router, &certificate),
+            Product::Kubernetes => {
+                traefik::describe(context, &app, router, index == 0, &certificate)?
+            }
+        };
+        step = with_pods(context, step, &pods.placement).with_all(objects);
+        step = app::deploy(step, draft.stops_before_starting().edited(&router.edits).build());
+        if has_moved(router) {
+            step = step
+                .with(former::deployment(name, namespace))
+                .with(former::core("Service", name))
+                .with(former::core("Secret", &format!("{name}-certs")));
+        }
+    }
+    // An account goes last, since several routers may share it.
+    let (moved, others): (Vec<_>, Vec<_>) = routers.iter().partition(|it| has_moved(it));
+    let mut accounts: BTreeSet<_> = moved.iter().map(|it| &it.account).collect();
+    accounts.retain(|account| !others.iter().any(|it| it.account == **account));
+    for account in accounts {
+        step = step
+            .with(former::cluster_binding(&format!("{ROLE}:{}:{account}", former::NAMESPACE)))
+            .with(former::core("ServiceAccount", account));
+    }
+    Ok(step)
+}
+
+/// What routers may share: their namespaces, accounts and role.
+fn access(context: &Context) -> Vec<Object> {
+    let config = &context.cluster.config;
+    let routers = config.hosted.routers.iter();
+    let accounts: BTreeSet<_> =
+        routers.map(|router| (&router.namespace, &router.account)).collect();
+    let mut namespaces: BTreeSet<_> = accounts.iter().map(|(namespace, _)| *namespace).collect();
+    namespaces.retain(|name| {
+        !["default", Hosted::SYSTEM].contains(&name.as_str())
+            && !config.hosted.projects.contains_key(*name)
+    });
+    let (rules, roles) = match config.release.product {
+        Product::OpenShift => (haproxy::rules(config.release), &[ROLE, "system:router"][..]),
+        Product::Kubernetes => (traefik::rules(), &[ROLE][..]),
+    };
+    let rights = Rbac::of(context.cluster);
+    let mut all: Vec<_> = namespaces.iter().map(|name| objects::project(name, "")).collect();
+    all.extend(namespaces.iter().flat_map(|name| rbac::of_project(context.cluster, name)));
+    all.push(rights.cluster_role(ROLE, rules));
+    for (namespace, name) in accounts {
+        all.push(objects::service_account(namespace, name));
+        all.extend(roles.iter().map(|role| {
+            rights.cluster_binding(
+                &format!("{role}:{namespace}:{name}"),
+                role,
+                rbac::account(namespace, name),
+            )
+        }));
+    }
+    all
+}
+
+fn own_certificate(cluster: &Cluster) -> Served {
+    let (config, domain) = (&cluster.config, &cluster.config.api.subdomain);
+    let mut names = vec![format!("*.{domain}"), domain.clone()];
+    // Kubernetes' router serves the registry, whose name may lie outside the domain. haproxy
+    // would prefer this certificate to a route's own for any name that it has.
+    let is_traefik = config.release.product == Product::Kubernetes;
+    names.extend(config.hosted.registry.iter().filter(|_| is_traefik).map(|it| it.host.clone()));
+    let stem = format!("{}/{}-router", cluster.layout().keys, distros::of(cluster).traits().name);
+    Served::new(stem, Ca::Cluster, "router", &names, config.lifetimes.master)
+}
+
+fn certificate<'a>(context: &'a Context, router: &'a Router) -> Result<DefaultCertificate<'a>> {
+    let (chain, key) =
+        app::certificate(context, router.certificate.as_ref(), &own_certificate(context.cluster))?;
+    Ok(DefaultCertificate { chain, key })
+}
+
+/// Each a name, and the number twice, as [`App::service`] takes them.
+fn ports(router: &Router) -> Vec<(String, u16, u16)> {
+    router
+        .ports
+        .iter()
+        .chain([&router.stats_port])
+        .map(|&port| (format!("{port}-tcp"), port, port))
+        .collect()
+}
+
+/// Declaring the ports keeps two pods that need the same one off one node.
+fn container(router: &Router, health: &str) -> Value {
+    let mut container = app::server("router", app::Scheme::Http, router.stats_port, health);
+    container["ports"] = ports(router)
+        .iter()
+        .map(|(_, port, _)| json!({ "containerPort": port, "hostPort": port }))
+        .collect();
+    container
+}

@@ -1,0 +1,91 @@
+//! What the brokers share: how the catalog comes to know one, and proves who it is to it.
+
+use base64::{Engine as _, prelude::BASE64_STANDARD};
+use distros::Context;
+use engine::{Step, StepName};
+use manifests::{
+    objects,
+    rbac::{Rbac, Role},
+};
+use resources::api::{ApiCondition, Object, holds};
+use serde_json::{Value, json};
+use trust::Ca;
+
+use super::{GROUP, catalog};
+use crate::{
+    examples::EXAMPLES,
+    shared::component::{Component, with_network},
+};
+
+pub(super) struct Broker {
+    pub(super) component: Component,
+    pub(super) registration: StepName,
+    pub(super) namespace: &'static str,
+    /// The account as which the catalog calls it, and the Secret with that account's token.
+    pub(super) client: &'static str,
+    /// Without its path.
+    pub(super) url: &'static str,
+}
+
+impl Broker {
+    /// Its namespace, with its own account and the catalog's.
+    pub(super) fn home(&self, account: &str) -> [Object; 4] {
+        [
+            objects::project(self.namespace, ""),
+            objects::service_account(self.namespace, account),
+            objects::service_account(self.namespace, self.client),
+            objects::token(self.namespace, self.client, self.client),
+        ]
+    }
+
+    /// The catalog asks a broker what it offers at once, and then only every few minutes.
+    pub(super) fn register(&self, context: &Context, path: &str) -> Step {
+        let entry = self.entry(path, context.trust.authority(Ca::ServiceSigner));
+        let name = format!("the catalog to read {}", self.component.label);
+        let read = ApiCondition::new(name, entry.path(), |broker| {
+            match holds(broker, "Ready", "it has not asked yet") {
+                // Older catalogs call a broker unready that has answered with nothing to offer.
+                Err(why) if why.contains("received zero services") => Ok(()),
+                other => other,
+            }
+        });
+        with_network(context, Step::on_cluster(self.registration))
+            .needs_all(self.component.step)
+            .needs_all(catalog::CONTROLLERS)
+            .follows(EXAMPLES)
+            .with(entry)
+            .until(read)
+    }
+
+    /// In the order in which to delete them. `rights` are its objects outside its namespace.
+    pub(super) fn parts(&self, catalog_stays: bool, rights: Vec<Object>) -> Vec<Object> {
+        let entry = catalog_stays.then(|| self.entry("", ""));
+        entry.into_iter().chain([objects::project(self.namespace, "")]).chain(rights).collect()
+    }
+
+    fn entry(&self, path: &str, authority: &str) -> Object {
+        Object::new(json!({
+            "apiVersion": format!("{GROUP}/v1beta1"),
+            "kind": "ClusterServiceBroker",
+            "metadata": { "name": self.component.label },
+            "spec": {
+                "url": format!("{}{path}", self.url),
+                "caBundle": BASE64_STANDARD.encode(authority),
+                "authInfo": { "bearer": { "secretRef": { "namespace": self.namespace, "name": self.client } } },
+            },
+        }))
+    }
+}
+
+/// Lets a server ask the API who its callers are, and what they may do.
+pub(super) fn delegation(rights: Rbac, name: &str, account: Value) -> [Object; 2] {
+    const READER: &str = "extension-apiserver-authentication-reader";
+    [
+        rights.cluster_binding(
+            &format!("auth-delegator-{name}"),
+            "system:auth-delegator",
+            account.clone(),
+        ),
+        rights.binding("kube-system", &format!("{READER}-{name}"), Role::Local(READER), account),
+    ]
+}

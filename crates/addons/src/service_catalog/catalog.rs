@@ -1,0 +1,248 @@
+//! The catalog's API server and controller manager, on every master.
+
+use base64::{Engine as _, prelude::BASE64_STANDARD};
+use cluster::{Catalog, CatalogBuild, Cluster, Host, Wanted, variables::CATALOG_REMOVE};
+use distros::{CATALOG_KEYS, Context};
+use engine::{Step, StepName};
+use manifests::{
+    objects,
+    rbac::{Rbac, Role, account, rule},
+};
+use resources::{
+    Result,
+    api::{ApiCondition, Kind, Object, holds},
+    system::ShellCondition,
+};
+use serde_json::{Value, json};
+use trust::{Ca, Served};
+
+use super::{
+    GROUP,
+    catalog_rbac::{for_users, outside},
+};
+use crate::{
+    SERVICE_CATALOG,
+    app::App,
+    on_api,
+    shared::{
+        app,
+        component::{Component, make_global, with_network},
+    },
+};
+
+pub(super) const NAMESPACE: &str = "kube-service-catalog";
+pub(super) const CONTROLLER: &str = "service-catalog-controller";
+pub(super) const SERVER: &str = "service-catalog-apiserver";
+const PORT: u16 = 6443;
+const PLUGINS: &str =
+    "DefaultServicePlan,ServiceBindingsLifecycle,ServicePlanChangeValidator,BrokerAuthSarCheck";
+const KEYS: &str = "/var/run/kubernetes-service-catalog";
+
+const CATALOG: Component = Component {
+    removed_by: Some(CATALOG_REMOVE.about),
+    ..Component::new("service-catalog", StepName::new(SERVICE_CATALOG, "api server"))
+};
+const ACCESS: StepName = StepName::new(SERVICE_CATALOG, "access");
+const API: StepName = StepName::new(SERVICE_CATALOG, "api");
+const SERVED: StepName = StepName::new(SERVICE_CATALOG, "served");
+pub(super) const CONTROLLERS: StepName = StepName::new(SERVICE_CATALOG, "controllers");
+
+pub(super) fn steps(context: &Context) -> Result<Vec<Step>> {
+    let catalog = match &context.cluster.config.hosted.catalog {
+        Wanted::On(catalog) => catalog,
+        Wanted::Off => return Ok(vec![CATALOG.off(context, Kind::DaemonSet)]),
+        Wanted::Removed => return Ok(Vec::new()),
+    };
+    let accounts = [SERVER, CONTROLLER].map(|name| objects::service_account(NAMESPACE, name));
+    let rights = Rbac::of(context.cluster);
+    let lock =
+        if build(context) >= CatalogBuild::ConfigMapLease { "configmaps" } else { "endpoints" };
+    let lease =
+        rights.role(NAMESPACE, "lease", json!([rule("", lock, "get list watch create update")]));
+    let access = on_api(ACCESS)
+        .with(objects::project(NAMESPACE, ""))
+        .with_all(accounts)
+        .with(lease)
+        .with(rights.binding(
+            NAMESPACE,
+            "lease",
+            Role::Local("lease"),
+            account(NAMESPACE, CONTROLLER),
+        ))
+        .with_all(outside(rights))
+        .with_all(for_users().iter().flat_map(|grant| rights.written_in(grant)));
+    // A registered API that does not answer breaks every client's discovery, so it comes second.
+    let registration = api_service(context, context.trust.authority(Ca::Catalog));
+    let available = ApiCondition::new("the catalog's API", registration.path(), |service| {
+        holds(service, "Available", "it has not been tried yet")
+    });
+    let mut steps = vec![
+        // It calls brokers in other projects.
+        make_global(context.cluster, NAMESPACE, access),
+        api_server(context, catalog)?.needs_all(ACCESS),
+        with_network(context, Step::on_cluster(API))
+            .needs_all(CATALOG.step)
+            .with(registration)
+            .until(available.within(90)),
+    ];
+    steps.extend(context.cluster.masters().map(|master| served(context, master)));
+    steps.push(controllers(context, catalog).needs_all(SERVED));
+    Ok(steps)
+}
+
+/// A master may call the API available well before it passes requests on, and the controller
+/// manager exits if it meets that.
+fn served(context: &Context, master: &Host) -> Step {
+    let url = format!("{}/apis/{GROUP}/v1beta1", context.cluster.url_at(master.ip));
+    let trust = ["--cacert", context.cluster.layout().node_ca];
+    let answers = ShellCondition::answers(
+        "the catalog's API to answer here",
+        &url,
+        &trust,
+        "clusterservicebrokers",
+    );
+    with_network(context, Step::on(&master.name, SERVED)).needs_all(API).until(answers)
+}
+
+/// In the order in which to delete them. What it stored in etcd stays.
+pub(super) fn parts(context: &Context) -> Vec<Object> {
+    let own = [api_service(context, ""), objects::project(NAMESPACE, "")];
+    own.into_iter().chain(outside(Rbac::of(context.cluster))).collect()
+}
+
+fn build(context: &Context) -> CatalogBuild {
+    context.cluster.config.release.components.catalog
+}
+
+fn api_service(context: &Context, authority: &str) -> Object {
+    Object::new(json!({
+        "apiVersion": context.cluster.config.release.components.api_services,
+        "kind": "APIService",
+        "metadata": { "name": format!("v1beta1.{GROUP}") },
+        "spec": {
+            "group": GROUP,
+            "version": "v1beta1",
+            "service": { "namespace": NAMESPACE, "name": "apiserver" },
+            "caBundle": BASE64_STANDARD.encode(authority),
+            "groupPriorityMinimum": 20,
+            "versionPriority": 10,
+        },
+    }))
+}
+
+fn app<'a>(catalog: &'a Catalog, name: &'a str) -> App<'a> {
+    App {
+        component: &CATALOG,
+        kind: Kind::DaemonSet,
+        namespace: NAMESPACE,
+        name,
+        labels: json!({ "app": name }),
+        pods: &catalog.pods,
+    }
+}
+
+/// A container that serves TLS, with the flags for it.
+fn secure(context: &Context, name: &str) -> (Value, Vec<String>) {
+    let mut container = app::server(name, app::Scheme::Https, PORT, "/healthz");
+    if build(context) >= CatalogBuild::Secure {
+        container["readinessProbe"]["httpGet"]["path"] = "/healthz/ready".into();
+    }
+    (
+        container,
+        vec![
+            format!("--secure-port={PORT}"),
+            format!("--tls-cert-file={KEYS}/tls.crt"),
+            format!("--tls-private-key-file={KEYS}/tls.key"),
+        ],
+    )
+}
+
+fn spec(
+    catalog: &Catalog,
+    (mut container, serving): (Value, Vec<String>),
+    account: &str,
+    flags: &[String],
+) -> Value {
+    container["command"] = json!(["/usr/bin/service-catalog", container["name"]]);
+    let gates: Vec<_> =
+        catalog.feature_gates.iter().map(|(gate, is_on)| format!("{gate}={is_on}")).collect();
+    let gates = [format!("--feature-gates={}", gates.join(","))];
+    container["args"] = json!([&serving[..], &gates, flags].concat());
+    json!({ "serviceAccountName": account, "containers": [container] })
+}
+
+/// The one that its API server serves with, and the one with which that reaches etcd.
+pub(super) fn certificates(cluster: &Cluster) -> [Served; 2] {
+    let (days, stem) = (cluster.config.lifetimes, |name| format!("{CATALOG_KEYS}/{name}"));
+    let names = [".svc", ".svc.cluster.local", ""].map(|end| format!("apiserver.{NAMESPACE}{end}"));
+    [
+        Served::new(stem("apiserver"), Ca::Catalog, &names[0], &names, days.master),
+        Served::new(stem("etcd-client"), Ca::Etcd, "service-catalog", &[], days.etcd),
+    ]
+}
+
+/// It has a certificate of its own for etcd, so it mounts nothing of the master's.
+fn api_server(context: &Context, catalog: &Catalog) -> Result<Step> {
+    let (trust, app) = (&context.trust, app(catalog, "apiserver"));
+    let [serving, client] = certificates(context.cluster).map(|it| trust.served(&it));
+    let (serving, client) = (serving?, client?);
+    let files = [
+        ("tls.crt", serving.certificate.pem()),
+        ("tls.key", serving.key.pem()),
+        ("etcd-client.crt", client.certificate.pem()),
+        ("etcd-client.key", client.key.pem()),
+        ("etcd-ca.crt", trust.authority(Ca::Etcd)),
+    ];
+    let admission = match build(context) {
+        CatalogBuild::First | CatalogBuild::ConfigMapLease => {
+            "--admission-control=KubernetesNamespaceLifecycle"
+        }
+        CatalogBuild::Secure => "--enable-admission-plugins=KubernetesNamespaceLifecycle",
+        CatalogBuild::SharedAdmission => "--enable-admission-plugins=NamespaceLifecycle",
+    };
+    let flags = [
+        format!("--etcd-servers={}", context.cluster.etcd_urls().join(",")),
+        format!("--etcd-cafile={KEYS}/etcd-ca.crt"),
+        format!("--etcd-certfile={KEYS}/etcd-client.crt"),
+        format!("--etcd-keyfile={KEYS}/etcd-client.key"),
+        format!("{admission},{PLUGINS}"),
+    ];
+    let workload = app.workload(
+        context,
+        spec(catalog, secure(context, app.name), SERVER, &flags),
+        &files.map(|(_, content)| content),
+    );
+    let step = CATALOG
+        .on(context, &catalog.pods.placement)
+        .with(objects::secret(NAMESPACE, "apiserver-ssl", &files))
+        .with(Object::new(app.service(&[("secure", 443, PORT)])));
+    Ok(app::deploy(step, workload.mount_secret("apiserver-ssl", KEYS).build()))
+}
+
+fn controllers(context: &Context, catalog: &Catalog) -> Step {
+    let app = app(catalog, "controller-manager");
+    let flags = [
+        (CatalogBuild::First, format!("--leader-election-namespace={NAMESPACE}")),
+        (CatalogBuild::ConfigMapLease, "--leader-elect-resource-lock=configmaps".into()),
+        (CatalogBuild::Secure, format!("--cluster-id-configmap-namespace={NAMESPACE}")),
+        (CatalogBuild::First, "--broker-relist-interval=5m".into()),
+    ];
+    let flags: Vec<_> = flags
+        .into_iter()
+        .filter(|(since, _)| build(context) >= *since)
+        .map(|(_, flag)| flag)
+        .collect();
+    let workload = |server| app.workload(context, spec(catalog, server, CONTROLLER, &flags), &[]);
+    let step = with_network(context, Step::on_cluster(CONTROLLERS));
+    if build(context) < CatalogBuild::Secure {
+        let plain = (
+            app::server(app.name, app::Scheme::Http, 8080, "/healthz"),
+            vec!["--port=8080".into()],
+        );
+        return app::deploy(step, workload(plain).build());
+    }
+    app::deploy(
+        step.with(app.signed_service(&[("secure", 443, PORT)], "controllermanager-ssl")),
+        workload(secure(context, app.name)).mount_secret("controllermanager-ssl", KEYS).build(),
+    )
+}

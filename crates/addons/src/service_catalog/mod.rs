@@ -1,0 +1,72 @@
+//! OpenShift's service catalog, and the brokers that fill it. Their pods roll out side by side,
+//! and a broker is registered once both it and the catalog serve.
+
+mod ansible_broker;
+mod broker;
+mod catalog;
+mod catalog_rbac;
+mod template_broker;
+
+use cluster::{Wanted, variables::CATALOG};
+use distros::Context;
+use engine::{Step, StepName};
+use resources::{Result, api::Absent};
+
+use crate::{Addon, SERVICE_CATALOG, on_api};
+
+pub(crate) const ADDON: Addon = Addon {
+    pods: |hosted| {
+        let brokers = [
+            hosted.template_broker.on().map(|it| &it.pods),
+            hosted.ansible_broker.on().map(|it| &it.pods),
+        ];
+        hosted
+            .catalog
+            .on()
+            .map(|it| &it.pods)
+            .into_iter()
+            .chain(brokers.into_iter().flatten())
+            .collect()
+    },
+    certificates: |cluster| {
+        cluster
+            .config
+            .hosted
+            .catalog
+            .on()
+            .iter()
+            .flat_map(|_| catalog::certificates(cluster))
+            .collect()
+    },
+    ..Addon::new(SERVICE_CATALOG, steps)
+};
+
+const GROUP: &str = "servicecatalog.k8s.io";
+const REMOVE: StepName = StepName::new(SERVICE_CATALOG, "remove");
+
+fn steps(context: &Context) -> Result<Vec<Step>> {
+    let config = &context.cluster.config;
+    if !CATALOG.about.is_in(config.release) {
+        return Ok(Vec::new());
+    }
+    let mut steps = catalog::steps(context)?;
+    steps.extend(template_broker::steps(context)?);
+    steps.extend(ansible_broker::steps(context));
+
+    // A catalog that goes is asked nothing, since it may be going for being broken.
+    let hosted = &config.hosted;
+    let stays = !matches!(hosted.catalog, Wanted::Removed);
+    let removed = [
+        (!stays).then(|| catalog::parts(context)),
+        matches!(hosted.template_broker, Wanted::Removed)
+            .then(|| template_broker::parts(context, stays)),
+        matches!(hosted.ansible_broker, Wanted::Removed)
+            .then(|| ansible_broker::parts(context, stays)),
+    ];
+    let removed: Vec<_> = removed.iter().flatten().flatten().map(Absent::from).collect();
+    steps.extend(
+        (!removed.is_empty())
+            .then(|| on_api(REMOVE).follows(catalog::CONTROLLERS).with_all(removed)),
+    );
+    Ok(steps)
+}

@@ -1,0 +1,121 @@
+//! The step that every component on the cluster begins with, whether it is on or off.
+
+use cluster::{Cluster, Placement, PodNetwork};
+use distros::{Context, Traits};
+use engine::{Step, StepName};
+use resources::{
+    Artifact, Result,
+    api::{
+        ApiCondition, GlobalProject, Kind, NoLeftovers, NotForeign, Object, OwnPods, is_ready,
+        items,
+    },
+};
+
+use crate::{POD_VOLUMES, app::COMPONENT, base, shared::app};
+
+pub struct Component {
+    /// The value of its workloads' label.
+    pub label: &'static str,
+    pub step: StepName,
+    /// The variable that deletes it, if there is one.
+    pub removed_by: Option<&'static cluster::variables::About>,
+}
+
+impl Component {
+    pub const fn new(label: &'static str, step: StepName) -> Self {
+        Self { label, step, removed_by: None }
+    }
+
+    /// Its step, once its nodes can run pods.
+    pub fn on(&self, context: &Context, placement: &Placement) -> Step {
+        with_pods(context, Step::on_cluster(self.step), placement)
+    }
+
+    /// Its step when it is off, which only says what is left of it.
+    pub fn off(&self, context: &Context, kind: Kind) -> Step {
+        on_api(self.step).warns_unless(self.no_leftovers(context, kind, Vec::new()))
+    }
+
+    pub fn no_leftovers(&self, context: &Context, kind: Kind, wanted: Vec<String>) -> NoLeftovers {
+        let remove = match self.removed_by {
+            Some(variable) => format!("set {}=true to delete it", variable.name()),
+            None => format!("delete the {kind} if you want it gone"),
+        };
+        NoLeftovers {
+            collection: app::collection(kind, context.cluster),
+            selector: format!("{COMPONENT}={}", self.label),
+            wanted,
+            advice: format!("{remove}, or take its label {COMPONENT} off to keep it as your own"),
+        }
+    }
+}
+
+/// But for Open vSwitch, a new one of which would restart every pod of its node.
+pub fn own_pods(traits: &Traits) -> OwnPods {
+    let selectors = traits.namespaces.iter().flat_map(|&namespace| {
+        // In `default`, the routers and the registry are among the users' pods.
+        let selectors =
+            if namespace == "default" { &["router", "docker-registry"][..] } else { &["app!=ovs"] };
+        selectors.iter().map(move |&it| (namespace.to_owned(), it))
+    });
+    OwnPods { selectors: selectors.collect(), spared: POD_VOLUMES }
+}
+
+/// A step that needs no more than the API.
+pub fn on_api(name: StepName) -> Step {
+    Step::on_cluster(name).needs_all(base::NODE_ACCESS)
+}
+
+/// Makes a step wait for the nodes of `placement`, and for the masters, from which the API reaches
+/// Services. No other node holds it up.
+pub fn with_pods(context: &Context, step: Step, placement: &Placement) -> Step {
+    let hosts = context
+        .cluster
+        .nodes()
+        .filter(|host| host.roles.master || placement.nodes.contains(&host.name));
+    let step = hosts.fold(step, |step, host| {
+        step.needs_on([&host.name], base::NODE_READY).needs_on([&host.name], base::LABEL)
+    });
+    with_network(context, step)
+}
+
+/// Where the operator brings the network, that happens after the first apply.
+pub fn with_network(context: &Context, step: Step) -> Step {
+    if context.cluster.config.network.mode != PodNetwork::None {
+        return step;
+    }
+    step.only_with(ApiCondition::new("your pod network", "/api/v1/nodes", |nodes| {
+        items(nodes).iter().any(is_ready).then_some(()).ok_or_else(|| "no node is Ready".into())
+    }))
+}
+
+/// Lets every project reach `namespace`, where the network isolates them. The namespace must be
+/// made earlier in `step`, or before it.
+pub fn make_global(cluster: &Cluster, namespace: &str, step: Step) -> Step {
+    let isolates = cluster.config.network.isolates_projects();
+    step.with_all(isolates.then(|| GlobalProject(namespace.to_owned())))
+}
+
+/// `steps`, which run only while no workload of theirs is one that openshift-ansible made.
+pub fn unless_foreign(context: &Context, steps: Vec<Step>) -> Result<Vec<Step>> {
+    if context.adopted.is_none() {
+        return Ok(steps);
+    }
+    let mut workloads = Vec::new();
+    for step in &steps {
+        workloads.extend(self::workloads(step)?.iter().map(NotForeign::from));
+    }
+    Ok(steps
+        .into_iter()
+        .map(|step| workloads.iter().cloned().fold(step, Step::only_with))
+        .collect())
+}
+
+/// The Deployments, DeploymentConfigs and DaemonSets that a step asks for.
+pub fn workloads(step: &Step) -> Result<Vec<Object>> {
+    let workload = |artifact| match artifact {
+        Artifact::Object(object) if Kind::of(&object).is_some() => Some(Object::new(object)),
+        _ => None,
+    };
+    Ok(step.artifacts()?.into_iter().filter_map(workload).collect())
+}

@@ -1,0 +1,143 @@
+//! Data in a folder of one node, to which its component's pods are then kept.
+//!
+//! Each node is asked what it has, and the masters record which one is in use, so that a node
+//! that is down is not taken for one that has nothing. Until that record exists, the data may
+//! still be in the `emptyDir` of a pod that an earlier release made.
+
+mod holder;
+mod steps;
+
+use cluster::{Claim, Cluster, Config, LocalData, Stateful, Storage};
+use engine::StepName;
+pub use holder::conflicts;
+use live::{DataPlace, Live};
+use resources::{
+    api::SameStorage,
+    system::{EmptyDir, StateFile},
+};
+pub use steps::{NodeStorage, erased, first_on};
+
+use crate::{HOSTED, SERVICE_CATALOG, base::PREREQUISITES};
+
+/// A component's data.
+pub struct Store {
+    of: Stateful,
+    what: &'static str,
+    /// As earlier releases kept it.
+    pub in_pod: EmptyDir,
+    /// Of those pods.
+    selector: &'static str,
+    /// On every master: the name of the node in use, or nothing with other storage.
+    record: StateFile,
+    save: StepName,
+    hand_over: StepName,
+    prepare: StepName,
+    note: StepName,
+}
+
+pub const REGISTRY: Store = Store {
+    of: Stateful::Registry,
+    what: "the registry's images",
+    in_pod: EmptyDir {
+        namespace: "default",
+        workload: "docker-registry",
+        volume: "registry-storage",
+        content: "docker",
+        merges: true,
+    },
+    selector: "docker-registry=default",
+    record: StateFile("registry-node"),
+    save: StepName::new(PREREQUISITES, "save the registry"),
+    hand_over: StepName::new(HOSTED, "registry handover"),
+    prepare: StepName::new(HOSTED, "registry folder"),
+    note: StepName::new(HOSTED, "registry record"),
+};
+
+pub const BROKER: Store = Store {
+    of: Stateful::Broker,
+    what: "the Ansible broker's records",
+    in_pod: EmptyDir {
+        namespace: cluster::AnsibleBroker::NAMESPACE,
+        workload: "asb",
+        volume: "etcd",
+        content: "data",
+        merges: false,
+    },
+    selector: "service=asb",
+    record: StateFile("broker-node"),
+    save: StepName::new(PREREQUISITES, "save the broker"),
+    hand_over: StepName::new(SERVICE_CATALOG, "broker handover"),
+    prepare: StepName::new(SERVICE_CATALOG, "broker folder"),
+    note: StepName::new(SERVICE_CATALOG, "broker record"),
+};
+
+/// Those that the release has.
+fn stores(config: &Config) -> impl Iterator<Item = &'static Store> {
+    let broker = config.release.components.ansible_broker_has_etcd.then_some(&BROKER);
+    [&REGISTRY].into_iter().chain(broker)
+}
+
+/// The volumes whose pods must be left to their component's step, which saves them first.
+pub const POD_VOLUMES: &[&str] = &[REGISTRY.in_pod.volume, BROKER.in_pod.volume];
+
+/// Where a node may have the components' data.
+pub fn data_places(config: &Config) -> Vec<DataPlace> {
+    let place = |store: &Store| {
+        let mut folders = vec![store.of.default_folder(), store.folder(config)];
+        folders.dedup();
+        DataPlace { of: store.of, in_pod: store.in_pod, folders }
+    };
+    stores(config).map(place).collect()
+}
+
+/// The files in which a master records which nodes have them.
+pub fn record_paths(config: &Config) -> impl Iterator<Item = String> {
+    stores(config).map(|it| it.record.path())
+}
+
+impl Store {
+    /// For a warning when the workload, at one of these API paths, is given other storage.
+    pub fn same_storage(&self, workloads: Vec<String>, place: String) -> SameStorage {
+        SameStorage { workloads, volume: self.in_pod.volume, what: self.what, place }
+    }
+
+    /// `None` if the component is off.
+    fn pods<'a>(&self, config: &'a Config) -> Option<&'a cluster::Pods> {
+        match self.of {
+            Stateful::Registry => config.hosted.registry.as_ref().map(|it| &it.pods),
+            Stateful::Broker => config.hosted.ansible_broker.on().map(|it| &it.pods),
+        }
+    }
+
+    fn claim<'a>(&self, config: &'a Config) -> Option<&'a Claim> {
+        match self.of {
+            Stateful::Registry => config.hosted.storage.as_ref().and_then(Storage::claim),
+            Stateful::Broker => config.hosted.ansible_broker.on()?.etcd.as_ref(),
+        }
+    }
+
+    /// The folder in use. With other storage, the default one takes what was in a pod.
+    fn folder(&self, config: &Config) -> String {
+        let own = self.claim(config).and_then(Claim::local_folder);
+        own.map_or_else(|| self.of.default_folder(), str::to_owned)
+    }
+
+    fn recorded<'a>(&self, cluster: &Cluster, live: &'a Live) -> Option<&'a str> {
+        let record = live.on_a_master(cluster, &self.record.path())?;
+        Some(str::from_utf8(record).unwrap_or_default().trim())
+    }
+
+    /// Once there is a record, a pod that looks like the component's is someone else's.
+    fn among<'a>(
+        &self,
+        data: &'a [(Stateful, LocalData)],
+        is_recorded: bool,
+    ) -> impl Iterator<Item = &'a LocalData> + use<'a> {
+        let own = self.of;
+        let all = data.iter().filter(move |(of, _)| *of == own).map(|(_, it)| it);
+        all.filter(move |it| !is_recorded || matches!(it, LocalData::InFolder(_)))
+    }
+}
+
+#[cfg(test)]
+mod tests;

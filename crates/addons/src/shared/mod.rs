@@ -1,0 +1,7 @@
+//! What addons are built from.
+
+pub mod app;
+pub mod component;
+pub mod former;
+pub mod local;
+pub mod volumes;

@@ -1,0 +1,219 @@
+//! When what the hosts carry rules a run out.
+
+use cluster::{
+    Cluster, Deployment, Finding, Host, Sdn,
+    variables::{
+        API_PORT, CLUSTER_HOSTNAME, CLUSTER_PUBLIC_HOSTNAME, CONTAINERIZED, DEPLOYMENT_TYPE,
+        HOST_SUBNET_LENGTH, NETWORK_PLUGIN, NODE_NAME, POD_CIDR, POD_NETWORK, SERVICE_CIDR,
+        USE_CRIO, VXLAN_PORT,
+    },
+};
+use live::{FOREIGN_CLUSTER, Live, services};
+use resources::system::HEADER;
+
+/// What the inventory would change, and cannot be changed on a live cluster.
+pub fn conflicts(cluster: &Cluster, live: &Live) -> Vec<Finding> {
+    let mut findings = shadowed_names(cluster);
+    for host in &cluster.hosts {
+        if let Some(finding) = other_cluster(cluster, host, live) {
+            findings.push(finding);
+            continue;
+        }
+        findings.extend(changed_api_address(cluster, host, live));
+        findings.extend(changed_name(cluster, host, live));
+        findings.extend(changed_runtime(cluster, host, live));
+        findings.extend(changed_networks(cluster, host, live));
+        findings.extend(changed_sdn(cluster, host, live));
+        if host.survey.awaits_adoption() && distros::of(cluster).traits().adopts {
+            findings.extend(crate::adoption::obstacles(cluster, host, live));
+        }
+    }
+    findings
+}
+
+/// Whether the host carries another release or edition than the inventory's.
+pub fn other_cluster(cluster: &Cluster, host: &Host, live: &Live) -> Option<Finding> {
+    let (layout, installed) = (cluster.layout(), live.on(host));
+    let is_packaged = |path: &String| {
+        path == layout.etcd_settings || services::settings().any(|it| it.1 == *path)
+    };
+    let has_files = !installed.etcd.settings.is_empty() || !installed.files.keys().all(is_packaged);
+    // An upgrade leaves the older release's file behind.
+    let other = layout
+        .others()
+        .filter(|_| live.file(host, layout.node_ca).is_none())
+        .find(|other| live.file(host, other.node_ca).is_some());
+    let refusal = |message: String, help| {
+        Some(Finding::error(FOREIGN_CLUSTER, message).help(help).on(&host.name))
+    };
+    if let Some(other) = other {
+        let release = cluster.config.release;
+        refusal(
+            format!("carries {}, and the inventory asks for {release}", other.releases),
+            "name the installed release, or use a bare host",
+        )
+    } else if has_files
+        && !host.survey.managed
+        && !(distros::of(cluster).traits().adopts && host.survey.has_cluster)
+    {
+        refusal(
+            "carries a cluster that install did not build".into(),
+            "install takes over only what openshift-ansible has installed; use a bare host",
+        )
+    } else {
+        other_release(cluster, host, live)
+    }
+}
+
+/// A containerized host has no package to tell its release by.
+fn other_release(cluster: &Cluster, host: &Host, live: &Live) -> Option<Finding> {
+    let wanted = cluster.config.release;
+    let refusal = |(edition, path): (Deployment, String)| {
+        let text = String::from_utf8_lossy(live.file(host, &path)?);
+        // The packages' own files say nothing of a cluster.
+        let ours = text.strip_prefix(HEADER)?;
+        let is_containerized = ours.contains(&format!("{}=", services::IMAGE_VERSION));
+        let release = services::recorded_release(ours.as_bytes());
+        Some(if edition != wanted.deployment {
+            (edition.to_string(), format!("set {DEPLOYMENT_TYPE}={edition}"))
+        } else if let Some(release) = release.filter(|release| release.minor != wanted.minor) {
+            (format!("{edition} {release}"), "name that release; install does not upgrade".into())
+        } else if is_containerized != host.config.containers.is_some() {
+            let way = if is_containerized { "in containers" } else { "from packages" };
+            (format!("{wanted} {way}"), format!("set {CONTAINERIZED}={is_containerized} for it"))
+        } else {
+            return None;
+        })
+    };
+    let (runs, help) = services::settings().find_map(refusal)?;
+    let message = format!("runs {runs}, which is not what the inventory asks for");
+    Some(Finding::error("installed_release", message).help(help).on(&host.name))
+}
+
+fn changed_networks(cluster: &Cluster, host: &Host, live: &Live) -> Vec<Finding> {
+    let (installed, wanted) = (live.on(host).networks.clone(), &cluster.config.network);
+    let ranges = [
+        (POD_CIDR.about, installed.pods, wanted.pods.to_string()),
+        (SERVICE_CIDR.about, installed.services, wanted.services.to_string()),
+        (HOST_SUBNET_LENGTH.about, installed.host_bits, (32 - wanted.node_prefix).to_string()),
+    ];
+    let changed = ranges.into_iter().filter_map(|(variable, installed, wanted)| {
+        let (name, installed) =
+            (variable.name(), installed.filter(|installed| *installed != wanted)?);
+        let finding = Finding::error(
+            "installed_network",
+            format!("was installed with {name}={installed}, and the inventory has {wanted}"),
+        );
+        Some(
+            finding
+                .help(format!("it cannot be changed on a live cluster; set {name}={installed}"))
+                .on(&host.name),
+        )
+    });
+    changed.collect()
+}
+
+/// Every pod would lose its network. Between `routed` and `none`, the plugin is the operator's to swap.
+fn changed_sdn(cluster: &Cluster, host: &Host, live: &Live) -> Option<Finding> {
+    let installed = live.on(host).sdn?;
+    let port = installed.port.unwrap_or(Sdn::DEFAULT_PORT);
+    let name = |plugin| format!("{NETWORK_PLUGIN}={}", <&str>::from(plugin));
+    let (message, setting) = match (installed.plugin, cluster.config.network.sdn) {
+        (None, Some(_)) => (
+            "without OpenShift SDN, and the inventory asks for it".to_owned(),
+            format!("{POD_NETWORK} to routed or none"),
+        ),
+        (Some(plugin), None) => (
+            "with OpenShift SDN, and the inventory asks for another pod network".to_owned(),
+            format!("{POD_NETWORK}=sdn and {}", name(plugin)),
+        ),
+        (Some(plugin), Some(wanted)) if plugin != wanted.plugin => (
+            format!("with {}, and the inventory has {}", name(plugin), <&str>::from(wanted.plugin)),
+            name(plugin),
+        ),
+        (Some(_), Some(wanted)) if port != wanted.port => (
+            format!("with {VXLAN_PORT}={port}, and the inventory has {}", wanted.port),
+            format!("{VXLAN_PORT}={port}"),
+        ),
+        _ => return None,
+    };
+    let finding = Finding::error("installed_network", format!("was installed {message}"));
+    Some(
+        finding
+            .help(format!("it cannot be changed on a live cluster; set {setting}"))
+            .on(&host.name),
+    )
+}
+
+/// Under another name it would be another node, and lose its pods.
+fn changed_name(cluster: &Cluster, host: &Host, live: &Live) -> Option<Finding> {
+    let installed = live.on(host);
+    // On a host that is no node, it is in the name of the member's pod.
+    let is_lone_pod = !host.roles.node
+        && !host.survey.is_inherited()
+        && cluster.layout().static_pods
+        && !distros::of(cluster).etcd_is_packaged(host);
+    let of_member = installed.etcd.settings.get("name").filter(|_| is_lone_pod);
+    let name = installed.node_name.as_ref().or(of_member).filter(|it| **it != host.node_name)?;
+    let message =
+        format!("was installed as the node {name}, and the inventory makes it {}", host.node_name);
+    let help = format!(
+        "set {NODE_NAME}={name} for it; to rename it, then `install remove` it and add it again"
+    );
+    live.has_api(cluster)
+        .then(|| Finding::error("installed_name", message).help(help).on(&host.name))
+}
+
+/// The masters' certificates would lose the name by which this host's kubelet, or on a master the
+/// cluster's other parts, know them.
+fn changed_api_address(cluster: &Cluster, host: &Host, live: &Live) -> Option<Finding> {
+    let of_cluster = || {
+        let installed = host.survey.api_url.clone().filter(|it| *it != cluster.api_url())?;
+        live.has_api(cluster).then(|| (installed, cluster.api_url()))
+    };
+    let of_kubelet = || {
+        let installed = live.on(host).kubelet_server.as_deref()?;
+        let wanted = cluster.kubelet_server(host);
+        // openshift-ansible gives a master's kubelet one of these.
+        let usual = [cluster.api_url(), cluster.url_at(&host.node_name)];
+        let is_usual = host.survey.is_inherited()
+            && usual
+                .iter()
+                .any(|url| url.trim_end_matches(":443") == installed.trim_end_matches(":443"));
+        (installed != wanted && !is_usual).then(|| (installed.to_owned(), wanted))
+    };
+    of_cluster().or_else(of_kubelet).map(|(installed, wanted)| { let finding = Finding::error("installed_api", format!("reaches the API at {installed}, and the inventory makes that {wanted}"));
+        finding.help(format!("it cannot be changed on a live cluster; restore {CLUSTER_HOSTNAME}, [lb] and {API_PORT}")).on(&host.name)
+    })
+}
+
+fn changed_runtime(cluster: &Cluster, host: &Host, live: &Live) -> Option<Finding> {
+    (Some(live.on(host).runtime?) != distros::of(cluster).runtime(host)).then(|| {
+        let finding = Finding::error(
+            "installed_runtime",
+            "runs its pods with another container runtime than the inventory's",
+        );
+        finding
+            .help(format!("it cannot be changed under running pods; restore {USE_CRIO}"))
+            .on(&host.name)
+    })
+}
+
+/// The cluster's own parts trust only its CA, so their name for the API must keep its certificate.
+fn shadowed_names(cluster: &Cluster) -> Vec<Finding> {
+    let internal = cluster.api_hostname.as_str();
+    let covers = |(name, _): &(&String, _)| {
+        *name == internal
+            || name.strip_prefix("*.").is_some_and(|domain| {
+                internal.split_once('.').is_some_and(|(_, rest)| rest == domain)
+            })
+    };
+    let named = cluster.config.api.named_certificates.iter();
+    let names = named.flat_map(|it| it.names.iter().map(|name| (name, it.location.as_ref())));
+    let finding = |(name, location)| {
+        Finding::error("named_certificate", format!("a named certificate for {name} would also be served to the nodes, which reach the API as {internal}"))
+            .help(format!("make {CLUSTER_HOSTNAME} differ from {CLUSTER_PUBLIC_HOSTNAME}, and list only public `names`"))
+            .at(location)
+    };
+    names.filter(covers).map(finding).collect()
+}

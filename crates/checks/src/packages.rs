@@ -1,0 +1,97 @@
+//! Whether a host can have its packages, known before any host is given one.
+
+use std::collections::BTreeSet;
+
+use cluster::{
+    Deployment, Finding, Host, Release,
+    variables::{ADDITIONAL_REPOS, DISABLE_CHECK, EXCLUDERS, TESTING_REPO},
+};
+use resources::{
+    Error, Probe,
+    system::{Cache, File, Lack, Packages},
+};
+
+pub const CHECK: &str = "package_availability";
+
+const MODULES: &str = "kernel-modules-extra";
+
+/// What `host` will be given, and its repositories do not offer.
+pub async fn unavailable(
+    release: &Release,
+    host: &Host,
+    (packages, repositories): (Packages, File),
+    cache: Cache,
+    probe: &Probe,
+) -> Vec<Finding> {
+    if host.config.disables(CHECK) {
+        return Vec::new();
+    }
+    let problems = match packages.lacking(&repositories, cache, probe).await {
+        Ok(lacks) => describe(release, host, &lacks),
+        Err(error) => vec![unanswered(&error)],
+    };
+    let finding = |(message, help): (String, String)| {
+        Finding::error(CHECK, message).help(help).on(&host.name)
+    };
+    problems.into_iter().map(finding).collect()
+}
+
+/// One for each version that is wanted. Each is a message and its help.
+fn describe(release: &Release, host: &Host, lacks: &[Lack]) -> Vec<(String, String)> {
+    let versions: BTreeSet<_> = lacks.iter().map(|lack| lack.package.version()).collect();
+    let of_version = |version: Option<&str>| {
+        let lacks = || lacks.iter().filter(|lack| lack.package.version() == version);
+        let names: Vec<_> = lacks().map(|lack| lack.package.name()).collect();
+        let Some(version) = version else {
+            let help =
+                format!("enable the system's own repositories, or add one to {ADDITIONAL_REPOS}");
+            return (format!("needs {}, which no repository offers", names.join(", ")), help);
+        };
+        let offered: BTreeSet<_> =
+            lacks().flat_map(|lack| &lack.offered).map(String::as_str).collect();
+        let offered = if offered.is_empty() {
+            "none".into()
+        } else {
+            format!("only {}", Vec::from_iter(offered).join(", "))
+        };
+        let message = format!(
+            "needs version {version} of {}, and its repositories offer {offered}",
+            names.join(", ")
+        );
+        (message, help(release, host, &names))
+    };
+    versions.into_iter().map(of_version).collect()
+}
+
+fn help(release: &Release, host: &Host, names: &[&str]) -> String {
+    let own = format!("add a repository that has it to {ADDITIONAL_REPOS}");
+    match release.deployment {
+        _ if names == [MODULES] => "run `dnf update kernel` and reboot".to_owned(),
+        _ if names.iter().all(|name| name.ends_with("-excluder")) => {
+            format!("set {EXCLUDERS}=false, or {own}")
+        }
+        Deployment::Origin if !host.config.packages.testing => {
+            format!(
+                "{own}, set {TESTING_REPO}=true for CentOS's testing builds, or name a version that is offered"
+            )
+        }
+        Deployment::OpenshiftEnterprise => {
+            let repositories = release.subscribed_repositories().join(", ");
+            format!("enable {repositories} with subscription-manager, or {own}")
+        }
+        Deployment::Origin | Deployment::Kubernetes => {
+            format!("{own}, or name a version that is offered")
+        }
+    }
+}
+
+fn unanswered(error: &Error) -> (String, String) {
+    let said = match error {
+        Error::Host(host::Error::Failed(failure)) => failure.output.clone(),
+        other => other.to_string(),
+    };
+    (
+        format!("could not ask its repositories: {said}"),
+        format!("mend or turn off that repository, or add {CHECK} to {DISABLE_CHECK}"),
+    )
+}

@@ -1,0 +1,60 @@
+//! What will listen on each host, for the checks to know beforehand.
+
+use cluster::{Cluster, Host, Product, ports};
+use resources::system::Protocol;
+
+pub struct Server {
+    /// As a sentence names it.
+    pub name: &'static str,
+    /// Of TCP.
+    pub port: u16,
+    pub caller: Caller,
+    /// The program, if the host may run it already and we take it over.
+    pub package: Option<&'static str>,
+}
+
+/// Which other hosts dial a server.
+#[derive(Clone, Copy)]
+pub enum Caller {
+    None,
+    /// And the balancers in their way.
+    Nodes,
+    Masters,
+    EtcdClients,
+    EtcdPeers,
+}
+
+pub fn servers(cluster: &Cluster, host: &Host) -> Vec<Server> {
+    let (config, distro, roles) = (&cluster.config, distros::of(cluster), host.roles);
+    let etcd = distro.etcd_is_packaged(host).then_some("etcd");
+    let has_dnsmasq = roles.node && config.release.product == Product::OpenShift;
+    let usual = [
+        (roles.master, "the API", config.api.port, Caller::Nodes, None),
+        (roles.balancer, "the balancer", config.api.port, Caller::Nodes, Some("haproxy")),
+        (roles.etcd, "etcd", ports::ETCD_CLIENT, Caller::EtcdClients, etcd),
+        (roles.etcd, "etcd", ports::ETCD_PEER, Caller::EtcdPeers, etcd),
+        (roles.node, "the kubelet", ports::KUBELET, Caller::Masters, None),
+        (has_dnsmasq, "the node's dnsmasq", 53, Caller::None, Some("dnsmasq")),
+    ];
+    let usual = usual
+        .into_iter()
+        .filter(|(has, ..)| *has)
+        .map(|(_, name, port, caller, package)| Server { name, port, caller, package });
+    let own = distro
+        .software(cluster, host)
+        .ports
+        .into_iter()
+        .filter(|port| port.protocol == Protocol::Tcp)
+        .map(|port| ("OpenShift", *port.numbers.start(), Some("crio")));
+    let routers =
+        config.hosted.routers.iter().filter(|it| it.pods.placement.nodes.contains(&host.name));
+    let routers = routers.flat_map(|router| &router.ports).map(|&port| ("the router", port, None));
+    usual
+        .chain(own.chain(routers).map(|(name, port, package)| Server {
+            name,
+            port,
+            caller: Caller::None,
+            package,
+        }))
+        .collect()
+}

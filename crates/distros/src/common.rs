@@ -1,0 +1,187 @@
+//! What the distros have in common.
+
+use cluster::{Cluster, Host, Layout, PemFile, Purpose, Repository, pair_paths};
+use engine::Resources;
+use manifests::formats;
+use pki::{Credential, Name, Subject, Usage};
+use resources::{
+    Error, Result,
+    system::{File, Link, Service},
+};
+use serde_json::Value;
+use trust::{Ca, Identity, KeyPlace};
+
+use crate::Context;
+
+pub(super) fn signed_repository(id: &str, url: &str, key: &str) -> Repository {
+    repository(id, url, &[("gpgcheck", "1"), ("gpgkey", key)])
+}
+
+pub(super) fn repository(id: &str, url: &str, more: &[(&str, &str)]) -> Repository {
+    let options = [("name", id), ("baseurl", url)].into_iter().chain(more.iter().copied());
+    Repository {
+        id: id.to_owned(),
+        options: options.map(|(key, value)| (key.to_owned(), value.to_owned())).collect(),
+    }
+}
+
+/// Every name by which a master's API is reached. `services` are those of its own Services.
+pub(super) fn api_names(cluster: &Cluster, host: &Host, services: &[&str]) -> Vec<Name> {
+    let mut names = vec![
+        host.node_name.clone(),
+        cluster.api_hostname.clone(),
+        cluster.public_api_hostname.clone(),
+    ];
+    names.extend(host.config.public_hostname.clone());
+    for service in services {
+        names.extend(
+            ["", ".default", ".default.svc", ".default.svc.cluster.local"]
+                .map(|domain| format!("{service}{domain}")),
+        );
+    }
+    let addresses = [host.ip, cluster.config.network.service_address(1)]
+        .into_iter()
+        .chain(host.config.public_ip);
+    names
+        .iter()
+        .map(|name| Name::parse(name))
+        .chain(addresses.map(|ip| Name::Ip(ip.into())))
+        .collect()
+}
+
+/// A kubelet that starts before the API cannot ask it for certificates, so it is given its first.
+pub(super) fn is_seeded(host: &Host) -> bool {
+    host.roles.node && (host.roles.master || host.roles.etcd)
+}
+
+pub(super) fn kubelet_seeds(cluster: &Cluster, host: &Host, layout: &Layout) -> Vec<Identity> {
+    let seed = |purpose| {
+        let subject = Subject::new(format!("system:node:{}", host.node_name), ["system:nodes"]);
+        Identity::client(
+            KeyPlace::Seed(layout.kubelet_pem(purpose, PemFile::First)),
+            Ca::Cluster,
+            subject,
+            cluster.config.lifetimes.node,
+        )
+    };
+    if is_seeded(host) {
+        vec![
+            seed(Purpose::Client),
+            seed(Purpose::Server).of_host(Usage::Server, &host.node_name, host.ip),
+        ]
+    } else {
+        Vec::new()
+    }
+}
+
+/// Puts a kubelet's first certificates to use, as if it had asked for them itself.
+pub(super) fn use_kubelet_seeds(
+    context: &Context,
+    host: &Host,
+    all: Resources,
+) -> Result<Resources> {
+    if !is_seeded(host) {
+        return Ok(all);
+    }
+    let layout = context.cluster.layout();
+    let links = Purpose::BOTH.map(|purpose| {
+        let pem = |edition| layout.kubelet_pem(purpose, edition);
+        Link::new(pem(PemFile::Current), pem(PemFile::First)).seed()
+    });
+    let current = layout.kubelet_pem(Purpose::Client, PemFile::Current);
+    let credential = Credential::Files { certificate: current.clone(), key: current };
+    let server = context.cluster.kubelet_server(host);
+    let kubeconfig = kubeconfig(
+        layout.kubelet_kubeconfig,
+        &server,
+        context.trust.authority(Ca::Cluster),
+        "node",
+        credential,
+    )?;
+    Ok(all.with_all(links).with(kubeconfig.seed()))
+}
+
+pub(super) fn kubeconfig(
+    path: &str,
+    server: &str,
+    authority: &str,
+    user: &str,
+    credential: Credential,
+) -> Result<File> {
+    let text = trust::kubeconfig(server, authority, user, credential)
+        .map_err(|error| Error::verdict(error.to_string()))?;
+    Ok(File::secret(path, text))
+}
+
+pub const ROOT_KUBECONFIG: &str = "/root/.kube/config";
+
+/// For root's own use. Logging in changes it, so it is written once.
+pub fn root_kubeconfig(context: &Context) -> Result<File> {
+    let Context { cluster, trust, .. } = context;
+    let credential = Credential::Embedded(trust.admin.operators.clone());
+    let user = &trust.admin.operators.certificate.subject().common_name;
+    Ok(kubeconfig(
+        ROOT_KUBECONFIG,
+        &cluster.api_url(),
+        trust.authority(Ca::Cluster),
+        user,
+        credential,
+    )?
+    .seed())
+}
+
+/// Applies a node group's edits, making mappings on the way as needed.
+pub(super) fn edit(config: &mut Value, edits: &[(Vec<String>, Value)]) {
+    for (path, value) in edits {
+        let place = path.iter().fold(&mut *config, |place, name| {
+            if !place.is_object() {
+                *place = Value::Null;
+            }
+            &mut place[name]
+        });
+        *place = value.clone();
+    }
+}
+
+/// A runtime's unit, with the proxy's settings and restarted when they or `files` change.
+pub(super) fn runtime_service(
+    cluster: &Cluster,
+    host: &Host,
+    unit: &str,
+    mut files: Vec<File>,
+    all: Resources,
+) -> Resources {
+    let environment = format!("/etc/sysconfig/{unit}");
+    let drop_in =
+        formats::lines(["[Service]".to_owned(), format!("EnvironmentFile={environment}")]);
+    files.push(
+        File::new(environment, formats::environment(cluster.proxy_environment(host))).mode(0o600),
+    );
+    files.push(File::new(format!("/etc/systemd/system/{unit}.service.d/20-install.conf"), drop_in));
+    let service = Service::running(unit).restart_on(files.iter().map(File::path)).disruptive();
+    all.with_all(files).with(service)
+}
+
+/// Where the system's package puts the network plugins.
+pub const CNI_PLUGINS: &str = "/usr/libexec/cni";
+
+/// Who owns a member's keys and data.
+pub fn etcd_user(is_packaged: bool) -> &'static str {
+    if is_packaged { "etcd" } else { "root" }
+}
+
+/// The key files that a member reads when it starts.
+pub(super) fn etcd_key_files(layout: &Layout) -> Vec<String> {
+    [layout.etcd_ca.to_owned()]
+        .into_iter()
+        .chain([layout.etcd_server, layout.etcd_peer].into_iter().flat_map(pair_paths))
+        .collect()
+}
+
+/// Where this host's kubelet reaches the API, if that has no quorum while the member restarts.
+pub(super) fn dependent_api(context: &Context, host: &Host) -> Option<(String, u16)> {
+    let Context { cluster, live, .. } = context;
+    let voters = cluster.etcd_members().filter(|it| it.survey.has_etcd_data).count();
+    let is_needed = voters < 3 && host.survey.has_etcd_data && live.has_api(cluster);
+    (is_needed && host.roles.node).then(|| (cluster.kubelet_address(host), cluster.config.api.port))
+}

@@ -1,0 +1,58 @@
+//! Everything that the desired state is a function of.
+
+use std::cell::RefCell;
+
+use cluster::{Cluster, Finding, NodeGroup};
+use jiff::Timestamp;
+use live::{Adopted, Live};
+use resources::Late;
+use trust::{Keys, Renewal, Trust};
+
+use crate::Distro;
+
+/// What a command asks for beyond the inventory.
+#[derive(Clone, Copy, Default)]
+pub struct Intent {
+    pub renewal: Option<Renewal>,
+    /// etcd has been put back to a backup.
+    pub restores: bool,
+    /// Nothing will be written, so the keys that hosts lack need not be fit for use.
+    pub is_preview: bool,
+}
+
+pub struct Context<'a> {
+    pub cluster: &'a Cluster,
+    pub distro: &'static dyn Distro,
+    pub live: &'a Live,
+    pub trust: Trust,
+    pub adopted: Option<Adopted>,
+    pub intent: Intent,
+    pub now: Timestamp,
+    /// What a new kubelet asks for its certificate with.
+    pub(crate) bootstrap_token: Late<String>,
+    /// Written once for each group, which may have thousands of nodes.
+    pub(crate) node_configs: RefCell<Vec<(NodeGroup, String)>>,
+}
+
+impl<'a> Context<'a> {
+    /// Keeps the keys and certificates that the hosts have, and makes those that they lack.
+    pub fn new(
+        cluster: &'a Cluster,
+        live: &'a Live,
+        keys: &Keys,
+        intent: Intent,
+        now: Timestamp,
+    ) -> Result<Self, Box<Finding>> {
+        Ok(Self {
+            cluster,
+            distro: crate::of(cluster),
+            live,
+            adopted: Adopted::read(cluster, live)?,
+            trust: Trust::new(cluster, keys, live, intent.renewal, intent.is_preview, now)?,
+            intent,
+            now,
+            bootstrap_token: Late::new("the nodes' bootstrap token"),
+            node_configs: RefCell::default(),
+        })
+    }
+}

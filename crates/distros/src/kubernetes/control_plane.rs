@@ -1,0 +1,256 @@
+//! The static pods: etcd, the API server, the controller manager and the scheduler.
+
+use std::collections::BTreeMap;
+
+use cluster::{Cluster, Host, variables::Arguments};
+use engine::Resources;
+use manifests::{
+    pod,
+    pod::{Access, HostPaths},
+};
+use resources::{
+    Result,
+    system::{ShellCondition, StaticPod},
+};
+use serde_json::{Value, json};
+
+use super::{CONFIG, LAYOUT, MANIFESTS, NAMESPACE, PKI, keys, runtime};
+use crate::{Role, Server, common::etcd_key_files};
+
+pub(super) const SERVERS: [&str; 3] =
+    ["kube-apiserver", "kube-controller-manager", "kube-scheduler"];
+
+type Flags = Vec<(&'static str, String)>;
+
+struct Program<'a> {
+    role: Role,
+    name: &'static str,
+    goal: &'static str,
+    address: String,
+    port: u16,
+    /// The paths that tell whether it is alive, and whether it is ready.
+    probes: [&'static str; 2],
+    ours: Flags,
+    theirs: &'a Arguments,
+}
+
+pub(super) fn servers(cluster: &Cluster, host: &Host) -> Result<Vec<Server>> {
+    let api = &cluster.config.api;
+    let helper = |role, name, goal, port, ours, theirs| Program {
+        role,
+        name,
+        goal,
+        address: "127.0.0.1".into(),
+        port,
+        probes: ["/healthz"; 2],
+        ours,
+        theirs,
+    };
+    let [apiserver, controller_manager, scheduler] = SERVERS;
+    let servers = [
+        Program {
+            role: Role::Api,
+            name: apiserver,
+            goal: "the API to be healthy",
+            address: host.ip.to_string(),
+            port: api.port,
+            // Losing etcd is no reason to restart it.
+            probes: ["/livez?exclude=etcd", super::TRAITS.api_health],
+            ours: api_flags(cluster, host),
+            theirs: &api.server_arguments,
+        },
+        helper(
+            Role::Controllers,
+            controller_manager,
+            "the controllers to be healthy",
+            10257,
+            controller_flags(cluster),
+            &api.controller_arguments,
+        ),
+        helper(
+            Role::Scheduler,
+            scheduler,
+            "the scheduler to be healthy",
+            10259,
+            client_flags("scheduler"),
+            &api.scheduler_arguments,
+        ),
+    ];
+    servers.iter().map(|server| server.server(cluster, host)).collect()
+}
+
+impl Program<'_> {
+    fn server(&self, cluster: &Cluster, host: &Host) -> Result<Server> {
+        let mut flags: BTreeMap<&str, Vec<String>> =
+            BTreeMap::from([("v", vec![cluster.config.log_level.to_string()])]);
+        for (flag, value) in &self.ours {
+            flags.entry(flag).or_default().push(value.clone());
+        }
+        for (flag, values) in &self.theirs.0 {
+            // An operator's flag replaces ours, but for the lists that others add to.
+            let ours = flags.entry(flag).or_default();
+            ours.retain(|_| {
+                ["enable-admission-plugins", "tls-sni-cert-key"].contains(&flag.as_str())
+            });
+            ours.extend(values.iter().cloned());
+        }
+        let flags = flags
+            .iter()
+            .flat_map(|(flag, values)| values.iter().map(move |value| format!("--{flag}={value}")));
+
+        let [alive, ready] = self.probes.map(|path| json!({ "scheme": "HTTPS", "host": self.address, "port": self.port, "path": path }));
+        let environment = cluster
+            .proxy_environment(host)
+            .into_iter()
+            .map(|(name, value)| pod::variable(name, value));
+        let container = json!({
+            "image": cluster.config.software.image(self.name),
+            "command": Vec::from_iter([self.name.to_owned()].into_iter().chain(flags)),
+            "env": Vec::from_iter(environment),
+            "startupProbe": { "httpGet": alive, "periodSeconds": 2, "timeoutSeconds": 15, "failureThreshold": 150 },
+            "livenessProbe": { "httpGet": alive, "timeoutSeconds": 15, "failureThreshold": 8 },
+            "readinessProbe": { "httpGet": ready, "periodSeconds": 2, "timeoutSeconds": 15 },
+        });
+        // Files that an operator's flags name, such as an audit policy and its log, go in these.
+        let paths = HostPaths(&[(CONFIG, Access::Read), ("/var/log/kubernetes", Access::Write)]);
+        // Every file that one of our flags names is an input.
+        let named = self
+            .ours
+            .iter()
+            .flat_map(|(_, value)| value.split([',', ':']))
+            .filter(|part| part.starts_with(CONFIG));
+        let mut inputs: Vec<_> = named.collect();
+        inputs.sort_unstable();
+        inputs.dedup();
+        let pod = static_pod(host, self.name, container, &paths)?.restart_on(inputs);
+        // The helpers sign their own certificates, and serve on loopback alone.
+        let url = format!("https://{}:{}{}", self.address, self.port, self.probes[1]);
+        let healthy =
+            ShellCondition::answers(self.goal, &url, &["-k"], "^ok$").served_by(pod.process());
+        Ok(Server {
+            role: self.role,
+            process: pod.process(),
+            resources: Resources::default().with(pod),
+            healthy,
+        })
+    }
+}
+
+fn in_pki(file: &str) -> String {
+    format!("{PKI}/{file}")
+}
+
+fn api_flags(cluster: &Cluster, host: &Host) -> Flags {
+    let mut flags = vec![
+        ("advertise-address", host.ip.to_string()),
+        ("secure-port", cluster.config.api.port.to_string()),
+        ("allow-privileged", "true".into()),
+        ("authorization-mode", "Node,RBAC".into()),
+        ("enable-admission-plugins", "NodeRestriction".into()),
+        ("enable-bootstrap-token-auth", "true".into()),
+        ("encryption-provider-config", keys::ENCRYPTION.into()),
+        ("client-ca-file", in_pki("ca.crt")),
+        ("tls-cert-file", in_pki("apiserver.crt")),
+        ("tls-private-key-file", in_pki("apiserver.key")),
+        ("etcd-servers", cluster.etcd_urls().join(",")),
+        ("etcd-cafile", LAYOUT.etcd_ca.into()),
+        ("etcd-certfile", in_pki("apiserver-etcd-client.crt")),
+        ("etcd-keyfile", in_pki("apiserver-etcd-client.key")),
+        ("kubelet-certificate-authority", in_pki("ca.crt")),
+        ("kubelet-client-certificate", in_pki("apiserver-kubelet-client.crt")),
+        ("kubelet-client-key", in_pki("apiserver-kubelet-client.key")),
+        ("kubelet-preferred-address-types", "InternalIP,Hostname".into()),
+        ("proxy-client-cert-file", in_pki("front-proxy-client.crt")),
+        ("proxy-client-key-file", in_pki("front-proxy-client.key")),
+        ("requestheader-client-ca-file", in_pki("front-proxy-ca.crt")),
+        ("requestheader-allowed-names", "front-proxy-client".into()),
+        ("requestheader-username-headers", "X-Remote-User".into()),
+        ("requestheader-group-headers", "X-Remote-Group".into()),
+        ("requestheader-extra-headers-prefix", "X-Remote-Extra-".into()),
+        ("service-account-issuer", "https://kubernetes.default.svc.cluster.local".into()),
+        ("service-account-key-file", keys::ACCOUNT_PUBLIC_KEY.into()),
+        ("service-account-signing-key-file", keys::ACCOUNT_KEY.into()),
+        ("service-cluster-ip-range", cluster.config.network.services.to_string()),
+        // It goes on serving until the balancer has seen it turn unready, then stops promptly.
+        ("shutdown-delay-duration", "5s".into()),
+        ("shutdown-send-retry-after", "true".into()),
+    ];
+    let node_ports = cluster.config.network.node_ports.as_ref();
+    flags.extend(node_ports.map(|range| ("service-node-port-range", range.to_string())));
+    flags.extend(cluster.config.api.named_certificates.iter().map(|named| {
+        (
+            "tls-sni-cert-key",
+            format!("{}:{}", LAYOUT.named_paths(named).join(","), named.names.join(",")),
+        )
+    }));
+    flags
+}
+
+fn client_flags(kubeconfig: &str) -> Flags {
+    let kubeconfig = format!("{CONFIG}/{kubeconfig}.conf");
+    let flags = ["kubeconfig", "authentication-kubeconfig", "authorization-kubeconfig"]
+        .map(|flag| (flag, kubeconfig.clone()));
+    flags.into_iter().chain([("bind-address", "127.0.0.1".into())]).collect()
+}
+
+fn controller_flags(cluster: &Cluster) -> Flags {
+    let network = &cluster.config.network;
+    let mut flags = client_flags("controller-manager");
+    flags.extend([
+        // Most CNI plugins read a node's range from here, as the routed network does.
+        ("allocate-node-cidrs", "true".into()),
+        ("cluster-cidr", network.pods.to_string()),
+        ("node-cidr-mask-size", network.node_prefix.to_string()),
+        ("service-cluster-ip-range", network.services.to_string()),
+        ("controllers", "*,tokencleaner".into()),
+        ("cluster-signing-cert-file", in_pki("ca.crt")),
+        ("cluster-signing-key-file", in_pki("ca.key")),
+        ("cluster-signing-duration", format!("{}h", cluster.config.lifetimes.node * 24)),
+        ("client-ca-file", in_pki("ca.crt")),
+        ("requestheader-client-ca-file", in_pki("front-proxy-ca.crt")),
+        ("root-ca-file", in_pki("ca.crt")),
+        ("service-account-private-key-file", keys::ACCOUNT_KEY.into()),
+        ("use-service-account-credentials", "true".into()),
+    ]);
+    flags
+}
+
+/// No liveness probe: a member looks dead when its peers are, and a restart would not help.
+pub(super) fn etcd(
+    cluster: &Cluster,
+    host: &Host,
+    settings: &[(String, String)],
+) -> Result<StaticPod> {
+    let flags = settings.iter().map(|(flag, value)| format!("--{flag}={value}"));
+    let container = json!({ "image": cluster.config.software.etcd_image, "command": Vec::from_iter(["etcd".to_owned()].into_iter().chain(flags)) });
+    let keys = in_pki("etcd");
+    let paths = HostPaths(&[(&keys, Access::Read), (resources::etcd::DATA_DIR, Access::Write)]);
+    Ok(static_pod(host, "etcd", container, &paths)?.restart_on(etcd_key_files(&LAYOUT)))
+}
+
+fn static_pod(
+    host: &Host,
+    name: &str,
+    mut container: Value,
+    paths: &HostPaths,
+) -> Result<StaticPod> {
+    container["name"] = name.into();
+    // A share of the processor that other pods cannot take.
+    container["resources"] = json!({ "requests": { "cpu": "150m" } });
+    let mut spec = pod::on_host_network(container, paths);
+    // As container_t, SELinux would keep it from the host's files.
+    spec["securityContext"] = json!({ "seccompProfile": { "type": "RuntimeDefault" }, "seLinuxOptions": { "type": "spc_t" } });
+    let manifest = json!({
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": { "name": name, "namespace": NAMESPACE, "labels": { "component": name, "tier": "control-plane" } },
+        "spec": spec,
+    });
+    StaticPod::new(
+        runtime(host),
+        "kubelet",
+        &host.node_name,
+        &format!("{MANIFESTS}/{name}.yaml"),
+        &manifest,
+    )
+}

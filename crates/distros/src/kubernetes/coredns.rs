@@ -1,0 +1,86 @@
+//! CoreDNS, behind the Service that every kubelet gives to its pods.
+
+use std::net::Ipv4Addr;
+
+use cluster::{Cluster, Upstream};
+use manifests::{objects, rbac, rbac::Rbac};
+use resources::api::Object;
+use serde_json::{Value, json};
+
+use super::{CONTROL_PLANE, NAMESPACE};
+
+const NAME: &str = "coredns";
+
+pub(super) fn address(cluster: &Cluster) -> Ipv4Addr {
+    cluster.config.network.service_address(10)
+}
+
+/// What it needs, and its Deployment.
+pub(super) fn objects(cluster: &Cluster, upstream: &Upstream) -> (Vec<Object>, Object) {
+    // The name and label by which network policies and other add-ons know the cluster's DNS.
+    let labels = json!({ "k8s-app": "kube-dns" });
+    let read = |group: &str, resources: &[&str]| json!({ "apiGroups": [group], "resources": resources, "verbs": ["list", "watch"] });
+    let rules = json!([
+        read("", &["endpoints", "services", "pods", "namespaces"]),
+        read("discovery.k8s.io", &["endpointslices"])
+    ]);
+    let service = json!({
+        "apiVersion": "v1",
+        "kind": "Service",
+        "metadata": { "namespace": NAMESPACE, "name": "kube-dns", "labels": labels },
+        "spec": {
+            "selector": labels,
+            "clusterIP": address(cluster),
+            "ports": [{ "name": "dns", "port": 53, "protocol": "UDP" }, { "name": "dns-tcp", "port": 53, "protocol": "TCP" }],
+        },
+    });
+    let needs = vec![
+        objects::service_account(NAMESPACE, NAME),
+        Rbac::V1.cluster_role("install:coredns", rules),
+        Rbac::V1.cluster_binding(
+            "install:coredns",
+            "install:coredns",
+            rbac::account(NAMESPACE, NAME),
+        ),
+        objects::config_map(NAMESPACE, NAME, json!({ "Corefile": include_str!("Corefile") })),
+        Object::new(service),
+    ];
+    let deployment = json!({
+        "apiVersion": "apps/v1",
+        "kind": "Deployment",
+        "metadata": { "namespace": NAMESPACE, "name": NAME, "labels": labels },
+        "spec": {
+            "replicas": 2,
+            "selector": { "matchLabels": labels },
+            "template": { "metadata": { "labels": labels }, "spec": pod(&cluster.config.software.coredns_image(upstream), &labels) },
+        },
+    });
+    (needs, Object::new(deployment))
+}
+
+fn pod(image: &str, labels: &Value) -> Value {
+    let apart = json!({ "labelSelector": { "matchLabels": labels }, "topologyKey": "kubernetes.io/hostname" });
+    json!({
+        "serviceAccountName": NAME,
+        "priorityClassName": "system-cluster-critical",
+        // It forwards to its node's resolvers, and not to itself.
+        "dnsPolicy": "Default",
+        "tolerations": [{ "key": CONTROL_PLANE, "effect": "NoSchedule" }],
+        "affinity": { "podAntiAffinity": { "preferredDuringSchedulingIgnoredDuringExecution": [{ "weight": 100, "podAffinityTerm": apart }] } },
+        "volumes": [{ "name": "config", "configMap": { "name": NAME } }],
+        "containers": [{
+            "name": NAME,
+            "image": image,
+            "args": ["-conf", "/etc/coredns/Corefile"],
+            "volumeMounts": [{ "name": "config", "mountPath": "/etc/coredns", "readOnly": true }],
+            "resources": { "requests": { "cpu": "50m", "memory": "70Mi" } },
+            "livenessProbe": { "httpGet": { "port": 8080, "path": "/health" }, "initialDelaySeconds": 60, "timeoutSeconds": 5 },
+            "readinessProbe": { "httpGet": { "port": 8181, "path": "/ready" }, "periodSeconds": 2 },
+            "securityContext": {
+                "allowPrivilegeEscalation": false,
+                "readOnlyRootFilesystem": true,
+                "capabilities": { "drop": ["ALL"], "add": ["NET_BIND_SERVICE"] },
+            },
+        }],
+    })
+}

@@ -1,0 +1,127 @@
+//! The CAs and certificates, with kubeadm's paths and subjects.
+
+use base64::{Engine as _, prelude::BASE64_STANDARD};
+use cluster::{Cluster, Host};
+use pki::{AuthoritySpec, KeyKind, Subject, Usage};
+use serde_json::json;
+use trust::{Ca, CaFile, CaSpec, Identity, KeyPlace, Secret};
+
+use super::{CONFIG, LAYOUT, OPERATORS, PKI};
+use crate::common::{api_names, kubelet_seeds};
+
+pub(super) const ACCOUNT_KEY: &str = "/etc/kubernetes/pki/sa.key";
+pub(super) const ACCOUNT_PUBLIC_KEY: &str = "/etc/kubernetes/pki/sa.pub";
+pub(super) const ENCRYPTION: &str = "/etc/kubernetes/pki/encryption.yaml";
+/// The group in which the API server reaches kubelets, with no other rights.
+pub(super) const KUBELET_CLIENTS: &str = "install:kubelet-clients";
+
+pub(super) fn cas(cluster: &Cluster) -> Vec<CaSpec> {
+    let days = cluster.config.lifetimes;
+    let cas = [
+        (Ca::Cluster, "ca", "kubernetes", days.authority),
+        (Ca::FrontProxy, "front-proxy-ca", "front-proxy-ca", days.authority),
+        (Ca::Etcd, "etcd/ca", "etcd-ca", days.etcd),
+    ];
+    let root = |(ca, stem, name, days): (_, &str, &str, _)| CaSpec {
+        ca,
+        stem: format!("{PKI}/{stem}"),
+        spec: AuthoritySpec { common_name: name.to_owned(), key: KeyKind::Rsa2048, days },
+    };
+    cas.map(root).into()
+}
+
+pub(super) fn secrets() -> Vec<Secret> {
+    vec![
+        Secret::KeyPair { private: ACCOUNT_KEY, public: ACCOUNT_PUBLIC_KEY },
+        Secret::Text { path: ENCRYPTION, make: encryption },
+    ]
+}
+
+fn encryption() -> Result<String, String> {
+    let mut key = [0; 32];
+    aws_lc_rs::rand::fill(&mut key).map_err(|error| error.to_string())?;
+    let secretbox = json!({ "secretbox": { "keys": [{ "name": "key1", "secret": BASE64_STANDARD.encode(key) }] } });
+    let config = json!({
+        "apiVersion": "apiserver.config.k8s.io/v1",
+        "kind": "EncryptionConfiguration",
+        "resources": [{ "resources": ["secrets"], "providers": [secretbox] }],
+    });
+    resources::yaml::write(&config).map_err(|error| error.to_string())
+}
+
+/// A master has the CAs themselves at these paths.
+pub(super) fn ca_files(_: &Cluster, host: &Host) -> Vec<CaFile> {
+    let copies = [
+        (host.roles.node, LAYOUT.node_ca, Ca::Cluster),
+        (host.roles.etcd, LAYOUT.etcd_ca, Ca::Etcd),
+    ];
+    copies
+        .into_iter()
+        .filter(|(has, ..)| *has && !host.roles.master)
+        .map(|(_, path, ca)| CaFile::new(path, ca))
+        .collect()
+}
+
+pub(super) fn identities(cluster: &Cluster, host: &Host) -> Vec<Identity> {
+    let days = cluster.config.lifetimes;
+    let pair = |stem: &str, ca, name: &str, groups: &[&str]| {
+        let days = if ca == Ca::Etcd { days.etcd } else { days.master };
+        Identity::client(
+            KeyPlace::Pair(format!("{PKI}/{stem}")),
+            ca,
+            Subject::new(name, groups.iter().copied()),
+            days,
+        )
+    };
+    let kubeconfig = |file: &str, server, name: &str, groups: &[&str]| {
+        let home = KeyPlace::Kubeconfig { path: format!("{CONFIG}/{file}.conf"), server };
+        Identity::client(home, Ca::Cluster, Subject::new(name, groups.iter().copied()), days.master)
+    };
+    let mut identities = Vec::new();
+    if host.roles.master {
+        identities.extend([
+            kubeconfig(
+                "super-admin",
+                cluster.api_url(),
+                "kubernetes-super-admin",
+                &["system:masters"],
+            ),
+            kubeconfig("admin", cluster.api_url(), "kubernetes-admin", &[OPERATORS])
+                .for_operators(),
+            // A master's own servers talk to its own API, never through the balancer.
+            kubeconfig(
+                "controller-manager",
+                cluster.url_at(host.ip),
+                "system:kube-controller-manager",
+                &[],
+            ),
+            kubeconfig("scheduler", cluster.url_at(host.ip), "system:kube-scheduler", &[]),
+            pair("apiserver", Ca::Cluster, "kube-apiserver", &[])
+                .named(Usage::Server, api_names(cluster, host, &["kubernetes"])),
+            pair(
+                "apiserver-kubelet-client",
+                Ca::Cluster,
+                "kube-apiserver-kubelet-client",
+                &[KUBELET_CLIENTS],
+            ),
+            pair("apiserver-etcd-client", Ca::Etcd, "kube-apiserver-etcd-client", &[]),
+            pair("front-proxy-client", Ca::FrontProxy, "front-proxy-client", &[]),
+        ]);
+    }
+    if host.roles.etcd {
+        let member = |stem| {
+            pair(stem, Ca::Etcd, &host.node_name, &[]).of_host(
+                Usage::Both,
+                &host.node_name,
+                host.etcd_ip,
+            )
+        };
+        identities.extend([
+            member("etcd/server"),
+            member("etcd/peer"),
+            pair("etcd/healthcheck-client", Ca::Etcd, "kube-etcd-healthcheck-client", &[]),
+        ]);
+    }
+    identities.extend(kubelet_seeds(cluster, host, &LAYOUT));
+    identities
+}

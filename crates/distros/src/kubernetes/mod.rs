@@ -1,0 +1,195 @@
+//! Upstream Kubernetes: static pods under containerd or CRI-O, in the files that kubeadm uses.
+
+mod control_plane;
+mod coredns;
+mod keys;
+mod kubelet;
+mod proxy;
+mod runtime;
+mod software;
+
+use cluster::{Cluster, Host, Layout, Upstream};
+use engine::Resources;
+use jiff::Timestamp;
+use manifests::{rbac, rbac::Rbac};
+use resources::{
+    Result,
+    api::{ApiCondition, Bootstrapper, Revocable},
+    etcd::Founded,
+    system::{Directory, Footprint, Process, Runtime},
+};
+pub use runtime::containerd_hosts;
+use trust::Keys;
+
+use crate::{
+    Context, Distro, Images, Master, Member, Node, PodHost, Server, Services, Software, Traits,
+    common::dependent_api,
+};
+
+const CONFIG: &str = "/etc/kubernetes";
+const PKI: &str = LAYOUT.keys;
+const MANIFESTS: &str = "/etc/kubernetes/manifests";
+const NAMESPACE: &str = "kube-system";
+/// kubeadm's name for the group of `admin.conf`.
+const OPERATORS: &str = "kubeadm:cluster-admins";
+/// The group of the nodes' bootstrap tokens.
+const BOOTSTRAPPERS: &str = "system:bootstrappers:install";
+/// The masters' label and taint.
+pub const CONTROL_PLANE: &str = "node-role.kubernetes.io/control-plane";
+
+const LAYOUT: Layout = Layout::KUBERNETES;
+
+const TRAITS: Traits = Traits {
+    name: "kubernetes",
+    installs_firewall: false,
+    adopts: false,
+    booleans: &[],
+    certificate_folders: &[CONFIG, PKI, LAYOUT.kubelet_certificates],
+    namespaces: &["default", NAMESPACE],
+    published_authority: "configmaps?fieldSelector=metadata.name%3Dkube-root-ca.crt",
+    api_health: "/readyz",
+    evictions: "policy/v1",
+    signing_requests: "/apis/certificates.k8s.io/v1/certificatesigningrequests",
+    bootstrapper: Bootstrapper::Token { kubeconfig: kubelet::BOOTSTRAP_KUBECONFIG },
+    master_client: ["kubectl", "--kubeconfig=/etc/kubernetes/super-admin.conf"],
+};
+
+fn runtime(host: &Host) -> Runtime {
+    if host.config.runtime.crio { Runtime::Crio } else { Runtime::Containerd }
+}
+
+impl Distro for Upstream {
+    fn traits(&self) -> &'static Traits {
+        &TRAITS
+    }
+
+    /// Today's systems have no etcd package, so a member on its own host is a static pod too.
+    fn runtime(&self, host: &Host) -> Option<Runtime> {
+        (host.roles.node || host.roles.etcd).then(|| runtime(host))
+    }
+
+    fn etcd_process(&self, host: &Host) -> Process {
+        Process::Pod { runtime: runtime(host), name: format!("etcd-{}", host.node_name) }
+    }
+
+    fn software(&self, cluster: &Cluster, host: &Host) -> Software {
+        if self.runtime(host).is_none() {
+            return Software::default();
+        }
+        let names = &cluster.config.software;
+        let repositories = host
+            .config
+            .packages
+            .default_repositories
+            .then(|| software::repositories(cluster, host));
+        let images = Images {
+            units: vec![names.tagged("pause", self.pause)],
+            master: control_plane::SERVERS.map(|server| names.image(server)).into(),
+            node: vec![names.image(proxy::NAME), names.coredns_image(self)],
+            on_demand: Vec::new(),
+        };
+        Software {
+            repositories: repositories.unwrap_or_default(),
+            packages: software::packages(cluster, host),
+            images,
+            ..Software::default()
+        }
+    }
+
+    fn pod_host(&self, cluster: &Cluster, host: &Host) -> Result<PodHost> {
+        let describe = if host.config.runtime.crio { runtime::crio } else { runtime::containerd };
+        let sandbox = cluster.config.software.tagged("pause", self.pause);
+        Ok(PodHost {
+            resolver: None,
+            runtime: describe(cluster, host, &sandbox)?.until(runtime(host).serves()),
+        })
+    }
+
+    fn keys(&self, cluster: &Cluster, _: Timestamp) -> Keys {
+        Keys {
+            cas: keys::cas(cluster),
+            secrets: keys::secrets(),
+            served: Vec::new(),
+            identities: keys::identities,
+            ca_files: keys::ca_files,
+        }
+    }
+
+    fn member(
+        &self,
+        context: &Context,
+        host: &Host,
+        settings: &[(String, String)],
+    ) -> Result<Member> {
+        let pod = || control_plane::etcd(context.cluster, host, settings);
+        let resources = Resources::default()
+            .with(Directory::new(resources::etcd::DATA_DIR, 0o700))
+            .with(pod()?.needed_by_api(dependent_api(context, host)));
+        Ok(Member { resources, founded: Founded::Flags(pod()?) })
+    }
+
+    fn servers(&self, cluster: &Cluster, master: &Host) -> Result<Vec<Server>> {
+        control_plane::servers(cluster, master)
+    }
+
+    /// All of the servers' settings are flags.
+    fn master(&self, _: &Context, _: &Host) -> Result<Master> {
+        Ok(Master { files: Resources::default(), tools: Vec::new() })
+    }
+
+    /// A token only lets a kubelet ask. Its first certificate is approved by the installer.
+    fn node_access(&self, _: &Context) -> Result<Resources> {
+        let bind = |name, role, group| Rbac::V1.cluster_binding(name, role, rbac::group(group));
+        let bindings = [
+            bind("install:kubelet-bootstrap", "system:node-bootstrapper", BOOTSTRAPPERS),
+            bind("install:kubelet-api", "system:kubelet-api-admin", keys::KUBELET_CLIENTS),
+        ];
+        // A certificate cannot be revoked, so an operator who has lost `admin.conf` deletes this.
+        let operators = Revocable::new(
+            bind(OPERATORS, "cluster-admin", OPERATORS),
+            &bindings,
+            format!(
+                "admin.conf, root's kubeconfig and `install kubeconfig` have no rights; use {CONFIG}/super-admin.conf on a master"
+            ),
+        );
+        // They are healthy for seconds before they work, and a kubelet that is kept waiting for its
+        // certificate meanwhile backs off from registering.
+        let first_work = "/api/v1/namespaces/default/serviceaccounts/default";
+        let at_work = ApiCondition::new("the controllers to begin", first_work, |_| Ok(()));
+        Ok(Resources::default()
+            .with(operators.clone())
+            .warns_unless(operators)
+            .with_all(bindings)
+            .until(at_work))
+    }
+
+    fn node(&self, context: &Context, host: &Host) -> Result<Node> {
+        Ok(Node {
+            bootstrap: kubelet::bootstrap(context, host),
+            kubelet: kubelet::describe(context, host)?,
+            labels: Vec::from_iter(host.roles.master.then_some(CONTROL_PLANE)),
+            taints: Vec::from_iter(kubelet::taint(context.cluster, host)),
+        })
+    }
+
+    fn services(&self, context: &Context) -> Result<Option<Services>> {
+        let (objects, proxy) = proxy::objects(context.cluster)?;
+        Ok(Some(Services {
+            objects,
+            switch: None,
+            proxy,
+            dns: Some(coredns::objects(context.cluster, self)),
+        }))
+    }
+
+    fn footprint(&self, cluster: &Cluster, host: &Host) -> Footprint {
+        let Some(runtime) = self.runtime(host) else { return Footprint::default() };
+        Footprint {
+            runtime: Some(runtime),
+            units: vec![cluster.config.release.deployment.node_package().into()],
+            data: vec!["/var/lib/kubelet", LAYOUT.kubelet_kubeconfig],
+            settings: vec![CONFIG.into()],
+            ..Footprint::default()
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! The configuration and service of containerd or CRI-O.
+
+use cluster::{Cluster, Host, Registry};
+use engine::Resources;
+use host::{Words, sh};
+use manifests::formats;
+use resources::{
+    Result,
+    system::{Command, File, HEADER, Runtime},
+};
+use serde_json::json;
+
+use crate::common::runtime_service;
+
+const REGISTRIES: &str = "/etc/containerd/certs.d";
+
+/// Version 2 of the configuration, which containerd 1.6 reads and 2 converts.
+pub(super) fn containerd(cluster: &Cluster, host: &Host, sandbox: &str) -> Result<Resources> {
+    let mut all = Resources::default();
+    let config = &host.config.runtime;
+    let runc =
+        json!({ "runtime_type": "io.containerd.runc.v2", "options": { "SystemdCgroup": true } });
+    let cri = json!({
+        "sandbox_image": sandbox,
+        "registry": { "config_path": REGISTRIES },
+        "containerd": { "runtimes": { "runc": runc } },
+    });
+    let settings = config
+        .settings
+        .over(json!({ "version": 2, "plugins": { "io.containerd.grpc.v1.cri": cri } }));
+    let settings = File::new("/etc/containerd/config.toml", formats::toml(&settings)?)
+        .mode(0o600)
+        .validated_by(&["sh", "-c", r#"containerd --config "$0" config dump >/dev/null"#]);
+
+    // These are read at each pull, so they need no restart.
+    let insecure = config.insecure_registries.iter().map(|registry| {
+        let tls = json!({ format!("https://{registry}"): { "skip_verify": true } });
+        (registry.clone(), json!({ "server": format!("http://{registry}"), "host": tls }))
+    });
+    // That of the cluster's own registry is written with the registry.
+    let own = own_registry(cluster, host).map(|(name, _)| containerd_hosts(&name));
+    let mut kept = Vec::from_iter(own);
+    for (registry, hosts) in insecure {
+        let file = File::new(containerd_hosts(&registry), formats::toml(&hosts)?);
+        kept.push(file.path().to_owned());
+        all = all.with(file);
+    }
+    let stale = |action| {
+        sh!("stale_registries {} {} {}", action, HEADER.trim_end(), Words(&kept))
+            .using(include_str!("stale-registries.bash"))
+    };
+    let prune = Command::new("no other insecure registry", stale("false"), stale("rm"));
+    Ok(runtime_service(
+        cluster,
+        host,
+        Runtime::Containerd.unit(),
+        vec![settings],
+        all.with(prune.assumed_done()),
+    ))
+}
+
+/// The file that tells containerd how to reach `registry`.
+pub fn containerd_hosts(registry: &str) -> String {
+    format!("{REGISTRIES}/{registry}/hosts.toml")
+}
+
+/// The name by which pods know the cluster's registry, and its address, since a node does not
+/// resolve that name. A registry that the inventory has turned off may still be there.
+fn own_registry(cluster: &Cluster, host: &Host) -> Option<(String, String)> {
+    let address = cluster.config.hosted.registry_address.filter(|_| host.roles.node)?;
+    Some((Registry::address(), format!("{address}:{}", Registry::PORT)))
+}
+
+pub(super) fn crio(cluster: &Cluster, host: &Host, sandbox: &str) -> Result<Resources> {
+    let config = &host.config.runtime;
+    let settings = config.settings.over(json!({ "crio": {
+        "runtime": { "cgroup_manager": "systemd" },
+        "image": { "pause_image": sandbox },
+    }}));
+    let own = own_registry(cluster, host);
+    let registries: Vec<_> = config
+        .insecure_registries
+        .iter()
+        .map(|registry| json!({ "location": registry, "insecure": true }))
+        .chain(own.iter().map(|(name, address)| json!({ "prefix": name, "location": address })))
+        .collect();
+    let files = vec![
+        File::new("/etc/crio/crio.conf.d/50-install.conf", formats::toml(&settings)?).mode(0o600),
+        File::new(
+            "/etc/containers/registries.conf.d/50-install.conf",
+            formats::toml(&json!({ "registry": registries }))?,
+        ),
+    ];
+    Ok(runtime_service(cluster, host, Runtime::Crio.unit(), files, Resources::default()))
+}

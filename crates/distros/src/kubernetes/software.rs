@@ -1,0 +1,56 @@
+//! The packages, and their makers' repositories.
+
+use cluster::{Cluster, Distribution, Host, Repository};
+use resources::system::Package;
+
+use crate::common::signed_repository;
+
+fn is_fedora(host: &Host) -> bool {
+    Distribution::of(&host.survey.facts.os) == Some(Distribution::Fedora)
+}
+
+pub(super) fn repositories(cluster: &Cluster, host: &Host) -> Vec<Repository> {
+    let minor = cluster.config.release.version();
+    let built_by_obs =
+        |id, url: String| signed_repository(id, &url, &format!("{url}repodata/repomd.xml.key"));
+    let mut kubernetes =
+        built_by_obs("kubernetes", format!("https://pkgs.k8s.io/core:/stable:/v{minor}/rpm/"));
+    // So that a system update does not move the kubelet away from the control plane's release.
+    let pinned = ["kubelet", "kubectl", "kubeadm"]
+        .map(|name| format!("{name}-{}", cluster.package_version(host)));
+    kubernetes
+        .options
+        .push(("includepkgs".into(), format!("{} cri-tools kubernetes-cni", pinned.join(" "))));
+    let mut repositories = vec![kubernetes];
+    if host.config.runtime.crio {
+        repositories.push(built_by_obs(
+            "cri-o",
+            format!("https://download.opensuse.org/repositories/isv:/cri-o:/stable:/v{minor}/rpm/"),
+        ));
+    } else if !is_fedora(host) {
+        let docker = "https://download.docker.com/linux/centos";
+        repositories.push(signed_repository(
+            "containerd",
+            &format!("{docker}/$releasever/$basearch/stable"),
+            &format!("{docker}/gpg"),
+        ));
+    }
+    repositories
+}
+
+pub(super) fn packages(cluster: &Cluster, host: &Host) -> Vec<Package> {
+    let pinned = |name| Package::pinned(name, cluster.package_version(host));
+    let mut packages = vec![pinned("kubelet")];
+    if host.roles.master {
+        // The installer calls neither. kubeadm is there for its diagnostics.
+        packages.extend(["kubectl", "kubeadm"].map(pinned));
+    }
+    let runtime: &[&str] = match (host.config.runtime.crio, is_fedora(host)) {
+        (true, _) => &["cri-o", "cri-tools"],
+        (false, true) => &["containerd"],
+        (false, false) => &["containerd.io"],
+    };
+    packages.extend(runtime.iter().chain(&["iptables"]).copied().map(Package::any));
+    packages.push(Package::exactly("kubernetes-cni"));
+    packages
+}

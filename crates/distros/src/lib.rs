@@ -1,0 +1,71 @@
+//! What differs between OpenShift with units, OpenShift with static pods, and Kubernetes.
+//!
+//! A distro says what a host, a master, a member or a node consists of. When each part is put in
+//! place, and after what, is for the phases to say.
+
+// No I/O and no clock.
+#![cfg_attr(not(test), forbid(clippy::disallowed_methods, clippy::disallowed_types))]
+// The larger documents are written as one `json!` each.
+#![recursion_limit = "256"]
+
+mod common;
+mod context;
+mod kubernetes;
+mod openshift;
+mod parts;
+
+use cluster::{Cluster, ControlPlane, Host};
+pub use common::{CNI_PLUGINS, ROOT_KUBECONFIG, etcd_user, root_kubeconfig};
+pub use context::{Context, Intent};
+use engine::Resources;
+use jiff::Timestamp;
+pub use kubernetes::{CONTROL_PLANE, containerd_hosts};
+pub use openshift::CATALOG_KEYS;
+pub use parts::*;
+use resources::{
+    Result,
+    system::{Footprint, Process, Runtime},
+};
+use trust::Keys;
+
+pub fn of(cluster: &Cluster) -> &'static dyn Distro {
+    match &cluster.config.release.control_plane {
+        ControlPlane::Upstream(upstream) => upstream,
+        ControlPlane::OpenShiftUnits(_) => &openshift::OpenShift::Units,
+        ControlPlane::OpenShiftStaticPods => &openshift::OpenShift::Pods,
+    }
+}
+
+pub trait Distro: Sync {
+    fn traits(&self) -> &'static Traits;
+    /// `None` on a host that runs no pods.
+    fn runtime(&self, host: &Host) -> Option<Runtime>;
+    /// What a member on this host would run as.
+    fn etcd_process(&self, host: &Host) -> Process;
+    fn software(&self, cluster: &Cluster, host: &Host) -> Software;
+    /// For a host that runs pods.
+    fn pod_host(&self, cluster: &Cluster, host: &Host) -> Result<PodHost>;
+    /// `now` goes into the names of new CAs.
+    fn keys(&self, cluster: &Cluster, now: Timestamp) -> Keys;
+    /// `settings` are etcd's flags, without their dashes.
+    fn member(
+        &self,
+        context: &Context,
+        host: &Host,
+        settings: &[(String, String)],
+    ) -> Result<Member>;
+    fn servers(&self, cluster: &Cluster, master: &Host) -> Result<Vec<Server>>;
+    fn master(&self, context: &Context, host: &Host) -> Result<Master>;
+    /// What the API must hold before nodes can join.
+    fn node_access(&self, context: &Context) -> Result<Resources>;
+    fn node(&self, context: &Context, host: &Host) -> Result<Node>;
+    /// `None` where each node's own process does this work.
+    fn services(&self, context: &Context) -> Result<Option<Services>>;
+    /// Its servers, and what they leave on the host by themselves.
+    fn footprint(&self, cluster: &Cluster, host: &Host) -> Footprint;
+
+    /// Whether a member is the system's own package, and not an image.
+    fn etcd_is_packaged(&self, host: &Host) -> bool {
+        matches!(self.etcd_process(host), Process::Unit(unit) if unit == "etcd")
+    }
+}

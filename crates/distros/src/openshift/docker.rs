@@ -1,0 +1,97 @@
+//! Red Hat's Docker, whose unit takes its flags from sysconfig. `daemon.json` is the operator's.
+
+use cluster::{Cluster, DockerStorage, Host};
+use engine::Resources;
+use host::sh;
+use manifests::{formats, selinux};
+use resources::system::{Command, File, Runtime, Service};
+
+const DATA: &str = "/var/lib/docker";
+
+pub(super) fn describe(cluster: &Cluster, host: &Host) -> Resources {
+    let config = &host.config.runtime;
+    let variables = [
+        ("OPTIONS", options(host)),
+        ("DOCKER_CERT_PATH", "/etc/docker".to_owned()),
+        ("INSECURE_REGISTRY", flags("insecure-registry", &insecure_registries(cluster, host))),
+        ("ADD_REGISTRY", flags("add-registry", &config.additional_registries)),
+        ("BLOCK_REGISTRY", flags("block-registry", &config.blocked_registries)),
+    ];
+    let settings =
+        formats::environment(variables.into_iter().chain(cluster.proxy_environment(host)));
+    // Red Hat's client reads it too, as whoever runs it.
+    let settings = File::new("/etc/sysconfig/docker", settings).private_if_needed();
+    let service =
+        Service::running(Runtime::Docker.unit()).restart_on([settings.path()]).disruptive();
+    let all = storage(host, Resources::default()).with(settings);
+    if !host.roles.node {
+        return all.with(service).until(Runtime::Docker.serves());
+    }
+    let driver = cluster.cgroup_driver(host);
+    let call =
+        |function| sh!("{} {}", function, driver).using(include_str!("assets/docker-cgroups.bash"));
+    let unit = Command::new(
+        format!("Docker's cgroup driver is {driver}"),
+        call("is_written"),
+        call("write"),
+    );
+    all.with(if driver == "systemd" { unit.assumed_done() } else { unit })
+        .with(service.restart_unless(call("is_used")))
+}
+
+fn flags(flag: &str, values: &[String]) -> String {
+    values.iter().map(|value| format!("--{flag}={value}")).collect::<Vec<_>>().join(" ")
+}
+
+fn options(host: &Host) -> String {
+    let docker = &host.config.runtime.docker;
+    let options = [
+        format!("--signature-verification={}", docker.verifies_signatures),
+        if docker.uses_selinux && selinux::is_enabled(host) {
+            "--selinux-enabled".into()
+        } else {
+            String::new()
+        },
+        flags("log-driver", docker.log_driver.as_slice()),
+        flags("log-opt", &docker.log_options),
+        docker.options.trim().to_owned(),
+    ];
+    options.into_iter().filter(|option| !option.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+/// `docker-storage-setup` refuses a disk that holds anything. Docker's unit runs it too, and
+/// ignores its failure.
+fn storage(host: &Host, all: Resources) -> Resources {
+    let Some(storage) = &host.config.runtime.docker.storage else { return all };
+    let mut settings = vec![
+        ("STORAGE_DRIVER", "overlay2"),
+        // RHEL 7's kernel has what overlay2 needs, under an older number.
+        ("EXTRA_STORAGE_OPTIONS", "--storage-opt overlay2.override_kernel_check=true"),
+    ];
+    let mut is_done = sh!("grep -q 'storage-driver[ =]overlay2' /etc/sysconfig/docker-storage");
+    if let DockerStorage::OverlayOn(device) = storage {
+        settings.extend([
+            ("DEVS", device.as_str()),
+            ("VG", "docker_vg"),
+            ("CONTAINER_ROOT_LV_NAME", "docker-root-lv"),
+            ("CONTAINER_ROOT_LV_SIZE", "100%FREE"),
+            ("CONTAINER_ROOT_LV_MOUNT_PATH", DATA),
+        ]);
+        is_done = is_done.then(sh!("mountpoint -q {}", DATA));
+    }
+    let set_up = sh!("set_up_storage {}", DATA).using(include_str!("assets/docker-storage.bash"));
+    all.with(File::new("/etc/sysconfig/docker-storage-setup", formats::environment(settings)))
+        .with(Command::new("Docker's storage", is_done, set_up))
+}
+
+/// With the cluster's own, if it speaks plain HTTP.
+fn insecure_registries(cluster: &Cluster, host: &Host) -> Vec<String> {
+    let config = &cluster.config;
+    let own = config
+        .hosted
+        .registry
+        .iter()
+        .filter(|registry| registry.insecure)
+        .map(|_| config.network.services.to_string());
+    host.config.runtime.insecure_registries.iter().cloned().chain(own).collect()
+}

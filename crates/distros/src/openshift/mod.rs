@@ -1,0 +1,184 @@
+//! OpenShift 3, in the files that openshift-ansible uses. Its control plane runs as systemd `units`
+//! up to 3.9, and as static `pods` from 3.10; the other modules serve both.
+
+mod crio;
+mod dns;
+mod docker;
+mod etcd;
+mod excluders;
+mod footprint;
+mod image;
+mod keys;
+mod master;
+mod node_config;
+mod pods;
+mod runtime;
+mod software;
+mod units;
+
+use cluster::{Cluster, Host, Layout, PodNetwork};
+use engine::Resources;
+use jiff::Timestamp;
+use resources::{
+    Result,
+    api::Bootstrapper,
+    etcd::Founded,
+    system::{Footprint, Process, Runtime},
+};
+use trust::Keys;
+
+use crate::{Context, Distro, Master, Member, Node, PodHost, Server, Services, Software, Traits};
+
+const MASTER: &str = PODS.keys;
+const NODE: &str = "/etc/origin/node";
+const MASTER_CONFIG: &str = PODS.master_settings[0];
+const NODE_CONFIG: &str = PODS.kubelet_config;
+const DATA: &str = "/var/lib/origin";
+const CONTROLLERS_PORT: u16 = 8444;
+const DNS_PORT: u16 = 8053;
+
+pub const CATALOG_KEYS: &str = "/etc/origin/service-catalog";
+
+const PODS: Layout = Layout::PODS;
+const UNITS: Layout = Layout::UNITS;
+
+const TRAITS: Traits = Traits {
+    name: "openshift",
+    installs_firewall: true,
+    adopts: true,
+    // These let pods run systemd, and mount the volumes that users commonly bring.
+    booleans: &[
+        "container_manage_cgroup",
+        "virt_use_nfs",
+        "virt_sandbox_use_nfs",
+        "virt_use_fusefs",
+    ],
+    certificate_folders: &[MASTER, NODE, CATALOG_KEYS, "/etc/etcd"],
+    namespaces: &[
+        "default",
+        "kube-system",
+        "openshift-node",
+        "openshift-sdn",
+        "openshift-web-console",
+        "openshift-console",
+        "kube-service-catalog",
+        "openshift-template-service-broker",
+        "openshift-ansible-service-broker",
+    ],
+    published_authority: "secrets?fieldSelector=type%3Dkubernetes.io%2Fservice-account-token",
+    api_health: "/healthz",
+    evictions: "policy/v1beta1",
+    signing_requests: "/apis/certificates.k8s.io/v1beta1/certificatesigningrequests",
+    bootstrapper: Bootstrapper::Shared {
+        user: "system:serviceaccount:openshift-infra:node-bootstrapper",
+        key: "/etc/origin/node/certificates/kubelet-client.key.tmp",
+    },
+    master_client: ["oc", "--config=/etc/origin/master/openshift-master.kubeconfig"],
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum OpenShift {
+    Units,
+    Pods,
+}
+
+fn sandbox_image(cluster: &Cluster) -> String {
+    cluster.config.software.image("pod")
+}
+
+impl Distro for OpenShift {
+    fn traits(&self) -> &'static Traits {
+        &TRAITS
+    }
+
+    fn runtime(&self, host: &Host) -> Option<Runtime> {
+        let Host { roles, config, .. } = host;
+        (roles.node || (config.containers.is_some() && (roles.master || roles.etcd)))
+            .then(|| runtime::of(host))
+    }
+
+    fn etcd_process(&self, host: &Host) -> Process {
+        etcd::Way::of(*self, host).process(host)
+    }
+
+    fn software(&self, cluster: &Cluster, host: &Host) -> Software {
+        software::of(*self, cluster, host)
+    }
+
+    fn pod_host(&self, cluster: &Cluster, host: &Host) -> Result<PodHost> {
+        Ok(PodHost {
+            resolver: host.roles.node.then(|| dns::resolver(cluster, host)),
+            runtime: runtime::describe(cluster, host)?,
+        })
+    }
+
+    fn keys(&self, cluster: &Cluster, now: Timestamp) -> Keys {
+        Keys {
+            cas: keys::cas(cluster, now),
+            secrets: keys::secrets(),
+            served: Vec::new(),
+            identities: keys::identities,
+            ca_files: keys::ca_files,
+        }
+    }
+
+    fn member(
+        &self,
+        context: &Context,
+        host: &Host,
+        settings: &[(String, String)],
+    ) -> Result<Member> {
+        let way = etcd::Way::of(*self, host);
+        Ok(Member {
+            resources: etcd::member(context, host, way, settings)?,
+            founded: Founded::File { file: etcd::file(settings), process: way.name() },
+        })
+    }
+
+    fn servers(&self, cluster: &Cluster, host: &Host) -> Result<Vec<Server>> {
+        let one = |server| match self {
+            Self::Units => Ok(units::master::server(cluster, host, server)),
+            Self::Pods => pods::master::server(cluster, host, server),
+        };
+        master::servers(cluster).into_iter().map(one).collect()
+    }
+
+    fn master(&self, context: &Context, host: &Host) -> Result<Master> {
+        let (own, mut tools) = match self {
+            Self::Units => (units::master::files(context.cluster, host), Vec::new()),
+            Self::Pods => {
+                (pods::master::files(context.cluster, host), pods::master::commands().into())
+            }
+        };
+        tools.extend(master::serials());
+        Ok(Master { files: own.and(master::files(context, host)?), tools })
+    }
+
+    fn node_access(&self, context: &Context) -> Result<Resources> {
+        match self {
+            Self::Units => Ok(units::node::access()),
+            Self::Pods => pods::node_groups::access(context),
+        }
+    }
+
+    fn node(&self, context: &Context, host: &Host) -> Result<Node> {
+        let (bootstrap, kubelet) = match self {
+            Self::Units => (Resources::default(), units::node::kubelet(context, host)?),
+            Self::Pods => {
+                (pods::node::bootstrap(context, host), pods::node::kubelet(context, host)?)
+            }
+        };
+        Ok(Node { bootstrap, kubelet, ..Node::default() })
+    }
+
+    fn services(&self, context: &Context) -> Result<Option<Services>> {
+        // The network that openshift-ansible set up has a proxy of its own, and goes on as it is.
+        let is_ours =
+            context.adopted.is_none() || context.cluster.config.network.mode == PodNetwork::Routed;
+        (*self == Self::Pods && is_ours).then(|| pods::services(context)).transpose()
+    }
+
+    fn footprint(&self, cluster: &Cluster, host: &Host) -> Footprint {
+        Footprint { runtime: self.runtime(host), ..footprint::of(*self, cluster, host) }
+    }
+}

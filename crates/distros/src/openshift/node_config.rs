@@ -1,0 +1,98 @@
+//! What every release's `node-config.yaml` holds.
+
+use cluster::{Cluster, Layout, NodeGroup, PodNetwork, Selector, ports};
+use engine::Resources;
+use resources::system::{Directory, Link};
+use serde_json::{Value, json};
+
+use super::DATA;
+use crate::{CNI_PLUGINS, Context, common};
+
+/// The upstream name servers, kept by `install-dns`.
+const RESOLV_CONF: &str = "/etc/origin/node/resolv.conf";
+
+/// `flags` are the kubelet's. Fields keep their order, since any change of the file restarts it.
+pub(super) fn base(cluster: &Cluster, layout: &Layout, kubeconfig: &str, flags: Value) -> Value {
+    let network = &cluster.config.network;
+    let protobuf = "application/vnd.kubernetes.protobuf";
+    // Required, though only the SDN reads it.
+    let mtu = if network.sdn.is_some() { cluster.sdn_mtu() } else { 1450 };
+    let mut config = json!({
+        "apiVersion": "v1",
+        "kind": "NodeConfig",
+        "authConfig": {
+            "authenticationCacheSize": 1000,
+            "authenticationCacheTTL": "5m",
+            "authorizationCacheSize": 1000,
+            "authorizationCacheTTL": "5m",
+        },
+        "dnsBindAddress": "127.0.0.1:53",
+        "dnsDomain": "cluster.local",
+        // Stands for the node's own address.
+        "dnsIP": "0.0.0.0",
+        "dnsRecursiveResolvConf": RESOLV_CONF,
+        "enableUnidling": true,
+        "imageConfig": { "format": cluster.config.software.image_format(), "latest": false },
+        "iptablesSyncPeriod": "30s",
+        "kubeletArguments": flags,
+        "masterClientConnectionOverrides": {
+            "acceptContentTypes": format!("{protobuf},application/json"),
+            "contentType": protobuf,
+            "burst": 40,
+            "qps": 20,
+        },
+        "masterKubeConfig": kubeconfig,
+        "networkConfig": { "mtu": mtu, "networkPluginName": network.plugin_name() },
+        "proxyArguments": { "cluster-cidr": [network.pods] },
+        "servingInfo": { "bindAddress": format!("0.0.0.0:{}", ports::KUBELET), "bindNetwork": "tcp4", "clientCA": layout.node_ca },
+        "volumeDirectory": format!("{DATA}/openshift.local.volumes"),
+    });
+    if network.mode == PodNetwork::Routed {
+        config["kubeletArguments"]["cni-bin-dir"] = json!([CNI_PLUGINS]);
+    }
+    config
+}
+
+/// The value of `node-labels`.
+pub(super) fn labels(group: &NodeGroup) -> Value {
+    json!([Selector(group.labels.clone()).to_string()])
+}
+
+/// Applies the group's edits, and gives the kubelet all of the group's labels. After a reboot it
+/// goes by those until it has read its Node, and ends each pod whose node selector they do not match.
+pub(super) fn edit(config: &mut Value, group: &NodeGroup) {
+    common::edit(config, &group.edits);
+    if !group.labels.is_empty() {
+        let path = ["kubeletArguments", "node-labels"].map(str::to_owned);
+        common::edit(config, &[(path.into(), labels(group))]);
+    }
+}
+
+/// Adds the settings that an adopted cluster had for `whom`, a group or a node, and we lack.
+pub(super) fn inherit(context: &Context, whom: &str, config: &mut Value) {
+    let Some(found) = context.adopted.as_ref().and_then(|it| it.node_configs.get(whom)) else {
+        return;
+    };
+    fill(config, found);
+    // Running pods have their volumes there, and their links this MTU.
+    for pointer in ["/volumeDirectory", "/networkConfig/mtu"] {
+        if let Some((ours, theirs)) = config.pointer_mut(pointer).zip(found.pointer(pointer)) {
+            *ours = theirs.clone();
+        }
+    }
+}
+
+fn fill(ours: &mut Value, theirs: &Value) {
+    let (Value::Object(ours), Value::Object(theirs)) = (ours, theirs) else { return };
+    for (name, value) in theirs {
+        fill(ours.entry(name).or_insert_with(|| value.clone()), value);
+    }
+}
+
+/// The folder of its volumes, and the runtime's trust in the cluster's registry.
+pub(super) fn prepare(layout: &Layout, all: Resources) -> Resources {
+    all.with(Directory::new(DATA, 0o755)).with(Link::new(
+        format!("/etc/docker/certs.d/{}/node-client-ca.crt", cluster::Registry::address()),
+        layout.node_ca,
+    ))
+}

@@ -1,0 +1,106 @@
+//! A master's static pods, and the commands that operators know them by.
+
+use cluster::{Cluster, Host};
+use engine::Resources;
+use manifests::{
+    formats, pod,
+    pod::{Access, HostPaths},
+};
+use resources::{
+    Result,
+    system::{File, Runtime, StaticPod},
+};
+use serde_json::{Value, json};
+
+use super::MANIFESTS;
+use crate::{
+    Role, Server,
+    openshift::{DATA, MASTER, MASTER_CONFIG, image, master, master::MasterServer, runtime},
+};
+
+const ENVIRONMENT: &str = "/etc/origin/master/master.env";
+
+pub fn image(cluster: &Cluster) -> String {
+    cluster.config.software.image("control-plane")
+}
+
+pub fn files(cluster: &Cluster, host: &Host) -> Resources {
+    let level = ("DEBUG_LOGLEVEL", master::log_level(cluster).to_string());
+    let environment =
+        formats::environment([level].into_iter().chain(cluster.proxy_environment(host)));
+    let can_ask = runtime::of(host) == Runtime::Docker;
+    Resources::default()
+        .with_all(can_ask.then(|| image::of_release(cluster, &image(cluster), false)))
+        .with(File::new(ENVIRONMENT, environment).of_variables().mode(0o600))
+}
+
+pub fn server(cluster: &Cluster, host: &Host, server: MasterServer) -> Result<Server> {
+    let (role, name) = (server.role, <&str>::from(server.role));
+    let start = format!(
+        "openshift start master {} --config={MASTER_CONFIG} --loglevel=${{DEBUG_LOGLEVEL:-2}} {}",
+        name,
+        server.flag.as_deref().unwrap_or_default()
+    );
+    let health = json!({ "scheme": "HTTPS", "port": server.port, "path": "/healthz" });
+    let container = json!({
+        "image": image(cluster),
+        "command": ["/bin/bash", "-c", format!("set -a; . {ENVIRONMENT}; exec {}", start.trim_end())],
+        // Being in the manifest, it replaces a pod whose copy of resolv.conf names another.
+        "env": [{ "name": "NAMESERVER", "value": host.ip }],
+        "livenessProbe": { "httpGet": health, "initialDelaySeconds": 120, "timeoutSeconds": 10, "failureThreshold": 6 },
+        "readinessProbe": { "httpGet": health, "periodSeconds": 5, "timeoutSeconds": 10 },
+    });
+    let mut paths = vec![
+        (MASTER, Access::Write),
+        (DATA, Access::Write),
+        ("/etc/pki", Access::Read),
+        ("/usr/libexec/kubernetes/kubelet-plugins", Access::Write),
+    ];
+    paths.extend(server.audit_folder.map(|folder| (folder, Access::Write)));
+    let file = if role == Role::Api { "apiserver.yaml" } else { "controller.yaml" };
+    let pod = static_pod(cluster, host, name, file, container, &HostPaths(&paths))?
+        .restart_on([ENVIRONMENT])
+        .restart_on(&server.inputs);
+    let healthy = server.healthy(host).served_by(pod.process());
+    Ok(Server { role, process: pod.process(), resources: Resources::default().with(pod), healthy })
+}
+
+/// The names and labels are those by which `master-logs` and openshift-ansible find a component.
+pub fn static_pod(
+    cluster: &Cluster,
+    host: &Host,
+    component: &str,
+    file: &str,
+    mut container: Value,
+    paths: &HostPaths,
+) -> Result<StaticPod> {
+    container["name"] = component.into();
+    // SELinux would keep an unprivileged container from the host's files.
+    container["securityContext"] = json!({ "privileged": true });
+    let manifest = json!({
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": {
+            "name": format!("master-{component}"),
+            "namespace": "kube-system",
+            "labels": { "openshift.io/control-plane": "true", "openshift.io/component": component },
+            "annotations": { "scheduler.alpha.kubernetes.io/critical-pod": "" },
+        },
+        "spec": pod::on_host_network(container, paths),
+    });
+    let kubelet = cluster.config.release.deployment.node_package();
+    StaticPod::new(
+        runtime::of(host),
+        kubelet,
+        &host.node_name,
+        &format!("{MANIFESTS}/{file}"),
+        &manifest,
+    )
+}
+
+pub fn commands() -> [File; 3] {
+    ["restart", "logs", "exec"].map(|verb| {
+        File::new(format!("/usr/local/bin/master-{verb}"), include_str!("../assets/master-tool.sh"))
+            .mode(0o500)
+    })
+}

@@ -1,0 +1,84 @@
+//! A node's kubelet, and the token with which it first asks for a certificate.
+
+use cluster::Host;
+use engine::Resources;
+use manifests::formats;
+use pki::Credential;
+use resources::{
+    Result,
+    system::{Directory, File, Service},
+};
+use trust::Ca;
+
+use super::{MANIFESTS, NODE, PODS, node_groups};
+use crate::{
+    Context,
+    common::{kubeconfig, use_kubelet_seeds},
+    openshift::{MASTER, NODE_CONFIG, node_config, runtime},
+};
+
+pub(super) const BOOTSTRAP_KUBECONFIG: &str = "/etc/origin/node/bootstrap.kubeconfig";
+const LAUNCHER: &str = "/usr/local/bin/openshift-node";
+
+pub fn bootstrap(context: &Context, host: &Host) -> Resources {
+    let on_master = host.roles.master.then(|| format!("{MASTER}/bootstrap.kubeconfig"));
+    [BOOTSTRAP_KUBECONFIG.to_owned()].into_iter().chain(on_master).fold(
+        Resources::default(),
+        |all, path| {
+            let (server, authority) =
+                (context.cluster.api_url(), context.trust.authority(Ca::Cluster).to_owned());
+            all.with_late_file(&path, &context.bootstrap_token, move |path, token| {
+                kubeconfig(
+                    path,
+                    &server,
+                    &authority,
+                    "node-bootstrapper",
+                    Credential::Token(token.clone()),
+                )
+            })
+        },
+    )
+}
+
+pub fn kubelet(context: &Context, host: &Host) -> Result<Resources> {
+    let all = Resources::default();
+    let cluster = context.cluster;
+    let Some(node) = &host.config.node else { return Ok(all) };
+    let config = node_groups::node_config(context, &node.group)?;
+    let name = cluster.config.release.deployment.node_package();
+    let mut settings = vec![
+        ("BOOTSTRAP_CONFIG_NAME", node.group.name.clone()),
+        ("NODE_NAME", host.node_name.clone()),
+        ("NODE_IP", host.ip.to_string()),
+        ("DEBUG_LOGLEVEL", cluster.config.log_level.to_string()),
+    ];
+    settings.extend(cluster.proxy_environment(host));
+    let unit = super::for_edition(cluster, include_str!("../assets/node.service"))
+        .replace("RUNTIME_UNIT", runtime::of(host).unit());
+    // A group's hosts may differ in the driver that they can use.
+    let is_own = node.kubelet_argument("cgroup-driver").is_none()
+        && cluster.cgroup_driver(host) == "cgroupfs";
+    let mut own_flags = String::from(if is_own { " --cgroup-driver=cgroupfs" } else { "" });
+    // A kubelet that listens on all addresses asks for a certificate for all that the host has at
+    // the time, of which the inventory vouches only for this one.
+    if node.kubelet_argument("address").is_none() {
+        own_flags += " --address=$NODE_IP";
+    }
+    let launcher = include_str!("../assets/openshift-node.sh").replace("@OWN_FLAGS@", &own_flags);
+    let inputs = [
+        File::new(NODE_CONFIG, &config).mode(0o600),
+        File::new(format!("/etc/sysconfig/{name}"), formats::environment(settings))
+            .of_variables()
+            .mode(0o600),
+        File::new(LAUNCHER, launcher).mode(0o500),
+        File::new(format!("/etc/systemd/system/{name}.service"), unit),
+    ];
+    let service = Service::running(name)
+        .restart_on(inputs.iter().map(File::path).chain([PODS.node_ca]))
+        .restart_on(context.trust.renewed_for_kubelet(host))
+        .disruptive();
+    let all = node_config::prepare(&PODS, all.with(Directory::new(MANIFESTS, 0o755)))
+        .with(File::new(format!("{NODE}/bootstrap-node-config.yaml"), config).mode(0o600).seed())
+        .with_all(inputs);
+    Ok(use_kubelet_seeds(context, host, all)?.with(service))
+}

@@ -1,0 +1,102 @@
+//! The packages, and their makers' repositories.
+
+use cluster::{Cluster, Distribution, Host, PodNetwork, Repository};
+use host::sh;
+use resources::system::{Command, Package, Port};
+
+use super::{
+    CONTROLLERS_PORT, DNS_PORT, MASTER_CONFIG, OpenShift, crio, excluders, pods, runtime,
+    sandbox_image, units,
+};
+use crate::{
+    Distro as _, Images, Software,
+    common::{repository, signed_repository},
+};
+
+pub(super) fn of(distro: OpenShift, cluster: &Cluster, host: &Host) -> Software {
+    let (roles, image) = (host.roles, |name| cluster.config.software.image(name));
+    let mut ports = Vec::new();
+    if roles.master {
+        ports.extend([Port::tcp(CONTROLLERS_PORT), Port::tcp(DNS_PORT), Port::udp(DNS_PORT)]);
+    }
+    ports.extend((roles.node && host.config.runtime.crio).then(|| Port::tcp(crio::STREAM_PORT)));
+    let mut images = Images {
+        units: Vec::from_iter(roles.node.then(|| sandbox_image(cluster))),
+        on_demand: ["deployer", "docker-builder", "recycler"].map(image).into(),
+        ..Images::default()
+    };
+    if distro == OpenShift::Units {
+        images.units.extend(units::images(cluster, host));
+        images.on_demand.push(image("sti-builder"));
+    } else {
+        (images.master, images.node) = (vec![pods::master::image(cluster)], vec![image("node")]);
+    }
+    let has_master_package =
+        distro == OpenShift::Units && roles.master && host.config.containers.is_none();
+    Software {
+        repositories: repositories(cluster, host),
+        before_packages: has_master_package.then(empty_master_config),
+        packages: packages(distro, cluster, host),
+        excluders: Some(excluders::of(cluster, host)),
+        ports,
+        images,
+    }
+}
+
+/// On a host without this file, the master's package makes a cluster of its own, with a CA.
+fn empty_master_config() -> Command {
+    let create = sh!("install -D -m 600 /dev/null {}", MASTER_CONFIG);
+    Command::new("no cluster of the package's own", sh!("test -e {}", MASTER_CONFIG), create)
+}
+
+fn repositories(cluster: &Cluster, host: &Host) -> Vec<Repository> {
+    let Host { roles, config, .. } = host;
+    // Fedora carries the packages itself.
+    let is_el = Distribution::of(&host.survey.facts.os) == Some(Distribution::EnterpriseLinux);
+    let is_wanted = config.packages.default_repositories && is_el && (roles.node || roles.master);
+    let Some(folder) = cluster.config.release.centos_folder().filter(|_| is_wanted) else {
+        return Vec::new();
+    };
+    // yum keeps an index by this id.
+    let id = format!("okd-{}", cluster.config.release.version());
+    let released = signed_repository(
+        &id,
+        &format!("https://vault.centos.org/7.9.2009/paas/{folder}/"),
+        "https://www.centos.org/keys/RPM-GPG-KEY-CentOS-SIG-PaaS",
+    );
+    let testing = config.packages.testing.then(|| {
+        let url = format!("https://buildlogs.centos.org/centos/7/paas/{folder}/");
+        repository(&format!("{id}-testing"), &url, &[("gpgcheck", "0")])
+    });
+    [released].into_iter().chain(testing).collect()
+}
+
+fn packages(distro: OpenShift, cluster: &Cluster, host: &Host) -> Vec<Package> {
+    let (config, roles) = (&cluster.config, host.roles);
+    let mut own = Vec::new();
+    if config.release.units().is_none() {
+        own.extend(roles.node.then_some(["-node", "-hyperkube", "-clients"]).into_iter().flatten());
+    } else if host.config.containers.is_none() {
+        own.extend((roles.master || roles.node).then_some(["", "-clients"]).into_iter().flatten());
+        own.extend(roles.master.then_some("-master"));
+        own.extend(roles.node.then_some("-node"));
+        own.extend((roles.node && config.network.mode == PodNetwork::Sdn).then_some("-sdn-ovs"));
+    }
+    let pinned = |suffix| {
+        let name = format!("{}{suffix}", config.release.deployment.prefix());
+        Package::pinned(name, cluster.package_version(host))
+    };
+    let mut packages: Vec<_> = own.into_iter().map(pinned).collect();
+    packages.extend((roles.etcd && distro.etcd_is_packaged(host)).then(|| Package::any("etcd")));
+    if distro.runtime(host).is_some() {
+        packages.extend(runtime::packages(cluster, host));
+    }
+    if roles.node {
+        packages.extend(["iptables", "conntrack-tools", "dnsmasq"].map(Package::any));
+        packages.extend(
+            (config.network.mode == PodNetwork::Routed)
+                .then(|| Package::any("containernetworking-plugins")),
+        );
+    }
+    packages
+}

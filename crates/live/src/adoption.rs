@@ -1,0 +1,59 @@
+//! The record that the masters keep of a cluster which was taken over.
+
+use std::collections::BTreeMap;
+
+use cluster::{Cluster, Finding};
+use resources::{system::HEADER, yaml};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{FOREIGN_CLUSTER, Live, marks, services};
+
+const FORMAT: u32 = 1;
+
+/// What the cluster had when it was taken over, and the inventory does not say.
+#[derive(Serialize, Deserialize)]
+pub struct Adopted {
+    format: u32,
+    /// By node group, or up to 3.9 by node.
+    pub node_configs: BTreeMap<String, Value>,
+}
+
+impl Adopted {
+    /// The masters' record, with the nodes whose files are still openshift-ansible's.
+    pub fn read(cluster: &Cluster, live: &Live) -> Result<Option<Self>, Box<Finding>> {
+        let path = marks::ADOPTION.path();
+        let mut record = match live.on_a_master(cluster, &path).map(serde_json::from_slice::<Self>)
+        {
+            Some(Ok(record)) if record.format == FORMAT => record,
+            Some(_) => {
+                return Err(Finding::error(
+                    FOREIGN_CLUSTER,
+                    format!("the masters' {path} is damaged, or a newer install wrote it"),
+                )
+                .into());
+            }
+            None if cluster.hosts.iter().any(|host| host.survey.is_inherited()) => {
+                Self { format: FORMAT, node_configs: BTreeMap::new() }
+            }
+            None => return Ok(None),
+        };
+        let is_ours = |host| {
+            services::settings().any(|(_, path)| {
+                live.file(host, &path).is_some_and(|it| it.starts_with(HEADER.as_bytes()))
+            })
+        };
+        for host in cluster.nodes().filter(|host| host.survey.is_inherited() && !is_ours(host)) {
+            let found = live.file(host, cluster.layout().kubelet_config).map(yaml::read);
+            let (Some(Ok(Value::Object(mut config))), Some(node)) = (found, &host.config.node)
+            else {
+                continue;
+            };
+            config.retain(|name, _| !["nodeName", "nodeIP"].contains(&name.as_str()));
+            let whom =
+                if cluster.layout().static_pods { &node.group.name } else { &host.node_name };
+            record.node_configs.entry(whom.clone()).or_insert(config.into());
+        }
+        Ok(Some(record))
+    }
+}

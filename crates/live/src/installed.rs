@@ -1,0 +1,176 @@
+//! What one host's files say of the cluster that it carries.
+
+use cluster::{Cluster, Host, PemFile, Product, Purpose, SdnPlugin, Version};
+use pki::Certificate;
+use resources::{api::text, system::Runtime, yaml};
+use serde_json::Value;
+
+use crate::{Files, etcd, services};
+
+/// `None` stands for what the host does not have.
+#[derive(Clone, Default)]
+pub struct Installed {
+    /// Those that exist of the keys, settings and records that were asked for.
+    pub files: Files,
+    /// The name under which its kubelet registers.
+    pub node_name: Option<String>,
+    /// The URL at which its kubelet reaches the API.
+    pub kubelet_server: Option<String>,
+    pub runtime: Option<Runtime>,
+    /// The file that shows an API server to have been set up here.
+    pub api_settings: Option<&'static str>,
+    pub api_image: Option<Image>,
+    pub networks: Networks,
+    /// On an OpenShift master.
+    pub sdn: Option<Sdn>,
+    pub etcd: etcd::Member,
+}
+
+/// As the inventory would spell them.
+#[derive(Clone, Default)]
+pub struct Networks {
+    pub pods: Option<String>,
+    pub services: Option<String>,
+    pub host_bits: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Sdn {
+    /// `None` for another pod network.
+    pub plugin: Option<SdnPlugin>,
+    /// `None` for the default.
+    pub port: Option<u16>,
+}
+
+/// A reference to a container image.
+#[derive(Clone, PartialEq)]
+pub struct Image(pub String);
+
+impl Image {
+    pub fn tag(&self) -> Option<&str> {
+        let name = self.0.split('@').next()?.rsplit('/').next()?;
+        Some(name.split_once(':')?.1)
+    }
+
+    pub fn version(&self) -> Option<Version> {
+        self.tag()?.parse().ok()
+    }
+}
+
+impl Installed {
+    /// The files that [`Installed::new`] reads, and those that show another release or a restore.
+    pub fn paths(cluster: &Cluster, host: &Host) -> Vec<String> {
+        let layout = cluster.layout();
+        let mut fixed = vec![layout.kubelet_config];
+        fixed.extend(layout.others().map(|it| it.node_ca));
+        if host.roles.master {
+            fixed.extend(layout.master_settings.into_iter().chain([layout.api_manifest]));
+        }
+        if host.roles.etcd {
+            fixed.extend([layout.etcd_settings, layout.etcd_manifest]);
+        }
+        let mut paths = Vec::from_iter(fixed.into_iter().map(str::to_owned));
+        paths.extend([
+            layout.kubeconfig_of(host),
+            layout.kubelet_pem(Purpose::Client, PemFile::Current),
+        ]);
+        paths.extend(host.roles.etcd.then(|| crate::marks::RESTORING.path()));
+        paths.extend(host.roles.master.then(|| crate::marks::ADOPTION.path()));
+        if cluster.config.release.product == Product::OpenShift {
+            paths.extend(services::settings().map(|(_, path)| path));
+        }
+        paths
+    }
+
+    pub fn new(cluster: &Cluster, host: &Host, files: Files) -> Self {
+        let layout = cluster.layout();
+        let document = |path: &str| yaml::read(files.get(path)?).ok();
+        let field = |path: &str, pointer| string(document(path)?.pointer(pointer)?);
+        let image = |path| field(path, "/spec/containers/0/image").map(Image);
+        let certified = || {
+            let pem = files.get(&layout.kubelet_pem(Purpose::Client, PemFile::Current))?;
+            let certificate = Certificate::parse(pem).ok()?;
+            certificate.subject().common_name.strip_prefix("system:node:").map(str::to_owned)
+        };
+        let kubelet = document(layout.kubelet_config);
+        let controllers = document(layout.master_settings[1]).unwrap_or_default();
+        let (runtime, networks) = match cluster.config.release.product {
+            Product::OpenShift => {
+                (kubelet.as_ref().map(openshift_runtime), openshift_networks(&controllers))
+            }
+            Product::Kubernetes => {
+                (kubelet.as_ref().and_then(kubernetes_runtime), kubernetes_networks(&controllers))
+            }
+        };
+        let is_written = |path: &&str| files.get(*path).is_some_and(|it| !it.is_empty());
+        let settings = files.get(layout.etcd_settings).map(|it| etcd::settings(it));
+        Self {
+            node_name: certified().or_else(|| string(&kubelet.as_ref()?["nodeName"])),
+            kubelet_server: field(&layout.kubeconfig_of(host), "/clusters/0/cluster/server"),
+            runtime,
+            api_settings: layout.master_settings.into_iter().find(is_written),
+            api_image: image(layout.api_manifest),
+            networks,
+            sdn: sdn(&controllers["networkConfig"]),
+            etcd: etcd::Member {
+                settings: settings.unwrap_or_default(),
+                image: image(layout.etcd_manifest),
+                ..Default::default()
+            },
+            files,
+        }
+    }
+}
+
+fn string(value: &Value) -> Option<String> {
+    value.as_str().filter(|it| !it.is_empty()).map(str::to_owned)
+}
+
+fn openshift_runtime(node_config: &Value) -> Runtime {
+    let is_remote = node_config["kubeletArguments"]["container-runtime"][0] == "remote";
+    if is_remote { Runtime::Crio } else { Runtime::Docker }
+}
+
+fn kubernetes_runtime(kubelet: &Value) -> Option<Runtime> {
+    let endpoint = text(kubelet, "/containerRuntimeEndpoint");
+    [Runtime::Containerd, Runtime::Crio].into_iter().find(|it| it.socket() == endpoint)
+}
+
+fn openshift_networks(master_config: &Value) -> Networks {
+    let network = &master_config["networkConfig"];
+    let listed = &network["clusterNetworks"][0];
+    let bits = listed["hostSubnetLength"].as_u64().or(network["hostSubnetLength"].as_u64());
+    Networks {
+        pods: string(&listed["cidr"]).or(string(&network["clusterNetworkCIDR"])),
+        services: string(&network["serviceNetworkCIDR"]),
+        host_bits: bits.map(|bits| bits.to_string()),
+    }
+}
+
+fn kubernetes_networks(controller_manager: &Value) -> Networks {
+    let mut flags = etcd::flags(controller_manager);
+    let prefix = flags.get("node-cidr-mask-size").and_then(|prefix| prefix.parse().ok());
+    Networks {
+        pods: flags.remove("cluster-cidr"),
+        services: flags.remove("service-cluster-ip-range"),
+        host_bits: prefix.map(|prefix| 32_u8.saturating_sub(prefix).to_string()),
+    }
+}
+
+fn sdn(network: &Value) -> Option<Sdn> {
+    Some(Sdn {
+        plugin: network["networkPluginName"].as_str()?.parse().ok(),
+        port: network["vxlanPort"].as_u64().and_then(|port| port.try_into().ok()),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Image;
+
+    #[test]
+    fn a_registrys_port_is_no_tag() {
+        assert_eq!(Image("mirror:5000/etcd:3.6.5-0@sha256:ab".into()).tag(), Some("3.6.5-0"));
+        assert_eq!(Image("mirror:5000/etcd".into()).tag(), None);
+    }
+}

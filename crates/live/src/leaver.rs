@@ -1,0 +1,49 @@
+//! What is known of a host that is being removed.
+
+use cluster::{Cluster, Host, HostConfig, LocalData, Stateful, Survey};
+
+use crate::Node;
+
+#[derive(Clone, Default)]
+pub struct Leaver {
+    /// As the operator gave it.
+    pub name: String,
+    /// Its other names and addresses.
+    pub aliases: Vec<String>,
+    /// Whether the inventory still has it.
+    pub is_listed: bool,
+    /// What it has of the components' data. `None` if it does not answer.
+    pub data: Option<Vec<(Stateful, LocalData)>>,
+    /// If it answers: the cluster with it as the only host that takes part.
+    pub alone: Option<Cluster>,
+    pub node: Option<Node>,
+}
+
+impl Leaver {
+    pub fn new(name: &str, listed: Option<&HostConfig>, survey: Option<&Survey>) -> Self {
+        let given = listed.and_then(|it| it.node_name.clone());
+        let node_name = given.or(survey.map(|it| it.facts.hostname.to_lowercase()));
+        let ip = listed.and_then(|it| it.ip).or(survey.and_then(|it| it.facts.default_address()));
+        let addresses = ip.into_iter().chain(listed.and_then(|it| it.etcd_ip));
+        Self {
+            name: name.to_owned(),
+            aliases: node_name.into_iter().chain(addresses.map(|it| it.to_string())).collect(),
+            is_listed: listed.is_some(),
+            data: survey.map(|it| it.data.clone()),
+            ..Self::default()
+        }
+    }
+
+    pub fn is_called(&self, name: &str) -> bool {
+        self.aliases.iter().chain([&self.name]).any(|it| it.eq_ignore_ascii_case(name))
+    }
+
+    pub fn is(&self, node: &Node) -> bool {
+        node.addresses.iter().chain([&node.name]).any(|name| self.is_called(name))
+    }
+
+    /// If it answers.
+    pub fn host(&self) -> Option<&Host> {
+        self.alone.as_ref()?.hosts.first()
+    }
+}

@@ -1,0 +1,15 @@
+//! Files that a run leaves on a host, and by which a later one knows what was done there.
+
+use resources::system::StateFile;
+
+/// The first file that any host is given.
+pub const REPOSITORIES: &str = "/etc/yum.repos.d/install.repo";
+pub const HAPROXY: &str = "/etc/haproxy/haproxy.cfg";
+/// The cluster's CA, on a host whose roles give it no other copy.
+pub const CLUSTER_CA: StateFile = StateFile("cluster-ca.crt");
+/// A folder, on each host that was taken over.
+pub const ADOPTED: StateFile = StateFile("adopted");
+/// On every master of a cluster that was taken over.
+pub const ADOPTION: StateFile = StateFile("adopted.json");
+/// On each etcd member while they may have different data, which keeps an apply from starting them.
+pub const RESTORING: StateFile = StateFile("restoring");

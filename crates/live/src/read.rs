@@ -1,0 +1,46 @@
+//! Reading [`Live`] from the hosts, all at once.
+
+use cluster::{Cluster, Host};
+use futures::future::{OptionFuture, try_join_all};
+use resources::{Health, Probe, Result, system::Process};
+
+use crate::{Files, Installed, Live, etcd};
+
+/// One host, and what to ask of it.
+pub struct Source<'a> {
+    pub host: &'a Host,
+    pub probe: Probe,
+    /// Beside [`Installed::paths`].
+    pub paths: Vec<String>,
+    /// What its etcd member runs as.
+    pub etcd: Process,
+    /// A member without a quorum is slow to say so, and most commands need not know.
+    pub with_health: bool,
+}
+
+pub async fn read(cluster: &Cluster, sources: impl Iterator<Item = Source<'_>>) -> Result<Live> {
+    let one = async |Source { host, probe, mut paths, etcd: process, with_health }| {
+        paths.extend(Installed::paths(cluster, host));
+        paths.sort();
+        paths.dedup();
+        let has_data = host.roles.etcd && host.survey.has_etcd_data;
+        let health =
+            async || Health::of(&etcd::healthy(cluster, host, process.clone()), Some(&probe)).await;
+        let (files, report, health) = tokio::join!(
+            files(paths, &probe),
+            OptionFuture::from(has_data.then(|| etcd::report(cluster, host, &process, &probe))),
+            OptionFuture::from((host.roles.etcd && with_health).then(|| health())),
+        );
+        let mut installed = Installed::new(cluster, host, files?);
+        (installed.etcd.report, installed.etcd.health) = (report.transpose()?, health);
+        Ok::<_, resources::Error>((host.name.clone(), installed))
+    };
+    Ok(Live { hosts: try_join_all(sources.map(one)).await?.into_iter().collect(), leaver: None })
+}
+
+/// Those of `paths` that exist.
+pub(crate) async fn files(paths: Vec<String>, probe: &Probe) -> Result<Files> {
+    let entries = try_join_all(paths.iter().map(|path| probe.file(path))).await?;
+    let found = paths.into_iter().zip(entries).filter(|(_, entry)| entry.exists);
+    Ok(found.map(|(path, entry)| (path, entry.content)).collect())
+}

@@ -1,0 +1,20 @@
+//! The files in `/etc/sysconfig` of OpenShift's services, which tell its edition and release.
+
+use cluster::{Deployment, Version};
+
+/// The variables in them that say what was installed.
+pub const RELEASE: &str = "INSTALL_RELEASE";
+pub const IMAGE_VERSION: &str = "IMAGE_VERSION";
+
+/// Each path with its edition. The packages bring some of these files too.
+pub fn settings() -> impl Iterator<Item = (Deployment, String)> {
+    [Deployment::Origin, Deployment::OpenshiftEnterprise].into_iter().flat_map(|edition| {
+        ["node", "master-api"]
+            .map(|name| (edition, format!("/etc/sysconfig/{}-{name}", edition.prefix())))
+    })
+}
+
+pub fn recorded_release(settings: &[u8]) -> Option<Version> {
+    let text = String::from_utf8_lossy(settings);
+    text.lines().find_map(|line| line.strip_prefix(RELEASE)?.strip_prefix('=')?.parse().ok())
+}

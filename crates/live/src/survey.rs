@@ -1,0 +1,96 @@
+//! What is first asked of a host: enough to settle the inventory, and to tell whose host it is.
+
+use cluster::{Config, HostConfig, Layout, LocalData, Stateful, Survey};
+use futures::future::try_join_all;
+use resources::{
+    Error, Probe, Result,
+    etcd::{MEMBER_DIR, WAL_DIR},
+    system::{EmptyDir, InstalledVersions, Package, STATE_DIR},
+};
+
+use crate::{examples, marks, ownership, read::files, services};
+
+/// openshift-ansible leaves this on every host.
+const ANSIBLE_FACTS: &str = "/etc/ansible/facts.d/openshift.fact";
+/// A shell's status for a command that it cannot find.
+const NOT_FOUND: i32 = 127;
+
+/// Where a node may have a component's data.
+pub struct DataPlace {
+    pub of: Stateful,
+    pub in_pod: EmptyDir,
+    pub folders: Vec<String>,
+}
+
+/// `disks` are the paths whose free space is wanted.
+pub async fn survey(
+    config: &Config,
+    host: &HostConfig,
+    disks: &[String],
+    places: &[DataPlace],
+    probe: &Probe,
+) -> Result<Survey> {
+    let deployment = config.release.deployment;
+    let package = [Package::any(deployment.node_package())];
+    let settings = services::settings().filter(|(edition, _)| *edition == deployment);
+    let kubeconfigs =
+        Layout::ALL.iter().filter(|_| host.roles.master).map(|it| it.api_kubeconfig.into());
+    let adopted = marks::ADOPTED.path();
+    let marks = [STATE_DIR, &adopted, marks::REPOSITORIES, ANSIBLE_FACTS, MEMBER_DIR, WAL_DIR];
+    let (facts, data, versions, examples, settings, ca_files, kubeconfigs, marks) = tokio::join!(
+        probe.facts(disks),
+        try_join_all(places.iter().map(|place| local_data(place, probe))),
+        probe.ask(InstalledVersions(&package)),
+        examples::on_host(config, host, probe),
+        files(settings.map(|(_, path)| path).collect(), probe),
+        files(ownership::paths(), probe),
+        files(kubeconfigs.collect(), probe),
+        files(marks.map(str::to_owned).into(), probe),
+    );
+    let facts = facts?;
+    // Whatever else failed, this is the cause.
+    if !facts.is_root {
+        return Ok(Survey { facts, ..Survey::default() });
+    }
+    let (marks, ca_files) = (marks?, ca_files?);
+    let has = |path: &str| marks.contains_key(path);
+    let installed_version = match versions {
+        // A system without rpm is for the checks to name.
+        Err(Error::Host(host::Error::Failed(failure))) if failure.status == NOT_FOUND => None,
+        versions => versions?.into_values().next(),
+    };
+    let lost_records = !has(STATE_DIR) && has(marks::REPOSITORIES) && !has(ANSIBLE_FACTS);
+    let has_ca = |it: &&Layout| {
+        [it.node_ca, it.etcd_ca, &format!("{}/ca.crt", it.keys)]
+            .iter()
+            .any(|path| ca_files.contains_key(*path))
+    };
+    let mut survey = Survey {
+        facts,
+        installed_version,
+        recorded_release: settings?.values().find_map(|it| services::recorded_release(it)),
+        managed: has(STATE_DIR) || lost_records,
+        lost_records,
+        adopted: has(&adopted),
+        has_cluster: Layout::ALL.iter().any(has_ca),
+        ca_files: ca_files,
+        data: data?.concat(),
+        examples: examples?,
+        ..Survey::default()
+    };
+    // A member's failed start leaves a folder, which on a bare host is someone else's.
+    survey.has_etcd_data = has(WAL_DIR) || (survey.is_bare() && has(MEMBER_DIR));
+    // Until an adoption has rewritten openshift-ansible's file, that names localhost.
+    survey.api_url = kubeconfigs?
+        .values()
+        .find_map(|it| Some(pki::Kubeconfig::parse(it).ok()?.server))
+        .filter(|url| survey.managed && !url.starts_with("https://localhost:"));
+    Ok(survey)
+}
+
+async fn local_data(place: &DataPlace, probe: &Probe) -> Result<Vec<(Stateful, LocalData)>> {
+    let found = probe.ask(place.in_pod.survey(&place.folders)).await?;
+    let pod = |has_data| if has_data { LocalData::InPod } else { LocalData::EmptyPod };
+    let folders = found.folders.into_iter().map(LocalData::InFolder);
+    Ok(folders.chain(found.pods.into_iter().map(pod)).map(|it| (place.of, it)).collect())
+}

@@ -1,0 +1,46 @@
+//! The registries' logins, as each of their readers takes them.
+
+use base64::{Engine as _, prelude::BASE64_STANDARD};
+use cluster::{Cluster, RegistryLogin};
+use resources::{api::Object, system::File};
+use serde_json::json;
+
+use crate::formats;
+
+/// Where OpenShift's kubelet looks for `.docker`.
+pub const HOME: &str = "/var/lib/origin";
+pub const FOLDER: &str = "/var/lib/origin/.docker";
+
+/// Docker's `config.json`. `None` without logins.
+fn document(cluster: &Cluster) -> Option<String> {
+    let entry = |login: &RegistryLogin| {
+        let is_hub = login.registry == RegistryLogin::HUB;
+        let key = if is_hub { "https://index.docker.io/v1/" } else { &login.registry };
+        let pair = format!("{}:{}", login.user, login.password.expose());
+        (key.to_owned(), json!({ "auth": BASE64_STANDARD.encode(pair) }))
+    };
+    let all: serde_json::Map<_, _> = cluster.config.logins.iter().map(entry).collect();
+    (!all.is_empty()).then(|| formats::json(&json!({ "auths": all })))
+}
+
+/// For the kubelet, which reads it again every few minutes.
+pub fn file(cluster: &Cluster) -> Option<File> {
+    Some(File::secret(format!("{FOLDER}/config.json"), document(cluster)?))
+}
+
+/// For the installer's own pull of `image`. Without a login of ours, root's are used.
+pub fn for_image(cluster: &Cluster, image: &str) -> Option<&'static str> {
+    let registry = RegistryLogin::registry_of(image);
+    cluster.config.logins.iter().any(|login| login.registry == registry).then_some(FOLDER)
+}
+
+/// For the API, which imports the default image streams.
+pub fn import_secret(cluster: &Cluster) -> Option<Object> {
+    Some(Object::new(json!({
+        "apiVersion": "v1",
+        "kind": "Secret",
+        "type": "kubernetes.io/dockerconfigjson",
+        "metadata": { "namespace": "openshift", "name": "imagestreamsecret" },
+        "data": { ".dockerconfigjson": BASE64_STANDARD.encode(document(cluster)?) },
+    })))
+}

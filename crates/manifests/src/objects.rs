@@ -1,0 +1,73 @@
+//! Small API objects that several phases need.
+
+use base64::{Engine as _, prelude::BASE64_STANDARD};
+use resources::api::Object;
+use serde_json::{Value, json};
+
+/// An empty `selector` lets its pods run on any node.
+pub fn project(name: &str, selector: &str) -> Object {
+    let metadata =
+        json!({ "name": name, "annotations": { "openshift.io/node-selector": selector } });
+    Object::new(json!({ "apiVersion": "v1", "kind": "Namespace", "metadata": metadata }))
+}
+
+pub fn secret(namespace: &str, name: &str, files: &[(&str, &str)]) -> Object {
+    let data: serde_json::Map<_, _> = files
+        .iter()
+        .map(|&(name, content)| (name.to_owned(), BASE64_STANDARD.encode(content).into()))
+        .collect();
+    Object::new(
+        json!({ "apiVersion": "v1", "kind": "Secret", "metadata": { "namespace": namespace, "name": name }, "data": data }),
+    )
+}
+
+/// The controllers fill it in. Under a name of ours it is the same one on every run.
+pub fn token(namespace: &str, name: &str, account: &str) -> Object {
+    Object::new(json!({
+        "apiVersion": "v1",
+        "kind": "Secret",
+        "type": "kubernetes.io/service-account-token",
+        "metadata": { "namespace": namespace, "name": name, "annotations": { "kubernetes.io/service-account.name": account } },
+    }))
+}
+
+pub fn service_account(namespace: &str, name: &str) -> Object {
+    Object::new(
+        json!({ "apiVersion": "v1", "kind": "ServiceAccount", "metadata": { "namespace": namespace, "name": name } }),
+    )
+}
+
+pub fn config_map(namespace: &str, name: &str, data: Value) -> Object {
+    Object::new(
+        json!({ "apiVersion": "v1", "kind": "ConfigMap", "metadata": { "namespace": namespace, "name": name }, "data": data }),
+    )
+}
+
+/// A ConfigMap with one YAML file, in which operators may keep settings of their own.
+pub fn config_document(namespace: &str, name: &str, file: &'static str, settings: Value) -> Object {
+    config_map(namespace, name, json!({ file: settings })).with_document(file)
+}
+
+/// A kubeconfig for a pod that reaches the API before the service proxy runs.
+pub fn pod_kubeconfig(server: &str) -> resources::Result<String> {
+    const ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
+    resources::yaml::write(&json!({
+        "apiVersion": "v1",
+        "kind": "Config",
+        "current-context": "pod",
+        "contexts": [{ "name": "pod", "context": { "cluster": "pod", "user": "pod" } }],
+        "clusters": [{ "name": "pod", "cluster": { "server": server, "certificate-authority": format!("{ACCOUNT}/ca.crt") } }],
+        "users": [{ "name": "pod", "user": { "tokenFile": format!("{ACCOUNT}/token") } }],
+    }))
+}
+
+pub fn oauth_client(name: &str, secret: &str, redirect: &str) -> Object {
+    Object::new(json!({
+        "apiVersion": "oauth.openshift.io/v1",
+        "kind": "OAuthClient",
+        "metadata": { "name": name },
+        "grantMethod": "auto",
+        "secret": secret,
+        "redirectURIs": [redirect],
+    }))
+}

@@ -1,0 +1,82 @@
+//! The commands that change a cluster. Each is one file that turns the wanted cluster and the
+//! installed one into an [`Operation`], which the runner then shows or performs.
+//!
+//! To add one, implement [`Runbook`] for its arguments, and give it a row in [`Command`].
+
+// No I/O and no clock.
+#![cfg_attr(not(test), forbid(clippy::disallowed_methods, clippy::disallowed_types))]
+
+mod apply;
+mod remove;
+mod renew;
+mod restore;
+mod shared;
+mod uninstall;
+
+use std::fmt;
+
+pub use apply::Apply;
+pub use remove::Remove;
+pub use restore::Restore;
+use serde::{Deserialize, Serialize};
+pub use shared::{
+    backup::{
+        Backup, {self},
+    },
+    desired,
+    gates::gates,
+    installed::as_installed,
+    operation::*,
+    selection::{Selected, Selection},
+};
+pub use uninstall::Uninstall;
+
+/// With its arguments, as the journal keeps it for `resume`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "name", rename_all = "snake_case")]
+pub enum Command {
+    #[default]
+    Apply,
+    Remove(Remove),
+    Restore(Restore),
+    Uninstall,
+}
+
+impl Command {
+    pub fn runbook(&self) -> &dyn Runbook {
+        match self {
+            Self::Apply => &Apply,
+            Self::Remove(it) => it,
+            Self::Restore(it) => it,
+            Self::Uninstall => &Uninstall,
+        }
+    }
+}
+
+impl fmt::Display for Command {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.runbook().name())
+    }
+}
+
+/// What a run was asked to do.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    #[serde(default)]
+    pub command: Command,
+    pub selection: Selection,
+}
+
+impl Request {
+    /// Whether `earlier` has nothing left to do once this has finished.
+    pub fn covers(&self, earlier: &Self) -> bool {
+        match self.command {
+            Command::Apply => self.selection.covers(&earlier.selection),
+            Command::Uninstall => true,
+            _ => self.command.to_string() == earlier.command.to_string(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

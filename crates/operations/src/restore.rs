@@ -1,0 +1,131 @@
+//! `etcd restore`: puts a snapshot in the place of every member's data, and then applies.
+
+use std::path::PathBuf;
+
+use cluster::{Cluster, Finding};
+use distros::Intent;
+use engine::{Step, StepName};
+use jiff::Timestamp;
+use live::marks;
+use phases::{certificates, prerequisites};
+use resources::{
+    Action, Name,
+    etcd::Restored,
+    system::{SystemPods, Task},
+};
+use serde::{Deserialize, Serialize};
+
+use crate::{Backup, Given, Needs, Operation, Refusal, Runbook, apply, backup, desired};
+
+const PHASE: &str = "restore";
+const UNPACK: StepName = StepName::new(PHASE, "unpack");
+const BEGIN: StepName = StepName::new(PHASE, "begin");
+const STOP: StepName = StepName::new(PHASE, "stop");
+const SWAP: StepName = StepName::new(PHASE, "swap");
+const END: StepName = StepName::new(PHASE, "end");
+
+/// What watches the API remembers a later state than the snapshot's, and must start anew.
+const WATCHERS: [SystemPods; 3] = [
+    SystemPods {
+        namespaces: "^(kube-system|kube-service-catalog|openshift-node|openshift-.*-broker)$",
+        names: ".",
+    },
+    SystemPods { namespaces: "^openshift-sdn$", names: "^sdn-" },
+    SystemPods { namespaces: "^default$", names: "^router-" },
+];
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Restore {
+    pub file: PathBuf,
+}
+
+impl Runbook for Restore {
+    fn name(&self) -> String {
+        "etcd restore".into()
+    }
+
+    fn needs(&self) -> Needs<'_> {
+        Needs { consent: true, backup: Some(&self.file), ..Needs::default() }
+    }
+
+    fn operation(&self, given: &Given) -> Result<Operation, Refusal> {
+        let Given { spec, is_preview, now, .. } = *given;
+        let backup = given.backup.ok_or(Refusal::Internal("no backup was read".into()))?;
+        if backup.release != spec.config.release.to_string() {
+            let message = format!(
+                "cannot restore {}: it is of {}, and the inventory asks for {}",
+                self.file.display(),
+                backup.release,
+                spec.config.release
+            );
+            return Err(Refusal::Input(Finding::error("backup", message).into()));
+        }
+        Refusal::unless_none(checks::conflicts(spec, given.live))?;
+        let live = backup::with_keys_of(backup, spec, given.live)?;
+        let context =
+            desired::context(spec, &live, Intent { is_preview, ..Intent::default() }, now)?;
+        let (operation, all) = desired::begin(given, &context)?;
+        Operation { adds_hosts: true, then: Some(start), ..operation }
+            .asking(format!("The cluster will be put back to the backup of {} from {:.0}, and later changes lost.", backup.api, backup.made))
+            // A bare host needs etcd's tools, and the masters the backup's keys.
+            .converge_phases(&all, &[prerequisites::PHASE.name, certificates::PHASE.name])
+            .converge(swap_data(spec, backup, now))
+    }
+}
+
+fn start(given: &Given) -> Result<Operation, Refusal> {
+    let live =
+        given.backup.map(|it| backup::with_keys_of(it, given.spec, given.live)).transpose()?;
+    apply::converge(
+        &Given { live: live.as_ref().unwrap_or(given.live), ..*given },
+        Intent { restores: true, ..Intent::default() },
+    )
+}
+
+fn swap_data(cluster: &Cluster, backup: &Backup, now: Timestamp) -> Vec<Step> {
+    let (distro, stamp) = (distros::of(cluster), now.strftime("%Y%m%dT%H%M%SZ").to_string());
+    let mut steps = Vec::new();
+    for host in cluster.etcd_members() {
+        let flags = vec![
+            format!("--name={}", host.node_name),
+            format!("--initial-advertise-peer-urls={}", host.peer_url()),
+            format!("--initial-cluster={}", live::etcd::listing(cluster.etcd_members())),
+            // A member of the old cluster that comes back is not taken for one of the new.
+            format!("--initial-cluster-token=restored-{stamp}"),
+        ];
+        let owner = distros::etcd_user(distro.etcd_is_packaged(host));
+        let restored = Restored {
+            tool: backup::tool(cluster, host),
+            gzipped: backup.snapshot.clone(),
+            bytes: backup.snapshot_bytes,
+            flags,
+            owner,
+        };
+        let mark = |action, detail, work| {
+            Task::always(Name::new("file", marks::RESTORING.path()), action, detail, work)
+        };
+        let step = |name| Step::on(&host.name, name);
+        steps.extend([
+            step(UNPACK).with(restored),
+            step(BEGIN).needs_all(UNPACK).with(mark(
+                Action::Create,
+                "until all members have the snapshot",
+                marks::RESTORING.write(stamp.as_str()),
+            )),
+            step(SWAP).needs_all(STOP).with(Restored::swap(&format!("member.before-{stamp}"))),
+            step(END).needs_all(SWAP).with(mark(Action::Delete, "", marks::RESTORING.remove())),
+        ]);
+    }
+    for host in &cluster.hosts {
+        let halt = distro.footprint(cluster, host).halt(&WATCHERS).into_iter();
+        // A bare host has no runtime to ask.
+        steps.push(
+            Step::on(&host.name, STOP)
+                .needs_all(BEGIN)
+                .with_all(halt.filter(|_| !host.survey.is_bare())),
+        );
+    }
+    let order = [UNPACK, BEGIN, STOP, SWAP, END];
+    steps.sort_by_key(|step| order.iter().position(|name| *name == step.id().name));
+    steps
+}

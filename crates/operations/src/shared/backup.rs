@@ -1,0 +1,101 @@
+//! What a backup holds beside etcd's snapshot, and who takes that.
+
+use std::sync::Arc;
+
+use cluster::{Cluster, Finding, Host};
+use jiff::Timestamp;
+use live::{Files, Live, marks};
+use resources::{etcd::Tool, system::Image};
+
+use crate::desired;
+
+pub struct Backup {
+    pub made: Timestamp,
+    pub release: String,
+    /// The URL of its cluster's API.
+    pub api: String,
+    /// Gzipped.
+    pub snapshot: Arc<[u8]>,
+    /// Before it was gzipped.
+    pub snapshot_bytes: u64,
+    /// By their paths on a master.
+    pub files: Files,
+}
+
+fn shared_paths(cluster: &Cluster) -> Vec<String> {
+    desired::keys(cluster, Timestamp::UNIX_EPOCH).shared_paths()
+}
+
+fn paths(cluster: &Cluster) -> impl Iterator<Item = String> {
+    shared_paths(cluster)
+        .into_iter()
+        .chain(desired::htpasswd_files(cluster))
+        .chain([marks::ADOPTION.path()])
+}
+
+/// The CAs and secrets, without which the snapshot is of no use.
+pub fn files(cluster: &Cluster, live: &Live) -> Result<Files, Box<Finding>> {
+    let read = |path: String| {
+        let content = cluster.hosts.iter().find_map(|host| live.file(host, &path))?;
+        Some((path, content.to_vec()))
+    };
+    let files: Files = paths(cluster).filter_map(read).collect();
+    // The catalog may have been turned on since the last apply.
+    let is_missing =
+        |path: &String| !files.contains_key(path) && !path.starts_with(distros::CATALOG_KEYS);
+    match shared_paths(cluster).into_iter().find(is_missing) {
+        Some(path) => Err(Finding::error(
+            "backup",
+            format!("no host that answers has {path}, without which a backup is of no use"),
+        )
+        .into()),
+        None => Ok(files),
+    }
+}
+
+/// Takes the backup's files for the masters' own where they have none. The CAs and secrets that
+/// they have must be the backup's.
+pub(crate) fn with_keys_of(
+    backup: &Backup,
+    cluster: &Cluster,
+    live: &Live,
+) -> Result<Live, Box<Finding>> {
+    let (mut lent, shared) = (live.clone(), shared_paths(cluster));
+    let Some(first) = cluster.masters().next() else { return Ok(lent) };
+    let of_first = &mut lent.hosts.entry(first.name.clone()).or_default().files;
+    for (path, content) in paths(cluster).filter_map(|path| backup.files.get_key_value(&path)) {
+        match live.on_a_master(cluster, path) {
+            None => drop(of_first.insert(path.clone(), content.clone())),
+            Some(held) if shared.contains(path) && !trust::is_edition(held, content) => {
+                let finding = Finding::error(
+                    "backup",
+                    format!("the backup is of another cluster: its {path} is not the masters'"),
+                );
+                return Err(finding
+                    .help("give this cluster's backup, or the inventory of the backup's cluster")
+                    .into());
+            }
+            Some(_) => {}
+        }
+    }
+    Ok(lent)
+}
+
+/// With the image that the member runs, where its files tell.
+pub fn installed_tool(cluster: &Cluster, member: &Host, live: &Live) -> Tool {
+    let mut tool = tool(cluster, member);
+    if let Some((image, running)) = tool.image.as_mut().zip(live.on(member).etcd.image.clone()) {
+        image.reference = running.0;
+    }
+    tool
+}
+
+pub fn tool(cluster: &Cluster, member: &Host) -> Tool {
+    let distro = distros::of(cluster);
+    let runtime = distro.runtime(member).filter(|_| !distro.etcd_is_packaged(member));
+    let reference = cluster.config.software.etcd_image.clone();
+    Tool {
+        image: runtime.map(|runtime| Image { runtime, reference, logins: None }),
+        keys: cluster.layout().etcd_ca.trim_end_matches("/ca.crt").to_owned(),
+    }
+}

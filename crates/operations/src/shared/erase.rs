@@ -1,0 +1,78 @@
+//! Takes off a host what install and the cluster's servers have put there.
+
+use cluster::{Cluster, Host};
+use distros::ROOT_KUBECONFIG;
+use engine::{Step, StepName};
+use phases::{network::routed, prerequisites::FIREWALL_SERVICE};
+use resources::{etcd::DATA_DIR, system::Footprint};
+
+const PHASE: &str = "uninstall";
+const STOP: StepName = StepName::new(PHASE, "stop");
+const ERASE: StepName = StepName::new(PHASE, "erase");
+
+const ERASE_MASTER: StepName = StepName::new(PHASE, "erase master");
+
+/// The masters go last. Until then their CA proves whose the other hosts are, so that a run which
+/// was cut short can be repeated.
+pub fn steps(cluster: &Cluster) -> Vec<Step> {
+    let has_others = cluster.hosts.len() > 1;
+    let ours = || cluster.hosts.iter().filter(|host| host.survey.managed);
+    let others = || ours().filter(|host| !host.roles.master).map(|host| &host.name);
+    let steps = |host: &Host| match host.roles.master && has_others {
+        true => {
+            let [stop, erase] = in_two_steps(cluster, host, ERASE_MASTER);
+            [stop, erase.needs_on(others(), ERASE)]
+        }
+        false => in_two_steps(cluster, host, ERASE),
+    };
+    ours().flat_map(steps).collect()
+}
+
+fn in_two_steps(cluster: &Cluster, host: &Host, erase: StepName) -> [Step; 2] {
+    let [running, live] = footprint(cluster, host).removal();
+    [
+        Step::on(&host.name, STOP).with_all(running),
+        // An NFS server outlasts the pods that have mounted from it.
+        Step::on(&host.name, erase).needs(STOP).follows(STOP).with_all(live),
+    ]
+}
+
+fn footprint(cluster: &Cluster, host: &Host) -> Footprint {
+    let (distro, roles) = (distros::of(cluster), host.roles);
+    let mut it = distro.footprint(cluster, host);
+    it.keeps_images = host.config.runtime.keeps_images;
+    if it.runtime.is_some() {
+        it.data.extend(["/var/lib/cni", "/var/log/pods", "/var/log/containers"]);
+        it.links.push("cni0".into());
+    }
+    it.data.extend(roles.node.then_some(cluster::Stateful::ROOT));
+    it.data.extend(roles.etcd.then_some(DATA_DIR));
+    it.other_units.extend([routed::SERVICE, FIREWALL_SERVICE]);
+    it.other_units.extend(roles.balancer.then_some("haproxy"));
+    it.settings.extend(roles.master.then(|| ROOT_KUBECONFIG.into()));
+    it.settings.extend(roles.node.then(|| routed::plugins_path(cluster).into()));
+    // Without a ledger, only the release's own packages are known to be the cluster's.
+    let packages = distro
+        .software(cluster, host)
+        .packages
+        .into_iter()
+        .filter(|it| it.version().is_some() && it.name() != "docker");
+    it.packages.extend(packages.map(|it| it.name().to_owned()));
+    it
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_network_is_found_under_the_releases_and_the_inventorys_names() {
+        let footprint = |vars: &str| {
+            let vars = format!("deployment_type=origin\n{vars}");
+            let cluster = fixtures::cluster("[masters]\nm\n[nodes]\nm", &vars);
+            super::footprint(&cluster, &cluster.hosts[0])
+        };
+        let old = footprint("openshift_release=3.6\ninstall_pod_network=routed");
+        assert!(old.settings.contains(&"/etc/cni/net.d/10-routed.conf".into()));
+        let sdn = footprint("openshift_release=3.11\nopenshift_sdn_vxlan_port=4889");
+        assert!(sdn.links.contains(&"vxlan_sys_4889".into()), "{:?}", sdn.links);
+    }
+}

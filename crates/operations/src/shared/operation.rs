@@ -1,0 +1,161 @@
+//! What an operation is.
+
+use std::{path::Path, sync::Arc};
+
+use cluster::{Cluster, Config, Finding};
+use engine::{Graph, GraphError, Step, StepId};
+use jiff::Timestamp;
+use live::Live;
+use resources::api::Credentials;
+
+use crate::{Backup, Selected, Selection};
+
+/// A command's arguments.
+pub trait Runbook {
+    /// As the operator types it.
+    fn name(&self) -> String;
+
+    fn needs(&self) -> Needs<'_> {
+        Needs::default()
+    }
+
+    /// What is wrong with the command before any host is asked.
+    fn objection(&self, _: &Config) -> Option<Finding> {
+        None
+    }
+
+    fn operation(&self, given: &Given) -> Result<Operation, Refusal>;
+}
+
+/// What the runner must arrange before it can ask for the operation.
+#[derive(Default)]
+pub struct Needs<'a> {
+    /// The operator's consent, by `--yes` or on a terminal.
+    pub consent: bool,
+    /// Nodes may be unreachable unless this is set.
+    pub every_host: bool,
+    /// Nothing will be installed, so the hosts need not be fit for it.
+    pub skips_checks: bool,
+    /// A host to read the inventory without, and to describe in [`Live::leaver`]. It may be dead.
+    pub leaver: Option<&'a str>,
+    pub backup: Option<&'a Path>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Given<'a> {
+    pub spec: &'a Cluster,
+    pub live: &'a Live,
+    pub selection: &'a Selection,
+    pub selected: &'a Selected,
+    pub backup: Option<&'a Backup>,
+    /// Nothing will be changed.
+    pub is_preview: bool,
+    pub now: Timestamp,
+}
+
+/// Stages, each of which runs only if those before it succeeded.
+#[derive(Default)]
+pub struct Operation {
+    pub stages: Vec<Stage>,
+    /// What the operator consents to.
+    pub question: String,
+    /// Told with the checks' findings. An error stops the run.
+    pub findings: Vec<Finding>,
+    /// Told once it is done.
+    pub afterwards: Vec<Finding>,
+    /// For steps that use the API.
+    pub credentials: Option<Credentials>,
+    /// Whether hosts that are not yet the cluster's become so.
+    pub adds_hosts: bool,
+    /// An apply to end with, made from what the hosts have by then.
+    pub then: Option<Next>,
+}
+
+pub type Next = fn(&Given) -> Result<Operation, Refusal>;
+
+/// Some steps of a graph. Those that they need must be in order already.
+pub struct Stage {
+    pub graph: Arc<Graph>,
+    pub includes: Box<dyn Fn(&StepId) -> bool + Sync>,
+}
+
+impl Stage {
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.graph.steps().filter(|step| (self.includes)(step.id()))
+    }
+}
+
+impl Operation {
+    pub fn converge(self, steps: impl IntoIterator<Item = Step>) -> Result<Self, Refusal> {
+        Ok(self.converge_some(&Graph::new(steps.into_iter().collect())?.into(), |_| true))
+    }
+
+    pub fn converge_phases(self, graph: &Arc<Graph>, phases: &[&'static str]) -> Self {
+        let phases = phases.to_vec();
+        self.converge_some(graph, move |step| phases.contains(&step.name.phase))
+    }
+
+    pub fn converge_some(
+        mut self,
+        graph: &Arc<Graph>,
+        includes: impl Fn(&StepId) -> bool + Sync + 'static,
+    ) -> Self {
+        self.stages.push(Stage { graph: graph.clone(), includes: Box::new(includes) });
+        self
+    }
+
+    pub fn asking(self, question: String) -> Self {
+        Self { question, ..self }
+    }
+
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.stages.iter().flat_map(Stage::steps)
+    }
+}
+
+#[derive(Debug)]
+pub enum Refusal {
+    /// What the hosts have rules the command out.
+    Hosts(Vec<Finding>),
+    /// Its arguments or the inventory do.
+    Input(Box<Finding>),
+    /// A fault in how steps are written, never in an inventory.
+    Internal(String),
+}
+
+impl Refusal {
+    /// Refuses if there are any.
+    pub fn unless_none(findings: impl IntoIterator<Item = Finding>) -> Result<(), Self> {
+        let findings = Vec::from_iter(findings);
+        if findings.is_empty() { Ok(()) } else { Err(Self::Hosts(findings)) }
+    }
+}
+
+impl From<Box<Finding>> for Refusal {
+    fn from(finding: Box<Finding>) -> Self {
+        Self::Hosts(vec![*finding])
+    }
+}
+
+impl From<GraphError> for Refusal {
+    fn from(error: GraphError) -> Self {
+        Self::Internal(error.to_string())
+    }
+}
+
+impl From<resources::Error> for Refusal {
+    fn from(error: resources::Error) -> Self {
+        Self::Internal(error.to_string())
+    }
+}
+
+/// The first reason.
+impl std::fmt::Display for Refusal {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&match self {
+            Self::Hosts(findings) => findings.iter().take(1).map(Finding::sentence).collect(),
+            Self::Input(finding) => finding.sentence(),
+            Self::Internal(why) => why.clone(),
+        })
+    }
+}

@@ -1,0 +1,93 @@
+//! The `health-check` phase: the hosts are asked side by side, and all findings are told together.
+
+use cluster::{Cluster, Finding, Host};
+use engine::{Event, Fault, Outcome, Status, StepId, StepName};
+use operations::{Operation, Refusal, Selected, desired};
+use phases::{HEALTH_CHECK, prerequisites};
+use resources::system::Cache;
+
+use crate::{Session, plural};
+
+const CHECKS: StepName = StepName::new(HEALTH_CHECK, "checks");
+
+/// Checks the selected hosts, while `making` reads what they have and makes the operation.
+pub(crate) async fn run(
+    session: &Session<'_>,
+    spec: &Cluster,
+    cache: Cache,
+    selected: &Selected,
+    making: impl Future<Output = Result<Result<Operation, Refusal>, Outcome>>,
+) -> Result<Operation, Outcome> {
+    let report = session.report;
+    let hosts = || spec.hosts.iter().filter(|host| selected.hosts.contains(&host.name));
+    let (inspected, made) =
+        tokio::join!(session.each(hosts().map(|host| inspect(session, spec, host))), making);
+    let mut findings = inspected.concat();
+    let operation = match made? {
+        Ok(operation) => Some(operation),
+        Err(Refusal::Hosts(refusals)) => {
+            findings.extend(refusals);
+            None
+        }
+        Err(other) => return Err(report.refusal(other)),
+    };
+    report.event(Event::PhaseQueued { phase: HEALTH_CHECK, steps: 1 });
+    let verdict = async {
+        if let Some(operation) = &operation {
+            findings.extend_from_slice(&operation.findings);
+            // A run that is refused already installs nothing, and leaves no trace.
+            let cache =
+                if findings.iter().any(Finding::is_error) { Cache::Discarded } else { cache };
+            // What is asked of a system that cannot be used would only add noise.
+            let is_usable = |host: &&Host| {
+                !findings
+                    .iter()
+                    .any(|it| it.id == checks::SYSTEM && it.host.as_ref() == Some(&host.name))
+            };
+            let ask = |host| supplies(session, spec, host, cache, selected);
+            let lacks = session.each(hosts().filter(is_usable).map(ask)).await;
+            findings.extend(lacks.concat());
+        }
+        let errors = findings.iter().filter(|finding| finding.is_error()).count();
+        report.findings(findings);
+        let fault =
+            || Status::Failed(Fault::new(format!("the checks found {}", plural(errors, "error"))));
+        operation.filter(|_| errors == 0).ok_or_else(fault)
+    };
+    report.step(CHECKS, None, verdict).await.map_err(|_| Outcome::CheckFailed)
+}
+
+async fn inspect(session: &Session<'_>, spec: &Cluster, host: &Host) -> Vec<Finding> {
+    let Some(probe) = session.probe(&host.name) else { return Vec::new() };
+    match probe.inspect(&checks::questions(spec, host)).await {
+        Ok(seen) => checks::run(spec, host, &seen),
+        Err(error) => vec![
+            Finding::error("connection", format!("could not be asked about itself: {error}"))
+                .on(&host.name),
+        ],
+    }
+}
+
+/// The packages and images that the selected steps need on `host`, and it cannot have.
+async fn supplies(
+    session: &Session<'_>,
+    spec: &Cluster,
+    host: &Host,
+    cache: Cache,
+    selected: &Selected,
+) -> Vec<Finding> {
+    let Some(probe) = session.probe(&host.name) else { return Vec::new() };
+    let step = StepId { name: prerequisites::PACKAGES, host: Some(host.name.clone()) };
+    let packages = async {
+        match prerequisites::to_check(spec, host).filter(|_| selected.includes(&step)) {
+            Some(wanted) => {
+                checks::unavailable(spec.config.release, host, wanted, cache, &probe).await
+            }
+            None => Vec::new(),
+        }
+    };
+    let images = desired::images(spec, host).filter(|(phase, _)| selected.has_phase(phase));
+    let images = checks::unpullable(spec, host, images.map(|(_, image)| image).collect(), &probe);
+    let (packages, images) = tokio::join!(packages, images);
+    [packages, images].concat()
+}

@@ -1,0 +1,67 @@
+//! Finding the run that `resume` continues.
+
+use cluster::Finding;
+use engine::{Outcome, StepName};
+use operations::Request;
+
+use crate::{Access, Runner, Session};
+
+const FIND: StepName = StepName::new(phases::INITIALIZE, "find the last run");
+
+impl Runner<'_> {
+    /// The masters know of every run that reached them; the journal also of those that did not.
+    pub async fn last_unfinished(&self) -> Result<Option<Request>, Outcome> {
+        let Self { input, report, journal, .. } = self;
+        let masters = Vec::from_iter(input.config.hosts.iter().filter(|host| host.roles.master));
+        // The run may be the removal of one that is dead. If it is not, it will say that it needs it.
+        let access =
+            Access { optional: masters.iter().map(|it| it.name().clone()).collect(), holder: None };
+        let session = Session::open(input, &masters, access, *report).await?;
+        let on_hosts = report
+            .step(FIND, None, async { Ok(session.unfinished(&input.config).await?) })
+            .await?
+            .runs
+            .pop();
+        let on_bastion = journal.last().ok().flatten().filter(|run| !run.is_finished());
+        // Of the same run, the masters know which part is left.
+        let Some(mut run) = on_bastion.into_iter().chain(on_hosts).max_by_key(|run| run.started)
+        else {
+            let unasked = session.missed.iter().map(|(host, cause)| {
+                Finding::error("connection", format!("may know of an unfinished run: {cause}"))
+                    .on(host)
+            });
+            if report.unless(unasked).is_err()
+                || session
+                    .absent(&input.config)
+                    .any(|it| masters.iter().any(|master| master.name() == it))
+            {
+                return Err(Outcome::Unreachable);
+            }
+            report.finding(
+                Finding::note("resume", "there is no unfinished run")
+                    .help("`install apply` starts a new one"),
+            );
+            return Ok(None);
+        };
+        let (selection, given) = (&mut run.request.selection, input.extra_vars());
+        let missing = Vec::from_iter(
+            selection.extra_vars.iter().filter(|name| !given.contains(name)).map(String::as_str),
+        );
+        if !missing.is_empty() {
+            let finding = Finding::error(
+                "resume",
+                format!("the unfinished run set {} with -e", missing.join(", ")),
+            );
+            return Err(
+                report.refuse([finding.help("give them again; their values are not recorded")])
+            );
+        }
+        selection.extra_vars = given;
+        let message = format!(
+            "continuing the run that {} began at {:.0}: {}",
+            run.by, run.started, run.request.command
+        );
+        report.finding(Finding::note("resume", message));
+        Ok(Some(run.request))
+    }
+}

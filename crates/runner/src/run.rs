@@ -1,0 +1,278 @@
+//! From a request to a cluster that has been changed.
+
+use std::{io, path::PathBuf};
+
+use cluster::{Config, Finding, Host};
+use engine::{Mode, Outcome, StepName, Summary};
+use futures::future::try_join_all;
+use jiff::Timestamp;
+use live::{Files, marks};
+use operations::{Backup, Command, Given, Operation, Refusal, Request, Selected};
+use resources::system::{
+    Cache, Origin, {self},
+};
+
+use crate::{
+    Access, Input, Prepared, Report, Session, backup, health_check,
+    journal::{Journal, Record},
+    leaver,
+    session::SECRETS,
+    unfinished::Unfinished,
+};
+
+const RECORD: StepName = StepName::new(phases::INITIALIZE, "record the run");
+
+pub struct Runner<'a> {
+    pub(crate) input: &'a Input,
+    pub(crate) report: &'a dyn Report,
+    pub(crate) journal: Journal,
+    record: Record,
+    /// Whether the journal has this run, which it does once the operator has agreed to it.
+    is_recorded: bool,
+}
+
+/// The hosts of a run, and what it was given beside the inventory.
+struct Opened<'a> {
+    session: Session<'a>,
+    config: Config,
+    selected: Selected,
+    backup: Option<Backup>,
+    is_preview: bool,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(input: &'a Input, report: &'a dyn Report) -> Self {
+        let (journal, record) = (Journal::of(&input.config), Record::new(Request::default()));
+        Self { input, report, journal, record, is_recorded: false }
+    }
+
+    pub fn log_path(&self) -> io::Result<PathBuf> {
+        self.journal.log_path(&self.record)
+    }
+
+    /// Takes no lock, so that what it returns cannot change a host.
+    pub async fn plan(&mut self, request: Request) -> Result<Prepared, Outcome> {
+        self.record.request = request;
+        let opened = self.open(self.select()?, true).await?;
+        self.prepare(&opened, |given| self.command().runbook().operation(given)).await
+    }
+
+    /// `consent` is asked for if the command needs it, while the hosts are locked.
+    pub async fn perform(
+        &mut self,
+        request: Request,
+        consent: impl AsyncFnOnce(&Prepared) -> Result<(), Outcome>,
+    ) -> Result<(), Outcome> {
+        self.record.request = request;
+        let (selected, asks) = (self.select()?, self.command().runbook().needs().consent);
+        if !asks {
+            self.save();
+        }
+        let mut opened = self.open(selected, false).await?;
+        let mut prepared =
+            self.prepare(&opened, |given| self.command().runbook().operation(given)).await?;
+        if prepared.operation.steps().next().is_none() {
+            return Ok(());
+        }
+        if asks {
+            consent(&prepared).await?;
+            self.save();
+        }
+        let mut record = self.record.clone();
+        let mut unfinished = self.execute(&opened.session, &prepared, &record).await?;
+        while let Some(next) = prepared.operation.then {
+            // From here on, `resume` must not do the first part again.
+            record.request.command = Command::Apply;
+            opened.session.survey(&opened.config).await;
+            prepared = self.prepare(&opened, next).await?;
+            unfinished = self.execute(&opened.session, &prepared, &record).await?;
+        }
+        if self.report.outcome() == Outcome::Done {
+            unfinished.finish(&record);
+            if let Err(error) = unfinished.store(&recorders(&opened.session, &prepared)).await {
+                let message = format!("the masters still list this run as unfinished: {error}");
+                self.report.finding(Finding::warning("record", message));
+            }
+        }
+        Ok(())
+    }
+
+    /// The request, if `resume` would continue it.
+    pub fn resumable(&self) -> Option<&Request> {
+        self.is_recorded.then_some(&self.record.request)
+    }
+
+    pub fn close(mut self, summary: Summary) {
+        if !self.is_recorded {
+            return;
+        }
+        // It was never under way, and its record would hide that of the run that was.
+        if summary.outcome == Outcome::Locked {
+            return warn_unless(self.journal.forget(&self.record));
+        }
+        self.record.summary = Some(summary);
+        self.save();
+    }
+
+    fn command(&self) -> &Command {
+        &self.record.request.command
+    }
+
+    fn select(&self) -> Result<Selected, Outcome> {
+        if let Some(finding) = self.command().runbook().objection(&self.input.config) {
+            return Err(self.report.refuse([finding]));
+        }
+        self.input.select(&self.record.request.selection, self.report)
+    }
+
+    fn save(&mut self) {
+        self.is_recorded = true;
+        warn_unless(self.journal.save(&self.record));
+    }
+
+    async fn open(&self, selected: Selected, is_preview: bool) -> Result<Opened<'a>, Outcome> {
+        let (input, report, needs) = (self.input, self.report, self.command().runbook().needs());
+        let backup = needs
+            .backup
+            .map(|file| {
+                backup::read(file).map_err(|why| {
+                    report.refuse([Finding::error(
+                        "backup",
+                        format!("cannot restore {}: {why}", file.display()),
+                    )])
+                })
+            })
+            .transpose()?;
+        // The inventory must hold without it before any host is asked.
+        needs.leaver.map(|name| input.without(&[name], report)).transpose()?;
+        let hosts = input.involved(&selected);
+        // A host that is removed is often dead, and a plan can do without a master outside its limit.
+        let optional = hosts.iter().map(|it| it.name()).filter(|it| {
+            needs.leaver == Some(it.as_str()) || (is_preview && !selected.hosts.contains(it))
+        });
+        let access = Access {
+            optional: optional.cloned().collect(),
+            holder: (!is_preview).then(|| self.record.holder()),
+        };
+        let mut session = Session::open(input, &hosts, access, report).await?;
+        if needs.every_host && session.absent(&input.config).next().is_some() {
+            return Err(Outcome::Unreachable);
+        }
+        let config = match needs.leaver {
+            Some(name) => leaver::others(&session, input, name)?,
+            None => {
+                session.stand_in_for_missed(&input.config).await?;
+                input.settled(&session)?
+            }
+        };
+        Ok(Opened { session, config, selected, backup, is_preview })
+    }
+
+    /// Proves whose the hosts are, reads what they have, and checks the operation that `make` gives.
+    async fn prepare(
+        &self,
+        opened: &Opened<'_>,
+        make: impl FnOnce(&Given) -> Result<Operation, Refusal>,
+    ) -> Result<Prepared, Outcome> {
+        let Opened { session, config, selected, is_preview, .. } = opened;
+        let (report, needs, backup) =
+            (self.report, self.command().runbook().needs(), opened.backup.as_ref());
+        let spec = session.cluster(config, backup.map_or(&Files::new(), |it| &it.files))?;
+        let leaver = needs
+            .leaver
+            .map(|name| leaver::describe(session, self.input, &spec, name))
+            .transpose()?;
+        let (selection, mut gates) = (&self.record.request.selection, None);
+        let making = report.step(SECRETS, None, async {
+            let live = &match leaver {
+                Some(leaver) => leaver::read(session, &spec, leaver).await?,
+                None => session.read(&spec, false).await?,
+            };
+            gates = Some((
+                operations::gates(&spec, live)?,
+                live.leaver.as_ref().and_then(|it| it.host().cloned()),
+            ));
+            Ok(make(&Given {
+                spec: &spec,
+                live,
+                selection,
+                selected,
+                backup,
+                is_preview: *is_preview,
+                now: Timestamp::now(),
+            }))
+        });
+        // Only a run that is sure to install packages leaves their index on the hosts.
+        let cache = if *is_preview || needs.consent { Cache::Discarded } else { Cache::Kept };
+        let mut operation = match needs.skips_checks {
+            true => making.await?.map_err(|refusal| report.refusal(refusal))?,
+            false => health_check::run(session, &spec, cache, selected, making).await?,
+        };
+        let (gates, leaver) = gates.ok_or(Outcome::StepFailed)?;
+        let hosts = session.hosts(&spec.config, operation.credentials.take());
+        Ok(Prepared { spec, leaver, operation, gates, hosts, forks: self.input.forks })
+    }
+
+    /// Returns the masters' list, which has `record` from before the first change.
+    async fn execute(
+        &self,
+        session: &Session<'_>,
+        prepared: &Prepared,
+        record: &Record,
+    ) -> Result<Unfinished, Outcome> {
+        let (report, stages) = (self.report, &prepared.operation.stages);
+        let begin = report.step(RECORD, None, async {
+            let mut unfinished = session.unfinished(&prepared.spec.config).await?;
+            claim(session, prepared).await?;
+            unfinished.begin(record);
+            unfinished.store(&recorders(session, prepared)).await?;
+            Ok(unfinished)
+        });
+        let (unfinished, mut seen) =
+            tokio::join!(begin, async { prepared.precheck(stages.first()?, report).await });
+        let (unfinished, before) = (unfinished?, report.setbacks());
+        for stage in stages {
+            prepared.run(Mode::Apply, stage, report).execute(seen.take()).await;
+            if report.setbacks() > before {
+                return Err(report.outcome());
+            }
+        }
+        report.findings(prepared.operation.afterwards.clone());
+        Ok(unfinished)
+    }
+}
+
+/// Losing the journal loses nothing, so it stops no run.
+fn warn_unless(written: io::Result<()>) {
+    if let Err(error) = written {
+        tracing::warn!("cannot write the journal: {error}");
+    }
+}
+
+/// The masters that have a folder for our records.
+fn recorders(
+    session: &Session,
+    Prepared { spec, operation, .. }: &Prepared,
+) -> Vec<resources::Actor> {
+    let ours = spec.masters().filter(|host| host.survey.managed || operation.adds_hosts);
+    ours.filter_map(|host| session.actor(&host.name)).collect()
+}
+
+/// Marks hosts as ours before anything is put on them, which tells our files from another installer's.
+async fn claim(
+    session: &Session<'_>,
+    Prepared { spec, leaver, operation, .. }: &Prepared,
+) -> resources::Result<()> {
+    let origin = |Host { survey, .. }: &Host| match survey {
+        _ if survey.lost_records => Some(Origin::Forgotten),
+        _ if survey.managed || !operation.adds_hosts => None,
+        _ if survey.awaits_adoption() => Some(Origin::Inherited(&marks::ADOPTED)),
+        _ => Some(Origin::Bare),
+    };
+    let claims = spec
+        .hosts
+        .iter()
+        .chain(leaver)
+        .filter_map(|host| Some((system::claim(origin(host)?), session.actor(&host.name)?)));
+    try_join_all(claims.map(async |(script, actor)| actor.run(script).await)).await.map(drop)
+}

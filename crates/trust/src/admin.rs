@@ -1,0 +1,67 @@
+//! The credentials of the installer itself, and of the cluster's operators.
+
+use cluster::{Cluster, pair_paths};
+use live::Live;
+use pki::{Certificate, Credential, Key, Pair};
+use resources::api::Credentials;
+
+use crate::{Ca, Identity, Keys, bundle, kubeconfig};
+
+pub struct Admin {
+    /// In `system:masters`, since it must work before any role is bound.
+    installer: Pair,
+    pub operators: Pair,
+    authority: String,
+}
+
+impl Admin {
+    /// Picks from a master's identities. `pair` gives the one at an index.
+    pub(crate) fn among(
+        identities: &[Identity],
+        pair: impl Fn(usize) -> Option<Pair>,
+        authority: &str,
+    ) -> Option<Self> {
+        let operators = pair(identities.iter().position(|identity| identity.for_operators)?)?;
+        Some(Self { installer: pair(0)?, operators, authority: authority.to_owned() })
+    }
+
+    /// As a master holds them; `None` before the install.
+    pub fn installed(cluster: &Cluster, keys: &Keys, live: &Live) -> Option<Self> {
+        let [authority, _] = pair_paths(&keys.cas.iter().find(|root| root.ca == Ca::Cluster)?.stem);
+        cluster.masters().find_map(|master| {
+            let identities = keys.identities(cluster, master);
+            let pair = |index: usize| {
+                let [certificate, key] = identities.get(index)?.home.held(master, live);
+                Some(Pair {
+                    certificate: Certificate::parse(&certificate?).ok()?,
+                    key: Key::parse(&key?).ok()?,
+                })
+            };
+            Self::among(&identities, pair, &String::from_utf8_lossy(live.file(master, &authority)?))
+        })
+    }
+
+    pub fn credentials(&self) -> Credentials {
+        let Pair { certificate, key } = &self.installer;
+        Credentials {
+            authority: self.authority.clone(),
+            certificate: certificate.pem().to_owned(),
+            key: key.pem().to_owned(),
+        }
+    }
+
+    /// For use outside the cluster, by the API's public name.
+    pub fn kubeconfig(&self, cluster: &Cluster) -> Result<String, pki::Error> {
+        let named = cluster.config.api.named_certificates.iter();
+        let named =
+            named.map(|named| named.authority.as_ref().unwrap_or(&named.pair.certificate).pem());
+        let authority = bundle([self.authority.as_str()].into_iter().chain(named));
+        let user = &self.operators.certificate.subject().common_name;
+        kubeconfig(
+            &cluster.public_api_url(),
+            &authority,
+            user,
+            Credential::Embedded(self.operators.clone()),
+        )
+    }
+}

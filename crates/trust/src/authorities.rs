@@ -1,0 +1,202 @@
+//! CAs and shared secrets: taken from whichever master has them, and made only for a new cluster.
+
+use std::collections::BTreeMap;
+
+use cluster::{Cluster, Finding, Host, pair_paths};
+use jiff::Timestamp;
+use live::Live;
+use pki::{Authority, Certificate, Key, KeyKind, Pair};
+use resources::system::File;
+
+use crate::{Ca, CaSpec, Keys, Renewal, Result, Secret, in_parallel};
+
+pub(crate) fn ensure(
+    cluster: &Cluster,
+    keys: &Keys,
+    live: &Live,
+    renewal: Option<Renewal>,
+    is_preview: bool,
+    now: Timestamp,
+) -> Result<(BTreeMap<Ca, Authority>, Vec<File>)> {
+    let hosts = Hosts { cluster, keys, live };
+    let (mut cas, extends) = (keys.cas.clone(), renewal == Some(Renewal::Authorities));
+    let mut new_keys = KeyKind::Rsa2048;
+    if is_preview {
+        new_keys = KeyKind::EcdsaP256;
+        cas.iter_mut().for_each(|root| root.spec.key = new_keys);
+    }
+    let authorities = in_parallel(&cas, |root| hosts.authority(root, extends, now))?;
+    let mut files = Vec::new();
+    for (root, authority) in cas.iter().zip(&authorities) {
+        let [certificate, key] = pair_paths(&root.stem);
+        files.extend([
+            File::secret(key, authority.pair().key.pem()),
+            File::opaque(certificate, authority.pair().certificate.pem()),
+        ]);
+    }
+    for secret in &keys.secrets {
+        files.extend(hosts.secret(secret, new_keys)?);
+    }
+    Ok((cas.iter().map(|root| root.ca).zip(authorities).collect(), files))
+}
+
+struct Hosts<'a> {
+    cluster: &'a Cluster,
+    keys: &'a Keys,
+    live: &'a Live,
+}
+
+impl Hosts<'_> {
+    /// The file as the masters have it. Those that have it must agree, but that a run which was cut
+    /// short may have extended a CA on some.
+    fn on_masters(&self, path: &str) -> Result<Option<&[u8]>> {
+        let copies: Vec<_> = self
+            .cluster
+            .masters()
+            .filter_map(|master| Some((master, self.live.file(master, path)?)))
+            .collect();
+        let Some(&(first, content)) = copies.first() else { return Ok(None) };
+        if let Some((master, _)) = copies.iter().find(|(_, other)| !is_edition(other, content)) {
+            let finding = Finding::error(
+                crate::UNUSABLE,
+                format!("has a {path} that differs from {}'s", first.name),
+            );
+            return Err(finding
+                .help("remove the wrong copy; it is then restored from the right one")
+                .on(&master.name)
+                .into());
+        }
+        let end = |pem: &&[u8]| Certificate::parse(pem).ok().map(|it| it.not_after());
+        Ok(copies.into_iter().map(|(_, content)| content).max_by_key(end))
+    }
+
+    fn held(&self, root: &CaSpec) -> Result<pki::Stored<'_>> {
+        let [certificate, key] = pair_paths(&root.stem);
+        let held = pki::Stored {
+            certificate: self.on_masters(&certificate)?,
+            key: self.on_masters(&key)?,
+        };
+        // openshift-ansible keeps etcd's CA on its first member alone.
+        let on_member = |host| {
+            Some(pki::Stored {
+                certificate: Some(self.live.file(host, &certificate)?),
+                key: Some(self.live.file(host, &key)?),
+            })
+        };
+        Ok(if held.certificate.is_some() {
+            held
+        } else {
+            self.cluster.etcd_members().find_map(on_member).unwrap_or(held)
+        })
+    }
+
+    fn authority(&self, root: &CaSpec, extends: bool, now: Timestamp) -> Result<Authority> {
+        let ([certificate, _], held) = (pair_paths(&root.stem), self.held(root)?);
+        if held.certificate.is_none()
+            && let Some((host, path)) = self
+                .cluster
+                .hosts
+                .iter()
+                .find_map(|host| Some((host, self.relies_on(host, root.ca)?)))
+        {
+            return Err(lost(&certificate, host, &path));
+        }
+        let pair = || {
+            Some(Pair {
+                certificate: Certificate::parse(held.certificate?).ok()?,
+                key: Key::parse(held.key?).ok()?,
+            })
+        };
+        // Only its own issuer can extend an intermediate CA, which is used while it lasts.
+        let authority = match pair()
+            .filter(|_| extends)
+            .map(|it| Authority::extend(it, root.spec.days, now))
+        {
+            None | Some(Err(pki::Error::NotSelfSigned)) => Authority::ensure(&root.spec, held, now),
+            Some(extended) => extended,
+        };
+        let authority = authority.map_err(|error| {
+            let finding = Finding::error(
+                crate::UNUSABLE,
+                format!("cannot use the masters' {certificate}: {error}"),
+            );
+            match error {
+                pki::Error::AuthorityExpired(_) if extends => finding.help(
+                    "another CA signed it; have that one extend it, and put it on every master",
+                ),
+                pki::Error::AuthorityExpired(_) => finding
+                    .help("`install certs renew --ca` extends it, and renews all that it signed"),
+                _ => finding,
+            }
+        })?;
+        Ok(authority)
+    }
+
+    /// A file on `host` that came from this CA.
+    fn relies_on(&self, host: &Host, ca: Ca) -> Option<String> {
+        // What this one signed is in the API.
+        if ca == Ca::ServiceSigner {
+            return self.live.on(host).api_settings.map(str::to_owned);
+        }
+        let ca_files = self
+            .keys
+            .ca_files(self.cluster, host)
+            .into_iter()
+            .filter(|ca_file| ca_file.ca == ca)
+            .map(|ca_file| ca_file.path);
+        let identities = self
+            .keys
+            .identities(self.cluster, host)
+            .into_iter()
+            .filter(|identity| identity.ca == ca);
+        ca_files
+            .chain(identities.flat_map(|identity| identity.home.paths()))
+            .find(|path| self.live.file(host, path).is_some())
+    }
+
+    fn secret(&self, secret: &Secret, new_key: KeyKind) -> Result<Vec<File>> {
+        let path = secret.path();
+        let held = self.on_masters(path)?;
+        let installed = |it| Some((it, self.live.on(it).api_settings?));
+        if held.is_none()
+            && let Some((master, settings)) = self.cluster.masters().find_map(installed)
+        {
+            return Err(lost(path, master, settings));
+        }
+        let unusable = |error: String| {
+            Finding::error(crate::UNUSABLE, format!("cannot use the masters' {path}: {error}"))
+        };
+        Ok(match secret {
+            Secret::KeyPair { public, .. } => {
+                let key = held
+                    .map_or_else(|| Key::generate(new_key), Key::parse)
+                    .map_err(|error| unusable(error.to_string()))?;
+                vec![
+                    File::secret(path, key.pem()),
+                    File::opaque(*public, key.public_pem()).mode(0o600),
+                ]
+            }
+            Secret::Text { make, .. } => {
+                let text =
+                    held.map_or_else(make, |text| Ok(String::from_utf8_lossy(text).into_owned()));
+                vec![File::secret(path, text.map_err(unusable)?)]
+            }
+        })
+    }
+}
+
+/// The same bytes, or certificates for one subject and key.
+pub fn is_edition(one: &[u8], other: &[u8]) -> bool {
+    one == other
+        || matches!([one, other].map(Certificate::parse), [Ok(one), Ok(other)] if one.is_edition_of(&other))
+}
+
+fn lost(path: &str, host: &Host, evidence: &str) -> Box<Finding> {
+    Finding::error(
+        crate::UNUSABLE,
+        format!("has {evidence}, but no master has {path}, and a new one would break the cluster"),
+    )
+    .help("restore it on a master from a backup; for a new cluster, start from bare hosts")
+    .on(&host.name)
+    .into()
+}

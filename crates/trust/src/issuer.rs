@@ -1,0 +1,61 @@
+//! Keeping a host's certificates, or issuing new ones.
+
+use std::collections::BTreeMap;
+
+use cluster::Host;
+use jiff::Timestamp;
+use live::Live;
+use pki::{Authority, Key, Leaf, LeafSpec};
+
+use crate::{Ca, Identity, Result, unusable};
+
+pub(crate) struct Issuer<'a> {
+    pub(crate) authorities: &'a BTreeMap<Ca, Authority>,
+    /// Whether a certificate that would do is replaced all the same.
+    pub(crate) is_forced: bool,
+    /// The one key of a preview's new certificates.
+    pub(crate) stand_in: Option<Key>,
+    pub(crate) now: Timestamp,
+}
+
+impl Issuer<'_> {
+    pub(crate) fn leaf(
+        &self,
+        ca: Ca,
+        spec: &LeafSpec,
+        held: pki::Stored,
+    ) -> std::result::Result<Leaf, String> {
+        let authority = self.authorities.get(&ca).ok_or("it has no CA")?;
+        let issue = if self.is_forced { Authority::fresh_leaf } else { Authority::leaf };
+        let stand_in = self.stand_in.as_ref().filter(|_| held.certificate.is_none());
+        let held = pki::Stored { key: held.key.or(stand_in.map(|it| it.pem().as_bytes())), ..held };
+        issue(authority, spec, held, self.now).map_err(|error| error.to_string())
+    }
+}
+
+pub(crate) fn issue(
+    identity: &Identity,
+    host: &Host,
+    issuer: &Issuer,
+    live: &Live,
+) -> Result<Leaf> {
+    let [certificate, key] = identity.home.held(host, live);
+    let held = pki::Stored { certificate: certificate.as_deref(), key: key.as_deref() };
+    issuer
+        .leaf(identity.ca, &identity.spec, held)
+        .map_err(|error| unusable(host, &identity.spec.subject.common_name, &error))
+}
+
+/// An RSA key takes a tenth of a second or more, and a master needs a dozen.
+pub(crate) fn in_parallel<T: Sync, R: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = items.iter().map(|item| scope.spawn(|| work(item))).collect();
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
+}

@@ -1,0 +1,169 @@
+//! From what a distro declares and what the hosts hold to the key files that hosts should have.
+
+// No I/O and no clock.
+#![cfg_attr(not(test), forbid(clippy::disallowed_methods, clippy::disallowed_types))]
+
+mod admin;
+mod authorities;
+mod ca_files;
+mod declare;
+mod issuer;
+mod renewal;
+mod review;
+mod served;
+
+use std::collections::{BTreeMap, HashMap};
+
+pub use admin::Admin;
+pub use authorities::is_edition;
+use aws_lc_rs::hmac;
+pub use ca_files::bundle;
+use cluster::{Cluster, Finding, Host};
+use declare::pair_files;
+pub use declare::{Ca, CaFile, CaSpec, Identity, KeyPlace, Keys, Secret};
+use host::HostName;
+use issuer::{Issuer, in_parallel, issue};
+use jiff::Timestamp;
+use live::Live;
+use pki::{Authority, Credential, Key, KeyKind, Kubeconfig, Pair};
+pub use renewal::{Leaves, Renewal};
+use resources::{api::Renewer, system::File};
+pub use review::CHECK;
+pub use served::Served;
+
+/// The id of the findings that rule a run out.
+const UNUSABLE: &str = "certificates";
+
+/// Boxed, because a finding is large and these results are passed through many calls.
+type Result<T> = std::result::Result<T, Box<Finding>>;
+
+pub struct Trust {
+    authorities: BTreeMap<Ca, Authority>,
+    /// By their paths on a master.
+    served: BTreeMap<String, Pair>,
+    /// The CAs and secrets that every master keeps. A key comes before its certificate.
+    pub shared: Vec<File>,
+    pub by_host: HashMap<HostName, Vec<File>>,
+    pub kubelets: HashMap<HostName, renewal::Kubelet>,
+    pub admin: Admin,
+    pub findings: Vec<Finding>,
+    now: Timestamp,
+}
+
+impl Trust {
+    /// A preview makes throwaway ECDSA keys for those that hosts lack, since RSA keys are slow to make.
+    pub fn new(
+        cluster: &Cluster,
+        keys: &Keys,
+        live: &Live,
+        renewal: Option<Renewal>,
+        is_preview: bool,
+        now: Timestamp,
+    ) -> Result<Self> {
+        let (authorities, shared) =
+            authorities::ensure(cluster, keys, live, renewal, is_preview, now)?;
+        let issuer = Issuer {
+            authorities: &authorities,
+            is_forced: renewal >= Some(Renewal::All),
+            stand_in: is_preview.then(|| Key::generate(KeyKind::EcdsaP256).ok()).flatten(),
+            now,
+        };
+        let (served, served_files) = served::ensure(cluster, keys, &issuer, live)?;
+        let of_kubelets = renewal::renewer(
+            &authorities,
+            renewal.map_or(Leaves::Expired, Leaves::of),
+            cluster.config.lifetimes.node,
+            now,
+        );
+        let (mut by_host, mut kubelets) = (HashMap::new(), HashMap::new());
+        let mut admin = None;
+        let mut findings = Vec::new();
+        for host in &cluster.hosts {
+            let mut reviewed = review::kubelet(cluster, host, live, now);
+            let mut files = ca_files::files(cluster, keys, host, &authorities, live);
+            let identities = keys.identities(cluster, host);
+            let leaves = in_parallel(&identities, |identity| issue(identity, host, &issuer, live))?;
+            let authority = pem(&authorities, Ca::Cluster);
+            if host.roles.master && admin.is_none() {
+                reviewed
+                    .extend(authorities.values().filter_map(|it| review::authority(it, host, now)));
+                admin = Admin::among(
+                    &identities,
+                    |index| Some(leaves.get(index)?.pair.clone()),
+                    authority,
+                );
+            }
+            for (identity, leaf) in identities.iter().zip(leaves) {
+                reviewed.extend(review::leaf(identity, &leaf, host));
+                files.extend(
+                    identity
+                        .files(leaf, authority, host, live)
+                        .map_err(|error| unusable(host, "a kubeconfig", &error))?,
+                );
+            }
+            files.extend(served_files.iter().filter(|_| host.roles.master).cloned());
+            by_host.insert(host.name.clone(), files);
+            kubelets.insert(host.name.clone(), renewal::kubelet(cluster, host, live, &of_kubelets));
+            findings.extend(
+                reviewed.into_iter().filter(|_| renewal.is_none() && !host.config.disables(CHECK)),
+            );
+        }
+        let admin =
+            admin.ok_or_else(|| Finding::error(UNUSABLE, "no master takes part in this run"))?;
+        Ok(Self { authorities, served, shared, by_host, kubelets, admin, findings, now })
+    }
+
+    pub fn renewer(&self, leaves: Leaves, days: u32) -> Renewer {
+        renewal::renewer(&self.authorities, leaves, days, self.now)
+    }
+
+    /// The files for which its kubelet must restart.
+    pub fn renewed_for_kubelet(&self, host: &Host) -> impl Iterator<Item = &str> {
+        self.kubelets.get(&host.name).into_iter().flat_map(|it| &it.files).map(File::path)
+    }
+
+    pub fn authority(&self, ca: Ca) -> &str {
+        pem(&self.authorities, ca)
+    }
+
+    pub fn served(&self, served: &Served) -> resources::Result<&Pair> {
+        let missing = || resources::Error::verdict(format!("{}.crt is not declared", served.stem));
+        self.served.get(&served.stem).ok_or_else(missing)
+    }
+
+    /// 64 hex digits that follow from `text` and the cluster CA's key, and reveal neither. It gives
+    /// passwords that are the same on every run without being stored, and checksums of secrets.
+    pub fn derive(&self, text: &str) -> String {
+        let key = self.authorities.get(&Ca::Cluster).map_or("", |it| it.pair().key.pem());
+        let key = hmac::Key::new(hmac::HMAC_SHA256, key.as_bytes());
+        let derived = hex::encode(hmac::sign(&key, text.as_bytes()));
+        secret::register(&derived);
+        derived
+    }
+}
+
+fn pem(authorities: &BTreeMap<Ca, Authority>, ca: Ca) -> &str {
+    authorities.get(&ca).map_or("", |authority| authority.pair().certificate.pem())
+}
+
+fn unusable(host: &Host, what: &str, error: &dyn std::fmt::Display) -> Box<Finding> {
+    Finding::error(UNUSABLE, format!("cannot use {what}: {error}")).on(&host.name).into()
+}
+
+pub fn kubeconfig(
+    server: &str,
+    authority: &str,
+    user: &str,
+    credential: Credential,
+) -> std::result::Result<String, pki::Error> {
+    let cluster_name = server.trim_start_matches("https://").replace('.', "-");
+    let user_name = format!("{user}/{cluster_name}");
+    Kubeconfig {
+        server: server.to_owned(),
+        authority: authority.to_owned(),
+        cluster_name,
+        user_name,
+        credential,
+    }
+    .to_yaml()
+}

@@ -1,0 +1,94 @@
+//! New dates for the certificates that no distro declares: the kubelets' own, and whatever else the
+//! CAs have signed.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use cluster::{Cluster, Host, PemFile, Purpose};
+use jiff::Timestamp;
+use live::Live;
+use pki::{Authority, Certificate};
+use resources::{
+    api::Renewer,
+    system::{File, Link},
+};
+use serde::{Deserialize, Serialize};
+
+use crate::Ca;
+
+/// Which of the certificates that a CA signed are signed again.
+#[derive(Clone, Copy)]
+pub enum Leaves {
+    None,
+    Expired,
+    Due,
+    All,
+}
+
+impl Leaves {
+    pub fn of(renewal: Renewal) -> Self {
+        if renewal == Renewal::Due { Self::Due } else { Self::All }
+    }
+}
+
+/// A CA's earlier edition always gives way to the current one.
+pub(crate) fn renewer(
+    authorities: &BTreeMap<Ca, Authority>,
+    leaves: Leaves,
+    days: u32,
+    now: Timestamp,
+) -> Renewer {
+    let authorities: Vec<_> = authorities.values().cloned().collect();
+    Arc::new(move |old: &Certificate| {
+        authorities.iter().find_map(|authority| {
+            let current = &authority.pair().certificate;
+            if old.can_sign() {
+                return (old.is_edition_of(current) && old.not_after() < current.not_after())
+                    .then(|| current.clone());
+            }
+            let is_wanted = match leaves {
+                Leaves::None => false,
+                Leaves::Expired => old.not_after() <= now,
+                Leaves::Due => authority.is_due(old, days, now),
+                Leaves::All => true,
+            };
+            (is_wanted && old.is_signed_by(current))
+                .then(|| authority.renew(old, days, now).ok())?
+        })
+    })
+}
+
+/// A kubelet's certificates that the installer has renewed, now or earlier.
+#[derive(Default)]
+pub struct Kubelet {
+    pub files: Vec<File>,
+    /// They put the files to use.
+    pub links: Vec<Link>,
+}
+
+/// A kubelet cannot ask for a certificate with one that has expired, or without an API.
+pub(crate) fn kubelet(cluster: &Cluster, host: &Host, live: &Live, renewer: &Renewer) -> Kubelet {
+    let mut kubelet = Kubelet::default();
+    for purpose in Purpose::BOTH {
+        let [current, renewed] = [PemFile::Current, PemFile::Renewed]
+            .map(|it| cluster.layout().kubelet_pem(purpose, it));
+        if let Some(text) =
+            live.file(host, &current).and_then(|it| pki::replace_in(it, |old| renewer(old)))
+        {
+            kubelet.files.push(File::secret(&renewed, text).because(Some("renewed".into())));
+            kubelet.links.push(Link::new(current, renewed));
+        } else if let Some(text) = live.file(host, &renewed) {
+            // It stays an input, so that a restart which a killed run owes is still made.
+            kubelet.files.push(File::secret(renewed, String::from_utf8_lossy(text)).seed());
+        }
+    }
+    kubelet
+}
+
+/// Which certificates a run renews, wherever they are. Each includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Renewal {
+    Due,
+    All,
+    Authorities,
+}

@@ -1,0 +1,139 @@
+//! Keeps kubelets' certificates renewed between applies. The controllers approve a node's request
+//! for its next client certificate. Nothing in a cluster approves serving certificates, since it
+//! cannot know which names are a node's own; a service on each master does, from the inventory.
+
+use std::collections::HashSet;
+
+use cluster::{Cluster, Host};
+use distros::Context;
+use engine::{Step, StepName};
+use host::{Words, sh};
+use manifests::{formats, rbac, rbac::Rbac};
+use resources::{
+    api::{Object, Pruned, text},
+    system::{File, Process, Service, ShellCondition},
+};
+use serde_json::{Value, json};
+
+use crate::{masters_additional, nodes};
+
+const RENEWAL: StepName = StepName::new(nodes::PHASE.name, "renewal");
+const APPROVER: StepName = StepName::new(nodes::PHASE.name, "approver");
+const NAMES: StepName = StepName::new(nodes::PHASE.name, "names");
+
+const SERVICE: &str = "install-approver";
+const SCRIPT: &str = "/usr/local/bin/install-approver";
+const UNIT: &str = "/etc/systemd/system/install-approver.service";
+const NAMESPACE: &str = "kube-system";
+/// On the ConfigMaps of the nodes' names. The script has it too.
+const LABEL: &str = "install.openshift.io/kubelet-names";
+
+pub fn steps(context: &Context) -> Vec<Step> {
+    let cluster = context.cluster;
+    if !context.cluster.layout().static_pods {
+        return Vec::new();
+    }
+    // A node's own step, so that a run with `--limit` writes it too.
+    let of_node = |host: &Host| Step::on(&host.name, NAMES).with(record(host));
+    [Step::on_cluster(RENEWAL).with(client_renewal()).with(departed(cluster))]
+        .into_iter()
+        .chain(cluster.masters().map(|master| service(context, master)))
+        .chain(cluster.nodes().map(of_node))
+        .map(|step| step.needs_all(masters_additional::NODE_ACCESS))
+        .collect()
+}
+
+/// All that a kubelet's serving certificate may name. The host's other addresses and its Node's
+/// `status.addresses` are not among them, since whoever has the host can set those.
+pub fn names(host: &Host) -> Vec<String> {
+    let public = host.config.public_ip.map(|ip| ip.to_string());
+    let own = [host.node_name.clone(), host.ip.to_string()];
+    own.into_iter().chain(host.config.public_hostname.clone()).chain(public).collect()
+}
+
+/// The controllers check that the request is for the name of the node that makes it.
+fn client_renewal() -> Object {
+    Rbac::V1.cluster_binding(
+        "install:kubelet-renewal",
+        "system:certificates.k8s.io:certificatesigningrequests:selfnodeclient",
+        rbac::group("system:nodes"),
+    )
+}
+
+fn config_map(node: &str, data: Value) -> Object {
+    let name = format!("kubelet-names.{node}");
+    let metadata = json!({ "namespace": NAMESPACE, "name": name, "labels": { LABEL: "true" } });
+    Object::new(
+        json!({ "apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data }),
+    )
+}
+
+fn record(host: &Host) -> Object {
+    let data = json!({ "host": host.name, "node": host.node_name, "names": names(host).join(" ") });
+    config_map(&host.node_name, data)
+}
+
+/// The record of a node's names, for a removal to delete.
+pub fn record_of(node: &str) -> Object {
+    config_map(node, Value::Null)
+}
+
+/// The records of nodes that have left the inventory. A host that takes no part in the run has not
+/// told its node's name, so its record is known by the host's.
+fn departed(cluster: &Cluster) -> Pruned {
+    let asked: HashSet<_> = cluster.hosts.iter().map(|host| &host.name).collect();
+    let others =
+        cluster.config.hosts.iter().filter(|it| it.roles.node && !asked.contains(it.name()));
+    let hosts: HashSet<_> = others.map(|host| host.name().to_string()).collect();
+    let nodes: HashSet<_> = cluster.nodes().map(|host| host.node_name.clone()).collect();
+    Pruned {
+        name: "of nodes that left the inventory",
+        collection: format!("/api/v1/namespaces/{NAMESPACE}/configmaps"),
+        selector: LABEL,
+        is_wanted: Box::new(move |record| {
+            nodes.contains(text(record, "/data/node")) || hosts.contains(text(record, "/data/host"))
+        }),
+    }
+}
+
+/// Each master asks its own API, so that one master is enough.
+fn service(context: &Context, master: &Host) -> Step {
+    let client = context.distro.traits().master_client.map(str::to_owned).into_iter();
+    let client =
+        Vec::from_iter(client.chain([format!("--server={}", context.cluster.url_at(master.ip))]));
+    let command = formats::unit_command([SCRIPT.to_owned()].into_iter().chain(client.clone()));
+    let unit = formats::lines([
+        "[Unit]",
+        "Description=Approves the serving certificates of the inventory's kubelets",
+        "[Service]",
+        &format!("ExecStart={command}"),
+        // For the client's cache.
+        &format!("RuntimeDirectory={SERVICE}"),
+        &format!("Environment=HOME=/run/{SERVICE}"),
+        "Restart=always",
+        "RestartSec=3",
+        "[Install]",
+        "WantedBy=multi-user.target",
+    ]);
+    let reaches_api = sh!(
+        "env -i PATH=\"$PATH\" {} --request-timeout=10s get --raw {} >/dev/null",
+        Words(&client),
+        format!("{}?limit=1", context.distro.traits().signing_requests)
+    );
+    Step::on(&master.name, APPROVER)
+        .with(File::new(SCRIPT, include_str!("install-approver.sh")).mode(0o755))
+        .with(File::new(UNIT, unit))
+        .with(Service::running(SERVICE).restart_on([SCRIPT, UNIT]))
+        .until(ShellCondition::new("the approver's client to reach the API", reaches_api))
+        .until(runs())
+}
+
+/// Part of a master's health.
+pub fn runs() -> ShellCondition {
+    let test = sh!("systemctl -q is-active {0} || {{ echo {0} is not running; false; }}", SERVICE);
+    ShellCondition::new("the approver of kubelets' certificates to run", test)
+        .served_by(Process::Unit(SERVICE.into()))
+}
+
+#[cfg(test)]
+mod tests;
