@@ -44,7 +44,7 @@ pub async fn unpullable(
                 || config.docker.options.split([' ', '=']).any(|word| word == registry),
         };
         let offer =
-            probe.ask(request).await.unwrap_or_else(|error| Offer::Unclear(error.to_string()));
+            request.ask(probe).await.unwrap_or_else(|error| Offer::Unclear(error.to_string()));
         Some((problem(cluster, offer, login.is_some())?, image.reference))
     };
     let mut answers: Vec<_> =

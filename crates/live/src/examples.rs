@@ -2,29 +2,7 @@
 
 use cluster::{Config, Examples, HostConfig};
 use futures::future::try_join_all;
-use host::{Output, Script, Words, sh};
-use resources::{Probe, Query, Result};
-
-/// The files in the first of the usual folders that exists.
-struct Listing;
-
-impl Query for Listing {
-    /// The folder, and paths within it.
-    type Answer = (String, Vec<String>);
-
-    fn script(&self) -> Script {
-        sh!(
-            r#"for folder in {}; do [ -d "$folder" ] || continue; echo "$folder"; find -L "$folder" -type f -size -8M -printf '%P\n' | sort; break; done"#,
-            Words(&Examples::FOLDERS)
-        )
-    }
-
-    fn answer(&self, output: Output) -> Result<Self::Answer> {
-        let text = output.text();
-        let mut lines = text.lines().map(str::to_owned);
-        Ok((lines.next().unwrap_or_default(), lines.collect()))
-    }
-}
+use resources::{Probe, Result};
 
 /// Each path with its content. There are none if the inventory names a folder on the bastion.
 pub async fn on_host(
@@ -38,7 +16,7 @@ pub async fn on_host(
     else {
         return Ok(Vec::new());
     };
-    let (folder, names) = probe.ask(Listing).await?;
+    let (folder, names) = resources::system::first_folder(&Examples::FOLDERS, probe).await?;
     let read = async |name: &String| {
         let path = format!("{folder}/{name}");
         probe.file(&path).await.map(|entry| (path, entry.content))

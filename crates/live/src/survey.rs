@@ -5,7 +5,7 @@ use futures::future::try_join_all;
 use resources::{
     Error, Probe, Result,
     etcd::{MEMBER_DIR, WAL_DIR},
-    system::{EmptyDir, InstalledVersions, Package, STATE_DIR},
+    system::{EmptyDir, Package, STATE_DIR, installed_versions},
 };
 
 use crate::{examples, marks, ownership, read::files, services};
@@ -40,7 +40,7 @@ pub async fn survey(
     let (facts, data, versions, examples, settings, ca_files, kubeconfigs, marks) = tokio::join!(
         probe.facts(disks),
         try_join_all(places.iter().map(|place| local_data(place, probe))),
-        probe.ask(InstalledVersions(&package)),
+        installed_versions(&package, probe),
         examples::on_host(config, host, probe),
         files(settings.map(|(_, path)| path).collect(), probe),
         files(ownership::paths(), probe),
@@ -89,7 +89,7 @@ pub async fn survey(
 }
 
 async fn local_data(place: &DataPlace, probe: &Probe) -> Result<Vec<(Stateful, LocalData)>> {
-    let found = probe.ask(place.in_pod.survey(&place.folders)).await?;
+    let found = place.in_pod.survey(&place.folders, probe).await?;
     let pod = |has_data| if has_data { LocalData::InPod } else { LocalData::EmptyPod };
     let folders = found.folders.into_iter().map(LocalData::InFolder);
     Ok(folders.chain(found.pods.into_iter().map(pod)).map(|it| (place.of, it)).collect())

@@ -12,7 +12,7 @@ use phases::{
 };
 use resources::{
     Health,
-    api::{Absent, Drained},
+    api::{Absent, Drained, Object},
     etcd::{Member, MemberRemoved},
 };
 use serde::{Deserialize, Serialize};
@@ -76,8 +76,8 @@ impl Runbook for Remove {
         let erase = alone.as_ref().map(erase::steps).unwrap_or_default();
         let delete_node = node.map(|node| {
             Step::on_cluster(NODE)
-                .with(Absent::from(&nodes::approver::record_of(node)))
-                .with(Absent::node(node))
+                .with(Absent::any(nodes::approver::record_of(node)))
+                .with(Absent::any(Object::named("v1", "Node", None, node)))
         });
 
         let (operation, all) = desired::begin(given, &context)?;

@@ -12,16 +12,7 @@ use crate::{
     system::{Entry, Files, Images, Runtime, Starts, Unchanged, Unit, Units},
 };
 
-/// A question to a host. Its script changes nothing.
-pub trait Query {
-    type Answer;
-
-    fn script(&self) -> Script;
-
-    fn answer(&self, output: Output) -> Result<Self::Answer>;
-}
-
-/// Offers queries only, and keeps no answer.
+/// Only looks, and keeps no answer.
 #[derive(Clone)]
 pub struct Probe {
     connection: Arc<Connection>,
@@ -51,8 +42,15 @@ impl Probe {
         Self { connection, batchers, api }
     }
 
-    pub async fn ask<Q: Query>(&self, query: Q) -> Result<Q::Answer> {
-        query.answer(self.connection.try_run(&query.script()).await?)
+    /// Runs a script that changes nothing. Its failure is an answer. Other crates ask through
+    /// this one's functions, and so cannot change a host with a probe.
+    pub(crate) async fn test(&self, script: &Script) -> Result<Output> {
+        Ok(self.connection.try_run(script).await?)
+    }
+
+    /// Like [`Probe::test`], for a script that must succeed.
+    pub(crate) async fn read(&self, script: &Script) -> Result<Output> {
+        Ok(self.connection.run(script).await?)
     }
 
     /// `paths` are those whose free space is wanted.
@@ -95,7 +93,7 @@ impl Probe {
         self.api()?.get_text(path).await
     }
 
-    fn api(&self) -> Result<&Api> {
+    pub(crate) fn api(&self) -> Result<&Api> {
         self.api
             .as_deref()
             .ok_or_else(|| Error::ApiUnavailable("there are no credentials for it".into()))

@@ -20,7 +20,7 @@ pub mod yaml;
 
 pub use change::{Action, Change};
 pub use error::{Error, Result};
-pub use handles::{Actor, Probe, Query};
+pub use handles::{Actor, Probe};
 pub use health::Health;
 pub use late::{AnyLate, Late, LateId};
 pub use resource::{AnyResource, Artifact, Name, Observed, Resource, Rewritten};

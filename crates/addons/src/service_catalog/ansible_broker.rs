@@ -132,10 +132,7 @@ fn etcd(context: &Context) -> Value {
 pub(super) fn parts(context: &Context, catalog_stays: bool) -> Vec<Object> {
     let mut parts = BROKER.parts(catalog_stays, outside(context, "edit"));
     if context.cluster.config.release.components.ansible_broker_has_etcd {
-        let metadata = json!({ "name": AnsibleBroker::LOCAL_VOLUME });
-        parts.push(Object::new(
-            json!({ "apiVersion": "v1", "kind": "PersistentVolume", "metadata": metadata }),
-        ));
+        parts.push(Object::named("v1", "PersistentVolume", None, AnsibleBroker::LOCAL_VOLUME));
     }
     parts
 }

@@ -63,7 +63,7 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
         matches!(hosted.ansible_broker, Wanted::Removed)
             .then(|| ansible_broker::parts(context, stays)),
     ];
-    let removed: Vec<_> = removed.iter().flatten().flatten().map(Absent::from).collect();
+    let removed: Vec<_> = removed.into_iter().flatten().flatten().map(Absent::any).collect();
     steps.extend(
         (!removed.is_empty())
             .then(|| on_api(REMOVE).follows(catalog::CONTROLLERS).with_all(removed)),

@@ -6,8 +6,7 @@ use engine::{Step, StepName};
 use resources::{
     Artifact, Result,
     api::{
-        ApiCondition, GlobalProject, Kind, NoLeftovers, NotForeign, Object, OwnPods, is_ready,
-        items,
+        Absent, ApiCondition, GlobalProject, Kind, NoLeftovers, Object, OwnPods, is_ready, items,
     },
 };
 
@@ -103,7 +102,7 @@ pub fn unless_foreign(context: &Context, steps: Vec<Step>) -> Result<Vec<Step>> 
     }
     let mut workloads = Vec::new();
     for step in &steps {
-        workloads.extend(self::workloads(step)?.iter().map(NotForeign::from));
+        workloads.extend(self::workloads(step)?.into_iter().map(Absent::if_foreign));
     }
     Ok(steps
         .into_iter()

@@ -1,6 +1,7 @@
 //! The API, reached through an SSH forward to whichever master answers.
 
 use std::{
+    collections::HashMap,
     error::Error as _,
     sync::{
         Arc,
@@ -25,7 +26,7 @@ use tokio::{
 };
 use tower::ServiceBuilder;
 
-use super::connector::Dialled;
+use super::{connector::Dialled, discovery};
 use crate::{Error, Result};
 
 const REQUEST_LIMIT: Duration = Duration::from_secs(15);
@@ -47,6 +48,8 @@ pub struct Api {
     preferred: AtomicUsize,
     /// Each request under way holds an open file.
     requests: Semaphore,
+    /// By the path of a group and version, the kinds that it had when it was last asked.
+    listings: tokio::sync::Mutex<HashMap<String, Value>>,
 }
 
 struct Master {
@@ -66,7 +69,14 @@ impl Api {
             .map(|connection| Master { connection, client: OnceCell::new() })
             .collect();
         let requests = Semaphore::new((host::spare_files() / 4).clamp(1, 256) as usize);
-        Self { masters, port, credentials, preferred: AtomicUsize::new(0), requests }
+        Self {
+            masters,
+            port,
+            credentials,
+            preferred: AtomicUsize::new(0),
+            requests,
+            listings: Default::default(),
+        }
     }
 
     pub(crate) async fn get(&self, path: &str) -> Result<Option<Value>> {
@@ -77,6 +87,20 @@ impl Api {
             Err(Error::ApiRefused { code: 404, .. }) => Ok(None),
             Err(error) => Err(error),
         }
+    }
+
+    /// The path of an object's collection; `None` if its kind is not served, or not yet.
+    pub(crate) async fn collection(&self, object: &Value) -> Result<Option<String>> {
+        let group = discovery::group_path(object);
+        if let Some(known) =
+            self.listings.lock().await.get(&group).and_then(|it| discovery::listed(object, it))
+        {
+            return Ok(Some(known));
+        }
+        let listing = self.get(&group).await?.unwrap_or_default();
+        let collection = discovery::listed(object, &listing);
+        self.listings.lock().await.insert(group, listing);
+        Ok(collection)
     }
 
     pub(crate) async fn get_text(&self, path: &str) -> Result<String> {

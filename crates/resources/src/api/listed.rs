@@ -40,7 +40,8 @@ impl Listed {
         };
         let all = [live.get(self.list).map(items).unwrap_or_default(), &missing].concat();
         live.insert(self.list.to_owned(), all.into());
-        actor.api()?.put_unless_changed(&self.object.path(), &live.into()).await?;
+        let path = self.object.discovered_path(actor.probe()).await?;
+        actor.api()?.put_unless_changed(&path, &live.into()).await?;
         Ok(progress)
     }
 }

@@ -4,52 +4,23 @@ use async_trait::async_trait;
 use http::Method;
 use serde_json::{Value, json};
 
-use super::{Object, Rollout, list, object::RECORD, text};
+use super::{Absent, Object, Rollout, list, text};
 use crate::{
     Action, Actor, Change, Condition as _, Name, Probe, Progress, Resource, Result, Rewritten, wait,
 };
 
-/// What stands at `path`, if we made it and it is not on its way out.
-async fn ours(path: &str, probe: &Probe) -> Result<Option<Value>> {
-    let is_ours = |it: &Value| it["metadata"]["annotations"][RECORD].is_string();
-    Ok(probe.get(path).await?.filter(|it| is_ours(it) && !list::is_leaving(it)))
-}
-
-/// An object that we made is deleted. Someone else's of the same name stays.
-pub struct Retired(pub Object);
-
-#[async_trait]
-impl Resource for Retired {
-    /// Whether it exists.
-    type State = bool;
-
-    fn name(&self) -> Name {
-        self.0.name()
-    }
-
-    async fn observe(&self, probe: &Probe) -> Result<bool> {
-        Ok(ours(&self.0.path(), probe).await?.is_some())
-    }
-
-    fn diff(&self, exists: &bool, _: &Rewritten) -> Result<Option<Change>> {
-        Ok(exists.then(|| Change::new(Action::Delete, "")))
-    }
-
-    async fn apply(&self, _: &bool, actor: &Actor) -> Result<()> {
-        actor.api()?.delete(&self.0.path()).await
-    }
-}
-
 /// A Deployment of ours gives way to another, a pod at a time, and is deleted.
 pub struct Superseded {
-    pub old: Retired,
+    pub old: Absent,
     pub by: Object,
 }
 
 impl Superseded {
     async fn advance(&self, actor: &Actor) -> Result<Progress> {
-        let (api, path) = (actor.api()?, self.old.0.path());
-        let Some(mut old) = ours(&path, actor.probe()).await? else { return Ok(Progress::Met) };
+        let (api, path) = (actor.api()?, self.old.object.path());
+        let Some(mut old) = self.old.observe(actor.probe()).await? else {
+            return Ok(Progress::Met);
+        };
         let new = api.get(&self.by.path()).await?.unwrap_or_default();
         let [left, wanted, ready] =
             [&old["spec"]["replicas"], &new["spec"]["replicas"], &new["status"]["readyReplicas"]]
@@ -69,22 +40,24 @@ impl Superseded {
 
 #[async_trait]
 impl Resource for Superseded {
-    type State = bool;
+    type State = Option<Value>;
 
     fn name(&self) -> Name {
-        self.old.name()
+        self.old.object.name()
     }
 
-    async fn observe(&self, probe: &Probe) -> Result<bool> {
+    async fn observe(&self, probe: &Probe) -> Result<Option<Value>> {
         self.old.observe(probe).await
     }
 
-    fn diff(&self, exists: &bool, _: &Rewritten) -> Result<Option<Change>> {
-        Ok(exists.then(|| Change::new(Action::Delete, format!("for {}", self.by.name().name))))
+    fn diff(&self, old: &Option<Value>, _: &Rewritten) -> Result<Option<Change>> {
+        Ok(old
+            .as_ref()
+            .map(|_| Change::new(Action::Delete, format!("for {}", self.by.name().name))))
     }
 
-    async fn apply(&self, _: &bool, actor: &Actor) -> Result<()> {
-        let goal = format!("{} to give way", self.old.name().name);
+    async fn apply(&self, _: &Option<Value>, actor: &Actor) -> Result<()> {
+        let goal = format!("{} to give way", self.old.object.name().name);
         wait::pursue(&goal, wait::LIMIT, actor, || self.advance(actor)).await
     }
 }

@@ -2,14 +2,15 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use http::Method;
-use kube::core::{ApiResource, DynamicObject, GroupVersionKind, Resource as _};
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
-use super::text;
+use super::{discovery, text};
 use crate::{
     Action, Actor, Artifact, Change, Error, Name, Probe, Resource, Result, Rewritten,
-    merge::{self, Edit, Owned},
+    merge::{
+        Edit, Owned, {self},
+    },
     redact, yaml,
 };
 
@@ -31,6 +32,7 @@ const IMMUTABLE: &[(&str, &str)] = &[
 ];
 
 /// An API object that contains the desired one.
+#[derive(Clone)]
 pub struct Object {
     pub(super) desired: Value,
     claim: Claim,
@@ -49,6 +51,13 @@ enum Claim {
 impl Object {
     pub fn new(desired: Value) -> Self {
         Self { desired, claim: Claim::Whole, document: None }
+    }
+
+    /// With no more than what names it.
+    pub fn named(version: &str, kind: &str, namespace: Option<&str>, name: &str) -> Self {
+        Self::new(
+            serde_json::json!({ "apiVersion": version, "kind": kind, "metadata": { "namespace": namespace, "name": name } }),
+        )
     }
 
     /// Our fields on an object that something else creates, such as a Node.
@@ -79,17 +88,28 @@ impl Object {
         text(&self.desired, "/kind")
     }
 
-    fn collection(&self) -> String {
-        let version = text(&self.desired, "/apiVersion");
-        let (group, version) = version.split_once('/').unwrap_or(("", version));
-        // This kind is a plural already.
-        let kind = self.kind().replace("ContextConstraints", "ContextConstraint");
-        let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, &kind));
-        DynamicObject::url_path(&resource, self.desired["metadata"]["namespace"].as_str())
+    fn path_in(&self, collection: &str) -> String {
+        format!("{collection}/{}", text(&self.desired, "/metadata/name"))
     }
 
+    /// For a kind whose path follows the usual rules, as those of the built-in workloads do.
     pub fn path(&self) -> String {
-        format!("{}/{}", self.collection(), text(&self.desired, "/metadata/name"))
+        self.path_in(&discovery::guessed(&self.desired))
+    }
+
+    /// A kind that is not served may be about to be: its definition takes a moment to work.
+    async fn collection(&self, probe: &Probe) -> Result<String> {
+        let unserved =
+            || format!("it has no kind {} in {}", self.kind(), text(&self.desired, "/apiVersion"));
+        probe
+            .api()?
+            .collection(&self.desired)
+            .await?
+            .ok_or_else(|| Error::ApiUnavailable(unserved()))
+    }
+
+    pub(super) async fn discovered_path(&self, probe: &Probe) -> Result<String> {
+        Ok(self.path_in(&self.collection(probe).await?))
     }
 
     /// The live object made to contain ours, with the edits; `None` if it is in order.
@@ -140,17 +160,15 @@ impl Object {
     }
 
     async fn write(&self, actor: &Actor) -> Result<()> {
-        let api = actor.api()?;
-        match api.get(&self.path()).await? {
+        let (api, collection) = (actor.api()?, self.collection(actor.probe()).await?);
+        let path = self.path_in(&collection);
+        match api.get(&path).await? {
             None if self.claim != Claim::Fields => {
-                api.send(Method::POST, &self.collection(), &self.recorded(self.desired.clone())?)
-                    .await
+                api.send(Method::POST, &collection, &self.recorded(self.desired.clone())?).await
             }
             None => Err(Error::verdict(format!("{} does not exist", self.name().name))),
             Some(live) => match self.merged(&live)? {
-                Some((merged, _)) => {
-                    api.send(Method::PUT, &self.path(), &self.recorded(merged)?).await
-                }
+                Some((merged, _)) => api.send(Method::PUT, &path, &self.recorded(merged)?).await,
                 None => Ok(()),
             },
         }
@@ -170,7 +188,14 @@ impl Resource for Object {
     }
 
     async fn observe(&self, probe: &Probe) -> Result<Option<Value>> {
-        probe.get(&self.path()).await
+        let guess = self.path();
+        if let Some(live) = probe.get(&guess).await?.filter(|it| it["kind"] == self.kind()) {
+            return Ok(Some(live));
+        }
+        match probe.api()?.collection(&self.desired).await?.map(|it| self.path_in(&it)) {
+            Some(path) if path != guess => probe.get(&path).await,
+            _ => Ok(None),
+        }
     }
 
     fn diff(&self, live: &Option<Value>, _: &Rewritten) -> Result<Option<Change>> {

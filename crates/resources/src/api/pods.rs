@@ -130,7 +130,7 @@ pub(super) async fn investigate(pod: &Value, probe: &Probe) -> Result<Progress> 
 async fn is_on_silent_node(pod: &Value, probe: &Probe) -> Result<bool> {
     let Some(name) = pod["spec"]["nodeName"].as_str() else { return Ok(false) };
     let node = probe.get(&format!("/api/v1/nodes/{name}")).await?.unwrap_or_default();
-    Ok(condition(&node, "Ready").is_some_and(|ready| ready["status"] == "Unknown"))
+    Ok(super::silent::is_silent(&node))
 }
 
 /// Which nodes the selector of a pod's spec matches, as a sentence to append.

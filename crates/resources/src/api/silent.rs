@@ -15,7 +15,7 @@ const NODES: &str = "/api/v1/nodes";
 const LEASES: &str = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases";
 
 /// The controllers say so about a minute after its last report.
-fn is_silent(node: &Value) -> bool {
+pub(super) fn is_silent(node: &Value) -> bool {
     condition(node, "Ready").is_some_and(|it| it["status"] == "Unknown")
 }
 

@@ -16,7 +16,7 @@ impl Condition for Unaltered {
     }
 
     async fn check(&self, probe: &Probe) -> Result<Progress> {
-        let Some(mut live) = probe.get(&self.0.path()).await? else { return Ok(Progress::Met) };
+        let Some(mut live) = self.0.observe(probe).await? else { return Ok(Progress::Met) };
         let edits = merge::merge(&mut live, &self.0.desired, &Owned::default());
         if edits.is_empty() {
             return Ok(Progress::Met);

@@ -1,8 +1,9 @@
 //! Objects that the inventory no longer wants: reported, or removed when that is asked for.
 
 use async_trait::async_trait;
+use serde_json::Value;
 
-use super::{Object, list};
+use super::{Object, list, object::RECORD};
 use crate::{
     Action, Actor, Change, Condition, Name, Probe, Progress, Resource, Result, Rewritten, wait_for,
 };
@@ -38,46 +39,63 @@ impl Condition for NoLeftovers {
     }
 }
 
-/// An object is deleted, and has gone.
+/// An object is deleted, and has gone. As a condition, there is none.
+#[derive(Clone)]
 pub struct Absent {
-    name: Name,
-    path: String,
+    pub(super) object: Object,
+    maker: Option<Maker>,
+}
+
+/// Told by the record of our fields, which others' objects lack.
+#[derive(Clone, Copy, PartialEq)]
+enum Maker {
+    Install,
+    Another,
 }
 
 impl Absent {
-    pub fn node(name: &str) -> Self {
-        Self {
-            name: Name::new("object", format!("Node {name}")),
-            path: format!("/api/v1/nodes/{name}"),
-        }
+    pub fn any(object: Object) -> Self {
+        Self { object, maker: None }
     }
-}
 
-impl From<&Object> for Absent {
-    fn from(object: &Object) -> Self {
-        Self { name: object.name(), path: object.path() }
+    /// Someone else's of the same name stays.
+    pub fn if_ours(object: Object) -> Self {
+        Self { object, maker: Some(Maker::Install) }
+    }
+
+    /// Only one that openshift-ansible made.
+    pub fn if_foreign(object: Object) -> Self {
+        Self { object, maker: Some(Maker::Another) }
     }
 }
 
 #[async_trait]
 impl Resource for Absent {
-    /// Whether it exists.
-    type State = bool;
+    type State = Option<Value>;
 
     fn name(&self) -> Name {
-        self.name.clone()
+        let Name { kind, name } = self.object.name();
+        Name::new(
+            kind,
+            if self.maker == Some(Maker::Another) { name + " of openshift-ansible" } else { name },
+        )
     }
 
-    async fn observe(&self, probe: &Probe) -> Result<bool> {
-        Ok(probe.get(&self.path).await?.is_some())
+    async fn observe(&self, probe: &Probe) -> Result<Option<Value>> {
+        let is_ours = |live: &Value| live["metadata"]["annotations"][RECORD].is_string();
+        Ok(self.object.observe(probe).await?.filter(|live| match self.maker {
+            None => true,
+            Some(Maker::Install) => is_ours(live) && !list::is_leaving(live),
+            Some(Maker::Another) => !is_ours(live),
+        }))
     }
 
-    fn diff(&self, exists: &bool, _: &Rewritten) -> Result<Option<Change>> {
-        Ok(exists.then(|| Change::new(Action::Delete, "")))
+    fn diff(&self, live: &Option<Value>, _: &Rewritten) -> Result<Option<Change>> {
+        Ok(live.as_ref().map(|_| Change::new(Action::Delete, "")))
     }
 
-    async fn apply(&self, _: &bool, actor: &Actor) -> Result<()> {
-        actor.api()?.delete(&self.path).await?;
+    async fn apply(&self, _: &Option<Value>, actor: &Actor) -> Result<()> {
+        actor.api()?.delete(&self.object.discovered_path(actor.probe()).await?).await?;
         wait_for(self, actor).await
     }
 }
@@ -85,13 +103,18 @@ impl Resource for Absent {
 #[async_trait]
 impl Condition for Absent {
     fn name(&self) -> String {
-        format!("{} to go", self.name.name)
+        let goal = if self.maker == Some(Maker::Another) { "be its own" } else { "go" };
+        format!("{} to {goal}", self.object.name().name)
     }
 
     async fn check(&self, probe: &Probe) -> Result<Progress> {
-        Ok(probe.get(&self.path).await?.map_or(Progress::Met, |live| {
-            let finalizers = live["metadata"].get("finalizers").or(live["spec"].get("finalizers"));
-            Progress::Pending(format!("it is held by {}", finalizers.cloned().unwrap_or_default()))
+        let Some(live) = self.observe(probe).await? else { return Ok(Progress::Met) };
+        let finalizers = live["metadata"].get("finalizers").or(live["spec"].get("finalizers"));
+        Ok(Progress::Pending(match self.maker {
+            Some(Maker::Another) => {
+                "openshift-ansible made it; delete it to have it made anew".into()
+            }
+            _ => format!("it is held by {}", finalizers.cloned().unwrap_or_default()),
         }))
     }
 }

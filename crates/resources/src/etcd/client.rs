@@ -4,7 +4,6 @@ use host::{Script, Words, sh};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::system::Test;
 use crate::{Actor, Error, Probe, Result};
 
 #[derive(Clone, Debug, Deserialize)]
@@ -112,7 +111,7 @@ impl Client {
     /// `None` if the member does not answer.
     pub async fn view(&self, peer_url: &str, probe: &Probe) -> Result<Option<View>> {
         let [members, version] = ["members", "version"].map(|path| format!("{peer_url}/{path}"));
-        let output = probe.ask(Test(&self.curl(&["-i", "-m", "5", &members, &version]))).await?;
+        let output = probe.test(&self.curl(&["-i", "-m", "5", &members, &version])).await?;
         Ok(View::parse(&output.text()))
     }
 
@@ -129,7 +128,7 @@ impl Client {
     /// Of the newest write, by a read that goes through the quorum.
     pub(super) async fn revision(&self, url: &str, view: &View, probe: &Probe) -> Result<u64> {
         let range = format!("{url}/{}/kv/range", view.gateway());
-        let output = probe.ask(Test(&self.curl(&["-d", r#"{"key":"AA=="}"#, &range]))).await?;
+        let output = probe.test(&self.curl(&["-d", r#"{"key":"AA=="}"#, &range])).await?;
         let answer: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
         crate::api::text(&answer, "/header/revision").parse().map_err(|_| {
             let said = output.text() + String::from_utf8_lossy(&output.stderr);
@@ -141,7 +140,7 @@ impl Client {
     pub(super) async fn send(&self, request: Request<'_>, actor: &Actor) -> Result<Option<String>> {
         let mut refusal = "no member answers".to_owned();
         for (_, url) in &self.servers {
-            let version = actor.probe().ask(Test(&self.curl(&[&format!("{url}/version")]))).await?;
+            let version = actor.probe().test(&self.curl(&[&format!("{url}/version")])).await?;
             let Ok(version) = serde_json::from_slice::<Value>(&version.stdout) else {
                 continue;
             };

@@ -1,7 +1,6 @@
 use async_trait::async_trait;
 use host::{Words, sh};
 
-use super::command::Test;
 use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten};
 
 /// SELinux's booleans that are on for good, as far as the host's policy has them.
@@ -18,7 +17,7 @@ impl Resource for Booleans {
 
     async fn observe(&self, probe: &Probe) -> Result<Self::State> {
         let list = sh!("getsebool -a");
-        let output = list.check(probe.ask(Test(&list)).await?)?;
+        let output = probe.read(&list).await?;
         let text = output.text();
         let is_off =
             |name: &&str| text.lines().any(|line| line.starts_with(&format!("{name} --> off")));

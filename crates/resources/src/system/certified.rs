@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use futures::future::try_join_all;
 use host::{Words, sh};
 
-use super::{Entry, FILES, command::Test};
+use super::{Entry, FILES};
 use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten, api::Renewer};
 
 /// The files at `places`, or at most two levels below, that hold a certificate. Of a kubelet's
@@ -16,7 +16,7 @@ pub async fn certified_files(places: &[String], probe: &Probe) -> Result<Vec<(St
             -exec grep -lE 'BEGIN CERTIFICATE|certificate(-authority)?-data' {{}} + | sort -u",
         Words(places)
     );
-    let paths = probe.ask(Test(&list)).await?;
+    let paths = probe.test(&list).await?;
     read(paths.text().lines().map(str::to_owned).collect(), probe).await
 }
 

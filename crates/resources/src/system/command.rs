@@ -1,8 +1,8 @@
 use async_trait::async_trait;
-use host::{Output, Script, Words, sh};
+use host::{Script, Words, sh};
 
 use super::FILES;
-use crate::{Action, Actor, Change, Name, Probe, Query, Resource, Result, Rewritten};
+use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten};
 
 /// The last resort: a command, with a read-only test that succeeds when it is not needed.
 pub struct Command {
@@ -29,21 +29,6 @@ impl Command {
     }
 }
 
-/// Asks a read-only script, whose failure is an answer.
-pub(crate) struct Test<'a>(pub(crate) &'a Script);
-
-impl Query for Test<'_> {
-    type Answer = Output;
-
-    fn script(&self) -> Script {
-        self.0.clone()
-    }
-
-    fn answer(&self, output: Output) -> Result<Output> {
-        Ok(output)
-    }
-}
-
 #[async_trait]
 impl Resource for Command {
     /// Whether it is done, if the host was asked.
@@ -54,7 +39,7 @@ impl Resource for Command {
     }
 
     async fn observe(&self, probe: &Probe) -> Result<Option<bool>> {
-        Ok(Some(probe.ask(Test(&self.unless)).await?.status == 0))
+        Ok(Some(probe.test(&self.unless).await?.status == 0))
     }
 
     fn diff(&self, done: &Option<bool>, _: &Rewritten) -> Result<Option<Change>> {

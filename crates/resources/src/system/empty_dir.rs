@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use host::{Output, Script, Words, sh};
+use host::{Script, Words, sh};
 
 use super::{FILES, Task};
-use crate::{Action, Name, Query, Result};
+use crate::{Action, Name, Probe, Result};
 
 /// Copying takes as long as there is data.
 const COPY_LIMIT: Duration = Duration::from_secs(6 * 3600);
@@ -23,8 +23,15 @@ pub struct EmptyDir {
 
 impl EmptyDir {
     /// Asks which of `folders` have the workload's data, and which of its pods are on the host.
-    pub fn survey(&self, folders: &[String]) -> DataSurvey {
-        DataSurvey(self.call(sh!("survey {}", Words(folders))))
+    pub async fn survey(&self, folders: &[String], probe: &Probe) -> Result<DataFound> {
+        let mut found = DataFound::default();
+        for line in probe.read(&self.call(sh!("survey {}", Words(folders)))).await?.text().lines() {
+            match line.strip_prefix("folder ") {
+                Some(path) => found.folders.push(path.to_owned()),
+                None => found.pods.push(line == "pod"),
+            }
+        }
+        Ok(found)
     }
 
     /// Copies what the pods have so far to `folder`.
@@ -59,30 +66,9 @@ impl EmptyDir {
     }
 }
 
-pub struct DataSurvey(Script);
-
 #[derive(Default)]
 pub struct DataFound {
     pub folders: Vec<String>,
     /// For each pod, whether it has data.
     pub pods: Vec<bool>,
-}
-
-impl Query for DataSurvey {
-    type Answer = DataFound;
-
-    fn script(&self) -> Script {
-        self.0.clone()
-    }
-
-    fn answer(&self, output: Output) -> Result<DataFound> {
-        let mut found = DataFound::default();
-        for line in self.0.check(output)?.text().lines() {
-            match line.strip_prefix("folder ") {
-                Some(path) => found.folders.push(path.to_owned()),
-                None => found.pods.push(line == "pod"),
-            }
-        }
-        Ok(found)
-    }
 }

@@ -7,7 +7,6 @@ use std::{
 use async_trait::async_trait;
 use host::{Script, Words, sh};
 
-use super::command::Test;
 use super::state::{StateFile, note};
 use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten};
 
@@ -99,17 +98,11 @@ impl Resource for Firewalld {
                 "systemctl -q is-active firewalld; firewall-cmd {0} --list-ports; firewall-cmd {0} --zone=trusted --list-sources",
                 Words(scope)
             );
-            Ok(probe
-                .ask(Test(&script))
-                .await?
-                .text()
-                .split_whitespace()
-                .map(str::to_owned)
-                .collect())
+            Ok(probe.test(&script).await?.text().split_whitespace().map(str::to_owned).collect())
         };
         let noted = sh!("grep -s '^firewalld ' {}", LEDGER.path());
         let (running, permanent, noted) =
-            tokio::try_join!(list(&[]), list(&["--permanent"]), probe.ask(Test(&noted)))?;
+            tokio::try_join!(list(&[]), list(&["--permanent"]), probe.test(&noted))?;
         let noted = noted.text();
         let opened = noted.split_whitespace().filter_map(|flag| flag.strip_prefix("--add-port="));
         Ok(Allowed { rules: &running & &permanent, opened: opened.map(str::to_owned).collect() })

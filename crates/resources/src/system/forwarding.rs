@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, sync::Arc};
 use async_trait::async_trait;
 use host::{Script, sh};
 
-use super::{FILES, File, command::Test};
+use super::{FILES, File};
 use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten};
 
 const POLICY: &str = "install-pods";
@@ -68,7 +68,7 @@ impl Resource for Forwarding {
 
     async fn observe(&self, probe: &Probe) -> Result<Forwarded> {
         let show = Self::call("show");
-        let output = show.check(probe.ask(Test(&show)).await?)?;
+        let output = probe.read(&show).await?;
         let mut written: BTreeSet<_> = output.text().lines().map(str::to_owned).collect();
         let is_stale = written.remove("stale");
         Ok(Forwarded { written, is_stale })

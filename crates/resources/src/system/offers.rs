@@ -2,10 +2,10 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
-use host::{Output, Script, sh};
+use host::sh;
 
-use super::{File, InstalledVersions, Package, Packages, packages::FUNCTIONS};
-use crate::{Probe, Query, Result};
+use super::{File, Package, Packages, installed_versions, packages::FUNCTIONS};
+use crate::{Probe, Result};
 
 /// A package that is neither installed nor to be had.
 pub struct Lack {
@@ -35,39 +35,21 @@ impl Packages {
         cache: Cache,
         probe: &Probe,
     ) -> Result<Vec<Lack>> {
-        let installed = probe.ask(InstalledVersions(&self.wanted)).await?;
+        let installed = installed_versions(&self.wanted, probe).await?;
         let missing: Vec<_> =
             self.wanted.iter().filter(|it| !installed.contains_key(it.name())).collect();
         if missing.is_empty() {
             return Ok(Vec::new());
         }
-        probe.ask(Offers { missing, repositories, cache }).await
-    }
-}
-
-struct Offers<'a> {
-    missing: Vec<&'a Package>,
-    repositories: &'a File,
-    cache: Cache,
-}
-
-impl Query for Offers<'_> {
-    type Answer = Vec<Lack>;
-
-    fn script(&self) -> Script {
         let [pinned, others] = [true, false].map(|is_pinned| {
-            let these = self.missing.iter().filter(|it| it.version().is_some() == is_pinned);
+            let these = missing.iter().filter(|it| it.version().is_some() == is_pinned);
             these.map(|package| package.name()).collect::<Vec<_>>().join(" ")
         });
-        sh!("offers {} {} {} {}", self.repositories.path(), pinned, others, self.cache)
+        let list = sh!("offers {} {} {} {}", repositories.path(), pinned, others, cache)
             .using(FUNCTIONS)
-            .input(self.repositories.content())
-            .limit(Duration::from_secs(900))
-    }
-
-    fn answer(&self, output: Output) -> Result<Vec<Lack>> {
-        let output = self.script().check(output)?;
-        Ok(self.missing.iter().filter_map(|package| lack(package, &output.text())).collect())
+            .input(repositories.content());
+        let output = probe.read(&list.limit(Duration::from_secs(900))).await?;
+        Ok(missing.iter().filter_map(|package| lack(package, &output.text())).collect())
     }
 }
 

@@ -1,9 +1,9 @@
 use std::{collections::HashMap, time::Duration};
 
 use async_trait::async_trait;
-use host::{Output, Script, Words, sh};
+use host::{Words, sh};
 
-use crate::{Action, Actor, Change, Error, Name, Probe, Query, Resource, Result, Rewritten};
+use crate::{Action, Actor, Change, Error, Name, Probe, Resource, Result, Rewritten};
 
 #[derive(Clone, Debug)]
 pub struct Package {
@@ -54,38 +54,31 @@ impl Package {
     }
 }
 
-/// Asks for the `VERSION-RELEASE` of whichever installed packages provide these names.
-pub struct InstalledVersions<'a>(pub &'a [Package]);
-
-impl Query for InstalledVersions<'_> {
-    type Answer = HashMap<String, String>;
-
-    fn script(&self) -> Script {
-        let names: Vec<_> = self.0.iter().map(Package::name).collect();
-        // rpm's status counts the names that nothing provides.
-        sh!(
-            "rpm -q --qf {} --whatprovides {}",
-            r"[%{PROVIDENAME} %{=NAME} %{=VERSION}-%{=RELEASE}\n]",
-            Words(&names)
-        )
-        .secret_output()
+/// The `VERSION-RELEASE` of whichever installed packages provide these names.
+pub async fn installed_versions(
+    packages: &[Package],
+    probe: &Probe,
+) -> Result<HashMap<String, String>> {
+    let (format, names) = (
+        r"[%{PROVIDENAME} %{=NAME} %{=VERSION}-%{=RELEASE}\n]",
+        Vec::from_iter(packages.iter().map(Package::name)),
+    );
+    let query = sh!("rpm -q --qf {} --whatprovides {}", format, Words(&names)).secret_output();
+    // rpm's status counts the names that nothing provides.
+    let output = probe.test(&query).await?;
+    if output.stderr.starts_with(b"error:") || output.status == 127 {
+        query.check(output.clone())?;
     }
+    Ok(versions_in(&output.text(), packages))
+}
 
-    fn answer(&self, output: Output) -> Result<Self::Answer> {
-        if output.stderr.starts_with(b"error:") || output.status == 127 {
-            self.script().check(output.clone())?;
-        }
-        let text = output.text();
-        let wanted = |line: &str| {
-            let [name, provider, version] =
-                <[&str; 3]>::try_from(line.split(' ').collect::<Vec<_>>()).ok()?;
-            let fits = |package: &Package| {
-                package.name == name && (package.or_provider || provider == name)
-            };
-            self.0.iter().any(fits).then(|| (name.to_owned(), version.to_owned()))
-        };
-        Ok(text.lines().filter_map(wanted).collect())
-    }
+fn versions_in(listing: &str, packages: &[Package]) -> HashMap<String, String> {
+    let wanted = |line: &str| {
+        let [name, provider, version] = Vec::from_iter(line.split(' '))[..] else { return None };
+        let fits = |it: &Package| it.name == name && (it.or_provider || provider == name);
+        packages.iter().any(fits).then(|| (name.to_owned(), version.to_owned()))
+    };
+    listing.lines().filter_map(wanted).collect()
 }
 
 pub(super) const FUNCTIONS: &str = include_str!("packages.bash");
@@ -133,7 +126,7 @@ impl Resource for Packages {
     }
 
     async fn observe(&self, probe: &Probe) -> Result<Self::State> {
-        probe.ask(InstalledVersions(&self.wanted)).await
+        installed_versions(&self.wanted, probe).await
     }
 
     fn diff(&self, installed: &Self::State, _: &Rewritten) -> Result<Option<Change>> {
@@ -180,13 +173,8 @@ mod tests {
 
     #[test]
     fn a_provider_stands_in_only_where_it_may() {
-        let output = Output {
-            stdout: b"iptables iptables-nft 1.8-1\ncni other 1.0-1\n".into(),
-            ..Output::default()
-        };
-        let found = InstalledVersions(&[Package::any("iptables"), Package::exactly("cni")])
-            .answer(output)
-            .unwrap();
+        let listing = "iptables iptables-nft 1.8-1\ncni other 1.0-1\n";
+        let found = versions_in(listing, &[Package::any("iptables"), Package::exactly("cni")]);
         assert_eq!(found, [("iptables".to_owned(), "1.8-1".to_owned())].into());
     }
 }

@@ -73,6 +73,17 @@ fn entry(path: &str, answers: &Answers) -> Result<Entry> {
     })
 }
 
+/// The first of `folders` that exists, and the paths of the files within it.
+pub async fn first_folder(folders: &[&str], probe: &crate::Probe) -> Result<(String, Vec<String>)> {
+    let list = sh!(
+        r#"for folder in {}; do [ -d "$folder" ] || continue; echo "$folder"; find -L "$folder" -type f -size -8M -printf '%P\n' | sort; break; done"#,
+        Words(folders)
+    );
+    let text = probe.test(&list).await?.text().into_owned();
+    let mut lines = text.lines().map(str::to_owned);
+    Ok((lines.next().unwrap_or_default(), lines.collect()))
+}
+
 #[cfg(test)]
 mod tests {
     use std::{fs, os::unix::fs::symlink};

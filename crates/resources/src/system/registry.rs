@@ -1,11 +1,11 @@
 //! What a registry has for a host. It needs no runtime, so it is known before one is installed.
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
-use host::{Output, Script, sh};
+use host::sh;
 use secret::Secret;
 
 use super::Image;
-use crate::{Query, Result};
+use crate::{Probe, Result};
 
 pub struct Request<'a> {
     /// Its name must begin with its registry's.
@@ -27,10 +27,8 @@ pub enum Offer {
     Unclear(String),
 }
 
-impl Query for Request<'_> {
-    type Answer = Offer;
-
-    fn script(&self) -> Script {
+impl Request<'_> {
+    pub async fn ask(&self, probe: &Probe) -> Result<Offer> {
         let (registry, rest) = self.image.reference.split_once('/').unwrap_or_default();
         let (name, tag) = rest.split_once(':').unwrap_or((rest, "latest"));
         let (name, tag) = match rest.split_once('@') {
@@ -39,18 +37,15 @@ impl Query for Request<'_> {
         };
         let library = if registry == "docker.io" && !name.contains('/') { "library/" } else { "" };
         let login = self.login.map(|(user, password)| format!("{user}:{}", password.expose()));
-        sh!("offer {} {} {} {}", registry, format!("{library}{name}"), tag, self.is_insecure)
-            .using(include_str!("registry.bash"))
-            .input(format!(
-                "{}\nlogin={}\n",
-                self.proxy,
-                BASE64_STANDARD.encode(login.unwrap_or_default())
-            ))
-    }
-
-    fn answer(&self, output: Output) -> Result<Offer> {
-        let output = self.script().check(output)?;
-        let text = output.text();
+        let request =
+            sh!("offer {} {} {} {}", registry, format!("{library}{name}"), tag, self.is_insecure)
+                .using(include_str!("registry.bash"))
+                .input(format!(
+                    "{}\nlogin={}\n",
+                    self.proxy,
+                    BASE64_STANDARD.encode(login.unwrap_or_default())
+                ));
+        let text = probe.read(&request).await?.text().into_owned();
         Ok(match text.trim().splitn(3, ' ').collect::<Vec<_>>()[..] {
             ["200", kind, ..] if kind.contains(".oci.") => Offer::OnlyOci,
             ["200", ..] => Offer::Present,

@@ -1,9 +1,9 @@
 //! Container runtimes. Each is a file of shell functions with the same names.
 
-use host::{Output, Script, sh};
+use host::sh;
 
 use super::{Process, ShellCondition};
-use crate::{Query, Result};
+use crate::{Probe, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Runtime {
@@ -35,6 +35,20 @@ impl Runtime {
         .within(20)
     }
 
+    pub(super) async fn newest_container(self, pod: &str, probe: &Probe) -> Result<Container> {
+        // `stop_pod` lists there the containers that we ended ourselves.
+        let stopped = format!("/run/install/stopped-{pod}");
+        let list = sh!("pod_containers {0}; [ ! -e {1} ] || cat {1}", pod, stopped);
+        let text = probe.read(&list.using(self.functions())).await?.text().into_owned();
+        Ok(match Vec::from_iter(text.lines().next().unwrap_or_default().split(' '))[..] {
+            [_, "running"] => Container::Running,
+            [id, "exited", status] if !text.contains(&format!("{id} stopped")) => {
+                Container::Exited { id: id.to_owned(), status: status.to_owned() }
+            }
+            _ => Container::None,
+        })
+    }
+
     pub(crate) fn functions(self) -> &'static str {
         match self {
             Self::Docker => include_str!("docker.bash"),
@@ -54,32 +68,4 @@ pub enum Container {
         id: String,
         status: String,
     },
-}
-
-pub(super) struct NewestContainer<'a> {
-    pub(super) runtime: Runtime,
-    pub(super) pod: &'a str,
-}
-
-impl Query for NewestContainer<'_> {
-    type Answer = Container;
-
-    fn script(&self) -> Script {
-        // `stop_pod` lists there the containers that we ended ourselves.
-        let stopped = format!("/run/install/stopped-{}", self.pod);
-        sh!("pod_containers {0}; [ ! -e {1} ] || cat {1}", self.pod, stopped)
-            .using(self.runtime.functions())
-    }
-
-    fn answer(&self, output: Output) -> Result<Container> {
-        let output = self.script().check(output)?;
-        let text = output.text();
-        Ok(match text.lines().next().unwrap_or_default().split(' ').collect::<Vec<_>>()[..] {
-            [_, "running"] => Container::Running,
-            [id, "exited", status] if !text.contains(&format!("{id} stopped")) => {
-                Container::Exited { id: id.to_owned(), status: status.to_owned() }
-            }
-            _ => Container::None,
-        })
-    }
 }

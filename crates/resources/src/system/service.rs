@@ -5,10 +5,9 @@ use std::time::Duration;
 use async_trait::async_trait;
 use host::{Script, sh};
 
-use super::state::note;
 use super::{
-    command::Test,
     inputs::{Inputs, Unchanged},
+    state::note,
     unit::{Unit, journal},
 };
 use crate::{Action, Actor, Change, Error, Name, Probe, Resource, Result, Rewritten};
@@ -87,7 +86,7 @@ impl Resource for Service {
     async fn observe(&self, probe: &Probe) -> Result<ServiceState> {
         let undone = async {
             match &self.working {
-                Some(test) => Ok(probe.ask(Test(test)).await?.status != 0),
+                Some(test) => Ok(probe.test(test).await?.status != 0),
                 None => Ok(false),
             }
         };

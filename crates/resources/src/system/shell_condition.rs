@@ -3,12 +3,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use host::{Script, Words, sh};
 
-use super::{
-    Runtime,
-    command::Test,
-    runtime::{Container, NewestContainer},
-    unit::journal,
-};
+use super::{Runtime, runtime::Container, unit::journal};
 use crate::{Condition, Probe, Progress, Result, wait};
 
 /// Something on the host whose crash explains a wait.
@@ -22,12 +17,10 @@ impl Process {
     pub(crate) async fn crash(&self, probe: &Probe) -> Result<Option<Progress>> {
         let (name, crash) = match self {
             Self::Unit(unit) => (unit, probe.unit(unit).await?.crash),
-            Self::Pod { runtime, name } => {
-                match probe.ask(NewestContainer { runtime: *runtime, pod: name }).await? {
-                    Container::Exited { id, status } => (name, Some((id, status))),
-                    Container::None | Container::Running => (name, None),
-                }
-            }
+            Self::Pod { runtime, name } => match runtime.newest_container(name, probe).await? {
+                Container::Exited { id, status } => (name, Some((id, status))),
+                Container::None | Container::Running => (name, None),
+            },
         };
         Ok(crash.map(|(attempt, status)| Progress::Crashed {
             attempt,
@@ -53,7 +46,7 @@ impl Process {
                 let logs = sh!(r#"pod_logs {} {} | sed '/"kind":"MasterConfig"/d'"#, name, lines)
                     .using(runtime.functions())
                     .using(include_str!("pod_logs.bash"));
-                match probe.ask(Test(&logs)).await {
+                match probe.test(&logs).await {
                     Ok(output) if !output.stdout.is_empty() => {
                         format!("last lines of {name}:\n{}", output.text())
                     }
@@ -108,7 +101,7 @@ impl Condition for ShellCondition {
     }
 
     async fn check(&self, probe: &Probe) -> Result<Progress> {
-        let output = probe.ask(Test(&self.test)).await?;
+        let output = probe.test(&self.test).await?;
         if output.status == 0 {
             return Ok(Progress::Met);
         }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{
     Entry, FILES, File, Process, Runtime,
     inputs::{Inputs, Unchanged},
-    runtime::{Container, NewestContainer},
+    runtime::Container,
 };
 use crate::{Action, Actor, Artifact, Change, Name, Probe, Resource, Result, Rewritten, yaml};
 
@@ -86,7 +86,7 @@ impl Resource for StaticPod {
     async fn observe(&self, probe: &Probe) -> Result<StaticPodState> {
         let (manifest, container, unchanged) = tokio::try_join!(
             probe.file(self.manifest.path()),
-            probe.ask(NewestContainer { runtime: self.runtime, pod: &self.pod }),
+            self.runtime.newest_container(&self.pod, probe),
             self.inputs.observe(probe),
         )?;
         Ok(StaticPodState { manifest, container, unchanged })

@@ -1,7 +1,6 @@
 use async_trait::async_trait;
 use host::sh;
 
-use super::command::Test;
 use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten};
 
 /// The running kernel's value of a parameter. A file in `sysctl.d` keeps it over a reboot.
@@ -25,7 +24,7 @@ impl Resource for Sysctl {
     }
 
     async fn observe(&self, probe: &Probe) -> Result<String> {
-        Ok(probe.ask(Test(&sh!("cat {}", self.path()))).await?.text().trim().to_owned())
+        Ok(probe.test(&sh!("cat {}", self.path())).await?.text().trim().to_owned())
     }
 
     fn diff(&self, value: &String, _: &Rewritten) -> Result<Option<Change>> {

@@ -1,7 +1,6 @@
 use async_trait::async_trait;
 use host::Script;
 
-use super::command::Test;
 use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten};
 
 /// Work that a command asks for once, which no inventory describes.
@@ -41,7 +40,7 @@ impl Resource for Task {
         match &self.need {
             Need::Always(detail) => Ok(vec![detail.clone()]),
             Need::Listed(list) => {
-                let output = list.check(probe.ask(Test(list)).await?)?;
+                let output = probe.read(list).await?;
                 Ok(output.text().lines().map(str::to_owned).collect())
             }
         }

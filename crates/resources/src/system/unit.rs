@@ -2,7 +2,6 @@
 
 use host::{Output, Script, Words, sh};
 
-use super::command::Test;
 use crate::{Probe, Result, batch::Question};
 
 #[derive(Clone, Default)]
@@ -49,8 +48,7 @@ fn unit(properties: &str) -> Unit {
 }
 
 pub(super) async fn journal(unit: &str, lines: u32, probe: &Probe) -> String {
-    let output =
-        probe.ask(Test(&sh!("journalctl --no-pager -o cat -n {} -u {}", lines, unit))).await;
+    let output = probe.test(&sh!("journalctl --no-pager -o cat -n {} -u {}", lines, unit)).await;
     output
         .map(|output| format!("last lines of `journalctl -u {unit}`:\n{}", output.text()))
         .unwrap_or_default()

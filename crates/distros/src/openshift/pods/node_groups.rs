@@ -16,7 +16,7 @@ use manifests::{
 };
 use resources::{
     Result,
-    api::{AccountToken, NotForeign, Object},
+    api::{Absent, AccountToken, Object},
     yaml,
 };
 use serde_json::{Value, json};
@@ -82,7 +82,9 @@ pub fn access(context: &Context) -> Result<Resources> {
         .with(objects::project(NAMESPACE, ""));
     let sync = sync(cluster)?;
     // openshift-ansible's pods would carry a changed ConfigMap to all nodes at once.
-    all = all.with_all(sync.last().filter(|_| context.adopted.is_some()).map(NotForeign::from));
+    all = all.with_all(
+        sync.last().filter(|_| context.adopted.is_some()).cloned().map(Absent::if_foreign),
+    );
     for group in &cluster.config.node_groups {
         let config = node_config(context, group)?;
         all = all.with(Object::new(json!({
