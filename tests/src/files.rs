@@ -15,7 +15,10 @@ pub fn files_under(folder: &Path) -> BTreeMap<PathBuf, String> {
         let text = String::from_utf8_lossy(&fs::read(&path).unwrap()).into_owned();
         (path.strip_prefix(folder).unwrap().to_owned(), text)
     };
-    paths.filter(|path| path.is_file()).map(read).collect()
+    let files = BTreeMap::from_iter(paths.filter(|path| path.is_file()).map(read));
+    // Otherwise "no file holds a secret" would be true of the wrong folder.
+    assert!(!files.is_empty(), "{} holds no file", folder.display());
+    files
 }
 
 /// Fails on a private key in PEM, one in a kubeconfig's base64, or a service account's token.

@@ -148,7 +148,6 @@ impl Installer {
     #[track_caller]
     pub fn assert_state_holds_no_secret(&self) {
         let files = files_under(&self.state());
-        assert!(!files.is_empty(), "there is no log");
         files.iter().for_each(|(path, text)| assert_no_secret(&path.to_string_lossy(), text));
     }
 }

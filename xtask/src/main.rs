@@ -34,7 +34,11 @@ enum Task {
     /// Installs Kubernetes on three lab hosts, and leaves it running.
     Demo,
     /// Runs the lints, the unit tests and the black-box tests.
-    Test,
+    Test {
+        /// Only the tests that need no lab and no root.
+        #[arg(long)]
+        quick: bool,
+    },
 }
 
 #[derive(Subcommand)]
@@ -82,7 +86,8 @@ fn main() -> Result<()> {
         Task::Chaos { seed, faults } => xtask::chaos::run(seed, &faults),
         Task::Dist => xtask::dist::run(),
         Task::Demo => xtask::demo::run(),
-        Task::Test => xtask::suite::run(),
+        Task::Test { quick: true } => xtask::suite::quick(),
+ Task::Test { quick: false } => xtask::suite::run(),
     }
 }
 

@@ -1,10 +1,12 @@
 //! `cargo xtask test`: every check of the project, the quick ones first.
 
 use std::env;
+use std::path::PathBuf;
 use std::process::Command;
 use std::thread;
 
 use anyhow::{Result, anyhow};
+use walkdir::WalkDir;
 
 use crate::command::Run;
 use crate::lab::{Flavour, Lab};
@@ -32,7 +34,13 @@ const IGNORED_TESTS: &[(&str, &str, &[&str])] = &[
     ("takeover", "origin_3_9::", &["ORIGIN_3_9", "RELEASED_INSTALL"]),
 ];
 
+/// The unit tests, the golden files, and the tests of commands that reach no host.
+pub fn quick() -> Result<()> {
+    cargo("test --workspace --lib --bins --test cli").show()
+}
+
 pub fn run() -> Result<()> {
+    shellcheck()?;
     // Stocking the lab mostly waits for downloads, so it goes on beside the compiler.
     let stocking =
         thread::spawn(|| [Flavour::Base, Flavour::Kubernetes].iter().try_for_each(Lab::stock));
@@ -45,6 +53,14 @@ pub fn run() -> Result<()> {
         ignored_tests(target, module, variables)?;
     }
     Ok(())
+}
+
+fn shellcheck() -> Result<()> {
+    let root = crate::workspace();
+    let scripts = ["crates", "phases", "xtask"].iter().flat_map(|it| WalkDir::new(root.join(it)));
+    let is_script = |path: &PathBuf| path.extension().is_some_and(|it| it == "sh" || it == "bash");
+    let scripts = scripts.flatten().map(|it| it.into_path()).filter(is_script);
+    Command::new("shellcheck").arg("--severity=warning").args(scripts).arg(root.join(".ci/run")).show()
 }
 
 fn ignored_tests(target: &str, module: &str, variables: &[&str]) -> Result<()> {

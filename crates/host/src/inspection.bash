@@ -52,6 +52,7 @@ local_state() {
         sed -En 's/^ *(Storage Driver|Data loop file|(Data|Metadata) Space (Used|Total)): /docker \1=/p' <<<"$info"
         folder=$(sed -n 's/^ *Docker Root Dir: //p' <<<"$info")
         pool=$(sed -n 's/^ *Pool Name: //p' <<<"$info")
+        # shellcheck disable=SC2046 # Splitting drops the padding of lvs.
         [ -z "$pool" ] || echo "pool_reserve" $(lvs --noheadings --nosuffix --units b -o vg_free -S "lv_dm_path=/dev/mapper/$pool")
     fi
     until [ -e "$folder" ]; do folder=$(dirname "$folder"); done

@@ -143,6 +143,10 @@ fn openshift_with_units() {
         ("origin-3.6", "openshift_release=3.6"),
         ("origin-3.9-containerized", "openshift_release=3.9 containerized=true"),
         ("enterprise-3.9", &format!("openshift_release=3.9 {ENTERPRISE}")),
+        (
+            "enterprise-3.9-containerized",
+            &format!("openshift_release=3.9 containerized=true {ENTERPRISE}"),
+        ),
         ("enterprise-3.7", &format!("openshift_release=3.7 {ENTERPRISE}")),
         ("enterprise-3.6", &format!("openshift_release=3.6 {ENTERPRISE}")),
     ];

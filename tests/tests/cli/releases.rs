@@ -1,4 +1,4 @@
-//! The offline plan of every release and deployment type.
+//! What single releases and deployment types do differently.
 
 use std::{collections::BTreeSet, fs};
 
@@ -37,42 +37,6 @@ fn openshift(deployment: &str, release: &str, more: &[&str]) -> String {
     let names =
         format!("openshift_deployment_type={deployment}\nopenshift_release='{release}'\n{node}");
     plan(&[&[&*names], more].concat())
-}
-
-const RELEASES: [&str; 5] = ["3.6", "3.7", "3.9", "3.10", "3.11"];
-
-#[test]
-fn origin() {
-    for release in RELEASES {
-        insta::assert_snapshot!(format!("origin-{release}"), openshift("origin", release, &[]));
-    }
-}
-
-#[test]
-fn enterprise() {
-    for release in RELEASES {
-        let login = ["oreg_auth_user=puller", "oreg_auth_password=hunter2"];
-        let plan = openshift("openshift-enterprise", release, &login);
-        assert!(!plan.contains("hunter2"));
-        insta::assert_snapshot!(format!("enterprise-{release}"), plan);
-    }
-}
-
-#[test]
-fn containerized() {
-    for (name, deployment) in [("origin", "origin"), ("enterprise", "openshift-enterprise")] {
-        let plan = openshift(deployment, "3.9", &["containerized=true"]);
-        insta::assert_snapshot!(format!("{name}-3.9-containerized"), plan);
-    }
-}
-
-#[test]
-fn kubernetes() {
-    for release in ["1.34", "1.35", "1.36", "1.37"] {
-        let version = format!("kubernetes_version='{release}'");
-        let plan = plan(&["openshift_deployment_type=kubernetes", &version]);
-        insta::assert_snapshot!(format!("kubernetes-{release}"), plan);
-    }
 }
 
 /// Even another order of its fields would restart every node of every installed cluster.

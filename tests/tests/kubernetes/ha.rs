@@ -144,7 +144,7 @@ fn api_setting(lab: &TestLab, install: &Installer) {
             apply.changed(),
             MASTERS.map(|master| format!("{master} restart kube-apiserver"))
         );
-        assert_one_at_a_time(&apply, "api");
+        assert_one_at_a_time(&apply, "api", &MASTERS);
     });
     assert!(
         MASTERS.iter().all(|master| lab.holds(master, "pgrep -f 'apiserver .*[-]-event-ttl=2h'"))
@@ -152,17 +152,16 @@ fn api_setting(lab: &TestLab, install: &Installer) {
 }
 
 fn runtime_setting(lab: &TestLab, install: &Installer) {
-    let before = Starts::of(lab);
+    let (before, nodes) = (Starts::of(lab), [&MASTERS[..], &["node1", "node2"]].concat());
     Writer::new(lab, install).assert_undisturbed_by("runtime", || {
         assert_one_at_a_time(
             &install.set(&[API_SETTING, RUNTIME_SETTING]).json("apply").exits(0),
-            "runtime",
+            "runtime", &nodes,
         );
     });
-    let nodes = MASTERS.iter().chain(&["node1", "node2"]);
     assert_eq!(
         before.since(lab),
-        nodes.map(|node| format!("{node} containerd.service")).collect::<Vec<_>>()
+        nodes.iter().map(|node| format!("{node} containerd.service")).collect::<Vec<_>>()
     );
 }
 
@@ -180,20 +179,25 @@ fn new_node(lab: &TestLab, install: &Installer) {
         )
     };
     assert_eq!(of_others(&planned), of_others(&applied));
-    let mut elsewhere = applied.iter().filter(|(host, _)| host != "nfs");
-    assert!(elsewhere.all(|(_, name)| name.ends_with("install-routes")), "{applied:#?}");
+    let elsewhere = Vec::from_iter(applied.iter().filter(|(host, _)| host != "nfs"));
+    let routes = elsewhere.iter().all(|(_, name)| name.ends_with("install-routes"));
+    assert!(routes && !elsewhere.is_empty(), "{applied:#?}");
     lab.cluster().assert_pods_talk("node1", "nfs");
 }
 
-/// No host begins its changes in `step` before the previous one has passed its gate.
-fn assert_one_at_a_time(run: &Run, step: &str) {
-    let mut busy = None;
+/// Each of `hosts` changes in `step`, and none begins before the previous one has passed its gate.
+fn assert_one_at_a_time(run: &Run, step: &str, hosts: &[&str]) {
+    let (mut busy, mut turns) = (None, Vec::new());
     for line in run.stdout.lines() {
         let event: serde_json::Value = serde_json::from_str(line).unwrap();
         match event["event"].as_str().filter(|_| event["step"] == step) {
             Some("change") => assert_eq!(*busy.get_or_insert(event["host"].clone()), event["host"]),
-            Some("step_finished") => drop(busy.take_if(|host| *host == event["host"])),
+            Some("step_finished") => turns.extend(busy.take_if(|host| *host == event["host"])),
             _ => {}
         }
     }
+    let mut turns = Vec::from_iter(turns.iter().filter_map(|it| it.as_str()?.split('.').next()));
+    turns.sort();
+    assert_eq!(turns, hosts, "the hosts that took a turn in {step}");
 }
+

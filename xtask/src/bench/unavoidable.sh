@@ -1,4 +1,5 @@
 # With the archive of a finished host as input: its packages, its images, and its API server.
+# shellcheck disable=SC2046 # The ledger's names are split into arguments.
 set -e
 ledger=/var/lib/install/v1/ledger
 noted() { sed -n "s/^$1 //p" $ledger; }

@@ -91,6 +91,7 @@ remove_containers() {
 remove_image() {
     local digest
     digest=$(k8s images ls "name==\"$1\"" | awk 'NR == 2 { print $3 }')
+    # shellcheck disable=SC2046 # One argument for each name.
     k8s images rm $(k8s images ls -q "target.digest==$digest") >/dev/null
 }
 

@@ -1,5 +1,6 @@
 # Pairs of functions with the same arguments: list_X names things, one a line, and drop_X takes
 # them away. Each can be run again after it was cut short.
+# shellcheck disable=SC2046 # The ledger's names are split into arguments.
 
 noted() { [ ! -e $state/ledger ] || sed -n "s/^$1 //p" $state/ledger | awk '!seen[$0]++'; }
 # Whether the ledger began on a bare host, and so lists all that we added.

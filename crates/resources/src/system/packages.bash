@@ -13,7 +13,7 @@ offers() {
         [ ! -e "$file" ] || [ "$file" = "$1" ] || ln -s "$file" "$folder"
     done
     cat >"$planned"
-    [ "$4" = Kept ] || options+=(--setopt={cachedir,persistdir}="$folder/cache")
+    [ "$4" = Kept ] || options+=("--setopt="{cachedir,persistdir}"=$folder/cache")
     ask() { "$manager" "${options[@]}" "$@" </dev/null; }
 
     # An excluder hides what we will install all the same.

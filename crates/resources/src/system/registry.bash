@@ -1,7 +1,7 @@
 # offer REGISTRY REPOSITORY TAG INSECURE. The input is an environment file with the proxy,
 # and with `login` if there is one. Prints "STATUS TYPE" of the manifest, or "curl EXIT SAID".
 offer() {
-    local login= secret= url status said file
+    local login='' secret='' url status said file
     eval "$(cat)"
     # curl reads the first in lower case only.
     export http_proxy=${HTTP_PROXY-} HTTPS_PROXY NO_PROXY

@@ -9,7 +9,7 @@ fail() {
 
 # The first section of the rules whose conditions, each PATH=REGEX, all hold.
 recommend() {
-    local line profile= holds=
+    local line profile='' holds=''
     while read -r line; do
         case $line in
         \[*\])
