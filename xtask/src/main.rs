@@ -87,7 +87,7 @@ fn main() -> Result<()> {
         Task::Dist => xtask::dist::run(),
         Task::Demo => xtask::demo::run(),
         Task::Test { quick: true } => xtask::suite::quick(),
- Task::Test { quick: false } => xtask::suite::run(),
+        Task::Test { quick: false } => xtask::suite::run(),
     }
 }
 

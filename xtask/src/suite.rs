@@ -60,7 +60,11 @@ fn shellcheck() -> Result<()> {
     let scripts = ["crates", "phases", "xtask"].iter().flat_map(|it| WalkDir::new(root.join(it)));
     let is_script = |path: &PathBuf| path.extension().is_some_and(|it| it == "sh" || it == "bash");
     let scripts = scripts.flatten().map(|it| it.into_path()).filter(is_script);
-    Command::new("shellcheck").arg("--severity=warning").args(scripts).arg(root.join(".ci/run")).show()
+    Command::new("shellcheck")
+        .arg("--severity=warning")
+        .args(scripts)
+        .arg(root.join(".ci/run"))
+        .show()
 }
 
 fn ignored_tests(target: &str, module: &str, variables: &[&str]) -> Result<()> {

@@ -75,12 +75,8 @@ pub fn images(cluster: &Cluster, host: &Host) -> Vec<(&'static str, String)> {
         |pods: &&Pods| pods.replicas > 0 && pods.placement.nodes.first() == Some(&host.name);
     let mut all = Vec::new();
     for Addon { phase, pods, .. } in ADDONS {
-        all.extend(
-            pods(&cluster.config.hosted)
-                .into_iter()
-                .filter(is_here)
-                .map(|it| (*phase, it.image.clone())),
-        );
+        let here = pods(&cluster.config.hosted).into_iter().filter(is_here);
+        all.extend(here.map(|it| (*phase, it.image.clone())));
     }
     if app::native_kind(cluster) == app::Kind::DeploymentConfig
         && all.iter().any(|it| it.0 == HOSTED)

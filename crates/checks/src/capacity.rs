@@ -20,21 +20,16 @@ fn recommended(cluster: &Cluster, host: &Host, of: fn(&Needs) -> f64) -> f64 {
 }
 
 pub(crate) fn memory(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
-    let wanted = host
-        .config
-        .thresholds
-        .memory_gib
-        .unwrap_or_else(|| recommended(cluster, host, |needs| needs.memory_gib));
+    let standard = recommended(cluster, host, |needs| needs.memory_gib);
+    let wanted = host.config.thresholds.memory_gib.unwrap_or(standard);
     let has = host.survey.facts.memory_bytes as f64 / GIB;
     // The kernel keeps some for itself.
     let slack = (wanted / 5.0).min(1.0);
-    let problem = || {
-        Problem::error(
-            format!("has {has:.1} GiB of memory, below the recommended {wanted} GiB"),
-            format!("add memory, set {MIN_MEMORY}"),
-        )
-    };
-    Vec::from_iter((has + slack < wanted).then(problem))
+    Problem::error(
+        format!("has {has:.1} GiB of memory, below the recommended {wanted} GiB"),
+        format!("add memory, set {MIN_MEMORY}"),
+    )
+    .only_if(has + slack < wanted)
 }
 
 pub(crate) fn disk(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
@@ -53,7 +48,6 @@ pub(crate) fn disk(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
 }
 
 pub(crate) fn cpus(&Subject { host, .. }: &Subject) -> Vec<Problem> {
-    let problem =
-        || Problem::warning("has one CPU, below the 2 recommended for a master", "add a CPU");
-    Vec::from_iter((host.roles.master && host.survey.facts.cpus == 1).then(problem))
+    Problem::warning("has one CPU, below the 2 recommended for a master", "add a CPU")
+        .only_if(host.roles.master && host.survey.facts.cpus == 1)
 }

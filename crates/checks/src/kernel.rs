@@ -18,13 +18,11 @@ pub(crate) fn version(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> 
         .kernel
         .split_once(".el")
         .map_or(facts.kernel.clone(), |(numbers, _)| format!("{numbers}.0"));
-    let problem = || {
-        Problem::warning(
-            format!("runs the kernel {}, older than the recommended {wanted}", facts.kernel),
-            "run `yum update kernel` and reboot",
-        )
-    };
-    Vec::from_iter((host.roles.node && is_older(&running, wanted)).then(problem))
+    Problem::warning(
+        format!("runs the kernel {}, older than the recommended {wanted}", facts.kernel),
+        "run `yum update kernel` and reboot",
+    )
+    .only_if(host.roles.node && is_older(&running, wanted))
 }
 
 pub(crate) fn modules(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
@@ -35,29 +33,24 @@ pub(crate) fn modules(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> 
     };
     let missing: Vec<_> =
         host.survey.facts.missing_modules.iter().map(String::as_str).filter(is_needed).collect();
-    let problem = || {
-        Problem::error(
+    Problem::error(
             format!(
                 "cannot load the kernel module {}, which its pods need",
                 missing.join(", nor ")
             ),
             "install the modules of the running kernel, reboot if it was updated, and lift any bar in /etc/modprobe.d",
-        )
-    };
-    Vec::from_iter((!missing.is_empty()).then(problem))
+        ).only_if(!missing.is_empty())
 }
 
 /// Kubernetes' kubelet keeps pods out of swap by itself.
 pub(crate) fn swap(&Subject { cluster, host, seen }: &Subject) -> Vec<Problem> {
     let applies = host.roles.node && cluster.config.release.product == Product::OpenShift;
-    let problem = || {
-        Problem::warning(
-            format!(
-                "has {} MiB of swap, and none is recommended: pods can use it to exceed their limits",
-                seen.swap_bytes >> 20
-            ),
-            "run `swapoff -a` and take it out of /etc/fstab",
-        )
-    };
-    Vec::from_iter((applies && seen.swap_bytes > 0).then(problem))
+    Problem::warning(
+        format!(
+            "has {} MiB of swap, and none is recommended: pods can use it to exceed their limits",
+            seen.swap_bytes >> 20
+        ),
+        "run `swapoff -a` and take it out of /etc/fstab",
+    )
+    .only_if(applies && seen.swap_bytes > 0)
 }

@@ -48,6 +48,10 @@ impl Problem {
     fn warning(message: impl Into<String>, help: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(message, help) }
     }
+
+    fn only_if(self, is_found: bool) -> Vec<Self> {
+        Vec::from_iter(is_found.then_some(self))
+    }
 }
 
 /// When a check's errors stop a run.

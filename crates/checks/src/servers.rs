@@ -40,21 +40,12 @@ pub fn servers(cluster: &Cluster, host: &Host) -> Vec<Server> {
         .into_iter()
         .filter(|(has, ..)| *has)
         .map(|(_, name, port, caller, package)| Server { name, port, caller, package });
-    let own = distro
-        .software(cluster, host)
-        .ports
-        .into_iter()
-        .filter(|port| port.protocol == Protocol::Tcp)
-        .map(|port| ("OpenShift", *port.numbers.start(), Some("crio")));
+    let own =
+        distro.software(cluster, host).ports.into_iter().filter(|it| it.protocol == Protocol::Tcp);
+    let own = own.map(|port| ("OpenShift", *port.numbers.start(), Some("crio")));
     let routers =
         config.hosted.routers.iter().filter(|it| it.pods.placement.nodes.contains(&host.name));
     let routers = routers.flat_map(|router| &router.ports).map(|&port| ("the router", port, None));
-    usual
-        .chain(own.chain(routers).map(|(name, port, package)| Server {
-            name,
-            port,
-            caller: Caller::None,
-            package,
-        }))
-        .collect()
+    let uncalled = |(name, port, package)| Server { name, port, caller: Caller::None, package };
+    usual.chain(own.chain(routers).map(uncalled)).collect()
 }

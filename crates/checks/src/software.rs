@@ -90,13 +90,8 @@ pub(crate) fn etcd_version(&Subject { cluster, host, seen }: &Subject) -> Vec<Pr
 
 /// etcd would go by its data, and not join the other members.
 pub(crate) fn leftovers(&Subject { host, seen: _, .. }: &Subject) -> Vec<Problem> {
-    let problem = || {
-        Problem::error(
+    Problem::error(
             "has the data of an earlier etcd in /var/lib/etcd/member, and a new member needs none there",
             "move it away if that cluster is gone",
-        )
-    };
-    Vec::from_iter(
-        (host.roles.etcd && host.survey.has_etcd_data && host.survey.is_bare()).then(problem),
-    )
+        ).only_if(host.roles.etcd && host.survey.has_etcd_data && host.survey.is_bare())
 }

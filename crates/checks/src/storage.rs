@@ -36,29 +36,14 @@ pub(crate) fn docker_storage(&Subject { cluster, host, seen }: &Subject) -> Vec<
             )]
         }
         Some(docker) if docker.driver == "devicemapper" => {
-            let parts = [
-                (
-                    "the data of Docker's pool",
-                    docker.data,
-                    limits.pool_data_percent,
-                    &MAX_POOL_DATA,
-                ),
-                (
-                    "the metadata of Docker's pool",
-                    docker.metadata,
-                    limits.pool_metadata_percent,
-                    &MAX_POOL_METADATA,
-                ),
-            ];
-            let problem = |(what, space, limit, variable): (_, Space, _, _)| {
-                too_full(
-                    what,
-                    Space { total: space.total + docker.reserve?, ..space },
-                    limit,
-                    variable,
-                )
+            let problem = |(part, space, limit, variable): (_, Space, _, _)| {
+                let space = Space { total: space.total + docker.reserve?, ..space };
+                too_full(&format!("the {part} of Docker's pool"), space, limit, variable)
             };
-            parts.into_iter().filter_map(problem).collect()
+            let data = ("data", docker.data, limits.pool_data_percent, &MAX_POOL_DATA);
+            let metadata =
+                ("metadata", docker.metadata, limits.pool_metadata_percent, &MAX_POOL_METADATA);
+            [data, metadata].into_iter().filter_map(problem).collect()
         }
         Some(docker) if !docker.driver.starts_with("overlay") => {
             vec![Problem::error(

@@ -46,27 +46,20 @@ fn architecture(&Subject { cluster, host, .. }: &Subject) -> Option<Problem> {
 
 pub(crate) fn cgroup_version(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
     let release = cluster.config.release;
-    let problem = || {
-        Problem::error(
-            format!("uses cgroup v2, on which {release} cannot run"),
-            "boot it with systemd.unified_cgroup_hierarchy=0",
-        )
-    };
-    Vec::from_iter(
-        (host.roles.node && host.survey.facts.cgroup_v2 && !release.runs_on_cgroup_v2)
-            .then(problem),
+    Problem::error(
+        format!("uses cgroup v2, on which {release} cannot run"),
+        "boot it with systemd.unified_cgroup_hierarchy=0",
     )
+    .only_if(host.roles.node && host.survey.facts.cgroup_v2 && !release.runs_on_cgroup_v2)
 }
 
 pub(crate) fn selinux(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
     let applies = host.roles.node && cluster.config.release.product == Product::OpenShift;
-    let problem = || {
-        Problem::warning(
-            "has SELinux disabled, with which OpenShift runs but does not confine its pods",
-            "set SELINUX=enforcing in /etc/selinux/config, touch /.autorelabel and reboot",
-        )
-    };
-    Vec::from_iter((applies && host.survey.facts.selinux == Selinux::Disabled).then(problem))
+    Problem::warning(
+        "has SELinux disabled, with which OpenShift runs but does not confine its pods",
+        "set SELINUX=enforcing in /etc/selinux/config, touch /.autorelabel and reboot",
+    )
+    .only_if(applies && host.survey.facts.selinux == Selinux::Disabled)
 }
 
 pub(crate) fn clock(&Subject { seen, .. }: &Subject) -> Vec<Problem> {

@@ -5,7 +5,7 @@ use engine::Resources;
 use manifests::formats;
 use pki::{Credential, Name, Subject, Usage};
 use resources::{
-    Error, Result,
+    Result,
     system::{File, Link, Service},
 };
 use serde_json::Value;
@@ -27,26 +27,17 @@ pub(super) fn repository(id: &str, url: &str, more: &[(&str, &str)]) -> Reposito
 
 /// Every name by which a master's API is reached. `services` are those of its own Services.
 pub(super) fn api_names(cluster: &Cluster, host: &Host, services: &[&str]) -> Vec<Name> {
-    let mut names = vec![
-        host.node_name.clone(),
-        cluster.api_hostname.clone(),
-        cluster.public_api_hostname.clone(),
-    ];
-    names.extend(host.config.public_hostname.clone());
+    let own = [&host.node_name, &cluster.api_hostname, &cluster.public_api_hostname];
+    let mut names = Vec::from_iter(
+        own.into_iter().chain(&host.config.public_hostname).map(|it| Name::parse(it)),
+    );
     for service in services {
-        names.extend(
-            ["", ".default", ".default.svc", ".default.svc.cluster.local"]
-                .map(|domain| format!("{service}{domain}")),
-        );
+        let domains = ["", ".default", ".default.svc", ".default.svc.cluster.local"];
+        names.extend(domains.map(|domain| Name::parse(&format!("{service}{domain}"))));
     }
-    let addresses = [host.ip, cluster.config.network.service_address(1)]
-        .into_iter()
-        .chain(host.config.public_ip);
+    let addresses = [host.ip, cluster.config.network.service_address(1)].into_iter();
+    names.extend(addresses.chain(host.config.public_ip).map(|ip| Name::Ip(ip.into())));
     names
-        .iter()
-        .map(|name| Name::parse(name))
-        .chain(addresses.map(|ip| Name::Ip(ip.into())))
-        .collect()
 }
 
 /// A kubelet that starts before the API cannot ask it for certificates, so it is given its first.
@@ -57,21 +48,11 @@ pub(super) fn is_seeded(host: &Host) -> bool {
 pub(super) fn kubelet_seeds(cluster: &Cluster, host: &Host, layout: &Layout) -> Vec<Identity> {
     let seed = |purpose| {
         let subject = Subject::new(format!("system:node:{}", host.node_name), ["system:nodes"]);
-        Identity::client(
-            KeyPlace::Seed(layout.kubelet_pem(purpose, PemFile::First)),
-            Ca::Cluster,
-            subject,
-            cluster.config.lifetimes.node,
-        )
+        let place = KeyPlace::Seed(layout.kubelet_pem(purpose, PemFile::First));
+        Identity::client(place, Ca::Cluster, subject, cluster.config.lifetimes.node)
     };
-    if is_seeded(host) {
-        vec![
-            seed(Purpose::Client),
-            seed(Purpose::Server).of_host(Usage::Server, &host.node_name, host.ip),
-        ]
-    } else {
-        Vec::new()
-    }
+    let serving = || seed(Purpose::Server).of_host(Usage::Server, &host.node_name, host.ip);
+    if is_seeded(host) { vec![seed(Purpose::Client), serving()] } else { Vec::new() }
 }
 
 /// Puts a kubelet's first certificates to use, as if it had asked for them itself.
@@ -91,13 +72,8 @@ pub(super) fn use_kubelet_seeds(
     let current = layout.kubelet_pem(Purpose::Client, PemFile::Current);
     let credential = Credential::Files { certificate: current.clone(), key: current };
     let server = context.cluster.kubelet_server(host);
-    let kubeconfig = kubeconfig(
-        layout.kubelet_kubeconfig,
-        &server,
-        context.trust.authority(Ca::Cluster),
-        "node",
-        credential,
-    )?;
+    let authority = context.trust.authority(Ca::Cluster);
+    let kubeconfig = kubeconfig(layout.kubelet_kubeconfig, &server, authority, "node", credential)?;
     Ok(all.with_all(links).with(kubeconfig.seed()))
 }
 
@@ -108,9 +84,7 @@ pub(super) fn kubeconfig(
     user: &str,
     credential: Credential,
 ) -> Result<File> {
-    let text = trust::kubeconfig(server, authority, user, credential)
-        .map_err(|error| Error::verdict(error.to_string()))?;
-    Ok(File::secret(path, text))
+    Ok(File::secret(path, trust::kubeconfig(server, authority, user, credential)?))
 }
 
 pub const ROOT_KUBECONFIG: &str = "/root/.kube/config";
@@ -120,14 +94,8 @@ pub fn root_kubeconfig(context: &Context) -> Result<File> {
     let Context { cluster, trust, .. } = context;
     let credential = Credential::Embedded(trust.admin.operators.clone());
     let user = &trust.admin.operators.certificate.subject().common_name;
-    Ok(kubeconfig(
-        ROOT_KUBECONFIG,
-        &cluster.api_url(),
-        trust.authority(Ca::Cluster),
-        user,
-        credential,
-    )?
-    .seed())
+    let authority = trust.authority(Ca::Cluster);
+    Ok(kubeconfig(ROOT_KUBECONFIG, &cluster.api_url(), authority, user, credential)?.seed())
 }
 
 /// Applies a node group's edits, making mappings on the way as needed.

@@ -47,13 +47,8 @@ pub trait Distro: Sync {
     fn pod_host(&self, cluster: &Cluster, host: &Host) -> Result<PodHost>;
     /// `now` goes into the names of new CAs.
     fn keys(&self, cluster: &Cluster, now: Timestamp) -> Keys;
-    /// `settings` are etcd's flags, without their dashes.
-    fn member(
-        &self,
-        context: &Context,
-        host: &Host,
-        settings: &[(String, String)],
-    ) -> Result<Member>;
+
+    fn member(&self, context: &Context, host: &Host, flags: &EtcdFlags) -> Result<Member>;
     fn servers(&self, cluster: &Cluster, master: &Host) -> Result<Vec<Server>>;
     fn master(&self, context: &Context, host: &Host) -> Result<Master>;
     /// What the API must hold before nodes can join.

@@ -75,6 +75,9 @@ pub struct PodHost {
     pub runtime: Resources,
 }
 
+/// Names without their dashes, and values.
+pub type EtcdFlags = [(String, String)];
+
 pub struct Member {
     pub resources: Resources,
     /// Gives a founder that runs the same settings, without restarting it.

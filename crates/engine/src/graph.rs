@@ -87,13 +87,8 @@ fn edges(graph: &DiGraph<Step, Edge>) -> Result<Vec<(NodeIndex, NodeIndex, Edge)
                     before.extend(found.iter().map(|&other| (other, Edge::Needs)));
                 }
                 Need::Follows(name) => {
-                    before.extend(
-                        by_name
-                            .get(name)
-                            .into_iter()
-                            .flatten()
-                            .map(|&other| (other, Edge::Follows)),
-                    );
+                    let found = by_name.get(name).into_iter().flatten();
+                    before.extend(found.map(|&other| (other, Edge::Follows)));
                 }
             }
         }
@@ -118,12 +113,8 @@ fn edges(graph: &DiGraph<Step, Edge>) -> Result<Vec<(NodeIndex, NodeIndex, Edge)
         // Of two edges from one step, the stronger is kept.
         before.sort_unstable_by(|a, b| b.cmp(a));
         before.dedup_by_key(|(other, _)| *other);
-        edges.extend(
-            before
-                .into_iter()
-                .filter(|&(other, _)| other != index)
-                .map(|(other, edge)| (other, index, edge)),
-        );
+        before.retain(|&(other, _)| other != index);
+        edges.extend(before.into_iter().map(|(other, edge)| (other, index, edge)));
     }
     Ok(edges)
 }

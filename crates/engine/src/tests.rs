@@ -44,7 +44,6 @@ impl World {
     }
 }
 
-#[async_trait]
 impl Resource for Thing {
     type State = bool;
 
@@ -232,7 +231,6 @@ async fn steps_that_are_all_in_order_are_observed_once_and_together() {
 /// Undoes a [`Thing`].
 struct Without(Thing);
 
-#[async_trait]
 impl Resource for Without {
     type State = bool;
 

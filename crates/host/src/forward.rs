@@ -7,15 +7,9 @@ use std::{
 };
 
 use openssh::{ForwardType, Session, Socket};
-use tokio::{
-    io::{AsyncRead, AsyncWrite},
-    net::{TcpStream, UnixStream},
-};
+use tokio::net::{TcpStream, UnixStream};
 
 use crate::{Connection, Error, connect::control_socket, process::Messages};
-
-pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
-impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
 
 /// The way to a port on a host's loopback. It ends in a private Unix socket, so no other user
 /// of the bastion can use it.
@@ -29,11 +23,20 @@ enum End {
 }
 
 impl Tunnel {
-    pub async fn connect(&self) -> io::Result<Box<dyn Stream>> {
-        Ok(match &self.0 {
-            End::Local(address) => Box::new(TcpStream::connect(address).await?),
-            End::Forwarded { socket, .. } => Box::new(UnixStream::connect(socket).await?),
-        })
+    pub async fn connect(&self) -> io::Result<UnixStream> {
+        match &self.0 {
+            End::Forwarded { socket, .. } => UnixStream::connect(socket).await,
+            // Relayed, so that callers have one type of stream.
+            End::Local(address) => {
+                let (mut server, (near, mut far)) =
+                    (TcpStream::connect(address).await?, UnixStream::pair()?);
+                server.set_nodelay(true)?;
+                tokio::spawn(
+                    async move { tokio::io::copy_bidirectional(&mut far, &mut server).await },
+                );
+                Ok(near)
+            }
+        }
     }
 
     /// sshd refuses a forward only when it is first used, and only ssh hears why.

@@ -19,7 +19,7 @@ pub use askpass::answer_ssh;
 pub use connect::Connection;
 pub use error::{Error, Failure};
 pub use facts::{Address, Facts, Os, Selinux};
-pub use forward::{Stream, Tunnel};
+pub use forward::Tunnel;
 pub use inspection::{Docker, Inspection, Listening, Lookup, Questions, Route, Space, Storage};
 pub use lock::Lock;
 pub use logins::{Logins, TooFewFiles, spare_files};

@@ -7,7 +7,7 @@ use host::HostName;
 use jiff::Timestamp;
 use resources::{
     Error, Health, Probe,
-    api::{certified_fields, items, text},
+    api::{certified_fields, items},
     system::certified_files,
 };
 use runner::{Access, Input, Report, Session, plural};
@@ -214,23 +214,12 @@ async fn secrets(
     api: Option<&Probe>,
 ) -> resources::Result<Vec<(String, Vec<u8>)>> {
     let Some(api) = api else { return Ok(Vec::new()) };
-    let lists = try_join_all(
-        phases::certificates::secret_collections(cluster).iter().map(|path| api.get(path)),
-    )
-    .await?;
-    let mut fields = Vec::new();
+    let paths = phases::certificates::secret_collections(cluster);
+    let lists = try_join_all(paths.iter().map(|path| api.get_or_null(path))).await?;
+    let (mut fields, all) = (Vec::new(), lists.iter().flat_map(items));
     // Tokens only repeat the CAs.
-    for secret in lists
-        .iter()
-        .flatten()
-        .flat_map(items)
-        .filter(|it| it["type"] != "kubernetes.io/service-account-token")
-    {
-        let name = format!(
-            "secret {}/{}",
-            text(secret, "/metadata/namespace"),
-            text(secret, "/metadata/name")
-        );
+    for secret in all.filter(|it| it["type"] != "kubernetes.io/service-account-token") {
+        let name = format!("secret {}", resources::api::full_name(secret));
         let named = |(pointer, content): (String, _)| {
             (format!("{name} {}", pointer.trim_start_matches("/data/")), content)
         };

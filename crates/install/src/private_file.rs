@@ -2,12 +2,8 @@
 
 use std::{
     fmt,
-    fs::{
-        File, Permissions, {self},
-    },
-    io::{
-        IsTerminal as _, {self},
-    },
+    fs::{self, File, Permissions},
+    io::{self, IsTerminal as _},
     os::{fd::AsFd as _, unix::fs::PermissionsExt as _},
     path::{Path, PathBuf},
 };

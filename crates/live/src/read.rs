@@ -29,7 +29,7 @@ pub async fn read(cluster: &Cluster, sources: impl Iterator<Item = Source<'_>>) 
         let (files, report, health) = tokio::join!(
             files(paths, &probe),
             OptionFuture::from(has_data.then(|| etcd::report(cluster, host, &process, &probe))),
-            OptionFuture::from((host.roles.etcd && with_health).then(|| health())),
+            OptionFuture::from((host.roles.etcd && with_health).then(health)),
         );
         let mut installed = Installed::new(cluster, host, files?);
         (installed.etcd.report, installed.etcd.health) = (report.transpose()?, health);

@@ -73,7 +73,7 @@ pub async fn survey(
         lost_records,
         adopted: has(&adopted),
         has_cluster: Layout::ALL.iter().any(has_ca),
-        ca_files: ca_files,
+        ca_files,
         data: data?.concat(),
         examples: examples?,
         ..Survey::default()

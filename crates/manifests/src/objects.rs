@@ -12,13 +12,8 @@ pub fn project(name: &str, selector: &str) -> Object {
 }
 
 pub fn secret(namespace: &str, name: &str, files: &[(&str, &str)]) -> Object {
-    let data: serde_json::Map<_, _> = files
-        .iter()
-        .map(|&(name, content)| (name.to_owned(), BASE64_STANDARD.encode(content).into()))
-        .collect();
-    Object::new(
-        json!({ "apiVersion": "v1", "kind": "Secret", "metadata": { "namespace": namespace, "name": name }, "data": data }),
-    )
+    let data = files.iter().map(|&(name, content)| (name, BASE64_STANDARD.encode(content)));
+    Object::named("v1", "Secret", Some(namespace), name).with("data", data.collect())
 }
 
 /// The controllers fill it in. Under a name of ours it is the same one on every run.
@@ -32,15 +27,11 @@ pub fn token(namespace: &str, name: &str, account: &str) -> Object {
 }
 
 pub fn service_account(namespace: &str, name: &str) -> Object {
-    Object::new(
-        json!({ "apiVersion": "v1", "kind": "ServiceAccount", "metadata": { "namespace": namespace, "name": name } }),
-    )
+    Object::named("v1", "ServiceAccount", Some(namespace), name)
 }
 
 pub fn config_map(namespace: &str, name: &str, data: Value) -> Object {
-    Object::new(
-        json!({ "apiVersion": "v1", "kind": "ConfigMap", "metadata": { "namespace": namespace, "name": name }, "data": data }),
-    )
+    Object::named("v1", "ConfigMap", Some(namespace), name).with("data", data)
 }
 
 /// A ConfigMap with one YAML file, in which operators may keep settings of their own.

@@ -88,11 +88,7 @@ impl Rbac {
     }
 
     pub fn role(self, namespace: &str, name: &str, rules: Value) -> Object {
-        Object::new(self.with_rules(
-            "Role",
-            json!({ "namespace": namespace, "name": name }),
-            &rules,
-        ))
+        Object::named(self.version(), "Role", Some(namespace), name).with("rules", rules)
     }
 
     /// The grant as a role that the others take in, where the release can do that.

@@ -20,9 +20,7 @@ pub use remove::Remove;
 pub use restore::Restore;
 use serde::{Deserialize, Serialize};
 pub use shared::{
-    backup::{
-        Backup, {self},
-    },
+    backup::{self, Backup},
     desired,
     gates::gates,
     installed::as_installed,

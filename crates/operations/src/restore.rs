@@ -52,12 +52,9 @@ impl Runbook for Restore {
         let Given { spec, is_preview, now, .. } = *given;
         let backup = given.backup.ok_or(Refusal::Internal("no backup was read".into()))?;
         if backup.release != spec.config.release.to_string() {
-            let message = format!(
-                "cannot restore {}: it is of {}, and the inventory asks for {}",
-                self.file.display(),
-                backup.release,
-                spec.config.release
-            );
+            let (file, wanted) = (self.file.display(), spec.config.release);
+            let why = format!("it is of {}, and the inventory asks for {wanted}", backup.release);
+            let message = format!("cannot restore {file}: {why}");
             return Err(Refusal::Input(Finding::error("backup", message).into()));
         }
         Refusal::unless_none(checks::conflicts(spec, given.live))?;

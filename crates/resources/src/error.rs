@@ -19,3 +19,9 @@ impl Error {
         Self::Verdict { cause: cause.into(), evidence: String::new() }
     }
 }
+
+impl From<pki::Error> for Error {
+    fn from(error: pki::Error) -> Self {
+        Self::verdict(error.to_string())
+    }
+}

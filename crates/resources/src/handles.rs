@@ -89,6 +89,11 @@ impl Probe {
         self.api()?.get(path).await
     }
 
+    /// Like [`Probe::get`], for callers that take what is absent for empty.
+    pub async fn get_or_null(&self, path: &str) -> Result<Value> {
+        Ok(self.get(path).await?.unwrap_or_default())
+    }
+
     pub async fn get_text(&self, path: &str) -> Result<String> {
         self.api()?.get_text(path).await
     }

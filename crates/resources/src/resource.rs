@@ -7,20 +7,19 @@ use serde_json::Value;
 use crate::{Actor, Change, Probe, Result, redact};
 
 /// Something that a phase wants to be so.
-#[async_trait]
 pub trait Resource: Send + Sync + 'static {
     /// What was seen. The default is what a bare host would show.
     type State: Default + Send + Sync;
 
     fn name(&self) -> Name;
 
-    async fn observe(&self, probe: &Probe) -> Result<Self::State>;
+    fn observe(&self, probe: &Probe) -> impl Future<Output = Result<Self::State>> + Send;
 
     /// `None` when all is in order; an error when it cannot be put in order.
     fn diff(&self, state: &Self::State, rewritten: &Rewritten) -> Result<Option<Change>>;
 
     /// Called only after `diff` found a change. Must be safe to interrupt at any instant.
-    async fn apply(&self, state: &Self::State, actor: &Actor) -> Result<()>;
+    fn apply(&self, state: &Self::State, actor: &Actor) -> impl Future<Output = Result<()>> + Send;
 
     /// The file that this resource writes.
     fn writes(&self) -> Option<&str> {

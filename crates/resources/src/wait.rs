@@ -89,27 +89,21 @@ fn excusing(first: &OnceLock<String>, progress: Progress) -> Progress {
 }
 
 /// Repeats `attempt`, which works towards `goal` and says how that stands.
-pub(crate) async fn pursue<F>(
+pub(crate) async fn pursue<F: Future<Output = Result<Progress>>>(
     goal: &str,
     limit: Duration,
     actor: &Actor,
     attempt: impl Fn() -> F,
-) -> Result<()>
-where
-    F: Future<Output = Result<Progress>>,
-{
+) -> Result<()> {
     repeat(goal, limit, actor, attempt).await?.map_or(Ok(()), |cause| Err(Error::verdict(cause)))
 }
 
 /// Like [`wait_for`], with a check of the caller's that may help the condition along.
-pub(crate) async fn poll<F>(
+pub(crate) async fn poll<F: Future<Output = Result<Progress>>>(
     condition: &dyn Condition,
     actor: &Actor,
     check: impl Fn() -> F,
-) -> Result<()>
-where
-    F: Future<Output = Result<Progress>>,
-{
+) -> Result<()> {
     match repeat(&condition.name(), condition.limit(), actor, check).await? {
         None => Ok(()),
         Some(cause) => {
@@ -119,15 +113,12 @@ where
 }
 
 /// Why it gave up, if it did.
-async fn repeat<F>(
+async fn repeat<F: Future<Output = Result<Progress>>>(
     name: &str,
     limit: Duration,
     actor: &Actor,
     check: impl Fn() -> F,
-) -> Result<Option<String>>
-where
-    F: Future<Output = Result<Progress>>,
-{
+) -> Result<Option<String>> {
     let started = Instant::now();
     let mut crashes = HashSet::new();
     let (mut moving_at, mut busy_at) = (started, started);

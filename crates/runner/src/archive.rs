@@ -1,8 +1,6 @@
 //! Tar archives whose files only their owner reads.
 
-use std::io::{
-    Write, {self},
-};
+use std::io::{self, Write};
 
 use jiff::Timestamp;
 

@@ -2,9 +2,7 @@
 
 use std::{
     env, fs,
-    io::{
-        Write as _, {self},
-    },
+    io::{self, Write as _},
     os::unix::fs::DirBuilderExt as _,
     path::{Path, PathBuf},
     process,

@@ -47,14 +47,7 @@ impl Prepared {
 
     pub(crate) fn run<'a>(&'a self, mode: Mode, stage: &'a Stage, report: &dyn Report) -> Run<'a> {
         let (Self { gates, hosts, forks, .. }, Stage { graph, includes }) = (self, stage);
-        Run {
-            mode,
-            graph,
-            gates,
-            hosts,
-            selected: includes,
-            forks: *forks,
-            events: report.events(),
-        }
+        let (forks, events) = (*forks, report.events());
+        Run { mode, graph, gates, hosts, selected: includes, forks, events }
     }
 }

@@ -82,17 +82,11 @@ impl dyn Report + '_ {
         let (step, started) = (StepId { name, host: host.cloned() }, Instant::now());
         self.event(Event::StepStarted { step: step.clone(), after: None });
         let result = work.await;
-        self.event(Event::finished(
-            step,
-            result.as_ref().err().cloned().unwrap_or(Status::Ok),
-            started,
-        ));
-        result.map_err(|status| {
-            if matches!(status, Status::Unreachable(_)) {
-                Outcome::Unreachable
-            } else {
-                Outcome::StepFailed
-            }
+        let status = result.as_ref().err().cloned().unwrap_or(Status::Ok);
+        self.event(Event::finished(step, status, started));
+        result.map_err(|status| match status {
+            Status::Unreachable(_) => Outcome::Unreachable,
+            _ => Outcome::StepFailed,
         })
     }
 }

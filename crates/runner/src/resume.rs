@@ -1,6 +1,6 @@
 //! Finding the run that `resume` continues.
 
-use cluster::Finding;
+use cluster::{Finding, HostConfig};
 use engine::{Outcome, StepName};
 use operations::Request;
 
@@ -17,11 +17,8 @@ impl Runner<'_> {
         let access =
             Access { optional: masters.iter().map(|it| it.name().clone()).collect(), holder: None };
         let session = Session::open(input, &masters, access, *report).await?;
-        let on_hosts = report
-            .step(FIND, None, async { Ok(session.unfinished(&input.config).await?) })
-            .await?
-            .runs
-            .pop();
+        let unfinished = async { Ok(session.unfinished(&input.config).await?) };
+        let on_hosts = report.step(FIND, None, unfinished).await?.runs.pop();
         let on_bastion = journal.last().ok().flatten().filter(|run| !run.is_finished());
         // Of the same run, the masters know which part is left.
         let Some(mut run) = on_bastion.into_iter().chain(on_hosts).max_by_key(|run| run.started)
@@ -30,11 +27,8 @@ impl Runner<'_> {
                 Finding::error("connection", format!("may know of an unfinished run: {cause}"))
                     .on(host)
             });
-            if report.unless(unasked).is_err()
-                || session
-                    .absent(&input.config)
-                    .any(|it| masters.iter().any(|master| master.name() == it))
-            {
+            let is_absent = |it: &&HostConfig| !session.surveys.contains_key(it.name());
+            if report.unless(unasked).is_err() || masters.iter().any(is_absent) {
                 return Err(Outcome::Unreachable);
             }
             report.finding(
@@ -48,13 +42,9 @@ impl Runner<'_> {
             selection.extra_vars.iter().filter(|name| !given.contains(name)).map(String::as_str),
         );
         if !missing.is_empty() {
-            let finding = Finding::error(
-                "resume",
-                format!("the unfinished run set {} with -e", missing.join(", ")),
-            );
-            return Err(
-                report.refuse([finding.help("give them again; their values are not recorded")])
-            );
+            let message = format!("the unfinished run set {} with -e", missing.join(", "));
+            let help = "give them again; their values are not recorded";
+            return Err(report.refuse([Finding::error("resume", message).help(help)]));
         }
         selection.extra_vars = given;
         let message = format!(

@@ -1,6 +1,9 @@
 //! From a request to a cluster that has been changed.
 
-use std::{io, path::PathBuf};
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 use cluster::{Config, Finding, Host};
 use engine::{Mode, Outcome, StepName, Summary};
@@ -8,9 +11,7 @@ use futures::future::try_join_all;
 use jiff::Timestamp;
 use live::{Files, marks};
 use operations::{Backup, Command, Given, Operation, Refusal, Request, Selected};
-use resources::system::{
-    Cache, Origin, {self},
-};
+use resources::system::{self, Cache, Origin};
 
 use crate::{
     Access, Input, Prepared, Report, Session, backup, health_check,
@@ -132,17 +133,12 @@ impl<'a> Runner<'a> {
 
     async fn open(&self, selected: Selected, is_preview: bool) -> Result<Opened<'a>, Outcome> {
         let (input, report, needs) = (self.input, self.report, self.command().runbook().needs());
-        let backup = needs
-            .backup
-            .map(|file| {
-                backup::read(file).map_err(|why| {
-                    report.refuse([Finding::error(
-                        "backup",
-                        format!("cannot restore {}: {why}", file.display()),
-                    )])
-                })
-            })
-            .transpose()?;
+        let read = |file: &Path| {
+            let unusable =
+                |why| Finding::error("backup", format!("cannot restore {}: {why}", file.display()));
+            backup::read(file).map_err(|why| report.refuse([unusable(why)]))
+        };
+        let backup = needs.backup.map(read).transpose()?;
         // The inventory must hold without it before any host is asked.
         needs.leaver.map(|name| input.without(&[name], report)).transpose()?;
         let hosts = input.involved(&selected);
@@ -178,29 +174,18 @@ impl<'a> Runner<'a> {
         let (report, needs, backup) =
             (self.report, self.command().runbook().needs(), opened.backup.as_ref());
         let spec = session.cluster(config, backup.map_or(&Files::new(), |it| &it.files))?;
-        let leaver = needs
-            .leaver
-            .map(|name| leaver::describe(session, self.input, &spec, name))
-            .transpose()?;
+        let describe = |name| leaver::describe(session, self.input, &spec, name);
+        let leaver = needs.leaver.map(describe).transpose()?;
         let (selection, mut gates) = (&self.record.request.selection, None);
         let making = report.step(SECRETS, None, async {
             let live = &match leaver {
                 Some(leaver) => leaver::read(session, &spec, leaver).await?,
                 None => session.read(&spec, false).await?,
             };
-            gates = Some((
-                operations::gates(&spec, live)?,
-                live.leaver.as_ref().and_then(|it| it.host().cloned()),
-            ));
-            Ok(make(&Given {
-                spec: &spec,
-                live,
-                selection,
-                selected,
-                backup,
-                is_preview: *is_preview,
-                now: Timestamp::now(),
-            }))
+            let leaver = live.leaver.as_ref().and_then(|it| it.host().cloned());
+            gates = Some((operations::gates(&spec, live)?, leaver));
+            let (spec, is_preview, now) = (&spec, *is_preview, Timestamp::now());
+            Ok(make(&Given { spec, live, selection, selected, backup, is_preview, now }))
         });
         // Only a run that is sure to install packages leaves their index on the hosts.
         let cache = if *is_preview || needs.consent { Cache::Discarded } else { Cache::Kept };
@@ -269,10 +254,7 @@ async fn claim(
         _ if survey.awaits_adoption() => Some(Origin::Inherited(&marks::ADOPTED)),
         _ => Some(Origin::Bare),
     };
-    let claims = spec
-        .hosts
-        .iter()
-        .chain(leaver)
-        .filter_map(|host| Some((system::claim(origin(host)?), session.actor(&host.name)?)));
+    let claim = |host| Some((system::claim(origin(host)?), session.actor(&host.name)?));
+    let claims = spec.hosts.iter().chain(leaver).filter_map(claim);
     try_join_all(claims.map(async |(script, actor)| actor.run(script).await)).await.map(drop)
 }

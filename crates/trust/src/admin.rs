@@ -29,7 +29,7 @@ impl Admin {
     pub fn installed(cluster: &Cluster, keys: &Keys, live: &Live) -> Option<Self> {
         let [authority, _] = pair_paths(&keys.cas.iter().find(|root| root.ca == Ca::Cluster)?.stem);
         cluster.masters().find_map(|master| {
-            let identities = keys.identities(cluster, master);
+            let identities = (keys.identities)(cluster, master);
             let pair = |index: usize| {
                 let [certificate, key] = identities.get(index)?.home.held(master, live);
                 Some(Pair {
@@ -57,11 +57,7 @@ impl Admin {
             named.map(|named| named.authority.as_ref().unwrap_or(&named.pair.certificate).pem());
         let authority = bundle([self.authority.as_str()].into_iter().chain(named));
         let user = &self.operators.certificate.subject().common_name;
-        kubeconfig(
-            &cluster.public_api_url(),
-            &authority,
-            user,
-            Credential::Embedded(self.operators.clone()),
-        )
+        let credential = Credential::Embedded(self.operators.clone());
+        kubeconfig(&cluster.public_api_url(), &authority, user, credential)
     }
 }

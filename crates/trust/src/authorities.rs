@@ -50,11 +50,8 @@ impl Hosts<'_> {
     /// The file as the masters have it. Those that have it must agree, but that a run which was cut
     /// short may have extended a CA on some.
     fn on_masters(&self, path: &str) -> Result<Option<&[u8]>> {
-        let copies: Vec<_> = self
-            .cluster
-            .masters()
-            .filter_map(|master| Some((master, self.live.file(master, path)?)))
-            .collect();
+        let copy = |master| Some((master, self.live.file(master, path)?));
+        let copies = Vec::from_iter(self.cluster.masters().filter_map(copy));
         let Some(&(first, content)) = copies.first() else { return Ok(None) };
         if let Some((master, _)) = copies.iter().find(|(_, other)| !is_edition(other, content)) {
             let finding = Finding::error(
@@ -92,12 +89,9 @@ impl Hosts<'_> {
 
     fn authority(&self, root: &CaSpec, extends: bool, now: Timestamp) -> Result<Authority> {
         let ([certificate, _], held) = (pair_paths(&root.stem), self.held(root)?);
+        let relying = |host| Some((host, self.relies_on(host, root.ca)?));
         if held.certificate.is_none()
-            && let Some((host, path)) = self
-                .cluster
-                .hosts
-                .iter()
-                .find_map(|host| Some((host, self.relies_on(host, root.ca)?)))
+            && let Some((host, path)) = self.cluster.hosts.iter().find_map(relying)
         {
             return Err(lost(&certificate, host, &path));
         }
@@ -138,20 +132,12 @@ impl Hosts<'_> {
         if ca == Ca::ServiceSigner {
             return self.live.on(host).api_settings.map(str::to_owned);
         }
-        let ca_files = self
-            .keys
-            .ca_files(self.cluster, host)
-            .into_iter()
-            .filter(|ca_file| ca_file.ca == ca)
-            .map(|ca_file| ca_file.path);
-        let identities = self
-            .keys
-            .identities(self.cluster, host)
-            .into_iter()
-            .filter(|identity| identity.ca == ca);
-        ca_files
-            .chain(identities.flat_map(|identity| identity.home.paths()))
-            .find(|path| self.live.file(host, path).is_some())
+        let ca_files =
+            (self.keys.ca_files)(self.cluster, host).into_iter().filter(|it| it.ca == ca);
+        let identities =
+            (self.keys.identities)(self.cluster, host).into_iter().filter(|it| it.ca == ca);
+        let mut paths = ca_files.map(|it| it.path).chain(identities.flat_map(|it| it.home.paths()));
+        paths.find(|path| self.live.file(host, path).is_some())
     }
 
     fn secret(&self, secret: &Secret, new_key: KeyKind) -> Result<Vec<File>> {
@@ -192,11 +178,8 @@ pub fn is_edition(one: &[u8], other: &[u8]) -> bool {
 }
 
 fn lost(path: &str, host: &Host, evidence: &str) -> Box<Finding> {
-    Finding::error(
-        crate::UNUSABLE,
-        format!("has {evidence}, but no master has {path}, and a new one would break the cluster"),
-    )
-    .help("restore it on a master from a backup; for a new cluster, start from bare hosts")
-    .on(&host.name)
-    .into()
+    let message =
+        format!("has {evidence}, but no master has {path}, and a new one would break the cluster");
+    let help = "restore it on a master from a backup; for a new cluster, start from bare hosts";
+    Finding::error(crate::UNUSABLE, message).help(help).on(&host.name).into()
 }

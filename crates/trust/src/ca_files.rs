@@ -23,7 +23,7 @@ pub(crate) fn files(
         let held = live.file(host, &ca_file.path).filter(|_| host.survey.is_inherited());
         File::opaque(ca_file.path, held.map_or(wanted.clone(), |held| including(held, &wanted)))
     };
-    keys.ca_files(cluster, host).into_iter().map(file).collect()
+    (keys.ca_files)(cluster, host).into_iter().map(file).collect()
 }
 
 /// An inherited bundle keeps the CAs that its operator added.

@@ -20,19 +20,11 @@ pub struct Keys {
 }
 
 impl Keys {
-    pub(crate) fn identities(&self, cluster: &Cluster, host: &Host) -> Vec<Identity> {
-        (self.identities)(cluster, host)
-    }
-
-    pub(crate) fn ca_files(&self, cluster: &Cluster, host: &Host) -> Vec<CaFile> {
-        (self.ca_files)(cluster, host)
-    }
-
     /// The files in which `host` may have some of them.
     pub fn paths(&self, cluster: &Cluster, host: &Host) -> Vec<String> {
         let mut paths =
-            Vec::from_iter(self.identities(cluster, host).iter().flat_map(Identity::paths));
-        paths.extend(self.ca_files(cluster, host).into_iter().map(|ca_file| ca_file.path));
+            Vec::from_iter((self.identities)(cluster, host).iter().flat_map(Identity::paths));
+        paths.extend((self.ca_files)(cluster, host).into_iter().map(|ca_file| ca_file.path));
         for edition in [PemFile::Current, PemFile::Renewed] {
             paths.extend(
                 Purpose::BOTH.map(|purpose| cluster.layout().kubelet_pem(purpose, edition)),
@@ -198,11 +190,8 @@ impl Identity {
 
     /// What is read to decide what to keep.
     pub(crate) fn paths(&self) -> Vec<String> {
-        self.home
-            .paths()
-            .into_iter()
-            .chain(self.kubeconfigs.iter().map(|(path, _)| path.clone()))
-            .collect()
+        let kubeconfigs = self.kubeconfigs.iter().map(|(path, _)| path.clone());
+        self.home.paths().into_iter().chain(kubeconfigs).collect()
     }
 
     pub(crate) fn files(
@@ -220,16 +209,11 @@ impl Identity {
         };
         for (path, server) in &self.kubeconfigs {
             // One that says the same may hold other contexts too.
-            let text =
-                match live.file(host, path).filter(|held| says(held, server, authority, &leaf)) {
-                    Some(held) => String::from_utf8_lossy(held).into_owned(),
-                    None => kubeconfig(
-                        server,
-                        authority,
-                        &self.spec.subject.common_name,
-                        Credential::Embedded(leaf.pair.clone()),
-                    )?,
-                };
+            let (user, pair) = (&self.spec.subject.common_name, leaf.pair.clone());
+            let text = match live.file(host, path).filter(|it| says(it, server, authority, &leaf)) {
+                Some(held) => String::from_utf8_lossy(held).into_owned(),
+                None => kubeconfig(server, authority, user, Credential::Embedded(pair))?,
+            };
             files.push(File::secret(path, text));
         }
         Ok(files)
@@ -237,17 +221,10 @@ impl Identity {
 }
 
 fn says(kubeconfig: &[u8], server: &str, authority: &str, leaf: &Leaf) -> bool {
-    let Ok(Kubeconfig {
-        server: named,
-        authority: trusted,
-        credential: Credential::Embedded(pair),
-        ..
-    }) = Kubeconfig::parse(kubeconfig)
-    else {
-        return false;
-    };
-    named == server
-        && trusted.contains(authority.trim())
+    let Ok(held) = Kubeconfig::parse(kubeconfig) else { return false };
+    let Credential::Embedded(pair) = &held.credential else { return false };
+    held.server == server
+        && held.authority.contains(authority.trim())
         && pair.is_matched()
         && pair.certificate.same_as(&leaf.pair.certificate)
 }

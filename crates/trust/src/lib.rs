@@ -69,37 +69,28 @@ impl Trust {
             now,
         };
         let (served, served_files) = served::ensure(cluster, keys, &issuer, live)?;
-        let of_kubelets = renewal::renewer(
-            &authorities,
-            renewal.map_or(Leaves::Expired, Leaves::of),
-            cluster.config.lifetimes.node,
-            now,
-        );
+        let leaves = renewal.map_or(Leaves::Expired, Leaves::of);
+        let of_kubelets =
+            renewal::renewer(&authorities, leaves, cluster.config.lifetimes.node, now);
         let (mut by_host, mut kubelets) = (HashMap::new(), HashMap::new());
         let mut admin = None;
         let mut findings = Vec::new();
         for host in &cluster.hosts {
             let mut reviewed = review::kubelet(cluster, host, live, now);
             let mut files = ca_files::files(cluster, keys, host, &authorities, live);
-            let identities = keys.identities(cluster, host);
+            let identities = (keys.identities)(cluster, host);
             let leaves = in_parallel(&identities, |identity| issue(identity, host, &issuer, live))?;
             let authority = pem(&authorities, Ca::Cluster);
             if host.roles.master && admin.is_none() {
                 reviewed
                     .extend(authorities.values().filter_map(|it| review::authority(it, host, now)));
-                admin = Admin::among(
-                    &identities,
-                    |index| Some(leaves.get(index)?.pair.clone()),
-                    authority,
-                );
+                let pair = |index: usize| Some(leaves.get(index)?.pair.clone());
+                admin = Admin::among(&identities, pair, authority);
             }
             for (identity, leaf) in identities.iter().zip(leaves) {
                 reviewed.extend(review::leaf(identity, &leaf, host));
-                files.extend(
-                    identity
-                        .files(leaf, authority, host, live)
-                        .map_err(|error| unusable(host, "a kubeconfig", &error))?,
-                );
+                let own = identity.files(leaf, authority, host, live);
+                files.extend(own.map_err(|error| unusable(host, "a kubeconfig", &error))?);
             }
             files.extend(served_files.iter().filter(|_| host.roles.master).cloned());
             by_host.insert(host.name.clone(), files);
@@ -158,12 +149,6 @@ pub fn kubeconfig(
 ) -> std::result::Result<String, pki::Error> {
     let cluster_name = server.trim_start_matches("https://").replace('.', "-");
     let user_name = format!("{user}/{cluster_name}");
-    Kubeconfig {
-        server: server.to_owned(),
-        authority: authority.to_owned(),
-        cluster_name,
-        user_name,
-        credential,
-    }
-    .to_yaml()
+    let (server, authority) = (server.to_owned(), authority.to_owned());
+    Kubeconfig { server, authority, cluster_name, user_name, credential }.to_yaml()
 }

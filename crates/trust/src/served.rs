@@ -50,13 +50,10 @@ pub(crate) fn ensure(
         let held = held.unwrap_or(pki::Stored { certificate: None, key: None });
         Ok(issuer.leaf(*ca, spec, held).map_err(fault)?)
     })?;
-    let files = declared
-        .iter()
-        .zip(&leaves)
-        .flat_map(|(it, leaf)| pair_files(&it.stem, leaf, "root"))
-        .collect();
-    Ok((
-        declared.iter().zip(leaves).map(|(it, leaf)| (it.stem.clone(), leaf.pair)).collect(),
-        files,
-    ))
+    let (mut pairs, mut files) = (BTreeMap::new(), Vec::new());
+    for (Served { stem, .. }, leaf) in declared.iter().zip(leaves) {
+        files.extend(pair_files(stem, &leaf, "root"));
+        pairs.insert(stem.clone(), leaf.pair);
+    }
+    Ok((pairs, files))
 }

@@ -33,12 +33,9 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
 }
 
 fn authorities(context: &Context, master: &Host) -> Step {
-    Step::on(&master.name, AUTHORITIES).with_all(context.trust.shared.clone()).with_all(
-        context
-            .adopted
-            .as_ref()
-            .map(|it| File::secret(marks::ADOPTION.path(), formats::json(&json!(it)))),
-    )
+    let record = |it| File::secret(marks::ADOPTION.path(), formats::json(&json!(it)));
+    let step = Step::on(&master.name, AUTHORITIES).with_all(context.trust.shared.clone());
+    step.with_all(context.adopted.as_ref().map(record))
 }
 
 fn issue(context: &Context, host: &Host) -> Step {

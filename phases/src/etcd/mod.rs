@@ -48,11 +48,8 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
         }
         let joins_after = (index >= founders.len()).then(|| &all[..index]);
         let mut member = member(context, host, &founders, joins_after)?;
-        let has_lost_data = history
-            .members()
-            .into_iter()
-            .flatten()
-            .any(|it| joins_after.is_some() && it.is_at(&host.peer_url()) && it.has_started());
+        let has_lost_data =
+            joins_after.is_some() && history.listed(host).is_some_and(|it| it.has_started());
         if history.is_stray(host) || (has_lost_data && host.survey.has_cluster) {
             steps.push(rejoin::set_aside(context, host).needs(runner(context, host)));
             member = member.needs(rejoin::SET_ASIDE);

@@ -15,9 +15,7 @@ pub(super) fn steps(cluster: &Cluster) -> Vec<Step> {
     let step = |host: &Host| {
         let path = format!("/apis/network.openshift.io/v1/hostsubnets/{}", host.node_name);
         let given =
-            ApiCondition::new("the masters' SDN controller to give it a HostSubnet", path, |_| {
-                Ok(())
-            });
+            ApiCondition::exists("the masters' SDN controller to give it a HostSubnet", path);
         Step::on(&host.name, SUBNET).needs(nodes::REGISTER).until(given)
     };
     cluster.nodes().map(step).collect()

@@ -39,7 +39,7 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
         if kubelet_step(context, host) == KUBELET {
             steps.push(before_kubelet(context, host).needs(BOOTSTRAP).and(kubelet));
         }
-        let registered = ApiCondition::new("the node to register", path(host), |_| Ok(()))
+        let registered = ApiCondition::exists("the node to register", path(host))
             .served_by(kubelet_process(cluster));
         steps.push(
             Step::on(&host.name, REGISTER)
@@ -172,10 +172,8 @@ pub fn no_other_node(cluster: &Cluster) -> ApiCondition {
     let is_listed = is_in_inventory(cluster);
     ApiCondition::new("every Node to be in the inventory", "/api/v1/nodes", move |nodes| {
         let others = items(nodes).iter().filter(|it| !is_listed(it));
-        none_of(
-            others.map(|it| text(it, "/metadata/name")),
-            "in the cluster and not in the inventory",
-        )
-        .map_err(|why| format!("{why}; add each to [nodes], or `install remove` it"))
+        let names = others.map(|it| text(it, "/metadata/name"));
+        none_of(names, "in the cluster and not in the inventory")
+            .map_err(|why| format!("{why}; add each to [nodes], or `install remove` it"))
     })
 }

@@ -24,7 +24,7 @@ pub(super) fn steps(context: &Context, host: &Host, runtime: Runtime) -> Vec<Ste
     by_step(cluster, host).map(pull).collect()
 }
 
-pub fn of_own_servers(cluster: &Cluster, host: &Host) -> impl Iterator<Item = String> {
+pub fn own_images(cluster: &Cluster, host: &Host) -> impl Iterator<Item = String> {
     by_step(cluster, host).flat_map(|(_, images)| images)
 }
 

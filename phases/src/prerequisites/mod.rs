@@ -14,7 +14,7 @@ pub use as_found::mark_paths;
 use distros::Context;
 use engine::{Step, StepName, Steps};
 pub use firewall::{SERVICE as FIREWALL_SERVICE, forwarding_steps};
-pub use images::of_own_servers as own_images;
+pub use images::own_images;
 pub use packages::to_check;
 use resources::Result;
 

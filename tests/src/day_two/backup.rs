@@ -43,7 +43,7 @@ pub(super) fn restore(life: &Life) {
 
     let whole = fs::read(&file).unwrap();
     fs::write(install.folder().join("half"), &whole[..whole.len() / 2]).unwrap();
-    install.run("etcd restore half --yes").exits(2).says("cannot restore half");
+    install.run("etcd restore half --yes").exits(2).says("cannot restore /").says("/half: ");
     install.answering(&format!("etcd restore {name}"), &[("Type yes", "no")]).exits(130);
     cluster.run("-n default get configmap after");
 

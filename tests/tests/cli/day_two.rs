@@ -14,11 +14,11 @@ fn without_a_terminal_nothing_is_destroyed_unasked() {
 #[test]
 fn a_file_that_is_no_backup_is_refused() {
     let install = example("three-hosts");
-    install.run("etcd restore absent --yes").exits(2).says("cannot restore absent: No such file");
+    install.run("etcd restore absent --yes").exits(2).says("/absent: No such file");
     install
         .run("etcd restore hosts --yes")
         .exits(2)
-        .says("cannot restore hosts")
+        .says("/hosts: it is damaged")
         .never_says("connect");
 }
 

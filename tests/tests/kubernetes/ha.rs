@@ -156,7 +156,8 @@ fn runtime_setting(lab: &TestLab, install: &Installer) {
     Writer::new(lab, install).assert_undisturbed_by("runtime", || {
         assert_one_at_a_time(
             &install.set(&[API_SETTING, RUNTIME_SETTING]).json("apply").exits(0),
-            "runtime", &nodes,
+            "runtime",
+            &nodes,
         );
     });
     assert_eq!(
@@ -200,4 +201,3 @@ fn assert_one_at_a_time(run: &Run, step: &str, hosts: &[&str]) {
     turns.sort();
     assert_eq!(turns, hosts, "the hosts that took a turn in {step}");
 }
-

@@ -43,11 +43,8 @@ fn step(context: &Context, console: &ClusterConsole) -> Step {
         Deployment::OpenshiftEnterprise => ("ocp", "docs.openshift.com/container-platform"),
         Deployment::Origin | Deployment::Kubernetes => ("okd", "docs.okd.io"),
     };
-    let other = consoles
-        .web
-        .as_ref()
-        .filter(|_| consoles.are_linked)
-        .map(|_| format!("{}/", cluster.console_url()));
+    let is_linked = consoles.web.is_some() && consoles.are_linked;
+    let other = is_linked.then(|| format!("{}/", cluster.console_url()));
     let settings = set_only(json!({
         "apiVersion": "console.openshift.io/v1beta1",
         "kind": "ConsoleConfig",
@@ -62,14 +59,8 @@ fn step(context: &Context, console: &ClusterConsole) -> Step {
         "customization": { "branding": brand, "documentationBaseURL": format!("https://{manuals}/{major}.{minor}/") },
     }));
     let labels = json!({ "app": NAMESPACE, "component": "ui" });
-    let app = App {
-        component: &CLUSTER,
-        kind: KIND,
-        namespace: NAMESPACE,
-        name: "console",
-        labels,
-        pods,
-    };
+    let name = "console";
+    let app = App { component: &CLUSTER, kind: KIND, namespace: NAMESPACE, name, labels, pods };
     let mut container = app::server(app.name, app::Scheme::Https, PORT, "/health");
     container["command"] = json!([
         "/opt/bridge/bin/bridge",
@@ -77,11 +68,7 @@ fn step(context: &Context, console: &ClusterConsole) -> Step {
         "--config=/var/console-config/console-config.yaml"
     ]);
     let workload = app
-        .workload(
-            context,
-            json!({ "serviceAccountName": app.name, "containers": [container] }),
-            &[&settings.to_string()],
-        )
+        .running(context, container, &settings.to_string())
         .mount_secret("console-serving-cert", KEYS)
         .mount_secret("console-oauth-config", "/var/oauth-config")
         .mount_config("console-config", "/var/console-config");

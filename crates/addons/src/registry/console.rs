@@ -1,6 +1,6 @@
 //! The console in which to browse OpenShift's registry.
 
-use cluster::Product;
+use cluster::{Host, Product};
 use distros::Context;
 use engine::{Step, StepName};
 use manifests::{objects, pod::variable};
@@ -34,14 +34,8 @@ pub(super) fn steps(context: &Context) -> Vec<Step> {
             (config.release.product == Product::OpenShift).then(|| CONSOLE.off(context, KIND)),
         );
     };
-    let app = App {
-        component: &CONSOLE,
-        kind: KIND,
-        namespace: NAMESPACE,
-        name: NAME,
-        labels: json!({ "name": NAME }),
-        pods,
-    };
+    let (name, labels) = (NAME, json!({ "name": NAME }));
+    let app = App { component: &CONSOLE, kind: KIND, namespace: NAMESPACE, name, labels, pods };
     let host = format!("{NAME}-{NAMESPACE}.{}", config.api.subdomain);
     let mut container = app::server(NAME, app::Scheme::Http, 9090, "/ping");
     container["env"] = json!([
@@ -60,10 +54,8 @@ pub(super) fn steps(context: &Context) -> Vec<Step> {
     let workload = app.workload(context, json!({ "containers": [container] }), &[]).build();
     // On CentOS, Docker's CA for this registry is a link to nothing, and every pull from it fails.
     let needs_trust = pods.image.starts_with("registry.access.redhat.com/");
-    let hosts = context
-        .cluster
-        .nodes()
-        .filter(|host| needs_trust && pods.placement.nodes.contains(&host.name));
+    let is_here = |host: &&Host| needs_trust && pods.placement.nodes.contains(&host.name);
+    let hosts = context.cluster.nodes().filter(is_here);
     let trust = hosts.map(|host| {
         Step::on(&host.name, TRUST)
             .needs(base::PACKAGES)

@@ -43,11 +43,8 @@ pub(super) fn flavour(
         container
     });
     let password = context.trust.derive("pushing to the registry");
-    let mut objects = vec![objects::secret(
-        app.namespace,
-        "registry-push",
-        &[("username", USER), ("password", &password)],
-    )];
+    let login = [("username", USER), ("password", &password)];
+    let mut objects = vec![objects::secret(app.namespace, "registry-push", &login)];
     objects.extend(ingress(context, app, registry));
     Ok(Flavour {
         environment: Vec::new(),
@@ -103,11 +100,8 @@ fn ingress(context: &Context, app: &App, registry: &Registry) -> Vec<Object> {
     let mut objects = Vec::from(router::reserve(&registry.host, app.namespace));
     if let Some(named) = &registry.certificate {
         ingress["spec"]["tls"] = json!([{ "hosts": [registry.host], "secretName": SECRET }]);
-        objects.push(objects::secret(
-            app.namespace,
-            SECRET,
-            &[("tls.crt", &app::chain(named)), ("tls.key", named.pair.key.pem())],
-        ));
+        let files = [("tls.crt", &*app::chain(named)), ("tls.key", named.pair.key.pem())];
+        objects.push(objects::secret(app.namespace, SECRET, &files));
     }
     objects.push(Object::new(ingress));
     objects

@@ -81,14 +81,10 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
 /// Lets pods resolve the name that images have. Nodes do not use it, so users may alter it.
 fn alias(context: &Context, registry: &Registry) -> Step {
     let target = format!("{NAME}.{}.svc.cluster.local", registry.namespace);
-    with_network(context, Step::on_cluster(ALIAS).needs_all(REGISTRY.step)).with(Object::seed(
-        json!({
-            "apiVersion": "v1",
-            "kind": "Service",
-            "metadata": { "namespace": former::NAMESPACE, "name": NAME },
-            "spec": { "type": "ExternalName", "externalName": target },
-        }),
-    ))
+    let spec = json!({ "type": "ExternalName", "externalName": target });
+    let service = Object::named("v1", "Service", Some(former::NAMESPACE), NAME).with("spec", spec);
+    with_network(context, Step::on_cluster(ALIAS).needs_all(REGISTRY.step))
+        .with(service.if_absent())
 }
 
 fn step(
@@ -144,16 +140,14 @@ fn step(
         .mount_secret("registry-certificates", KEYS);
     if let Some(claim) = storage.claim() {
         step = volumes::mounted_by(context, claim, step.needs_all(volumes::VOLUMES));
-        draft = draft.mount(
-            VOLUME,
-            DATA,
-            json!({ "persistentVolumeClaim": { "claimName": claim.name } }),
-        );
+        let volume = json!({ "persistentVolumeClaim": { "claimName": claim.name } });
+        draft = draft.mount(VOLUME, DATA, volume);
         // Any number of pods can share a folder.
         if !claim.is_shared() && claim.host_path().is_none() {
             draft = draft.stops_before_starting();
         }
     }
+    let pair = [("registry.crt", &*chain), ("registry.key", key)];
     let has_moved = namespace != former::NAMESPACE;
     if has_moved {
         // The new ones need their host name and their address.
@@ -162,11 +156,7 @@ fn step(
     let step = step
         .with(objects::service_account(namespace, ACCOUNT))
         .with(objects::secret(namespace, "registry-config", &files))
-        .with(objects::secret(
-            namespace,
-            "registry-certificates",
-            &[("registry.crt", &chain), ("registry.key", key)],
-        ))
+        .with(objects::secret(namespace, "registry-certificates", &pair))
         .with(Object::new(service))
         .with_all(objects);
     let step = app::deploy(step, draft.edited(&registry.edits).build());
@@ -213,11 +203,8 @@ fn settings(context: &Context, registry: &Registry, storage: &Storage) -> Value 
 /// The chain and the key that the pods serve with.
 fn certificate<'a>(context: &'a Context, registry: &'a Registry) -> Result<(String, &'a str)> {
     let passes = registry.termination == cluster::Termination::Passthrough;
-    app::certificate(
-        context,
-        registry.certificate.as_ref().filter(|_| passes),
-        &own_certificate(context.cluster, registry),
-    )
+    let named = registry.certificate.as_ref().filter(|_| passes);
+    app::certificate(context, named, &own_certificate(context.cluster, registry))
 }
 
 fn own_certificate(cluster: &Cluster, registry: &Registry) -> Served {

@@ -92,10 +92,6 @@ pub(super) fn describe(
         objects::secret(app.namespace, &stats, &[("password", &password)]),
         app.signed_service(&super::ports(router), &metrics),
     ];
-    (
-        objects,
-        app.workload(context, spec, &[&both])
-            .mount_secret(&certs, CERTIFICATE)
-            .mount_secret(&metrics, METRICS),
-    )
+    let draft = app.workload(context, spec, &[&both]);
+    (objects, draft.mount_secret(&certs, CERTIFICATE).mount_secret(&metrics, METRICS))
 }

@@ -64,24 +64,14 @@ fn step(context: &Context) -> Result<Step> {
         .with_all(access(context))
         .with_all(haproxy::host_network(context.cluster));
     // `default` is global from the start.
-    for namespace in routers
-        .iter()
-        .map(|it| it.namespace.as_str())
-        .filter(|it| *it != "default")
-        .collect::<BTreeSet<_>>()
-    {
+    let namespaces = BTreeSet::from_iter(routers.iter().map(|it| it.namespace.as_str()));
+    for namespace in namespaces.into_iter().filter(|it| *it != "default") {
         step = make_global(context.cluster, namespace, step);
     }
     for (router, index) in routers.iter().zip(0..) {
         let Router { name, namespace, pods, .. } = router;
-        let app = App {
-            component: &ROUTER,
-            kind,
-            namespace,
-            name,
-            labels: json!({ "router": name }),
-            pods,
-        };
+        let labels = json!({ "router": name });
+        let app = App { component: &ROUTER, kind, namespace, name, labels, pods };
         let certificate = certificate(context, router)?;
         let (objects, draft) = match config.release.product {
             Product::OpenShift => haproxy::describe(context, &app, router, &certificate),
@@ -131,13 +121,10 @@ fn access(context: &Context) -> Vec<Object> {
     all.push(rights.cluster_role(ROLE, rules));
     for (namespace, name) in accounts {
         all.push(objects::service_account(namespace, name));
-        all.extend(roles.iter().map(|role| {
-            rights.cluster_binding(
-                &format!("{role}:{namespace}:{name}"),
-                role,
-                rbac::account(namespace, name),
-            )
-        }));
+        for role in roles {
+            let binding = format!("{role}:{namespace}:{name}");
+            all.push(rights.cluster_binding(&binding, role, rbac::account(namespace, name)));
+        }
     }
     all
 }
@@ -161,12 +148,8 @@ fn certificate<'a>(context: &'a Context, router: &'a Router) -> Result<DefaultCe
 
 /// Each a name, and the number twice, as [`App::service`] takes them.
 fn ports(router: &Router) -> Vec<(String, u16, u16)> {
-    router
-        .ports
-        .iter()
-        .chain([&router.stats_port])
-        .map(|&port| (format!("{port}-tcp"), port, port))
-        .collect()
+    let ports = router.ports.iter().chain([&router.stats_port]);
+    ports.map(|&port| (format!("{port}-tcp"), port, port)).collect()
 }
 
 /// Declaring the ports keeps two pods that need the same one off one node.

@@ -38,9 +38,7 @@ pub fn reserve(host: &str, namespace: &str) -> [Object; 2] {
     const NAME: &str = "install-registry-host";
     let object = |kind: &str, spec: Value| {
         let version = "admissionregistration.k8s.io/v1";
-        Object::new(
-            json!({ "apiVersion": version, "kind": kind, "metadata": { "name": NAME }, "spec": spec }),
-        )
+        Object::named(version, kind, None, NAME).with("spec", spec)
     };
     // A string of JSON is also one of CEL.
     let quoted = json!(host);
@@ -65,12 +63,10 @@ pub fn reserve(host: &str, namespace: &str) -> [Object; 2] {
             },
         ],
     });
+    let binding = json!({ "policyName": NAME, "validationActions": ["Deny"] });
     [
         object("ValidatingAdmissionPolicy", policy),
-        object(
-            "ValidatingAdmissionPolicyBinding",
-            json!({ "policyName": NAME, "validationActions": ["Deny"] }),
-        ),
+        object("ValidatingAdmissionPolicyBinding", binding),
     ]
 }
 
@@ -140,22 +136,11 @@ pub(super) fn describe(
         "metadata": { "name": router.name, "annotations": { "ingressclass.kubernetes.io/is-default-class": is_default.to_string() } },
         "spec": { "controller": "traefik.io/ingress-controller" },
     });
-    let objects = vec![
-        objects::secret(
-            app.namespace,
-            &secret,
-            &[
-                ("tls.crt", &certificate.chain),
-                ("tls.key", certificate.key),
-                ("ca.crt", authority),
-                ("tls.yaml", &store),
-            ],
-        ),
-        Object::new(class),
-        Object::new(app.service(&super::ports(router))),
-    ];
-    Ok((
-        objects,
-        app.workload(context, spec, &[&certificate.chain, authority]).mount_secret(&secret, FILES),
-    ))
+    let DefaultCertificate { chain, key } = certificate;
+    let files =
+        [("tls.crt", &**chain), ("tls.key", key), ("ca.crt", authority), ("tls.yaml", &store)];
+    let service = Object::new(app.service(&super::ports(router)));
+    let objects =
+        vec![objects::secret(app.namespace, &secret, &files), Object::new(class), service];
+    Ok((objects, app.workload(context, spec, &[chain, authority]).mount_secret(&secret, FILES)))
 }

@@ -49,10 +49,8 @@ pub(super) fn steps(context: &Context) -> Vec<Step> {
         }
     };
     let labels = json!({ "app": NAMESPACE, "service": NAME });
-    let node_storage = broker
-        .etcd
-        .as_ref()
-        .map(|it| (it, NodeStorage::new(context, &local::BROKER, &broker.pods)));
+    let storage = |claim| (claim, NodeStorage::new(context, &local::BROKER, &broker.pods));
+    let node_storage = broker.etcd.as_ref().map(storage);
     let pods = node_storage.as_ref().map_or(&broker.pods, |(_, it)| &it.pods);
     let app = App { component, kind: KIND, namespace: NAMESPACE, name: NAME, labels, pods };
     let settings = settings(broker);
@@ -65,21 +63,11 @@ pub(super) fn steps(context: &Context) -> Vec<Step> {
     let inputs = json!([settings, login]).to_string();
     let etcd = broker.etcd.as_ref().map(|_| etcd(context));
     let containers: Vec<_> = etcd.into_iter().chain([container]).collect();
-    let mut workload = app
-        .workload(
-            context,
-            json!({ "serviceAccountName": NAME, "containers": containers }),
-            &[&inputs],
-        )
-        .mount("config", CONFIG, file)
-        .mount_secret("asb-tls", KEYS);
-    let login = login.map(|(user, password)| {
-        objects::secret(
-            NAMESPACE,
-            AnsibleBroker::LOGIN,
-            &[("username", user), ("password", password)],
-        )
-    });
+    let spec = json!({ "serviceAccountName": NAME, "containers": containers });
+    let workload = app.workload(context, spec, &[&inputs]);
+    let mut workload = workload.mount("config", CONFIG, file).mount_secret("asb-tls", KEYS);
+    let login = login.map(|(user, password)| [("username", &**user), ("password", password)]);
+    let login = login.map(|files| objects::secret(NAMESPACE, AnsibleBroker::LOGIN, &files));
     let (mut step, mut steps) = (component.on(context, &pods.placement), Vec::new());
     if let Some((claim, node_storage)) = &node_storage {
         let home = on_api(VOLUME).with(objects::project(NAMESPACE, ""));
@@ -162,12 +150,9 @@ fn outside(context: &Context, sandbox_role: &str) -> Vec<Object> {
     let (rights, release) = (Rbac::of(context.cluster), context.cluster.config.release.components);
     let kinds = ["Bundle", "BundleBinding", "BundleInstance"].map(|kind| {
         let plural = format!("{}s", kind.to_lowercase());
-        Object::new(json!({
-            "apiVersion": "apiextensions.k8s.io/v1beta1",
-            "kind": "CustomResourceDefinition",
-            "metadata": { "name": format!("{plural}.{GROUP}") },
-            "spec": { "group": GROUP, "version": "v1alpha1", "scope": "Namespaced", "names": { "kind": kind, "plural": plural } },
-        }))
+        let spec = json!({ "group": GROUP, "version": "v1alpha1", "scope": "Namespaced", "names": { "kind": kind, "plural": plural } });
+let (version, name) = ("apiextensions.k8s.io/v1beta1", format!("{plural}.{GROUP}"));
+Object::named(version, "CustomResourceDefinition", None, &name).with("spec", spec)
     });
     let own = json!([
         rule(GROUP, "bundles bundlebindings bundleinstances", "*"),

@@ -80,12 +80,9 @@ impl Broker {
 /// Lets a server ask the API who its callers are, and what they may do.
 pub(super) fn delegation(rights: Rbac, name: &str, account: Value) -> [Object; 2] {
     const READER: &str = "extension-apiserver-authentication-reader";
+    let (delegator, reader) = (format!("auth-delegator-{name}"), format!("{READER}-{name}"));
     [
-        rights.cluster_binding(
-            &format!("auth-delegator-{name}"),
-            "system:auth-delegator",
-            account.clone(),
-        ),
-        rights.binding("kube-system", &format!("{READER}-{name}"), Role::Local(READER), account),
+        rights.cluster_binding(&delegator, "system:auth-delegator", account.clone()),
+        rights.binding("kube-system", &reader, Role::Local(READER), account),
     ]
 }

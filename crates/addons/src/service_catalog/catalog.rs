@@ -59,16 +59,12 @@ pub(super) fn steps(context: &Context) -> Result<Vec<Step>> {
         if build(context) >= CatalogBuild::ConfigMapLease { "configmaps" } else { "endpoints" };
     let lease =
         rights.role(NAMESPACE, "lease", json!([rule("", lock, "get list watch create update")]));
+    let controller = account(NAMESPACE, CONTROLLER);
     let access = on_api(ACCESS)
         .with(objects::project(NAMESPACE, ""))
         .with_all(accounts)
         .with(lease)
-        .with(rights.binding(
-            NAMESPACE,
-            "lease",
-            Role::Local("lease"),
-            account(NAMESPACE, CONTROLLER),
-        ))
+        .with(rights.binding(NAMESPACE, "lease", Role::Local("lease"), controller))
         .with_all(outside(rights))
         .with_all(for_users().iter().flat_map(|grant| rights.written_in(grant)));
     // A registered API that does not answer breaks every client's discovery, so it comes second.
@@ -95,12 +91,8 @@ pub(super) fn steps(context: &Context) -> Result<Vec<Step>> {
 fn served(context: &Context, master: &Host) -> Step {
     let url = format!("{}/apis/{GROUP}/v1beta1", context.cluster.url_at(master.ip));
     let trust = ["--cacert", context.cluster.layout().node_ca];
-    let answers = ShellCondition::answers(
-        "the catalog's API to answer here",
-        &url,
-        &trust,
-        "clusterservicebrokers",
-    );
+    let goal = "the catalog's API to answer here";
+    let answers = ShellCondition::answers(goal, &url, &trust, "clusterservicebrokers");
     with_network(context, Step::on(&master.name, SERVED)).needs_all(API).until(answers)
 }
 
@@ -131,14 +123,8 @@ fn api_service(context: &Context, authority: &str) -> Object {
 }
 
 fn app<'a>(catalog: &'a Catalog, name: &'a str) -> App<'a> {
-    App {
-        component: &CATALOG,
-        kind: Kind::DaemonSet,
-        namespace: NAMESPACE,
-        name,
-        labels: json!({ "app": name }),
-        pods: &catalog.pods,
-    }
+    let (kind, labels) = (Kind::DaemonSet, json!({ "app": name }));
+    App { component: &CATALOG, kind, namespace: NAMESPACE, name, labels, pods: &catalog.pods }
 }
 
 /// A container that serves TLS, with the flags for it.
@@ -207,11 +193,8 @@ fn api_server(context: &Context, catalog: &Catalog) -> Result<Step> {
         format!("--etcd-keyfile={KEYS}/etcd-client.key"),
         format!("{admission},{PLUGINS}"),
     ];
-    let workload = app.workload(
-        context,
-        spec(catalog, secure(context, app.name), SERVER, &flags),
-        &files.map(|(_, content)| content),
-    );
+    let spec = spec(catalog, secure(context, app.name), SERVER, &flags);
+    let workload = app.workload(context, spec, &files.map(|(_, content)| content));
     let step = CATALOG
         .on(context, &catalog.pods.placement)
         .with(objects::secret(NAMESPACE, "apiserver-ssl", &files))
@@ -227,11 +210,8 @@ fn controllers(context: &Context, catalog: &Catalog) -> Step {
         (CatalogBuild::Secure, format!("--cluster-id-configmap-namespace={NAMESPACE}")),
         (CatalogBuild::First, "--broker-relist-interval=5m".into()),
     ];
-    let flags: Vec<_> = flags
-        .into_iter()
-        .filter(|(since, _)| build(context) >= *since)
-        .map(|(_, flag)| flag)
-        .collect();
+    let has = |(since, flag)| (build(context) >= since).then_some(flag);
+    let flags = Vec::from_iter(flags.into_iter().filter_map(has));
     let workload = |server| app.workload(context, spec(catalog, server, CONTROLLER, &flags), &[]);
     let step = with_network(context, Step::on_cluster(CONTROLLERS));
     if build(context) < CatalogBuild::Secure {

@@ -16,27 +16,16 @@ use crate::{Addon, SERVICE_CATALOG, on_api};
 
 pub(crate) const ADDON: Addon = Addon {
     pods: |hosted| {
-        let brokers = [
+        let pods = [
+            hosted.catalog.on().map(|it| &it.pods),
             hosted.template_broker.on().map(|it| &it.pods),
             hosted.ansible_broker.on().map(|it| &it.pods),
         ];
-        hosted
-            .catalog
-            .on()
-            .map(|it| &it.pods)
-            .into_iter()
-            .chain(brokers.into_iter().flatten())
-            .collect()
+        pods.into_iter().flatten().collect()
     },
-    certificates: |cluster| {
-        cluster
-            .config
-            .hosted
-            .catalog
-            .on()
-            .iter()
-            .flat_map(|_| catalog::certificates(cluster))
-            .collect()
+    certificates: |cluster| match cluster.config.hosted.catalog.on() {
+        Some(_) => catalog::certificates(cluster).into(),
+        None => Vec::new(),
     },
     ..Addon::new(SERVICE_CATALOG, steps)
 };

@@ -45,14 +45,8 @@ pub(super) fn steps(context: &Context) -> Result<Vec<Step>> {
         Wanted::Off => return Ok(vec![component.off(context, Kind::DaemonSet)]),
         Wanted::Removed => return Ok(Vec::new()),
     };
-    let app = App {
-        component,
-        kind: Kind::DaemonSet,
-        namespace: NAMESPACE,
-        name: NAME,
-        labels: json!({ "apiserver": "true" }),
-        pods: &broker.pods,
-    };
+    let (kind, labels, pods) = (Kind::DaemonSet, json!({ "apiserver": "true" }), &broker.pods);
+    let app = App { component, kind, namespace: NAMESPACE, name: NAME, labels, pods };
     let settings = yaml::write(&json!({
         "apiVersion": "config.templateservicebroker.openshift.io/v1",
         "kind": "TemplateServiceBrokerConfig",
@@ -71,22 +65,15 @@ pub(super) fn steps(context: &Context) -> Result<Vec<Step>> {
         "--config=/var/apiserver-config/apiserver-config.yaml",
     ]);
     let workload = app
-        .workload(
-            context,
-            json!({ "serviceAccountName": NAME, "containers": [container] }),
-            &[&settings],
-        )
+        .running(context, container, &settings)
         .mount_secret("apiserver-serving-cert", "/var/serving-cert")
         .mount_config("apiserver-config", "/var/apiserver-config");
+    let data = json!({ "apiserver-config.yaml": settings });
     let step = component
         .on(context, &broker.pods.placement)
         .with_all(BROKER.home(NAME))
         .with_all(outside(context))
-        .with(objects::config_map(
-            NAMESPACE,
-            "apiserver-config",
-            json!({ "apiserver-config.yaml": settings }),
-        ))
+        .with(objects::config_map(NAMESPACE, "apiserver-config", data))
         .with(app.signed_service(&[("https", 443, PORT)], "apiserver-serving-cert"));
     Ok(vec![
         app::deploy(step, workload.build()),

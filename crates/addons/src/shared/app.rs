@@ -101,6 +101,12 @@ impl App<'_> {
         Draft { value, kind: self.kind }
     }
 
+    /// A workload of one container, which runs as the account that has the app's name.
+    pub fn running(&self, context: &Context, container: Value, inputs: &str) -> Draft {
+        let spec = json!({ "serviceAccountName": self.name, "containers": [container] });
+        self.workload(context, spec, &[inputs])
+    }
+
     fn place(&self, cluster: &Cluster, spec: &mut Value) {
         const HOSTNAME: &str = "kubernetes.io/hostname";
         match &self.pods.placement.place {
@@ -199,7 +205,7 @@ impl Draft {
     }
 
     pub fn build(self) -> Workload {
-        Workload::new(Object::new(self.value))
+        Workload(Object::new(self.value))
     }
 }
 

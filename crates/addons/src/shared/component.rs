@@ -1,6 +1,6 @@
 //! The step that every component on the cluster begins with, whether it is on or off.
 
-use cluster::{Cluster, Placement, PodNetwork};
+use cluster::{Cluster, Host, Placement, PodNetwork};
 use distros::{Context, Traits};
 use engine::{Step, StepName};
 use resources::{
@@ -68,10 +68,8 @@ pub fn on_api(name: StepName) -> Step {
 /// Makes a step wait for the nodes of `placement`, and for the masters, from which the API reaches
 /// Services. No other node holds it up.
 pub fn with_pods(context: &Context, step: Step, placement: &Placement) -> Step {
-    let hosts = context
-        .cluster
-        .nodes()
-        .filter(|host| host.roles.master || placement.nodes.contains(&host.name));
+    let is_needed = |host: &&Host| host.roles.master || placement.nodes.contains(&host.name);
+    let hosts = context.cluster.nodes().filter(is_needed);
     let step = hosts.fold(step, |step, host| {
         step.needs_on([&host.name], base::NODE_READY).needs_on([&host.name], base::LABEL)
     });
@@ -104,10 +102,8 @@ pub fn unless_foreign(context: &Context, steps: Vec<Step>) -> Result<Vec<Step>> 
     for step in &steps {
         workloads.extend(self::workloads(step)?.into_iter().map(Absent::if_foreign));
     }
-    Ok(steps
-        .into_iter()
-        .map(|step| workloads.iter().cloned().fold(step, Step::only_with))
-        .collect())
+    let guard = |step| workloads.iter().cloned().fold(step, Step::only_with);
+    Ok(steps.into_iter().map(guard).collect())
 }
 
 /// The Deployments, DeploymentConfigs and DaemonSets that a step asks for.

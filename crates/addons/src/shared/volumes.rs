@@ -41,19 +41,13 @@ pub fn volume_and_claim(claim: &Claim, step: Step) -> Step {
         spec["storageClassName"] = class.as_str().into();
     }
     // A claim that is made anew may take its data with it.
-    let object = || {
-        Object::seed(json!({
-            "apiVersion": "v1",
-            "kind": "PersistentVolumeClaim",
-            "metadata": { "namespace": claim.namespace, "name": claim.name },
-            "spec": spec,
-        }))
-    };
+    let object = Object::named("v1", "PersistentVolumeClaim", Some(claim.namespace), &claim.name);
+    let object = object.with("spec", spec).if_absent();
     // Any other volume may be made only once a pod asks for it, and the pod then says so.
     let must_bind = claim.volume.is_some();
     let bound = ApiCondition::new(
         format!("the claim {}/{}", claim.namespace, claim.name),
-        object().path(),
+        object.path(),
         move |live| match text(live, "/status/phase") {
             phase if phase == "Bound" || !must_bind => Ok(()),
             phase => Err(format!(
@@ -63,7 +57,7 @@ pub fn volume_and_claim(claim: &Claim, step: Step) -> Step {
     );
     let step = step.with_all(claim.volume.as_ref().map(|it| volume(claim, it)));
     if claim.creates {
-        step.with(object()).warns_unless(Unaltered(object())).until(bound)
+        step.with(object.clone()).warns_unless(Unaltered(object)).until(bound)
     } else {
         step.until(bound.within(0))
     }

@@ -36,11 +36,8 @@ fn step(context: &Context, console: &WebConsole) -> Step {
     const NAMESPACE: &str = "openshift-web-console";
     let (cluster, pods) = (context.cluster, &console.pods);
     let consoles = &cluster.config.hosted.consoles;
-    let other = consoles
-        .cluster
-        .as_ref()
-        .filter(|_| consoles.are_linked)
-        .map(|it| format!("https://{}/", it.host));
+    let linked = consoles.cluster.as_ref().filter(|_| consoles.are_linked);
+    let other = linked.map(|it| format!("https://{}/", it.host));
     // What the inventory does not set is left for the operator to set in the ConfigMap.
     let settings = set_only(json!({
         "apiVersion": "webconsole.config.openshift.io/v1",
@@ -68,22 +65,19 @@ fn step(context: &Context, console: &WebConsole) -> Step {
         "--config=/var/webconsole-config/webconsole-config.yaml"
     ]);
     let workload = app
-        .workload(
-            context,
-            json!({ "serviceAccountName": app.name, "containers": [container] }),
-            &[&settings.to_string()],
-        )
+        .running(context, container, &settings.to_string())
         .mount_secret("webconsole-serving-cert", KEYS)
         .mount_config("webconsole-config", "/var/webconsole-config");
+    let config = objects::config_document(
+        NAMESPACE,
+        "webconsole-config",
+        "webconsole-config.yaml",
+        settings,
+    );
     let step = WEB.on(context, &pods.placement).with_all([
         objects::project(NAMESPACE, ""),
         objects::service_account(NAMESPACE, app.name),
-        objects::config_document(
-            NAMESPACE,
-            "webconsole-config",
-            "webconsole-config.yaml",
-            settings,
-        ),
+        config,
         app.signed_service(&[("https", 443, PORT)], "webconsole-serving-cert"),
     ]);
     app::deploy(step, workload.build())

@@ -1,6 +1,6 @@
 //! The static pods: etcd, the API server, the controller manager and the scheduler.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cluster::{Cluster, Host, variables::Arguments};
 use engine::Resources;
@@ -15,7 +15,7 @@ use resources::{
 use serde_json::{Value, json};
 
 use super::{CONFIG, LAYOUT, MANIFESTS, NAMESPACE, PKI, keys, runtime};
-use crate::{Role, Server, common::etcd_key_files};
+use crate::{EtcdFlags, Role, Server, common::etcd_key_files};
 
 pub(super) const SERVERS: [&str; 3] =
     ["kube-apiserver", "kube-controller-manager", "kube-scheduler"];
@@ -99,10 +99,8 @@ impl Program<'_> {
             .flat_map(|(flag, values)| values.iter().map(move |value| format!("--{flag}={value}")));
 
         let [alive, ready] = self.probes.map(|path| json!({ "scheme": "HTTPS", "host": self.address, "port": self.port, "path": path }));
-        let environment = cluster
-            .proxy_environment(host)
-            .into_iter()
-            .map(|(name, value)| pod::variable(name, value));
+        let environment = cluster.proxy_environment(host).into_iter();
+        let environment = environment.map(|(name, value)| pod::variable(name, value));
         let container = json!({
             "image": cluster.config.software.image(self.name),
             "command": Vec::from_iter([self.name.to_owned()].into_iter().chain(flags)),
@@ -114,25 +112,15 @@ impl Program<'_> {
         // Files that an operator's flags name, such as an audit policy and its log, go in these.
         let paths = HostPaths(&[(CONFIG, Access::Read), ("/var/log/kubernetes", Access::Write)]);
         // Every file that one of our flags names is an input.
-        let named = self
-            .ours
-            .iter()
-            .flat_map(|(_, value)| value.split([',', ':']))
-            .filter(|part| part.starts_with(CONFIG));
-        let mut inputs: Vec<_> = named.collect();
-        inputs.sort_unstable();
-        inputs.dedup();
+        let parts = self.ours.iter().flat_map(|(_, value)| value.split([',', ':']));
+        let inputs = BTreeSet::from_iter(parts.filter(|part| part.starts_with(CONFIG)));
         let pod = static_pod(host, self.name, container, &paths)?.restart_on(inputs);
         // The helpers sign their own certificates, and serve on loopback alone.
         let url = format!("https://{}:{}{}", self.address, self.port, self.probes[1]);
         let healthy =
             ShellCondition::answers(self.goal, &url, &["-k"], "^ok$").served_by(pod.process());
-        Ok(Server {
-            role: self.role,
-            process: pod.process(),
-            resources: Resources::default().with(pod),
-            healthy,
-        })
+        let (role, process) = (self.role, pod.process());
+        Ok(Server { role, process, resources: Resources::default().with(pod), healthy })
     }
 }
 
@@ -177,12 +165,10 @@ fn api_flags(cluster: &Cluster, host: &Host) -> Flags {
     ];
     let node_ports = cluster.config.network.node_ports.as_ref();
     flags.extend(node_ports.map(|range| ("service-node-port-range", range.to_string())));
-    flags.extend(cluster.config.api.named_certificates.iter().map(|named| {
-        (
-            "tls-sni-cert-key",
-            format!("{}:{}", LAYOUT.named_paths(named).join(","), named.names.join(",")),
-        )
-    }));
+    for named in &cluster.config.api.named_certificates {
+        let (paths, names) = (LAYOUT.named_paths(named).join(","), named.names.join(","));
+        flags.push(("tls-sni-cert-key", format!("{paths}:{names}")));
+    }
     flags
 }
 
@@ -216,12 +202,8 @@ fn controller_flags(cluster: &Cluster) -> Flags {
 }
 
 /// No liveness probe: a member looks dead when its peers are, and a restart would not help.
-pub(super) fn etcd(
-    cluster: &Cluster,
-    host: &Host,
-    settings: &[(String, String)],
-) -> Result<StaticPod> {
-    let flags = settings.iter().map(|(flag, value)| format!("--{flag}={value}"));
+pub(super) fn etcd(cluster: &Cluster, host: &Host, flags: &EtcdFlags) -> Result<StaticPod> {
+    let flags = flags.iter().map(|(flag, value)| format!("--{flag}={value}"));
     let container = json!({ "image": cluster.config.software.etcd_image, "command": Vec::from_iter(["etcd".to_owned()].into_iter().chain(flags)) });
     let keys = in_pki("etcd");
     let paths = HostPaths(&[(&keys, Access::Read), (resources::etcd::DATA_DIR, Access::Write)]);
@@ -246,11 +228,6 @@ fn static_pod(
         "metadata": { "name": name, "namespace": NAMESPACE, "labels": { "component": name, "tier": "control-plane" } },
         "spec": spec,
     });
-    StaticPod::new(
-        runtime(host),
-        "kubelet",
-        &host.node_name,
-        &format!("{MANIFESTS}/{name}.yaml"),
-        &manifest,
-    )
+    let path = format!("{MANIFESTS}/{name}.yaml");
+    StaticPod::new(runtime(host), "kubelet", &host.node_name, &path, &manifest)
 }

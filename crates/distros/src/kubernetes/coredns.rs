@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::{CONTROL_PLANE, NAMESPACE};
 
 const NAME: &str = "coredns";
+const ROLE: &str = "install:coredns";
 
 pub(super) fn address(cluster: &Cluster) -> Ipv4Addr {
     cluster.config.network.service_address(10)
@@ -19,10 +20,9 @@ pub(super) fn address(cluster: &Cluster) -> Ipv4Addr {
 pub(super) fn objects(cluster: &Cluster, upstream: &Upstream) -> (Vec<Object>, Object) {
     // The name and label by which network policies and other add-ons know the cluster's DNS.
     let labels = json!({ "k8s-app": "kube-dns" });
-    let read = |group: &str, resources: &[&str]| json!({ "apiGroups": [group], "resources": resources, "verbs": ["list", "watch"] });
     let rules = json!([
-        read("", &["endpoints", "services", "pods", "namespaces"]),
-        read("discovery.k8s.io", &["endpointslices"])
+        rbac::rule("", "endpoints services pods namespaces", "list watch"),
+        rbac::rule("discovery.k8s.io", "endpointslices", "list watch")
     ]);
     let service = json!({
         "apiVersion": "v1",
@@ -36,12 +36,8 @@ pub(super) fn objects(cluster: &Cluster, upstream: &Upstream) -> (Vec<Object>, O
     });
     let needs = vec![
         objects::service_account(NAMESPACE, NAME),
-        Rbac::V1.cluster_role("install:coredns", rules),
-        Rbac::V1.cluster_binding(
-            "install:coredns",
-            "install:coredns",
-            rbac::account(NAMESPACE, NAME),
-        ),
+        Rbac::V1.cluster_role(ROLE, rules),
+        Rbac::V1.cluster_binding(ROLE, ROLE, rbac::account(NAMESPACE, NAME)),
         objects::config_map(NAMESPACE, NAME, json!({ "Corefile": include_str!("Corefile") })),
         Object::new(service),
     ];

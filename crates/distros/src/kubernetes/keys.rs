@@ -55,23 +55,16 @@ pub(super) fn ca_files(_: &Cluster, host: &Host) -> Vec<CaFile> {
         (host.roles.node, LAYOUT.node_ca, Ca::Cluster),
         (host.roles.etcd, LAYOUT.etcd_ca, Ca::Etcd),
     ];
-    copies
-        .into_iter()
-        .filter(|(has, ..)| *has && !host.roles.master)
-        .map(|(_, path, ca)| CaFile::new(path, ca))
-        .collect()
+    let copies = copies.into_iter().filter(|(has, ..)| *has && !host.roles.master);
+    copies.map(|(_, path, ca)| CaFile::new(path, ca)).collect()
 }
 
 pub(super) fn identities(cluster: &Cluster, host: &Host) -> Vec<Identity> {
     let days = cluster.config.lifetimes;
     let pair = |stem: &str, ca, name: &str, groups: &[&str]| {
         let days = if ca == Ca::Etcd { days.etcd } else { days.master };
-        Identity::client(
-            KeyPlace::Pair(format!("{PKI}/{stem}")),
-            ca,
-            Subject::new(name, groups.iter().copied()),
-            days,
-        )
+        let place = KeyPlace::Pair(format!("{PKI}/{stem}"));
+        Identity::client(place, ca, Subject::new(name, groups.iter().copied()), days)
     };
     let kubeconfig = |file: &str, server, name: &str, groups: &[&str]| {
         let home = KeyPlace::Kubeconfig { path: format!("{CONFIG}/{file}.conf"), server };
@@ -79,43 +72,25 @@ pub(super) fn identities(cluster: &Cluster, host: &Host) -> Vec<Identity> {
     };
     let mut identities = Vec::new();
     if host.roles.master {
+        let (shared, own) = (|| cluster.api_url(), || cluster.url_at(host.ip));
+        let to_kubelets = "kube-apiserver-kubelet-client";
         identities.extend([
-            kubeconfig(
-                "super-admin",
-                cluster.api_url(),
-                "kubernetes-super-admin",
-                &["system:masters"],
-            ),
-            kubeconfig("admin", cluster.api_url(), "kubernetes-admin", &[OPERATORS])
-                .for_operators(),
+            kubeconfig("super-admin", shared(), "kubernetes-super-admin", &["system:masters"]),
+            kubeconfig("admin", shared(), "kubernetes-admin", &[OPERATORS]).for_operators(),
             // A master's own servers talk to its own API, never through the balancer.
-            kubeconfig(
-                "controller-manager",
-                cluster.url_at(host.ip),
-                "system:kube-controller-manager",
-                &[],
-            ),
-            kubeconfig("scheduler", cluster.url_at(host.ip), "system:kube-scheduler", &[]),
+            kubeconfig("controller-manager", own(), "system:kube-controller-manager", &[]),
+            kubeconfig("scheduler", own(), "system:kube-scheduler", &[]),
             pair("apiserver", Ca::Cluster, "kube-apiserver", &[])
                 .named(Usage::Server, api_names(cluster, host, &["kubernetes"])),
-            pair(
-                "apiserver-kubelet-client",
-                Ca::Cluster,
-                "kube-apiserver-kubelet-client",
-                &[KUBELET_CLIENTS],
-            ),
+            pair("apiserver-kubelet-client", Ca::Cluster, to_kubelets, &[KUBELET_CLIENTS]),
             pair("apiserver-etcd-client", Ca::Etcd, "kube-apiserver-etcd-client", &[]),
             pair("front-proxy-client", Ca::FrontProxy, "front-proxy-client", &[]),
         ]);
     }
     if host.roles.etcd {
-        let member = |stem| {
-            pair(stem, Ca::Etcd, &host.node_name, &[]).of_host(
-                Usage::Both,
-                &host.node_name,
-                host.etcd_ip,
-            )
-        };
+        let name = &host.node_name;
+        let member =
+            |stem| pair(stem, Ca::Etcd, name, &[]).of_host(Usage::Both, name, host.etcd_ip);
         identities.extend([
             member("etcd/server"),
             member("etcd/peer"),

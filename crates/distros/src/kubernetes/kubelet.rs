@@ -55,19 +55,12 @@ pub(super) fn describe(context: &Context, host: &Host) -> Result<Resources> {
         inputs.push(LAYOUT.node_ca);
         edit(&mut config, &node.group.edits);
         // As in OpenShift, edits under this name are flags.
-        let own = config
-            .as_object_mut()
-            .and_then(|fields| fields.shift_remove("kubeletArguments"))
-            .unwrap_or_default();
-        for (flag, values) in own.as_object().into_iter().flatten() {
+        let own = config.as_object_mut().and_then(|it| it.shift_remove("kubeletArguments"));
+        for (flag, values) in own.as_ref().and_then(Value::as_object).into_iter().flatten() {
             let values =
                 if values.is_array() { items(values) } else { std::slice::from_ref(values) };
-            flags.extend(values.iter().map(|value| {
-                format!(
-                    "--{flag}={}",
-                    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-                )
-            }));
+            let text = |it: &Value| it.as_str().map_or_else(|| it.to_string(), str::to_owned);
+            flags.extend(values.iter().map(|value| format!("--{flag}={}", text(value))));
         }
     }
     let drop_in = formats::lines([

@@ -22,8 +22,8 @@ pub use runtime::containerd_hosts;
 use trust::Keys;
 
 use crate::{
-    Context, Distro, Images, Master, Member, Node, PodHost, Server, Services, Software, Traits,
-    common::dependent_api,
+    Context, Distro, EtcdFlags, Images, Master, Member, Node, PodHost, Server, Services, Software,
+    Traits, common::dependent_api,
 };
 
 const CONFIG: &str = "/etc/kubernetes";
@@ -77,11 +77,8 @@ impl Distro for Upstream {
             return Software::default();
         }
         let names = &cluster.config.software;
-        let repositories = host
-            .config
-            .packages
-            .default_repositories
-            .then(|| software::repositories(cluster, host));
+        let is_wanted = host.config.packages.default_repositories;
+        let repositories = is_wanted.then(|| software::repositories(cluster, host));
         let images = Images {
             units: vec![names.tagged("pause", self.pause)],
             master: control_plane::SERVERS.map(|server| names.image(server)).into(),
@@ -115,13 +112,8 @@ impl Distro for Upstream {
         }
     }
 
-    fn member(
-        &self,
-        context: &Context,
-        host: &Host,
-        settings: &[(String, String)],
-    ) -> Result<Member> {
-        let pod = || control_plane::etcd(context.cluster, host, settings);
+    fn member(&self, context: &Context, host: &Host, flags: &EtcdFlags) -> Result<Member> {
+        let pod = || control_plane::etcd(context.cluster, host, flags);
         let resources = Resources::default()
             .with(Directory::new(resources::etcd::DATA_DIR, 0o700))
             .with(pod()?.needed_by_api(dependent_api(context, host)));
@@ -155,7 +147,7 @@ impl Distro for Upstream {
         // They are healthy for seconds before they work, and a kubelet that is kept waiting for its
         // certificate meanwhile backs off from registering.
         let first_work = "/api/v1/namespaces/default/serviceaccounts/default";
-        let at_work = ApiCondition::new("the controllers to begin", first_work, |_| Ok(()));
+        let at_work = ApiCondition::exists("the controllers to begin", first_work);
         Ok(Resources::default()
             .with(operators.clone())
             .warns_unless(operators)
@@ -174,12 +166,8 @@ impl Distro for Upstream {
 
     fn services(&self, context: &Context) -> Result<Option<Services>> {
         let (objects, proxy) = proxy::objects(context.cluster)?;
-        Ok(Some(Services {
-            objects,
-            switch: None,
-            proxy,
-            dns: Some(coredns::objects(context.cluster, self)),
-        }))
+        let dns = Some(coredns::objects(context.cluster, self));
+        Ok(Some(Services { objects, switch: None, proxy, dns }))
     }
 
     fn footprint(&self, cluster: &Cluster, host: &Host) -> Footprint {

@@ -34,26 +34,16 @@ pub(super) fn objects(cluster: &Cluster) -> Result<(Vec<Object>, Object)> {
         "securityContext": { "privileged": true },
         "readinessProbe": { "httpGet": { "port": ports::PROXY_HEALTH, "path": "/livez" }, "periodSeconds": 2 },
     });
-    let mut spec = pod::on_host_network(
-        container,
-        &HostPaths(&[(pod::IPTABLES_LOCK, Access::Write), ("/lib/modules", Access::Read)]),
-    );
+    let paths = HostPaths(&[(pod::IPTABLES_LOCK, Access::Write), ("/lib/modules", Access::Read)]);
+    let mut spec = pod::on_host_network(container, &paths);
     pod::mount_config(&mut spec, NAME, FOLDER);
+    let files = json!({ "config.conf": config, "kubeconfig.conf": kubeconfig });
+    let account = rbac::account(NAMESPACE, NAME);
     let needs = vec![
         objects::service_account(NAMESPACE, NAME),
-        Rbac::V1.cluster_binding(
-            "install:kube-proxy",
-            "system:node-proxier",
-            rbac::account(NAMESPACE, NAME),
-        ),
-        objects::config_map(
-            NAMESPACE,
-            NAME,
-            json!({ "config.conf": config, "kubeconfig.conf": kubeconfig }),
-        ),
+        Rbac::V1.cluster_binding("install:kube-proxy", "system:node-proxier", account),
+        objects::config_map(NAMESPACE, NAME, files),
     ];
-    Ok((
-        needs,
-        Object::new(pod::daemon_set(cluster, NAMESPACE, NAME, spec, &(config + &kubeconfig))),
-    ))
+    let pods = pod::daemon_set(cluster, NAMESPACE, NAME, spec, &(config + &kubeconfig));
+    Ok((needs, Object::new(pods)))
 }

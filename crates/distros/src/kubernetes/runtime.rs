@@ -50,13 +50,8 @@ pub(super) fn containerd(cluster: &Cluster, host: &Host, sandbox: &str) -> Resul
             .using(include_str!("stale-registries.bash"))
     };
     let prune = Command::new("no other insecure registry", stale("false"), stale("rm"));
-    Ok(runtime_service(
-        cluster,
-        host,
-        Runtime::Containerd.unit(),
-        vec![settings],
-        all.with(prune.assumed_done()),
-    ))
+    let all = all.with(prune.assumed_done());
+    Ok(runtime_service(cluster, host, Runtime::Containerd.unit(), vec![settings], all))
 }
 
 /// The file that tells containerd how to reach `registry`.

@@ -70,11 +70,6 @@ pub(super) fn describe(cluster: &Cluster, host: &Host) -> Result<Resources> {
         "/etc/systemd/system/crio.service.d/30-install-logins.conf",
         formats::lines(["[Service]".to_owned()].into_iter().chain(home)),
     );
-    Ok(runtime_service(
-        cluster,
-        host,
-        Runtime::Crio.unit(),
-        vec![settings, home],
-        Resources::default().with(networks).with(trust),
-    ))
+    let all = Resources::default().with(networks).with(trust);
+    Ok(runtime_service(cluster, host, Runtime::Crio.unit(), vec![settings, home], all))
 }

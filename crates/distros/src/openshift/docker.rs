@@ -87,11 +87,7 @@ fn storage(host: &Host, all: Resources) -> Resources {
 /// With the cluster's own, if it speaks plain HTTP.
 fn insecure_registries(cluster: &Cluster, host: &Host) -> Vec<String> {
     let config = &cluster.config;
-    let own = config
-        .hosted
-        .registry
-        .iter()
-        .filter(|registry| registry.insecure)
-        .map(|_| config.network.services.to_string());
+    let is_plain = config.hosted.registry.as_ref().is_some_and(|it| it.insecure);
+    let own = is_plain.then(|| config.network.services.to_string());
     host.config.runtime.insecure_registries.iter().cloned().chain(own).collect()
 }

@@ -15,7 +15,7 @@ use serde_json::json;
 
 use super::{OpenShift, PODS, pods::master::static_pod, runtime};
 use crate::{
-    Context,
+    Context, EtcdFlags,
     common::{dependent_api, etcd_key_files},
     etcd_user,
 };
@@ -58,27 +58,27 @@ impl Way {
     }
 }
 
-fn variables(settings: &[(String, String)]) -> impl Iterator<Item = (String, &String)> {
+fn variables(flags: &EtcdFlags) -> impl Iterator<Item = (String, &String)> {
     let name = |flag: &str| format!("ETCD_{}", flag.to_uppercase().replace('-', "_"));
-    settings.iter().map(move |(flag, value)| (name(flag), value))
+    flags.iter().map(move |(flag, value)| (name(flag), value))
 }
 
-pub(super) fn file(settings: &[(String, String)]) -> File {
-    File::new(PODS.etcd_settings, formats::environment(variables(settings))).of_variables()
+pub(super) fn file(flags: &EtcdFlags) -> File {
+    File::new(PODS.etcd_settings, formats::environment(variables(flags))).of_variables()
 }
 
 pub(super) fn member(
     context: &Context,
     host: &Host,
     way: Way,
-    settings: &[(String, String)],
+    flags: &EtcdFlags,
 ) -> Result<Resources> {
     let image = &context.cluster.config.software.etcd_image;
 
     let inputs = etcd_key_files(&PODS).into_iter().chain([PODS.etcd_settings.to_owned()]);
     let all = Resources::default()
         .with(Directory::new(DATA_DIR, 0o700).owner(etcd_user(way == Way::Package)))
-        .with(file(settings))
+        .with(file(flags))
         .with(File::new("/etc/profile.d/etcdctl.sh", include_str!("assets/etcdctl.sh")));
     Ok(match way {
         Way::Package => {
@@ -88,7 +88,7 @@ pub(super) fn member(
             let unit = Unit::new(CONTAINER, "etcd", PODS.etcd_settings, ["etcd"])
                 .in_container(image, &["--security-opt=label=disable"])
                 .mounting(["/etc/etcd:ro", DATA_DIR])
-                .passing(variables(settings).map(|(name, _)| name));
+                .passing(variables(flags).map(|(name, _)| name));
             all.with(unit.file()).with(unit.service().restart_on(inputs))
         }
         Way::Pod => {

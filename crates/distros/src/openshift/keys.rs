@@ -80,14 +80,11 @@ pub(super) fn identities(cluster: &Cluster, host: &Host) -> Vec<Identity> {
     let mut identities = if host.roles.master { of_master(cluster, host) } else { Vec::new() };
     if host.roles.etcd {
         identities.extend([PODS.etcd_server, PODS.etcd_peer].map(|stem| {
-            Identity::client(
-                KeyPlace::Pair(stem.into()),
-                Ca::Etcd,
-                Subject::new(&host.node_name, []),
-                cluster.config.lifetimes.etcd,
-            )
-            .of_host(Usage::Both, &host.node_name, host.etcd_ip)
-            .owner(etcd_user(crate::of(cluster).etcd_is_packaged(host)))
+            let (subject, days) =
+                (Subject::new(&host.node_name, []), cluster.config.lifetimes.etcd);
+            Identity::client(KeyPlace::Pair(stem.into()), Ca::Etcd, subject, days)
+                .of_host(Usage::Both, &host.node_name, host.etcd_ip)
+                .owner(etcd_user(crate::of(cluster).etcd_is_packaged(host)))
         }));
     }
     identities.extend(match cluster.layout().static_pods {
@@ -105,12 +102,8 @@ fn of_master(cluster: &Cluster, host: &Host) -> Vec<Identity> {
     };
     let mut names = api_names(cluster, host, &["kubernetes", "openshift"]);
     // Python 2 does not match addresses, and openshift-ansible's playbooks use it.
-    let addresses: Vec<_> = names
-        .iter()
-        .filter(|name| matches!(name, Name::Ip(_)))
-        .map(|name| Name::Dns(name.to_string()))
-        .collect();
-    names.extend(addresses);
+    let addresses = names.iter().filter(|name| matches!(name, Name::Ip(_)));
+    names.extend(Vec::from_iter(addresses.map(|name| Name::Dns(name.to_string()))));
     let server = |stem| {
         client(stem, Ca::Cluster, &host.ip.to_string(), &[]).named(Usage::Server, names.clone())
     };

@@ -27,7 +27,9 @@ use resources::{
 };
 use trust::Keys;
 
-use crate::{Context, Distro, Master, Member, Node, PodHost, Server, Services, Software, Traits};
+use crate::{
+    Context, Distro, EtcdFlags, Master, Member, Node, PodHost, Server, Services, Software, Traits,
+};
 
 const MASTER: &str = PODS.keys;
 const NODE: &str = "/etc/origin/node";
@@ -122,16 +124,11 @@ impl Distro for OpenShift {
         }
     }
 
-    fn member(
-        &self,
-        context: &Context,
-        host: &Host,
-        settings: &[(String, String)],
-    ) -> Result<Member> {
+    fn member(&self, context: &Context, host: &Host, flags: &EtcdFlags) -> Result<Member> {
         let way = etcd::Way::of(*self, host);
         Ok(Member {
-            resources: etcd::member(context, host, way, settings)?,
-            founded: Founded::File { file: etcd::file(settings), process: way.name() },
+            resources: etcd::member(context, host, way, flags)?,
+            founded: Founded::File { file: etcd::file(flags), process: way.name() },
         })
     }
 

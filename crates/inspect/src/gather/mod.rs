@@ -46,16 +46,11 @@ pub async fn gather(
     if let Ok(cluster) = session.unproven_cluster(&config) {
         let live = session.live(&cluster).await.unwrap_or_default();
         let desired = desired(&cluster, &live).unwrap_or_default();
-        entries.extend(
-            join_all(cluster.hosts.iter().map(|host| of_host(&session, &cluster, host, &desired)))
-                .await
-                .concat(),
-        );
+        let of_hosts = cluster.hosts.iter().map(|it| of_host(&session, &cluster, it, &desired));
+        entries.extend(join_all(of_hosts).await.concat());
         let api = session.with_api(&cluster, &live).and_then(|it| it.cluster);
-        entries.push((
-            "certificates.txt".into(),
-            Listing::read(&session, &cluster, api.as_ref(), RENEWAL_DAYS).await.table(RENEWAL_DAYS),
-        ));
+        let listing = Listing::read(&session, &cluster, api.as_ref(), RENEWAL_DAYS).await;
+        entries.push(("certificates.txt".into(), listing.table(RENEWAL_DAYS)));
         if let Some(api) = &api {
             entries.extend(of_api(&cluster, api).await);
         }

@@ -24,12 +24,8 @@ impl Diagnostics {
         let helpers = helpers
             .chain(roles.balancer.then_some("haproxy"))
             .chain(roles.nfs.then_some("nfs-server"));
-        let mut processes: Vec<_> = footprint
-            .units
-            .into_iter()
-            .chain(helpers.map(str::to_owned))
-            .map(Process::Unit)
-            .collect();
+        let units = footprint.units.into_iter().chain(helpers.map(str::to_owned));
+        let mut processes = Vec::from_iter(units.map(Process::Unit));
         let etcd = roles.etcd.then(|| distro.etcd_process(host));
         processes.extend(etcd.filter(|it| matches!(it, Process::Pod { .. })));
         let mut manifests = Vec::new();
@@ -48,13 +44,8 @@ impl Diagnostics {
         let settings = settings.iter().chain(&layout.master_settings).map(|&path| path.to_owned());
         let records = ["ledger", "unfinished.json", "recovering", marks::RESTORING.0]
             .map(|name| StateFile(name).path());
-        Ok(Self {
-            processes,
-            files: settings
-                .chain(manifests)
-                .chain(live::services::settings().map(|(_, path)| path))
-                .chain(records)
-                .collect(),
-        })
+        let services = live::services::settings().map(|(_, path)| path);
+        let files = settings.chain(manifests).chain(services).chain(records).collect();
+        Ok(Self { processes, files })
     }
 }

@@ -17,21 +17,15 @@ pub async fn all(session: &Session<'_>, cluster: &Cluster) -> Result<Vec<Check>,
     let strangers = Owner::of(cluster, &Default::default()).objections(&cluster.hosts);
     if !strangers.is_empty() {
         let check = |it: Finding| {
-            Check::new(
-                it.host.as_ref(),
-                "to be this cluster's",
-                Health::Down(format!("it {}", it.message)),
-            )
+            let health = Health::Down(format!("it {}", it.message));
+            Check::new(it.host.as_ref(), "to be this cluster's", health)
         };
         return Ok(strangers.into_iter().map(check).collect());
     }
     let live = session.live(cluster).await?;
     let Some(hosts) = &session.with_api(cluster, &live) else {
-        return Ok(vec![Check::unknown(
-            None,
-            "its API",
-            "no master has the administrator's certificate",
-        )]);
+        let why = "no master has the administrator's certificate";
+        return Ok(vec![Check::unknown(None, "its API", why)]);
     };
     let gates =
         operations::gates(cluster, &live).map_err(|it| session.report.refusal(it.into()))?;

@@ -57,16 +57,11 @@ pub fn of_nodes(cluster: &Cluster, live: &Live, now: Timestamp) -> Vec<Arc<dyn C
         none_of(cordoned.map(name).filter(|it| wanted.contains(*it)), "cordoned")
     });
     let issued = issued(cluster, live);
-    let requests = ApiCondition::new(
-        "no signing request to be stuck",
-        distros::of(cluster).traits().signing_requests,
-        move |list| {
-            none_of(
-                items(list).iter().filter(|it| is_stuck(it, &issued, now)).map(name),
-                "without a certificate",
-            )
-        },
-    );
+    let path = distros::of(cluster).traits().signing_requests;
+    let requests = ApiCondition::new("no signing request to be stuck", path, move |list| {
+        let stuck = items(list).iter().filter(|it| is_stuck(it, &issued, now));
+        none_of(stuck.map(name), "without a certificate")
+    });
     let mut all: Vec<Arc<dyn Condition>> =
         vec![Arc::new(schedulable), Arc::new(phases::nodes::no_other_node(cluster))];
     if layout.static_pods {
@@ -77,17 +72,12 @@ pub fn of_nodes(cluster: &Cluster, live: &Live, now: Timestamp) -> Vec<Arc<dyn C
 
 /// Each workload of the cluster's own parts that the inventory asks for has its pods ready.
 pub fn of_components(steps: &[Step]) -> Result<Vec<Rollout>> {
-    let workloads = steps
-        .iter()
-        .filter(|it| it.id().host.is_none())
-        .map(addons::workloads)
-        .collect::<Result<Vec<_>>>()?;
-    Ok(workloads
-        .iter()
-        .flatten()
-        .filter(|it| it.desired()["spec"]["replicas"] != 0)
-        .map(Rollout::serving)
-        .collect())
+    let mut workloads = Vec::new();
+    for step in steps.iter().filter(|it| it.id().host.is_none()) {
+        workloads.extend(addons::workloads(step)?);
+    }
+    let wanted = workloads.iter().filter(|it| it.desired()["spec"]["replicas"] != 0);
+    Ok(wanted.map(Rollout::serving).collect())
 }
 
 fn name(object: &Value) -> &str {

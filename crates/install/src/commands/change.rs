@@ -1,8 +1,6 @@
 //! The commands that change a cluster, and their dry runs.
 
-use std::io::{
-    IsTerminal as _, {self},
-};
+use std::io::{self, IsTerminal as _};
 
 use cluster::Finding;
 use engine::Outcome;

@@ -37,13 +37,8 @@ pub async fn run(Cli { command, options }: Cli) -> ExitCode {
     let adopting = |Adopt { adopt }, selection| Selection { adopts: adopt, ..selection };
     let result = match command {
         Command::Apply { scope, dry_run, diff, timings, adopt } => {
-            change(
-                Change::Apply,
-                adopting(adopt, scope.into()),
-                Consent { dry_run, yes: true },
-                Detail { diff, timings },
-            )
-            .await
+            let (selection, detail) = (adopting(adopt, scope.into()), Detail { diff, timings });
+            change(Change::Apply, selection, Consent { dry_run, yes: true }, detail).await
         }
         Command::Certs(Certs::Renew { all, ca, dry_run, adopt }) => {
             let renewal = Some(match (ca, all) {
@@ -56,13 +51,10 @@ pub async fn run(Cli { command, options }: Cli) -> ExitCode {
                 .await
         }
         Command::Etcd(Etcd::Restore { file, consent, adopt }) => {
-            change(
-                Change::Restore(Restore { file }),
-                adopting(adopt, Selection::default()),
-                consent,
-                Detail::default(),
-            )
-            .await
+            // So that `resume` takes the same file, from whichever folder it is run in.
+            let in_full = std::path::absolute(&file).ok().filter(|_| file.as_os_str() != "-");
+            let restore = Change::Restore(Restore { file: in_full.unwrap_or(file) });
+            change(restore, adopting(adopt, Selection::default()), consent, Detail::default()).await
         }
         Command::Remove { host, drain_timeout, consent } => {
             whole(Change::Remove(Remove { host, drain_seconds: drain_timeout }), consent).await

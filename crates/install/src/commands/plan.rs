@@ -8,9 +8,7 @@ use runner::{Report, Runner, offline};
 
 use super::{export, interruptible};
 use crate::{
-    cli::{
-        Options, Plan, {self},
-    },
+    cli::{self, Options, Plan},
     exit, input,
     report::{Reporter, Style, print},
 };

@@ -11,9 +11,7 @@ mod text;
 mod timings;
 
 use std::{
-    io::{
-        IsTerminal as _, Write as _, {self},
-    },
+    io::{self, IsTerminal as _, Write as _},
     path::PathBuf,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Instant,

@@ -1,9 +1,7 @@
 //! Standard output. Losing it stops no run, and shows at the end.
 
 use std::{
-    io::{
-        ErrorKind, Write as _, {self},
-    },
+    io::{self, ErrorKind, Write as _},
     sync::OnceLock,
 };
 

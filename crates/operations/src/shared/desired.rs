@@ -57,18 +57,9 @@ pub(crate) fn begin(given: &Given, context: &Context) -> Result<(Operation, Arc<
     };
     let mut findings = checks::awaiting_adoption(given.spec, adoption);
     let is_selected = |host| given.selected.hosts.contains(host);
-    findings.extend(
-        context
-            .trust
-            .findings
-            .iter()
-            .filter(|it| it.host.as_ref().is_some_and(is_selected))
-            .cloned(),
-    );
-    let operation = Operation {
-        findings,
-        credentials: Some(context.trust.admin.credentials()),
-        ..Operation::default()
-    };
+    let of_keys = context.trust.findings.iter();
+    findings.extend(of_keys.filter(|it| it.host.as_ref().is_some_and(is_selected)).cloned());
+    let credentials = Some(context.trust.admin.credentials());
+    let operation = Operation { findings, credentials, ..Operation::default() };
     Ok((operation, Graph::new(phases::steps(context)?)?.into()))
 }

@@ -52,12 +52,9 @@ fn footprint(cluster: &Cluster, host: &Host) -> Footprint {
     it.settings.extend(roles.master.then(|| ROOT_KUBECONFIG.into()));
     it.settings.extend(roles.node.then(|| routed::plugins_path(cluster).into()));
     // Without a ledger, only the release's own packages are known to be the cluster's.
-    let packages = distro
-        .software(cluster, host)
-        .packages
-        .into_iter()
-        .filter(|it| it.version().is_some() && it.name() != "docker");
-    it.packages.extend(packages.map(|it| it.name().to_owned()));
+    let mut packages = distro.software(cluster, host).packages;
+    packages.retain(|it| it.version().is_some() && it.name() != "docker");
+    it.packages.extend(packages.iter().map(|it| it.name().to_owned()));
     it
 }
 

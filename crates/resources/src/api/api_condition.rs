@@ -35,6 +35,10 @@ impl ApiCondition {
         }
     }
 
+    pub fn exists(name: impl Into<String>, path: impl Into<String>) -> Self {
+        Self::new(name, path, |_| Ok(()))
+    }
+
     /// Fills `late` with what `read` finds.
     pub fn value<T: Send + Sync + 'static>(
         late: &Late<T>,

@@ -1,6 +1,5 @@
 //! A short-lived bootstrap token, made only for a kubelet that has no certificate.
 
-use async_trait::async_trait;
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use host::sh;
 use jiff::{SignedDuration, Timestamp};
@@ -8,7 +7,7 @@ use pki::{Credential, Kubeconfig};
 use serde_json::json;
 
 use super::{Object, is_current, text};
-use crate::{Action, Actor, Change, Error, Name, Probe, Resource, Result, Rewritten, system::File};
+use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten, system::File};
 
 const LIFETIME: SignedDuration = SignedDuration::from_mins(30);
 /// A token with less time left than this may not see its node through.
@@ -36,17 +35,13 @@ impl BootstrapToken {
             return Ok(None);
         };
         let id: String = token.chars().take_while(char::is_ascii_alphanumeric).collect();
-        let secret = probe
-            .get(&format!("/api/v1/namespaces/kube-system/secrets/bootstrap-token-{id}"))
-            .await?;
-        let expiry = BASE64_STANDARD
-            .decode(text(&secret.unwrap_or_default(), "/data/expiration"))
-            .unwrap_or_default();
+        let path = format!("/api/v1/namespaces/kube-system/secrets/bootstrap-token-{id}");
+        let secret = probe.get_or_null(&path).await?;
+        let expiry = BASE64_STANDARD.decode(text(&secret, "/data/expiration")).unwrap_or_default();
         Ok(String::from_utf8_lossy(&expiry).parse().ok())
     }
 }
 
-#[async_trait]
 impl Resource for BootstrapToken {
     /// Whether the kubelet has a certificate, or a token to get one with.
     type State = bool;
@@ -73,9 +68,7 @@ impl Resource for BootstrapToken {
     }
 
     async fn apply(&self, _: &bool, actor: &Actor) -> Result<()> {
-        let unusable = |error: pki::Error| Error::verdict(error.to_string());
-        let (id, secret) =
-            (pki::random_token(6).map_err(unusable)?, pki::random_token(16).map_err(unusable)?);
+        let (id, secret) = (pki::random_token(6)?, pki::random_token(16)?);
         let expiry = Timestamp::now().checked_add(LIFETIME).unwrap_or(Timestamp::MAX);
         let data = |value: &str| BASE64_STANDARD.encode(value);
         let token = Object::new(json!({
@@ -103,13 +96,7 @@ impl Resource for BootstrapToken {
         // A kubelet that is running read the old token when it started.
         let restart =
             sh!("! systemctl -q is-active {0} || systemctl restart {0}", self.kubelet_unit);
-        actor
-            .run(
-                File::secret(self.path, kubeconfig.to_yaml().map_err(unusable)?)
-                    .write()
-                    .then(restart),
-            )
-            .await
-            .map(drop)
+        let write = File::secret(self.path, kubeconfig.to_yaml()?).write();
+        actor.run(write.then(restart)).await.map(drop)
     }
 }

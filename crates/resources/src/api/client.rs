@@ -26,7 +26,7 @@ use tokio::{
 };
 use tower::ServiceBuilder;
 
-use super::{connector::Dialled, discovery};
+use super::discovery;
 use crate::{Error, Result};
 
 const REQUEST_LIMIT: Duration = Duration::from_secs(15);
@@ -64,19 +64,11 @@ impl Api {
         port: u16,
         credentials: Credentials,
     ) -> Self {
-        let masters = masters
-            .into_iter()
-            .map(|connection| Master { connection, client: OnceCell::new() })
-            .collect();
+        let master = |connection| Master { connection, client: OnceCell::new() };
+        let masters = masters.into_iter().map(master).collect();
         let requests = Semaphore::new((host::spare_files() / 4).clamp(1, 256) as usize);
-        Self {
-            masters,
-            port,
-            credentials,
-            preferred: AtomicUsize::new(0),
-            requests,
-            listings: Default::default(),
-        }
+        let (preferred, listings) = Default::default();
+        Self { masters, port, credentials, preferred, requests, listings }
     }
 
     pub(crate) async fn get(&self, path: &str) -> Result<Option<Value>> {
@@ -198,7 +190,7 @@ impl Api {
         let way = tunnel.clone();
         let dial = tower::service_fn(move |_: http::Uri| {
             let way = way.clone();
-            async move { way.connect().await.map(|stream| TokioIo::new(Dialled(stream))) }
+            async move { way.connect().await.map(TokioIo::new) }
         });
         let https = config.rustls_https_connector_with_connector(dial);
         let http = hyper_util::client::legacy::Client::builder(TokioExecutor::new())

@@ -85,11 +85,8 @@ impl CsrApproval {
 
     /// Why a request in this node's name must not be approved.
     fn objection(&self, spec: &Value, csr: &Csr, proof: Option<&Proof>) -> Option<String> {
-        let usages: Vec<_> = items(&spec["usages"]).iter().map(|usage| text(usage, "")).collect();
-        let purposes: Vec<_> = usages
-            .into_iter()
-            .filter(|usage| !["digital signature", "key encipherment"].contains(usage))
-            .collect();
+        let mut purposes = Vec::from_iter(items(&spec["usages"]).iter().map(|it| text(it, "")));
+        purposes.retain(|it| !["digital signature", "key encipherment"].contains(it));
         let (requester, signer) = (text(spec, "/username"), text(spec, "/signerName"));
         if csr.subject != Subject::new(self.user(), ["system:nodes"]) || csr.has_other_names {
             return Some("it asks for an identity other than the node's".into());
@@ -133,15 +130,11 @@ impl CsrApproval {
             (false, _) => "client",
         };
         let refused = state.refused.as_ref().map(|why| format!("; {why}")).unwrap_or_default();
-        Ok(self
-            .kubelet
-            .crash(probe)
-            .await?
-            .unwrap_or(Progress::Pending(format!("it has no {lacks} certificate yet{refused}"))))
+        let pending = Progress::Pending(format!("it has no {lacks} certificate yet{refused}"));
+        Ok(self.kubelet.crash(probe).await?.unwrap_or(pending))
     }
 }
 
-#[async_trait]
 impl Resource for CsrApproval {
     type State = Requests;
 
@@ -160,17 +153,14 @@ impl Resource for CsrApproval {
         if state.has_client && state.has_serving {
             return Ok(state);
         }
-        let list = probe.get(self.requests).await?;
+        let list = probe.get_or_null(self.requests).await?;
         let proof =
             if state.has_client { None } else { self.proof(&client.content, probe).await? };
-        for request in items(&list.unwrap_or_default())
-            .iter()
-            .filter(|request| items(&request["status"]["conditions"]).is_empty())
+        for request in
+            items(&list).iter().filter(|it| items(&it["status"]["conditions"]).is_empty())
         {
-            let csr = BASE64_STANDARD
-                .decode(text(request, "/spec/request"))
-                .ok()
-                .and_then(|pem| Csr::parse(&pem).ok());
+            let pem = BASE64_STANDARD.decode(text(request, "/spec/request")).unwrap_or_default();
+            let csr = Csr::parse(&pem).ok();
             let Some(csr) = csr.filter(|csr| csr.subject.common_name == self.user()) else {
                 continue;
             };

@@ -1,4 +1,3 @@
-use async_trait::async_trait;
 use serde_json::Value;
 
 use super::{ApiCondition, Object, list, pods, text};
@@ -32,7 +31,6 @@ impl CurrentPod {
     }
 }
 
-#[async_trait]
 impl Resource for CurrentPod {
     /// The outdated pods.
     type State = Vec<Value>;

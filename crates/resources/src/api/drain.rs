@@ -1,6 +1,5 @@
 use std::time::Duration;
 
-use async_trait::async_trait;
 use http::Method;
 use serde_json::{Value, json};
 
@@ -60,11 +59,8 @@ impl Drained {
             let metadata = json!({ "namespace": text(pod, "/metadata/namespace"), "name": text(pod, "/metadata/name") });
             let eviction =
                 json!({ "apiVersion": self.evictions, "kind": "Eviction", "metadata": metadata });
-            match actor
-                .api()?
-                .send(Method::POST, &format!("{}/eviction", pods::path(pod)), &eviction)
-                .await
-            {
+            let path = format!("{}/eviction", pods::path(pod));
+            match actor.api()?.send(Method::POST, &path, &eviction).await {
                 Ok(()) | Err(Error::ApiRefused { code: 404 | 409, .. }) => {}
                 // So a disruption budget says no.
                 Err(Error::ApiUnavailable(said)) => {
@@ -77,7 +73,6 @@ impl Drained {
     }
 }
 
-#[async_trait]
 impl Resource for Drained {
     type State = Occupied;
 
@@ -86,17 +81,12 @@ impl Resource for Drained {
     }
 
     async fn observe(&self, probe: &Probe) -> Result<Occupied> {
-        let paths =
-            [self.path(), format!("/api/v1/pods?fieldSelector=spec.nodeName%3D{}", self.node)];
-        let (node, pods) = tokio::try_join!(probe.get(&paths[0]), probe.get(&paths[1]))?;
+        let here = format!("/api/v1/pods?fieldSelector=spec.nodeName%3D{}", self.node);
+        let (node, pods) = (probe.get(&self.path()).await?, probe.get_or_null(&here).await?);
+        let open = node.filter(|it| it["spec"].is_object() && it["spec"]["unschedulable"] != true);
         Ok(Occupied {
-            open: node
-                .filter(|node| node["spec"].is_object() && node["spec"]["unschedulable"] != true),
-            pods: items(&pods.unwrap_or_default())
-                .iter()
-                .filter(|pod| must_leave(pod))
-                .cloned()
-                .collect(),
+            open,
+            pods: items(&pods).iter().filter(|it| must_leave(it)).cloned().collect(),
         })
     }
 

@@ -16,18 +16,12 @@ const LOG_LINES: usize = 15;
 /// Each a reason and a message, oldest first.
 pub(super) async fn events(object: &Value, probe: &Probe) -> Vec<(String, String)> {
     let (namespace, uid) = (text(object, "/metadata/namespace"), text(object, "/metadata/uid"));
-    let list = probe
-        .get(&format!(
-            "/api/v1/namespaces/{namespace}/events?fieldSelector=involvedObject.uid%3D{uid}"
-        ))
-        .await;
-    let list = list.ok().flatten().unwrap_or_default();
+    let path =
+        format!("/api/v1/namespaces/{namespace}/events?fieldSelector=involvedObject.uid%3D{uid}");
+    let list = probe.get_or_null(&path).await.unwrap_or_default();
     let mut events: Vec<_> = items(&list).iter().collect();
     events.sort_by_key(|event| text(event, "/lastTimestamp"));
-    events
-        .iter()
-        .map(|event| (text(event, "/reason").to_owned(), text(event, "/message").to_owned()))
-        .collect()
+    events.iter().map(|it| (text(it, "/reason").into(), text(it, "/message").into())).collect()
 }
 
 pub(super) async fn history(object: &Value, probe: &Probe) -> String {

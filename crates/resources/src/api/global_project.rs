@@ -1,4 +1,3 @@
-use async_trait::async_trait;
 use serde_json::Value;
 
 use crate::{Action, Actor, Change, Name, Probe, Progress, Resource, Result, Rewritten, wait};
@@ -35,7 +34,6 @@ fn progress(net_namespace: &Option<Value>) -> Progress {
     }
 }
 
-#[async_trait]
 impl Resource for GlobalProject {
     type State = Option<Value>;
 

@@ -29,7 +29,7 @@ pub(super) fn is_leaving(object: &Value) -> bool {
 }
 
 /// `NAMESPACE/NAME`, of any object.
-pub(super) fn full_name(object: &Value) -> String {
+pub fn full_name(object: &Value) -> String {
     let name =
         format!("{}/{}", text(object, "/metadata/namespace"), text(object, "/metadata/name"));
     name.trim_start_matches('/').to_owned()

@@ -1,4 +1,3 @@
-use async_trait::async_trait;
 use serde_json::Value;
 
 use super::{Object, items};
@@ -46,7 +45,6 @@ impl Listed {
     }
 }
 
-#[async_trait]
 impl Resource for Listed {
     type State = Option<Value>;
 

@@ -3,7 +3,6 @@
 mod api_condition;
 mod bootstrap_token;
 mod client;
-mod connector;
 mod csr_approval;
 mod current_pod;
 mod discovery;
@@ -33,6 +32,7 @@ pub use csr_approval::{Bootstrapper, CsrApproval};
 pub use current_pod::CurrentPod;
 pub use drain::Drained;
 pub use global_project::GlobalProject;
+pub use list::full_name;
 pub use listed::Listed;
 pub use moved::{MovedClaim, Superseded};
 pub use object::Object;

@@ -1,6 +1,5 @@
 //! Moving a component's objects to another namespace.
 
-use async_trait::async_trait;
 use http::Method;
 use serde_json::{Value, json};
 
@@ -38,7 +37,6 @@ impl Superseded {
     }
 }
 
-#[async_trait]
 impl Resource for Superseded {
     type State = Option<Value>;
 
@@ -103,7 +101,6 @@ impl MovedClaim {
     }
 }
 
-#[async_trait]
 impl Resource for MovedClaim {
     /// The old claim, unless the new one is for another volume.
     type State = Option<Value>;

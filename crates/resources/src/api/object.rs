@@ -1,16 +1,13 @@
 use std::time::Duration;
 
-use async_trait::async_trait;
 use http::Method;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
 
 use super::{discovery, text};
 use crate::{
     Action, Actor, Artifact, Change, Error, Name, Probe, Resource, Result, Rewritten,
-    merge::{
-        Edit, Owned, {self},
-    },
+    merge::{self, Edit, Owned},
     redact, yaml,
 };
 
@@ -55,9 +52,15 @@ impl Object {
 
     /// With no more than what names it.
     pub fn named(version: &str, kind: &str, namespace: Option<&str>, name: &str) -> Self {
-        Self::new(
-            serde_json::json!({ "apiVersion": version, "kind": kind, "metadata": { "namespace": namespace, "name": name } }),
-        )
+        let metadata = namespace.map(|it| ("namespace", it)).into_iter().chain([("name", name)]);
+        let metadata = Value::from_iter(metadata);
+        Self::new(json!({ "apiVersion": version, "kind": kind, "metadata": metadata }))
+    }
+
+    /// Sets one of its top fields, such as `spec`.
+    pub fn with(mut self, field: &str, value: Value) -> Self {
+        self.desired[field] = value;
+        self
     }
 
     /// Our fields on an object that something else creates, such as a Node.
@@ -101,11 +104,8 @@ impl Object {
     async fn collection(&self, probe: &Probe) -> Result<String> {
         let unserved =
             || format!("it has no kind {} in {}", self.kind(), text(&self.desired, "/apiVersion"));
-        probe
-            .api()?
-            .collection(&self.desired)
-            .await?
-            .ok_or_else(|| Error::ApiUnavailable(unserved()))
+        let found = probe.api()?.collection(&self.desired).await?;
+        found.ok_or_else(|| Error::ApiUnavailable(unserved()))
     }
 
     pub(super) async fn discovered_path(&self, probe: &Probe) -> Result<String> {
@@ -175,7 +175,6 @@ impl Object {
     }
 }
 
-#[async_trait]
 impl Resource for Object {
     type State = Option<Value>;
 
@@ -220,11 +219,8 @@ impl Resource for Object {
             )));
         }
         let change = Change::new(Action::Update, merge::summary(&edits));
-        Ok(Some(if self.kind() == "Secret" {
-            change
-        } else {
-            change.with_diff(merge::diff(self.kind(), &edits))
-        }))
+        let diff = merge::diff(self.kind(), &edits);
+        Ok(Some(if self.kind() == "Secret" { change } else { change.with_diff(diff) }))
     }
 
     async fn apply(&self, _: &Option<Value>, actor: &Actor) -> Result<()> {

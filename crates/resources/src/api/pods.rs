@@ -111,11 +111,8 @@ pub(super) async fn investigate(pod: &Value, probe: &Probe) -> Result<Progress> 
         }
         pending @ Progress::Pending(_) if is_creating => match events(pod, probe).await.pop() {
             Some((reason, message)) if is_lasting(&reason, &message) => {
-                let message = message
-                    .lines()
-                    .filter(|line| !line.starts_with("Mounting "))
-                    .collect::<Vec<_>>()
-                    .join(" ");
+                let lines = message.lines().filter(|line| !line.starts_with("Mounting "));
+                let message = Vec::from_iter(lines).join(" ");
                 Progress::Stuck(format!("{} cannot start: {}", describe(pod), message.trim_end()))
             }
             Some((reason, message)) if reason == "Pulling" => {
@@ -129,7 +126,7 @@ pub(super) async fn investigate(pod: &Value, probe: &Probe) -> Result<Progress> 
 
 async fn is_on_silent_node(pod: &Value, probe: &Probe) -> Result<bool> {
     let Some(name) = pod["spec"]["nodeName"].as_str() else { return Ok(false) };
-    let node = probe.get(&format!("/api/v1/nodes/{name}")).await?.unwrap_or_default();
+    let node = probe.get_or_null(&format!("/api/v1/nodes/{name}")).await?;
     Ok(super::silent::is_silent(&node))
 }
 

@@ -1,4 +1,3 @@
-use async_trait::async_trait;
 use serde_json::Value;
 
 use super::{list, text};
@@ -13,7 +12,6 @@ pub struct Pruned {
     pub is_wanted: Box<dyn Fn(&Value) -> bool + Send + Sync>,
 }
 
-#[async_trait]
 impl Resource for Pruned {
     /// The names of the unwanted.
     type State = Vec<String>;

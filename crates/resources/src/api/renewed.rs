@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use base64::prelude::*;
 use http::Method;
 use pki::Certificate;
@@ -88,7 +87,6 @@ impl RenewedObjects {
     }
 }
 
-#[async_trait]
 impl Resource for RenewedObjects {
     /// The objects that change, as they are to be.
     type State = Vec<Value>;
@@ -98,7 +96,7 @@ impl Resource for RenewedObjects {
     }
 
     async fn observe(&self, probe: &Probe) -> Result<Vec<Value>> {
-        let list = probe.get(&self.collection).await?.unwrap_or_default();
+        let list = probe.get_or_null(&self.collection).await?;
         Ok(items(&list).iter().filter_map(|object| self.renewed(object)).collect())
     }
 

@@ -1,10 +1,9 @@
 use std::collections::BTreeMap;
 
-use async_trait::async_trait;
 use futures::future::try_join_all;
 use serde_json::Value;
 
-use super::{items, list, pods, stored_data::has_empty_dir, text};
+use super::{list, pods, stored_data::has_empty_dir, text};
 use crate::{Action, Actor, Change, Name, Probe, Progress, Resource, Result, Rewritten, wait};
 
 /// Pods are made anew, so that they read again what they read only when they start.
@@ -63,14 +62,9 @@ async fn roll(owner: &str, old: &[&Value], actor: &Actor) -> Result<()> {
     let Some(first) = ready.first() else { return Ok(()) };
     let path = collection(text(first, "/metadata/namespace"));
     let siblings = async || -> Result<Vec<Value>> {
-        let all = actor.probe().get(&path).await?.unwrap_or_default();
-        let is_sibling = |pod: &&Value| pods::controller(pod).is_some_and(|it| it["uid"] == owner);
-        Ok(items(&all)
-            .iter()
-            .filter(is_sibling)
-            .filter(|pod| !list::is_leaving(pod))
-            .cloned()
-            .collect())
+        let mut all = list::staying(&path, "", actor.probe()).await?;
+        all.retain(|pod| pods::controller(pod).is_some_and(|it| it["uid"] == owner));
+        Ok(all)
     };
     let serving = |all: &[Value]| all.iter().filter(|pod| super::is_ready(pod)).count();
     for batch in ready.chunks((ready.len() / 10).max(1)) {
@@ -95,7 +89,6 @@ async fn roll(owner: &str, old: &[&Value], actor: &Actor) -> Result<()> {
     Ok(())
 }
 
-#[async_trait]
 impl Resource for Replaced {
     type State = Vec<Value>;
 

@@ -9,8 +9,7 @@ use serde_json::{Value, json};
 
 use super::{ApiCondition, Object, items, text};
 use crate::{
-    Actor, Artifact, Change, Condition, Error, Late, Name, Probe, Progress, Resource, Result,
-    Rewritten,
+    Actor, Artifact, Change, Condition, Late, Name, Probe, Progress, Resource, Result, Rewritten,
 };
 
 /// A binding that is made once, with the cluster, and is the operator's afterwards.
@@ -38,7 +37,6 @@ impl Revocable {
     }
 }
 
-#[async_trait]
 impl Resource for Revocable {
     type State = Grant;
 
@@ -128,7 +126,6 @@ impl AccountToken {
     }
 }
 
-#[async_trait]
 impl Resource for AccountToken {
     /// Whether there is one.
     type State = bool;
@@ -146,7 +143,7 @@ impl Resource for AccountToken {
     }
 
     async fn apply(&self, _: &bool, actor: &Actor) -> Result<()> {
-        let suffix = pki::random_token(8).map_err(|error| Error::verdict(error.to_string()))?;
+        let suffix = pki::random_token(8)?;
         self.secret(&format!("{}-{suffix}", self.prefix)).apply(&None, actor).await
     }
 

@@ -28,7 +28,7 @@ impl SilentNodes {
     }
 
     pub(super) async fn read(probe: &Probe) -> Result<Self> {
-        Ok(Self::among(&probe.get(NODES).await?.unwrap_or_default()))
+        Ok(Self::among(&probe.get_or_null(NODES).await?))
     }
 
     pub(super) fn hold(&self, pod: &Value) -> bool {
@@ -71,7 +71,6 @@ impl Condition for ReportedSince {
 /// Pods on silent nodes are made anew on others, which the controllers do only after five minutes.
 pub struct Stranded(pub OwnPods);
 
-#[async_trait]
 impl Resource for Stranded {
     type State = Vec<Value>;
 

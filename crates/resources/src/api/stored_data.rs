@@ -27,7 +27,6 @@ pub struct NoUnsavedPods {
     pub saved_on: Vec<String>,
 }
 
-#[async_trait]
 impl Resource for NoUnsavedPods {
     /// Such a pod.
     type State = Option<Value>;

@@ -69,16 +69,13 @@ impl Absent {
     }
 }
 
-#[async_trait]
 impl Resource for Absent {
     type State = Option<Value>;
 
     fn name(&self) -> Name {
         let Name { kind, name } = self.object.name();
-        Name::new(
-            kind,
-            if self.maker == Some(Maker::Another) { name + " of openshift-ansible" } else { name },
-        )
+        let whose = if self.maker == Some(Maker::Another) { " of openshift-ansible" } else { "" };
+        Name::new(kind, name + whose)
     }
 
     async fn observe(&self, probe: &Probe) -> Result<Option<Value>> {

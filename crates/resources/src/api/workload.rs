@@ -1,4 +1,3 @@
-use async_trait::async_trait;
 use http::Method;
 use serde_json::{Value, json};
 
@@ -7,9 +6,7 @@ use crate::{Action, Actor, Artifact, Change, Name, Probe, Resource, Result, Rewr
 
 /// An object that makes pods. A rollout that has stalled is given a fresh start, so that a run
 /// after the cause was mended need not sit out a back-off.
-pub struct Workload {
-    object: Object,
-}
+pub struct Workload(pub Object);
 
 pub enum Stall {
     /// A DeploymentConfig's deployer has given up, or waits for pods that are backing off.
@@ -19,12 +16,8 @@ pub enum Stall {
 }
 
 impl Workload {
-    pub fn new(object: Object) -> Self {
-        Self { object }
-    }
-
     pub fn rollout(&self) -> Rollout {
-        Rollout::of(&self.object)
+        Rollout::of(&self.0)
     }
 
     async fn stall(live: Live<'_>, probe: &Probe) -> Result<Option<Stall>> {
@@ -40,20 +33,19 @@ impl Workload {
     }
 
     fn replaces_pods(&self, live: &Option<Value>) -> bool {
-        live.as_ref().is_some_and(|live| self.object.edits_under(live, "spec.template"))
+        live.as_ref().is_some_and(|live| self.0.edits_under(live, "spec.template"))
     }
 }
 
-#[async_trait]
 impl Resource for Workload {
     type State = (Option<Value>, Option<Stall>);
 
     fn name(&self) -> Name {
-        self.object.name()
+        self.0.name()
     }
 
     async fn observe(&self, probe: &Probe) -> Result<Self::State> {
-        let Some(live) = self.object.observe(probe).await? else { return Ok((None, None)) };
+        let Some(live) = self.0.observe(probe).await? else { return Ok((None, None)) };
         let stall = Self::stall(Live(&live), probe).await?;
         let live = Some(live);
         let stall = stall.filter(|_| !self.replaces_pods(&live));
@@ -63,11 +55,11 @@ impl Resource for Workload {
     fn diff(&self, (live, stall): &Self::State, rewritten: &Rewritten) -> Result<Option<Change>> {
         let restart =
             stall.as_ref().map(|_| Change::new(Action::Restart, "as its rollout has stalled"));
-        Ok(self.object.diff(live, rewritten)?.or(restart))
+        Ok(self.0.diff(live, rewritten)?.or(restart))
     }
 
     async fn apply(&self, (live, stall): &Self::State, actor: &Actor) -> Result<()> {
-        self.object.apply(live, actor).await?;
+        self.0.apply(live, actor).await?;
         match stall.as_ref().zip(live.as_ref()) {
             None => Ok(()),
             Some((Stall::Deployer, live)) => {
@@ -78,7 +70,7 @@ impl Resource for Workload {
                     "latest": true,
                     "force": true,
                 });
-                let path = format!("{}/instantiate", self.object.path());
+                let path = format!("{}/instantiate", self.0.path());
                 actor.api()?.send(Method::POST, &path, &request).await
             }
             Some((Stall::Pods(paths), _)) => {
@@ -91,6 +83,6 @@ impl Resource for Workload {
     }
 
     fn artifact(&self) -> Result<Option<Artifact>> {
-        self.object.artifact()
+        self.0.artifact()
     }
 }

@@ -70,15 +70,6 @@ impl View {
     pub fn shares_with(&self, url: &str, other: &Self, other_url: &str) -> bool {
         self.cluster == other.cluster && self.lists(other_url) && other.lists(url)
     }
-
-    /// Where it serves version 3 of its API as JSON.
-    fn gateway(&self) -> &'static str {
-        match self.server_version.get(..4) {
-            Some("3.0." | "3.1." | "3.2.") => "v3alpha",
-            Some("3.3.") => "v3beta",
-            _ => "v3",
-        }
-    }
 }
 
 #[derive(Clone)]
@@ -127,7 +118,7 @@ impl Client {
 
     /// Of the newest write, by a read that goes through the quorum.
     pub(super) async fn revision(&self, url: &str, view: &View, probe: &Probe) -> Result<u64> {
-        let range = format!("{url}/{}/kv/range", view.gateway());
+        let range = format!("{url}/{}/kv/range", gateway(&view.server_version));
         let output = probe.test(&self.curl(&["-d", r#"{"key":"AA=="}"#, &range])).await?;
         let answer: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
         crate::api::text(&answer, "/header/revision").parse().map_err(|_| {
@@ -145,9 +136,7 @@ impl Client {
                 continue;
             };
             // 3.4 brought learners, and turned off the older API.
-            let is_old = ["3.0.", "3.1.", "3.2.", "3.3."]
-                .iter()
-                .any(|old| crate::api::text(&version, "/etcdserver").starts_with(old));
+            let is_old = gateway(crate::api::text(&version, "/etcdserver")) != "v3";
             let (method, path, body) = match (&request, is_old) {
                 (Request::Add(peer), true) => {
                     ("POST", "v2/members".into(), json!({ "peerURLs": [peer] }))
@@ -166,17 +155,8 @@ impl Client {
                 }
             };
             let (url, body) = (format!("{url}/{path}"), body.to_string());
-            let options = [
-                "-X",
-                method,
-                "-H",
-                "Content-Type: application/json",
-                "-w",
-                r"\n%{http_code}",
-                "-d",
-                &body,
-                &url,
-            ];
+            let json = ["-H", "Content-Type: application/json", "-d", &body];
+            let options = [&["-X", method, "-w", r"\n%{http_code}", &url], &json[..]].concat();
             match actor.run(self.curl(&options)).await {
                 Ok(output) => match output.text().rsplit_once('\n') {
                     Some((_, code)) if code.starts_with('2') => return Ok(None),
@@ -188,5 +168,14 @@ impl Client {
             }
         }
         Ok(Some(refusal))
+    }
+}
+
+/// Where a server of this version serves version 3 of its API as JSON.
+fn gateway(version: &str) -> &'static str {
+    match version.get(..4) {
+        Some("3.0." | "3.1." | "3.2.") => "v3alpha",
+        Some("3.3.") => "v3beta",
+        _ => "v3",
     }
 }

@@ -1,4 +1,3 @@
-use async_trait::async_trait;
 use host::sh;
 
 use crate::{
@@ -15,7 +14,6 @@ pub enum Founded {
     File { file: File, process: &'static str },
 }
 
-#[async_trait]
 impl Resource for Founded {
     /// Whether it is done.
     type State = bool;

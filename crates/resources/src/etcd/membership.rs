@@ -3,8 +3,6 @@
 
 use std::time::Duration;
 
-use async_trait::async_trait;
-
 use super::{Client, Member, WAL_DIR, client::Request};
 use crate::{
     Action, Actor, Change, Error, Name, Probe, Progress, Resource, Result, Rewritten, wait,
@@ -60,7 +58,6 @@ impl MemberAdded {
     }
 }
 
-#[async_trait]
 impl Resource for MemberAdded {
     type State = bool;
 
@@ -89,17 +86,11 @@ pub struct MemberPromoted {
 
 impl MemberPromoted {
     async fn member(&self, probe: &Probe) -> Result<Option<Member>> {
-        Ok(self
-            .client
-            .members(probe)
-            .await?
-            .into_iter()
-            .flatten()
-            .find(|it| it.is_at(&self.peer_url)))
+        let members = self.client.members(probe).await?.unwrap_or_default();
+        Ok(members.into_iter().find(|it| it.is_at(&self.peer_url)))
     }
 }
 
-#[async_trait]
 impl Resource for MemberPromoted {
     type State = bool;
 
@@ -136,7 +127,6 @@ pub struct MemberRemoved {
     pub member: Member,
 }
 
-#[async_trait]
 impl Resource for MemberRemoved {
     /// Whether it is known to be gone.
     type State = bool;

@@ -2,7 +2,6 @@
 
 use std::{sync::Arc, time::Duration};
 
-use async_trait::async_trait;
 use base64::prelude::*;
 use host::{Script, Words, sh};
 
@@ -85,7 +84,6 @@ impl Restored {
     }
 }
 
-#[async_trait]
 impl Resource for Restored {
     type State = ();
 

@@ -12,6 +12,10 @@ use serde_json::{Map, Value};
 
 use crate::redact::{self, former};
 
+/// Fields in which others keep entries beside ours.
+const SHARED_MAPS: [&str; 7] =
+    ["labels", "annotations", "data", "metadata", "spec", "admissionConfig", "pluginConfig"];
+
 /// The tree of field names that we set. An item of a keyed list is named by its key.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Owned(BTreeMap<String, Owned>);
@@ -118,16 +122,7 @@ fn merge_fields(
     for (name, inner) in owned.0.iter().filter(|(name, _)| !desired.contains_key(*name)) {
         // Of a map or keyed list that we no longer want, others' entries stay.
         if let Some(Value::Object(fields)) = live.get_mut(name)
-            && [
-                "labels",
-                "annotations",
-                "data",
-                "metadata",
-                "spec",
-                "admissionConfig",
-                "pluginConfig",
-            ]
-            .contains(&name.as_str())
+            && SHARED_MAPS.contains(&name.as_str())
         {
             merge_fields(&at(name), fields, &Map::new(), inner, edits);
         } else if let Some(Value::Array(items)) = live.get_mut(name).filter(|_| !inner.0.is_empty())

@@ -1,4 +1,3 @@
-use async_trait::async_trait;
 use host::{Words, sh};
 
 use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten};
@@ -6,7 +5,6 @@ use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten};
 /// SELinux's booleans that are on for good, as far as the host's policy has them.
 pub struct Booleans(pub &'static [&'static str]);
 
-#[async_trait]
 impl Resource for Booleans {
     /// Those that are off, if the host was asked.
     type State = Option<Vec<&'static str>>;

@@ -1,6 +1,5 @@
 //! Certificates in files that are not wholly ours, such as a kubeconfig that a kubelet wrote.
 
-use async_trait::async_trait;
 use futures::future::try_join_all;
 use host::{Words, sh};
 
@@ -40,7 +39,6 @@ pub struct RenewedFiles {
     pub renewer: Renewer,
 }
 
-#[async_trait]
 impl Resource for RenewedFiles {
     /// The files that change, as they are to be.
     type State = Vec<(String, Entry)>;

@@ -1,4 +1,3 @@
-use async_trait::async_trait;
 use host::{Script, Words, sh};
 
 use super::FILES;
@@ -29,7 +28,6 @@ impl Command {
     }
 }
 
-#[async_trait]
 impl Resource for Command {
     /// Whether it is done, if the host was asked.
     type State = Option<bool>;

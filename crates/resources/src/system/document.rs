@@ -1,4 +1,3 @@
-use async_trait::async_trait;
 use serde_json::Value;
 
 use super::{Entry, File};
@@ -73,7 +72,6 @@ fn settle_lists(path: &str, live: &mut Value, desired: &Value, edits: &mut Vec<E
     }
 }
 
-#[async_trait]
 impl Resource for Document {
     type State = Entry;
 

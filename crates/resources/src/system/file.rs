@@ -1,4 +1,3 @@
-use async_trait::async_trait;
 use host::{Script, Words, sh};
 use secret::HIDDEN;
 
@@ -95,15 +94,9 @@ impl File {
     }
 
     pub(crate) fn write(&self) -> Script {
-        let script = sh!(
-            "write_file {} {} {} {}",
-            self.path,
-            format!("{:04o}", self.mode),
-            self.owner,
-            Words(self.validator)
-        )
-        .using(FILES)
-        .input(self.content.as_bytes());
+        let (mode, validator) = (format!("{:04o}", self.mode), Words(self.validator));
+        let script = sh!("write_file {} {} {} {}", self.path, mode, self.owner, validator);
+        let script = script.using(FILES).input(self.content.as_bytes());
         let folder = self.path.trim_end_matches(|it| it != '/');
         match self.secrecy {
             Secrecy::Secret => script.then(sh!("sync {} 2>/dev/null", folder)),
@@ -143,7 +136,6 @@ impl File {
     }
 }
 
-#[async_trait]
 impl Resource for File {
     type State = Entry;
 

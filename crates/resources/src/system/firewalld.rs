@@ -4,7 +4,6 @@ use std::{
     ops::RangeInclusive,
 };
 
-use async_trait::async_trait;
 use host::{Script, Words, sh};
 
 use super::state::{StateFile, note};
@@ -84,7 +83,6 @@ impl Firewalld {
     }
 }
 
-#[async_trait]
 impl Resource for Firewalld {
     type State = Allowed;
 

@@ -35,19 +35,12 @@ impl Footprint {
     pub fn halt(&self, pods: &[SystemPods]) -> Vec<Task> {
         let units = sh!("{}", Words(&self.units));
         let stop = |SystemPods { namespaces, names }: &SystemPods| {
-            self.sweep(
-                "containers",
-                "stopped",
-                Action::Restart,
-                "containers",
-                &sh!("{} {}", namespaces, names),
-            )
+            let which = sh!("{} {}", namespaces, names);
+            self.sweep("containers", "stopped", Action::Restart, "containers", &which)
         };
         let servers = self.sweep("services", "stopped", Action::Restart, "active", &units);
-        [servers]
-            .into_iter()
-            .chain(pods.iter().filter(|_| self.runtime.is_some()).map(stop))
-            .collect()
+        let pods = pods.iter().filter(|_| self.runtime.is_some());
+        [servers].into_iter().chain(pods.map(stop)).collect()
     }
 
     /// What runs, and then what is stored. The ledger goes last, so that a run that was cut short
@@ -68,14 +61,10 @@ impl Footprint {
             running.push(delete("mounts", "of pods", "mounts", data()));
             running.push(delete("network", "of pods", "network", sh!("{}", Words(&self.links))));
         }
+        let helpers = sh!("{}", Words(&self.other_units));
         let rest = [
             delete("settings", "of the resolver and the firewall", "settings", none()),
-            delete(
-                "services",
-                "that install enabled",
-                "helpers",
-                sh!("{}", Words(&self.other_units)),
-            ),
+            delete("services", "that install enabled", "helpers", helpers),
             self.sweep("files", "put back as they were", Action::Update, "originals", &settings()),
             delete("files", "that install wrote", "files", settings()),
             delete("packages", "that install added", "packages", sh!("{}", Words(&self.packages))),

@@ -2,7 +2,6 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use async_trait::async_trait;
 use host::{Script, sh};
 
 use super::{FILES, File};
@@ -58,7 +57,6 @@ impl Forwarding {
     }
 }
 
-#[async_trait]
 impl Resource for Forwarding {
     type State = Forwarded;
 

@@ -1,6 +1,5 @@
 use std::time::Duration;
 
-use async_trait::async_trait;
 use host::{Output, Script, Words, sh};
 
 use super::{Runtime, state::note};
@@ -62,7 +61,6 @@ fn may_pass(error: &Error) -> bool {
     matches!(error, Error::Host(host::Error::Failed(failure)) if PASSING.iter().any(|words| failure.output.contains(words)))
 }
 
-#[async_trait]
 impl Resource for Image {
     /// Whether it is there.
     type State = bool;

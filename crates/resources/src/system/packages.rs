@@ -1,6 +1,5 @@
 use std::{collections::HashMap, time::Duration};
 
-use async_trait::async_trait;
 use host::{Words, sh};
 
 use crate::{Action, Actor, Change, Error, Name, Probe, Resource, Result, Rewritten};
@@ -117,7 +116,6 @@ impl Packages {
     }
 }
 
-#[async_trait]
 impl Resource for Packages {
     type State = HashMap<String, String>;
 

@@ -1,6 +1,5 @@
 //! Directories and links.
 
-use async_trait::async_trait;
 use host::sh;
 
 use super::{Entry, FILES};
@@ -28,7 +27,6 @@ impl Directory {
     }
 }
 
-#[async_trait]
 impl Resource for Directory {
     type State = Entry;
 
@@ -86,7 +84,6 @@ impl Link {
     }
 }
 
-#[async_trait]
 impl Resource for Link {
     type State = Entry;
 

@@ -1,25 +1,16 @@
-use async_trait::async_trait;
-
 use crate::{Actor, Change, Error, Name, Probe, Resource, Result, Rewritten};
 
 /// A file that someone else puts on the host. If it is missing, its step fails before it
 /// changes anything.
 pub struct Provided {
-    path: String,
-    named_by: &'static str,
-}
-
-impl Provided {
-    pub fn new(path: impl Into<String>, named_by: &'static str) -> Self {
-        Self { path: path.into(), named_by }
-    }
+    pub path: String,
+    pub named_by: &'static str,
 }
 
 /// A plan that asks no host takes the file on trust.
 #[derive(Default)]
 pub struct Missing(bool);
 
-#[async_trait]
 impl Resource for Provided {
     type State = Missing;
 

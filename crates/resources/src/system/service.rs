@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use async_trait::async_trait;
 use host::{Script, sh};
 
 use super::{
@@ -75,7 +74,6 @@ pub struct ServiceState {
     undone: bool,
 }
 
-#[async_trait]
 impl Resource for Service {
     type State = ServiceState;
 
@@ -154,7 +152,6 @@ impl Resource for Service {
 /// A unit that must not run, now or after a reboot.
 pub struct Masked(pub &'static str);
 
-#[async_trait]
 impl Resource for Masked {
     type State = Unit;
 

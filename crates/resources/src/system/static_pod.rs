@@ -1,4 +1,3 @@
-use async_trait::async_trait;
 use host::{Script, sh};
 use serde_json::Value;
 
@@ -75,7 +74,6 @@ pub struct StaticPodState {
     unchanged: Unchanged,
 }
 
-#[async_trait]
 impl Resource for StaticPod {
     type State = StaticPodState;
 

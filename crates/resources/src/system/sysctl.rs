@@ -1,4 +1,3 @@
-use async_trait::async_trait;
 use host::sh;
 
 use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten};
@@ -15,7 +14,6 @@ impl Sysctl {
     }
 }
 
-#[async_trait]
 impl Resource for Sysctl {
     type State = String;
 

@@ -1,4 +1,3 @@
-use async_trait::async_trait;
 use host::Script;
 
 use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten};
@@ -27,7 +26,6 @@ impl Task {
     }
 }
 
-#[async_trait]
 impl Resource for Task {
     /// What it is needed for.
     type State = Vec<String>;

@@ -3,15 +3,11 @@
 use std::{
     collections::BTreeMap,
     fs,
-    io::{
-        IsTerminal as _, Read as _, {self},
-    },
+    io::{self, IsTerminal as _, Read as _},
     path::Path,
 };
 
-use aws_lc_rs::digest::{
-    SHA256, {self},
-};
+use aws_lc_rs::digest::{self, SHA256};
 use flate2::read::GzDecoder;
 use jiff::Timestamp;
 use live::Files;

@@ -34,14 +34,8 @@ pub async fn take(input: &Input, report: &dyn Report) -> Result<Backup, Outcome>
             Ok((snapshot.into(), bytes))
         })
         .await?;
-    Ok(Backup {
-        made: Timestamp::now(),
-        release,
-        api: cluster.public_api_url(),
-        snapshot,
-        snapshot_bytes,
-        files,
-    })
+    let (made, api) = (Timestamp::now(), cluster.public_api_url());
+    Ok(Backup { made, release, api, snapshot, snapshot_bytes, files })
 }
 
 /// From a healthy member that has what the other healthy members have.

@@ -92,7 +92,7 @@ impl<'a> Session<'a> {
                 (Probe::new(Arc::clone(connection), None), checks::disk_paths(host));
             let survey = async {
                 let survey = live::survey(config, host, &disks, &places, &probe).await?;
-                as_root(&survey.facts).map(|()| survey)
+                unless_root(&survey.facts).map_or(Ok(survey), Err)
             };
             Some((
                 host.name().clone(),
@@ -138,8 +138,8 @@ async fn lock(
             }
             Err(error) => {
                 // The likeliest cause is that the login is not root.
-                as_root(&connection.facts(&[]).await.map_err(resources::Error::from)?)?;
-                Err(resources::Error::from(error).into())
+                let facts = connection.facts(&[]).await.map_err(resources::Error::from)?;
+                Err(unless_root(&facts).unwrap_or_else(|| resources::Error::from(error).into()))
             }
         }
     };
@@ -158,13 +158,8 @@ fn too_few_files(error: &TooFewFiles, report: &dyn Report) -> Outcome {
 }
 
 /// A host on which we are not root is as good as unreachable.
-fn as_root(facts: &host::Facts) -> Result<(), Status> {
-    if facts.is_root {
-        return Ok(());
-    }
+fn unless_root(facts: &host::Facts) -> Option<Status> {
     let help = Some(format!("set {}=true, or log in as root", cluster::variables::BECOME));
-    Err(Status::Unreachable(Fault {
-        help,
-        ..Fault::new("the login is not root, and sudo is turned off")
-    }))
+    let fault = Fault { help, ..Fault::new("the login is not root, and sudo is turned off") };
+    (!facts.is_root).then_some(Status::Unreachable(fault))
 }

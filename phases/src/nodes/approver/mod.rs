@@ -8,7 +8,7 @@ use cluster::{Cluster, Host};
 use distros::Context;
 use engine::{Step, StepName};
 use host::{Words, sh};
-use manifests::{formats, rbac, rbac::Rbac};
+use manifests::{formats, objects, rbac, rbac::Rbac};
 use resources::{
     api::{Object, Pruned, text},
     system::{File, Process, Service, ShellCondition},
@@ -63,9 +63,7 @@ fn client_renewal() -> Object {
 fn config_map(node: &str, data: Value) -> Object {
     let name = format!("kubelet-names.{node}");
     let metadata = json!({ "namespace": NAMESPACE, "name": name, "labels": { LABEL: "true" } });
-    Object::new(
-        json!({ "apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data }),
-    )
+    objects::config_map(NAMESPACE, &name, data).with("metadata", metadata)
 }
 
 fn record(host: &Host) -> Object {

@@ -1,5 +1,7 @@
 //! The values of `master-config.yaml` and of the files that it names.
 
+use std::collections::BTreeSet;
+
 use cluster::{Cluster, Host, PodNetwork, Units, ports, variables::Arguments};
 use manifests::formats;
 use serde_json::{Value, json};
@@ -139,16 +141,9 @@ fn older(cluster: &Cluster, host: &Host, release: Units, mut document: Value) ->
 }
 
 fn origins(cluster: &Cluster, host: &Host) -> Vec<String> {
-    let mut names = vec![
-        "localhost",
-        "127.0.0.1",
-        &host.node_name,
-        &cluster.api_hostname,
-        &cluster.public_api_hostname,
-    ];
-    names.extend(cluster.config.api.master.serving.cors_origins.iter().map(String::as_str));
-    names.sort_unstable();
-    names.dedup();
+    let own = [&host.node_name, &cluster.api_hostname, &cluster.public_api_hostname];
+    let given = own.into_iter().chain(&cluster.config.api.master.serving.cors_origins);
+    let names = BTreeSet::from_iter(given.map(String::as_str).chain(["localhost", "127.0.0.1"]));
     names.iter().map(|name| format!(r"^(?i)https://{}(:|\z)", name.replace('.', r"\."))).collect()
 }
 
@@ -164,12 +159,8 @@ fn api_arguments() -> Value {
 fn controller_arguments(cluster: &Cluster) -> Value {
     let network = &cluster.config.network;
     // Older kubelets ask for no certificates, and 3.6 does not know the flag.
-    let duration = cluster
-        .config
-        .release
-        .units()
-        .is_none()
-        .then(|| [format!("{}h", cluster.config.lifetimes.node * 24)]);
+    let signs = cluster.config.release.units().is_none();
+    let duration = signs.then(|| [format!("{}h", cluster.config.lifetimes.node * 24)]);
     let mut flags = json!({
         "cluster-signing-cert-file": [format!("{MASTER}/ca.crt")],
         "cluster-signing-key-file": [format!("{MASTER}/ca.key")],

@@ -23,12 +23,8 @@ pub(super) fn settings(cluster: &Cluster) -> Value {
 /// Unless it is told of the template broker, this console lists every template twice.
 pub(super) fn script(cluster: &Cluster) -> Option<File> {
     let config = &cluster.config;
-    (config.release.units()?.serves_console && config.hosted.template_broker.on().is_some()).then(
-        || {
-            File::new(
-                "/etc/origin/master/install-console.js",
-                "OPENSHIFT_CONSTANTS.TEMPLATE_SERVICE_BROKER_ENABLED = true;\n",
-            )
-        },
-    )
+    let is_needed =
+        config.release.units()?.serves_console && config.hosted.template_broker.on().is_some();
+    let script = "OPENSHIFT_CONSTANTS.TEMPLATE_SERVICE_BROKER_ENABLED = true;\n";
+    is_needed.then(|| File::new("/etc/origin/master/install-console.js", script))
 }

@@ -34,21 +34,15 @@ pub(super) fn files(context: &Context, host: &Host) -> Result<Resources> {
         kept::defer_to(&yaml::read(installed).unwrap_or_default(), settings, &mut document);
     }
     let supplied = settings.files.supplied.iter();
+    let named_by = "the inventory's master settings";
+    let policy = formats::json(&scheduler::policy(cluster.config.release, settings));
     Ok(Resources::default()
-        .with_all(
-            settings
-                .files
-                .expected()
-                .map(|path| Provided::new(path, "the inventory's master settings")),
-        )
+        .with_all(settings.files.expected().map(|path| Provided { path: path.into(), named_by }))
         .with_all(supplied.map(|(path, text)| File::opaque(path.as_str(), text).mode(0o600)))
         .with_all(login::files(context)?)
         .with_all(console::script(cluster))
         .with_all(audit_folder(settings).map(|folder| Directory::new(folder, 0o700)))
-        .with(File::new(
-            SCHEDULER_POLICY,
-            formats::json(&scheduler::policy(cluster.config.release, settings)),
-        ))
+        .with(File::new(SCHEDULER_POLICY, policy))
         .with(File::new(RECYCLER, yaml::write(&config::recycler(cluster))?))
         .with(Document::new(MASTER_CONFIG, document)))
 }

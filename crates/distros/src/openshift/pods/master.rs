@@ -89,13 +89,8 @@ pub fn static_pod(
         "spec": pod::on_host_network(container, paths),
     });
     let kubelet = cluster.config.release.deployment.node_package();
-    StaticPod::new(
-        runtime::of(host),
-        kubelet,
-        &host.node_name,
-        &format!("{MANIFESTS}/{file}"),
-        &manifest,
-    )
+    let path = format!("{MANIFESTS}/{file}");
+    StaticPod::new(runtime::of(host), kubelet, &host.node_name, &path, &manifest)
 }
 
 pub fn commands() -> [File; 3] {

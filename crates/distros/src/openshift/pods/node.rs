@@ -22,22 +22,15 @@ const LAUNCHER: &str = "/usr/local/bin/openshift-node";
 
 pub fn bootstrap(context: &Context, host: &Host) -> Resources {
     let on_master = host.roles.master.then(|| format!("{MASTER}/bootstrap.kubeconfig"));
-    [BOOTSTRAP_KUBECONFIG.to_owned()].into_iter().chain(on_master).fold(
-        Resources::default(),
-        |all, path| {
-            let (server, authority) =
-                (context.cluster.api_url(), context.trust.authority(Ca::Cluster).to_owned());
-            all.with_late_file(&path, &context.bootstrap_token, move |path, token| {
-                kubeconfig(
-                    path,
-                    &server,
-                    &authority,
-                    "node-bootstrapper",
-                    Credential::Token(token.clone()),
-                )
-            })
-        },
-    )
+    let mut all = Resources::default();
+    for path in [BOOTSTRAP_KUBECONFIG.to_owned()].into_iter().chain(on_master) {
+        let (server, ca) =
+            (context.cluster.api_url(), context.trust.authority(Ca::Cluster).to_owned());
+        all = all.with_late_file(&path, &context.bootstrap_token, move |path, token| {
+            kubeconfig(path, &server, &ca, "node-bootstrapper", Credential::Token(token.clone()))
+        });
+    }
+    all
 }
 
 pub fn kubelet(context: &Context, host: &Host) -> Result<Resources> {

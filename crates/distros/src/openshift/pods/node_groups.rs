@@ -94,12 +94,8 @@ pub fn access(context: &Context) -> Result<Resources> {
             "data": { "node-config.yaml": config },
         })));
     }
-    let use_privileged = json!([rbac::rule_for(
-        "security.openshift.io",
-        "securitycontextconstraints",
-        "privileged",
-        "use"
-    )]);
+    let (group, kind) = ("security.openshift.io", "securitycontextconstraints");
+    let use_privileged = json!([rbac::rule_for(group, kind, "privileged", "use")]);
     Ok(all.with(Rbac::V1.cluster_role(PRIVILEGED_NAME, use_privileged)).with_all(sync))
 }
 
@@ -111,24 +107,18 @@ fn sync(cluster: &Cluster) -> Result<Vec<Object>> {
         "env": [pod::field("NODE_NAME", "spec.nodeName")],
         "securityContext": { "privileged": true, "runAsUser": 0 },
     });
-    let mut spec = pod::on_host_network(
-        container,
-        &HostPaths(&[(NODE, Access::Write), ("/etc/sysconfig", Access::Read)]),
-    );
+    let paths = HostPaths(&[(NODE, Access::Write), ("/etc/sysconfig", Access::Read)]);
+    let mut spec = pod::on_host_network(container, &paths);
     pod::mount_config(&mut spec, "sync", "/etc/sync");
     // It restarts the kubelet by a signal.
     spec["hostPID"] = true.into();
     let (account, kubeconfig) =
         (rbac::account(NAMESPACE, "sync"), objects::pod_kubeconfig(&cluster.api_url())?);
+    let reader = rbac::Role::Local("system:node-config-reader");
     Ok(vec![
         objects::service_account(NAMESPACE, "sync"),
         Rbac::V1.binding(NAMESPACE, "sync-privileged", PRIVILEGED, account.clone()),
-        Rbac::V1.binding(
-            NAMESPACE,
-            "sync-node-config-reader",
-            rbac::Role::Local("system:node-config-reader"),
-            account,
-        ),
+        Rbac::V1.binding(NAMESPACE, "sync-node-config-reader", reader, account),
         objects::config_map(NAMESPACE, "sync", json!({ "kubeconfig": kubeconfig })),
         Object::new(pod::daemon_set(cluster, NAMESPACE, "sync", spec, &kubeconfig)),
     ])

@@ -49,11 +49,8 @@ pub fn identities(cluster: &Cluster, host: &Host) -> Vec<Identity> {
 /// The API makes its first objects after it begins to serve.
 pub fn access() -> Resources {
     let path = "/api/v1/namespaces/default/serviceaccounts/default";
-    Resources::default().until(ApiCondition::new(
-        "the controllers to fill the default project",
-        path,
-        |_| Ok(()),
-    ))
+    Resources::default()
+        .until(ApiCondition::exists("the controllers to fill the default project", path))
 }
 
 fn settings(context: &Context, host: &Host, node: &NodeConfig) -> Value {
