@@ -15,7 +15,9 @@ mod service_catalog;
 mod shared;
 mod web_console;
 
-use cluster::{Cluster, Host, Hosted, Pods};
+use std::sync::LazyLock;
+
+use cluster::{Cluster, Host, Hosted, Pods, variables::Schema};
 use distros::Context;
 use engine::Step;
 use resources::Result;
@@ -43,6 +45,8 @@ const ADDONS: &[Addon] = &[
 
 struct Addon {
     phase: &'static str,
+    /// Adds its own variables: `Schema::with::<ItsConfig>`.
+    config: fn(Schema) -> Schema,
     /// Also when it is off, so that it can say what is left of it.
     steps: fn(&Context) -> Result<Vec<Step>>,
     /// Those that are wanted. Their images are asked for before a run changes anything.
@@ -53,8 +57,21 @@ struct Addon {
 
 impl Addon {
     const fn new(phase: &'static str, steps: fn(&Context) -> Result<Vec<Step>>) -> Self {
-        Self { phase, steps, pods: |_| Vec::new(), certificates: |_| Vec::new() }
+        Self {
+            phase,
+            config: |schema| schema,
+            steps,
+            pods: |_| Vec::new(),
+            certificates: |_| Vec::new(),
+        }
     }
+}
+
+/// Every honoured variable, with those of the addons.
+pub fn schema() -> &'static Schema {
+    static SCHEMA: LazyLock<Schema> =
+        LazyLock::new(|| ADDONS.iter().fold(Schema::default(), |schema, it| (it.config)(schema)));
+    &SCHEMA
 }
 
 pub fn steps(context: &Context, phase: &str) -> Result<Vec<Step>> {
@@ -85,3 +102,6 @@ pub fn images(cluster: &Cluster, host: &Host) -> Vec<(&'static str, String)> {
     }
     all
 }
+
+#[cfg(test)]
+mod tests;

@@ -58,8 +58,11 @@ fn findings(lines: &str, spoil: Spoil, seen: &str) -> Vec<String> {
         "[masters]\nm\n[etcd]\nm\n[nodes]\nm\nn\n[all:vars]\nopenshift_deployment_type=origin\n\
          install_pod_network=routed\nopenshift_node_group_name=node-config-compute\n{lines}"
     );
-    let (config, faults) =
-        Config::read(Inventory::parse("hosts", &text).unwrap(), &Login::default());
+    let (config, faults) = Config::read(
+        Inventory::parse("hosts", &text).unwrap(),
+        &Default::default(),
+        &Login::default(),
+    );
     let mut node = healthy("n", "192.0.2.2/24");
     spoil(&mut node);
     let surveys = [(HostName::new("m"), healthy("m", "192.0.2.1/24")), (HostName::new("n"), node)];

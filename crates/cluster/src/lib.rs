@@ -1,6 +1,6 @@
 //! Variables and facts to a typed, validated [`Cluster`].
 //!
-//! This is the only crate that spells a variable's name, and it does no I/O to hosts.
+//! Only this crate, and an addon for its own, spells a variable's name. It does no I/O to hosts.
 
 mod cluster;
 mod config;

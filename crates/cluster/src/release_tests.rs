@@ -13,8 +13,11 @@ fn read(hosts: &str, release: &str, more: &str) -> (Option<Config>, Vec<String>)
     let text = format!(
         "{hosts}[all:vars]\nopenshift_deployment_type=origin\nopenshift_release='{release}'\n{more}\n"
     );
-    let (config, findings) =
-        Config::read(Inventory::parse("hosts", &text).unwrap(), &Login::default());
+    let (config, findings) = Config::read(
+        Inventory::parse("hosts", &text).unwrap(),
+        &Default::default(),
+        &Login::default(),
+    );
     let faults = findings.iter().filter(|finding| finding.severity != Severity::Note);
     (config, faults.map(|finding| finding.message.clone()).collect())
 }
@@ -26,21 +29,9 @@ fn config(hosts: &str, release: &str, more: &str) -> Config {
 }
 
 #[test]
-fn each_release_has_its_own_components() {
-    for (hosts, release, expected) in [
-        (OLD, "3.6", [false, false, false]),
-        (OLD, "3.7", [true, false, false]),
-        (OLD, "3.9", [true, true, false]),
-        (NEW, "3.10", [true, true, false]),
-        (NEW, "3.11", [true, true, true]),
-    ] {
-        let Hosted { catalog, consoles, .. } = config(hosts, release, "").hosted;
-        assert_eq!(
-            [catalog.on().is_some(), consoles.web.is_some(), consoles.cluster.is_some()],
-            expected,
-            "{release}"
-        );
-    }
+fn the_catalog_comes_with_3_7() {
+    let has_catalog = |release| config(OLD, release, "").hosted.catalog.on().is_some();
+    assert_eq!(["3.6", "3.7", "3.9"].map(has_catalog), [false, true, true]);
 }
 
 #[test]
@@ -60,7 +51,7 @@ fn images_are_named_as_each_edition_published_them() {
         [
             &hosted.template_broker.on().unwrap().pods,
             &hosted.ansible_broker.on().unwrap().pods,
-            &hosted.consoles.registry.unwrap(),
+            &hosted.registry_console.unwrap(),
         ]
         .map(|pods| pods.image.clone())
     };

@@ -7,7 +7,11 @@ pub(crate) const BASE: &str = "[masters]\nm1\n[etcd]\nm1\n[nodes]\nm1 openshift_
     [all:vars]\nopenshift_deployment_type=origin\ninstall_pod_network=routed\nopenshift_release=3.11\n";
 
 pub(crate) fn read(more: &str) -> (Option<Config>, Vec<Finding>) {
-    Config::read(Inventory::parse("hosts", &format!("{BASE}{more}\n")).unwrap(), &Login::default())
+    Config::read(
+        Inventory::parse("hosts", &format!("{BASE}{more}\n")).unwrap(),
+        &Default::default(),
+        &Login::default(),
+    )
 }
 
 /// The findings that `more`, from line 11 on, draws.
@@ -216,8 +220,11 @@ fn older(release: &str, more: &str) -> Vec<NodeConfig> {
         "[masters]\nm1\n[etcd]\nm1\n[nodes]\nm1\ninfra openshift_node_labels=\"{{'region': 'infra'}}\"\nplain\n\
         [all:vars]\nopenshift_deployment_type=origin\nopenshift_release={release}\n{more}\n"
     );
-    let (config, findings) =
-        Config::read(Inventory::parse("hosts", &text).unwrap(), &Login::default());
+    let (config, findings) = Config::read(
+        Inventory::parse("hosts", &text).unwrap(),
+        &Default::default(),
+        &Login::default(),
+    );
     let hosts = config.unwrap_or_else(|| panic!("{findings:?}")).hosts;
     hosts.into_iter().filter_map(|host| host.node).collect()
 }

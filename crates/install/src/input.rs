@@ -22,7 +22,7 @@ pub fn load(options: &Options, connects: bool, report: &dyn Report) -> Result<In
 pub fn inventory(options: &Options, report: &dyn Report) -> Result<Inventory, Outcome> {
     let vault = vault(options).map_err(|finding| report.refuse([*finding]))?;
     Inventory::load(&options.inventory, &options.extra_vars, &vault)
-        .inspect(cluster::variables::register_secrets)
+        .inspect(|it| addons::schema().register_secrets(it))
         .map_err(|errors| report.refuse(errors.into_iter().map(Finding::from)))
 }
 

@@ -40,7 +40,7 @@ impl Input {
         report: &dyn Report,
     ) -> Result<Self, Outcome> {
         let inventory = Arc::new(inventory);
-        let config = match Config::read(inventory.clone(), &login) {
+        let config = match Config::read(inventory.clone(), addons::schema(), &login) {
             (Some(config), _) if connects && config.awaits_hosts() => config,
             reading => reported(reading, report)?,
         };
@@ -52,7 +52,7 @@ impl Input {
         let mut inventory = Inventory::clone(&self.inventory);
         hosts.iter().for_each(|host| inventory.dismiss(host));
         let inventory = Arc::new(inventory);
-        match Config::read(inventory.clone(), &self.login) {
+        match Config::read(inventory.clone(), addons::schema(), &self.login) {
             (Some(config), _) => Ok(Self { inventory, login: self.login.clone(), config, ..*self }),
             (None, findings) => Err(report.refuse(findings.into_iter().filter(Finding::is_error))),
         }
@@ -90,7 +90,8 @@ impl Input {
         if !self.config.awaits_hosts() {
             return Ok(self.config.clone());
         }
-        let reading = Config::read_with(&self.inventory, &self.login, &session.surveys);
+        let reading =
+            Config::read_with(&self.inventory, addons::schema(), &self.login, &session.surveys);
         // A fact that is missing with its host is no fault of the inventory.
         reported(reading, session.report).map_err(|outcome| match session.report.outcome() {
             Outcome::Unreachable => Outcome::Unreachable,

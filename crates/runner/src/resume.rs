@@ -4,7 +4,7 @@ use cluster::{Finding, HostConfig};
 use engine::{Outcome, StepName};
 use operations::Request;
 
-use crate::{Access, Runner, Session};
+use crate::{Access, Runner, Session, journal::Record};
 
 const FIND: StepName = StepName::new(phases::INITIALIZE, "find the last run");
 
@@ -19,7 +19,11 @@ impl Runner<'_> {
         let session = Session::open(input, &masters, access, *report).await?;
         let unfinished = async { Ok(session.unfinished(&input.config).await?) };
         let on_hosts = report.step(FIND, None, unfinished).await?.runs.pop();
-        let on_bastion = journal.last().ok().flatten().filter(|run| !run.is_finished());
+        // What destroys is continued on the masters' word alone. Another bastion may have mended
+        // the cluster since, which this one's journal would not know.
+        let is_safe = |run: &Record| !run.request.command.runbook().needs().consent;
+        let on_bastion =
+            journal.last().ok().flatten().filter(|it| !it.is_finished() && is_safe(it));
         // Of the same run, the masters know which part is left.
         let Some(mut run) = on_bastion.into_iter().chain(on_hosts).max_by_key(|run| run.started)
         else {

@@ -47,8 +47,7 @@ pub(super) fn restore(life: &Life) {
     install.answering(&format!("etcd restore {name}"), &[("Type yes", "no")]).exits(130);
     cluster.run("-n default get configmap after");
 
-    let restore = install.json(&format!("etcd restore {name} --yes")).exits(0);
-    eprintln!("restored in {} s", restore.summary()["seconds"]);
+    let install = life.kill_and_resume(&format!("etcd restore {name}"), "", "stop");
     install.run("status").says("Last run: etcd restore");
     assert_as_backed_up(life);
     life.assert_serves("after-restore");

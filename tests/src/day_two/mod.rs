@@ -127,6 +127,20 @@ impl Life<'_> {
         if self.lab.is_openshift { origin } else { kubernetes }
     }
 
+    /// Kills `command` at its first change in `step`, and has another bastion finish it.
+    #[track_caller]
+    fn kill_and_resume(&self, command: &str, extra: &str, step: &str) -> Installer {
+        let (first, other) = (self.installer(), self.installer());
+        let mut run = first.spawn(&format!("{command} --yes --output json {extra}"));
+        run.await_event("change", |it| it["step"] == step);
+        run.kill();
+        other.run(&format!("resume {extra}")).exits(2).says("asks first");
+        other.json(&format!("resume --yes {extra}")).exits(0);
+        // Its own journal still has the killed run.
+        first.run("resume --yes").exits(0).says("there is no unfinished run");
+        other
+    }
+
     /// Nothing is left to do, and all is healthy.
     #[track_caller]
     fn assert_settled(&self) {

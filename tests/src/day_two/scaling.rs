@@ -109,7 +109,7 @@ pub(super) fn remove_master(life: &Life) {
     let [stays, leaves] = life.masters()[..] else { panic!("{:?}", life.hosts) };
     let (install, left) = (&life.installer(), life.without(leaves));
     Writer::new(life.lab, install).assert_undisturbed_by("master", || {
-        install.json(&format!("remove {leaves}.lab.test --yes")).exits(0);
+        life.kill_and_resume(&format!("remove {leaves}.lab.test"), "", "stop");
     });
     assert_eq!(members(life, stays), [stays]);
     assert_eq!(left.cluster().ready_nodes(), left.nodes());

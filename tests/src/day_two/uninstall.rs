@@ -54,7 +54,7 @@ pub(super) fn all(life: &Life, bare: &Traces) {
     );
     lab.sh("node1", &mount);
     // The pods are those of the runtime that is installed, whatever the inventory has come to say.
-    install.json("uninstall --yes -e openshift_use_crio=true").exits(0);
+    life.kill_and_resume("uninstall", "-e openshift_use_crio=true", "erase");
     assert_eq!(lab.sh("node1", &format!("cat '{data}/file'; umount '{data}'")), "kept");
     install.json("uninstall --yes").exits(0).changes_nothing();
     let now = Traces::of(life);

@@ -145,7 +145,7 @@ fn in_a_unit(lab: &TestLab, rng: &mut Rng) {
 fn desired_file(install: &Installer, wanted: &str) -> String {
     let inventory =
         Inventory::load(&[install.folder().join("hosts")], &[] as &[String], &Vault::default());
-    let config = Config::read(inventory.unwrap(), &Login::default()).0.unwrap();
+    let config = Config::read(inventory.unwrap(), addons::schema(), &Login::default()).0.unwrap();
     let (cluster, now) = (Cluster::assumed(config).unwrap(), jiff::Timestamp::now());
     let (live, intent) =
         (Default::default(), distros::Intent { is_preview: true, ..Default::default() });

@@ -27,6 +27,9 @@ fn a_highly_available_cluster_is_installed_and_changed_while_in_use() {
     });
     story.part("kubeadm reads every certificate", || kubeadm_reads_certificates(lab));
     story.part("secrets are encrypted at rest", || secrets_are_encrypted(lab));
+    story.part("a custom resource is kept", || {
+        crate::discovery::a_custom_resource_is_kept(lab, install)
+    });
     story.part("tokens expire and give few rights", || tokens(lab, install));
     story.part("a revocation holds", || nodes::a_deleted_admin_binding_stays_deleted(lab, install));
     story.part("a plan is exact", || nodes::a_plan_restarts_what_the_apply_does(lab, install));

@@ -2,6 +2,7 @@
 
 mod apart;
 mod day_two;
+mod discovery;
 mod ha;
 mod hosted;
 mod renewal;

@@ -1,6 +1,9 @@
 //! The cluster console, for administrators, behind a route of its own.
 
-use cluster::{ClusterConsole, Deployment};
+mod config;
+
+use cluster::{Deployment, variables::Schema};
+pub(crate) use config::ClusterConsole;
 use distros::Context;
 use engine::{Step, StepName};
 use manifests::{formats::set_only, objects};
@@ -14,7 +17,8 @@ use crate::{
 };
 
 pub(crate) const ADDON: Addon = Addon {
-    pods: |hosted| hosted.consoles.cluster.iter().map(|it| &it.pods).collect(),
+    config: Schema::with::<ClusterConsole>,
+    pods: |hosted| hosted.addon::<ClusterConsole>().into_iter().map(|it| &it.pods).collect(),
     ..Addon::new(WEB_CONSOLE, steps)
 };
 
@@ -25,9 +29,9 @@ const PORT: u16 = 8443;
 const KEYS: &str = "/var/serving-cert";
 
 fn steps(context: &Context) -> resources::Result<Vec<Step>> {
-    let config = &context.cluster.config;
-    Ok(match &config.hosted.consoles.cluster {
-        _ if !cluster::variables::CONSOLE.about.is_in(config.release) => Vec::new(),
+    let cluster::Config { hosted, release, .. } = &context.cluster.config;
+    Ok(match hosted.addon() {
+        _ if !config::INSTALL.about.is_in(release) => Vec::new(),
         Some(console) => vec![step(context, console)],
         None => vec![CLUSTER.off(context, KIND)],
     })
@@ -37,13 +41,12 @@ fn step(context: &Context, console: &ClusterConsole) -> Step {
     const NAMESPACE: &str = "openshift-console";
     let (cluster, pods, url) =
         (context.cluster, &console.pods, format!("https://{}", console.host));
-    let (consoles, (major, minor)) =
-        (&cluster.config.hosted.consoles, cluster.config.release.minor);
+    let (hosted, (major, minor)) = (&cluster.config.hosted, cluster.config.release.minor);
     let (brand, manuals) = match cluster.config.release.deployment {
         Deployment::OpenshiftEnterprise => ("ocp", "docs.openshift.com/container-platform"),
         Deployment::Origin | Deployment::Kubernetes => ("okd", "docs.okd.io"),
     };
-    let is_linked = consoles.web.is_some() && consoles.are_linked;
+    let is_linked = hosted.addon::<crate::web_console::WebConsole>().is_some_and(|it| it.is_linked);
     let other = is_linked.then(|| format!("{}/", cluster.console_url()));
     let settings = set_only(json!({
         "apiVersion": "console.openshift.io/v1beta1",
@@ -53,7 +56,7 @@ fn step(context: &Context, console: &ClusterConsole) -> Step {
         "auth": {
             "clientID": NAMESPACE,
             "clientSecretFile": "/var/oauth-config/clientSecret",
-            "logoutRedirect": consoles.logout_url,
+            "logoutRedirect": hosted.logout_url,
             "oauthEndpointCAFile": "/var/run/secrets/kubernetes.io/serviceaccount/ca.crt",
         },
         "customization": { "branding": brand, "documentationBaseURL": format!("https://{manuals}/{major}.{minor}/") },

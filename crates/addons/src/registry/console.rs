@@ -28,7 +28,7 @@ const KIND: Kind = Kind::DeploymentConfig;
 pub(super) fn steps(context: &Context) -> Vec<Step> {
     let config = &context.cluster.config;
     let Some((pods, registry)) =
-        config.hosted.consoles.registry.as_ref().zip(config.hosted.registry.as_ref())
+        config.hosted.registry_console.as_ref().zip(config.hosted.registry.as_ref())
     else {
         return Vec::from_iter(
             (config.release.product == Product::OpenShift).then(|| CONSOLE.off(context, KIND)),

@@ -1,6 +1,9 @@
 //! The web console, which the API serves under `/console/`.
 
-use cluster::WebConsole;
+mod config;
+
+use cluster::variables::Schema;
+pub(crate) use config::WebConsole;
 use distros::Context;
 use engine::{Step, StepName};
 use manifests::{formats::set_only, objects};
@@ -14,7 +17,8 @@ use crate::{
 };
 
 pub(crate) const ADDON: Addon = Addon {
-    pods: |hosted| hosted.consoles.web.iter().map(|it| &it.pods).collect(),
+    config: Schema::with::<WebConsole>,
+    pods: |hosted| hosted.addon::<WebConsole>().into_iter().map(|it| &it.pods).collect(),
     ..Addon::new(WEB_CONSOLE, steps)
 };
 
@@ -24,9 +28,9 @@ const PORT: u16 = 8443;
 const KEYS: &str = "/var/serving-cert";
 
 fn steps(context: &Context) -> resources::Result<Vec<Step>> {
-    let config = &context.cluster.config;
-    Ok(match &config.hosted.consoles.web {
-        _ if !cluster::variables::WEB_CONSOLE.about.is_in(config.release) => Vec::new(),
+    let cluster::Config { hosted, release, .. } = &context.cluster.config;
+    Ok(match hosted.addon() {
+        _ if !config::INSTALL.about.is_in(release) => Vec::new(),
         Some(console) => vec![step(context, console)],
         None => vec![WEB.off(context, KIND)],
     })
@@ -35,8 +39,9 @@ fn steps(context: &Context) -> resources::Result<Vec<Step>> {
 fn step(context: &Context, console: &WebConsole) -> Step {
     const NAMESPACE: &str = "openshift-web-console";
     let (cluster, pods) = (context.cluster, &console.pods);
-    let consoles = &cluster.config.hosted.consoles;
-    let linked = consoles.cluster.as_ref().filter(|_| consoles.are_linked);
+    let hosted = &cluster.config.hosted;
+    let linked =
+        hosted.addon::<crate::cluster_console::ClusterConsole>().filter(|_| console.is_linked);
     let other = linked.map(|it| format!("https://{}/", it.host));
     // What the inventory does not set is left for the operator to set in the ConfigMap.
     let settings = set_only(json!({
@@ -46,7 +51,7 @@ fn step(context: &Context, console: &WebConsole) -> Step {
         "clusterInfo": {
             "consolePublicURL": format!("{}/", cluster.console_url()),
             "masterPublicURL": cluster.public_api_url(),
-            "logoutPublicURL": consoles.logout_url,
+            "logoutPublicURL": hosted.logout_url,
             "adminConsolePublicURL": other,
         },
         "features": { "inactivityTimeoutMinutes": console.idle_minutes, "clusterResourceOverridesEnabled": console.hides_overridden_limits },

@@ -26,7 +26,7 @@ pub struct Lifetimes {
 }
 
 impl NamedCertificate {
-    pub(super) fn read(vars: Vars, item: &Value) -> Result<Self, String> {
+    pub fn read(vars: Vars, item: &Value) -> Result<Self, String> {
         let certificate = load(vars, item, "certfile", Certificate::parse)?;
         let key = load(vars, item, "keyfile", Key::parse)?;
         let authority = item

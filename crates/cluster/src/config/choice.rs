@@ -134,6 +134,7 @@ mod tests {
         let inventory = Arc::new(Inventory::parse("hosts", &text).unwrap());
         let (_, findings) = Config::read_with(
             &inventory,
+            &Default::default(),
             &Login::default(),
             &HashMap::from([(HostName::new("m"), survey)]),
         );
@@ -169,7 +170,7 @@ mod tests {
                 "origin 3.11, which the inventory comes nearest to",
             ),
             (
-                &[LABELS, "openshift_web_console_install=maybe"],
+                &[LABELS, "openshift_service_catalog_async_bindings_enabled=maybe"],
                 None,
                 "origin 3.9, which the inventory comes nearest to",
             ),

@@ -16,13 +16,14 @@ type Reading = (Option<Config>, Vec<Finding>);
 
 impl Config {
     /// Reports every fault at once. There is a configuration only if none is an error.
-    pub fn read(inventory: impl Into<Arc<Inventory>>, login: &Login) -> Reading {
-        Self::read_with(&inventory.into(), login, &HashMap::new())
+    pub fn read(inventory: impl Into<Arc<Inventory>>, schema: &Schema, login: &Login) -> Reading {
+        Self::read_with(&inventory.into(), schema, login, &HashMap::new())
     }
 
     /// With the release and the facts of those hosts that have answered.
     pub fn read_with(
         inventory: &Arc<Inventory>,
+        schema: &Schema,
         login: &Login,
         surveys: &HashMap<HostName, Survey>,
     ) -> Reading {
@@ -36,9 +37,10 @@ impl Config {
             return (None, findings.into_vec());
         };
         let facts = surveys.iter().map(|(name, survey)| (name.clone(), survey.facts.clone()));
-        let templates = &Templates::new(inventory, facts.collect());
+        let templates = &Templates::new(inventory, schema, facts.collect());
         let vars = Vars {
             inventory,
+            schema,
             templates,
             host,
             reach: Reach::Cluster,
@@ -125,7 +127,7 @@ fn read_all(
     let (proxy, api) = (Proxy::read(vars), Api::read(vars, release, &hosts, &network));
     let (lifetimes, log_level) = (Lifetimes::read(vars), vars.get(&DEBUG_LEVEL).unwrap_or(2));
     let software = software?;
-    let hosted = Hosted::read(hosted::Context {
+    let hosted = Hosted::read(Reader {
         vars,
         release,
         hosts: &hosts,

@@ -210,8 +210,11 @@ mod tests {
         let text = format!(
             "[masters]\nm\n[nodes]\nm\nold\nnew\n[all:vars]\nopenshift_node_group_name=node-config-all-in-one\n{vars}"
         );
-        let (config, _) =
-            Config::read(Inventory::parse("hosts", &text).unwrap(), &Login::default());
+        let (config, _) = Config::read(
+            Inventory::parse("hosts", &text).unwrap(),
+            &Default::default(),
+            &Login::default(),
+        );
         let survey = |(name, version): (&str, Option<&str>)| {
             let (facts, installed_version) =
                 (stand_in(name, 1, None, "9"), version.map(Into::into));

@@ -8,13 +8,14 @@ use std::{
 
 use inventory::{Host, Var};
 
-use super::{About, FromVar, Other, Reach, Support, Vars, about, unknown::unknown};
+use super::{About, FromVar, Other, Reach, Support, Vars, unknown::unknown};
 use crate::{Deployment, Finding, Product, Release};
 
 /// `vars` are the first master's. Only what is in force for one of `hosts` counts.
 pub(crate) fn audit(vars: Vars, hosts: &[&Host]) {
     let mut by_name = HashMap::new();
-    let mut class = |name| *by_name.entry(name).or_insert_with(|| (about(name), Other::of(name)));
+    let mut class =
+        |name| *by_name.entry(name).or_insert_with(|| (vars.schema.about(name), Other::of(name)));
     // One finding for each name, or for each add-on however many variables it has.
     let (mut told, mut settings) = (HashSet::new(), Vec::new());
     let in_templates = LazyCell::new(|| words_in_templates(vars));
@@ -50,7 +51,7 @@ pub(crate) fn audit(vars: Vars, hosts: &[&Host]) {
                 let message = |release| format!("{name} has no meaning for {release}");
                 (name, vars.release.map(|release| Finding::note("no_effect", message(release))))
             }
-            (None, None) => (name, unknown(name, || in_templates.contains(name))),
+            (None, None) => (name, unknown(vars.schema, name, || in_templates.contains(name))),
         };
         if let Some(finding) = finding.filter(|_| !told.contains(topic)) {
             vars.findings.push(finding.at(&var.location));
@@ -66,7 +67,8 @@ pub(crate) fn audit(vars: Vars, hosts: &[&Host]) {
 
 /// How many variables ask for what only a release after `release` has.
 pub(crate) fn later_variables(vars: Vars, release: &Release) -> usize {
-    let is_later = |var: &&Var| about(&var.name).is_some_and(|it| it.minors.0 > release.minor.1);
+    let is_later =
+        |var: &&Var| vars.schema.about(&var.name).is_some_and(|it| it.minors.0 > release.minor.1);
     vars.inventory.vars(vars.host).filter(is_later).filter(|var| !is_off(vars, var)).count()
 }
 

@@ -8,7 +8,7 @@ use secret::Secret;
 
 use crate::{variables::*, *};
 
-pub(super) trait Kind {
+pub trait Kind {
     const NAME: &'static str;
 }
 

@@ -9,31 +9,36 @@ mod kind;
 mod labels;
 mod others;
 mod read;
+mod schema;
 mod secrets;
 mod templates;
 mod types;
 mod unknown;
 
+use std::marker::PhantomData;
+
 pub(crate) use audit::{audit, later_variables};
 pub(crate) use findings::Findings;
 pub use honoured::*;
+pub use kind::Kind;
 pub use labels::Selector;
 pub(crate) use labels::{is_label_key, is_label_value};
 pub use others::{OTHERS, Other, Support};
-pub(crate) use read::{Reach, Vars};
-pub use secrets::{Masks, may_hold_secret, register_secrets};
+pub(crate) use read::Reach;
+pub use read::Vars;
+pub(crate) use schema::AnyConfig;
+pub use schema::{AddonConfig, Schema};
+pub use secrets::Masks;
 pub(crate) use templates::Templates;
-pub use types::{Arguments, DnsName, Folder, List, Pairs, Parent, Settings, Word, truth};
-pub(crate) use types::{FromVar, is_word, structure, text};
-
-use std::marker::PhantomData;
+pub use types::{Arguments, DnsName, Folder, FromVar, List, Pairs, Parent, Settings, Word, truth};
+pub(crate) use types::{is_word, structure, text};
 
 use crate::{Product, Release};
 
 /// An honoured variable, whose value is read as a `T`.
 pub struct Variable<T> {
     pub about: &'static About,
-    kind: PhantomData<T>,
+    pub kind: PhantomData<T>,
 }
 
 #[derive(Debug)]
@@ -46,7 +51,7 @@ pub struct About {
     /// The one product for which it has a meaning, if there is only one.
     pub only: Option<Product>,
     /// The first and the last minor release of OpenShift 3 that have it.
-    minors: (u32, u32),
+    pub minors: (u32, u32),
 }
 
 impl About {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use inventory::{Host, Inventory, Location, Value, Var};
 
-use super::{Findings, FromVar, Templates, Variable, copies};
+use super::{Findings, FromVar, Schema, Templates, Variable, copies};
 use crate::{Finding, Product, Release};
 
 /// What a variable is being read for.
@@ -19,8 +19,9 @@ pub(crate) enum Reach {
 
 /// The variables as one host sees them.
 #[derive(Clone, Copy)]
-pub(crate) struct Vars<'a> {
+pub struct Vars<'a> {
     pub(crate) inventory: &'a Inventory,
+    pub(crate) schema: &'a Schema,
     pub(crate) templates: &'a Templates,
     pub(crate) host: &'a Host,
     pub(crate) reach: Reach,
@@ -32,7 +33,7 @@ pub(crate) struct Vars<'a> {
 
 impl<'a> Vars<'a> {
     /// `None` if it is unset, empty or faulty.
-    pub(crate) fn get<T: FromVar>(&self, variable: &Variable<T>) -> Option<T> {
+    pub fn get<T: FromVar>(&self, variable: &Variable<T>) -> Option<T> {
         let guesses = self.templates.guesses();
         let var = &*self.rendered(self.raw(variable)?)?;
         if var.value.is_null() || (var.value == "" && !T::MAY_BE_EMPTY) {
@@ -67,7 +68,7 @@ impl<'a> Vars<'a> {
     }
 
     /// Whether it has a value, even a faulty one.
-    pub(crate) fn is_given<T>(&self, variable: &Variable<T>) -> bool {
+    pub fn is_given<T>(&self, variable: &Variable<T>) -> bool {
         let is_empty = |var: Cow<Var>| var.value.is_null() || var.value == "";
         self.raw(variable).is_some_and(|var| !self.rendered(var).is_some_and(is_empty))
     }
@@ -83,7 +84,7 @@ impl<'a> Vars<'a> {
     }
 
     /// Reads each item of a list with `read`, whose error completes "an item that …".
-    pub(crate) fn each<T>(
+    pub fn each<T>(
         &self,
         variable: &Variable<Vec<Value>>,
         read: impl Fn(&Value) -> Result<T, String>,
@@ -102,17 +103,17 @@ impl<'a> Vars<'a> {
     }
 
     /// Reports an error that reads "NAME `complaint`", at the variable's line.
-    pub(crate) fn reject<T>(&self, variable: &Variable<T>, complaint: impl AsRef<str>) {
+    pub fn reject<T>(&self, variable: &Variable<T>, complaint: impl AsRef<str>) {
         let name = self.raw(variable).map_or(variable.about.name(), |var| &var.name);
         self.report(variable, Finding::error("variable", format!("{name} {}", complaint.as_ref())));
     }
 
-    pub(crate) fn report<T>(&self, variable: &Variable<T>, finding: Finding) {
+    pub fn report<T>(&self, variable: &Variable<T>, finding: Finding) {
         self.findings.push(finding.at(self.location(variable)));
     }
 
     /// Whether the product and the release have it.
-    pub(crate) fn applies<T>(&self, variable: &Variable<T>) -> bool {
+    pub fn applies<T>(&self, variable: &Variable<T>) -> bool {
         variable.about.applies(self.product, self.release)
     }
 

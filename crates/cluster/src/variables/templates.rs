@@ -6,21 +6,27 @@ use host::{Facts, HostName};
 use inventory::{Host, Inventory, Location, Var};
 use jinja::Renderer;
 
-use super::{Reach, facts::HostFacts, secrets};
+use super::{Reach, facts::HostFacts};
 use crate::Finding;
 
 pub(crate) struct Templates {
     inventory: Arc<Inventory>,
+    schema: super::Schema,
     renderer: Renderer,
     facts: Arc<HostFacts>,
     first_guess: RefCell<Option<(String, Location)>>,
 }
 
 impl Templates {
-    pub(crate) fn new(inventory: &Arc<Inventory>, known: HashMap<HostName, Facts>) -> Self {
+    pub(crate) fn new(
+        inventory: &Arc<Inventory>,
+        schema: &super::Schema,
+        known: HashMap<HostName, Facts>,
+    ) -> Self {
         let facts = Arc::new(HostFacts::new(inventory, known));
         let renderer = Renderer::new(inventory.clone(), facts.clone());
-        Self { inventory: inventory.clone(), renderer, facts, first_guess: RefCell::default() }
+        let (inventory, schema) = (inventory.clone(), schema.clone());
+        Self { inventory, schema, renderer, facts, first_guess: RefCell::default() }
     }
 
     /// Says that a variable was rendered with stand-ins, if one was and no host has answered.
@@ -45,7 +51,7 @@ impl Templates {
     ) -> Result<Option<Var>, Box<Finding>> {
         let (name, before) = (&var.name, self.facts.guesses());
         let rendered = self.renderer.render(host, var);
-        rendered.iter().for_each(|it| secrets::register_rendered(&self.inventory, var, it));
+        rendered.iter().for_each(|it| self.schema.register_rendered(&self.inventory, var, it));
         let is_spent = self.renderer.is_spent();
         if self.facts.guesses() == before || is_spent {
             return rendered.map(Some).map_err(|error| {

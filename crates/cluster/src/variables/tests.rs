@@ -3,18 +3,10 @@ use std::{collections::HashMap, sync::Arc};
 use host::{Address, Facts, HostName};
 use inventory::Inventory;
 
-use super::*;
 use crate::{
     Config, Login, Survey,
     tests::{BASE, findings, read},
 };
-
-#[test]
-fn no_name_is_declared_twice() {
-    let mut names: Vec<_> = honoured().flat_map(|about| about.names).collect();
-    names.sort();
-    assert_eq!(names.windows(2).find(|pair| pair[0] == pair[1]), None);
-}
 
 #[test]
 fn what_is_not_honoured_is_told_by_its_weight() {
@@ -95,7 +87,8 @@ fn surveyed(more: &str) -> Result<Config, String> {
     };
     let surveys = HashMap::from([(HostName::new("m1"), Survey { facts, ..Survey::default() })]);
     let inventory = Arc::new(Inventory::parse("hosts", &format!("{BASE}{more}\n")).unwrap());
-    let (config, findings) = Config::read_with(&inventory, &Login::default(), &surveys);
+    let (config, findings) =
+        Config::read_with(&inventory, &Default::default(), &Login::default(), &surveys);
     config.ok_or_else(|| {
         findings.into_iter().filter(|it| it.is_error()).map(|it| it.message).collect()
     })

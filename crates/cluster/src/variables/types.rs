@@ -10,7 +10,7 @@ use strum::VariantNames;
 
 use crate::{Deployment, PodNetwork, StorageKind, Termination, Version};
 
-pub(crate) trait FromVar: Sized {
+pub trait FromVar: Sized {
     /// Whether `name=` is a value, rather than a way to leave it unset.
     const MAY_BE_EMPTY: bool = false;
 

@@ -1,6 +1,6 @@
 //! Names that the registry does not have.
 
-use super::{OTHERS, honoured};
+use super::{OTHERS, Schema};
 use crate::Finding;
 
 /// Names that begin like this are openshift-ansible's or ours, and not an operator's own.
@@ -21,10 +21,14 @@ const RESERVED: &[&str] = &[
 
 /// An operator's own helper variables draw no finding; near misses of ours do. `is_used` says
 /// whether a template of the inventory names it.
-pub(super) fn unknown(name: &str, is_used: impl FnOnce() -> bool) -> Option<Finding> {
+pub(super) fn unknown(
+    schema: &Schema,
+    name: &str,
+    is_used: impl FnOnce() -> bool,
+) -> Option<Finding> {
     let lower = name.to_lowercase();
     let others = OTHERS.iter().flat_map(|other| other.names);
-    let known = honoured().flat_map(|about| about.names).chain(others);
+    let known = schema.honoured().flat_map(|about| about.names).chain(others);
     let near = known
         .filter(|known| !known.ends_with('*') && known.len().abs_diff(lower.len()) <= 2)
         .filter(|known| may_be_near(&lower, known))

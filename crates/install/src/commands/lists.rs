@@ -27,7 +27,7 @@ pub fn inventory(
             |error| Finding::error("inventory", format!("cannot write the output: {error}"));
         Destination::Stdout.check().map_err(|error| report.refuse([unwritable(error)]))?;
     }
-    let mut masks = Masks::new(&inventory);
+    let mut masks = Masks::new(addons::schema(), &inventory);
     let shown = |var: &Var| if shows_secrets { var.value.clone() } else { masks.of(var) };
     let (groups, hosts) = (&mut inventory.listed_groups(), &mut inventory.listed_hosts(shown));
     sections::print_all(&mut [("groups", groups), ("hostvars", hosts)], options.output)

@@ -2,7 +2,7 @@
 
 use cluster::{
     Finding,
-    variables::{About, OTHERS, Other, Support, about, honoured},
+    variables::{About, OTHERS, Other, Support},
 };
 use engine::Outcome;
 use runner::Report;
@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use crate::{cli::Format, report::print};
 
 pub fn variables(names: &[String], format: Format, report: &dyn Report) -> Result<(), Outcome> {
+    let about = |name: &str| addons::schema().about(name);
     let unknown = names.iter().filter(|name| about(name).is_none() && Other::of(name).is_none());
     let unknown: Vec<_> = unknown
         .map(|name| Finding::error("usage", format!("{name} is not a variable that install knows")))
@@ -19,7 +20,7 @@ pub fn variables(names: &[String], format: Format, report: &dyn Report) -> Resul
         return Err(report.refuse(unknown));
     }
     let (ours, others): (Vec<_>, Vec<_>) = match names {
-        [] => (honoured().collect(), OTHERS.iter().collect()),
+        [] => (addons::schema().honoured().collect(), OTHERS.iter().collect()),
         _ => (
             names.iter().filter_map(|name| about(name)).collect(),
             names

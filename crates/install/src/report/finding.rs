@@ -77,7 +77,7 @@ fn snippet(at: &Location) -> Option<String> {
     if at.source.is_secret || at.source.name == Source::ARGUMENT
         // Only the first line is searched for secrets.
         || at.text().trim_end().contains(['\n', '\r'])
-        || cluster::variables::may_hold_secret(line)
+        || addons::schema().may_hold_secret(line)
     {
         return None;
     }

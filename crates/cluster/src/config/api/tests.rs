@@ -14,7 +14,7 @@ const HASH: &str = "$apr1$12345678$J4Pp8JDxYD0nL/ni8PrXL/";
 /// The settings, and the findings that `more`, from line 11 on, draws.
 fn read(more: &str) -> (Option<Config>, Vec<String>) {
     let inventory = Inventory::parse("hosts", &format!("{BASE}{more}\n")).unwrap();
-    let (config, findings) = Config::read(inventory, &Login::default());
+    let (config, findings) = Config::read(inventory, &Default::default(), &Login::default());
     let line = |it: &Finding| {
         format!("{} {}: {}", it.location.as_ref().map_or(0, |at| at.line), it.severity, it.message)
     };
@@ -201,7 +201,7 @@ fn older_masters_read_files_where_the_inventory_names_them() {
     let older = |more: &str| {
         let text = BASE.replace(" openshift_node_group_name=node-config-all-in-one", "");
         let inventory = Inventory::parse("hosts", &(text.replace("3.11", "3.9") + more)).unwrap();
-        let (config, findings) = Config::read(inventory, &Login::default());
+        let (config, findings) = Config::read(inventory, &Default::default(), &Login::default());
         let errors = findings.into_iter().filter(|it| it.severity == Severity::Error);
         config.ok_or(errors.map(|it| it.message).collect::<String>())
     };

@@ -3,7 +3,7 @@
 use inventory::Value;
 use serde_json::json;
 
-use super::{Claim, Context, Pods, Stateful, StorageKind, claim::Claimant, placement::Usually};
+use super::{Claim, Pods, Reader, Stateful, StorageKind, claim::Claimant, placement::Usually};
 use crate::{Finding, variables::*};
 
 #[derive(Clone, Debug)]
@@ -21,12 +21,12 @@ impl<T> Wanted<T> {
 
     /// `within` is how the catalog is wanted.
     fn read<U>(
-        context: Context,
+        reader: Reader,
         [switch, remove]: [&Variable<bool>; 2],
         within: &Wanted<U>,
         settings: impl FnOnce() -> T,
     ) -> Self {
-        let vars = context.vars;
+        let vars = reader.vars;
         match within {
             Wanted::Removed => Self::Removed,
             _ if vars.get(remove) == Some(true) => {
@@ -39,7 +39,7 @@ impl<T> Wanted<T> {
                 }
                 Self::Removed
             }
-            Wanted::On(_) if context.has(switch) => Self::On(settings()),
+            Wanted::On(_) if reader.has(switch) => Self::On(settings()),
             Wanted::Off if vars.get(switch) == Some(true) => {
                 let message = format!("{switch} has no effect without the service catalog");
                 vars.report(switch, Finding::note("no_effect", message));
@@ -75,7 +75,7 @@ pub struct AnsibleBroker {
     pub etcd: Option<Claim>,
 }
 
-fn etcd_claim(context: Context) -> Option<Claim> {
+fn etcd_claim(reader: Reader) -> Option<Claim> {
     const CLAIM: Claimant = Claimant {
         what: "the Ansible broker",
         of: Stateful::Broker,
@@ -88,28 +88,28 @@ fn etcd_claim(context: Context) -> Option<Claim> {
         nfs_directory: &BROKER_NFS_DIRECTORY,
         nfs_options: &BROKER_NFS_OPTIONS,
     };
-    match context.vars.get(CLAIM.kind) {
+    match reader.vars.get(CLAIM.kind) {
         Some(kind @ (StorageKind::Nfs | StorageKind::Dynamic | StorageKind::Claim)) => {
-            Claim::read(context, &CLAIM, kind, kind != StorageKind::Claim)
+            Claim::read(reader, &CLAIM, kind, kind != StorageKind::Claim)
         }
         Some(_) => {
-            context.vars.reject(CLAIM.kind, "must be one of: nfs, dynamic, claim");
+            reader.vars.reject(CLAIM.kind, "must be one of: nfs, dynamic, claim");
             None
         }
-        None => Some(Claim::local(context, &CLAIM)),
+        None => Some(Claim::local(reader, &CLAIM)),
     }
 }
 
 impl Catalog {
-    pub(super) fn read(context: Context) -> Wanted<Self> {
-        Wanted::read(context, [&CATALOG, &CATALOG_REMOVE], &Wanted::On(()), || Self {
+    pub(super) fn read(reader: Reader) -> Wanted<Self> {
+        Wanted::read(reader, [&CATALOG, &CATALOG_REMOVE], &Wanted::On(()), || Self {
             pods: Pods {
-                image: context.image_in_parts(
+                image: reader.image_in_parts(
                     [&CATALOG_IMAGE, &CATALOG_PREFIX, &CATALOG_VERSION],
                     "service-catalog",
                 ),
-                replicas: context.masters(),
-                placement: context.place("the service catalog", None, Usually::EveryMaster),
+                replicas: reader.masters(),
+                placement: reader.place("the service catalog", None, Usually::EveryMaster),
             },
             feature_gates: [
                 ("OriginatingIdentity", &CATALOG),
@@ -117,18 +117,18 @@ impl Catalog {
                 ("NamespacedServiceBroker", &CATALOG_NAMESPACED),
             ]
             .into_iter()
-            .filter(|(_, switch)| context.vars.applies(switch))
-            .map(|(gate, switch)| (gate, context.has(switch)))
+            .filter(|(_, switch)| reader.vars.applies(switch))
+            .map(|(gate, switch)| (gate, reader.has(switch)))
             .collect(),
         })
     }
 }
 
 impl TemplateBroker {
-    pub(super) fn read(context: Context, catalog: &Wanted<Catalog>) -> Wanted<Self> {
-        let (release, software) = (context.release, context.software);
+    pub(super) fn read(reader: Reader, catalog: &Wanted<Catalog>) -> Wanted<Self> {
+        let (release, software) = (reader.release, reader.software);
         let whole = || software.image_beside(release.deployment.whole_image());
-        let format = context
+        let format = reader
             .word(&TEMPLATE_BROKER_IMAGE)
             .or((!release.components.template_broker_is_apart).then(whole));
         let usually = if release.components.template_broker_on_masters {
@@ -136,17 +136,17 @@ impl TemplateBroker {
         } else {
             Usually::EveryInfra
         };
-        Wanted::read(context, [&TEMPLATE_BROKER, &TEMPLATE_BROKER_REMOVE], catalog, || Self {
+        Wanted::read(reader, [&TEMPLATE_BROKER, &TEMPLATE_BROKER_REMOVE], catalog, || Self {
             pods: Pods {
                 image: software.image_by(format.as_deref(), "template-service-broker"),
-                replicas: context.masters(),
-                placement: context.place(
+                replicas: reader.masters(),
+                placement: reader.place(
                     "the template broker",
-                    context.selector(&TEMPLATE_BROKER_SELECTOR),
+                    reader.selector(&TEMPLATE_BROKER_SELECTOR),
                     usually,
                 ),
             },
-            namespaces: list(context, &TEMPLATE_NAMESPACES, &["openshift"]),
+            namespaces: list(reader, &TEMPLATE_NAMESPACES, &["openshift"]),
         })
     }
 }
@@ -158,17 +158,16 @@ impl AnsibleBroker {
     /// The name of its etcd's default volume.
     pub const LOCAL_VOLUME: &str = "etcd-local-volume";
 
-    pub(super) fn read(context: Context, catalog: &Wanted<Catalog>) -> Wanted<Self> {
-        let vars = context.vars;
-        Wanted::read(context, [&ANSIBLE_BROKER, &ANSIBLE_BROKER_REMOVE], catalog, || {
+    pub(super) fn read(reader: Reader, catalog: &Wanted<Catalog>) -> Wanted<Self> {
+        let vars = reader.vars;
+        Wanted::read(reader, [&ANSIBLE_BROKER, &ANSIBLE_BROKER_REMOVE], catalog, || {
             let word =
-                |variable, default: &str| context.word(variable).unwrap_or_else(|| default.into());
+                |variable, default: &str| reader.word(variable).unwrap_or_else(|| default.into());
             let flag = |variable| vars.get(variable).unwrap_or(false);
-            let login =
-                context.word(&BUNDLE_REGISTRY_USER).zip(vars.get(&BUNDLE_REGISTRY_PASSWORD));
+            let login = reader.word(&BUNDLE_REGISTRY_USER).zip(vars.get(&BUNDLE_REGISTRY_PASSWORD));
             let sandbox_role = word(&BUNDLE_ROLE, "edit");
             let settings = json!({
-                "registry": bundle_registries(context, login.is_some()),
+                "registry": bundle_registries(reader, login.is_some()),
                 "log": { "level": word(&ANSIBLE_BROKER_LOG_LEVEL, "info") },
                 "openshift": {
                     "sandbox_role": sandbox_role,
@@ -185,33 +184,33 @@ impl AnsibleBroker {
                 "secrets": vars.get(&BUNDLE_SECRETS).unwrap_or_default(),
             });
             let pods = Pods {
-                image: context
+                image: reader
                     .word(&ANSIBLE_BROKER_IMAGE)
-                    .unwrap_or_else(|| context.software.ansible_broker_image(context.release)),
+                    .unwrap_or_else(|| reader.software.ansible_broker_image(reader.release)),
                 replicas: 1,
-                placement: context.place(
+                placement: reader.place(
                     "the Ansible broker",
-                    context.selector(&ANSIBLE_BROKER_SELECTOR),
+                    reader.selector(&ANSIBLE_BROKER_SELECTOR),
                     Usually::Anywhere,
                 ),
             };
-            let has_etcd = context.release.components.ansible_broker_has_etcd;
-            let etcd = has_etcd.then(|| etcd_claim(context)).flatten();
+            let has_etcd = reader.release.components.ansible_broker_has_etcd;
+            let etcd = has_etcd.then(|| etcd_claim(reader)).flatten();
             Self { pods, sandbox_role, settings: settings.into(), login, etcd }
         })
     }
 }
 
 /// A registry from which nothing is to be offered is not asked, so that no internet is needed.
-fn bundle_registries(context: Context, logs_in: bool) -> Vec<Value> {
-    let word = |variable, default: &str| context.word(variable).unwrap_or_else(|| default.into());
+fn bundle_registries(reader: Reader, logs_in: bool) -> Vec<Value> {
+    let word = |variable, default: &str| reader.word(variable).unwrap_or_else(|| default.into());
     let local = json!({
         "type": "local_openshift",
         "name": "localregistry",
-        "white_list": list(context, &LOCAL_BUNDLES, &[]),
-        "namespaces": list(context, &LOCAL_BUNDLE_NAMESPACES, &["openshift"]),
+        "white_list": list(reader, &LOCAL_BUNDLES, &[]),
+        "namespaces": list(reader, &LOCAL_BUNDLE_NAMESPACES, &["openshift"]),
     });
-    let offered = list(context, &REMOTE_BUNDLES, &[]);
+    let offered = list(reader, &REMOTE_BUNDLES, &[]);
     let remote = (!offered.is_empty()).then(|| {
         json!({
             "type": word(&BUNDLE_REGISTRY_TYPE, "dockerhub"),
@@ -220,7 +219,7 @@ fn bundle_registries(context: Context, logs_in: bool) -> Vec<Value> {
             "org": word(&BUNDLE_REGISTRY_ORG, "ansibleplaybookbundle"),
             "tag": word(&BUNDLE_REGISTRY_TAG, "latest"),
             "white_list": offered,
-            "black_list": list(context, &REMOTE_BUNDLES_EXCEPT, &[".*automation-broker-apb$"]),
+            "black_list": list(reader, &REMOTE_BUNDLES_EXCEPT, &[".*automation-broker-apb$"]),
             "auth_type": if logs_in { "secret" } else { "" },
             "auth_name": if logs_in { AnsibleBroker::LOGIN } else { "" },
         })
@@ -228,8 +227,8 @@ fn bundle_registries(context: Context, logs_in: bool) -> Vec<Value> {
     remote.into_iter().chain([local]).collect()
 }
 
-fn list(context: Context, variable: &Variable<List>, default: &[&str]) -> Vec<String> {
-    context
+fn list(reader: Reader, variable: &Variable<List>, default: &[&str]) -> Vec<String> {
+    reader
         .vars
         .get(variable)
         .map_or_else(|| default.iter().map(|&it| it.into()).collect(), |it| it.0)

@@ -3,7 +3,7 @@
 use host::HostName;
 use inventory::Var;
 
-use super::{AnsibleBroker, Context, Selector, Stateful, StorageKind};
+use super::{AnsibleBroker, Reader, Selector, Stateful, StorageKind};
 use crate::{Finding, variables::*};
 
 #[derive(Clone, Debug)]
@@ -73,18 +73,18 @@ pub(super) struct Claimant {
 impl Claim {
     /// Unless it `is_ours`, it and its volume exist already.
     pub(super) fn read(
-        context: Context,
+        reader: Reader,
         of: &Claimant,
         kind: StorageKind,
         is_ours: bool,
     ) -> Option<Self> {
-        let vars = context.vars;
+        let vars = reader.vars;
         let stem = vars.get(of.name.0).map_or_else(|| of.name.1.into(), |name| name.0);
         let export = (kind == StorageKind::Nfs).then(|| of.export(vars, &stem));
         let source = match (kind, &export) {
             _ if !is_ours => None,
             (_, Some(export)) => Some(VolumeSource::Nfs {
-                server: of.nfs_server(context)?,
+                server: of.nfs_server(reader)?,
                 path: export.path.clone(),
             }),
             (StorageKind::Hostpath, _) => Some(VolumeSource::HostPath(
@@ -92,7 +92,7 @@ impl Claim {
             )),
             _ => None,
         };
-        let size = context.word(of.size.0).unwrap_or_else(|| of.size.1.into());
+        let size = reader.word(of.size.0).unwrap_or_else(|| of.size.1.into());
         let unit = ["Ki", "Mi", "Gi", "Ti", "k", "M", "G", "T"]
             .iter()
             .find_map(|unit| size.strip_suffix(unit));
@@ -105,7 +105,7 @@ impl Claim {
         let mode = if kind == StorageKind::Hostpath { "ReadWriteOnce" } else { of.modes.1 };
         let labels = vars.get(of.labels).unwrap_or_default();
         Some(Self {
-            namespace: of.namespace(context),
+            namespace: of.namespace(reader),
             name: format!("{stem}-claim"),
             creates: is_ours,
             size,
@@ -114,16 +114,16 @@ impl Claim {
             class: (kind != StorageKind::Dynamic).then(String::new),
             volume: source.map(|source| Volume { name: format!("{stem}-volume"), labels, source }),
             export,
-            node: of.of.given_node(context),
+            node: of.of.given_node(reader),
         })
     }
 
     /// The default, in a folder of one node. Its names are its own, so that other storage can follow it.
-    pub(super) fn local(context: Context, of: &Claimant) -> Self {
+    pub(super) fn local(reader: Reader, of: &Claimant) -> Self {
         let (stem, source) = (of.name.1, VolumeSource::HostPath(of.of.default_folder()));
         let name = format!("{stem}-local-volume");
         Self {
-            namespace: of.namespace(context),
+            namespace: of.namespace(reader),
             name: format!("{stem}-local-claim"),
             creates: true,
             size: of.size.1.into(),
@@ -131,7 +131,7 @@ impl Claim {
             class: Some(String::new()),
             volume: Some(Volume { name, labels: Selector::default(), source }),
             export: None,
-            node: of.of.given_node(context),
+            node: of.of.given_node(reader),
         }
     }
 
@@ -155,21 +155,21 @@ impl Claim {
 }
 
 impl Claimant {
-    fn namespace(&self, context: Context) -> &'static str {
+    fn namespace(&self, reader: Reader) -> &'static str {
         match self.of {
-            Stateful::Registry => context.namespace(),
+            Stateful::Registry => reader.namespace(),
             Stateful::Broker => AnsibleBroker::NAMESPACE,
         }
     }
 
-    fn nfs_server(&self, context: Context) -> Option<String> {
+    fn nfs_server(&self, reader: Reader) -> Option<String> {
         let ours =
-            context.hosts.iter().find(|host| host.roles.nfs).map(|host| host.name().to_string());
-        let server = context.vars.get(self.nfs_host).map(|name| name.0).or(ours);
+            reader.hosts.iter().find(|host| host.roles.nfs).map(|host| host.name().to_string());
+        let server = reader.vars.get(self.nfs_host).map(|name| name.0).or(ours);
         if server.is_none() {
             let message = format!("{} is to use NFS, and there is no server", self.what);
             let help = format!("add a host to [nfs], or set {}", self.nfs_host);
-            context.vars.report(self.kind, Finding::error("storage", message).help(help));
+            reader.vars.report(self.kind, Finding::error("storage", message).help(help));
         }
         server
     }

@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use inventory::Value;
 use walkdir::WalkDir;
 
-use super::Context;
+use super::Reader;
 use crate::{config::bastion, variables::*};
 
 const MAX_FILES: usize = 10_000;
@@ -34,9 +34,9 @@ impl Examples {
         "/usr/share/ansible/openshift-ansible/roles/openshift_examples/files/examples",
     ];
 
-    pub(super) fn read(context: Context) -> Option<Self> {
-        let vars = context.vars;
-        if !context.has(&EXAMPLES) {
+    pub(super) fn read(reader: Reader) -> Option<Self> {
+        let vars = reader.vars;
+        if !reader.has(&EXAMPLES) {
             return None;
         }
         let sets: [(_, _, &[&str]); 5] = [
@@ -53,10 +53,7 @@ impl Examples {
             given: None,
             are_asked_for: vars.location(&EXAMPLES).is_some(),
             except: unwanted.flat_map(|(_, _, words)| words).copied().chain(["ppc64le/"]).collect(),
-            mirror: context
-                .software
-                .mirror()
-                .filter(|_| vars.get(&EXAMPLES_MIRRORED) == Some(true)),
+            mirror: reader.software.mirror().filter(|_| vars.get(&EXAMPLES_MIRRORED) == Some(true)),
         };
         if let Some(folder) = vars.get(&EXAMPLES_DIRECTORY).filter(|folder| !folder.is_empty()) {
             let loaded = examples.load(&bastion::locate(vars, &folder));

@@ -2,7 +2,7 @@
 
 use host::HostName;
 
-use super::Context;
+use super::Reader;
 use crate::variables::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
@@ -29,12 +29,12 @@ impl Stateful {
         }
     }
 
-    pub(super) fn given_node(self, context: Context) -> Option<HostName> {
-        let name = context.word(self.node_variable())?;
-        let node = context.hosts.iter().find(|it| it.roles.node && it.name().as_str() == name);
+    pub(super) fn given_node(self, reader: Reader) -> Option<HostName> {
+        let name = reader.word(self.node_variable())?;
+        let node = reader.hosts.iter().find(|it| it.roles.node && it.name().as_str() == name);
         if node.is_none() {
             let why = format!("names {name}, which is not among the nodes");
-            context.vars.reject(self.node_variable(), why);
+            reader.vars.reject(self.node_variable(), why);
         }
         node.map(|it| it.name().clone())
     }

@@ -1,8 +1,8 @@
-//! What runs on the cluster: routers, the registry, consoles and the service catalog.
+//! What runs on the cluster: the addons that also shape its hosts, with their ports, CAs, storage
+//! or runtime. Any other reads its own variables, through a [`Reader`].
 
 mod catalog;
 mod claim;
-mod consoles;
 mod edit;
 mod examples;
 mod local;
@@ -15,12 +15,11 @@ use std::collections::BTreeMap;
 
 pub use catalog::{AnsibleBroker, Catalog, TemplateBroker, Wanted};
 pub use claim::{AccessModes, Claim, Export, Volume, VolumeSource};
-pub use consoles::{ClusterConsole, Consoles, WebConsole};
 pub use edit::Edit;
 pub use examples::{Example, Examples};
 use inventory::Value;
 pub use local::{LocalData, Stateful};
-pub use placement::{CHECK as PLACEMENT_CHECK, Place, Placement};
+pub use placement::{CHECK as PLACEMENT_CHECK, Place, Placement, Usually};
 pub use registry::{Registry, Termination};
 pub use router::Router;
 pub use storage::{Storage, StorageKind};
@@ -38,10 +37,13 @@ pub struct Hosted {
     pub storage: Option<Storage>,
     pub registry_address: Option<std::net::Ipv4Addr>,
     pub examples: Option<Examples>,
-    pub consoles: Consoles,
+    pub registry_console: Option<Pods>,
+    /// Where the consoles send a user who logs out.
+    pub logout_url: Option<String>,
     pub catalog: Wanted<Catalog>,
     pub template_broker: Wanted<TemplateBroker>,
     pub ansible_broker: Wanted<AnsibleBroker>,
+    addons: Vec<AnyConfig>,
 }
 
 /// What every component has.
@@ -52,20 +54,25 @@ pub struct Pods {
     pub placement: Placement,
 }
 
-/// What the components' settings are read against.
+/// The inventory's variables, with what has been read of the cluster before the addons.
 #[derive(Clone, Copy)]
-pub(super) struct Context<'a> {
-    pub(super) vars: Vars<'a>,
-    pub(super) release: &'static Release,
-    pub(super) hosts: &'a [HostConfig],
-    pub(super) software: &'a Software,
-    pub(super) api: &'a Api,
-    pub(super) network: &'a Network,
+pub struct Reader<'a> {
+    pub vars: Vars<'a>,
+    pub release: &'static Release,
+    pub hosts: &'a [HostConfig],
+    pub software: &'a Software,
+    pub api: &'a Api,
+    pub network: &'a Network,
 }
 
 impl Hosted {
     /// The namespace of Kubernetes' components.
     pub const SYSTEM: &str = "kube-system";
+
+    /// `None` if that addon is off.
+    pub fn addon<T: AddonConfig>(&self) -> Option<&T> {
+        self.addons.iter().find_map(|it| it.downcast_ref())
+    }
 
     /// The registry's, then the Ansible broker's.
     pub fn claims(&self) -> impl Iterator<Item = &Claim> {
@@ -73,18 +80,20 @@ impl Hosted {
         self.storage.as_ref().and_then(Storage::claim).into_iter().chain(broker)
     }
 
-    pub(super) fn read(context: Context) -> Self {
-        let storage = Storage::read(context);
-        let registry = storage.as_ref().and_then(|storage| Registry::read(context, storage));
-        let catalog = Catalog::read(context);
+    pub(super) fn read(reader: Reader) -> Self {
+        let storage = Storage::read(reader);
+        let registry = storage.as_ref().and_then(|storage| Registry::read(reader, storage));
+        let catalog = Catalog::read(reader);
         Self {
-            projects: projects(context),
-            routers: Router::read_all(context),
-            registry_address: registry::address(context),
-            examples: Examples::read(context),
-            consoles: Consoles::read(context, registry.as_ref()),
-            template_broker: TemplateBroker::read(context, &catalog),
-            ansible_broker: AnsibleBroker::read(context, &catalog),
+            projects: projects(reader),
+            routers: Router::read_all(reader),
+            registry_address: registry::address(reader),
+            examples: Examples::read(reader),
+            registry_console: registry.as_ref().and_then(|it| it.console(reader)),
+            logout_url: reader.word(&LOGOUT_URL),
+            addons: reader.vars.schema.addons.iter().filter_map(|read| read(reader)).collect(),
+            template_broker: TemplateBroker::read(reader, &catalog),
+            ansible_broker: AnsibleBroker::read(reader, &catalog),
             catalog,
             registry,
             storage,
@@ -92,8 +101,8 @@ impl Hosted {
     }
 }
 
-impl Context<'_> {
-    fn is_openshift(self) -> bool {
+impl Reader<'_> {
+    pub fn is_openshift(self) -> bool {
         self.vars.product == Some(Product::OpenShift)
     }
 
@@ -104,31 +113,47 @@ impl Context<'_> {
     }
 
     /// Whether one of OpenShift's own components is on, which it is by default in a release that has it.
-    fn has(self, switch: &Variable<bool>) -> bool {
+    pub fn has(self, switch: &Variable<bool>) -> bool {
         self.is_openshift() && self.vars.applies(switch) && self.vars.get(switch).unwrap_or(true)
     }
 
-    fn word(self, variable: &Variable<Word>) -> Option<String> {
+    pub fn word(self, variable: &Variable<Word>) -> Option<String> {
         self.vars.get(variable).map(|word| word.0)
     }
 
-    fn image(self, variable: &Variable<Word>, component: &str) -> String {
+    pub fn image(self, variable: &Variable<Word>, component: &str) -> String {
         self.software.image_by(self.word(variable).as_deref(), component)
     }
 
     /// Up to 3.9, some images may also be named by a prefix and a tag.
-    fn image_in_parts(self, [whole, prefix, tag]: [&Variable<Word>; 3], component: &str) -> String {
+    pub fn image_in_parts(
+        self,
+        [whole, prefix, tag]: [&Variable<Word>; 3],
+        component: &str,
+    ) -> String {
         let by_prefix = || Some(format!("{}${{component}}:${{version}}", self.word(prefix)?));
         let format = self.word(whole).or_else(by_prefix);
         let tag = self.word(tag).unwrap_or_else(|| self.software.tag().to_owned());
         self.software.tagged_by(format.as_deref(), component, &tag)
     }
 
+    /// By default one on each master. `what` names the component in a sentence.
+    pub fn on_masters(
+        self,
+        what: &str,
+        image: String,
+        selector: &Variable<Selector>,
+        replicas: &Variable<u16>,
+    ) -> Pods {
+        let placement = self.place(what, self.selector(selector), Usually::Masters);
+        Pods { image, replicas: self.vars.get(replicas).unwrap_or(self.masters()), placement }
+    }
+
     fn masters(self) -> u16 {
         self.hosts.iter().filter(|host| host.roles.master).count().try_into().unwrap_or(u16::MAX)
     }
 
-    fn certificate(self, variable: &Variable<Value>) -> Option<NamedCertificate> {
+    pub fn certificate(self, variable: &Variable<Value>) -> Option<NamedCertificate> {
         let read = supplied(self.vars, &self.vars.get(variable)?);
         read.map_err(|why| self.vars.reject(variable, why)).ok()?
     }
@@ -149,29 +174,29 @@ fn is_label(name: &str) -> bool {
     !name.contains('.') && DnsName::parse(name).is_some_and(|parsed| parsed.0 == name)
 }
 
-fn projects(context: Context) -> BTreeMap<String, String> {
+fn projects(reader: Reader) -> BTreeMap<String, String> {
     let read = |variable: &Variable<Value>| {
         let project = |(name, settings): (&String, &Value)| {
             let selector = settings.as_object()?.get("default_node_selector");
             let selector = selector.map_or(Some(Selector::default()), Selector::parse)?;
             is_label(name).then(|| (name.clone(), selector.to_string()))
         };
-        let projects: Option<BTreeMap<_, _>> = context
+        let projects: Option<BTreeMap<_, _>> = reader
             .vars
             .get(variable)?
             .as_object()
             .and_then(|all| all.iter().map(project).collect());
         if projects.is_none() {
             let example = "{'name': {'default_node_selector': 'KEY=VALUE'}}";
-            context
+            reader
                 .vars
                 .reject(variable, format!("must be like {example}, with names in lower case"));
         }
         projects
     };
-    let usual = ["default", "openshift-infra", context.release.components.logging_project]
+    let usual = ["default", "openshift-infra", reader.release.components.logging_project]
         .into_iter()
-        .filter(|_| context.is_openshift())
+        .filter(|_| reader.is_openshift())
         .map(|name| (name.to_owned(), String::new()));
     let mut projects = read(&DEFAULT_PROJECTS).unwrap_or_else(|| usual.collect());
     projects.extend(read(&ADDITIONAL_PROJECTS).unwrap_or_default());

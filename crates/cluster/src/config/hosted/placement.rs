@@ -3,7 +3,7 @@
 use host::HostName;
 use inventory::Location;
 
-use super::Context;
+use super::Reader;
 use crate::{Finding, HostConfig, Release, variables::*};
 
 /// The name by which to turn these findings off, for nodes that were labelled by hand.
@@ -66,7 +66,7 @@ impl Placement {
 
 /// Where a component goes unless the inventory says otherwise.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Usually {
+pub enum Usually {
     /// On infra nodes, else on the masters, whose addresses a wildcard record can name.
     Edge,
     Infra,
@@ -80,15 +80,15 @@ pub(super) enum Usually {
 }
 
 /// A selector that the inventory gives, and its line.
-pub(super) type Given<'a> = Option<(Selector, Option<&'a Location>)>;
+pub type Given<'a> = Option<(Selector, Option<&'a Location>)>;
 
-impl<'a> Context<'a> {
-    pub(super) fn selector(self, variable: &Variable<Selector>) -> Given<'a> {
+impl<'a> Reader<'a> {
+    pub fn selector(self, variable: &Variable<Selector>) -> Given<'a> {
         Some((self.vars.get(variable)?, self.vars.location(variable)))
     }
 
     /// `what` names the component in a sentence.
-    pub(super) fn place(self, what: &str, given: Given<'a>, usually: Usually) -> Placement {
+    pub fn place(self, what: &str, given: Given<'a>, usually: Usually) -> Placement {
         let is_vital = matches!(usually, Usually::Edge | Usually::Infra);
         let is_infra = is_vital || matches!(usually, Usually::Anywhere | Usually::EveryInfra);
         let is_daemon = matches!(usually, Usually::EveryMaster | Usually::EveryInfra);

@@ -2,7 +2,7 @@
 
 use std::net::Ipv4Addr;
 
-use super::{Context, Edit, Pods, Storage, placement::Usually};
+use super::{Edit, Pods, Reader, Storage, placement::Usually};
 use crate::{Finding, NamedCertificate, variables::*};
 
 #[derive(
@@ -34,6 +34,16 @@ pub struct Registry {
 }
 
 impl Registry {
+    /// An insecure registry has no route for its console to show.
+    pub(super) fn console(&self, reader: Reader) -> Option<Pods> {
+        let usual = || reader.software.registry_console_image(reader.release);
+        (!self.insecure && reader.has(&REGISTRY_CONSOLE)).then(|| Pods {
+            image: reader.word(&REGISTRY_CONSOLE_IMAGE).unwrap_or_else(usual),
+            replicas: 1,
+            placement: reader.place("the registry's console", None, Usually::Masters),
+        })
+    }
+
     /// Its name inside the cluster.
     pub const SERVICE: &str = "docker-registry.default.svc";
     pub const PORT: u16 = 5000;
@@ -43,28 +53,28 @@ impl Registry {
         format!("{}:{}", Self::SERVICE, Self::PORT)
     }
 
-    pub(super) fn read(context: Context, storage: &Storage) -> Option<Self> {
-        let vars = context.vars;
+    pub(super) fn read(reader: Reader, storage: &Storage) -> Option<Self> {
+        let vars = reader.vars;
         if vars.get(&REGISTRY) == Some(false) {
             return None;
         }
         let pods = Pods {
-            image: if context.is_openshift() {
-                context.image(&REGISTRY_IMAGE, "docker-registry")
+            image: if reader.is_openshift() {
+                reader.image(&REGISTRY_IMAGE, "docker-registry")
             } else {
-                context
+                reader
                     .word(&DISTRIBUTION_IMAGE)
-                    .unwrap_or_else(|| context.software.library("registry", "2.8.3"))
+                    .unwrap_or_else(|| reader.software.library("registry", "2.8.3"))
             },
             replicas: vars.get(&REGISTRY_REPLICAS).unwrap_or(1),
-            placement: context.place(
+            placement: reader.place(
                 "the registry",
-                context.selector(&REGISTRY_SELECTOR),
+                reader.selector(&REGISTRY_SELECTOR),
                 Usually::Infra,
             ),
         };
-        check_sharing(context, &pods, storage);
-        let certificate = context.certificate(&REGISTRY_CERTIFICATE);
+        check_sharing(reader, &pods, storage);
+        let certificate = reader.certificate(&REGISTRY_CERTIFICATE);
         let usual =
             if certificate.is_some() { Termination::Reencrypt } else { Termination::Passthrough };
         let termination = vars.get(&REGISTRY_TERMINATION).unwrap_or(usual);
@@ -79,13 +89,13 @@ impl Registry {
             let help = format!("set {REGISTRY_TERMINATION}=reencrypt");
             vars.report(&REGISTRY_CERTIFICATE, Finding::error("registry", message).help(help));
         }
-        let log_level = context.word(&REGISTRY_LOG_LEVEL).unwrap_or_else(|| "info".into());
+        let log_level = reader.word(&REGISTRY_LOG_LEVEL).unwrap_or_else(|| "info".into());
         if !["error", "warn", "info", "debug"].contains(&log_level.as_str()) {
             vars.reject(&REGISTRY_LOG_LEVEL, "must be one of: error, warn, info, debug");
         }
-        let default_host = || format!("docker-registry-default.{}", context.api.subdomain);
+        let default_host = || format!("docker-registry-default.{}", reader.api.subdomain);
         Some(Self {
-            namespace: context.namespace(),
+            namespace: reader.namespace(),
             pods,
             insecure: vars.get(&REGISTRY_INSECURE).unwrap_or(false),
             certificate_days: vars.get(&REGISTRY_CERT_DAYS).map_or(730, |days| days.get().into()),
@@ -103,24 +113,22 @@ impl Registry {
 }
 
 /// Operators ask for several pods to outlast a node.
-fn check_sharing(context: Context, pods: &Pods, storage: &Storage) {
+fn check_sharing(reader: Reader, pods: &Pods, storage: &Storage) {
     if pods.replicas > 1 && storage.claim().is_some_and(|it| it.local_folder().is_some()) {
         let message = format!(
             "the registry's {} pods all run on the node that has its images",
             pods.replicas
         );
         let help = format!("set {STORAGE_KIND} to a kind that nodes share");
-        context.vars.report(&REGISTRY_REPLICAS, Finding::warning("storage", message).help(help));
+        reader.vars.report(&REGISTRY_REPLICAS, Finding::warning("storage", message).help(help));
     }
 }
 
 /// Kubernetes' nodes do not resolve the cluster's names, so they must know it beforehand.
-pub(super) fn address(context: Context) -> Option<Ipv4Addr> {
-    let (given, services) = (context.vars.get(&REGISTRY_ADDRESS), context.network.services);
+pub(super) fn address(reader: Reader) -> Option<Ipv4Addr> {
+    let (given, services) = (reader.vars.get(&REGISTRY_ADDRESS), reader.network.services);
     if given.is_some_and(|address| !services.contains(&address)) {
-        context
-            .vars
-            .reject(&REGISTRY_ADDRESS, format!("is outside the service network {services}"));
+        reader.vars.reject(&REGISTRY_ADDRESS, format!("is outside the service network {services}"));
     }
-    given.or((!context.is_openshift()).then(|| context.network.service_address(11)))
+    given.or((!reader.is_openshift()).then(|| reader.network.service_address(11)))
 }

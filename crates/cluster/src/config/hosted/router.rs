@@ -4,7 +4,7 @@ use std::{collections::HashSet, num::NonZeroU16};
 
 use inventory::{Location, Value};
 
-use super::{Context, Edit, Pods, Selector, is_label, placement::Usually, supplied};
+use super::{Edit, Pods, Reader, Selector, is_label, placement::Usually, supplied};
 use crate::{
     Finding, NamedCertificate,
     config::fields::{Field as _, Fields, Reading, items},
@@ -27,12 +27,12 @@ pub struct Router {
 }
 
 impl Router {
-    pub(super) fn read_all(context: Context) -> Vec<Self> {
-        let vars = context.vars;
+    pub(super) fn read_all(reader: Reader) -> Vec<Self> {
+        let vars = reader.vars;
         if vars.get(&ROUTER) == Some(false) {
             return Vec::new();
         }
-        let read = |item: &Value| Fields::read(item, |fields| Self::read(context, fields));
+        let read = |item: &Value| Fields::read(item, |fields| Self::read(reader, fields));
         let listed = vars.each(&ROUTERS, read);
         let one = || Vec::from_iter(read(&serde_json::json!({})));
         let mut routers = listed.unwrap_or_else(one);
@@ -43,15 +43,15 @@ impl Router {
             vars.location(&ROUTER),
         ];
         let location = location.into_iter().flatten().next();
-        routers.retain(|router| router.has_its_ports(context, location));
+        routers.retain(|router| router.has_its_ports(reader, location));
         for (index, router) in routers.iter().enumerate() {
             // An IngressClass has no namespace.
             let is_beside =
-                |other: &Self| other.namespace == router.namespace || !context.is_openshift();
+                |other: &Self| other.namespace == router.namespace || !reader.is_openshift();
             if routers[..index].iter().any(|other| other.name == router.name && is_beside(other)) {
                 vars.reject(&ROUTERS, format!("has two routers called {}", router.name));
             }
-            if !context.is_openshift() && router.namespace == "default" {
+            if !reader.is_openshift() && router.namespace == "default" {
                 let message = format!(
                     "whoever may edit `default` can use the account of the router {}, which reads every Secret",
                     router.name
@@ -59,41 +59,41 @@ impl Router {
                 let finding = Finding::warning("router", message).help("leave its `namespace` out");
                 vars.report(&ROUTERS, finding);
             }
-            router.check_room(context, &routers[..index], location);
+            router.check_room(reader, &routers[..index], location);
         }
         routers
     }
 
     /// What `fields` leave out is taken from the single router's variables.
-    fn read(context: Context, fields: &mut Fields) -> Self {
-        let vars = context.vars;
+    fn read(reader: Reader, fields: &mut Fields) -> Self {
+        let vars = reader.vars;
         let mut name_of =
             |key, default: &str| fields.with(key, label).unwrap_or_else(|| default.to_owned());
         let [name, namespace, account] = [
             name_of("name", "router"),
-            name_of("namespace", context.namespace()),
+            name_of("namespace", reader.namespace()),
             name_of("serviceaccount", "router"),
         ];
         let selector = fields
             .with("selector", |it| Selector::parse(it).ok_or("must be KEY=VALUE,…".into()))
             .map(|selector| (selector, vars.location(&ROUTERS)))
-            .or_else(|| context.selector(&ROUTER_SELECTOR));
+            .or_else(|| reader.selector(&ROUTER_SELECTOR));
         let what =
             if name == "router" { "the router".to_owned() } else { format!("the router {name}") };
-        let placement = context.place(&what, selector, Usually::Edge);
+        let placement = reader.place(&what, selector, Usually::Edge);
         let replicas = fields
             .with("replicas", |it| String::read(it)?.parse().map_err(|_| "must be a number".into()))
             .or(vars.get(&ROUTER_REPLICAS))
             .unwrap_or(placement.nodes.len().clamp(1, u16::MAX.into()) as u16);
         let image = fields.get::<String>("images");
-        let image = if context.is_openshift() {
-            context
+        let image = if reader.is_openshift() {
+            reader
                 .software
-                .image_by(image.or(context.word(&ROUTER_IMAGE)).as_deref(), "haproxy-router")
+                .image_by(image.or(reader.word(&ROUTER_IMAGE)).as_deref(), "haproxy-router")
         } else {
             image
-                .or(context.word(&INGRESS_IMAGE))
-                .unwrap_or_else(|| context.software.library("traefik", "v3.7.1"))
+                .or(reader.word(&INGRESS_IMAGE))
+                .unwrap_or_else(|| reader.software.library("traefik", "v3.7.1"))
         };
         let mut edits = vars.each(&ROUTER_EDITS, Edit::read).unwrap_or_default();
         edits.extend(fields.with("edits", |it| items(it, Edit::read)).unwrap_or_default());
@@ -113,7 +113,7 @@ impl Router {
             certificate: fields
                 .with("certificate", |it| supplied(vars, it))
                 .flatten()
-                .or_else(|| context.certificate(&ROUTER_CERTIFICATE)),
+                .or_else(|| reader.certificate(&ROUTER_CERTIFICATE)),
             validates_routes: fields
                 .get("extended_validation")
                 .or(vars.get(&ROUTER_VALIDATION))
@@ -133,9 +133,9 @@ impl Router {
     }
 
     /// The scheduler does not know of the API's port. A router that nobody asked for gives way.
-    fn has_its_ports(&self, context: Context, asked_at: Option<&Location>) -> bool {
-        let port = context.api.port;
-        let master = context.hosts.iter().find(|host| {
+    fn has_its_ports(&self, reader: Reader, asked_at: Option<&Location>) -> bool {
+        let port = reader.api.port;
+        let master = reader.hosts.iter().find(|host| {
             (host.roles.master || host.roles.balancer)
                 && self.pods.placement.nodes.contains(host.name())
         });
@@ -149,12 +149,12 @@ impl Router {
         };
         let help =
             format!("give it nodes of its own with {ROUTER_SELECTOR}, or set {ROUTER}=false");
-        context.vars.findings.push(finding.help(help));
+        reader.vars.findings.push(finding.help(help));
         false
     }
 
     /// A node takes one pod of all the routers that share a port.
-    fn check_room(&self, context: Context, earlier: &[Self], location: Option<&Location>) {
+    fn check_room(&self, reader: Reader, earlier: &[Self], location: Option<&Location>) {
         let nodes = &self.pods.placement.nodes;
         let is_rival = |other: &&Self| {
             other.all_ports().any(|port| self.all_ports().any(|own| own == port))
@@ -170,7 +170,7 @@ impl Router {
                     "{pods} pods of {} need the same ports, and so {pods} nodes; the selector gives {room}",
                     names.join(" and ")
                 );
-                return context.misplaced(message, "lower the replicas, or add nodes", location);
+                return reader.misplaced(message, "lower the replicas, or add nodes", location);
             }
         }
     }

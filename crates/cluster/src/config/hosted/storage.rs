@@ -3,7 +3,7 @@
 use inventory::Value;
 use serde_json::json;
 
-use super::{Claim, Context, Stateful, claim::Claimant};
+use super::{Claim, Reader, Stateful, claim::Claimant};
 use crate::{Finding, variables::*};
 
 #[derive(
@@ -43,20 +43,20 @@ const CLAIM: Claimant = Claimant {
 };
 
 impl Storage {
-    pub(super) fn read(context: Context) -> Option<Self> {
-        let vars = context.vars;
+    pub(super) fn read(reader: Reader) -> Option<Self> {
+        let vars = reader.vars;
         let Some(kind) = vars.get(&STORAGE_KIND) else {
             warn_of_unused(vars);
-            return Some(Self::Claimed(Box::new(Claim::local(context, &CLAIM))));
+            return Some(Self::Claimed(Box::new(Claim::local(reader, &CLAIM))));
         };
         let is_ours = kind != StorageKind::Claim && vars.get(&CREATE_VOLUME).unwrap_or(true);
         let mut claim = match kind {
             StorageKind::Object if vars.get(&REGISTRY) == Some(false) => return None,
-            StorageKind::Object => return s3(context),
+            StorageKind::Object => return s3(reader),
             StorageKind::Glusterfs | StorageKind::Openstack | StorageKind::Vsphere if is_ours => {
-                return unsupported(context, kind);
+                return unsupported(reader, kind);
             }
-            _ => Claim::read(context, &CLAIM, kind, is_ours)?,
+            _ => Claim::read(reader, &CLAIM, kind, is_ours)?,
         };
         claim.name = vars.get(&CLAIM_NAME).map_or(claim.name, |name| name.0);
         claim.creates = vars.get(&CREATE_CLAIM).unwrap_or(is_ours);
@@ -81,10 +81,10 @@ fn warn_of_unused(vars: Vars) {
     }
 }
 
-fn s3(context: Context) -> Option<Storage> {
-    let vars = context.vars;
+fn s3(reader: Reader) -> Option<Storage> {
+    let vars = reader.vars;
     let need = |variable| {
-        let value = context.word(variable);
+        let value = reader.word(variable);
         if value.is_none() {
             vars.reject(&STORAGE_KIND, format!("is object, which needs {variable}"));
         }
@@ -92,7 +92,7 @@ fn s3(context: Context) -> Option<Storage> {
     };
     let provider = need(&STORAGE_PROVIDER)?;
     if provider != "s3" {
-        return unsupported(context, provider);
+        return unsupported(reader, provider);
     }
     let chunk = vars.get(&S3_CHUNK_SIZE).unwrap_or(25 << 20);
     if chunk < 5 << 20 {
@@ -102,7 +102,7 @@ fn s3(context: Context) -> Option<Storage> {
         "bucket": need(&S3_BUCKET),
         "region": need(&S3_REGION),
         "encrypt": vars.get(&S3_ENCRYPT).unwrap_or(false),
-        "rootdirectory": context.word(&S3_ROOT).unwrap_or_else(|| "/registry".into()),
+        "rootdirectory": reader.word(&S3_ROOT).unwrap_or_else(|| "/registry".into()),
         "chunksize": chunk,
     });
     let optional = [
@@ -112,7 +112,7 @@ fn s3(context: Context) -> Option<Storage> {
         ("keyid", &S3_KMS_KEY),
     ];
     for (name, variable) in optional {
-        if let Some(value) = context.word(variable) {
+        if let Some(value) = reader.word(variable) {
             driver[name] = value.into();
         }
     }
@@ -120,9 +120,9 @@ fn s3(context: Context) -> Option<Storage> {
 }
 
 /// A registry that kept its images elsewhere than asked would lose them.
-fn unsupported(context: Context, kind: impl std::fmt::Display) -> Option<Storage> {
+fn unsupported(reader: Reader, kind: impl std::fmt::Display) -> Option<Storage> {
     let message = format!("the registry is left out: install does not support storage on {kind}");
     let help = format!("make a claim yourself, and set {STORAGE_KIND}=claim and {CLAIM_NAME}");
-    context.vars.report(&STORAGE_KIND, Finding::warning(Finding::UNSUPPORTED, message).help(help));
+    reader.vars.report(&STORAGE_KIND, Finding::warning(Finding::UNSUPPORTED, message).help(help));
     None
 }

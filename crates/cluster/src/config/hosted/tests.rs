@@ -11,7 +11,7 @@ const HOSTS: &str = "[masters]\nm1\n[etcd]\nm1\n[nodes]\nm1 openshift_node_group
 /// `more` begins at line 11.
 fn read(hosts: &str, more: &str) -> (Option<Hosted>, Vec<String>) {
     let inventory = Inventory::parse("hosts", &format!("{hosts}{more}\n")).unwrap();
-    let (config, findings) = Config::read(inventory, &Login::default());
+    let (config, findings) = Config::read(inventory, &Default::default(), &Login::default());
     let show = |finding: &Finding| {
         let line = finding.location.as_ref().map_or(0, |at| at.line);
         format!("{line} {}: {}", finding.severity, finding.message)
@@ -35,10 +35,6 @@ fn what_could_not_work_is_found_at_its_line() {
         (
             "openshift_hosted_router_selector='region=infra'",
             "11 error: the router could run nowhere: no node has region=infra",
-        ),
-        (
-            "openshift_web_console_nodeselector={'a': 'b'}",
-            "11 error: the web console could run nowhere: no node has a=b",
         ),
         (
             "openshift_hosted_registry_selector='a in (b)'",
@@ -107,10 +103,6 @@ fn what_could_not_work_is_found_at_its_line() {
         (
             "openshift_additional_projects={'A b': {}}",
             "11 error: openshift_additional_projects must be like",
-        ),
-        (
-            "openshift_console_key=/a.key",
-            "11 error: openshift_console_key needs openshift_console_cert",
         ),
         (
             "openshift_enable_service_catalog=false  # later",
@@ -224,7 +216,7 @@ fn images_from_elsewhere_follow_a_mirror() {
     let images = |more| {
         let hosted = hosted(more);
         [
-            hosted.consoles.registry.unwrap().image,
+            hosted.registry_console.unwrap().image,
             hosted.ansible_broker.on().unwrap().pods.image.clone(),
         ]
     };

@@ -8,8 +8,11 @@ fn read(vars: &str) -> Result<Config, String> {
         "[masters]\nm\n[nodes]\nm\nn\n[all:vars]\nopenshift_deployment_type=origin\n\
          openshift_node_group_name=node-config-compute\n{vars}\n"
     );
-    let (config, findings) =
-        Config::read(Inventory::parse("hosts", &text).unwrap(), &Login::default());
+    let (config, findings) = Config::read(
+        Inventory::parse("hosts", &text).unwrap(),
+        &Default::default(),
+        &Login::default(),
+    );
     config.ok_or_else(|| findings.into_iter().find(Finding::is_error).unwrap().message)
 }
 

@@ -71,6 +71,8 @@ variables! {
     REGISTRY_CONSOLE: bool = "openshift_hosted_manage_registry_console", only OpenShift;
     /// The image of the registry's console.
     REGISTRY_CONSOLE_IMAGE: Word = "openshift_cockpit_deployer_image", only OpenShift;
+    /// Where the consoles send a user who logs out.
+    LOGOUT_URL: Word = "openshift_master_logout_url", only OpenShift;
 
     /// Where the registry keeps images: `nfs`, `hostpath`, `dynamic`, `claim` or `object`. Default: a folder of one node.
     STORAGE_KIND: StorageKind = "openshift_hosted_registry_storage_kind";

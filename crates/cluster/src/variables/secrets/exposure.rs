@@ -1,14 +1,12 @@
 //! Which parts of each variable are secret.
 
-use std::{collections::HashMap, sync::LazyLock};
-
 use inventory::{Value, Var};
 use secret::{HIDDEN, is_plain};
 
 use crate::variables::*;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Exposure {
+pub(crate) enum Exposure {
     /// All of it is secret.
     Password,
     /// A mapping of an environment's variables.
@@ -80,18 +78,8 @@ const LISTED: &[(&About, Exposure)] = &[
 ];
 
 impl Exposure {
-    /// `None` for a variable that is public, or is not honoured.
-    pub(super) fn of(name: &str) -> Option<Self> {
-        static BY_NAME: LazyLock<HashMap<&str, Exposure>> = LazyLock::new(|| {
-            let classed = honoured().filter_map(|about| Some((about, Exposure::classify(about)?)));
-            classed
-                .flat_map(|(about, it)| about.names.iter().map(move |name| (*name, it)))
-                .collect()
-        });
-        BY_NAME.get(name).copied()
-    }
-
-    fn classify(about: &About) -> Option<Self> {
+    /// `None` for a variable that is public.
+    pub(crate) fn classify(about: &About) -> Option<Self> {
         let listed = LISTED.iter().find(|(it, _)| it.name() == about.name());
         let is_public = PUBLIC_STRUCTURES.iter().any(|it| it.name() == about.name());
         listed.map(|(_, exposure)| *exposure).or(match about.kind {

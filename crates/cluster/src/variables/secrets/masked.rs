@@ -5,11 +5,11 @@ use std::collections::{HashMap, HashSet};
 use inventory::{Inventory, Value, Var};
 use secret::{HIDDEN, scrub_document};
 
-use super::exposure::Exposure;
-use crate::variables::{about, structure};
+use crate::variables::{Schema, structure};
 
 /// Masks the values of an inventory's variables.
 pub struct Masks<'a> {
+    schema: &'a Schema,
     /// Each name that a template of a secret variable uses, directly or through others.
     feeding: HashSet<&'a str>,
     /// By the address of an assignment, which all the hosts of a group share.
@@ -17,11 +17,11 @@ pub struct Masks<'a> {
 }
 
 impl<'a> Masks<'a> {
-    pub fn new(inventory: &'a Inventory) -> Self {
+    pub fn new(schema: &'a Schema, inventory: &'a Inventory) -> Self {
         let (mut templates, mut pending) = (HashMap::<_, Vec<_>>::new(), Vec::new());
         for var in inventory.assignments().filter(|var| jinja::has_template(var)) {
             templates.entry(var.name.as_str()).or_default().push(var);
-            pending.extend(Exposure::of(&var.name).map(|_| var));
+            pending.extend(schema.exposure(&var.name).map(|_| var));
         }
         let mut feeding = HashSet::new();
         while let Some(var) = pending.pop() {
@@ -30,17 +30,17 @@ impl<'a> Masks<'a> {
                 pending.extend(templates.get(name).into_iter().flatten());
             }
         }
-        Self { feeding, done: HashMap::new() }
+        Self { schema, feeding, done: HashMap::new() }
     }
 
     pub fn of(&mut self, var: &Var) -> Value {
-        let masked = || match Exposure::of(&var.name) {
+        let masked = || match self.schema.exposure(&var.name) {
             _ if var.is_secret => HIDDEN.into(),
             Some(exposure) => {
                 let masked = exposure.mask(var, &mut |_| ());
                 without_logins(if masked == structure(var) { &var.value } else { &masked })
             }
-            None if about(&var.name).is_some() => without_logins(&var.value),
+            None if self.schema.about(&var.name).is_some() => without_logins(&var.value),
             None if self.feeding.contains(var.name.as_str()) => HIDDEN.into(),
             None => unknown(&var.name, &structure(var)),
         };
@@ -85,17 +85,19 @@ fn sounds_secret(name: &str) -> bool {
     SIGNS.iter().any(|sign| name.contains(sign))
 }
 
-/// Whether a line of an inventory, which may be malformed, is unfit to be quoted in an error.
-pub fn may_hold_secret(line: &str) -> bool {
-    let is_public = |name: &str| about(name).is_some() && Exposure::of(name).is_none();
-    let mut assigned = line.split_inclusive('=').filter_map(|it| it.strip_suffix('='));
-    let yaml_key = line.split_once(": ").map(|(key, _)| key.trim());
-    let is_assignment = line.contains('=') || yaml_key.is_some();
-    identifiers(line).any(|name| Exposure::of(name).is_some())
+impl Schema {
+    /// Whether a line of an inventory, which may be malformed, is unfit to be quoted in an error.
+    pub fn may_hold_secret(&self, line: &str) -> bool {
+        let is_public = |name: &str| self.about(name).is_some() && self.exposure(name).is_none();
+        let mut assigned = line.split_inclusive('=').filter_map(|it| it.strip_suffix('='));
+        let yaml_key = line.split_once(": ").map(|(key, _)| key.trim());
+        let is_assignment = line.contains('=') || yaml_key.is_some();
+        identifiers(line).any(|name| self.exposure(name).is_some())
         || assigned.any(|before| !identifiers(before).last().is_some_and(is_public))
         || yaml_key.is_some_and(|key| !is_public(key))
         // The rest of a value that was broken over lines, without the name that would tell.
         || (!is_assignment && (line.contains(['\'', '"', '{', '}']) || line.starts_with([' ', '-'])))
         || (!is_assignment && sounds_secret(line))
         || scrub_document(line) != line
+    }
 }

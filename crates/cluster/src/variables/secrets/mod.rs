@@ -5,43 +5,47 @@ mod masked;
 
 use std::{cell::OnceCell, collections::HashSet};
 
-use exposure::{Exposure, Part};
+pub(super) use exposure::Exposure;
+use exposure::Part;
 use inventory::{Inventory, Value, Var};
-pub use masked::{Masks, may_hold_secret};
+pub use masked::Masks;
 
-use super::{NODE_GROUP, about, structure};
+use super::{NODE_GROUP, Schema, structure};
 
-/// Has every secret of the inventory hidden from now on, even one that is overridden or faulty.
-pub fn register_secrets(inventory: &Inventory) {
-    let registrar = Registrar { inventory, domains: OnceCell::new() };
-    inventory.inline_vaults().for_each(|text| registrar.unless_public(text));
-    for var in inventory.assignments() {
-        if var.location.source.is_vault && !is_a_choice(var) {
-            registrar.changed(&structure(var), &Value::Null);
+impl Schema {
+    /// Has every secret of the inventory hidden from now on, even one that is overridden or faulty.
+    pub fn register_secrets(&self, inventory: &Inventory) {
+        let registrar = Registrar { schema: self, inventory, domains: OnceCell::new() };
+        inventory.inline_vaults().for_each(|text| registrar.unless_public(text));
+        for var in inventory.assignments() {
+            if var.location.source.is_vault && !self.is_a_choice(var) {
+                registrar.changed(&structure(var), &Value::Null);
+            }
+            registrar.by_type(var);
         }
-        registrar.by_type(var);
     }
-}
 
-/// The same for what a template has made of `written`.
-pub(super) fn register_rendered(inventory: &Inventory, written: &Var, rendered: &Var) {
-    // This runs for each host, so the hosts' domains are not listed again.
-    let registrar = Registrar { inventory, domains: HashSet::new().into() };
-    if rendered.is_secret && !is_a_choice(rendered) {
-        registrar.changed(&structure(rendered), &structure(written));
+    /// The same for what a template has made of `written`.
+    pub(super) fn register_rendered(&self, inventory: &Inventory, written: &Var, rendered: &Var) {
+        // This runs for each host, so the hosts' domains are not listed again.
+        let registrar = Registrar { schema: self, inventory, domains: HashSet::new().into() };
+        if rendered.is_secret && !self.is_a_choice(rendered) {
+            registrar.changed(&structure(rendered), &structure(written));
+        }
+        registrar.by_type(rendered);
     }
-    registrar.by_type(rendered);
-}
 
-/// Its value is one of a few that everybody knows, such as `origin`, and that paths are made of.
-fn is_a_choice(var: &Var) -> bool {
-    about(&var.name).is_some_and(|about| {
-        ["boolean", "number", "choice", "version"].contains(&about.kind)
-            || (about.name() == NODE_GROUP.about.name() && var.text.starts_with("node-config-"))
-    })
+    /// Its value is one of a few that everybody knows, such as `origin`, and that paths are made of.
+    fn is_a_choice(&self, var: &Var) -> bool {
+        self.about(&var.name).is_some_and(|about| {
+            ["boolean", "number", "choice", "version"].contains(&about.kind)
+                || (about.name() == NODE_GROUP.about.name() && var.text.starts_with("node-config-"))
+        })
+    }
 }
 
 struct Registrar<'a> {
+    schema: &'a Schema,
     inventory: &'a Inventory,
     domains: OnceCell<HashSet<&'a str>>,
 }
@@ -68,7 +72,7 @@ impl Registrar<'_> {
             let in_urls = var.text.split(['"', '\'']).flat_map(secret::url_passwords);
             in_urls.filter(|password| !password.contains("{{")).for_each(secret::register);
         }
-        let Some(exposure) = Exposure::of(&var.name) else { return };
+        let Some(exposure) = self.schema.exposure(&var.name) else { return };
         exposure.mask(var, &mut |part| match part {
             Part::Password(text) => secret::register(text),
             Part::Passed(text) => self.unless_public(text),

@@ -9,7 +9,7 @@ pub(super) fn settings(cluster: &Cluster) -> Value {
     json!({
         "masterPublicURL": cluster.public_api_url(),
         "publicURL": format!("{}/", cluster.console_url()),
-        "logoutURL": cluster.config.hosted.consoles.logout_url,
+        "logoutURL": cluster.config.hosted.logout_url,
         "extensionScripts": script(cluster).map(|file| [file.path().to_owned()]),
         "servingInfo": {
             "bindAddress": format!("0.0.0.0:{}", cluster.config.api.port),

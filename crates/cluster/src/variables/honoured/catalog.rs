@@ -1,4 +1,4 @@
-//! The consoles, the service catalog and its brokers.
+//! The service catalog and its brokers.
 
 use inventory::Value;
 use secret::Secret;
@@ -6,50 +6,6 @@ use secret::Secret;
 use crate::{AccessModes, Selector, StorageKind, variables::*};
 
 variables! {
-    /// Whether to install the web console. Default: true.
-    WEB_CONSOLE: bool = "openshift_web_console_install", only OpenShift, in 9..=11;
-    /// The web console's nodes. Default: the masters.
-    WEB_CONSOLE_SELECTOR: Selector = "openshift_web_console_nodeselector", only OpenShift, in 9..=11;
-    /// The web console's pods. Default: as many as there are masters.
-    WEB_CONSOLE_REPLICAS: u16 = "openshift_web_console_replica_count", only OpenShift, in 9..=11;
-    /// The web console's image.
-    WEB_CONSOLE_IMAGE: Word = "openshift_web_console_image", only OpenShift, in 9..=11;
-    /// In 3.9: what that image's name begins with.
-    WEB_CONSOLE_PREFIX: Word = "openshift_web_console_prefix", only OpenShift, in 9..=9;
-    /// In 3.9: that image's tag.
-    WEB_CONSOLE_VERSION: Word = "openshift_web_console_version", only OpenShift, in 9..=9;
-    /// Minutes after which the web console logs an idle user out. Default: never.
-    WEB_CONSOLE_TIMEOUT: u16 = "openshift_web_console_inactivity_timeout_minutes", only OpenShift, in 9..=11;
-    /// Whether the web console hides the limits that ClusterResourceOverride sets.
-    WEB_CONSOLE_OVERRIDES: bool = "openshift_web_console_cluster_resource_overrides_enabled", only OpenShift, in 9..=11;
-    /// URLs of scripts that extend the web console.
-    WEB_CONSOLE_SCRIPTS: List = "openshift_web_console_extension_script_urls", only OpenShift, in 9..=11;
-    /// URLs of stylesheets that extend the web console.
-    WEB_CONSOLE_STYLES: List = "openshift_web_console_extension_stylesheet_urls", only OpenShift, in 9..=11;
-    /// Properties for those scripts, as a mapping.
-    WEB_CONSOLE_PROPERTIES: Pairs = "openshift_web_console_extension_properties", only OpenShift, in 9..=11;
-    /// Whether each console links to the other. Default: true.
-    CONSOLE_LINKS: bool = "openshift_web_console_enable_context_selector", only OpenShift, in 11..=11;
-    /// Where the consoles send a user who logs out.
-    LOGOUT_URL: Word = "openshift_master_logout_url", only OpenShift;
-
-    /// Whether to install the cluster console. Default: true.
-    CONSOLE: bool = "openshift_console_install", only OpenShift, in 11..=11;
-    /// The cluster console's nodes. Default: the masters.
-    CONSOLE_SELECTOR: Selector = "openshift_console_nodeselector", only OpenShift, in 11..=11;
-    /// The cluster console's pods. Default: as many as there are masters.
-    CONSOLE_REPLICAS: u16 = "openshift_console_replica_count", only OpenShift, in 11..=11;
-    /// The cluster console's image.
-    CONSOLE_IMAGE: Word = "openshift_console_image_name", only OpenShift, in 11..=11;
-    /// The cluster console's name. Default: `console` in the domain of routes.
-    CONSOLE_HOST: DnsName = "openshift_console_hostname", only OpenShift, in 11..=11;
-    /// The file of the certificate for that name. Default: the router's.
-    CONSOLE_CERT: String = "openshift_console_cert", only OpenShift, in 11..=11;
-    /// The file of its key.
-    CONSOLE_KEY: String = "openshift_console_key", only OpenShift, in 11..=11;
-    /// The file of its CA.
-    CONSOLE_CA: String = "openshift_console_ca", only OpenShift, in 11..=11;
-
     /// Whether to install the service catalog. Default: true.
     CATALOG: bool = "openshift_enable_service_catalog", only OpenShift, in 7..=11;
     /// Deletes the catalog and its brokers. Default: false.
