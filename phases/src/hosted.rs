@@ -1,4 +1,4 @@
-//! What applications need of a cluster: projects, a way in, and somewhere to keep their images.
+//! What applications need from a cluster: projects, routers and an image registry.
 
 use crate::Phase;
 

@@ -29,7 +29,7 @@ pub struct Phase {
     steps: fn(&Context) -> Result<Vec<Step>>,
 }
 
-/// These two run before the graph exists, since it is built from what they learn.
+/// This phase and the next run before the step graph exists, since it is built from their results.
 pub const INITIALIZE: &str = "initialize";
 
 pub const HEALTH_CHECK: &str = "health-check";

@@ -55,7 +55,7 @@ fn config(cluster: &Cluster) -> String {
         format!("    bind :{port}"),
         format!("    option httpchk GET {}", distros::of(cluster).traits().api_health),
     ];
-    // A master that died sends no reset, so its connections are closed for it.
+    // A dead master sends no TCP reset, so haproxy closes its sessions when it is marked down.
     let servers = masters.iter().map(|ip| format!("    server {ip} {ip}:{port} check check-ssl verify none on-marked-down shutdown-sessions"));
     formats::lines(fixed.chain(own).chain(servers))
 }

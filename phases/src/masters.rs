@@ -51,7 +51,7 @@ fn api(context: &Context, host: &Host) -> Step {
         _ if cluster.layout().static_pods => {
             step.needs(nodes::kubelet_step(context, host)).needs(prerequisites::MASTER_IMAGES)
         }
-        // It also keeps a server from starting before its host resolves the cluster's names.
+        // This also keeps the server from starting before its host resolves the cluster's names.
         Some(_) => step.needs(prerequisites::IMAGES),
         None => step.needs(prerequisites::FIREWALL),
     };
@@ -66,7 +66,7 @@ fn api(context: &Context, host: &Host) -> Step {
 /// A server that uses the API.
 fn client(context: &Context, host: &Host, name: StepName) -> Step {
     let step = Step::on(&host.name, name).needs(API);
-    // While other masters' APIs are down, the gate would refuse a restart here.
+    // Wait for every master's API: while another is down, the health gate refuses a restart here.
     if is_installed(context, host) { step.follows(API) } else { step }
 }
 

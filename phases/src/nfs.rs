@@ -19,7 +19,7 @@ pub const PHASE: Phase = Phase { name: "nfs", about: "The NFS server and its exp
 
 pub const EXPORTS: &str = "/etc/exports.d/openshift-ansible.exports";
 const OPTIONS: &str = "(rw,root_squash)";
-/// The group that the server takes root's for.
+/// The group id that `root_squash` maps the root group to.
 const ANONYMOUS: u32 = 65534;
 
 fn steps(context: &Context) -> Result<Vec<Step>> {
@@ -60,7 +60,7 @@ fn server(context: &Context, host: &Host) -> Step {
         .with(service.restart_on([EXPORTS]).reloads())
 }
 
-/// A run in which some hosts take no part cannot tell their addresses, and takes no client away.
+/// The nodes' addresses as export clients. A run that leaves out hosts keeps the existing ones.
 fn nodes_as_clients(context: &Context, server: &Host, path: &str) -> String {
     let cluster = context.cluster;
     let addresses = cluster
@@ -75,8 +75,8 @@ fn nodes_as_clients(context: &Context, server: &Host, path: &str) -> String {
     Vec::from_iter(clients).join(" ")
 }
 
-/// Pods write as whichever user their project gives them, in the group root, so the folder goes to
-/// the group that the server makes of that. Any other mode or group is the operator's.
+/// Pods write with an arbitrary uid and gid 0, so the folder gets the group that the server maps
+/// gid 0 to. A mode or group that the operator chose is left alone.
 fn for_pods_only(path: &str, clients: &str) -> Command {
     let options = || clients.split(['(', ',', ')']);
     let has = |name| options().any(|it| it == name);

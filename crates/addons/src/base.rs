@@ -4,14 +4,14 @@ use engine::StepName;
 
 pub const PREREQUISITES: &str = "prerequisites";
 
-/// On a host: it has its packages.
+/// Done when the host's packages are installed.
 pub const PACKAGES: StepName = StepName::new(PREREQUISITES, "packages");
 pub const NFS_SERVER: StepName = StepName::new("nfs", "server");
 pub const NFS_CLIENT: StepName = StepName::new("nfs", "client");
-/// On the cluster: the API serves, and its controllers work.
+/// Done when the API serves and its controllers are working.
 pub const NODE_ACCESS: StepName = StepName::new("masters-additional", "node access");
-/// On a node: it has its Node.
+/// Done when the host's Node object exists.
 pub const REGISTER: StepName = StepName::new("nodes", "register");
 pub const LABEL: StepName = StepName::new("nodes", "label");
-/// On a node: it can run pods.
+/// Done when the node can run pods.
 pub const NODE_READY: StepName = StepName::new("network", "ready");

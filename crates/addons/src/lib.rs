@@ -47,11 +47,11 @@ struct Addon {
     phase: &'static str,
     /// Adds its own variables: `Schema::with::<ItsConfig>`.
     config: fn(Schema) -> Schema,
-    /// Also when it is off, so that it can say what is left of it.
+    /// Called even when the addon is off, so that it can warn of leftover workloads.
     steps: fn(&Context) -> Result<Vec<Step>>,
-    /// Those that are wanted. Their images are asked for before a run changes anything.
+    /// The pods that the inventory asks for. Their images are checked before anything changes.
     pods: fn(&Hosted) -> Vec<&Pods>,
-    /// Those that the cluster's CAs sign for it, and the masters keep.
+    /// The certificates that the cluster's CAs sign for the addon. The masters store them.
     certificates: fn(&Cluster) -> Vec<Served>,
 }
 

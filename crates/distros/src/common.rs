@@ -25,7 +25,7 @@ pub(super) fn repository(id: &str, url: &str, more: &[(&str, &str)]) -> Reposito
     }
 }
 
-/// Every name by which a master's API is reached. `services` are those of its own Services.
+/// Every name by which a master's API is reached. `services` names the API's own Services.
 pub(super) fn api_names(cluster: &Cluster, host: &Host, services: &[&str]) -> Vec<Name> {
     let own = [&host.node_name, &cluster.api_hostname, &cluster.public_api_hostname];
     let mut names = Vec::from_iter(
@@ -40,7 +40,7 @@ pub(super) fn api_names(cluster: &Cluster, host: &Host, services: &[&str]) -> Ve
     names
 }
 
-/// A kubelet that starts before the API cannot ask it for certificates, so it is given its first.
+/// Whether the installer issues the kubelet's first certificates, as it starts before the API.
 pub(super) fn is_seeded(host: &Host) -> bool {
     host.roles.node && (host.roles.master || host.roles.etcd)
 }
@@ -89,7 +89,7 @@ pub(super) fn kubeconfig(
 
 pub const ROOT_KUBECONFIG: &str = "/root/.kube/config";
 
-/// For root's own use. Logging in changes it, so it is written once.
+/// Root's kubeconfig on a master. Logging in changes it, so it is written only if absent.
 pub fn root_kubeconfig(context: &Context) -> Result<File> {
     let Context { cluster, trust, .. } = context;
     let credential = Credential::Embedded(trust.admin.operators.clone());
@@ -133,12 +133,12 @@ pub(super) fn runtime_service(
 /// Where the system's package puts the network plugins.
 pub const CNI_PLUGINS: &str = "/usr/libexec/cni";
 
-/// Who owns a member's keys and data.
+/// The user who owns an etcd member's keys and data.
 pub fn etcd_user(is_packaged: bool) -> &'static str {
     if is_packaged { "etcd" } else { "root" }
 }
 
-/// The key files that a member reads when it starts.
+/// The key files that an etcd member reads when it starts.
 pub(super) fn etcd_key_files(layout: &Layout) -> Vec<String> {
     [layout.etcd_ca.to_owned()]
         .into_iter()
@@ -146,7 +146,8 @@ pub(super) fn etcd_key_files(layout: &Layout) -> Vec<String> {
         .collect()
 }
 
-/// Where this host's kubelet reaches the API, if that has no quorum while the member restarts.
+/// The API address that this host's kubelet uses, if restarting the host's etcd member loses quorum
+/// and so takes the API down.
 pub(super) fn dependent_api(context: &Context, host: &Host) -> Option<(String, u16)> {
     let Context { cluster, live, .. } = context;
     let voters = cluster.etcd_members().filter(|it| it.survey.has_etcd_data).count();

@@ -14,9 +14,9 @@ use crate::Distro;
 #[derive(Clone, Copy, Default)]
 pub struct Intent {
     pub renewal: Option<Renewal>,
-    /// etcd has been put back to a backup.
+    /// Whether etcd has been restored from a backup.
     pub restores: bool,
-    /// Nothing will be written, so the keys that hosts lack need not be fit for use.
+    /// Whether nothing will be written, so that missing keys can be throwaway ones.
     pub is_preview: bool,
 }
 
@@ -28,9 +28,9 @@ pub struct Context<'a> {
     pub adopted: Option<Adopted>,
     pub intent: Intent,
     pub now: Timestamp,
-    /// What a new kubelet asks for its certificate with.
+    /// The token with which a new kubelet requests its first certificate.
     pub(crate) bootstrap_token: Late<String>,
-    /// Written once for each group, which may have thousands of nodes.
+    /// Caches each group's `node-config.yaml`, since a group may have thousands of nodes.
     pub(crate) node_configs: RefCell<Vec<(NodeGroup, String)>>,
 }
 

@@ -40,10 +40,10 @@ pub trait Distro: Sync {
     fn traits(&self) -> &'static Traits;
     /// `None` on a host that runs no pods.
     fn runtime(&self, host: &Host) -> Option<Runtime>;
-    /// What a member on this host would run as.
+    /// The unit or pod that an etcd member on this host would run as.
     fn etcd_process(&self, host: &Host) -> Process;
     fn software(&self, cluster: &Cluster, host: &Host) -> Software;
-    /// For a host that runs pods.
+    /// The container runtime and DNS resolver of a host that runs pods.
     fn pod_host(&self, cluster: &Cluster, host: &Host) -> Result<PodHost>;
     /// `now` goes into the names of new CAs.
     fn keys(&self, cluster: &Cluster, now: Timestamp) -> Keys;
@@ -54,12 +54,12 @@ pub trait Distro: Sync {
     /// What the API must hold before nodes can join.
     fn node_access(&self, context: &Context) -> Result<Resources>;
     fn node(&self, context: &Context, host: &Host) -> Result<Node>;
-    /// `None` where each node's own process does this work.
+    /// The service proxy and DNS workloads. `None` if the installer deploys none.
     fn services(&self, context: &Context) -> Result<Option<Services>>;
-    /// Its servers, and what they leave on the host by themselves.
+    /// The host's services and the files that they create by themselves.
     fn footprint(&self, cluster: &Cluster, host: &Host) -> Footprint;
 
-    /// Whether a member is the system's own package, and not an image.
+    /// Whether the host's etcd comes from the system's package rather than an image.
     fn etcd_is_packaged(&self, host: &Host) -> bool {
         matches!(self.etcd_process(host), Process::Unit(unit) if unit == "etcd")
     }

@@ -10,7 +10,7 @@ use resources::{
 
 /// What is the same for every cluster of a distro.
 pub struct Traits {
-    /// In the names of files, such as those in `sysctl.d`.
+    /// The product's name as used in file names, such as those in `sysctl.d`.
     pub name: &'static str,
     /// Whether a host that runs no firewall is given one.
     pub installs_firewall: bool,
@@ -20,9 +20,9 @@ pub struct Traits {
     pub booleans: &'static [&'static str],
     /// Where a host may have certificates.
     pub certificate_folders: &'static [&'static str],
-    /// The namespaces of the cluster's own parts.
+    /// The namespaces of the cluster's own components.
     pub namespaces: &'static [&'static str],
-    /// The objects of a namespace from which its pods learn of the cluster's CA.
+    /// The API query for the objects in a namespace that give its pods the cluster's CA.
     pub published_authority: &'static str,
     /// The path at which an API server says `ok` while it should be sent requests.
     pub api_health: &'static str,
@@ -30,36 +30,36 @@ pub struct Traits {
     pub evictions: &'static str,
     /// The API path of certificate signing requests.
     pub signing_requests: &'static str,
-    /// How a new kubelet makes its first request.
+    /// How a new kubelet authenticates its first certificate signing request.
     pub bootstrapper: Bootstrapper,
-    /// A client on the masters, and credentials for it that need no binding.
+    /// The CLI on the masters, and a flag for a kubeconfig that works without any role binding.
     pub master_client: [&'static str; 2],
 }
 
-/// What one host is given, and listens on.
+/// The repositories, packages, ports and images of one host.
 #[derive(Default)]
 pub struct Software {
     pub repositories: Vec<Repository>,
-    /// What must be there when the packages' scripts run.
+    /// A command that must run before the packages' install scripts do.
     pub before_packages: Option<Command>,
     pub packages: Vec<Package>,
     pub excluders: Option<Excluders>,
-    /// Beside those of the API, etcd and the kubelet.
+    /// Ports to open in addition to those of the API, etcd and the kubelet.
     pub ports: Vec<Port>,
     pub images: Images,
 }
 
-/// OpenShift's packages that keep a system update away from the cluster's own, and from Docker.
+/// The excluder packages, which keep `yum update` from upgrading OpenShift and Docker.
 pub struct Excluders {
     pub packages: Vec<Package>,
     pub in_force: Vec<Command>,
-    /// The program that hides OpenShift's own packages.
+    /// The program that hides OpenShift's packages from yum.
     pub program: String,
 }
 
 #[derive(Default)]
 pub struct Images {
-    /// What the host's units need, the kubelet among them, but for etcd.
+    /// The images that the host's systemd units need, including the kubelet but not etcd.
     pub units: Vec<String>,
     /// What a master's static pods need.
     pub master: Vec<String>,
@@ -70,22 +70,22 @@ pub struct Images {
 }
 
 pub struct PodHost {
-    /// Where the host itself resolves the cluster's names.
+    /// The local DNS resolver, if the host itself must resolve the cluster's names.
     pub resolver: Option<Resources>,
     pub runtime: Resources,
 }
 
-/// Names without their dashes, and values.
+/// etcd's flags as (name, value), without the leading dashes.
 pub type EtcdFlags = [(String, String)];
 
 pub struct Member {
     pub resources: Resources,
-    /// Gives a founder that runs the same settings, without restarting it.
+    /// Sets a founding member's `initial-cluster-state` to `existing` once the cluster is up.
     pub founded: Founded,
 }
 
 pub struct Master {
-    /// What its servers read.
+    /// The files that the master's servers read.
     pub files: Resources,
     /// Commands for operators, and the files that those need.
     pub tools: Vec<File>,
@@ -110,21 +110,21 @@ pub enum Role {
 
 #[derive(Default)]
 pub struct Node {
-    /// What its kubelet first asks for a certificate with.
+    /// The credentials with which the kubelet requests its first certificate.
     pub bootstrap: Resources,
     pub kubelet: Resources,
-    /// The labels and taints that its roles call for, beside its group's.
+    /// The labels and taints that the host's roles call for, in addition to its node group's.
     pub labels: Vec<&'static str>,
     pub taints: Vec<serde_json::Value>,
 }
 
-/// What gives pods their services and names.
+/// The workloads that give pods Services and DNS.
 pub struct Services {
     pub objects: Vec<Object>,
-    /// The SDN's Open vSwitch. With it, the installer replaces its pods and the proxy's itself.
+    /// The SDN's Open vSwitch DaemonSet. If set, the installer rolls its pods and the proxy's.
     pub switch: Option<Object>,
-    /// The DaemonSet that must run on each node.
+    /// The service proxy's DaemonSet, which must run on each node.
     pub proxy: Object,
-    /// Where DNS has servers of its own: what they need, and their Deployment.
+    /// The DNS servers' supporting objects and Deployment, if DNS runs apart from the proxy.
     pub dns: Option<(Vec<Object>, Object)>,
 }

@@ -26,7 +26,7 @@ pub fn environment(variables: impl IntoIterator<Item = (impl Display, impl Displ
     text
 }
 
-/// The reader of the inventory has refused line breaks, which are all that could break out.
+/// A yum `.repo` file. Only line breaks could inject text, and reading the inventory rejects them.
 pub fn repositories<'a>(repositories: impl IntoIterator<Item = &'a Repository>) -> String {
     let mut text = HEADER.to_owned();
     for Repository { id, options } in repositories {
@@ -46,7 +46,7 @@ pub fn json(value: &Value) -> String {
     format!("{value:#}\n")
 }
 
-/// Without the fields that are null, at any depth.
+/// Removes null fields, at any depth.
 pub fn set_only(value: Value) -> Value {
     match value {
         Value::Array(items) => items.into_iter().map(set_only).collect(),

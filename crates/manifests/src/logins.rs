@@ -1,4 +1,4 @@
-//! The registries' logins, as each of their readers takes them.
+//! Registry credentials, in the form that each consumer needs.
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use cluster::{Cluster, RegistryLogin};
@@ -23,18 +23,18 @@ fn document(cluster: &Cluster) -> Option<String> {
     (!all.is_empty()).then(|| formats::json(&json!({ "auths": all })))
 }
 
-/// For the kubelet, which reads it again every few minutes.
+/// The credentials file for the kubelet, which rereads it every few minutes.
 pub fn file(cluster: &Cluster) -> Option<File> {
     Some(File::secret(format!("{FOLDER}/config.json"), document(cluster)?))
 }
 
-/// For the installer's own pull of `image`. Without a login of ours, root's are used.
+/// The credentials folder for the installer's pull of `image`. With `None`, root's own are used.
 pub fn for_image(cluster: &Cluster, image: &str) -> Option<&'static str> {
     let registry = RegistryLogin::registry_of(image);
     cluster.config.logins.iter().any(|login| login.registry == registry).then_some(FOLDER)
 }
 
-/// For the API, which imports the default image streams.
+/// The pull secret with which the API imports the default image streams.
 pub fn import_secret(cluster: &Cluster) -> Option<Object> {
     Some(Object::new(json!({
         "apiVersion": "v1",

@@ -16,7 +16,7 @@ pub fn secret(namespace: &str, name: &str, files: &[(&str, &str)]) -> Object {
     Object::named("v1", "Secret", Some(namespace), name).with("data", data.collect())
 }
 
-/// The controllers fill it in. Under a name of ours it is the same one on every run.
+/// A token Secret, which the controllers fill in. The fixed name lets every run find the same one.
 pub fn token(namespace: &str, name: &str, account: &str) -> Object {
     Object::new(json!({
         "apiVersion": "v1",

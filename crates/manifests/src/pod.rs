@@ -98,7 +98,7 @@ pub fn daemon_set(
 
 pub const CHECKSUM: &str = "install.openshift.io/checksum";
 
-/// As `sha256sum` prints it.
+/// The SHA-256 of `text`, as `sha256sum` prints it.
 pub fn checksum(text: &str) -> String {
     hex::encode(aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, text.as_bytes()))
 }

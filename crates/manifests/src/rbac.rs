@@ -23,7 +23,7 @@ pub fn rule_for(group: &str, resource: &str, name: &str, verbs: &str) -> Value {
     rule
 }
 
-/// Whom a role is given to.
+/// A service account, as the subject of a binding.
 pub fn account(namespace: &str, name: &str) -> Value {
     json!({ "kind": "ServiceAccount", "namespace": namespace, "name": name })
 }
@@ -32,14 +32,14 @@ pub fn group(name: &str) -> Value {
     json!({ "kind": "Group", "apiGroup": RBAC, "name": name })
 }
 
-/// Rules that become part of the cluster's own `roles`, such as `admin`.
+/// Rules to add to the cluster's built-in `roles`, such as `admin`.
 pub struct Grant {
     pub name: String,
     pub roles: &'static [&'static str],
     pub rules: Value,
 }
 
-/// What a project's deployments, builds and pulls need, where only `oc new-project` would make it.
+/// A project's default role bindings, in releases where only `oc new-project` would create them.
 pub fn of_project(cluster: &Cluster, namespace: &str) -> Vec<Object> {
     if cluster.config.release.components.binds_namespaces {
         return Vec::new();
@@ -64,7 +64,7 @@ pub fn of_project(cluster: &Cluster, namespace: &str) -> Vec<Object> {
 pub struct Rbac(RbacApi);
 
 impl Rbac {
-    /// For what only 3.10 and later have.
+    /// For objects that exist only on Kubernetes, or on OpenShift 3.10 and later.
     pub const V1: Self = Self(RbacApi::V1);
 
     pub fn of(cluster: &Cluster) -> Self {
@@ -91,7 +91,7 @@ impl Rbac {
         Object::named(self.version(), "Role", Some(namespace), name).with("rules", rules)
     }
 
-    /// The grant as a role that the others take in, where the release can do that.
+    /// The grant as an aggregated ClusterRole, if the release supports aggregation.
     pub fn aggregated(self, grant: &Grant) -> Option<Object> {
         let label = |role| (format!("{RBAC}/aggregate-to-{role}"), "true".into());
         let labels: serde_json::Map<_, _> = grant.roles.iter().map(label).collect();
@@ -100,7 +100,7 @@ impl Rbac {
             .then(|| Object::new(self.with_rules("ClusterRole", metadata, &grant.rules)))
     }
 
-    /// The grant as rules in the roles themselves, where it cannot.
+    /// The grant as rules added to the built-in roles, if the release lacks aggregation.
     pub fn written_in(self, grant: &Grant) -> Vec<Listed> {
         let role = |name| self.with_rules("ClusterRole", json!({ "name": name }), &grant.rules);
         let roles = grant.roles.iter().filter(|_| self.0 != RbacApi::V1);
@@ -139,6 +139,6 @@ impl Rbac {
 #[derive(Clone, Copy)]
 pub enum Role<'a> {
     Cluster(&'a str),
-    /// Of the binding's namespace.
+    /// A Role in the binding's namespace.
     Local(&'a str),
 }

@@ -43,7 +43,7 @@ impl Unit {
         }
     }
 
-    /// Its command ends in the words of the setting `OPTIONS`.
+    /// Appends `$OPTIONS`, from the environment file, to the command.
     pub fn with_options(self) -> Self {
         Self { takes_options: true, ..self }
     }
@@ -62,7 +62,7 @@ impl Unit {
         self.wanting(service)
     }
 
-    /// An empty command leaves the image its own.
+    /// Runs the unit in a Docker container. With an empty command, the image's default is used.
     pub fn in_container(mut self, image: &str, flags: &[&str]) -> Self {
         self.image = Some(image.to_owned());
         self.docker_flags.extend(flags.iter().map(|&flag| flag.to_owned()));
@@ -77,7 +77,7 @@ impl Unit {
         self
     }
 
-    /// The settings that a container inherits. Docker would take the file's quotes for text.
+    /// Passes these variables to the container by name, since `--env-file` would keep the quotes.
     pub fn passing(mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         self.docker_flags.extend(names.into_iter().map(|name| format!("--env={}", name.as_ref())));
         self
@@ -99,7 +99,7 @@ impl Unit {
             Some(image) => {
                 lines.push(format!("ExecStartPre=-{DOCKER} rm --force {name}"));
                 lines.push(format!("ExecStop={DOCKER} stop {name}"));
-                // The journal has its output already.
+                // The journal already gets the container's output, so Docker need not log it.
                 let run = [DOCKER, "run", "--rm", "--net=host", "--log-driver=none"];
                 let program = self.command.first().map(|it| format!("--entrypoint={it}"));
                 (run.into_iter().map(str::to_owned))
@@ -119,7 +119,7 @@ impl Unit {
             ["LimitNOFILE=131072", "OOMScoreAdjust=-999", "Restart=always", "RestartSec=3"]
                 .map(str::to_owned),
         );
-        // Stopping a unit stops its parts, and starting it again should bring them back.
+        // `PartOf` stops this unit along with the other, and `WantedBy` starts it along with it.
         let by = ["multi-user.target".to_owned()].into_iter().chain(self.part_of.clone());
         lines.extend([
             "\n[Install]".to_owned(),

@@ -15,7 +15,7 @@ pub struct Admin {
 }
 
 impl Admin {
-    /// Picks from a master's identities. `pair` gives the one at an index.
+    /// Picks both credentials from a master's identities. `pair` looks up key pairs by index.
     pub(crate) fn among(
         identities: &[Identity],
         pair: impl Fn(usize) -> Option<Pair>,
@@ -25,7 +25,7 @@ impl Admin {
         Some(Self { installer: pair(0)?, operators, authority: authority.to_owned() })
     }
 
-    /// As a master holds them; `None` before the install.
+    /// Reads the credentials from a master's files. `None` before the install.
     pub fn installed(cluster: &Cluster, keys: &Keys, live: &Live) -> Option<Self> {
         let [authority, _] = pair_paths(&keys.cas.iter().find(|root| root.ca == Ca::Cluster)?.stem);
         cluster.masters().find_map(|master| {
@@ -50,7 +50,7 @@ impl Admin {
         }
     }
 
-    /// For use outside the cluster, by the API's public name.
+    /// The operators' kubeconfig for use outside the cluster, with the API's public name.
     pub fn kubeconfig(&self, cluster: &Cluster) -> Result<String, pki::Error> {
         let named = cluster.config.api.named_certificates.iter();
         let named =

@@ -47,8 +47,8 @@ struct Hosts<'a> {
 }
 
 impl Hosts<'_> {
-    /// The file as the masters have it. Those that have it must agree, but that a run which was cut
-    /// short may have extended a CA on some.
+    /// Reads a file from the masters, whose copies must agree. An interrupted run may have extended
+    /// a CA on only some of them, and then the copy that expires last is used.
     fn on_masters(&self, path: &str) -> Result<Option<&[u8]>> {
         let copy = |master| Some((master, self.live.file(master, path)?));
         let copies = Vec::from_iter(self.cluster.masters().filter_map(copy));
@@ -101,7 +101,7 @@ impl Hosts<'_> {
                 key: Key::parse(held.key?).ok()?,
             })
         };
-        // Only its own issuer can extend an intermediate CA, which is used while it lasts.
+        // Only its issuer can extend an intermediate CA, so it is used as it is until it expires.
         let authority = match pair()
             .filter(|_| extends)
             .map(|it| Authority::extend(it, root.spec.days, now))
@@ -128,7 +128,7 @@ impl Hosts<'_> {
 
     /// A file on `host` that came from this CA.
     fn relies_on(&self, host: &Host, ca: Ca) -> Option<String> {
-        // What this one signed is in the API.
+        // The service signer's certificates are in the API, so any installed master relies on it.
         if ca == Ca::ServiceSigner {
             return self.live.on(host).api_settings.map(str::to_owned);
         }
@@ -171,7 +171,7 @@ impl Hosts<'_> {
     }
 }
 
-/// The same bytes, or certificates for one subject and key.
+/// Whether both are the same bytes, or certificates with the same subject and key.
 pub fn is_edition(one: &[u8], other: &[u8]) -> bool {
     one == other
         || matches!([one, other].map(Certificate::parse), [Ok(one), Ok(other)] if one.is_edition_of(&other))

@@ -26,7 +26,7 @@ pub(crate) fn files(
     (keys.ca_files)(cluster, host).into_iter().map(file).collect()
 }
 
-/// An inherited bundle keeps the CAs that its operator added.
+/// Merges `wanted` into an adopted host's bundle, keeping the CAs that its operator added.
 fn including(held: &[u8], wanted: &str) -> String {
     let wanted = pki::certificates_in(wanted.as_bytes());
     let current = |old: &Certificate| wanted.iter().find(|it| it.is_edition_of(old)).cloned();

@@ -14,13 +14,13 @@ pub struct Keys {
     pub cas: Vec<CaSpec>,
     pub secrets: Vec<Secret>,
     pub served: Vec<Served>,
-    /// A master's first is the installer's own, and the one marked `for_operators` theirs.
+    /// A host's certificates. On a master, the installer itself uses the first one.
     pub identities: fn(&Cluster, &Host) -> Vec<Identity>,
     pub ca_files: fn(&Cluster, &Host) -> Vec<CaFile>,
 }
 
 impl Keys {
-    /// The files in which `host` may have some of them.
+    /// The files in which `host` may have keys or certificates.
     pub fn paths(&self, cluster: &Cluster, host: &Host) -> Vec<String> {
         let mut paths =
             Vec::from_iter((self.identities)(cluster, host).iter().flat_map(Identity::paths));
@@ -65,7 +65,7 @@ pub struct CaSpec {
     pub spec: AuthoritySpec,
 }
 
-/// Made once, and the same on every master.
+/// A secret that is generated once, and is the same on every master.
 pub enum Secret {
     KeyPair { private: &'static str, public: &'static str },
     Text { path: &'static str, make: fn() -> Result<String, String> },
@@ -83,7 +83,7 @@ impl Secret {
 pub struct CaFile {
     pub path: String,
     pub ca: Ca,
-    /// Followed by the CAs of the named certificates.
+    /// Whether the file also holds the CAs of the named certificates.
     pub with_named: bool,
 }
 
@@ -104,7 +104,7 @@ pub enum KeyPlace {
 }
 
 impl KeyPlace {
-    /// What is read to decide whether to keep it.
+    /// The files to read when deciding whether to keep the certificate.
     pub(crate) fn paths(&self) -> Vec<String> {
         match self {
             Self::Pair(stem) => pair_paths(stem).into(),
@@ -128,7 +128,7 @@ impl KeyPlace {
     }
 }
 
-/// The key, and then the certificate.
+/// The key's file, and then the certificate's.
 pub(crate) fn pair_files(stem: &str, leaf: &Leaf, owner: &'static str) -> [File; 2] {
     let [certificate, key] = pair_paths(stem);
     let reason = leaf.reissued.as_ref().map(|reason| format!("reissued: {reason}"));
@@ -144,7 +144,7 @@ pub struct Identity {
     pub(crate) home: KeyPlace,
     owner: &'static str,
     pub(crate) for_operators: bool,
-    /// Kubeconfigs that embed it: each a path and a server.
+    /// The kubeconfigs that embed the certificate, as (path, server).
     kubeconfigs: Vec<(String, String)>,
 }
 
@@ -178,7 +178,7 @@ impl Identity {
         Self { owner, ..self }
     }
 
-    /// The one that `install kubeconfig` prints.
+    /// Marks the identity that `install kubeconfig` prints.
     pub fn for_operators(self) -> Self {
         Self { for_operators: true, ..self }
     }
@@ -188,7 +188,7 @@ impl Identity {
         self
     }
 
-    /// What is read to decide what to keep.
+    /// The files to read when deciding whether to keep the certificate and its kubeconfigs.
     pub(crate) fn paths(&self) -> Vec<String> {
         let kubeconfigs = self.kubeconfigs.iter().map(|(path, _)| path.clone());
         self.home.paths().into_iter().chain(kubeconfigs).collect()
@@ -208,7 +208,7 @@ impl Identity {
             KeyPlace::Pair(stem) => pair_files(stem, &leaf, self.owner).into(),
         };
         for (path, server) in &self.kubeconfigs {
-            // One that says the same may hold other contexts too.
+            // An equivalent kubeconfig is kept as it is, since it may hold other contexts too.
             let (user, pair) = (&self.spec.subject.common_name, leaf.pair.clone());
             let text = match live.file(host, path).filter(|it| says(it, server, authority, &leaf)) {
                 Some(held) => String::from_utf8_lossy(held).into_owned(),

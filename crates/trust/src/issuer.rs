@@ -11,9 +11,9 @@ use crate::{Ca, Identity, Result, unusable};
 
 pub(crate) struct Issuer<'a> {
     pub(crate) authorities: &'a BTreeMap<Ca, Authority>,
-    /// Whether a certificate that would do is replaced all the same.
+    /// Whether to reissue certificates that are still valid.
     pub(crate) is_forced: bool,
-    /// The one key of a preview's new certificates.
+    /// In a preview, the throwaway key that all new certificates share.
     pub(crate) stand_in: Option<Key>,
     pub(crate) now: Timestamp,
 }
@@ -46,7 +46,7 @@ pub(crate) fn issue(
         .map_err(|error| unusable(host, &identity.spec.subject.common_name, &error))
 }
 
-/// An RSA key takes a tenth of a second or more, and a master needs a dozen.
+/// Uses a thread per item: an RSA key takes 0.1 s or more to make, and a master needs a dozen.
 pub(crate) fn in_parallel<T: Sync, R: Send>(
     items: &[T],
     work: impl Fn(&T) -> Result<R> + Sync,

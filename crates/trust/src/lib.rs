@@ -1,4 +1,4 @@
-//! From what a distro declares and what the hosts hold to the key files that hosts should have.
+//! Works out each host's key files from what the distro declares and what the hosts already have.
 
 // No I/O and no clock.
 #![cfg_attr(not(test), forbid(clippy::disallowed_methods, clippy::disallowed_types))]
@@ -31,7 +31,7 @@ use resources::{api::Renewer, system::File};
 pub use review::CHECK;
 pub use served::Served;
 
-/// The id of the findings that rule a run out.
+/// The check id of the errors that stop a run.
 const UNUSABLE: &str = "certificates";
 
 /// Boxed, because a finding is large and these results are passed through many calls.
@@ -39,7 +39,7 @@ type Result<T> = std::result::Result<T, Box<Finding>>;
 
 pub struct Trust {
     authorities: BTreeMap<Ca, Authority>,
-    /// By their paths on a master.
+    /// The certificates that pods use, keyed by their path on a master without the extension.
     served: BTreeMap<String, Pair>,
     /// The CAs and secrets that every master keeps. A key comes before its certificate.
     pub shared: Vec<File>,
@@ -51,7 +51,7 @@ pub struct Trust {
 }
 
 impl Trust {
-    /// A preview makes throwaway ECDSA keys for those that hosts lack, since RSA keys are slow to make.
+    /// A preview makes throwaway ECDSA keys in place of missing ones, since RSA keys are slow.
     pub fn new(
         cluster: &Cluster,
         keys: &Keys,
@@ -108,7 +108,7 @@ impl Trust {
         renewal::renewer(&self.authorities, leaves, days, self.now)
     }
 
-    /// The files for which its kubelet must restart.
+    /// The renewed certificate files whose change restarts the host's kubelet.
     pub fn renewed_for_kubelet(&self, host: &Host) -> impl Iterator<Item = &str> {
         self.kubelets.get(&host.name).into_iter().flat_map(|it| &it.files).map(File::path)
     }

@@ -1,4 +1,4 @@
-//! New dates for the certificates that no distro declares: the kubelets' own, and whatever else the
+//! Renews the certificates that no distro declares: the kubelets' own, and anything else that the
 //! CAs have signed.
 
 use std::{collections::BTreeMap, sync::Arc};
@@ -30,7 +30,7 @@ impl Leaves {
     }
 }
 
-/// A CA's earlier edition always gives way to the current one.
+/// Renews the `leaves`. An older copy of a CA's certificate is always replaced by the current one.
 pub(crate) fn renewer(
     authorities: &BTreeMap<Ca, Authority>,
     leaves: Leaves,
@@ -57,15 +57,15 @@ pub(crate) fn renewer(
     })
 }
 
-/// A kubelet's certificates that the installer has renewed, now or earlier.
+/// A kubelet's certificates that the installer has renewed, in this run or an earlier one.
 #[derive(Default)]
 pub struct Kubelet {
     pub files: Vec<File>,
-    /// They put the files to use.
+    /// The symlinks that point the kubelet at the renewed files.
     pub links: Vec<Link>,
 }
 
-/// A kubelet cannot ask for a certificate with one that has expired, or without an API.
+/// The installer renews these, since a kubelet cannot once they have expired or the API is down.
 pub(crate) fn kubelet(cluster: &Cluster, host: &Host, live: &Live, renewer: &Renewer) -> Kubelet {
     let mut kubelet = Kubelet::default();
     for purpose in Purpose::BOTH {
@@ -77,14 +77,14 @@ pub(crate) fn kubelet(cluster: &Cluster, host: &Host, live: &Live, renewer: &Ren
             kubelet.files.push(File::secret(&renewed, text).because(Some("renewed".into())));
             kubelet.links.push(Link::new(current, renewed));
         } else if let Some(text) = live.file(host, &renewed) {
-            // It stays an input, so that a restart which a killed run owes is still made.
+            // Keep listing the file, so that a restart left pending by a killed run still happens.
             kubelet.files.push(File::secret(renewed, String::from_utf8_lossy(text)).seed());
         }
     }
     kubelet
 }
 
-/// Which certificates a run renews, wherever they are. Each includes those before it.
+/// Which certificates a run renews, wherever they are. Each variant includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Renewal {

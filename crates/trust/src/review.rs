@@ -9,7 +9,7 @@ use crate::{Identity, KeyPlace};
 
 pub const CHECK: &str = "certificate_validity";
 
-/// A CA is near its end this long before it, or a third of its lifetime if that is less.
+/// How long before a CA expires to warn, unless a third of its lifetime is shorter.
 const NOTICE: SignedDuration = SignedDuration::from_hours(90 * 24);
 
 fn lifetime(certificate: &Certificate) -> SignedDuration {
@@ -27,7 +27,7 @@ pub(crate) fn authority(authority: &Authority, master: &Host, now: Timestamp) ->
     })
 }
 
-/// One that the inventory has outgrown is a change like any other, which the plan shows.
+/// Warns of a reissue, unless only a name, subject or usage changed: the plan shows those.
 pub(crate) fn leaf(identity: &Identity, leaf: &Leaf, host: &Host) -> Option<Finding> {
     let reason = leaf.reissued.as_ref().filter(|reason| {
         !matches!(reason, Reason::MissingName(_) | Reason::OtherSubject(_) | Reason::OtherUsage)
@@ -40,7 +40,7 @@ pub(crate) fn leaf(identity: &Identity, leaf: &Leaf, host: &Host) -> Option<Find
     Some(finding.help("`install apply` reissues it, and restarts what uses it").on(&host.name))
 }
 
-/// A kubelet asks for a successor by nine tenths of the lifetime.
+/// Warns of overdue certificates. A kubelet normally rotates one by 90% of its lifetime.
 pub(crate) fn kubelet(cluster: &Cluster, host: &Host, live: &Live, now: Timestamp) -> Vec<Finding> {
     let overdue = |path: String| {
         let certificate = Certificate::parse(live.file(host, &path)?).ok()?;

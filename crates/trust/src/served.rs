@@ -18,7 +18,7 @@ pub struct Served {
 }
 
 impl Served {
-    /// A server's, or without `names` a client's.
+    /// A serving certificate, or a client certificate if `names` is empty.
     pub fn new(stem: String, ca: Ca, subject: &str, names: &[String], days: u32) -> Self {
         let usage = if names.is_empty() { Usage::Client } else { Usage::Server };
         let (subject, names) =
@@ -27,7 +27,7 @@ impl Served {
     }
 }
 
-/// Each is the first master's that has it, or its successor.
+/// Takes each certificate from the first master that has it, and issues a new one if needed.
 pub(crate) fn ensure(
     cluster: &Cluster,
     keys: &Keys,

@@ -51,12 +51,12 @@ fn issue(context: &Context, host: &Host) -> Step {
     if let Some(kubelet) = trust.kubelets.get(&host.name) {
         step = step.with_all(kubelet.files.clone()).with_all(kubelet.links.clone());
     }
-    // The user who owns etcd's keys comes with its package.
+    // The `etcd` user, who owns the keys, is created by etcd's package.
     if host.roles.etcd && distro.etcd_is_packaged(host) {
         step = step.needs(prerequisites::PACKAGES);
     }
     let others = renewal::other_files(context, host, &step);
-    // By this, a later run knows whose balancer or NFS server it is.
+    // A load balancer or NFS server gets the CA so that later runs can tell which cluster owns it.
     let has_ca = host.roles.master || host.roles.node || host.roles.etcd;
     step.with(others).with_all(
         (!has_ca).then(|| File::opaque(marks::CLUSTER_CA.path(), trust.authority(Ca::Cluster))),

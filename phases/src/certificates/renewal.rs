@@ -19,13 +19,14 @@ pub fn certificate_places(cluster: &Cluster) -> Vec<String> {
     folders.chain([ROOT_KUBECONFIG]).map(str::to_owned).collect()
 }
 
-/// The API paths of the Secrets of the cluster's own parts.
+/// The API paths of the Secrets in the cluster's own namespaces.
 pub fn secret_collections(cluster: &Cluster) -> Vec<String> {
     let namespaces = distros::of(cluster).traits().namespaces.iter();
     namespaces.map(|namespace| format!("/api/v1/namespaces/{namespace}/secrets")).collect()
 }
 
-/// Any apply brings an extended CA to the two files that we write only once.
+/// Renews certificates in files that `issue` does not write. Outside a renewal, this only updates
+/// an extended CA in root's and the kubelet's kubeconfigs, which are written once.
 pub(super) fn other_files(context: &Context, host: &Host, issue: &Step) -> RenewedFiles {
     let Context { cluster, trust, .. } = context;
     let days = cluster.config.lifetimes.master;
@@ -50,7 +51,7 @@ pub(super) fn other_files(context: &Context, host: &Host, issue: &Step) -> Renew
     }
 }
 
-/// Once the controllers and the kubelets run with their new certificates.
+/// Renews the copies in the API, once the controllers and kubelets use their new certificates.
 pub(super) fn in_cluster(context: &Context, renewal: Renewal) -> [Step; 2] {
     let Context { cluster, distro, trust, .. } = context;
     let (traits, days) = (distro.traits(), cluster.config.lifetimes.master);

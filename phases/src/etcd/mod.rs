@@ -37,7 +37,7 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
     if !history.strays.is_empty() {
         steps.extend(rejoin::forget_starts(cluster));
     }
-    // A member that did not answer when the run began has not been compared with the others.
+    // A member that did not answer at the start of the run may belong to another etcd cluster.
     let is_silent =
         |host: &&Host| matches!(context.live.on(host).etcd.report, Some(Report::Nothing));
     let compares = all.len() > 1 && all.iter().any(is_silent);
@@ -71,7 +71,8 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
     Ok(steps)
 }
 
-/// Once the cluster is there, its founders lose the leave to make one.
+/// After the first quorum, sets `initial-cluster-state` to `existing`, so that a member that loses
+/// its data cannot bootstrap a second cluster.
 fn founded(context: &Context, host: &Host, founders: &[&Host]) -> Result<[Step; 2]> {
     let settings = settings::of(context, host, founders, Start::Joins);
     let founded = context.distro.member(context, host, &settings)?.founded;
@@ -81,7 +82,7 @@ fn founded(context: &Context, host: &Host, founders: &[&Host]) -> Result<[Step; 
     ])
 }
 
-/// The step that brings what the member runs in.
+/// The step that provides what the member needs to run: its package, a kubelet or its image.
 fn runner(Context { cluster, distro, .. }: &Context, host: &Host) -> StepName {
     match (distro.etcd_is_packaged(host), cluster.layout().static_pods) {
         (true, _) => prerequisites::PACKAGES,
@@ -101,7 +102,7 @@ fn member(
         (context, History::of(context.cluster, context.live));
     let (client, joins) = (client(cluster, founders.iter().copied()), joins_after.is_some());
     let members = joins_after.map_or(founders.to_vec(), |earlier| [earlier, &[host]].concat());
-    // Its peers' health is asked with their certificates, which may be new.
+    // The peers' health checks use the peers' certificates, which this run may reissue.
     let peers = founders.iter().filter(|_| history.is_held_by(host)).map(|it| &it.name);
     let step = Step::on(&host.name, MEMBER)
         .needs(prerequisites::FIREWALL)

@@ -16,7 +16,7 @@ use super::PHASE;
 const CLIENTS: StepName = StepName::new(PHASE.name, "clients");
 pub(super) const SET_ASIDE: StepName = StepName::new(PHASE.name, "set aside");
 
-/// The servers that have read another history keep it in their caches, so each owes a restart.
+/// Marks the API servers for a restart: they may have cached data from a diverged etcd member.
 pub(super) fn forget_starts(cluster: &Cluster) -> impl Iterator<Item = Step> {
     cluster.masters().map(|master| {
         let forget = sh!("rm -f {}/started/*/*etcd-client.crt", STATE_DIR);
@@ -26,7 +26,7 @@ pub(super) fn forget_starts(cluster: &Cluster) -> impl Iterator<Item = Step> {
     })
 }
 
-/// Stops the member, and keeps whatever it has stored since under another name.
+/// Stops the member, and renames its data directory so that it can join again empty.
 pub(super) fn set_aside(context: &Context, host: &Host) -> Step {
     let cluster = context.cluster;
     let stop = match context.distro.etcd_process(host) {

@@ -7,7 +7,7 @@ use resources::etcd::DATA_DIR;
 
 /// etcd reads these only while it has no data, so changing them would restart it for nothing.
 const FIRST_START: [&str; 2] = ["name", "initial-cluster"];
-/// Members must agree on these.
+/// Members must agree on these flags, so an adopted host keeps its values.
 const TUNING: [&str; 3] = ["heartbeat-interval", "election-timeout", "quota-backend-bytes"];
 
 /// What a member does if it starts without data.
@@ -19,7 +19,7 @@ pub(super) enum Start {
     Joins,
 }
 
-/// `members` are those that there are once `host` has started.
+/// `members` is the cluster's membership once `host` has started.
 pub(super) fn of(
     context: &Context,
     host: &Host,

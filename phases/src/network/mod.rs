@@ -1,4 +1,4 @@
-//! Gives pods addresses, services and names. The phase ends when every node is Ready.
+//! Sets up the pod network, the service proxy and DNS. The phase ends when every node is Ready.
 
 pub mod routed;
 pub mod sdn;
@@ -61,12 +61,12 @@ fn ready(cluster: &Cluster, host: &Host, services: Option<&Services>) -> Step {
     match cluster.config.network.mode {
         PodNetwork::Sdn => step.needs(sdn::SUBNET).until(node_ready(cluster, host)),
         PodNetwork::Routed => step.needs(routed::ROUTES).until(node_ready(cluster, host)),
-        // A node is Ready only once the operator has brought a network.
+        // The node cannot be Ready until the operator installs a pod network, so do not wait.
         PodNetwork::None => step,
     }
 }
 
-/// Servers that start before the proxy cannot reach the API, and are slow to try again.
+/// DNS pods that start before the service proxy cannot reach the API, and are slow to retry.
 fn name_servers(cluster: &Cluster, objects: Vec<Object>, servers: Object) -> Step {
     let rollout = Rollout::of(&servers);
     let step = Step::on_cluster(DNS).needs_all(SERVICES).follows(READY);

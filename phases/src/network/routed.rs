@@ -28,7 +28,7 @@ const TABLE: &str = "/etc/sysconfig/install-routes";
 const ALIASES: &str = "/etc/sysconfig/install-routes-aliases";
 
 struct Ranges {
-    /// By node: its address, and the range that the controllers gave it.
+    /// Each node's address and pod CIDR, by node name.
     by_node: BTreeMap<String, (Ipv4Addr, Ipv4Net)>,
     /// False in a plan in which nodes have yet to join.
     is_whole: bool,
@@ -39,7 +39,7 @@ pub(super) fn steps(context: &Context) -> Vec<Step> {
     let planned = context.cluster.nodes().filter(|_| context.intent.is_preview);
     let planned = Vec::from_iter(planned.map(|host| host.node_name.clone()));
     let leaving = context.live.leaver.as_ref().and_then(|it| Some(it.node.as_ref()?.name.clone()));
-    // A route to a stranger on another link could not be made, and would fail every node's step.
+    // Skip Nodes outside the inventory and on another subnet: a route to one would fail everywhere.
     let is_listed = live::is_in_inventory(context.cluster);
     let link = context.cluster.nodes().find_map(Host::link).map(|it| it.network);
     let from_nodes = move |list: &Value| {
@@ -48,7 +48,7 @@ pub(super) fn steps(context: &Context) -> Vec<Step> {
         let routed = items(list).iter().filter(|node| is_listed(node) || is_near(node));
         Ok(read_ranges(routed, &planned, leaving.as_deref()))
     };
-    // It follows the nodes and does not need them: one that failed to join holds up no other.
+    // `follows` rather than `needs`, so that a node that failed to join holds up no other.
     let read = Step::on_cluster(RANGES)
         .needs_all(masters_additional::NODE_ACCESS)
         .follows(nodes::LABEL)
@@ -61,8 +61,8 @@ pub(super) fn steps(context: &Context) -> Vec<Step> {
     [read].into_iter().chain(context.cluster.nodes().map(on_node)).collect()
 }
 
-/// A node whose address is not the first on its link sends to pods from that first one, which its
-/// Node does not list. `None` if some hosts were not asked.
+/// The nodes' other addresses. A node whose IP is not the first on its interface sends to pods from
+/// the first one, which its Node does not list. `None` if the run leaves out some hosts.
 fn aliases(cluster: &Cluster) -> Option<Vec<Ipv4Addr>> {
     let all =
         cluster.nodes().flat_map(|host| host.addresses_towards(host).filter(|it| *it != host.ip));
@@ -82,7 +82,7 @@ fn with_aliases(step: Step, aliases: Option<&[Ipv4Addr]>) -> Step {
     }
 }
 
-/// Each node waits for its own, so that a Node without one holds up no other.
+/// Each node waits for its own pod CIDR, so that a Node without one holds up no other.
 pub fn has_range(cluster: &Cluster, host: &Host) -> Option<ApiCondition> {
     (cluster.config.network.mode == PodNetwork::Routed).then(|| {
         ApiCondition::new("the node's pod range", nodes::path(host), |node| {
@@ -135,7 +135,7 @@ fn routes(context: &Context, host: &Host, ranges: &Late<Ranges>, step: Step) -> 
         )
 }
 
-/// Without a chain of plugins there are no host ports.
+/// Whether the kubelet can chain CNI plugins, which host ports need.
 fn chains(cluster: &Cluster) -> bool {
     cluster.config.release.units().is_none_or(|it| it.chains_network_plugins)
 }

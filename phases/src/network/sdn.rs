@@ -1,4 +1,4 @@
-//! What is awaited of OpenShift SDN, beside its pods.
+//! The waits for OpenShift SDN, other than those for its pods.
 
 use cluster::{Cluster, Host, ports};
 use engine::{Step, StepName};
@@ -10,7 +10,7 @@ use crate::nodes;
 
 pub(super) const SUBNET: StepName = StepName::new(PHASE.name, "subnet");
 
-/// Without its HostSubnet, a node's SDN pod only fails slowly.
+/// Waits for each node's HostSubnet, since an SDN pod without one takes long to fail.
 pub(super) fn steps(cluster: &Cluster) -> Vec<Step> {
     let step = |host: &Host| {
         let path = format!("/apis/network.openshift.io/v1/hostsubnets/{}", host.node_name);

@@ -1,5 +1,5 @@
-//! Starts each node's kubelet, approves its certificates, and labels and taints it. The phase ends when a
-//! node is registered; `network` makes it Ready.
+//! Starts each node's kubelet, approves its certificates, and labels and taints it. The phase ends
+//! when a node is registered; `network` makes it Ready.
 
 pub mod approver;
 
@@ -59,7 +59,7 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
     Ok(steps.into())
 }
 
-/// The backup may have nodes that are gone, with every name server or router on them.
+/// Reschedules the cluster's own pods: a backup may place all DNS or router pods on lost nodes.
 fn after_restore(context: &Context) -> [Step; 2] {
     [
         on_api(REPORTS).follows(REGISTER).until(ReportedSince(context.now)),
@@ -70,7 +70,7 @@ fn after_restore(context: &Context) -> [Step; 2] {
 fn bootstrap(context: &Context, host: &Host) -> Step {
     let Context { cluster, distro, .. } = context;
     let (url, layout) = (cluster.api_url(), cluster.layout());
-    // A name that does not resolve here, or a filtered port, is named before the kubelet meets it.
+    // Report a DNS failure or a blocked port clearly, before the kubelet runs into it.
     let reaches_api = ShellCondition::answers(
         format!("{url} to answer here"),
         &(url + distro.traits().api_health),
@@ -100,7 +100,7 @@ pub fn kubelet_step(context: &Context, host: &Host) -> StepName {
     }
 }
 
-/// For a kubelet that starts in an earlier phase.
+/// The kubelet's step on a host where an earlier phase starts it.
 pub fn kubelet(context: &Context, host: &Host) -> Result<Step> {
     Ok(before_kubelet(context, host).and(context.distro.node(context, host)?.kubelet))
 }
@@ -124,7 +124,7 @@ pub fn behind_kubelet(cluster: &Cluster, host: &Host, wait: ShellCondition) -> S
     }
 }
 
-/// Any answer will do: without credentials it is a refusal.
+/// Any HTTP response counts, since the kubelet refuses a request without credentials.
 pub fn kubelet_serves(cluster: &Cluster, host: &Host) -> ShellCondition {
     let url = format!("https://{}:{}/healthz", host.ip, ports::KUBELET);
     let test = sh!("curl -ksS -m 4 --noproxy '*' -o /dev/null {}", url);
@@ -149,7 +149,7 @@ fn csr_approval(context: &Context, host: &Host) -> Option<CsrApproval> {
     })
 }
 
-/// A kubelet labels and taints its Node only when it first registers.
+/// The installer sets labels and taints, since a kubelet does so only when it first registers.
 fn labels(host: &Host, own: &[&str], mut taints: Vec<Value>) -> Option<Object> {
     let node = host.config.node.as_ref()?;
     let mut desired = json!({ "apiVersion": "v1", "kind": "Node", "metadata": { "name": host.node_name, "labels": node.group.labels } });

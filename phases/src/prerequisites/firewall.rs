@@ -18,7 +18,7 @@ use crate::prerequisites::as_found::{Unseen, unless_as_found};
 pub const SERVICE: &str = "install-firewall";
 const RULES: &str = "/etc/sysconfig/install-firewall";
 const UNIT: &str = "/etc/systemd/system/install-firewall.service";
-/// The chain that openshift-ansible uses, and runbooks name.
+/// The iptables chain that openshift-ansible uses, and that operators' runbooks refer to.
 const CHAIN: &str = "OS_FIREWALL_ALLOW";
 
 #[derive(Clone, Copy)]
@@ -47,7 +47,7 @@ pub(super) fn packages(cluster: &Cluster, host: &Host) -> Vec<Package> {
     }
 }
 
-/// Pods are reached by other pods, and by the routers and API servers at their hosts' addresses.
+/// The sources that may reach pods: other pods, and the hosts of routers and API servers.
 pub(super) fn forwarding(cluster: &Cluster) -> Forwarding {
     let hosts = cluster.hosts.iter().filter(|host| host.roles.node || host.roles.master);
     let addresses = hosts.flat_map(|host| host.addresses_towards(host)).map(|it| it.to_string());
@@ -55,8 +55,8 @@ pub(super) fn forwarding(cluster: &Cluster) -> Forwarding {
     Forwarding { sources: Arc::new(sources), is_complete: cluster.is_complete() }
 }
 
-/// For a command that removes a host, and runs no more of this phase. An inherited host may still
-/// have the firewall that it came with.
+/// Updates only firewalld's forwarding policy, for `install remove`. Adopted hosts are skipped,
+/// since they may still have their original firewall.
 pub fn forwarding_steps(context: &Context, name: StepName) -> Vec<Step> {
     let forwarding = forwarding(context.cluster);
     let has_policy = |host: &&Host| {
@@ -71,7 +71,7 @@ pub(super) fn step(context: &Context, host: &Host, forwarding: &Forwarding) -> R
     let step = describe(context, host, forwarding, Step::on(&host.name, FIREWALL).needs(PACKAGES));
     let mut settings =
         String::from_iter(ports(context, host).iter().map(|port| format!("{port} ")));
-    // The checksums on adopted hosts cover this text, and any other would end their own firewall.
+    // Adopted hosts store a checksum of this text. Changing it would replace their own firewall.
     if host.roles.node && matches!(backend(context.cluster, host), Some(Backend::Firewalld)) {
         settings.extend([Forwarding::PATH, include_str!("as_found/policy.txt")]);
     }
@@ -89,13 +89,13 @@ fn describe(context: &Context, host: &Host, forwarding: &Forwarding, step: Step)
         Some(Backend::Firewalld) => {
             let (policy, service) =
                 (host.roles.node.then(|| forwarding.clone()), Service::running("firewalld"));
-            // A unit under /etc cannot be masked. It stops with iptables.
+            // Our unit is under /etc, so it cannot be masked. It stops when iptables does.
             let retired = Command::new(
                 format!("{SERVICE} disabled"),
                 sh!("! systemctl -q is-enabled {}", SERVICE),
                 sh!("systemctl -q disable {}", SERVICE),
             );
-            // The ports are open from its first moment.
+            // Configure firewalld before starting it, so that the ports are never closed.
             step.with(Masked("iptables"))
                 .with(retired.assumed_done())
                 .with_all(policy)
@@ -117,7 +117,7 @@ fn describe(context: &Context, host: &Host, forwarding: &Forwarding, step: Step)
             step.with(Masked("firewalld"))
                 .with(File::new(RULES, formats::lines(rules)))
                 .with(File::new(UNIT, include_str!("install-firewall.service")))
-                // Ours starts the system's unit too, so that the ports open right after it closes them.
+                // Our unit also starts iptables.service, and reopens the ports right after it.
                 .with(ours.disruptive_to_start(is_live))
                 .with(Service::running("iptables"))
         }

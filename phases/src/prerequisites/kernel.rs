@@ -42,7 +42,7 @@ pub(super) fn step(context: &Context, host: &Host) -> Step {
         .with_all(SYSCTLS)
 }
 
-/// What the step will install. Repositories drop the modules of old kernels.
+/// The modules package that the step will install, for checking: repositories drop old kernels'.
 pub(super) fn package(host: &Host) -> Option<Package> {
     let facts = &host.survey.facts;
     let lacks = host.has_extra_modules()

@@ -27,7 +27,7 @@ pub const PHASE: Phase = Phase {
 };
 
 pub const FIREWALL: StepName = StepName::new(PHASE.name, "firewall");
-/// Steps that set SELinux's booleans follow it, since the policy has one writer at a time.
+/// Steps that set SELinux booleans run after this one, since the policy allows only one writer.
 pub const SYSTEM: StepName = StepName::new(PHASE.name, "system");
 const KERNEL: StepName = StepName::new(PHASE.name, "kernel");
 const RESOLVER: StepName = StepName::new(PHASE.name, "resolver");

@@ -21,15 +21,15 @@ pub(super) fn step(cluster: &Cluster, host: &Host) -> Step {
         .with_all(software.excluders.into_iter().flat_map(|it| it.in_force))
 }
 
-/// All that this phase will install, and the file of its repositories. `None` if they cannot be
-/// asked for until the host is registered.
+/// The packages that this phase will install and their `.repo` file, for the checks. `None` on a
+/// host with a subscription, whose repositories cannot be queried until it is registered.
 pub fn to_check(cluster: &Cluster, host: &Host) -> Option<(Packages, File)> {
     let software = distros::of(cluster).software(cluster, host);
     let packages = wanted(cluster, host, &software).and(kernel::package(host));
     subscription::of(host).is_none().then(|| (packages, repositories(host, &software)))
 }
 
-/// Written even when empty, so that a repository that left the inventory leaves the host.
+/// Written even when empty, so that a repository removed from the inventory leaves the host too.
 fn repositories(host: &Host, software: &Software) -> File {
     let all = software.repositories.iter().chain(&host.config.packages.repositories);
     File::new(marks::REPOSITORIES, formats::repositories(all)).private_if_needed()

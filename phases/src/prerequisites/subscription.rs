@@ -18,17 +18,17 @@ pub(super) fn commands(cluster: &Cluster, host: &Host) -> Vec<Command> {
     };
     let register = match login {
         Registration::Account { user, password } => {
-            // Without a terminal, its prompt reads the input.
+            // Without a terminal, subscription-manager reads the password from stdin.
             sh!("setsid subscription-manager register --username={}", user)
                 .input(format!("{}\n", password.expose()))
         }
-        // It takes this in no other way than as an argument.
+        // subscription-manager accepts the activation key only as an argument.
         Registration::Key { organisation, key } => {
             sh!(r#"subscription-manager register --org={} --activationkey="$(cat)""#, organisation)
                 .input(key.expose())
         }
     };
-    // These tests ask no server, so that a rerun is quick and passes without one.
+    // The tests below contact no server, so that a rerun is quick and works offline.
     let mut commands = vec![command(
         "registered with Red Hat",
         sh!("test -s /etc/pki/consumer/cert.pem"),

@@ -21,7 +21,7 @@ const TUNING: [(&str, &str); 8] = [
     ("net.netfilter.nf_conntrack_max", "1048576"),
 ];
 
-/// Starting chrony would stop the host's own time service.
+/// A host with another time service gets no chrony, since starting chrony would stop that service.
 fn needs_chrony(host: &Host) -> bool {
     host.config.keeps_time && !host.survey.facts.has_other_clock
 }
@@ -55,7 +55,7 @@ fn journal(host: &Host, step: Step) -> Step {
     step.with(file).with(service)
 }
 
-/// Under the names by which openshift-ansible's profiles are known.
+/// Installs and activates a tuned profile, under the name that openshift-ansible gives it.
 fn tuned(host: &Host, step: Step) -> Step {
     let (name, own) = if host.roles.master {
         ("openshift-control-plane", ("kernel.sched_migration_cost_ns", "5000000"))

@@ -15,7 +15,7 @@ use crate::{HOSTED, base};
 
 pub(super) const ACCESS: StepName = StepName::new(HOSTED, "registry access");
 
-/// A registry that the inventory has turned off may still be there.
+/// Nodes get access even if the inventory turns the registry off, since it may still be running.
 pub(super) fn steps(context: &Context) -> Result<Vec<Step>> {
     let config = &context.cluster.config;
     let is_needed = config.release.product == Product::Kubernetes;

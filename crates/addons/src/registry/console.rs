@@ -52,7 +52,7 @@ pub(super) fn steps(context: &Context) -> Vec<Step> {
         app.route(&host, json!({ "termination": "passthrough" }), None),
     ]);
     let workload = app.workload(context, json!({ "containers": [container] }), &[]).build();
-    // On CentOS, Docker's CA for this registry is a link to nothing, and every pull from it fails.
+    // On CentOS, Docker's CA for this registry is a dangling symlink, which fails every pull.
     let needs_trust = pods.image.starts_with("registry.access.redhat.com/");
     let is_here = |host: &&Host| needs_trust && pods.placement.nodes.contains(&host.name);
     let hosts = context.cluster.nodes().filter(is_here);

@@ -1,6 +1,6 @@
-//! Kubernetes' registry. Docker's Distribution has one rule of access for all requests, so a pod
-//! runs it twice over one storage: read-only for those with a client certificate of the cluster's,
-//! as nodes have, and with a password behind the router.
+//! Kubernetes' registry. Docker Distribution applies one access rule to all requests, so the pod
+//! runs two instances on the same storage. One is read-only and takes the cluster's client
+//! certificates, which nodes have. The other takes pushes through the router, with a password.
 
 use cluster::Registry;
 use distros::Context;
@@ -13,7 +13,7 @@ use super::{CONFIG, Flavour};
 use crate::{app::App, router, shared::app};
 
 const PUSH_PORT: u16 = 5001;
-/// What a pod writes has its level, and a pod that is given none gets another each time.
+/// Files get the SELinux level of the pod that wrote them. Unless fixed, it differs for each pod.
 const SELINUX_LEVEL: &str = "s0:c500,c501";
 const USER: &str = "push";
 
@@ -55,7 +55,7 @@ pub(super) fn flavour(
             ("clients.crt", context.trust.authority(Ca::Cluster).to_owned()),
         ],
         spec: json!({
-            // It would take variables such as REGISTRY_PORT for settings.
+            // The registry would read Service variables such as REGISTRY_PORT as its own settings.
             "enableServiceLinks": false,
             "securityContext": { "runAsUser": 1001, "runAsGroup": 0, "fsGroup": 1001, "fsGroupChangePolicy": "OnRootMismatch", "seLinuxOptions": { "level": SELINUX_LEVEL } },
             "containers": containers,
@@ -66,7 +66,8 @@ pub(super) fn flavour(
     })
 }
 
-/// A probe has no client certificate. Each connection is a line in the log, so they are few.
+/// Probes by TCP, since the kubelet's probes have no client certificate. Each connection is logged,
+/// so probes are infrequent.
 fn probe_by_connecting(container: &mut Value) {
     let socket = json!({ "port": Registry::PORT });
     container["startupProbe"] =

@@ -52,11 +52,11 @@ const DATA: &str = "/registry";
 struct Flavour {
     /// The files in [`CONFIG`].
     files: Vec<(&'static str, String)>,
-    /// The pod's spec, but for its account, volumes and environment.
+    /// The pod's spec, without its service account, volumes and environment.
     spec: Value,
     environment: Vec<Value>,
     ports: Vec<(&'static str, u16, u16)>,
-    /// Of its Service.
+    /// The annotations of the registry's Service.
     annotations: Option<Value>,
     objects: Vec<Object>,
 }
@@ -78,7 +78,7 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
     Ok(before.chain(registry).chain(console::steps(context)).collect())
 }
 
-/// Lets pods resolve the name that images have. Nodes do not use it, so users may alter it.
+/// Lets pods resolve the registry name in image references. Nodes ignore it, so users may edit it.
 fn alias(context: &Context, registry: &Registry) -> Step {
     let target = format!("{NAME}.{}.svc.cluster.local", registry.namespace);
     let spec = json!({ "type": "ExternalName", "externalName": target });
@@ -142,7 +142,7 @@ fn step(
         step = volumes::mounted_by(context, claim, step.needs_all(volumes::VOLUMES));
         let volume = json!({ "persistentVolumeClaim": { "claimName": claim.name } });
         draft = draft.mount(VOLUME, DATA, volume);
-        // Any number of pods can share a folder.
+        // Any number of pods can share a hostPath, whatever the claim's access mode.
         if !claim.is_shared() && claim.host_path().is_none() {
             draft = draft.stops_before_starting();
         }
@@ -150,7 +150,7 @@ fn step(
     let pair = [("registry.crt", &*chain), ("registry.key", key)];
     let has_moved = namespace != former::NAMESPACE;
     if has_moved {
-        // The new ones need their host name and their address.
+        // Delete the old Ingress and Service first: the new ones need their host name and IP.
         step = step.with(former::ingress(NAME)).with(former::core("Service", NAME));
     }
     let step = step
@@ -170,7 +170,7 @@ fn without_former(step: Step, namespace: &str) -> Step {
         .with(former::core("ServiceAccount", ACCOUNT))
 }
 
-/// Where the images are, in words.
+/// Describes where the images are stored, for the workload's annotation and for warnings.
 fn place(storage: &Storage) -> String {
     match storage {
         Storage::Claimed(claim) => SameStorage::place_of_claim(&claim.name),

@@ -20,7 +20,7 @@ const CONSTRAINT: &str = "hostnetwork";
 const CERTIFICATE: &str = "/etc/pki/tls/private";
 const METRICS: &str = "/etc/pki/tls/metrics";
 
-/// Beside those of `system:router`. A router that serves only some projects reads their labels.
+/// RBAC rules beyond `system:router`. A router that serves only some projects reads their labels.
 pub(super) fn rules(release: &Release) -> Value {
     let projects = rule("", "namespaces", READ);
     if release.components.grants_constraints {
@@ -29,7 +29,7 @@ pub(super) fn rules(release: &Release) -> Value {
             projects
         ]);
     }
-    // It asks who may read its metrics, which `system:router` does not yet allow.
+    // The router checks who may read its metrics, which this release's `system:router` forbids.
     let reviews = [
         ("authentication.k8s.io", "tokenreviews"),
         ("authorization.k8s.io", "subjectaccessreviews"),
@@ -37,7 +37,7 @@ pub(super) fn rules(release: &Release) -> Value {
     reviews.map(|(group, kind)| rule(group, kind, "create")).into_iter().chain([projects]).collect()
 }
 
-/// Where no role can let the routers use their nodes' ports, the constraint itself names them.
+/// Lists the routers' accounts in the `hostnetwork` SCC, in releases where RBAC cannot grant it.
 pub(super) fn host_network(cluster: &Cluster) -> Option<Listed> {
     let user = |it: &Router| format!("system:serviceaccount:{}:{}", it.namespace, it.account);
     let constraint = json!({
@@ -59,7 +59,8 @@ pub(super) fn describe(
     let [certs, metrics, stats] =
         ["certs", "metrics-tls", "stats"].map(|end| format!("{}-{end}", router.name));
     let password = context.trust.derive(&format!("statistics of router {}", router.name));
-    // haproxy talks to itself on two ports. Routers that share a node differ in their statistics'.
+    // haproxy uses two internal ports. They follow from the stats port, which differs between
+    // routers on one node.
     let inner = 10443 + 2 * (i32::from(router.stats_port) - 1936).rem_euclid(5000);
     let mut environment = vec![
         variable("ROUTER_SERVICE_NAME", &router.name),

@@ -1,4 +1,4 @@
-//! The routers: pods on their nodes' own ports, which pass requests on by host name.
+//! The routers: pods on the host network, which forward requests by host name.
 
 mod haproxy;
 mod traefik;
@@ -37,7 +37,7 @@ pub(crate) const ADDON: Addon = Addon {
 const ROUTER: Component = Component::new("router", StepName::new(HOSTED, "routers"));
 const ROLE: &str = "install:router";
 
-/// In PEM.
+/// The router's default certificate and key, in PEM.
 struct DefaultCertificate<'a> {
     chain: String,
     key: &'a str,
@@ -63,7 +63,7 @@ fn step(context: &Context) -> Result<Step> {
         .warns_unless(ROUTER.no_leftovers(context, kind, wanted))
         .with_all(access(context))
         .with_all(haproxy::host_network(context.cluster));
-    // `default` is global from the start.
+    // The SDN already lets every project reach `default`.
     let namespaces = BTreeSet::from_iter(routers.iter().map(|it| it.namespace.as_str()));
     for namespace in namespaces.into_iter().filter(|it| *it != "default") {
         step = make_global(context.cluster, namespace, step);
@@ -88,7 +88,7 @@ fn step(context: &Context) -> Result<Step> {
                 .with(former::core("Secret", &format!("{name}-certs")));
         }
     }
-    // An account goes last, since several routers may share it.
+    // Old service accounts are deleted last, since several routers may share one.
     let (moved, others): (Vec<_>, Vec<_>) = routers.iter().partition(|it| has_moved(it));
     let mut accounts: BTreeSet<_> = moved.iter().map(|it| &it.account).collect();
     accounts.retain(|account| !others.iter().any(|it| it.account == **account));
@@ -132,8 +132,8 @@ fn access(context: &Context) -> Vec<Object> {
 fn own_certificate(cluster: &Cluster) -> Served {
     let (config, domain) = (&cluster.config, &cluster.config.api.subdomain);
     let mut names = vec![format!("*.{domain}"), domain.clone()];
-    // Kubernetes' router serves the registry, whose name may lie outside the domain. haproxy
-    // would prefer this certificate to a route's own for any name that it has.
+    // Traefik serves the registry with this certificate, and that name may be outside the domain.
+    // haproxy must not get the name: it would prefer this certificate to the route's own.
     let is_traefik = config.release.product == Product::Kubernetes;
     names.extend(config.hosted.registry.iter().filter(|_| is_traefik).map(|it| it.host.clone()));
     let stem = format!("{}/{}-router", cluster.layout().keys, distros::of(cluster).traits().name);
@@ -146,13 +146,13 @@ fn certificate<'a>(context: &'a Context, router: &'a Router) -> Result<DefaultCe
     Ok(DefaultCertificate { chain, key })
 }
 
-/// Each a name, and the number twice, as [`App::service`] takes them.
+/// The router's ports as (name, Service port, target port), for [`App::service`].
 fn ports(router: &Router) -> Vec<(String, u16, u16)> {
     let ports = router.ports.iter().chain([&router.stats_port]);
     ports.map(|&port| (format!("{port}-tcp"), port, port)).collect()
 }
 
-/// Declaring the ports keeps two pods that need the same one off one node.
+/// Declaring host ports makes the scheduler keep routers that need the same port apart.
 fn container(router: &Router, health: &str) -> Value {
     let mut container = app::server("router", app::Scheme::Http, router.stats_port, health);
     container["ports"] = ports(router)

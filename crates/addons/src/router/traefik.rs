@@ -15,7 +15,7 @@ use crate::app::{App, Draft};
 
 const FILES: &str = "/etc/router";
 
-/// The annotations of the registry's Service, by which a push is encrypted all the way.
+/// Annotations for the registry's Service, which make Traefik re-encrypt pushes to the pod.
 pub fn to_the_registry() -> Value {
     json!({
         "traefik.ingress.kubernetes.io/service.serversscheme": "https",
@@ -40,7 +40,7 @@ pub fn reserve(host: &str, namespace: &str) -> [Object; 2] {
         let version = "admissionregistration.k8s.io/v1";
         Object::named(version, kind, None, NAME).with("spec", spec)
     };
-    // A string of JSON is also one of CEL.
+    // A JSON string is also a valid CEL string literal.
     let quoted = json!(host);
     let policy = json!({
         "matchConstraints": { "resourceRules": [{
@@ -100,9 +100,9 @@ pub(super) fn describe(
             "--entrypoints.web.asdefault=true",
             "--entrypoints.websecure.asdefault=true",
             "--entrypoints.websecure.http.tls=true",
-            // Its default of a minute would cut off the push of a large layer.
+            // Traefik's default of one minute would cut off the push of a large layer.
             "--entrypoints.websecure.transport.respondingtimeouts.readtimeout=30m",
-            // Or an Ingress whose pods are down would leave its requests to another's.
+            // Otherwise requests for an Ingress whose pods are down could go to another Ingress.
             "--providers.kubernetesingress.allowemptyservices=true",
             "--ping=true",
             "--global.checknewversion=false",

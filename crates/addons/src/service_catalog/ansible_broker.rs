@@ -98,7 +98,7 @@ pub(super) fn steps(context: &Context) -> Vec<Step> {
     steps
 }
 
-/// Beside the broker and on its loopback, so that no other pod can reach it.
+/// The broker's etcd is a sidecar that listens on loopback, so that no other pod can reach it.
 fn etcd(context: &Context) -> Value {
     const URL: &str = "http://127.0.0.1:2379";
     // The broker exits if etcd does not answer, and this hook holds its container back.
@@ -139,13 +139,13 @@ fn settings(broker: &AnsibleBroker) -> Value {
             "recovery": true,
             "ssl_cert": format!("{KEYS}/tls.crt"),
             "ssl_cert_key": format!("{KEYS}/tls.key"),
-            // Callers are known by their tokens.
+            // Callers authenticate with bearer tokens instead.
             "auth": [{ "type": "basic", "enabled": false }],
         },
     }))
 }
 
-/// What lies outside its namespace: the kinds in which it keeps its state, and rights.
+/// The broker's cluster-scoped objects: the CRDs that hold its state, and its RBAC.
 fn outside(context: &Context, sandbox_role: &str) -> Vec<Object> {
     let (rights, release) = (Rbac::of(context.cluster), context.cluster.config.release.components);
     let kinds = ["Bundle", "BundleBinding", "BundleInstance"].map(|kind| {
@@ -170,7 +170,7 @@ Object::named(version, "CustomResourceDefinition", None, &name).with("spec", spe
     let granted = [
         rights.cluster_role("asb-auth", own),
         rights.cluster_binding("asb-auth", "asb-auth", account(NAMESPACE, NAME)),
-        // It hands a bundle its role in whichever project the user names.
+        // The broker needs `admin` to grant a bundle its role in whichever project the user names.
         rights.cluster_binding("asb-admin", "admin", account(NAMESPACE, NAME)),
         rights.cluster_role("asb-access", calls),
         rights.cluster_binding("asb-access", "asb-access", account(NAMESPACE, BROKER.client)),

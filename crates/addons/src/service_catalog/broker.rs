@@ -1,4 +1,4 @@
-//! What the brokers share: how the catalog comes to know one, and proves who it is to it.
+//! What the brokers share: how one is registered with the catalog, which then authenticates to it.
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use distros::Context;
@@ -21,14 +21,14 @@ pub(super) struct Broker {
     pub(super) component: Component,
     pub(super) registration: StepName,
     pub(super) namespace: &'static str,
-    /// The account as which the catalog calls it, and the Secret with that account's token.
+    /// Names the service account that the catalog calls the broker as, and its token's Secret.
     pub(super) client: &'static str,
-    /// Without its path.
+    /// The broker's URL, without a path.
     pub(super) url: &'static str,
 }
 
 impl Broker {
-    /// Its namespace, with its own account and the catalog's.
+    /// The broker's namespace, its service account, and the catalog's client account and token.
     pub(super) fn home(&self, account: &str) -> [Object; 4] {
         [
             objects::project(self.namespace, ""),
@@ -38,13 +38,13 @@ impl Broker {
         ]
     }
 
-    /// The catalog asks a broker what it offers at once, and then only every few minutes.
+    /// Runs once the broker serves: the catalog queries it at once, then only every few minutes.
     pub(super) fn register(&self, context: &Context, path: &str) -> Step {
         let entry = self.entry(path, context.trust.authority(Ca::ServiceSigner));
         let name = format!("the catalog to read {}", self.component.label);
         let read = ApiCondition::new(name, entry.path(), |broker| {
             match holds(broker, "Ready", "it has not asked yet") {
-                // Older catalogs call a broker unready that has answered with nothing to offer.
+                // Older catalogs mark a broker not ready if it answers but offers no services.
                 Err(why) if why.contains("received zero services") => Ok(()),
                 other => other,
             }
@@ -57,7 +57,7 @@ impl Broker {
             .until(read)
     }
 
-    /// In the order in which to delete them. `rights` are its objects outside its namespace.
+    /// The broker's objects, in deletion order. `rights` are those outside its namespace.
     pub(super) fn parts(&self, catalog_stays: bool, rights: Vec<Object>) -> Vec<Object> {
         let entry = catalog_stays.then(|| self.entry("", ""));
         entry.into_iter().chain([objects::project(self.namespace, "")]).chain(rights).collect()

@@ -67,13 +67,13 @@ pub(super) fn steps(context: &Context) -> Result<Vec<Step>> {
         .with(rights.binding(NAMESPACE, "lease", Role::Local("lease"), controller))
         .with_all(outside(rights))
         .with_all(for_users().iter().flat_map(|grant| rights.written_in(grant)));
-    // A registered API that does not answer breaks every client's discovery, so it comes second.
+    // An APIService that does not answer breaks all clients' discovery, so the server starts first.
     let registration = api_service(context, context.trust.authority(Ca::Catalog));
     let available = ApiCondition::new("the catalog's API", registration.path(), |service| {
         holds(service, "Available", "it has not been tried yet")
     });
     let mut steps = vec![
-        // It calls brokers in other projects.
+        // The catalog calls brokers in other projects.
         make_global(context.cluster, NAMESPACE, access),
         api_server(context, catalog)?.needs_all(ACCESS),
         with_network(context, Step::on_cluster(API))
@@ -86,8 +86,8 @@ pub(super) fn steps(context: &Context) -> Result<Vec<Step>> {
     Ok(steps)
 }
 
-/// A master may call the API available well before it passes requests on, and the controller
-/// manager exits if it meets that.
+/// A master may report the catalog's API as available well before it proxies requests to it. The
+/// controller manager exits if it starts in that gap.
 fn served(context: &Context, master: &Host) -> Step {
     let url = format!("{}/apis/{GROUP}/v1beta1", context.cluster.url_at(master.ip));
     let trust = ["--cacert", context.cluster.layout().node_ca];
@@ -96,7 +96,7 @@ fn served(context: &Context, master: &Host) -> Step {
     with_network(context, Step::on(&master.name, SERVED)).needs_all(API).until(answers)
 }
 
-/// In the order in which to delete them. What it stored in etcd stays.
+/// The catalog's objects, in deletion order. Its data in etcd is not deleted.
 pub(super) fn parts(context: &Context) -> Vec<Object> {
     let own = [api_service(context, ""), objects::project(NAMESPACE, "")];
     own.into_iter().chain(outside(Rbac::of(context.cluster))).collect()
@@ -157,7 +157,7 @@ fn spec(
     json!({ "serviceAccountName": account, "containers": [container] })
 }
 
-/// The one that its API server serves with, and the one with which that reaches etcd.
+/// The catalog API server's serving certificate, and its client certificate for etcd.
 pub(super) fn certificates(cluster: &Cluster) -> [Served; 2] {
     let (days, stem) = (cluster.config.lifetimes, |name| format!("{CATALOG_KEYS}/{name}"));
     let names = [".svc", ".svc.cluster.local", ""].map(|end| format!("apiserver.{NAMESPACE}{end}"));
@@ -167,7 +167,7 @@ pub(super) fn certificates(cluster: &Cluster) -> [Served; 2] {
     ]
 }
 
-/// It has a certificate of its own for etcd, so it mounts nothing of the master's.
+/// The server has its own etcd client certificate, so it mounts none of the master's files.
 fn api_server(context: &Context, catalog: &Catalog) -> Result<Step> {
     let (trust, app) = (&context.trust, app(catalog, "apiserver"));
     let [serving, client] = certificates(context.cluster).map(|it| trust.served(&it));

@@ -1,4 +1,4 @@
-//! The rights of the catalog's servers, and of its users.
+//! RBAC for the catalog's servers and its users.
 
 use manifests::rbac::{Grant, READ, Rbac, WRITE, account, group, rule};
 use resources::api::Object;
@@ -9,7 +9,7 @@ use super::{
     catalog::{CONTROLLER, NAMESPACE, SERVER},
 };
 
-/// Those that lie outside its namespace.
+/// The roles and bindings outside the catalog's namespace.
 pub(super) fn outside(rights: Rbac) -> Vec<Object> {
     const STATUSES: &str = "clusterservicebrokers/status clusterserviceclasses/status clusterserviceplans/status \
         servicebrokers/status serviceclasses/status serviceplans/status serviceinstances/status \

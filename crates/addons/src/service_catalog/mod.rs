@@ -42,7 +42,7 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
     steps.extend(template_broker::steps(context)?);
     steps.extend(ansible_broker::steps(context));
 
-    // A catalog that goes is asked nothing, since it may be going for being broken.
+    // If the catalog is being removed, brokers are not deregistered from it: it may be broken.
     let hosted = &config.hosted;
     let stays = !matches!(hosted.catalog, Wanted::Removed);
     let removed = [

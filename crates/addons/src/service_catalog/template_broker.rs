@@ -85,7 +85,7 @@ pub(super) fn parts(context: &Context, catalog_stays: bool) -> Vec<Object> {
     BROKER.parts(catalog_stays, outside(context))
 }
 
-/// What lies outside its namespace.
+/// The broker's role bindings outside its own namespace.
 fn outside(context: &Context) -> Vec<Object> {
     let rights = Rbac::of(context.cluster);
     let mut all = vec![

@@ -15,7 +15,7 @@ use crate::shared::component::Component;
 /// The label by which a component is found once the inventory no longer names it.
 pub const COMPONENT: &str = "install.openshift.io/component";
 
-/// Operators' runbooks say `dc/router` on OpenShift.
+/// OpenShift gets DeploymentConfigs, since operators' runbooks refer to `dc/router`.
 pub fn native_kind(cluster: &Cluster) -> Kind {
     match cluster.config.release.product {
         Product::OpenShift => Kind::DeploymentConfig,
@@ -46,12 +46,12 @@ pub struct App<'a> {
     pub kind: Kind,
     pub namespace: &'a str,
     pub name: &'a str,
-    /// Of its pods, as openshift-ansible has them.
+    /// The pods' labels, which match those that openshift-ansible sets.
     pub labels: Value,
     pub pods: &'a Pods,
 }
 
-/// A workload that is being described.
+/// A builder for a workload.
 pub struct Draft {
     value: Value,
     kind: Kind,
@@ -68,7 +68,7 @@ impl App<'_> {
         format!("/apis/{version}/namespaces/{namespace}/{kind}s/{}", self.name)
     }
 
-    /// `spec` is a pod's. The pods are replaced when `inputs` change, which may hold secrets.
+    /// `spec` is a pod spec. A change in `inputs`, which may hold secrets, replaces the pods.
     pub fn workload(&self, context: &Context, mut spec: Value, inputs: &[&str]) -> Draft {
         for container in spec["containers"].as_array_mut().into_iter().flatten() {
             if container["image"].is_null() {
@@ -84,7 +84,7 @@ impl App<'_> {
             Kind::DaemonSet if version == "apps/v1" => {
                 json!({ "selector": selector, "template": template })
             }
-            // In older versions, its pods are otherwise never replaced.
+            // `extensions/v1beta1` defaults to `OnDelete`, which never replaces the pods.
             Kind::DaemonSet => {
                 json!({ "selector": selector, "template": template, "updateStrategy": { "type": "RollingUpdate" } })
             }
@@ -123,7 +123,7 @@ impl App<'_> {
         }
     }
 
-    /// Each port is a name, the Service's number and the pods'.
+    /// Each port is (name, Service port, target port).
     pub fn service(&self, ports: &[(impl AsRef<str>, u16, u16)]) -> Value {
         let ports: Vec<_> = ports.iter().map(|(name, port, target)| json!({ "name": name.as_ref(), "port": port, "targetPort": target })).collect();
         json!({ "apiVersion": "v1", "kind": "Service", "metadata": self.metadata(), "spec": { "selector": self.labels, "ports": ports } })
@@ -158,7 +158,7 @@ impl App<'_> {
 }
 
 impl Draft {
-    /// Mounts a volume in every container. `source` is the volume but for its name.
+    /// Mounts a volume in every container. `source` is the volume's definition without its name.
     pub fn mount(mut self, name: &str, path: &str, mut source: Value) -> Self {
         let push = |list: &mut Value, item: Value| match list {
             Value::Array(items) => items.push(item),
@@ -181,7 +181,7 @@ impl Draft {
         self.mount(config_map, path, json!({ "configMap": { "name": config_map } }))
     }
 
-    /// For pods that hold a port or a volume, which their successors need.
+    /// Stops old pods before new ones start, for pods that hold a host port or a volume.
     pub fn stops_before_starting(mut self) -> Self {
         let pace = json!({ "maxSurge": 0, "maxUnavailable": "25%" });
         self.value["spec"]["strategy"] = match self.kind {
@@ -193,7 +193,7 @@ impl Draft {
         self
     }
 
-    /// `place` is where it keeps its data.
+    /// Records where the workload stores its data, so that a later run can warn of a change.
     pub fn storing_in(mut self, place: &str) -> Self {
         self.value["metadata"]["annotations"][SameStorage::ANNOTATION] = place.into();
         self

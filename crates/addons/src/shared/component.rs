@@ -13,7 +13,7 @@ use resources::{
 use crate::{POD_VOLUMES, app::COMPONENT, base, shared::app};
 
 pub struct Component {
-    /// The value of its workloads' label.
+    /// The value of the [`COMPONENT`] label on its workloads.
     pub label: &'static str,
     pub step: StepName,
     /// The variable that deletes it, if there is one.
@@ -25,12 +25,12 @@ impl Component {
         Self { label, step, removed_by: None }
     }
 
-    /// Its step, once its nodes can run pods.
+    /// The step of an enabled component, which waits until its nodes can run pods.
     pub fn on(&self, context: &Context, placement: &Placement) -> Step {
         with_pods(context, Step::on_cluster(self.step), placement)
     }
 
-    /// Its step when it is off, which only says what is left of it.
+    /// The step of a disabled component, which only warns of leftover workloads.
     pub fn off(&self, context: &Context, kind: Kind) -> Step {
         on_api(self.step).warns_unless(self.no_leftovers(context, kind, Vec::new()))
     }
@@ -49,7 +49,7 @@ impl Component {
     }
 }
 
-/// But for Open vSwitch, a new one of which would restart every pod of its node.
+/// Selects the cluster's own pods, except Open vSwitch: replacing it restarts all its node's pods.
 pub fn own_pods(traits: &Traits) -> OwnPods {
     let selectors = traits.namespaces.iter().flat_map(|&namespace| {
         // In `default`, the routers and the registry are among the users' pods.
@@ -76,7 +76,7 @@ pub fn with_pods(context: &Context, step: Step, placement: &Placement) -> Step {
     with_network(context, step)
 }
 
-/// Where the operator brings the network, that happens after the first apply.
+/// If the operator installs the pod network, defers `step` to a run in which a node is Ready.
 pub fn with_network(context: &Context, step: Step) -> Step {
     if context.cluster.config.network.mode != PodNetwork::None {
         return step;
@@ -93,7 +93,7 @@ pub fn make_global(cluster: &Cluster, namespace: &str, step: Step) -> Step {
     step.with_all(isolates.then(|| GlobalProject(namespace.to_owned())))
 }
 
-/// `steps`, which run only while no workload of theirs is one that openshift-ansible made.
+/// On an adopted cluster, defers all of `steps` if openshift-ansible made any of their workloads.
 pub fn unless_foreign(context: &Context, steps: Vec<Step>) -> Result<Vec<Step>> {
     if context.adopted.is_none() {
         return Ok(steps);

@@ -40,10 +40,10 @@ pub fn volume_and_claim(claim: &Claim, step: Step) -> Step {
     if let Some(class) = &claim.class {
         spec["storageClassName"] = class.as_str().into();
     }
-    // A claim that is made anew may take its data with it.
+    // An existing claim is never replaced, since that could delete its data.
     let object = Object::named("v1", "PersistentVolumeClaim", Some(claim.namespace), &claim.name);
     let object = object.with("spec", spec).if_absent();
-    // Any other volume may be made only once a pod asks for it, and the pod then says so.
+    // Only a volume of ours must bind at once. Others may be provisioned when a pod needs them.
     let must_bind = claim.volume.is_some();
     let bound = ApiCondition::new(
         format!("the claim {}/{}", claim.namespace, claim.name),

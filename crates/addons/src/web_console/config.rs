@@ -39,7 +39,7 @@ pub struct WebConsole {
     pub scripts: Option<List>,
     pub stylesheets: Option<List>,
     pub properties: Option<Pairs>,
-    /// Whether it and the cluster console link to each other.
+    /// Whether the web console and the cluster console link to each other.
     pub is_linked: bool,
 }
 

@@ -28,7 +28,7 @@ struct Program<'a> {
     goal: &'static str,
     address: String,
     port: u16,
-    /// The paths that tell whether it is alive, and whether it is ready.
+    /// The paths of the liveness probe and the readiness probe.
     probes: [&'static str; 2],
     ours: Flags,
     theirs: &'a Arguments,
@@ -54,7 +54,7 @@ pub(super) fn servers(cluster: &Cluster, host: &Host) -> Result<Vec<Server>> {
             goal: "the API to be healthy",
             address: host.ip.to_string(),
             port: api.port,
-            // Losing etcd is no reason to restart it.
+            // Restarting the API server does not help when etcd is down.
             probes: ["/livez?exclude=etcd", super::TRAITS.api_health],
             ours: api_flags(cluster, host),
             theirs: &api.server_arguments,
@@ -87,7 +87,7 @@ impl Program<'_> {
             flags.entry(flag).or_default().push(value.clone());
         }
         for (flag, values) in &self.theirs.0 {
-            // An operator's flag replaces ours, but for the lists that others add to.
+            // An operator's flag replaces ours, except for these lists, which it adds to.
             let ours = flags.entry(flag).or_default();
             ours.retain(|_| {
                 ["enable-admission-plugins", "tls-sni-cert-key"].contains(&flag.as_str())
@@ -111,11 +111,11 @@ impl Program<'_> {
         });
         // Files that an operator's flags name, such as an audit policy and its log, go in these.
         let paths = HostPaths(&[(CONFIG, Access::Read), ("/var/log/kubernetes", Access::Write)]);
-        // Every file that one of our flags names is an input.
+        // The pod restarts when any file that one of our flags names changes.
         let parts = self.ours.iter().flat_map(|(_, value)| value.split([',', ':']));
         let inputs = BTreeSet::from_iter(parts.filter(|part| part.starts_with(CONFIG)));
         let pod = static_pod(host, self.name, container, &paths)?.restart_on(inputs);
-        // The helpers sign their own certificates, and serve on loopback alone.
+        // The scheduler and controller manager serve self-signed certificates, on loopback only.
         let url = format!("https://{}:{}{}", self.address, self.port, self.probes[1]);
         let healthy =
             ShellCondition::answers(self.goal, &url, &["-k"], "^ok$").served_by(pod.process());
@@ -159,7 +159,7 @@ fn api_flags(cluster: &Cluster, host: &Host) -> Flags {
         ("service-account-key-file", keys::ACCOUNT_PUBLIC_KEY.into()),
         ("service-account-signing-key-file", keys::ACCOUNT_KEY.into()),
         ("service-cluster-ip-range", cluster.config.network.services.to_string()),
-        // It goes on serving until the balancer has seen it turn unready, then stops promptly.
+        // The server keeps serving until the load balancer sees it unready, then stops promptly.
         ("shutdown-delay-duration", "5s".into()),
         ("shutdown-send-retry-after", "true".into()),
     ];
@@ -217,10 +217,10 @@ fn static_pod(
     paths: &HostPaths,
 ) -> Result<StaticPod> {
     container["name"] = name.into();
-    // A share of the processor that other pods cannot take.
+    // The request reserves CPU that other pods cannot take.
     container["resources"] = json!({ "requests": { "cpu": "150m" } });
     let mut spec = pod::on_host_network(container, paths);
-    // As container_t, SELinux would keep it from the host's files.
+    // Under the default type, container_t, SELinux would deny the pod the host's files.
     spec["securityContext"] = json!({ "seccompProfile": { "type": "RuntimeDefault" }, "seLinuxOptions": { "type": "spc_t" } });
     let manifest = json!({
         "apiVersion": "v1",

@@ -16,7 +16,7 @@ pub(super) fn address(cluster: &Cluster) -> Ipv4Addr {
     cluster.config.network.service_address(10)
 }
 
-/// What it needs, and its Deployment.
+/// Returns CoreDNS's supporting objects, and its Deployment.
 pub(super) fn objects(cluster: &Cluster, upstream: &Upstream) -> (Vec<Object>, Object) {
     // The name and label by which network policies and other add-ons know the cluster's DNS.
     let labels = json!({ "k8s-app": "kube-dns" });
@@ -59,7 +59,7 @@ fn pod(image: &str, labels: &Value) -> Value {
     json!({
         "serviceAccountName": NAME,
         "priorityClassName": "system-cluster-critical",
-        // It forwards to its node's resolvers, and not to itself.
+        // CoreDNS must forward to its node's resolvers, not to itself.
         "dnsPolicy": "Default",
         "tolerations": [{ "key": CONTROL_PLANE, "effect": "NoSchedule" }],
         "affinity": { "podAntiAffinity": { "preferredDuringSchedulingIgnoredDuringExecution": [{ "weight": 100, "podAffinityTerm": apart }] } },

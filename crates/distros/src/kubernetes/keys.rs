@@ -12,7 +12,7 @@ use crate::common::{api_names, kubelet_seeds};
 pub(super) const ACCOUNT_KEY: &str = "/etc/kubernetes/pki/sa.key";
 pub(super) const ACCOUNT_PUBLIC_KEY: &str = "/etc/kubernetes/pki/sa.pub";
 pub(super) const ENCRYPTION: &str = "/etc/kubernetes/pki/encryption.yaml";
-/// The group in which the API server reaches kubelets, with no other rights.
+/// The group of the API server's kubelet client certificate. It may only use the kubelet API.
 pub(super) const KUBELET_CLIENTS: &str = "install:kubelet-clients";
 
 pub(super) fn cas(cluster: &Cluster) -> Vec<CaSpec> {
@@ -49,7 +49,7 @@ fn encryption() -> Result<String, String> {
     resources::yaml::write(&config).map_err(|error| error.to_string())
 }
 
-/// A master has the CAs themselves at these paths.
+/// Masters need no copies, since they keep the CAs themselves at these paths.
 pub(super) fn ca_files(_: &Cluster, host: &Host) -> Vec<CaFile> {
     let copies = [
         (host.roles.node, LAYOUT.node_ca, Ca::Cluster),

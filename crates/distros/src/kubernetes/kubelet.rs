@@ -21,7 +21,7 @@ use crate::{
 pub(super) const CONFIG: &str = LAYOUT.kubelet_config;
 pub(super) const KUBECONFIG: &str = LAYOUT.kubelet_kubeconfig;
 pub(super) const BOOTSTRAP_KUBECONFIG: &str = "/etc/kubernetes/bootstrap-kubelet.conf";
-/// After the drop-in that kubeadm's package brings.
+/// Named to sort after, and so override, the drop-in from kubeadm's package.
 const DROP_IN: &str = "/etc/systemd/system/kubelet.service.d/20-install.conf";
 
 pub(super) fn bootstrap(context: &Context, host: &Host) -> Resources {
@@ -54,7 +54,7 @@ pub(super) fn describe(context: &Context, host: &Host) -> Result<Resources> {
         ]);
         inputs.push(LAYOUT.node_ca);
         edit(&mut config, &node.group.edits);
-        // As in OpenShift, edits under this name are flags.
+        // As in OpenShift, edits under `kubeletArguments` become command-line flags.
         let own = config.as_object_mut().and_then(|it| it.shift_remove("kubeletArguments"));
         for (flag, values) in own.as_ref().and_then(Value::as_object).into_iter().flatten() {
             let values =

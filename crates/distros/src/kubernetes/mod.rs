@@ -63,7 +63,7 @@ impl Distro for Upstream {
         &TRAITS
     }
 
-    /// Today's systems have no etcd package, so a member on its own host is a static pod too.
+    /// Current systems have no etcd package, so a dedicated etcd host needs a runtime too.
     fn runtime(&self, host: &Host) -> Option<Runtime> {
         (host.roles.node || host.roles.etcd).then(|| runtime(host))
     }
@@ -129,14 +129,14 @@ impl Distro for Upstream {
         Ok(Master { files: Resources::default(), tools: Vec::new() })
     }
 
-    /// A token only lets a kubelet ask. Its first certificate is approved by the installer.
+    /// A bootstrap token only lets a kubelet submit a CSR. The installer approves the first one.
     fn node_access(&self, _: &Context) -> Result<Resources> {
         let bind = |name, role, group| Rbac::V1.cluster_binding(name, role, rbac::group(group));
         let bindings = [
             bind("install:kubelet-bootstrap", "system:node-bootstrapper", BOOTSTRAPPERS),
             bind("install:kubelet-api", "system:kubelet-api-admin", keys::KUBELET_CLIENTS),
         ];
-        // A certificate cannot be revoked, so an operator who has lost `admin.conf` deletes this.
+        // A certificate cannot be revoked, so if `admin.conf` leaks, this binding can be deleted.
         let operators = Revocable::new(
             bind(OPERATORS, "cluster-admin", OPERATORS),
             &bindings,
@@ -144,8 +144,8 @@ impl Distro for Upstream {
                 "admin.conf, root's kubeconfig and `install kubeconfig` have no rights; use {CONFIG}/super-admin.conf on a master"
             ),
         );
-        // They are healthy for seconds before they work, and a kubelet that is kept waiting for its
-        // certificate meanwhile backs off from registering.
+        // The controllers report healthy seconds before they start working. A kubelet that waits
+        // for its certificate in that time backs off from registering.
         let first_work = "/api/v1/namespaces/default/serviceaccounts/default";
         let at_work = ApiCondition::exists("the controllers to begin", first_work);
         Ok(Resources::default()

@@ -15,7 +15,7 @@ use super::NAMESPACE;
 pub(super) const NAME: &str = "kube-proxy";
 const FOLDER: &str = "/var/lib/kube-proxy";
 
-/// What it needs, and its DaemonSet.
+/// Returns kube-proxy's supporting objects, and its DaemonSet.
 pub(super) fn objects(cluster: &Cluster) -> Result<(Vec<Object>, Object)> {
     let network = &cluster.config.network;
     let config = yaml::write(&network.proxy_settings.over(json!({

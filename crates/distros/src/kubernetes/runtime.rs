@@ -14,7 +14,7 @@ use crate::common::runtime_service;
 
 const REGISTRIES: &str = "/etc/containerd/certs.d";
 
-/// Version 2 of the configuration, which containerd 1.6 reads and 2 converts.
+/// Writes version 2 of the configuration, which containerd 1.6 reads and containerd 2 converts.
 pub(super) fn containerd(cluster: &Cluster, host: &Host, sandbox: &str) -> Result<Resources> {
     let mut all = Resources::default();
     let config = &host.config.runtime;
@@ -37,7 +37,7 @@ pub(super) fn containerd(cluster: &Cluster, host: &Host, sandbox: &str) -> Resul
         let tls = json!({ format!("https://{registry}"): { "skip_verify": true } });
         (registry.clone(), json!({ "server": format!("http://{registry}"), "host": tls }))
     });
-    // That of the cluster's own registry is written with the registry.
+    // The registry addon writes the file for the cluster's own registry, so do not prune it.
     let own = own_registry(cluster, host).map(|(name, _)| containerd_hosts(&name));
     let mut kept = Vec::from_iter(own);
     for (registry, hosts) in insecure {

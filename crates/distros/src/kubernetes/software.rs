@@ -1,4 +1,4 @@
-//! The packages, and their makers' repositories.
+//! The packages, and their upstream repositories.
 
 use cluster::{Cluster, Distribution, Host, Repository};
 use resources::system::Package;

@@ -1,4 +1,4 @@
-//! The CRI-O of OpenShift 3, which reads one file and no folder of additions.
+//! The CRI-O of OpenShift 3, which reads one configuration file and no drop-in directory.
 
 use cluster::{Cluster, Host, PodNetwork, Registry};
 use engine::Resources;
@@ -12,10 +12,10 @@ use serde_json::json;
 
 use crate::{CNI_PLUGINS, common::runtime_service};
 
-/// Where the API reaches it for `oc exec`.
+/// The port on which CRI-O serves streams, such as those of `oc exec`.
 pub const STREAM_PORT: u16 = 10010;
 
-/// The networks that its package brings, which would be chosen before the cluster's.
+/// The CNI configurations in CRI-O's package, which would take precedence over the cluster's.
 const OWN_NETWORKS: [&str; 2] =
     ["/etc/cni/net.d/100-crio-bridge.conf", "/etc/cni/net.d/200-loopback.conf"];
 
@@ -33,7 +33,7 @@ pub(super) fn describe(cluster: &Cluster, host: &Host) -> Result<Resources> {
     let settings = json!({ "crio": {
         "file_locking": false,
         "storage_driver": "overlay",
-        // RHEL 7's kernel has what the driver needs, under an older number.
+        // RHEL 7's kernel supports the overlay driver, but fails its version check.
         "storage_option": ["overlay.override_kernel_check=1"],
         "api": { "stream_address": host.ip, "stream_port": STREAM_PORT.to_string() },
         "runtime": {
@@ -41,7 +41,7 @@ pub(super) fn describe(cluster: &Cluster, host: &Host) -> Result<Resources> {
             "selinux": selinux::is_enabled(host),
             "cgroup_manager": cluster.cgroup_driver(host),
             "log_size_max": 50 << 20,
-            // A RHEL container's entitlements.
+            // Gives RHEL containers the host's subscription entitlements.
             "default_mounts": ["/usr/share/rhel/secrets:/run/secrets"],
         },
         "image": {
@@ -63,7 +63,7 @@ pub(super) fn describe(cluster: &Cluster, host: &Host) -> Result<Resources> {
         cluster.layout().node_ca,
     );
     let settings = File::new("/etc/crio/crio.conf", formats::toml(&settings)?);
-    // It looks for logins in its home.
+    // CRI-O looks for registry credentials under `$HOME`.
     let home =
         (!cluster.config.logins.is_empty()).then(|| format!("Environment=HOME={}", logins::HOME));
     let home = File::new(

@@ -1,6 +1,6 @@
 //! dnsmasq on each node, through which its pods and the host itself resolve the cluster's names.
 //!
-//! `resolv.conf` has other writers, so a script on the host keeps it, and not the installer.
+//! Other programs rewrite `resolv.conf`, so a script on the host maintains it, not the installer.
 
 use cluster::{Cluster, Host};
 use engine::Resources;
@@ -27,7 +27,7 @@ pub(super) fn resolver(cluster: &Cluster, host: &Host) -> Resources {
     let unit = |name, text| File::new(format!("{UNITS}/{name}"), text);
     let inputs = [
         config("origin-dns", formats::lines(settings)),
-        // Written even when empty, so that what left the inventory leaves the host.
+        // Written even when empty, so that lines removed from the inventory leave the host too.
         config("openshift-ansible", formats::lines(own.dnsmasq_config.lines())),
         unit("dnsmasq.service.d/20-install.conf", include_str!("assets/dnsmasq-unit.conf")),
     ];
@@ -52,11 +52,11 @@ pub(super) fn resolver(cluster: &Cluster, host: &Host) -> Resources {
         .with(keep("dnsmasq as the resolver", "resolver"))
         .with(watch)
         .with(watcher)
-        // Also where NetworkManager is yet to be installed or started.
+        // Written even without NetworkManager, which may be installed or started later.
         .with(dispatcher.mode(0o755))
 }
 
-/// Exactly the range, so that no other address's name depends on the cluster's DNS.
+/// The zones cover exactly `range`, so that other reverse lookups do not depend on cluster DNS.
 fn reverse_zones(range: Ipv4Net) -> impl Iterator<Item = String> {
     let octets = range.prefix_len().div_ceil(8);
     range.subnets(octets * 8).into_iter().flatten().map(move |zone| {

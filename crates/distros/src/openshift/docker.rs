@@ -19,7 +19,7 @@ pub(super) fn describe(cluster: &Cluster, host: &Host) -> Resources {
     ];
     let settings =
         formats::environment(variables.into_iter().chain(cluster.proxy_environment(host)));
-    // Red Hat's client reads it too, as whoever runs it.
+    // Red Hat's `docker` client also reads this file, as any user, so it stays readable if it can.
     let settings = File::new("/etc/sysconfig/docker", settings).private_if_needed();
     let service =
         Service::running(Runtime::Docker.unit()).restart_on([settings.path()]).disruptive();
@@ -59,13 +59,13 @@ fn options(host: &Host) -> String {
     options.into_iter().filter(|option| !option.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
-/// `docker-storage-setup` refuses a disk that holds anything. Docker's unit runs it too, and
-/// ignores its failure.
+/// `docker-storage-setup` refuses a disk that is not empty. Docker's unit runs it too but ignores
+/// its failure, so the installer runs it first.
 fn storage(host: &Host, all: Resources) -> Resources {
     let Some(storage) = &host.config.runtime.docker.storage else { return all };
     let mut settings = vec![
         ("STORAGE_DRIVER", "overlay2"),
-        // RHEL 7's kernel has what overlay2 needs, under an older number.
+        // RHEL 7's kernel supports overlay2, but fails its version check.
         ("EXTRA_STORAGE_OPTIONS", "--storage-opt overlay2.override_kernel_check=true"),
     ];
     let mut is_done = sh!("grep -q 'storage-driver[ =]overlay2' /etc/sysconfig/docker-storage");
@@ -84,7 +84,7 @@ fn storage(host: &Host, all: Resources) -> Resources {
         .with(Command::new("Docker's storage", is_done, set_up))
 }
 
-/// With the cluster's own, if it speaks plain HTTP.
+/// The inventory's insecure registries, plus the Service network if our registry has no TLS.
 fn insecure_registries(cluster: &Cluster, host: &Host) -> Vec<String> {
     let config = &cluster.config;
     let is_plain = config.hosted.registry.as_ref().is_some_and(|it| it.insecure);

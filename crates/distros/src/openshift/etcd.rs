@@ -38,7 +38,7 @@ impl Way {
         }
     }
 
-    /// Of its unit or its static pod.
+    /// The name of the member's unit or static pod.
     pub(super) fn name(self) -> &'static str {
         match self {
             Self::Package => "etcd",

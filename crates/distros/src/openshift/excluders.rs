@@ -1,4 +1,4 @@
-//! OpenShift's packages that keep a system update away from the cluster's own, and from Docker.
+//! The excluder packages, which keep `yum update` from upgrading OpenShift and Docker.
 
 use cluster::{Cluster, Distribution, Host};
 use host::sh;
@@ -8,7 +8,7 @@ use crate::Excluders;
 
 fn names(cluster: &Cluster, host: &Host) -> Vec<String> {
     let (release, config) = (cluster.config.release, &host.config);
-    // On Fedora they edit a file that dnf does not read.
+    // On Fedora the excluders edit a file that dnf does not read.
     let is_el = Distribution::of(&host.survey.facts.os) == Some(Distribution::EnterpriseLinux);
     if !is_el || !(host.roles.master || host.roles.node) {
         return Vec::new();

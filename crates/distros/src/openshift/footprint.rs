@@ -1,4 +1,4 @@
-//! OpenShift's servers on a host, and what they leave there by themselves.
+//! OpenShift's services on a host, and the files that they create by themselves.
 
 use cluster::{Cluster, Host};
 use resources::system::{Footprint, Process};

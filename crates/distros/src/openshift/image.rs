@@ -7,7 +7,7 @@ use resources::system::{Command, STATE_DIR};
 /// Where a containerized master keeps its copy of the client.
 pub(super) const CLIENT: &str = "/usr/local/bin/oc";
 
-/// With `client`, its `oc` is also copied to the host.
+/// Verifies that `image` is of the cluster's release. With `client`, also copies out its `oc`.
 pub(super) fn of_release(cluster: &Cluster, image: &str, client: bool) -> Command {
     let (records, release) = (format!("{STATE_DIR}/verified"), cluster.config.release.version());
     let client = if client { CLIENT } else { "" };

@@ -101,7 +101,7 @@ fn of_master(cluster: &Cluster, host: &Host) -> Vec<Identity> {
         Identity::client(home(stem), ca, Subject::new(name, groups.iter().copied()), days.master)
     };
     let mut names = api_names(cluster, host, &["kubernetes", "openshift"]);
-    // Python 2 does not match addresses, and openshift-ansible's playbooks use it.
+    // Python 2, which openshift-ansible uses, ignores IP SANs, so each IP is also a DNS name.
     let addresses = names.iter().filter(|name| matches!(name, Name::Ip(_)));
     names.extend(Vec::from_iter(addresses.map(|name| Name::Dns(name.to_string()))));
     let server = |stem| {

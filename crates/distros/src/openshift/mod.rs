@@ -169,7 +169,7 @@ impl Distro for OpenShift {
     }
 
     fn services(&self, context: &Context) -> Result<Option<Services>> {
-        // The network that openshift-ansible set up has a proxy of its own, and goes on as it is.
+        // An adopted cluster keeps openshift-ansible's network, which has its own service proxy.
         let is_ours =
             context.adopted.is_none() || context.cluster.config.network.mode == PodNetwork::Routed;
         (*self == Self::Pods && is_ours).then(|| pods::services(context)).transpose()

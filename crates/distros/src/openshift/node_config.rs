@@ -11,7 +11,7 @@ use crate::{CNI_PLUGINS, Context, common};
 /// The upstream name servers, kept by `install-dns`.
 const RESOLV_CONF: &str = "/etc/origin/node/resolv.conf";
 
-/// `flags` are the kubelet's. Fields keep their order, since any change of the file restarts it.
+/// `flags` are the kubelet's. Keep the fields' order: any change to the file restarts the kubelet.
 pub(super) fn base(cluster: &Cluster, layout: &Layout, kubeconfig: &str, flags: Value) -> Value {
     let network = &cluster.config.network;
     let protobuf = "application/vnd.kubernetes.protobuf";
@@ -28,7 +28,7 @@ pub(super) fn base(cluster: &Cluster, layout: &Layout, kubeconfig: &str, flags: 
         },
         "dnsBindAddress": "127.0.0.1:53",
         "dnsDomain": "cluster.local",
-        // Stands for the node's own address.
+        // 0.0.0.0 stands for the node's own address.
         "dnsIP": "0.0.0.0",
         "dnsRecursiveResolvConf": RESOLV_CONF,
         "enableUnidling": true,
@@ -58,8 +58,8 @@ pub(super) fn labels(group: &NodeGroup) -> Value {
     json!([Selector(group.labels.clone()).to_string()])
 }
 
-/// Applies the group's edits, and gives the kubelet all of the group's labels. After a reboot it
-/// goes by those until it has read its Node, and ends each pod whose node selector they do not match.
+/// Applies the group's edits, and passes all its labels to the kubelet. After a reboot the kubelet
+/// uses those labels until it has read its Node, and kills pods whose node selector does not match.
 pub(super) fn edit(config: &mut Value, group: &NodeGroup) {
     common::edit(config, &group.edits);
     if !group.labels.is_empty() {
@@ -68,13 +68,13 @@ pub(super) fn edit(config: &mut Value, group: &NodeGroup) {
     }
 }
 
-/// Adds the settings that an adopted cluster had for `whom`, a group or a node, and we lack.
+/// Fills in settings that we do not set from the adopted configuration of `whom`, a group or node.
 pub(super) fn inherit(context: &Context, whom: &str, config: &mut Value) {
     let Some(found) = context.adopted.as_ref().and_then(|it| it.node_configs.get(whom)) else {
         return;
     };
     fill(config, found);
-    // Running pods have their volumes there, and their links this MTU.
+    // The adopted values win here, since running pods depend on the volume directory and the MTU.
     for pointer in ["/volumeDirectory", "/networkConfig/mtu"] {
         if let Some((ours, theirs)) = config.pointer_mut(pointer).zip(found.pointer(pointer)) {
             *ours = theirs.clone();
@@ -89,7 +89,7 @@ fn fill(ours: &mut Value, theirs: &Value) {
     }
 }
 
-/// The folder of its volumes, and the runtime's trust in the cluster's registry.
+/// Creates the node's data directory, and makes Docker trust the cluster's registry.
 pub(super) fn prepare(layout: &Layout, all: Resources) -> Resources {
     all.with(Directory::new(DATA, 0o755)).with(Link::new(
         format!("/etc/docker/certs.d/{}/node-client-ca.crt", cluster::Registry::address()),

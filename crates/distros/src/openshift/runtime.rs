@@ -15,7 +15,7 @@ pub(super) fn packages(cluster: &Cluster, host: &Host) -> Vec<Package> {
     let config = &host.config.runtime;
     let mut packages = Vec::new();
     if config.crio {
-        // It is numbered like the release's Kubernetes.
+        // CRI-O's version follows that of the release's Kubernetes.
         let version = format!("1.{}", cluster.config.release.minor.1);
         packages.extend([Package::pinned("cri-o", version), Package::any("cri-tools")]);
     }

@@ -1,4 +1,4 @@
-//! The packages, and their makers' repositories.
+//! The packages, and their upstream repositories.
 
 use cluster::{Cluster, Distribution, Host, PodNetwork, Repository};
 use host::sh;
@@ -43,7 +43,7 @@ pub(super) fn of(distro: OpenShift, cluster: &Cluster, host: &Host) -> Software 
     }
 }
 
-/// On a host without this file, the master's package makes a cluster of its own, with a CA.
+/// Without a `master-config.yaml`, installing the master package generates a cluster and a CA.
 fn empty_master_config() -> Command {
     let create = sh!("install -D -m 600 /dev/null {}", MASTER_CONFIG);
     Command::new("no cluster of the package's own", sh!("test -e {}", MASTER_CONFIG), create)
@@ -57,7 +57,7 @@ fn repositories(cluster: &Cluster, host: &Host) -> Vec<Repository> {
     let Some(folder) = cluster.config.release.centos_folder().filter(|_| is_wanted) else {
         return Vec::new();
     };
-    // yum keeps an index by this id.
+    // yum caches metadata by repository id, so each release gets its own.
     let id = format!("okd-{}", cluster.config.release.version());
     let released = signed_repository(
         &id,

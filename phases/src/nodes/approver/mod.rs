@@ -25,7 +25,7 @@ const SERVICE: &str = "install-approver";
 const SCRIPT: &str = "/usr/local/bin/install-approver";
 const UNIT: &str = "/etc/systemd/system/install-approver.service";
 const NAMESPACE: &str = "kube-system";
-/// On the ConfigMaps of the nodes' names. The script has it too.
+/// The label of the ConfigMaps that list each node's names. `install-approver.sh` uses it too.
 const LABEL: &str = "install.openshift.io/kubelet-names";
 
 pub fn steps(context: &Context) -> Vec<Step> {
@@ -33,7 +33,7 @@ pub fn steps(context: &Context) -> Vec<Step> {
     if !context.cluster.layout().static_pods {
         return Vec::new();
     }
-    // A node's own step, so that a run with `--limit` writes it too.
+    // Each node has its own step, so that a run with `--limit` writes its ConfigMap too.
     let of_node = |host: &Host| Step::on(&host.name, NAMES).with(record(host));
     [Step::on_cluster(RENEWAL).with(client_renewal()).with(departed(cluster))]
         .into_iter()
@@ -43,8 +43,8 @@ pub fn steps(context: &Context) -> Vec<Step> {
         .collect()
 }
 
-/// All that a kubelet's serving certificate may name. The host's other addresses and its Node's
-/// `status.addresses` are not among them, since whoever has the host can set those.
+/// The names that a kubelet's serving certificate may have. The host's other addresses and its
+/// Node's `status.addresses` are left out, since whoever controls the host can set those.
 pub fn names(host: &Host) -> Vec<String> {
     let public = host.config.public_ip.map(|ip| ip.to_string());
     let own = [host.node_name.clone(), host.ip.to_string()];
@@ -71,13 +71,13 @@ fn record(host: &Host) -> Object {
     config_map(&host.node_name, data)
 }
 
-/// The record of a node's names, for a removal to delete.
+/// The ConfigMap of a node's names, for `install remove` to delete.
 pub fn record_of(node: &str) -> Object {
     config_map(node, Value::Null)
 }
 
-/// The records of nodes that have left the inventory. A host that takes no part in the run has not
-/// told its node's name, so its record is known by the host's.
+/// Prunes the ConfigMaps of nodes that have left the inventory. The node name of a host outside
+/// this run is unknown, so its ConfigMap is matched by inventory name.
 fn departed(cluster: &Cluster) -> Pruned {
     let asked: HashSet<_> = cluster.hosts.iter().map(|host| &host.name).collect();
     let others =
@@ -94,7 +94,7 @@ fn departed(cluster: &Cluster) -> Pruned {
     }
 }
 
-/// Each master asks its own API, so that one master is enough.
+/// Each master's approver uses its own API server, so that one working master is enough.
 fn service(context: &Context, master: &Host) -> Step {
     let client = context.distro.traits().master_client.map(str::to_owned).into_iter();
     let client =
@@ -105,7 +105,7 @@ fn service(context: &Context, master: &Host) -> Step {
         "Description=Approves the serving certificates of the inventory's kubelets",
         "[Service]",
         &format!("ExecStart={command}"),
-        // For the client's cache.
+        // `oc` and `kubectl` need a home directory for their cache.
         &format!("RuntimeDirectory={SERVICE}"),
         &format!("Environment=HOME=/run/{SERVICE}"),
         "Restart=always",
@@ -126,7 +126,7 @@ fn service(context: &Context, master: &Host) -> Step {
         .until(runs())
 }
 
-/// Part of a master's health.
+/// Checks that the approver is running, as part of a master's health gate.
 pub fn runs() -> ShellCondition {
     let test = sh!("systemctl -q is-active {0} || {{ echo {0} is not running; false; }}", SERVICE);
     ShellCondition::new("the approver of kubelets' certificates to run", test)

@@ -1,5 +1,5 @@
-//! The steps that are left undone on an adopted host, since doing them our way would restart its
-//! pods or cut them off.
+//! The steps that are skipped on an adopted host, since applying them would restart its pods or cut
+//! them off from the network.
 
 mod sum;
 
@@ -12,7 +12,7 @@ use resources::{Artifact, Result, system::File};
 
 use super::{FIREWALL, RESOLVER, RUNTIME};
 
-/// The files in which an adopted host records them.
+/// The files in which an adopted host records the skipped steps.
 pub fn mark_paths(host: &Host) -> impl Iterator<Item = String> {
     [FIREWALL, RESOLVER, RUNTIME].into_iter().filter(|_| host.survey.adopted).map(mark)
 }
@@ -21,15 +21,15 @@ fn mark(step: StepName) -> String {
     format!("{}/{}", marks::ADOPTED.path(), step.name)
 }
 
-/// What the inventory asks of a step, and the summed text of its files lacks.
+/// Inventory settings that affect a step but do not show in the checksummed text of its files.
 #[derive(Default)]
 pub struct Unseen<'a> {
     pub settings: &'a str,
     pub secrets: &'a str,
 }
 
-/// On an inherited host, `step` is left undone until the inventory asks for something else than it
-/// did at the adoption.
+/// On an adopted host, skips `step` until the inventory asks for something different from what it
+/// asked for at the adoption.
 pub fn unless_as_found(context: &Context, host: &Host, step: Step, unseen: Unseen) -> Result<Step> {
     if !host.survey.is_inherited() {
         return Ok(step);
@@ -47,7 +47,7 @@ pub fn unless_as_found(context: &Context, host: &Host, step: Step, unseen: Unsee
     };
     let file = |content| File::opaque(&path, content).mode(0o600);
     Ok(match context.live.file(host, &path) {
-        // A mark that has only the first part is given the second.
+        // A record without the secrets' checksum still matches, and has that checksum added below.
         Some(recorded) if ![sum.as_bytes(), whole.as_bytes()].contains(&recorded) => {
             step.with(file("managed".to_owned()))
         }

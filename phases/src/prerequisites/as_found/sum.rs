@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// Each keeps its two groups, and blanks what lies between them.
+/// Patterns of secrets. The text between each pattern's two capture groups is redacted.
 const BLANKED: [&str; 6] = [
     r"(?s)()-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\z)()",
     r#"((?:[a-z0-9]+://)?)[^\s"'=/:@]+:\S*(@)"#,

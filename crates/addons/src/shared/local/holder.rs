@@ -33,7 +33,7 @@ impl<'a> DataLocation<'a> {
         self.on(host).any(|it| !matches!(it, LocalData::InFolder(_)))
     }
 
-    /// The most that speaks for `host`.
+    /// The strongest evidence that `host` holds the data. Only the configured folder counts.
     fn weight<'h>(&self, host: &'h Host) -> Option<&'h LocalData> {
         self.on(host)
             .filter(|it| !matches!(it, LocalData::InFolder(at) if *at != self.folder))
@@ -44,7 +44,7 @@ impl<'a> DataLocation<'a> {
         self.weight(host) > Some(&LocalData::EmptyPod)
     }
 
-    /// Whether the component's selector matches it.
+    /// Whether the component's node selector matches `host`.
     pub(super) fn is_wanted(&self, host: &Host) -> bool {
         let pods = self.store.pods(&self.cluster.config);
         pods.is_some_and(|it| it.placement.nodes.contains(&host.name))
@@ -62,7 +62,7 @@ impl<'a> DataLocation<'a> {
         self.store.claim(&self.cluster.config).is_some_and(|it| it.local_folder().is_some())
     }
 
-    /// The name of the node whose folder is used. `None` if no node that was asked will do.
+    /// The name of the node whose folder is used. `None` if no node in this run qualifies.
     pub(super) fn holder(&self) -> Option<&'a str> {
         let nodes = || self.cluster.nodes();
         let stays =
@@ -71,11 +71,11 @@ impl<'a> DataLocation<'a> {
         if let Some(given) = self.given() {
             return nodes().find(|it| it.name == *given).map(|it| &*it.node_name).or(recorded);
         }
-        // What a node that was not asked has is not known, so it is not given up.
+        // Keep the recorded node if it has the data, or is not in this run and so may have it.
         if recorded.is_some_and(|name| self.node(name).is_none_or(|it| self.has_data(it))) {
             return recorded;
         }
-        // Nodes that were labelled by hand are not known to match.
+        // If no node is known to match the selector, the recorded one may be labelled by hand.
         let is_vouched = self.store.pods(&self.cluster.config)?.placement.nodes.is_empty();
         let is_recorded = |host: &Host| recorded == Some(&host.node_name);
         let will_do = |host: &&Host| {
@@ -87,7 +87,8 @@ impl<'a> DataLocation<'a> {
         best.map(|it| &*it.node_name).or(recorded)
     }
 
-    /// A command for the bastion. The folder is renamed, so that only one node has the data.
+    /// The command that moves the data, for the operator to run on the bastion. It renames the
+    /// source folder, so that only one node has the data.
     pub(super) fn how_to_move(&self, from: &str, folder: &str, to: &str) -> String {
         let on = |host: &str, command: String| format!("ssh {} {}", quote(host), quote(&command));
         let (source, target) = (quote(folder), quote(&self.folder));
@@ -99,7 +100,7 @@ impl<'a> DataLocation<'a> {
         )
     }
 
-    /// The variable names a node that lacks the data, while another has it.
+    /// An error if the inventory names a node that lacks the data, while another node has it.
     fn left_behind(&self) -> Option<Finding> {
         let given = self.given().filter(|_| self.is_local())?;
         let new = self.cluster.nodes().find(|it| it.name == *given)?;
@@ -118,7 +119,7 @@ impl<'a> DataLocation<'a> {
         Some(Finding::error(CHECK, message).help(help).on(&old.name))
     }
 
-    /// The host that is being removed has the data, or may have.
+    /// An error if the host that is being removed has the data, or may have it.
     fn taken_along(&self) -> Option<Finding> {
         let (leaver, what) = (self.leaver?, self.store.what);
         let name = &leaver.name;

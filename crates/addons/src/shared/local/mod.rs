@@ -1,8 +1,8 @@
-//! Data in a folder of one node, to which its component's pods are then kept.
+//! Storage in a folder on one node, to which the component's pods are pinned.
 //!
-//! Each node is asked what it has, and the masters record which one is in use, so that a node
-//! that is down is not taken for one that has nothing. Until that record exists, the data may
-//! still be in the `emptyDir` of a pod that an earlier release made.
+//! Each node is asked what data it has, and the masters record which node is in use, so that a node
+//! that is down is not mistaken for an empty one. Until that record exists, the data may still be
+//! in the `emptyDir` of a pod that an older version of the installer made.
 
 mod holder;
 mod steps;
@@ -19,15 +19,15 @@ pub use steps::{NodeStorage, erased, first_on};
 
 use crate::{HOSTED, SERVICE_CATALOG, base::PREREQUISITES};
 
-/// A component's data.
+/// Where a stateful component keeps its data, and the names of the steps that manage it.
 pub struct Store {
     of: Stateful,
     what: &'static str,
-    /// As earlier releases kept it.
+    /// The `emptyDir` in which older versions of the installer kept the data.
     pub in_pod: EmptyDir,
-    /// Of those pods.
+    /// The label selector of the pods that may have that `emptyDir`.
     selector: &'static str,
-    /// On every master: the name of the node in use, or nothing with other storage.
+    /// A file on every master that names the node in use. It is blank with other storage.
     record: StateFile,
     save: StepName,
     hand_over: StepName,
@@ -71,13 +71,13 @@ pub const BROKER: Store = Store {
     note: StepName::new(SERVICE_CATALOG, "broker record"),
 };
 
-/// Those that the release has.
+/// The stores that exist in the cluster's release.
 fn stores(config: &Config) -> impl Iterator<Item = &'static Store> {
     let broker = config.release.components.ansible_broker_has_etcd.then_some(&BROKER);
     [&REGISTRY].into_iter().chain(broker)
 }
 
-/// The volumes whose pods must be left to their component's step, which saves them first.
+/// Only its component's step may replace a pod with such an `emptyDir`, after the data is saved.
 pub const POD_VOLUMES: &[&str] = &[REGISTRY.in_pod.volume, BROKER.in_pod.volume];
 
 /// Where a node may have the components' data.
@@ -90,13 +90,13 @@ pub fn data_places(config: &Config) -> Vec<DataPlace> {
     stores(config).map(place).collect()
 }
 
-/// The files in which a master records which nodes have them.
+/// The files in which a master records which node holds each component's data.
 pub fn record_paths(config: &Config) -> impl Iterator<Item = String> {
     stores(config).map(|it| it.record.path())
 }
 
 impl Store {
-    /// For a warning when the workload, at one of these API paths, is given other storage.
+    /// A condition that fails if the workload, at one of these API paths, uses other storage.
     pub fn same_storage(&self, workloads: Vec<String>, place: String) -> SameStorage {
         SameStorage { workloads, volume: self.in_pod.volume, what: self.what, place }
     }
@@ -116,7 +116,7 @@ impl Store {
         }
     }
 
-    /// The folder in use. With other storage, the default one takes what was in a pod.
+    /// The data folder. With other storage, it is the default one, where `emptyDir` data is saved.
     fn folder(&self, config: &Config) -> String {
         let own = self.claim(config).and_then(Claim::local_folder);
         own.map_or_else(|| self.of.default_folder(), str::to_owned)
@@ -127,7 +127,8 @@ impl Store {
         Some(str::from_utf8(record).unwrap_or_default().trim())
     }
 
-    /// Once there is a record, a pod that looks like the component's is someone else's.
+    /// Picks this component's entries from `data`. Once a node is recorded, pods are ignored: one
+    /// that looks like the component's belongs to someone else.
     fn among<'a>(
         &self,
         data: &'a [(Stateful, LocalData)],

@@ -1,4 +1,4 @@
-//! The steps around that of a component which has data.
+//! The steps that run before and after a stateful component's own step.
 
 use cluster::{Host, LocalData, Placement, Pods};
 use distros::Context;
@@ -21,8 +21,8 @@ fn data_location<'a>(context: &'a Context, store: &'static Store) -> DataLocatio
     DataLocation::new(store, context.cluster, context.live)
 }
 
-/// Puts the saving of what old pods have on `host` ahead of `first`, its first step, since a
-/// restart of the node may end them.
+/// Returns `first`, the host's first step, preceded by steps that save old pods' `emptyDir` data. A
+/// restart of the node could otherwise end those pods and lose it.
 pub fn first_on(context: &Context, host: &Host, mut first: Step) -> Vec<Step> {
     let mut steps = Vec::new();
     for store in stores(&context.cluster.config).filter(|_| !host.survey.data.is_empty()) {
@@ -51,9 +51,9 @@ pub fn erased(context: &Context, store: &'static Store) -> Vec<Step> {
 pub struct NodeStorage<'a> {
     context: &'a Context<'a>,
     known: DataLocation<'a>,
-    /// The node's name, if the storage is a folder of one.
+    /// The node that holds the data, if the storage is a local folder.
     holder: Option<&'a str>,
-    /// The component's, on that node.
+    /// The component's pods, pinned to that node if there is one.
     pub pods: Pods,
 }
 
@@ -67,7 +67,7 @@ impl<'a> NodeStorage<'a> {
         Self { context, known, holder, pods }
     }
 
-    /// The component's step, which is to be given its objects and passed to [`Self::around`].
+    /// Starts the component's step. Add its objects, then pass it to [`Self::around`].
     pub fn begin(&self, component: &Component) -> Step {
         let (store, placement) = (self.known.store, &self.pods.placement);
         let mut step = component.on(self.context, placement).warns(self.warnings());
@@ -84,7 +84,7 @@ impl<'a> NodeStorage<'a> {
         step.needs_on(self.with_folders().map(|(host, _)| &host.name), store.prepare)
     }
 
-    /// With the steps that come before and after it.
+    /// Returns `step` with those that prepare folders, hand over old data and record the node.
     pub fn around(&self, step: Step) -> Vec<Step> {
         let (context, store) = (self.context, self.known.store);
         let name = step.id().name;
@@ -96,11 +96,11 @@ impl<'a> NodeStorage<'a> {
             return vec![Step::on_cluster(name).warns([why])];
         }
         let prepare = self.with_folders().map(|(host, path)| {
-            // Whatever its user, the pod's group is root.
+            // The pod's user varies, but its group is always root.
             let step = Step::on(&host.name, store.prepare).needs(base::PACKAGES);
             step.with(Directory::new(path, 0o770).seed()).with_all(selinux::for_pods(host, path))
         });
-        // As late as can be, since the old pod takes no writes from then on.
+        // The handover runs as late as possible, since the old pod accepts no writes afterwards.
         let hand_over = self.with_old_pods().map(|host| {
             let step = Step::on(&host.name, store.hand_over).needs(base::PACKAGES);
             let step = step.follows(store.prepare).follows(base::REGISTER);
@@ -119,7 +119,7 @@ impl<'a> NodeStorage<'a> {
         self.context.cluster.nodes().filter(|host| self.known.has_old_pod(host))
     }
 
-    /// The nodes on which the pods mount a folder, each with it.
+    /// Each node on which the pods mount a hostPath, with that path.
     fn with_folders(&self) -> impl Iterator<Item = (&Host, &str)> {
         let cluster = self.context.cluster;
         let path = self.known.store.claim(&cluster.config).and_then(|it| it.host_path());
@@ -127,7 +127,7 @@ impl<'a> NodeStorage<'a> {
         nodes.filter_map(move |host| Some((host, path?)))
     }
 
-    /// Of data that is kept and not served, and of a node that is in use against the inventory.
+    /// Warns of data outside the storage in use, or on a node that the inventory does not select.
     fn warnings(&self) -> Vec<String> {
         let (known, cluster) = (&self.known, self.context.cluster);
         let (what, variable) = (known.store.what, known.store.of.node_variable());

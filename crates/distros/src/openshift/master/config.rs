@@ -99,7 +99,7 @@ pub(super) fn document(cluster: &Cluster, host: &Host) -> Value {
         "volumeConfig": { "dynamicProvisioningEnabled": api.master.dynamic_provisioning },
     });
     settings::add(cluster, &mut document);
-    // Only what applies, so that other clusters' masters keep their configuration as it is.
+    // These fields are set only where they apply, so that other clusters' files do not change.
     if let Some(sdn) = network.sdn.filter(|_| config.release.has_vxlan_port) {
         document["networkConfig"]["vxlanPort"] = sdn.port.into();
     }
@@ -112,7 +112,7 @@ pub(super) fn document(cluster: &Cluster, host: &Host) -> Value {
     }
 }
 
-/// What 3.9 and older need besides, and spell otherwise.
+/// Adds the fields that 3.9 and older need, and removes those that they do not know.
 fn older(cluster: &Cluster, host: &Host, release: Units, mut document: Value) -> Value {
     let network = &cluster.config.network;
     document["apiLevels"] = json!(["v1"]);
@@ -127,7 +127,7 @@ fn older(cluster: &Cluster, host: &Host, release: Units, mut document: Value) ->
     if host.config.containers.is_some() && plugins.is_null() {
         *plugins = json!([units::VOLUME_PLUGINS]);
     }
-    // Where there is a list too, these must repeat its first entry.
+    // If `clusterNetworks` is also set, these two fields must repeat its first entry.
     document["networkConfig"]["clusterNetworkCIDR"] = json!(network.pods);
     document["networkConfig"]["hostSubnetLength"] = (32 - network.node_prefix).into();
     if !release.lists_networks {
@@ -184,7 +184,7 @@ fn arguments(mut ours: Value, theirs: &Arguments) -> Value {
     ours
 }
 
-/// The pod that empties a released volume. The controllers put the volume in place of the first.
+/// The pod that empties a released volume. The controllers substitute that volume for `vol`.
 pub(super) fn recycler(cluster: &Cluster) -> Value {
     json!({
         "apiVersion": "v1",

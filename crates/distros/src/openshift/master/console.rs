@@ -4,7 +4,7 @@ use cluster::Cluster;
 use resources::system::File;
 use serde_json::{Value, json};
 
-/// `assetConfig`. With the API's own address, it shares the API's listener.
+/// The `assetConfig` section. Binding to the API's address makes the console share its listener.
 pub(super) fn settings(cluster: &Cluster) -> Value {
     json!({
         "masterPublicURL": cluster.public_api_url(),

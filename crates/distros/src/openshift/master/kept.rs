@@ -1,5 +1,5 @@
-//! Where an inherited `master-config.yaml` has its way, since ours would lose something or only
-//! spell it otherwise.
+//! The values of an adopted `master-config.yaml` that are kept, because ours would lose something
+//! or only spell the same thing differently.
 
 use cluster::MasterSettings;
 use resources::api::items;
@@ -37,7 +37,8 @@ fn is_same(ours: &Value, theirs: &Value) -> bool {
     ours == theirs || in_full(ours).is_some_and(|ours| Some(ours) == in_full(theirs))
 }
 
-/// What the inventory leaves empty is not ours to empty.
+/// Drops empty values from `desired`, so that they erase nothing, and keeps the installed spelling
+/// of equivalent paths.
 fn respell(installed: &Value, desired: &mut Value) {
     match desired {
         Value::Object(fields) => {

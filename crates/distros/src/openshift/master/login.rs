@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::{Context, openshift::keys};
 
-/// The secrets made at the install stay in their own file, for when these are dropped.
+/// The inventory's session secrets get their own file, so the generated ones remain as a fallback.
 const GIVEN_SESSION_SECRETS: &str = "/etc/origin/master/inventory-session-secrets.yaml";
 
 pub(super) fn oauth(cluster: &Cluster) -> Value {

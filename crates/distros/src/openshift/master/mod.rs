@@ -55,7 +55,7 @@ pub(super) fn log_level(cluster: &Cluster) -> u8 {
     cluster.config.api.master.log_level.unwrap_or(cluster.config.log_level)
 }
 
-/// What `openshift start master` runs.
+/// One of the two servers that `openshift start master` runs: the API or the controllers.
 pub(super) struct MasterServer {
     pub(super) role: Role,
     pub(super) port: u16,
@@ -125,7 +125,7 @@ pub(super) fn servers(cluster: &Cluster) -> [MasterServer; 2] {
     ]
 }
 
-/// `oc adm ca` counts in these. Our own serial numbers are random, and far larger.
+/// The serial files that `oc adm ca` needs. Our own serial numbers are random, and far larger.
 pub(super) fn serials() -> [File; 2] {
     ["ca", "frontproxy-ca"].map(|ca| File::new(format!("{MASTER}/{ca}.serial.txt"), "01\n").seed())
 }

@@ -29,10 +29,10 @@ pub(super) fn add(cluster: &Cluster, document: &mut Value) {
     }
 }
 
-/// Cloning inherits the builds' proxies, and builds the cluster's.
+/// Git's proxies default to the builds' proxies, which default to the cluster's.
 fn build_defaults(cluster: &Cluster) -> Option<Value> {
     let defaults = cluster.config.api.master.build_defaults.as_ref()?;
-    // The first master's, so that a build is the same whichever master leads.
+    // Use the first master's proxies, so that a build is the same whichever master leads.
     let mut environment = cluster.proxy_environment(cluster.masters().next()?);
     let [http, https, bypass] =
         ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"].map(|name| environment.remove(name));

@@ -1,4 +1,4 @@
-//! A master's static pods, and the commands that operators know them by.
+//! A master's static pods, and the `master-restart`, `master-logs` and `master-exec` commands.
 
 use cluster::{Cluster, Host};
 use engine::Resources;
@@ -45,7 +45,7 @@ pub fn server(cluster: &Cluster, host: &Host, server: MasterServer) -> Result<Se
     let container = json!({
         "image": image(cluster),
         "command": ["/bin/bash", "-c", format!("set -a; . {ENVIRONMENT}; exec {}", start.trim_end())],
-        // Being in the manifest, it replaces a pod whose copy of resolv.conf names another.
+        // Pods keep their first resolv.conf. This replaces the pod when the name server changes.
         "env": [{ "name": "NAMESERVER", "value": host.ip }],
         "livenessProbe": { "httpGet": health, "initialDelaySeconds": 120, "timeoutSeconds": 10, "failureThreshold": 6 },
         "readinessProbe": { "httpGet": health, "periodSeconds": 5, "timeoutSeconds": 10 },

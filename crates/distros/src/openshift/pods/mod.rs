@@ -1,4 +1,4 @@
-//! 3.10 and 3.11: the control plane in static pods, and nodes in groups that ask for their certificates.
+//! 3.10 and 3.11: the control plane in static pods, and node groups with TLS bootstrapping.
 
 pub(super) mod master;
 pub(super) mod node;
@@ -21,7 +21,7 @@ pub(super) fn services(context: &Context) -> Result<Services> {
     }
 }
 
-/// An asset, with the name that the node's unit has in this edition.
+/// Fills in the node unit's name in `asset`, which differs between OKD and Enterprise.
 fn for_edition(cluster: &Cluster, asset: &str) -> String {
     asset.replace("NODE_UNIT", cluster.config.release.deployment.node_package())
 }

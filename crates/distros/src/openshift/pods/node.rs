@@ -48,12 +48,12 @@ pub fn kubelet(context: &Context, host: &Host) -> Result<Resources> {
     settings.extend(cluster.proxy_environment(host));
     let unit = super::for_edition(cluster, include_str!("../assets/node.service"))
         .replace("RUNTIME_UNIT", runtime::of(host).unit());
-    // A group's hosts may differ in the driver that they can use.
+    // The cgroup driver is a per-host flag, since the hosts of one group may need different ones.
     let is_own = node.kubelet_argument("cgroup-driver").is_none()
         && cluster.cgroup_driver(host) == "cgroupfs";
     let mut own_flags = String::from(if is_own { " --cgroup-driver=cgroupfs" } else { "" });
-    // A kubelet that listens on all addresses asks for a certificate for all that the host has at
-    // the time, of which the inventory vouches only for this one.
+    // A kubelet that listens on all addresses requests a certificate for all of them, but only the
+    // address in the inventory would be approved.
     if node.kubelet_argument("address").is_none() {
         own_flags += " --address=$NODE_IP";
     }

@@ -2,7 +2,7 @@
 //! account as which nodes join.
 //!
 //! The installer writes `node-config.yaml` itself, so that its changes roll behind health gates.
-//! The sync pods tell its ConfigMaps from edited ones by their checksum.
+//! The sync pods copy only hand-edited ConfigMaps, whose checksum annotation no longer matches.
 
 use std::collections::BTreeSet;
 
@@ -24,7 +24,7 @@ use serde_json::{Value, json};
 use super::{MANIFESTS, NODE, PODS, node};
 use crate::{Context, openshift::node_config};
 
-/// Only a few namespaces, and this among them, may hold pods that are critical to a node.
+/// This is one of the few namespaces that may hold `system-node-critical` pods.
 pub(super) const NAMESPACE: &str = "openshift-node";
 const PRIVILEGED_NAME: &str = "install:privileged";
 pub(super) const PRIVILEGED: rbac::Role = rbac::Role::Cluster(PRIVILEGED_NAME);
@@ -34,7 +34,7 @@ fn settings(context: &Context, group: &NodeGroup) -> Value {
         "bootstrap-kubeconfig": [node::BOOTSTRAP_KUBECONFIG],
         "cert-dir": [PODS.kubelet_certificates],
         "feature-gates": ["RotateKubeletClientCertificate=true,RotateKubeletServerCertificate=true"],
-        // It is also how long a starting kubelet takes to see the manifests that are there.
+        // This interval is also how long a starting kubelet takes to see existing manifests.
         "file-check-frequency": ["2s"],
         "node-labels": node_config::labels(group),
         "pod-manifest-path": [MANIFESTS],
@@ -46,7 +46,7 @@ fn settings(context: &Context, group: &NodeGroup) -> Value {
     config
 }
 
-/// The values that the groups give these fields, for a pod to be replaced when they change.
+/// The groups' distinct values of `fields`, as text whose checksum replaces pods on a change.
 pub(super) fn distinct(context: &Context, fields: &[&str]) -> String {
     let of_group = |group| {
         let config = settings(context, group);
@@ -81,7 +81,7 @@ pub fn access(context: &Context) -> Result<Resources> {
         .until(token.issued(&context.bootstrap_token))
         .with(objects::project(NAMESPACE, ""));
     let sync = sync(cluster)?;
-    // openshift-ansible's pods would carry a changed ConfigMap to all nodes at once.
+    // openshift-ansible's sync pods go first: they would apply a change to all nodes at once.
     all = all.with_all(
         sync.last().filter(|_| context.adopted.is_some()).cloned().map(Absent::if_foreign),
     );
@@ -110,7 +110,7 @@ fn sync(cluster: &Cluster) -> Result<Vec<Object>> {
     let paths = HostPaths(&[(NODE, Access::Write), ("/etc/sysconfig", Access::Read)]);
     let mut spec = pod::on_host_network(container, &paths);
     pod::mount_config(&mut spec, "sync", "/etc/sync");
-    // It restarts the kubelet by a signal.
+    // The sync pod restarts the kubelet by sending it a signal.
     spec["hostPID"] = true.into();
     let (account, kubeconfig) =
         (rbac::account(NAMESPACE, "sync"), objects::pod_kubeconfig(&cluster.api_url())?);

@@ -15,7 +15,7 @@ use super::{NODE, node_groups, node_groups::NAMESPACE};
 use crate::{Context, Services};
 
 const NAME: &str = "proxy-and-dns";
-/// The pods read these from their node's file, once.
+/// The fields of `node-config.yaml` that the proxy pods read, only at startup.
 pub(super) const FIELDS: &[&str] =
     &["proxyArguments", "enableUnidling", "iptablesSyncPeriod", "dnsBindAddress", "dnsNameservers"];
 
@@ -24,7 +24,7 @@ pub(super) fn services(context: &Context) -> Result<Services> {
     let container = json!({
         "name": NAME,
         "image": cluster.config.software.image("node"),
-        // The file that the kubelet's launcher made for this node.
+        // The kubelet's launcher script writes this node's `.kubelet-config.yaml`.
         "command": ["openshift", "start", "network", "--disable=plugins", "--loglevel=2", format!("--config={NODE}/.kubelet-config.yaml"), "--kubeconfig=/etc/proxy/kubeconfig"],
         "securityContext": { "privileged": true, "runAsUser": 0 },
         "readinessProbe": { "httpGet": { "port": ports::PROXY_HEALTH, "path": "/healthz" }, "periodSeconds": 2 },
@@ -34,7 +34,7 @@ pub(super) fn services(context: &Context) -> Result<Services> {
         (pod::IPTABLES_LOCK, Access::Write),
         ("/lib/modules", Access::Read),
     ]);
-    // Its account's token, since it would not notice that its node's certificate was renewed.
+    // The proxy uses a service account token, since it would not reload a renewed node certificate.
     let kubeconfig = objects::pod_kubeconfig(&cluster.api_url())?;
     let settings = format!("{kubeconfig}{}", node_groups::distinct(context, FIELDS));
     let mut spec = pod::on_host_network(container, &paths);

@@ -36,7 +36,7 @@ pub(super) fn services(context: &Context) -> Result<Services> {
         ("sdn-node-proxier", "system:node-proxier"),
     ];
     objects.extend(roles.map(|(name, role)| Rbac::V1.cluster_binding(name, role, account())));
-    // Only a new bridge, and the new pods that come with it, take another MTU.
+    // A new MTU takes effect only on a new bridge, so a change replaces the ovs and sdn pods.
     let mtus = node_groups::distinct(context, &["networkConfig"]);
     let settings = format!("{kubeconfig}{mtus}{}", node_groups::distinct(context, proxy::FIELDS));
     Ok(Services {
@@ -66,7 +66,7 @@ fn sdn(cluster: &Cluster) -> Value {
         (NODE, Read),
         ("/etc/sysconfig", Read),
         ("/lib/modules", Read),
-        // Its own socket, those of the kubelet, Open vSwitch and D-Bus, and iptables' lock.
+        // Holds the sockets of the SDN, the kubelet, Open vSwitch and D-Bus, and iptables' lock.
         ("/var/run", Write),
         ("/etc/cni/net.d", Write),
         ("/var/lib/cni/networks/openshift-sdn", Write),
@@ -88,7 +88,7 @@ fn container(cluster: &Cluster, name: &str, script: &str, ready: Value, mebibyte
     })
 }
 
-/// A new ovs pod restarts every pod of its node, so the controller is not left to replace them.
+/// Uses `OnDelete`, since a new ovs pod restarts all its node's pods. The installer rolls them.
 fn daemon_set(cluster: &Cluster, name: &str, mut spec: Value, settings: &str) -> Object {
     // The SDN finds a pod's network namespace, and ovs-ctl its daemons, by the host's process ids.
     spec["hostPID"] = true.into();

@@ -16,7 +16,7 @@ use crate::{
 pub fn files(cluster: &Cluster, host: &Host) -> Resources {
     let images = host.config.containers.as_ref();
     let client = if images.is_some() { image::CLIENT } else { "/usr/bin/oc" };
-    // Only the release itself knows its roles.
+    // The bootstrap policy differs by release, so the release's own `oc` generates it.
     let policy = || {
         let make = sh!(
             "{0} adm create-bootstrap-policy-file --filename={1}.install; sync; mv -fT {1}.install {1}",

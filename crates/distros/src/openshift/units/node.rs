@@ -46,7 +46,7 @@ pub fn identities(cluster: &Cluster, host: &Host) -> Vec<Identity> {
     ]
 }
 
-/// The API makes its first objects after it begins to serve.
+/// Waits for the `default` service account, which appears some time after the API begins to serve.
 pub fn access() -> Resources {
     let path = "/api/v1/namespaces/default/serviceaccounts/default";
     Resources::default()
@@ -85,11 +85,11 @@ pub fn kubelet(context: &Context, host: &Host) -> Result<Resources> {
         all = all.with(image::of_release(cluster, &images.node, false));
         unit = contained(cluster, images, unit);
     } else {
-        // The kubelet finds its logins under the folder that it starts in.
+        // The kubelet looks for registry credentials in its working directory.
         unit = unit.wanting(runtime::of(host).unit()).starting_in(logins::HOME);
     }
     if cluster.config.network.sdn.is_some() {
-        // The node programs the switch when it starts.
+        // The node programs Open vSwitch only at startup, so it must restart along with it.
         unit = unit.part_of(SWITCH);
         all = switch(host, all);
     }
