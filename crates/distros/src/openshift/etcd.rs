@@ -92,7 +92,7 @@ pub(super) fn member(
             all.with(unit.file()).with(unit.service().restart_on(inputs))
         }
         Way::Pod => {
-            // No liveness probe: a member looks dead when its peers are, and a restart would not help.
+            // No liveness probe: a member looks dead when its peers are, and no restart helps.
             let container = json!({
                 "image": image,
                 "workingDir": DATA_DIR,
