@@ -20,7 +20,7 @@ use crate::{Event, Fault, Mode, Run, Status, Step, locked, step::Item};
 const API_PATIENCE: Duration = Duration::from_secs(90);
 const API_PAUSE: Duration = Duration::from_millis(500);
 
-/// The most that a step, or any before it, changes.
+/// The biggest kind of change made by a step, or by any step before it in the graph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Upstream {
     InOrder,
@@ -69,7 +69,7 @@ impl<'a> Context<'a> {
         for Planned { resource, change, .. } in changes {
             self.emit(Event::Change { step: step.id.clone(), resource, change });
         }
-        // Checked even where it cannot hold yet, since a condition may supply a late value.
+        // Conditions are checked even when they cannot hold yet: one may supply a late value.
         let unmet = self.unmet(step, &step.conditions).await;
         if let Some(unmet) = unmet.filter(|_| extent.max(upstream) == Upstream::InOrder) {
             self.warn(step, format!("apply would wait for {unmet}"));
@@ -77,7 +77,7 @@ impl<'a> Context<'a> {
         Ok(extent)
     }
 
-    /// The step's warnings, if it has nothing to change or wait for. It reports nothing.
+    /// Returns the step's warnings if it has nothing to change or wait for. Emits no events.
     pub(crate) async fn precheck(&self, step: &Step) -> Option<Vec<String>> {
         self.probe(step).ok()?;
         if let Some(message) = self.deferral(step, Upstream::InOrder).await.ok()? {
@@ -92,9 +92,9 @@ impl<'a> Context<'a> {
         (changes.is_empty() && unmet.is_none()).then_some(warnings)
     }
 
-    /// For a step that is needed but left out: fails if its work was never done.
+    /// Checks an unselected step that a selected one needs, and fails if its work was never done.
     pub(crate) async fn verify(&self, step: &Step) -> Result<(), Status> {
-        // A plan goes on without a host outside its limit, and has said so.
+        // A plan skips an unreachable host outside `--limit`, which it has already reported.
         let is_away = self.run.mode == Mode::Plan && self.probe(step).is_err();
         if is_away || self.deferral(step, Upstream::InOrder).await?.is_some() {
             return Ok(());
@@ -132,7 +132,7 @@ impl<'a> Context<'a> {
             return self.make(step, &changes, &actor).await.map(|()| extent(&changes));
         }
         let turn = self.run.gates.enter(&step.id, &actor, self.run.hosts).await?;
-        // The turn may have been long in coming.
+        // The host may have changed while the step waited for its turn, so observe again.
         changes = self.changes(step, upstream).await?;
         let result = self.make(step, &changes, &actor).await;
         self.run.gates.leave(turn, &step.id, &actor, result).await.map(|()| extent(&changes))
@@ -161,7 +161,7 @@ impl<'a> Context<'a> {
         diff(step, seen, locked(&self.rewritten).entry(step.id.host.clone()).or_default())
     }
 
-    /// All of a step's resources at once, which makes it one exchange with the host.
+    /// Observes all of a step's resources at once, so that they cost one round trip.
     async fn observe(&self, step: &Step, upstream: Upstream) -> Result<Vec<(Name, Seen)>, Status> {
         let _place = self.forks.acquire().await;
         let observe = async |item: &Item| {
@@ -199,7 +199,7 @@ impl<'a> Context<'a> {
         loop {
             match resource.clone().observe(probe).await {
                 Err(error @ Error::ApiUnavailable(_)) if self.run.mode == Mode::Plan => {
-                    // An API that is yet to be installed holds nothing; one that is down may.
+                    // An API that is not installed yet has no objects. One that is down may have.
                     let bare = upstream == Upstream::Creates;
                     return Ok(if bare {
                         Seen::Observed(resource.assume_bare())
@@ -235,8 +235,8 @@ impl<'a> Context<'a> {
                 match (Health::of(&**condition, Some(probe)).await, self.run.mode) {
                     (Health::Up, _) => break None,
                     (Health::Down(why), _) => break Some(why),
-                    // An API that is yet to be installed holds nothing. Where it is down, the
-                    // plan shows the step's resources as unknown.
+                    // If the API is not installed yet, the precondition cannot hold. If it is only
+                    // down, the plan shows the step's resources as unknown.
                     (Health::Unknown(error @ Error::ApiUnavailable(_)), Mode::Plan) => {
                         break (upstream == Upstream::Creates).then(|| error.to_string());
                     }
@@ -256,7 +256,7 @@ impl<'a> Context<'a> {
         Ok(None)
     }
 
-    /// What cannot be asked now draws no warning.
+    /// The step's warnings. An expectation that cannot be checked produces none.
     async fn cautions(&self, step: &Step) -> Vec<String> {
         let mut warnings = step.warnings.clone();
         if let Ok(probe) = self.probe(step) {
@@ -281,7 +281,7 @@ impl<'a> Context<'a> {
         let (events, id, last) = (self.run.events.clone(), step.id.clone(), Mutex::new(Vec::new()));
         let actor = self.run.hosts.actors.get(&step.id.host).ok_or_else(never_opened)?;
         Ok(actor.reporting(move |reason| {
-            // Waits side by side repeat their reasons in turn; only a new one is an event.
+            // Concurrent waits repeat their reasons in turn, so report only a new reason.
             let mut recent = locked(&last);
             if !recent.iter().rev().take(3).any(|known| known == reason) {
                 recent.push(reason.to_owned());

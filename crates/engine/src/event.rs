@@ -20,7 +20,7 @@ pub enum Event {
     StepStarted {
         #[serde(flatten)]
         step: StepId,
-        /// Of the steps before it in the graph, the one that ended last.
+        /// The step that this one waited for: its last predecessor in the graph to finish.
         #[serde(skip)]
         after: Option<StepId>,
     },
@@ -83,7 +83,7 @@ pub enum Status {
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Fault {
     pub cause: String,
-    /// The resource that was being put in order.
+    /// The resource that was being observed or changed.
     pub subject: Option<String>,
     pub command: Option<String>,
     /// The command's output, or a wait's evidence.

@@ -1,4 +1,4 @@
-//! Keeping a live cluster alive through changes that interrupt its parts.
+//! Makes disruptive changes, such as restarts, take turns so that the cluster stays available.
 
 use std::{
     collections::HashMap,
@@ -29,12 +29,13 @@ pub enum Lane {
 
 pub struct HostGate {
     pub lane: Lane,
-    /// Each rests on those before it. As many as held before a disruptive change must hold again
-    /// after it: one that outlasted its footing, as an API does expired certificates, may not.
+    /// Health checks, each depending on those before it. After a disruptive change, only those that
+    /// passed up to the first failure must pass again. A later one may not survive a restart: an
+    /// API server, for example, keeps running on expired certificates.
     pub health: Vec<Arc<dyn Condition>>,
 }
 
-/// Members of which enough must stay healthy.
+/// A group, such as etcd, in which `needed` members must stay healthy.
 pub struct Quorum {
     pub name: &'static str,
     pub members: Vec<(HostName, Arc<dyn Condition>)>,
@@ -51,11 +52,11 @@ pub struct Gates {
     halted_by: OnceLock<String>,
     recovering: OnceCell<Recovering>,
     steps_under_way: AtomicUsize,
-    /// Those of them that wait for a quorum to have a member to spare, or for an answer.
+    /// How many running steps are blocked by a quorum, or by a health check that gave no answer.
     steps_held_back: AtomicUsize,
 }
 
-/// Leave to disrupt a host.
+/// Permission to make a disruptive change on one host.
 pub(crate) struct Turn<'a> {
     _permit: Option<SemaphorePermit<'a>>,
     held_before: Vec<&'a dyn Condition>,
@@ -86,7 +87,7 @@ impl Gates {
         self.hosts.get(host).map_or(&[], |gate| &gate.health)
     }
 
-    /// Read once, before this run has marked any host.
+    /// The hosts that an earlier run left recovering. Read once, before this run marks any.
     pub(crate) async fn recovering(&self, hosts: &Hosts) -> &Recovering {
         self.recovering.get_or_init(|| Recovering::read(self, hosts)).await
     }
@@ -100,7 +101,7 @@ impl Gates {
         let gate = step.host.as_ref().and_then(|host| self.hosts.get(host));
         let recovering = self.recovering(hosts).await;
         let is_marked = step.host.as_ref().is_some_and(|host| recovering.has(host));
-        // Without a turn, since the step that mends a marked host may need one.
+        // Wait before taking a turn: the step that repairs a recovering host may need the turn.
         if !is_marked {
             recovering.await_all(self, hosts, actor).await?;
         }
@@ -113,7 +114,7 @@ impl Gates {
                 turn?
             }
         };
-        // An earlier run's mark stays until all that it names holds.
+        // Keep an earlier run's mark as it is, until all the conditions that it lists hold.
         turn.marked = !turn.held_before.is_empty() && !is_marked;
         if turn.marked {
             recovery::mark(actor, &turn.held_before).await?;
@@ -121,7 +122,7 @@ impl Gates {
         Ok(turn)
     }
 
-    /// The inner error is one that another step may yet mend.
+    /// The outer error is final. The inner one may clear once another step has run.
     async fn take_turn<'a>(
         &'a self,
         step: &StepId,
@@ -154,8 +155,8 @@ impl Gates {
         }
     }
 
-    /// Another step may be about to mend the member that is down, so a restart is refused only
-    /// when the run has nothing else to do.
+    /// Retries for a turn. Another step may be about to repair the member that is down, so a
+    /// restart is refused only when the run has nothing else to do.
     async fn outwait_others<'a>(
         &'a self,
         step: &StepId,
@@ -207,7 +208,7 @@ impl HostGate {
             match health {
                 Health::Up => held.push(condition),
                 Health::Down(_) => break,
-                // These hosts are the API, so its silence says that they are down.
+                // The control plane serves the API, so no answer from it counts as down.
                 Health::Unknown(Error::ApiUnavailable(_)) if self.lane == Lane::ControlPlane => {
                     break;
                 }
@@ -226,7 +227,7 @@ impl HostGate {
 impl Quorum {
     async fn can_spare(&self, host: Option<&HostName>, hosts: &Hosts) -> Result<(), Fault> {
         let is_this = |member: &HostName| Some(member) == host;
-        // Where every member is needed, waiting for a better moment is no use.
+        // If the quorum needs every member, none can ever be spared, so waiting is pointless.
         if self.members.len() <= self.needed
             || !self.members.iter().any(|(member, _)| is_this(member))
         {

@@ -16,7 +16,7 @@ pub(crate) enum Edge {
     Needs,
 }
 
-/// A fault in how phases are written, never in an inventory.
+/// A bug in the phases' code. An inventory cannot cause one.
 #[derive(Debug, thiserror::Error)]
 pub enum GraphError {
     #[error("{0} is described twice")]
@@ -110,7 +110,7 @@ fn edges(graph: &DiGraph<Step, Edge>) -> Result<Vec<(NodeIndex, NodeIndex, Edge)
                 }
             }
         }
-        // Of two edges from one step, the stronger is kept.
+        // If a step both needs and follows another, keep only the `Needs` edge.
         before.sort_unstable_by(|a, b| b.cmp(a));
         before.dedup_by_key(|(other, _)| *other);
         before.retain(|&(other, _)| other != index);

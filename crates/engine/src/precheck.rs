@@ -1,5 +1,5 @@
-//! Looking at all steps at once. A run that has nothing to do then costs two exchanges with each
-//! host, where it would cost one for each step of the graph's longest chain.
+//! Checks all steps at once. A run that has nothing to do then costs two round trips to each host,
+//! instead of one for each step of the graph's longest chain.
 
 use std::collections::HashMap;
 
@@ -8,13 +8,13 @@ use petgraph::graph::NodeIndex;
 
 use crate::{Mode, Run, Step, converge::Context, schedule::Role};
 
-/// Every step of a run was seen to be in order. It has their warnings.
+/// Proof that no step of a run has anything to do. Holds each step's warnings.
 pub struct AllInOrder(pub(crate) HashMap<NodeIndex, Vec<String>>);
 
 impl Run<'_> {
-    /// Ends at the first step that is not in order. No change is ever made on what it saw.
+    /// `None` as soon as one step has work to do. No change is ever based on what this observed.
     pub async fn precheck(&self) -> Option<AllInOrder> {
-        // As a plan, it does not wait for an API that is down.
+        // Plan mode keeps the precheck from waiting for an API that is down.
         let plan = Run { mode: Mode::Plan, events: self.events.clone(), ..*self };
         let (context, graph, roles) = (Context::new(&plan), &self.graph.0, self.roles());
         let look = async |stage| {
@@ -28,10 +28,10 @@ impl Run<'_> {
             all.try_collect::<Vec<_>>().await
         };
         let late = async { Ok([look(Stage::Provides).await?, look(Stage::Uses).await?].concat()) };
-        // The run that follows needs the marks, and so need not ask for them.
+        // Read the recovery marks at the same time, to save the real run a round trip.
         let all = async { tokio::try_join!(late, look(Stage::Neither)) };
         let (Ok((late, others)), _) = tokio::join!(all, self.gates.recovering(self.hosts)) else {
-            // The changes to come may outdate them.
+            // Forget the late values that were read, since the coming changes may outdate them.
             let conditions = self.graph.steps().flat_map(|step| &step.conditions);
             conditions.filter_map(|it| it.provides()).for_each(|late| late.forget());
             return None;

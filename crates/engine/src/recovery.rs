@@ -32,7 +32,7 @@ impl Recovering {
                 Ok(mark) => {
                     Ok(String::from_utf8_lossy(&mark.content).lines().map(str::to_owned).collect())
                 }
-                // Like a node that never answered, it holds up no other.
+                // A host whose connection is lost must not block restarts on the others.
                 Err(Error::Host(host::Error::Lost(_))) => return None,
                 Err(error) => Err(error),
             };
@@ -46,7 +46,7 @@ impl Recovering {
         self.0.contains_key(host)
     }
 
-    /// Each host with the conditions that it owes.
+    /// Each marked host, with the health conditions that it has yet to meet again.
     fn debts<'a>(
         &'a self,
         gates: &'a Gates,
@@ -67,7 +67,7 @@ impl Recovering {
             let Ok(owed) = owed else { continue };
             let health = join_all(owed.iter().map(|it| Health::of(*it, Some(actor.probe())))).await;
             if health.iter().all(Health::is_up) {
-                // A mark that stays only makes the next run look again.
+                // Failing to remove the mark is harmless: the next run checks the host again.
                 let _ = clear(&actor).await;
             }
         }

@@ -29,7 +29,7 @@ pub struct Hosts {
     pub probes: HashMap<HostName, Probe>,
     /// For steps on the cluster as a whole.
     pub cluster: Option<Probe>,
-    /// By host, and under `None` for the cluster. A run that holds no lock has none.
+    /// Keyed by host, or by `None` for the cluster. Empty unless the run holds the lock.
     pub actors: HashMap<Option<HostName>, Actor>,
 }
 
@@ -39,7 +39,7 @@ pub struct Run<'a> {
     pub gates: &'a Gates,
     pub hosts: &'a Hosts,
     pub selected: &'a (dyn Fn(&StepId) -> bool + Sync),
-    /// How many steps may observe or change things at once. Waiting takes no place.
+    /// How many steps may observe or change things at once. A wait for a condition does not count.
     pub forks: usize,
     pub events: Events,
 }
@@ -52,7 +52,7 @@ pub(crate) enum Role {
     Skipped,
 }
 
-/// What a step hands on to those that need it: how things stand, or the step to blame.
+/// What a step passes to its dependents: how much has changed, or the name of the step that failed.
 type Handed = Result<Upstream, String>;
 
 impl Run<'_> {
@@ -82,7 +82,7 @@ impl Run<'_> {
         };
         let mut ready: VecDeque<_> =
             graph.externals(Direction::Incoming).map(|index| (index, None)).collect();
-        // Offline no step waits, so more of them under way would only take memory.
+        // An offline plan does no I/O, so running steps concurrently would only cost memory.
         let at_once = if self.mode == Mode::Offline { 1 } else { usize::MAX };
         let mut running = FuturesUnordered::new();
         loop {
@@ -131,7 +131,7 @@ impl Run<'_> {
         }
     }
 
-    /// `in_order` has the warnings of a step that need not be observed again.
+    /// `in_order` is set, to the step's warnings, if the precheck found nothing for it to do.
     async fn visit(
         &self,
         context: &Context<'_>,

@@ -1,4 +1,4 @@
-//! What phases are written in.
+//! Steps, and the builder with which phases describe them.
 
 use std::{fmt, sync::Arc};
 
@@ -8,7 +8,7 @@ use resources::{
 };
 use serde::Serialize;
 
-/// A step, on whichever hosts it has. Phases export these for other phases to depend on.
+/// Names a step regardless of host. Phases export these for other phases to depend on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct StepName {
     pub phase: &'static str,
@@ -37,7 +37,7 @@ impl fmt::Display for StepId {
     }
 }
 
-/// Resources to put in order one after another, and then conditions to wait for.
+/// Resources to apply one after another, and then conditions to wait for.
 #[derive(Default)]
 pub struct Step<Id = StepId> {
     pub(crate) id: Id,
@@ -49,7 +49,7 @@ pub struct Step<Id = StepId> {
     pub(crate) warnings: Vec<String>,
 }
 
-/// What a step holds, before [`Step::and`] gives it a place in the graph.
+/// A step's contents without a name or host. [`Step::and`] adds them to a step.
 pub type Resources = Step<()>;
 
 pub(crate) enum Need {
@@ -118,13 +118,13 @@ impl Step {
         self
     }
 
-    /// Runs once `step` has ended wherever it runs, well or not.
+    /// Runs once `step` has ended wherever it runs, even if it failed.
     pub fn follows(mut self, step: StepName) -> Self {
         self.needs.push(Need::Follows(step));
         self
     }
 
-    /// Without its resources and conditions, in the same place of the graph.
+    /// The same step with its dependencies, but with nothing to do.
     pub fn emptied(self) -> Self {
         Self { needs: self.needs, ..Self::new(self.id) }
     }
@@ -133,7 +133,7 @@ impl Step {
         &self.id
     }
 
-    /// The files and objects that it stands for.
+    /// The files and API objects that the step would write.
     pub fn artifacts(&self) -> Result<Vec<Artifact>> {
         self.resources().filter_map(|it| it.artifact().transpose()).collect()
     }
@@ -185,13 +185,13 @@ impl<Id> Step<Id> {
         self
     }
 
-    /// Left for a later run, with a warning, unless `condition` holds when its turn comes.
+    /// Skips the step, with a warning, unless `condition` holds when the step starts.
     pub fn only_with(mut self, condition: impl Condition) -> Self {
         self.preconditions.push(Arc::new(condition));
         self
     }
 
-    /// Checked once and never waited for. Why it does not hold is a warning.
+    /// Checks `condition` once, without waiting, and warns with the reason if it does not hold.
     pub fn warns_unless(mut self, condition: impl Condition) -> Self {
         self.expectations.push(Arc::new(condition));
         self

@@ -6,7 +6,7 @@ use resources::system::File;
 
 use crate::step::{Item, Step, StepName};
 
-/// Keeps one copy of a file that a step has in common with the same step of the host before.
+/// A list of steps that saves memory by sharing a file that is identical on consecutive hosts.
 #[derive(Default)]
 pub struct Steps {
     steps: Vec<Step>,

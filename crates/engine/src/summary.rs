@@ -78,7 +78,7 @@ impl Tally {
         tally
     }
 
-    /// Adds the rows that it lacks.
+    /// Adds a row for each of `phases` that has none yet.
     pub fn expect(&mut self, phases: impl IntoIterator<Item = &'static str>) {
         for name in phases {
             if self.phases.iter().all(|phase| phase.name != name) {

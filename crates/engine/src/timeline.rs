@@ -1,4 +1,4 @@
-//! When each step ran, and which steps the run's length was made of.
+//! When each step ran, and which steps were on the run's critical path.
 
 use std::{collections::HashMap, iter::successors, time::Duration};
 
@@ -17,7 +17,7 @@ pub struct Timeline {
 pub struct Span {
     pub step: StepId,
     pub start: Duration,
-    /// For a step that was interrupted, when it was last heard of.
+    /// For a step that was interrupted, the time of its last event.
     pub end: Duration,
     after: Option<usize>,
     /// Its changes and waits.

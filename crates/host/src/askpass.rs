@@ -39,7 +39,7 @@ pub fn answer_ssh() -> Option<ExitCode> {
     Some(if is_answered { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// ssh also asks about host keys, passphrases, second factors and expired passwords.
+/// Tells the login prompt from those for host keys, passphrases, second factors and new passwords.
 fn asks_for_password(question: &str) -> bool {
     let question = question.trim_end().to_lowercase();
     (question.ends_with("password:") || question.contains("password for "))

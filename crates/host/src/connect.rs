@@ -123,7 +123,7 @@ impl Connection {
         script.check(self.try_run(script).await?)
     }
 
-    /// Runs a script whose exit status is an answer.
+    /// Runs a script and returns its output, whatever its exit status.
     pub async fn try_run(&self, script: &Script) -> Result<Output, Error> {
         let started = Instant::now();
         let output = timeout(script.limit, self.request(Request::Run(script)))
@@ -157,10 +157,10 @@ pub(crate) fn control_socket(folder: &TempDir) -> PathBuf {
 /// ssh keeps the first value of an option: what we rely on comes before the user's arguments,
 /// what is only our default after them.
 fn ssh(settings: &Ssh, socket: PathBuf, terminal: Terminal) -> Command {
-    // A process group of its own keeps Ctrl-C from reaching it before the installer has wound up.
+    // In its own process group, ssh misses Ctrl-C, so the installer can shut down cleanly.
     let mut command;
     if settings.password.is_some() {
-        // Before 8.4, an ssh that has a terminal asks there.
+        // Before 8.4, ssh ignores SSH_ASKPASS if it has a terminal. `setsid` detaches it.
         command = Command::new("setsid");
         command.args(["ssh", "-oBatchMode=no", "-oNumberOfPasswordPrompts=1"]);
     } else {

@@ -42,7 +42,7 @@ pub(crate) fn diagnose(said: &str, gave_password: bool) -> Error {
     let line_with = |words: &str| said.lines().find(|line| line.contains(words));
     let tidy = |line: &str| line.trim_matches(['@', ' ', '\r']).to_owned();
     let known = CAUSES.iter().find_map(|&(words, help)| Some((line_with(words)?, help)));
-    // A jump host's own refusal is followed by these too, so they come last.
+    // `TURNED_AWAY` lines also follow a jump host's own errors, so a known cause wins over them.
     if let (None, Some(line)) = (known, TURNED_AWAY.into_iter().find_map(line_with)) {
         return Error::TurnedAway(tidy(line));
     }

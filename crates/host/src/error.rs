@@ -6,7 +6,7 @@ use serde::Serialize;
 pub enum Error {
     #[error("cannot connect: {reason}")]
     Connect { reason: String, help: &'static str },
-    /// Before any login, so that it is safe to try again.
+    /// sshd closed the connection before authentication, so it is safe to try again.
     #[error("cannot connect: {0}")]
     TurnedAway(String),
     #[error("its sudo requires a terminal, for which this machine has no open file to spare")]

@@ -22,7 +22,7 @@ pub struct Facts {
     pub kernel: String,
     pub architecture: String,
     pub cpus: u32,
-    /// Of those that a node may need, the kernel modules that cannot be loaded.
+    /// The kernel modules that a node may need and that this host cannot load.
     pub missing_modules: Vec<String>,
     pub memory_bytes: u64,
     /// Bytes available under each path that was asked about.
@@ -34,10 +34,10 @@ pub struct Facts {
     pub nameservers: Vec<IpAddr>,
     pub selinux: Selinux,
     pub cgroup_v2: bool,
-    /// Its version.
+    /// systemd's version.
     pub systemd: u32,
     pub firewalld_active: bool,
-    /// A firewall of its own turns some packets away.
+    /// The host has iptables or nftables rules that drop or reject packets.
     pub filters_packets: bool,
     /// A time service other than chrony runs.
     pub has_other_clock: bool,

@@ -11,8 +11,8 @@ use tokio::net::{TcpStream, UnixStream};
 
 use crate::{Connection, Error, connect::control_socket, process::Messages};
 
-/// The way to a port on a host's loopback. It ends in a private Unix socket, so no other user
-/// of the bastion can use it.
+/// A forward to a port on a host's loopback. Its local end is a private Unix socket, so no other
+/// user of the bastion can use it.
 #[derive(Clone)]
 pub struct Tunnel(End);
 
@@ -39,7 +39,7 @@ impl Tunnel {
         }
     }
 
-    /// sshd refuses a forward only when it is first used, and only ssh hears why.
+    /// Fails if sshd forbids forwarding. That shows only on first use, in ssh's own messages.
     pub fn check_permitted(&self) -> Result<(), Error> {
         match &self.0 {
             End::Forwarded { messages, .. }
@@ -62,7 +62,7 @@ impl Connection {
         let session = Session::resume_mux(control_socket(&self.folder).into(), None);
         let listen = Socket::UnixSocket { path: socket.as_path().into() };
         let result = session.request_port_forward(ForwardType::Local, listen, address).await;
-        // The master belongs to the shell; the session must not close it.
+        // The ssh control master also carries the shell, so the session must not close it.
         session.detach();
         result.map_err(|error| Error::Forward(error.to_string()))?;
         Ok(Tunnel(End::Forwarded { socket, messages: self.messages.clone() }))

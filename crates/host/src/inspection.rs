@@ -13,7 +13,7 @@ use crate::{Connection, Error, facts::network, sh};
 #[derive(Debug, Default)]
 pub struct Questions {
     pub names: BTreeSet<String>,
-    /// To be dialled.
+    /// Addresses to which the host tries a TCP connection.
     pub peers: BTreeSet<SocketAddrV4>,
     /// Where its container runtime keeps images.
     pub storage: &'static str,
@@ -21,10 +21,10 @@ pub struct Questions {
 
 #[derive(Clone, Debug, Default)]
 pub struct Inspection {
-    /// The seconds by which its clock is at least ahead of this machine's, or behind.
+    /// The least number of seconds by which the host's clock is ahead of ours. Negative if behind.
     pub clock_offset: i64,
     pub swap_bytes: u64,
-    /// Without the default one.
+    /// All routes except the default route.
     pub routes: Vec<Route>,
     pub listeners: Vec<Listening>,
     names: BTreeMap<String, Vec<Ipv4Addr>>,
@@ -36,7 +36,7 @@ pub struct Inspection {
     /// The versions of the runtimes' packages and etcd's, by name.
     pub packages: BTreeMap<String, String>,
     pub storage: Storage,
-    /// If it is running.
+    /// `None` unless Docker is running.
     pub docker: Option<Docker>,
 }
 
@@ -49,7 +49,7 @@ pub struct Route {
 /// A TCP port that is taken.
 #[derive(Clone, Debug)]
 pub struct Listening {
-    /// `None` for every address, or one of IPv6.
+    /// `None` if it listens on all addresses, or on an IPv6 address.
     pub address: Option<Ipv4Addr>,
     pub port: u16,
     pub program: String,
@@ -80,7 +80,7 @@ pub struct Space {
 pub struct Docker {
     pub driver: String,
     pub is_on_loopback: bool,
-    /// Of devicemapper's pool.
+    /// The data space of devicemapper's thin pool.
     pub data: Space,
     pub metadata: Space,
     /// The bytes by which that pool can grow.

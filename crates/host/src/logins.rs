@@ -15,21 +15,21 @@ const AT_ONCE: u32 = 8;
 /// Seconds before each further try. Other people's logins may be what fills the jump host.
 const PAUSES: [f32; 6] = [0.0, 0.2, 0.5, 1.0, 2.0, 4.0];
 
-/// The standard streams, the log and the runtime's own. More count if more are open.
+/// The least that is counted as already open: the standard streams, the log and tokio's files.
 const OPEN_AT_FIRST: u64 = 12;
-/// For a few connections to the API, and the moment in which a process is started.
+/// Files kept in reserve for a few API connections, and for starting a process.
 const OPENED_LATER: u64 = 12;
-/// While ssh is being started. An open connection holds one, or two with a terminal.
+/// Files in use while ssh starts. An open connection holds one, or two with a terminal.
 const FILES_PER_LOGIN: u32 = 4;
 
 pub struct Logins {
     turns: Semaphore,
-    /// The files that are left once each host has its one. Logins borrow them, and terminals keep them.
+    /// Open files to spare beyond one per host. A login borrows some, and a terminal keeps one.
     files: Semaphore,
-    /// How many terminals would still leave the files for one login.
+    /// How many connections can have a terminal and still leave enough files for one login.
     most_terminals: u64,
     terminals: AtomicU64,
-    /// What to say if there are more.
+    /// The error to report if more than `most_terminals` hosts need a terminal.
     with_terminals: TooFewFiles,
 }
 
@@ -42,7 +42,7 @@ pub struct TooFewFiles {
 }
 
 fn open_files() -> u64 {
-    // The listing itself holds one.
+    // Skip the descriptor that reading this directory opens.
     fs::read_dir("/proc/self/fd").map_or(0, |files| files.skip(1).count() as u64)
 }
 
@@ -52,7 +52,7 @@ pub fn spare_files() -> u64 {
 }
 
 impl Logins {
-    /// For this many more connections. Raises the limit on open files, if they need that.
+    /// Prepares for `hosts` more connections, raising the limit on open files if necessary.
     pub fn new(hosts: usize) -> Result<Self, TooFewFiles> {
         let open = open_files();
         let (count, per_login) = (hosts as u64, u64::from(FILES_PER_LOGIN));
@@ -82,7 +82,7 @@ impl Logins {
         (self.terminals.load(Relaxed) > self.most_terminals).then(|| self.with_terminals.clone())
     }
 
-    /// A login that sshd turns away unheard is tried again, with no other beside it.
+    /// Logs in. If sshd hangs up before authentication, retries while no other login is running.
     pub async fn open(&self, target: &Target) -> Result<Connection, Error> {
         let attempt = async |turns| {
             let _turn = self.turns.acquire_many(turns).await;

@@ -15,7 +15,7 @@ impl HostName {
         &self.0
     }
 
-    /// For a folder of its own, which stays within its parent.
+    /// The name made safe as a path component: it has no `/` or `..`.
     pub fn file_name(&self) -> String {
         self.0.replace('/', "_").replace("..", "__")
     }

@@ -1,5 +1,5 @@
-//! The streams of a connection's process. They are one socket and a file, where three pipes would
-//! let a bastion's limit on open files reach a third as many hosts.
+//! The standard streams of a connection's process. They use one socket and a log file: with three
+//! pipes, the bastion's limit on open files would allow only a third as many hosts.
 
 use std::{
     fs::{self, File},
@@ -24,7 +24,7 @@ pub(crate) enum Terminal {
     Pty,
 }
 
-/// What ssh itself has said.
+/// The file that collects ssh's own stderr.
 #[derive(Clone)]
 pub(crate) struct Messages(PathBuf);
 
@@ -37,7 +37,7 @@ impl Messages {
         String::from_utf8_lossy(&fs::read(&self.0).unwrap_or_default()).into_owned()
     }
 
-    /// Gives a dying process a moment to speak.
+    /// Reads the messages after a short pause, so that an exiting process can finish writing them.
     pub(crate) async fn last_words(&self) -> String {
         tokio::time::sleep(Duration::from_millis(100)).await;
         self.so_far()
@@ -66,8 +66,8 @@ fn socket() -> io::Result<(OwnedReadHalf, OwnedWriteHalf, OwnedFd)> {
     Ok((read, write, theirs.into()))
 }
 
-/// The end of input does not pass through a pty. This process, which outlives a killed installer
-/// by an instant, spells it out for the shell. Returns its two ends.
+/// EOF does not pass through a pty. This relay sends the shell a Ctrl-D when its own input closes,
+/// even if the installer was killed. Returns the relay's input and output.
 fn relay() -> io::Result<(OwnedWriteHalf, OwnedFd)> {
     let ((_, input, theirs), (output, into_output)) = (socket()?, io::pipe()?);
     let mut command = Command::new("/bin/sh");

@@ -1,4 +1,4 @@
-//! Shell commands whose arguments stay text, whatever they hold.
+//! Shell commands whose arguments are always quoted, so that the shell never interprets them.
 
 use std::{borrow::Cow, fmt, time::Duration};
 

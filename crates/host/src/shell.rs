@@ -17,7 +17,7 @@ use crate::{Output, Script};
 pub(crate) const BOOTSTRAP: &str =
     r#"stty raw -echo 2>/dev/null; echo; echo @install ready; read -r s; eval "$(printf %b "$s")""#;
 const READY: &[u8] = b"@install ready";
-/// What sudo is told to ask with.
+/// The password prompt that sudo is given with `-p`.
 pub(crate) const PROMPT: &str = "@install password:";
 pub(crate) const WRONG_PASSWORD: &str = "sudo refused the password";
 const PROGRAM: &str = include_str!("shell.bash");
@@ -102,7 +102,7 @@ impl Shell {
     /// `None` means that the connection is gone.
     pub(crate) async fn request(&self, request: Request<'_>) -> Option<Output> {
         let (reply, answer) = oneshot::channel();
-        // Queued under the lock, so that no job overtakes the functions that it needs.
+        // Queue under the lock, so that no job is sent before the shell functions that it uses.
         self.sent.lock().map(|mut sent| self.jobs.send(sent.job(request, reply))).ok()?.ok()?;
         answer.await.ok()
     }

@@ -18,7 +18,7 @@ pub enum Transport {
     Ssh(Ssh),
 }
 
-/// What is left unset here, the user's own SSH configuration decides.
+/// SSH settings. Those that are unset come from the user's own SSH configuration.
 #[derive(Clone, Debug, Default)]
 pub struct Ssh {
     pub address: String,

@@ -23,7 +23,7 @@ impl Authority {
     /// The stored CA, or a new one if there is none. A stored CA that is unfit is an error,
     /// because a replacement would cut off everything that trusts it.
     ///
-    /// Store the key before the certificate: a key alone is completed, a certificate alone cannot be.
+    /// Store the key first: a missing certificate can be made from the key, but not the reverse.
     pub fn ensure(
         spec: &AuthoritySpec,
         stored: Stored,

@@ -55,7 +55,7 @@ struct Parsed {
     public_key: Vec<u8>,
     key_id: Option<Vec<u8>>,
     serial: Vec<u8>,
-    /// openssl may tie a certificate to the serial number of its CA's.
+    /// The CA certificate's serial number, if the authority key identifier has it (openssl may).
     issuer_serial: Option<Vec<u8>>,
     can_sign: bool,
     for_clients: bool,
@@ -102,12 +102,12 @@ impl Certificate {
         self.0.subject_der == other.0.subject_der && self.0.public_key == other.0.public_key
     }
 
-    /// Its own text, without the rest of a chain.
+    /// The PEM of this certificate only, without the rest of a chain.
     pub fn alone(&self) -> String {
         armor::encode(LABEL, &self.0.der)
     }
 
-    /// Whether it insists on another edition of its CA than `issuer`.
+    /// Whether this certificate pins its CA by a serial number that is not `issuer`'s.
     pub(crate) fn is_tied_to_other(&self, issuer: &Certificate) -> bool {
         self.0.issuer_serial.as_ref().is_some_and(|serial| *serial != issuer.0.serial)
     }
@@ -120,7 +120,7 @@ impl Certificate {
         &self.0.der
     }
 
-    /// Whether `issuer` is named, byte for byte as Go demands, and its key made the signature.
+    /// Whether `issuer`'s key signed this, and its name matches byte for byte, as Go demands.
     pub fn is_signed_by(&self, issuer: &Certificate) -> bool {
         x509(&self.0.der).zip(x509(&issuer.0.der)).is_some_and(|(leaf, issuer)| {
             leaf.issuer().as_raw() == issuer.subject().as_raw()

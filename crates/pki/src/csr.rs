@@ -15,7 +15,7 @@ pub struct Csr {
     pub subject: Subject,
     /// Without the empty DNS name that the kubelet of 3.11 asks for.
     pub names: Vec<Name>,
-    /// It asks for a name of another kind, such as an email address or a URI, or an unreadable one.
+    /// The request has a name that is unreadable or of another kind, such as an email or a URI.
     pub has_other_names: bool,
     public_key: Vec<u8>,
 }

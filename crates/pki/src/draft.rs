@@ -85,7 +85,7 @@ impl Draft<'_> {
             let mut fields = elements(elements(old.der())?.first()?)?;
             // A certificate of version 1 leaves out the first field, which is the version.
             let shift = usize::from(fields.first() != model.first());
-            // A CA that names its own serial number must keep it.
+            // Keep the serial number if the CA's own authority key identifier refers to it.
             let serial = (!old.names_own_serial()).then_some(SERIAL_FIELD);
             for field in serial.into_iter().chain([ALGORITHM_FIELD, VALIDITY_FIELD]) {
                 fields.get_mut(field - shift)?.clone_from(model.get(field)?);

@@ -20,8 +20,8 @@ pub fn certificates_in(text: &[u8]) -> Vec<Certificate> {
     found
 }
 
-/// `text` with each certificate that has a successor replaced by it, and all else as it was.
-/// `None` if that changes nothing.
+/// `text` with each certificate replaced by what `successor` returns for it, if anything. `None` if
+/// that changes nothing.
 pub fn replace_in(
     text: &[u8],
     mut successor: impl FnMut(&Certificate) -> Option<Certificate>,

@@ -1,4 +1,4 @@
-//! Client and server certificates: kept while they will do, and reissued otherwise.
+//! Client and server certificates: kept while they are valid and suitable, otherwise reissued.
 
 use jiff::Timestamp;
 
@@ -13,7 +13,7 @@ pub struct LeafSpec {
     pub subject: Subject,
     pub names: Vec<Name>,
     pub usage: Usage,
-    /// For a new key. A stored one is kept whatever its kind.
+    /// The kind of key to generate. A stored key is kept whatever its kind.
     pub key: KeyKind,
     pub days: u32,
 }
@@ -25,7 +25,7 @@ pub struct Leaf {
     pub reissued: Option<Reason>,
 }
 
-/// Why a stored certificate will not do.
+/// Why a stored certificate must be replaced.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Reason {
     #[error("it is unreadable")]
@@ -59,7 +59,7 @@ impl Authority {
         self.keep_or_issue(spec, stored, now, false)
     }
 
-    /// Like [`Authority::leaf`], but a stored certificate is replaced even if it would do.
+    /// Like [`Authority::leaf`], but a stored certificate is replaced even if it meets `spec`.
     pub fn fresh_leaf(
         &self,
         spec: &LeafSpec,
@@ -92,7 +92,7 @@ impl Authority {
         let role = Role::Leaf { issuer: self.pair(), usage: spec.usage, names: &names };
         let draft = Draft { subject: &spec.subject, role, now, days: spec.days };
         let pair = draft.sign(key.map_or_else(|| Key::generate(spec.key), Ok)?)?;
-        // Otherwise every later run would take this certificate for a stranger's.
+        // If we cannot verify our own signature, every later run would reissue the certificate.
         if !pair.certificate.is_signed_by(&self.pair().certificate) {
             return Err(Error::AuthorityUnverifiable);
         }

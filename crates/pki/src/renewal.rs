@@ -19,8 +19,8 @@ impl Pair {
 }
 
 impl Authority {
-    /// The CA of `pair`, expired or not, made to last `days` from now and never less than it did.
-    /// With the same key and subject, it vouches for all that it signed before.
+    /// Extends the CA of `pair`, expired or not, to `days` from now. Its lifetime never shrinks.
+    /// The key and subject stay the same, so the certificates that it signed stay valid.
     pub fn extend(pair: Pair, days: u32, now: Timestamp) -> Result<Self, Error> {
         let old = &pair.certificate;
         if !old.is_signed_by(old) {
@@ -40,7 +40,7 @@ impl Authority {
         self.pair().sign_again(old, now, end(now, days)?.min(self.pair().certificate.not_after()))
     }
 
-    /// Whether a certificate that is meant to last `days` is near its end, and can be given more.
+    /// Whether a certificate meant to last `days` is near expiry, and the CA outlasts it.
     pub fn is_due(&self, certificate: &Certificate, days: u32, now: Timestamp) -> bool {
         let margin = draft::days(leaf::RENEWAL_DAYS.into()).min(draft::days(days) / 3);
         let end = certificate.not_after();

@@ -1,4 +1,4 @@
-//! Questions of one kind that are asked of a host at the same moment, put to it as one command.
+//! Combines concurrent queries of one kind to a host, such as file reads, into one command.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -11,10 +11,10 @@ use tokio::sync::OnceCell;
 
 use crate::Result;
 
-/// Time for the futures that run beside the first to add their questions.
+/// How long a batch waits for concurrent queries to join it.
 const GATHERING: Duration = Duration::from_millis(2);
 
-/// What can be asked about many names at once. Its script changes nothing.
+/// A read-only query that one script answers for many names, such as paths or units.
 pub(crate) trait Question {
     type Answer: Clone;
 
@@ -64,7 +64,7 @@ impl<Q: Question> Batcher<Q> {
         answers.get(name).cloned().unwrap_or(Err(host::Error::Unreadable("its state").into()))
     }
 
-    /// It is closed already if the future that first sent it was dropped.
+    /// Stops names from joining `batch`. A cancelled attempt to send it may have done so already.
     fn close(&self, batch: &Arc<Batch<Q::Answer>>) {
         let mut open = locked(&self.open);
         if Arc::ptr_eq(&open, batch) {

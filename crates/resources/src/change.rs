@@ -11,9 +11,9 @@ pub enum Action {
     Create,
     Update,
     Restart,
-    /// Only ever at the inventory's request.
+    /// Only when the inventory or the command asks for it.
     Delete,
-    /// What it takes can be told only once earlier steps have run.
+    /// The change is known only after earlier steps have run.
     Unknown,
 }
 
@@ -25,7 +25,7 @@ pub struct Change {
     pub detail: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diff: Option<Diff>,
-    /// Making it interrupts something that is running.
+    /// Applying the change interrupts something that is running.
     pub disruptive: bool,
     /// It changes the content of the resource's file, not only its mode or owner.
     #[serde(skip)]
@@ -54,7 +54,7 @@ impl Change {
     }
 }
 
-/// Texts are compared and redacted only if this is shown, which in a large plan is most of the work.
+/// A diff that is computed and redacted only when shown, since that is most of a large plan's work.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Diff(Lines);
 

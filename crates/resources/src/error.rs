@@ -4,7 +4,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error(transparent)]
     Host(#[from] host::Error),
-    /// May pass, so it is retried.
+    /// May be temporary, so it is retried.
     #[error("the API is not answering: {0}")]
     ApiUnavailable(String),
     #[error("the API refused the request ({code}): {message}")]

@@ -12,7 +12,7 @@ use crate::{
     system::{Entry, Files, Images, Runtime, Starts, Unchanged, Unit, Units},
 };
 
-/// Only looks, and keeps no answer.
+/// Read-only access to a host and the API. It caches no results.
 #[derive(Clone)]
 pub struct Probe {
     connection: Arc<Connection>,
@@ -42,8 +42,8 @@ impl Probe {
         Self { connection, batchers, api }
     }
 
-    /// Runs a script that changes nothing. Its failure is an answer. Other crates ask through
-    /// this one's functions, and so cannot change a host with a probe.
+    /// Runs a read-only script. A non-zero exit status is not an error. This is private to the
+    /// crate, so that other crates cannot change a host through a probe.
     pub(crate) async fn test(&self, script: &Script) -> Result<Output> {
         Ok(self.connection.try_run(script).await?)
     }
@@ -89,7 +89,7 @@ impl Probe {
         self.api()?.get(path).await
     }
 
-    /// Like [`Probe::get`], for callers that take what is absent for empty.
+    /// Like [`Probe::get`], but returns null for a missing object.
     pub async fn get_or_null(&self, path: &str) -> Result<Value> {
         Ok(self.get(path).await?.unwrap_or_default())
     }
@@ -118,7 +118,7 @@ impl Actor {
         Self { probe: Probe::new(connection, api), on_wait: Arc::new(|_| ()) }
     }
 
-    /// `on_wait` hears what a slow change is waiting for.
+    /// A copy that calls `on_wait` with what a slow change is waiting for.
     pub fn reporting(&self, on_wait: impl Fn(&str) + Send + Sync + 'static) -> Self {
         Self { probe: self.probe.clone(), on_wait: Arc::new(on_wait) }
     }

@@ -11,9 +11,9 @@ const PAUSE: Duration = Duration::from_millis(500);
 #[derive(Clone, Debug)]
 pub enum Health {
     Up,
-    /// It was asked, and this is what is wrong.
+    /// The check ran and failed, for this reason.
     Down(String),
-    /// It could not be asked. This opens no gate and skips no step.
+    /// The check could not run. That never permits a restart, nor skips a step.
     Unknown(Error),
 }
 
@@ -29,7 +29,7 @@ impl Health {
         }
     }
 
-    /// For an answer that is acted on: one failed probe of a busy host does not make it down.
+    /// Like [`Health::of`], but retries, so that one failed probe of a busy host is not acted on.
     pub async fn confirmed(condition: &dyn Condition, probe: Option<&Probe>) -> Self {
         for _ in 1..TRIES {
             if Self::of(condition, probe).await.is_up() {

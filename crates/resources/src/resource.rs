@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::{Actor, Change, Probe, Result, redact};
 
-/// Something that a phase wants to be so.
+/// A piece of desired state, such as a file, a service or an API object.
 pub trait Resource: Send + Sync + 'static {
     /// What was seen. The default is what a bare host would show.
     type State: Default + Send + Sync;
@@ -15,7 +15,7 @@ pub trait Resource: Send + Sync + 'static {
 
     fn observe(&self, probe: &Probe) -> impl Future<Output = Result<Self::State>> + Send;
 
-    /// `None` when all is in order; an error when it cannot be put in order.
+    /// `None` if nothing needs to change. An error if the desired state cannot be reached.
     fn diff(&self, state: &Self::State, rewritten: &Rewritten) -> Result<Option<Change>>;
 
     /// Called only after `diff` found a change. Must be safe to interrupt at any instant.
@@ -31,13 +31,13 @@ pub trait Resource: Send + Sync + 'static {
         &[]
     }
 
-    /// The file or object that it stands for, from which `plan --out` is made.
+    /// The file or object that this resource writes, for `plan --out`.
     fn artifact(&self) -> Result<Option<Artifact>> {
         Ok(None)
     }
 }
 
-/// The files of a host whose content this run changes ahead of a resource's turn.
+/// The paths on a host whose content this run changes before it reaches a given resource.
 pub type Rewritten = HashSet<String>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

@@ -7,15 +7,15 @@ use tokio::time::{Instant, sleep};
 
 use crate::{Actor, AnyLate, Error, Probe, Result};
 
-/// Between these bounds, checking takes a fifth of the time, and leaves a busy host the rest.
+/// The shortest and longest pause between polls. Within them, polling takes a fifth of the time.
 const INTERVAL: (Duration, Duration) = (Duration::from_millis(100), Duration::from_millis(1500));
 pub(crate) const LIMIT: Duration = Duration::from_secs(300);
 const BUSY_LIMIT: Duration = Duration::from_secs(1800);
 const STUCK_LIMIT: Duration = Duration::from_secs(25);
-/// The first failed start may be from before the wait, and the second may be bad luck.
+/// Failed starts that make a crash loop. The first may predate the wait, the second be bad luck.
 const CRASH_LOOP: usize = 3;
 
-/// Something that comes about by itself once the resources are in order.
+/// Something to wait for once a step's resources are applied, such as a pod becoming ready.
 #[async_trait]
 pub trait Condition: Send + Sync + 'static {
     /// Completes "waiting for …".
@@ -43,7 +43,7 @@ pub trait Condition: Send + Sync + 'static {
 pub enum Progress {
     Met,
     Pending(String),
-    /// Work that takes as long as it takes, such as a download. It does not count against the limit.
+    /// Slow work, such as an image pull. It counts only against `BUSY_LIMIT`, not the usual limit.
     Busy(String),
     /// Normal for a moment while things settle, and a fault if it lasts.
     Stuck(String),
@@ -70,15 +70,15 @@ pub async fn wait_for(condition: &dyn Condition, actor: &Actor) -> Result<()> {
     poll(condition, actor, || condition.check(actor.probe())).await
 }
 
-/// For something that held until we restarted what it relies on. If that made it exit, a long
-/// back-off shows no loop, and only further failed starts do.
+/// Waits for a condition to hold again after we restarted something that it depends on. Our restart
+/// may cause one exit and a long back-off, so only further exits count as crashes.
 pub async fn wait_for_return(condition: &dyn Condition, actor: &Actor) -> Result<()> {
     let first = OnceLock::new();
     let check = || async { Ok(excusing(&first, condition.check(actor.probe()).await?)) };
     poll(condition, actor, check).await
 }
 
-/// The `first` exit that is seen is no crash.
+/// Reports the first exit that is seen as pending, not as a crash.
 fn excusing(first: &OnceLock<String>, progress: Progress) -> Progress {
     match progress {
         Progress::Crashed { attempt, why } if *first.get_or_init(|| attempt.clone()) == attempt => {
@@ -98,7 +98,7 @@ pub(crate) async fn pursue<F: Future<Output = Result<Progress>>>(
     repeat(goal, limit, actor, attempt).await?.map_or(Ok(()), |cause| Err(Error::verdict(cause)))
 }
 
-/// Like [`wait_for`], with a check of the caller's that may help the condition along.
+/// Like [`wait_for`], but polls `check`, which may also act to make the condition hold.
 pub(crate) async fn poll<F: Future<Output = Result<Progress>>>(
     condition: &dyn Condition,
     actor: &Actor,
@@ -112,7 +112,7 @@ pub(crate) async fn poll<F: Future<Output = Result<Progress>>>(
     }
 }
 
-/// Why it gave up, if it did.
+/// Polls `check` until it is met. Returns the reason if it gives up.
 async fn repeat<F: Future<Output = Result<Progress>>>(
     name: &str,
     limit: Duration,
@@ -138,7 +138,7 @@ async fn repeat<F: Future<Output = Result<Progress>>>(
             }
             Ok(Progress::Crashed { attempt, why }) => {
                 crashes.insert(attempt);
-                // A long back-off shows a loop that began before the wait.
+                // A long back-off means a crash loop that began before this wait.
                 if crashes.len() >= CRASH_LOOP || moving_at.elapsed() > STUCK_LIMIT {
                     break format!("crash loop while waiting for {name}: {why}");
                 }

@@ -57,7 +57,7 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
 }
 
-/// What names are made of, and generated keys are not.
+/// Whether `word` looks like part of a name, and not like a generated key.
 pub fn is_ordinary_word(word: &str) -> bool {
     word.len() <= 3
         || (word.len() <= 5 && word.bytes().all(|it| it.is_ascii_digit()))

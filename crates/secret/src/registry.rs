@@ -42,25 +42,25 @@ pub fn scrub(text: &str) -> Cow<'_, str> {
     registry().scrub(text, Look::Word)
 }
 
-/// For text that holds our own words and JSON keys, which a secret such as `status` must not blank.
+/// Like [`scrub`], but keeps secrets that look like words, so `status` cannot blank a JSON key.
 pub fn scrub_distinctive(text: &str) -> Cow<'_, str> {
     registry().scrub(text, Look::Distinctive)
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Look {
-    /// It could be a word of any text, so it is hidden only where it stands alone.
+    /// The secret could be an ordinary word, so it is hidden only where it stands alone.
     Word,
     Distinctive,
 }
 
-/// A sorted map, and no automaton, since secrets are added while texts are being searched.
+/// Uses a sorted map and not a search automaton, since secrets keep being added between searches.
 struct Registry {
     values: HashSet<String>,
     variables: HashSet<String>,
     /// Each spelling, without its quoting.
     needles: BTreeMap<Vec<u8>, Look>,
-    /// By [`slot`], whether some needle may begin so.
+    /// A prefilter, indexed by [`slot`]: whether any needle may begin with those bytes.
     starts: Vec<bool>,
 }
 
@@ -113,7 +113,7 @@ impl Registry {
         (shown + text.get(done..).unwrap_or_default()).into()
     }
 
-    /// The places in `text`, by their starts.
+    /// The byte ranges of the secrets in `text`, in order. `haystack` is `text` without quoting.
     fn find(&self, haystack: &[u8], text: &str, least: Look) -> Vec<Range<usize>> {
         let (bytes, mut found) = (text.as_bytes(), Vec::new());
         let mut offsets = Vec::new();

@@ -6,7 +6,7 @@ use regex::{Captures, Regex};
 
 use crate::{HIDDEN, is_plain, scrub};
 
-/// A pattern's first group that takes part is hidden, if the test beside it agrees.
+/// A regex and a test. The first capture group that matches is hidden if it passes the test.
 type Shape = (&'static str, fn(&str) -> bool);
 
 const URL_LOGIN: &str = r#"://([^/\s"']+)@|(?-u:\b)([\w.%-]+:[^/\s"'][^\s"']*)@[\w\[]"#;
@@ -17,7 +17,7 @@ const CREDENTIALS: &[Shape] = &[
         true
     }),
     (r#"://([^/\s"':@]+:[^\s"']*)@"#, |it| !it.contains(",http")),
-    // An image's digest follows its registry's port and its name.
+    // Do not mistake an image, `registry:5000/name@sha256:…`, for a login.
     (URL_LOGIN, |it| !it.split_once(':').is_some_and(|(_, end)| is_port_and_path(end))),
     // A service account's token, and a bootstrap token.
     (r"(?-u:\b)(eyJ[\w-]+\.[\w-]+\.[\w-]*|[a-z0-9]{6}\.[a-z0-9]{16}(?-u:\b))", |_| true),
@@ -28,7 +28,7 @@ const CREDENTIALS: &[Shape] = &[
 const IN_LOGS: &[Shape] = &[
     // An OAuth token is also the name of its API object, and so is in the path of a request.
     (r#"(?i)(?:access|authorize)tokens(?:/|(?:\.[\w.]+)? \\?")([^\s"'\\/?:]+)"#, |_| true),
-    // OpenShift's are 256 bits in base64url.
+    // OpenShift's OAuth tokens are 256 bits in base64url.
     (r"([\w~-]{43,})", |it| {
         it.strip_prefix("sha256~").unwrap_or(it).len() == 43
             && it.contains(char::is_uppercase)
@@ -99,7 +99,7 @@ pub fn scrub_document(text: &str) -> String {
     SHAPES.hide(scrub(text).into_owned())
 }
 
-/// What another program wrote, without all that may be a credential.
+/// Redacts anything that may be a credential from another program's output.
 pub fn scrub_foreign(text: &str) -> String {
     static SHAPES: LazyLock<Compiled> = LazyLock::new(|| Compiled::new(IN_LOGS));
     SHAPES.hide(scrub_document(text))

@@ -22,7 +22,7 @@ pub(crate) fn of(secret: &str) -> Vec<String> {
     let parts = secret.split(|c: char| c.is_whitespace() || ",;=".contains(c));
     all.extend(parts.filter(|part| looks_generated(part)).map(str::to_owned));
 
-    // What is longer is a file, which is encoded only as the data of a Secret.
+    // A longer secret is a file, which is encoded only as the data of a Secret.
     if secret.len() > LONGEST_ENCODED {
         return all;
     }
@@ -49,8 +49,8 @@ fn percent_encoded(text: &str) -> String {
     text.bytes().map(encode).collect()
 }
 
-/// Alone, and at each of the three offsets that it may have within a longer text, such as
-/// `user:password`. There the characters at its ends depend on its neighbours, and are left off.
+/// The secret in base64: alone, and at each of its three possible offsets in a longer text such as
+/// `user:password`. There the end characters depend on their neighbours, so they are left off.
 fn in_base64(bytes: &[u8]) -> impl Iterator<Item = String> {
     let within = (0..3).filter_map(|offset: usize| {
         let encoded = BASE64_STANDARD_NO_PAD.encode([&[0; 2][..offset], bytes].concat());

@@ -8,7 +8,7 @@ use crate::{AnyLate, Condition, Late, Probe, Progress, Result, system::Process, 
 /// Reads an object or list, and says why it is not yet what is awaited.
 type Read = dyn Fn(&Value) -> Result<(), String> + Send + Sync;
 
-/// What stands at an API path has come to be as awaited.
+/// Waits until the object or list at an API path passes a test.
 #[derive(Clone)]
 pub struct ApiCondition {
     name: String,
@@ -52,12 +52,12 @@ impl ApiCondition {
         }
     }
 
-    /// For something that is quick if it comes about at all.
+    /// Sets the timeout, for something that happens quickly or not at all.
     pub fn within(self, seconds: u64) -> Self {
         Self { limit: Duration::from_secs(seconds), ..self }
     }
 
-    /// The process on the step's host that should bring it about.
+    /// Names the host's process that must be up for this. Its crashes and logs explain a failure.
     pub fn served_by(self, process: Process) -> Self {
         Self { process: Some(process), ..self }
     }
@@ -99,7 +99,7 @@ impl Condition for ApiCondition {
     }
 }
 
-/// Names the first few of what should not be there.
+/// Fails if there are any `names`, and lists the first few.
 pub fn none_of<'a>(names: impl Iterator<Item = &'a str>, what: &str) -> Result<(), String> {
     const SHOWN: usize = 10;
     let names = Vec::from_iter(names);

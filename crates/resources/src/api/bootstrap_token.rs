@@ -10,16 +10,16 @@ use super::{Object, is_current, text};
 use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten, system::File};
 
 const LIFETIME: SignedDuration = SignedDuration::from_mins(30);
-/// A token with less time left than this may not see its node through.
+/// A token with less time left than this is replaced, as it may expire before the node joins.
 const MARGIN: SignedDuration = SignedDuration::from_mins(10);
 
 pub struct BootstrapToken {
     pub node: String,
     /// The group that the token's bearer is in.
     pub group: &'static str,
-    /// While this is valid, the kubelet needs no token.
+    /// The path of the kubelet's certificate. While that is valid, no token is needed.
     pub certificate: String,
-    /// The kubeconfig that takes the token, and its server and CA.
+    /// The kubeconfig that the token is written to, followed by its server and CA.
     pub path: &'static str,
     pub server: String,
     pub authority: String,
@@ -61,7 +61,7 @@ impl Resource for BootstrapToken {
     }
 
     fn diff(&self, admitted: &bool, rewritten: &Rewritten) -> Result<Option<Change>> {
-        // An expired certificate is signed again earlier in the run.
+        // No token is needed if an earlier step of this run renews the expired certificate.
         let admitted = *admitted || rewritten.contains(&self.certificate);
         let detail = || format!("in {}, valid for {} minutes", self.path, LIFETIME.as_mins());
         Ok((!admitted).then(|| Change::new(Action::Create, detail())))

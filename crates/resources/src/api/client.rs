@@ -48,7 +48,7 @@ pub struct Api {
     preferred: AtomicUsize,
     /// Each request under way holds an open file.
     requests: Semaphore,
-    /// By the path of a group and version, the kinds that it had when it was last asked.
+    /// A cache of API discovery: the kinds that are served under each group and version's path.
     listings: tokio::sync::Mutex<HashMap<String, Value>>,
 }
 
@@ -103,7 +103,7 @@ impl Api {
         self.request(method, path, body.to_string().into_bytes()).await.map(drop)
     }
 
-    /// Another writer may be first, which the caller sees when it next looks.
+    /// A PUT that ignores a conflict (409). The caller must read the object again and retry.
     pub(crate) async fn put_unless_changed(&self, path: &str, body: &Value) -> Result<()> {
         match self.send(Method::PUT, path, body).await {
             Err(Error::ApiRefused { code: 409, .. }) => Ok(()),

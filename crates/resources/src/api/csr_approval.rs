@@ -13,30 +13,30 @@ use crate::{
 
 /// A host's kubelet has its client and serving certificates. The masters approve their renewals.
 pub struct CsrApproval {
-    /// The API path of the requests, which differs between releases.
+    /// The API path of CertificateSigningRequests, which differs between releases.
     pub requests: &'static str,
     pub node: String,
-    /// The names and addresses that the inventory gives it.
+    /// The names and addresses that the inventory gives the node.
     pub names: Vec<String>,
     pub bootstrapper: Bootstrapper,
-    /// The paths of the certificates that it uses.
+    /// The paths of the kubelet's two certificates.
     pub client: String,
     pub serving: String,
     pub kubelet: Process,
 }
 
-/// How a kubelet asks before it has a certificate. Any bearer of such a credential can ask for any
-/// node's name, so something on the host must show that the request is this host's.
+/// How a kubelet authenticates before it has a certificate. Anyone with such a credential can
+/// request any node's name, so something on the host must prove that the CSR is this host's.
 #[derive(Clone, Copy)]
 pub enum Bootstrapper {
     /// With a token of its own, which is in this kubeconfig.
     Token { kubeconfig: &'static str },
-    /// As a user that all nodes share. It keeps the request's key in this file meanwhile, unless it
-    /// uses that of its last certificate again.
+    /// As a user that all nodes share. The kubelet keeps the pending CSR's key in the file `key`,
+    /// unless it reuses the key of its last certificate.
     Shared { user: &'static str, key: &'static str },
 }
 
-/// What a host without a client certificate shows of its request for one.
+/// Evidence, read from the host, that a CSR for a client certificate came from its kubelet.
 enum Proof {
     User(String),
     Keys { user: &'static str, keys: Vec<Key> },
@@ -176,7 +176,7 @@ impl Resource for CsrApproval {
     }
 
     fn diff(&self, state: &Requests, rewritten: &Rewritten) -> Result<Option<Change>> {
-        // An expired certificate is signed again earlier in the run.
+        // No approval is needed if an earlier step of this run renews the expired certificate.
         let is_admitted = (state.has_client || rewritten.contains(&self.client))
             && (state.has_serving || rewritten.contains(&self.serving));
         Ok((!is_admitted).then(|| Change::new(Action::Create, "approve its requests")))

@@ -3,12 +3,12 @@ use serde_json::Value;
 use super::{ApiCondition, Object, list, pods, text};
 use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten, wait_for};
 
-/// A node runs no outdated pod of a DaemonSet whose strategy is `OnDelete`. Replacing the pod from
-/// here puts it behind the engine's gates.
+/// Replaces a node's outdated pod of a DaemonSet whose strategy is `OnDelete`. Done here, the
+/// restart takes its turn like any other disruptive change.
 pub struct CurrentPod {
     name: String,
     path: String,
-    /// The desired template's. They show a plan what the live DaemonSet does not have yet.
+    /// The desired pod template's annotations. A plan needs them, as the DaemonSet is not updated.
     annotations: Value,
     node: String,
 }
@@ -58,7 +58,7 @@ impl Resource for CurrentPod {
     }
 
     async fn apply(&self, outdated: &Vec<Value>, actor: &Actor) -> Result<()> {
-        // Or the controller would make the same pod again.
+        // Wait until the controller has seen the new template, or it would recreate the old pod.
         let seen =
             ApiCondition::new(format!("the controllers to see {}", self.name), &self.path, |set| {
                 let seen = set["status"]["observedGeneration"] == set["metadata"]["generation"];

@@ -11,13 +11,13 @@ pub(super) fn group_path(object: &Value) -> String {
     format!("/{}/{version}", if version.contains('/') { "apis" } else { "api" })
 }
 
-/// The path of its collection by the usual rules, which saves asking for nearly every kind.
+/// Guesses the collection's path from the kind, which saves a discovery request for most kinds.
 pub(super) fn guessed(object: &Value) -> String {
     let usual = ApiResource::from_gvk(&GroupVersionKind::gvk("", "", text(object, "/kind")));
     collection(object, &usual.plural, object["metadata"]["namespace"].as_str())
 }
 
-/// The same by its group's `listing`. `None` if that lacks the kind.
+/// The collection's path according to API discovery. `None` if `listing` lacks the kind.
 pub(super) fn listed(object: &Value, listing: &Value) -> Option<String> {
     // Subresources, and requests such as `processedtemplates`, repeat a kind.
     let stores_it = |it: &&Value| {

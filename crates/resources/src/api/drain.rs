@@ -8,8 +8,8 @@ use crate::{
     Action, Actor, Change, Error, Name, Probe, Progress, Resource, Result, Rewritten, wait,
 };
 
-/// A node takes no new pods, and has only those that belong to it. The others are evicted, so
-/// their disruption budgets hold.
+/// Cordons a node and evicts its pods, except static and DaemonSet pods. Eviction respects
+/// PodDisruptionBudgets.
 pub struct Drained {
     pub node: String,
     /// The API version of an Eviction.
@@ -31,7 +31,7 @@ fn must_leave(pod: &Value) -> bool {
         && pods::controller(pod).is_none_or(|it| it["kind"] != "DaemonSet")
 }
 
-/// With what it takes along.
+/// The pod's name, with a note of what is lost by evicting it.
 fn describe(pod: &Value) -> String {
     let has_data = items(&pod["spec"]["volumes"]).iter().any(|it| it["emptyDir"].is_object());
     let loss = match (pods::controller(pod), has_data) {
@@ -62,7 +62,7 @@ impl Drained {
             let path = format!("{}/eviction", pods::path(pod));
             match actor.api()?.send(Method::POST, &path, &eviction).await {
                 Ok(()) | Err(Error::ApiRefused { code: 404 | 409, .. }) => {}
-                // So a disruption budget says no.
+                // A disruption budget refuses with 429, which the client maps to this error.
                 Err(Error::ApiUnavailable(said)) => {
                     why = Some(format!("{}: {said}", list::full_name(pod)))
                 }

@@ -13,7 +13,7 @@ use crate::Probe;
 
 const LOG_LINES: usize = 15;
 
-/// Each a reason and a message, oldest first.
+/// The reason and message of each of the object's events, oldest first.
 pub(super) async fn events(object: &Value, probe: &Probe) -> Vec<(String, String)> {
     let (namespace, uid) = (text(object, "/metadata/namespace"), text(object, "/metadata/uid"));
     let path =
@@ -25,7 +25,7 @@ pub(super) async fn events(object: &Value, probe: &Probe) -> Vec<(String, String
 }
 
 pub(super) async fn history(object: &Value, probe: &Probe) -> String {
-    // A failed mount is a new event each time, and differs only in its details.
+    // Each failed mount is a new event with the same first line, so drop repeated lines.
     let mut told = HashSet::new();
     let events = events(object, probe).await;
     let lines = events.iter().map(|(reason, message)| {
@@ -39,7 +39,7 @@ pub(super) async fn of_pod(pod: &Value, probe: &Probe) -> String {
     let mut evidence = history(pod, probe).await;
     for container in ailing(pod) {
         let (path, name) = (path(pod), text(container, "/name"));
-        // The kubelet may have removed the log of a container that died, but not its last words.
+        // Prefer the termination message: the kubelet may have removed a dead container's log.
         let last_words = ["/state/terminated/message", "/lastState/terminated/message"]
             .map(|at| text(container, at));
         let log = match last_words.into_iter().find(|words| !words.is_empty()) {

@@ -2,7 +2,7 @@ use serde_json::Value;
 
 use crate::{Action, Actor, Change, Name, Probe, Progress, Resource, Result, Rewritten, wait};
 
-/// Asks the SDN's controller for another network id. It removes the annotation when it has acted.
+/// This annotation requests another network id. The SDN's controller removes it when done.
 const REQUEST: &str = "pod.network.openshift.io/multitenant.change-network";
 
 /// Under the multitenant SDN, this project reaches every other and is reached by them.

@@ -5,9 +5,9 @@ use crate::{
     Action, Actor, Artifact, Change, Name, Probe, Progress, Resource, Result, Rewritten, wait,
 };
 
-/// Items of ours in a list that others keep too, in an object that the cluster makes.
+/// Adds our items to a list in an object that the cluster creates, and keeps the other items.
 pub struct Listed {
-    /// With only our items in its list.
+    /// The desired object, whose list has only our items.
     object: Object,
     list: &'static str,
 }

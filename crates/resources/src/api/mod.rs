@@ -48,7 +48,7 @@ pub use unaltered::Unaltered;
 pub use unwanted::{Absent, NoLeftovers};
 pub use workload::Workload;
 
-/// An expired certificate is as good as none.
+/// Whether the file holds a certificate that has not expired.
 fn is_current(file: &crate::system::Entry) -> bool {
     pki::Certificate::parse(&file.content)
         .is_ok_and(|certificate| certificate.not_after() > jiff::Timestamp::now())
@@ -69,7 +69,7 @@ pub fn condition<'a>(object: &'a Value, kind: &str) -> Option<&'a Value> {
     items(&object["status"]["conditions"]).iter().find(|condition| condition["type"] == kind)
 }
 
-/// Whether that condition is true. If not, its message, or `untried` if there is none.
+/// `Ok` if the status condition `kind` is true. Otherwise its message, or `untried` if absent.
 pub fn holds(object: &Value, kind: &str, untried: &str) -> Result<(), String> {
     match condition(object, kind) {
         Some(it) if it["status"] == "True" => Ok(()),
@@ -77,7 +77,7 @@ pub fn holds(object: &Value, kind: &str, untried: &str) -> Result<(), String> {
     }
 }
 
-/// Of a pod or a node.
+/// Whether a pod or a node is Ready.
 pub fn is_ready(object: &Value) -> bool {
     holds(object, "Ready", "").is_ok()
 }

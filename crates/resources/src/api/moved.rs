@@ -8,7 +8,7 @@ use crate::{
     Action, Actor, Change, Condition as _, Name, Probe, Progress, Resource, Result, Rewritten, wait,
 };
 
-/// A Deployment of ours gives way to another, a pod at a time, and is deleted.
+/// Scales our old Deployment down as its replacement's pods become ready, and then deletes it.
 pub struct Superseded {
     pub old: Absent,
     pub by: Object,
@@ -96,7 +96,7 @@ impl MovedClaim {
                 return Ok(Progress::Pending(format!("{name} is being handed over")));
             }
         }
-        // It stays for as long as a pod uses it.
+        // Kubernetes keeps the old claim for as long as a pod uses it.
         api.delete(&self.path(self.from)).await.map(|()| Progress::Met)
     }
 }

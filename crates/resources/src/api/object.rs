@@ -13,7 +13,7 @@ use crate::{
 
 /// The annotation that records the fields we own. Its name carries the format's version.
 pub(super) const RECORD: &str = "install.openshift.io/owned-v1";
-/// How long a write is retried while the API is away or others write the same object.
+/// How long a write is retried while the API is down or the write conflicts with another.
 const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Fields that the server refuses to change, so that a plan can say so first.
@@ -28,7 +28,7 @@ const IMMUTABLE: &[(&str, &str)] = &[
     ("ClusterRoleBinding", "roleRef"),
 ];
 
-/// An API object that contains the desired one.
+/// An API object that must have the desired fields. Fields that others added are kept.
 #[derive(Clone)]
 pub struct Object {
     pub(super) desired: Value,
@@ -50,7 +50,7 @@ impl Object {
         Self { desired, claim: Claim::Whole, document: None }
     }
 
-    /// With no more than what names it.
+    /// An object with only its API version, kind, namespace and name.
     pub fn named(version: &str, kind: &str, namespace: Option<&str>, name: &str) -> Self {
         let metadata = namespace.map(|it| ("namespace", it)).into_iter().chain([("name", name)]);
         let metadata = Value::from_iter(metadata);
@@ -68,7 +68,7 @@ impl Object {
         Self { claim: Claim::Fields, ..Self::new(desired) }
     }
 
-    /// Created only if absent, because it is the operator's afterwards.
+    /// Created only if absent, and never updated, so that the operator can edit it.
     pub fn seed(desired: Value) -> Self {
         Self::new(desired).if_absent()
     }
@@ -100,7 +100,7 @@ impl Object {
         self.path_in(&discovery::guessed(&self.desired))
     }
 
-    /// A kind that is not served may be about to be: its definition takes a moment to work.
+    /// An unknown kind is a retryable error, since a new CRD takes a moment to be served.
     async fn collection(&self, probe: &Probe) -> Result<String> {
         let unserved =
             || format!("it has no kind {} in {}", self.kind(), text(&self.desired, "/apiVersion"));
@@ -112,7 +112,7 @@ impl Object {
         Ok(self.path_in(&self.collection(probe).await?))
     }
 
-    /// The live object made to contain ours, with the edits; `None` if it is in order.
+    /// The live object with our fields merged in, and the edits. `None` if nothing changes.
     fn merged(&self, live: &Value) -> Result<Option<(Value, Vec<Edit>)>> {
         if self.claim == Claim::Existence {
             return Ok(None);
@@ -128,7 +128,7 @@ impl Object {
         Ok((!edits.is_empty() || owned != Owned::of(&self.desired)).then_some((merged, edits)))
     }
 
-    /// Whether putting `live` in order changes anything under the field at `path`.
+    /// Whether applying this object to `live` changes anything under the field at `path`.
     pub(super) fn edits_under(&self, live: &Value, path: &str) -> bool {
         let edits = self.merged(live).ok().flatten().map(|(_, edits)| edits);
         edits.unwrap_or_default().iter().any(|edit| edit.path.starts_with(path))
@@ -139,7 +139,7 @@ impl Object {
         Some((key, object.get_mut("data")?.get_mut(key)?))
     }
 
-    /// With its document as text.
+    /// `object` with its embedded YAML document serialised to a string.
     fn flattened(&self, mut object: Value) -> Result<Value> {
         if let Some((_, file)) = self.document_in(&mut object) {
             *file = yaml::write(file)?.into();
@@ -147,7 +147,7 @@ impl Object {
         Ok(object)
     }
 
-    /// As it is sent: with the record of our fields.
+    /// `object` as it is sent to the API, with the annotation that lists the fields we own.
     fn recorded(&self, mut object: Value) -> Result<Value> {
         if self.claim != Claim::Existence {
             super::annotate(&mut object, RECORD, Owned::of(&self.desired).record());

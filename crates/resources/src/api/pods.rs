@@ -13,7 +13,7 @@ pub(super) fn path(pod: &Value) -> String {
     format!("/api/v1/namespaces/{namespace}/pods/{name}")
 }
 
-/// What makes another pod in its place. A static pod's mirror has none.
+/// The controller that would recreate the pod. A static pod's mirror pod has none.
 pub(super) fn controller(pod: &Value) -> Option<&Value> {
     let owners = items(&pod["metadata"]["ownerReferences"]);
     owners.iter().find(|owner| owner["controller"] == true && owner["kind"] != "Node")
@@ -34,13 +34,13 @@ pub(super) fn ailing(pod: &Value) -> impl Iterator<Item = &Value> {
     items(&pod["status"]["containerStatuses"]).iter().filter(|container| container["ready"] != true)
 }
 
-/// Why the scheduler has no node for it.
+/// Why the scheduler cannot place the pod, if it cannot.
 pub(super) fn refusal(pod: &Value) -> Option<&str> {
     let scheduled = condition(pod, "PodScheduled").filter(|it| it["status"] == "False")?;
     Some(text(scheduled, "/message"))
 }
 
-/// The kubelet waits up to five minutes before it tries such a pod again.
+/// Whether the pod is in a crash or pull back-off, in which the kubelet waits up to five minutes.
 pub(super) fn is_backing_off(pod: &Value) -> bool {
     ailing(pod).any(|container| {
         let reason = text(container, "/state/waiting/reason");
@@ -89,8 +89,8 @@ pub(super) fn diagnose(pod: &Value) -> Progress {
     })
 }
 
-/// Whether an event explains why a pod stays in `ContainerCreating`. A Secret comes, or may be
-/// read, moments after its pod, and no later event says that it was then mounted.
+/// Whether an event explains why a pod stays in `ContainerCreating`. A failed mount of a Secret or
+/// ConfigMap does not: it may be mountable moments later, and no event reports that success.
 fn is_lasting(reason: &str, message: &str) -> bool {
     match reason {
         "FailedMount" => !["secret", "configmap"].iter().any(|kind| message.contains(kind)),

@@ -13,7 +13,7 @@ pub struct Pruned {
 }
 
 impl Resource for Pruned {
-    /// The names of the unwanted.
+    /// The names of the objects to delete.
     type State = Vec<String>;
 
     fn name(&self) -> Name {

@@ -29,20 +29,20 @@ pub fn certified_fields(object: &Value) -> Vec<(String, Vec<u8>)> {
     pointers.filter_map(content).collect()
 }
 
-/// No Secret or `caBundle` of a collection has a certificate with a successor, and no pod runs
-/// with one from before.
+/// Renews the certificates in a collection's Secrets or `caBundle` fields, and replaces the pods
+/// that mount a changed Secret.
 pub struct RenewedObjects {
     pub collection: String,
     pub renewer: Renewer,
-    /// As in [`super::Replaced`].
+    /// As in [`super::OwnPods::spared`].
     pub spared: &'static [&'static str],
 }
 
 impl RenewedObjects {
-    /// `None` if it is in order.
+    /// The object with its certificates renewed. `None` if there is nothing to do.
     fn renewed(&self, object: &Value) -> Option<Value> {
         let annotations = &object["metadata"]["annotations"];
-        // The controllers keep these, and the phases keep ours.
+        // The controllers maintain token Secrets, and the phases maintain the objects that we own.
         if object["type"] == "kubernetes.io/service-account-token"
             || annotations[RECORD].is_string()
         {
@@ -107,7 +107,7 @@ impl Resource for RenewedObjects {
 
     async fn apply(&self, renewed: &Vec<Value>, actor: &Actor) -> Result<()> {
         for name in renewed.iter().map(|object| text(object, "/metadata/name")) {
-            // Replacing the pods of those before it has taken time.
+            // Read the object again: it may have changed while earlier objects' pods were replaced.
             let live = actor.probe().get(&format!("{}/{name}", self.collection)).await?;
             if let Some(object) = live.and_then(|live| self.renewed(&live)) {
                 self.put(object, actor).await?;

@@ -6,14 +6,14 @@ use serde_json::Value;
 use super::{list, pods, stored_data::has_empty_dir, text};
 use crate::{Action, Actor, Change, Name, Probe, Progress, Resource, Result, Rewritten, wait};
 
-/// Pods are made anew, so that they read again what they read only when they start.
+/// Recreates pods, so that they reload what they read only at startup, such as certificates.
 pub struct Replaced(pub OwnPods);
 
-/// The pods of the cluster's own parts.
+/// Selects the pods of the cluster's own components.
 pub struct OwnPods {
     /// Each a namespace and a label selector.
     pub selectors: Vec<(String, &'static str)>,
-    /// The names of volumes with data. A pod that has one as an `emptyDir` stays.
+    /// The names of volumes that hold data. A pod with one of them as an `emptyDir` is not deleted.
     pub spared: &'static [&'static str],
 }
 
@@ -28,7 +28,7 @@ impl OwnPods {
     }
 }
 
-/// Only those that something replaces, and that take none of the `spared` volumes along.
+/// Whether a controller would recreate the pod, and deleting it loses no `spared` emptyDir.
 pub(super) fn is_replaceable(pod: &Value, spared: &[&str]) -> bool {
     pods::controller(pod).is_some_and(|it| it["kind"] != "Job")
         && !pods::has_ended(pod)
@@ -52,7 +52,7 @@ pub(super) async fn replace(old: &[Value], actor: &Actor) -> Result<()> {
     Ok(())
 }
 
-/// Those that serve nobody go at once, and the others a tenth at a time.
+/// Replaces one controller's pods: those that are not ready at once, the rest a tenth at a time.
 async fn roll(owner: &str, old: &[&Value], actor: &Actor) -> Result<()> {
     let (ready, ailing): (Vec<&Value>, Vec<&Value>) =
         old.iter().partition(|pod| super::is_ready(pod));

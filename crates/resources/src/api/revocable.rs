@@ -12,12 +12,12 @@ use crate::{
     Actor, Artifact, Change, Condition, Late, Name, Probe, Progress, Resource, Result, Rewritten,
 };
 
-/// A binding that is made once, with the cluster, and is the operator's afterwards.
-/// As a condition, it has not been revoked.
+/// A role binding that is created once, with the cluster, and not again if the operator deletes it.
+/// As a condition, it holds unless the binding was deleted.
 #[derive(Clone)]
 pub struct Revocable {
     binding: Arc<Object>,
-    /// The paths of objects that are made after it. Any of them shows that it was made.
+    /// The paths of objects created after the binding. If one exists, the binding once did too.
     successors: Vec<String>,
     consequence: String,
 }
@@ -94,7 +94,7 @@ pub struct AccountToken {
 }
 
 impl AccountToken {
-    /// Waits for the controllers to issue it, and fills `late` with it.
+    /// Waits for the controllers to issue the token, and stores it in `late`.
     pub fn issued(self, late: &Late<String>) -> ApiCondition {
         ApiCondition::value(late, self.collection(), move |list| {
             let secret = self.among(list).ok_or("it does not exist yet")?;
@@ -127,7 +127,7 @@ impl AccountToken {
 }
 
 impl Resource for AccountToken {
-    /// Whether there is one.
+    /// Whether the Secret exists.
     type State = bool;
 
     fn name(&self) -> Name {

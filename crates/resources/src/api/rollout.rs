@@ -10,7 +10,7 @@ use crate::{Condition, Probe, Progress, Resource as _, Result};
 pub(super) const GENERATION: &str = "deprecated.daemonset.template.generation";
 const REVISION: &str = "deployment.kubernetes.io/revision";
 
-/// Of a workload.
+/// The kind of a workload.
 #[derive(Clone, Copy, PartialEq, Display, EnumString)]
 pub enum Kind {
     DaemonSet,
@@ -37,7 +37,7 @@ impl Live<'_> {
         self.0["status"][name].as_u64().unwrap_or(0)
     }
 
-    /// Until then, its status is that of an earlier version.
+    /// Whether the controller has seen the latest spec. Until it has, the status is out of date.
     pub(super) fn is_seen(&self) -> bool {
         Some(self.count("observedGeneration")) >= self.0["metadata"]["generation"].as_u64()
     }
@@ -81,7 +81,7 @@ impl Live<'_> {
         format!("{}-{}", text(self.0, "/metadata/name"), self.count("latestVersion"))
     }
 
-    /// What makes the pods of the current template, and the selector of those pods.
+    /// The object that creates the current template's pods, and the selector of those pods.
     async fn maker(&self, probe: &Probe) -> Result<Option<(Value, String)>> {
         let annotation = |object: &Value, name| object["metadata"]["annotations"][name].clone();
         let selector = |of: &Value| list::selector(&of["spec"]["selector"]["matchLabels"]);
@@ -131,7 +131,7 @@ impl Live<'_> {
         Ok(all.into_iter().find(list::is_leaving))
     }
 
-    /// Why it has no pod that could be blamed.
+    /// Why the rollout is incomplete, when there is no unready pod to explain it.
     async fn without_pods(&self, name: &str, probe: &Probe) -> Result<Progress> {
         if let Some(why) = self.abandoned() {
             return Ok(Progress::Stuck(format!("the rollout of {name} has failed: {why}")));
@@ -178,7 +178,7 @@ impl Rollout {
     }
 }
 
-/// Of the pods that are not ready, one that has a fault before one that is only slow.
+/// The unready pod to report. One that is failing is preferred to one that is only slow.
 fn worst(found: &[Value]) -> Option<&Value> {
     let unready = found.iter().filter(|pod| !super::is_ready(pod));
     unready.min_by_key(|pod| matches!(pods::diagnose(pod), Progress::Pending(_)))
@@ -208,7 +208,7 @@ impl Condition for Rollout {
         if self.node.is_some() && found.iter().any(super::is_ready) {
             return Ok(Progress::Met);
         }
-        // A DaemonSet keeps its pod on a Node that is gone until the operator removes that.
+        // Do not wait for a dead node: its DaemonSet pod stays until the Node object is deleted.
         if live.kind() == Kind::DaemonSet
             && self.node.is_none()
             && worst(&found).is_some()

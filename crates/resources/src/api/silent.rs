@@ -11,10 +11,10 @@ use super::{Kind, OwnPods, condition, items, list, pods, text};
 use crate::{Action, Actor, Change, Condition, Name, Probe, Progress, Resource, Result, Rewritten};
 
 const NODES: &str = "/api/v1/nodes";
-/// Where Kubernetes' kubelets report. OpenShift 3's do so in their Nodes.
+/// Kubernetes' kubelets send heartbeats as Leases. OpenShift 3's update their Node's status.
 const LEASES: &str = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases";
 
-/// The controllers say so about a minute after its last report.
+/// Whether Ready is `Unknown`, which the controllers set about a minute after the last heartbeat.
 pub(super) fn is_silent(node: &Value) -> bool {
     condition(node, "Ready").is_some_and(|it| it["status"] == "Unknown")
 }
@@ -36,8 +36,8 @@ impl SilentNodes {
     }
 }
 
-/// Each node has reported after this time, or has been found silent. Until then, a restored API
-/// says of nodes and pods what was true when the backup was made.
+/// Waits until each node has sent a heartbeat after this time, or is marked `Unknown`. Until then,
+/// a restored API shows nodes and pods as they were when the backup was made.
 pub struct ReportedSince(pub Timestamp);
 
 impl ReportedSince {
@@ -68,7 +68,7 @@ impl Condition for ReportedSince {
     }
 }
 
-/// Pods on silent nodes are made anew on others, which the controllers do only after five minutes.
+/// Deletes pods on nodes that stopped reporting, which the controllers do only after five minutes.
 pub struct Stranded(pub OwnPods);
 
 impl Resource for Stranded {

@@ -1,4 +1,4 @@
-//! What must be so before the pods of a workload that has data are replaced.
+//! Checks that protect a workload's data before its pods are replaced.
 
 use async_trait::async_trait;
 use serde_json::Value;
@@ -9,7 +9,7 @@ use crate::{
     system::EmptyDir,
 };
 
-/// The volume of this name, of a pod's spec.
+/// Finds a volume by name in a pod's spec.
 fn volume<'a>(spec: &'a Value, name: &str) -> Option<&'a Value> {
     items(&spec["volumes"]).iter().find(|it| it["name"] == name)
 }
@@ -21,14 +21,14 @@ pub(super) fn has_empty_dir(pod: &Value, name: &str) -> bool {
 /// Stops its step, before anything in it changes, if a pod's `emptyDir` has not been saved.
 pub struct NoUnsavedPods {
     pub data: EmptyDir,
-    /// Of the workload's pods.
+    /// The label selector of the workload's pods.
     pub selector: &'static str,
-    /// The nodes on which that has been done.
+    /// The nodes on which the `emptyDir` has been saved.
     pub saved_on: Vec<String>,
 }
 
 impl Resource for NoUnsavedPods {
-    /// Such a pod.
+    /// A pod whose data has not been saved.
     type State = Option<Value>;
 
     fn name(&self) -> Name {
@@ -64,19 +64,19 @@ impl Resource for NoUnsavedPods {
     }
 }
 
-/// A workload that exists keeps its data where the desired one does.
+/// Holds unless the live workload stores its data somewhere other than the desired place.
 pub struct SameStorage {
-    /// The API paths at which it may be.
+    /// The API paths at which the workload may exist.
     pub workloads: Vec<String>,
     pub volume: &'static str,
     /// Such as "the registry's images".
     pub what: &'static str,
-    /// In words, as [`Self::ANNOTATION`] has it.
+    /// The desired storage, described as in [`Self::ANNOTATION`].
     pub place: String,
 }
 
 impl SameStorage {
-    /// On a workload, where it keeps its data.
+    /// The annotation that records where a workload stores its data.
     pub const ANNOTATION: &str = "install.openshift.io/storage-v1";
 
     pub fn place_of_claim(name: &str) -> String {

@@ -6,7 +6,7 @@ use crate::{
     merge::{self, Owned},
 };
 
-/// An object that is only ever created does not exist yet, or is still as desired.
+/// Holds if an object that we create but never update is absent, or still matches the inventory.
 pub struct Unaltered(pub Object);
 
 #[async_trait]

@@ -8,7 +8,7 @@ use crate::{
     Action, Actor, Change, Condition, Name, Probe, Progress, Resource, Result, Rewritten, wait_for,
 };
 
-/// No object of a kind carries a label, but for those that are wanted.
+/// Holds if every object that matches `selector` is listed in `wanted`.
 pub struct NoLeftovers {
     /// The API path of the kind, in all namespaces.
     pub collection: String,
@@ -39,14 +39,14 @@ impl Condition for NoLeftovers {
     }
 }
 
-/// An object is deleted, and has gone. As a condition, there is none.
+/// Deletes an object and waits until it is gone. As a condition, it holds if the object is absent.
 #[derive(Clone)]
 pub struct Absent {
     pub(super) object: Object,
     maker: Option<Maker>,
 }
 
-/// Told by the record of our fields, which others' objects lack.
+/// Who created an object. Only ours have the annotation that lists the fields we own.
 #[derive(Clone, Copy, PartialEq)]
 enum Maker {
     Install,
@@ -58,7 +58,7 @@ impl Absent {
         Self { object, maker: None }
     }
 
-    /// Someone else's of the same name stays.
+    /// Matches the object only if we created it.
     pub fn if_ours(object: Object) -> Self {
         Self { object, maker: Some(Maker::Install) }
     }

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 use super::{Object, Rollout, pods, rollout::Live, text};
 use crate::{Action, Actor, Artifact, Change, Name, Probe, Resource, Result, Rewritten};
 
-/// An object that makes pods. A rollout that has stalled is given a fresh start, so that a run
-/// after the cause was mended need not sit out a back-off.
+/// A Deployment, DeploymentConfig or DaemonSet. A stalled rollout is restarted, so that a run after
+/// the cause was fixed does not have to wait for a back-off.
 pub struct Workload(pub Object);
 
 pub enum Stall {

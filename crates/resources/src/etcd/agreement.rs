@@ -6,7 +6,7 @@ use futures::future::try_join_all;
 use super::{Client, View};
 use crate::{Condition, Error, Probe, Progress, Result};
 
-/// No two of the client's servers that answer are in different clusters.
+/// Holds if all the members that answer belong to the same cluster.
 pub struct OneCluster(pub Client);
 
 #[async_trait]
@@ -52,7 +52,7 @@ impl Condition for OneHistory {
         if let Some(url) = silent {
             return Err(Error::verdict(format!("{url} does not answer")));
         }
-        // A read goes through the quorum, so none may miss a write that an earlier one saw.
+        // Reads are linearizable, so each second read must be at least as new as every first one.
         let revisions = async || {
             let servers = self.0.servers.iter().zip(&heard);
             try_join_all(servers.map(|((_, url), (_, view))| self.0.revision(url, view, probe)))

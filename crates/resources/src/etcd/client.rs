@@ -1,4 +1,4 @@
-//! Asking etcd with curl, as a member's host, with its peer certificate.
+//! An etcd client that runs curl on a member's host, with that member's peer certificate.
 
 use host::{Script, Words, sh};
 use serde::Deserialize;
@@ -29,20 +29,20 @@ impl Member {
         self.peer_urls.first()?.trim_start_matches("https://").split(':').next()
     }
 
-    /// A member announces its clients' address when it first joins a quorum.
+    /// A member publishes its client URLs when it first joins a quorum.
     pub fn has_started(&self) -> bool {
         !self.client_urls.is_empty()
     }
 }
 
-/// What one member says of its cluster. Peers are told this even while there is no quorum.
+/// One member's view of its cluster. The peer port serves this even without a quorum.
 #[derive(Clone, Debug)]
 pub struct View {
     pub cluster: String,
     pub members: Vec<Member>,
-    /// Of this member's program.
+    /// The version of this member's etcd binary.
     pub server_version: String,
-    /// Of the data: the oldest minor release that any member runs.
+    /// The cluster's version: the oldest minor release that any member runs.
     pub cluster_version: String,
 }
 
@@ -65,8 +65,8 @@ impl View {
         self.members.iter().any(|member| member.is_at(peer_url))
     }
 
-    /// Whether the members at `url` and `other_url` are of one cluster. The ID alone cannot tell:
-    /// a founder that starts again without its data makes a cluster with the same one.
+    /// Whether the members at `url` and `other_url` are in one cluster. The ID alone cannot tell:
+    /// if the first member restarts without its data, it creates a new cluster with the same ID.
     pub fn shares_with(&self, url: &str, other: &Self, other_url: &str) -> bool {
         self.cluster == other.cluster && self.lists(other_url) && other.lists(url)
     }
@@ -77,7 +77,7 @@ pub struct Client {
     pub authority: String,
     pub certificate: String,
     pub key: String,
-    /// The members to ask, in turn: each its URL for peers, and that for clients.
+    /// The peer URL and client URL of each member, in the order in which they are tried.
     pub servers: Vec<(String, String)>,
 }
 
@@ -89,7 +89,7 @@ pub(super) enum Request<'a> {
 
 impl Client {
     fn curl(&self, arguments: &[&str]) -> Script {
-        // The peers' port offers HTTP/2 and then drops it. RHEL 7's curl has neither it nor the flag.
+        // The peer port offers HTTP/2 and then drops it. RHEL 7's curl lacks HTTP/2 and --http1.1.
         sh!(
             "curl $(curl -V | grep -q HTTP2 && echo --http1.1) -sS --connect-timeout 3 -m 15 --noproxy '*' --cacert {} --cert {} --key {} {}",
             self.authority,
@@ -106,7 +106,7 @@ impl Client {
         Ok(View::parse(&output.text()))
     }
 
-    /// As the first member that answers lists them.
+    /// The member list, from the first member that answers.
     pub(super) async fn members(&self, probe: &Probe) -> Result<Option<Vec<Member>>> {
         for (peer_url, _) in &self.servers {
             if let Some(view) = self.view(peer_url, probe).await? {
@@ -116,7 +116,7 @@ impl Client {
         Ok(None)
     }
 
-    /// Of the newest write, by a read that goes through the quorum.
+    /// The member's latest revision, from a read that goes through the quorum.
     pub(super) async fn revision(&self, url: &str, view: &View, probe: &Probe) -> Result<u64> {
         let range = format!("{url}/{}/kv/range", gateway(&view.server_version));
         let output = probe.test(&self.curl(&["-d", r#"{"key":"AA=="}"#, &range])).await?;
@@ -127,7 +127,7 @@ impl Client {
         })
     }
 
-    /// What etcd said against the request, if anything.
+    /// Sends a membership change. Returns the reason if no member accepted it.
     pub(super) async fn send(&self, request: Request<'_>, actor: &Actor) -> Result<Option<String>> {
         let mut refusal = "no member answers".to_owned();
         for (_, url) in &self.servers {

@@ -5,12 +5,12 @@ use crate::{
     system::{FILES, File, StaticPod},
 };
 
-/// A founder's settings no longer let it found a cluster, as they would if it lost its data.
-/// Each variant has the settings with `initial-cluster-state` set to `existing`.
+/// Sets `initial-cluster-state` to `existing` on the member that created the cluster, so that it
+/// cannot create a second one if it loses its data. Each variant holds the new settings.
 pub enum Founded {
-    /// They are flags, so the pod is replaced. No API depends on it yet.
+    /// The settings are flags, so the pod is replaced. No API server depends on it yet.
     Flags(StaticPod),
-    /// They are in a file. The running member owes no restart, since it has no more use for that setting.
+    /// The settings are in a file. No restart is needed, as a running member ignores this one.
     File { file: File, process: &'static str },
 }
 

@@ -18,16 +18,17 @@ fn pending(refusal: Option<String>) -> Progress {
     Progress::Pending(refusal.unwrap_or_else(|| "it has been asked for".into()))
 }
 
-/// The cluster expects the step's host, which has no data, as a member.
+/// Adds the step's host, which has no etcd data yet, to the cluster's member list.
 pub struct MemberAdded {
     pub client: Client,
     pub peer_url: String,
-    /// Of all the members that the host will be told of. It does not start if the cluster has others.
+    /// The peer URLs that the new member starts with. etcd fails if the cluster's list differs.
     pub peer_urls: Vec<String>,
 }
 
 impl MemberAdded {
-    /// The host's data is looked for last: a member has it before it is seen to have started.
+    /// The members, and whether the host is already added. Its data is checked last, since a member
+    /// writes its data before it is listed as started.
     async fn look(&self, probe: &Probe) -> Result<(Option<Vec<Member>>, bool)> {
         let members = self.client.members(probe).await?;
         let is_expected =
@@ -78,7 +79,7 @@ impl Resource for MemberAdded {
     }
 }
 
-/// A member that joined as a learner, and so could not cost the cluster its quorum, has a vote.
+/// Promotes a learner to a voting member. Joining as a learner cannot break the quorum.
 pub struct MemberPromoted {
     pub client: Client,
     pub peer_url: String,
@@ -121,7 +122,7 @@ impl Resource for MemberPromoted {
     }
 }
 
-/// A member is no longer one. The step's host is another member's.
+/// Removes a member from the cluster. The step runs on another member's host.
 pub struct MemberRemoved {
     pub client: Client,
     pub member: Member,

@@ -15,5 +15,5 @@ pub use snapshot::{Restored, Tool};
 pub const DATA_DIR: &str = "/var/lib/etcd";
 /// A member's data. A start that fails may leave an empty database in it.
 pub const MEMBER_DIR: &str = "/var/lib/etcd/member";
-/// A member's log. etcd takes a member that lacks it for a new one.
+/// A member's write-ahead log. Without it, etcd starts as a new member.
 pub const WAL_DIR: &str = "/var/lib/etcd/member/wal";

@@ -11,7 +11,7 @@ use crate::{
     system::{Image, Task},
 };
 
-/// Beside the data, since that is the one disk known to be etcd's.
+/// In the data directory, since that is the only disk known to be meant for etcd.
 const SNAPSHOT: &str = "/var/lib/etcd/.install-snapshot";
 const RESTORED: &str = "/var/lib/etcd/.install-restored";
 const PIECE: usize = 1 << 20;
@@ -58,11 +58,11 @@ impl Tool {
     }
 }
 
-/// A member's data made from a snapshot, beside the data that it runs on.
+/// Restores a snapshot into a new directory, beside the data that the member is running on.
 pub struct Restored {
     pub tool: Tool,
     pub gzipped: Arc<[u8]>,
-    /// Of the snapshot itself.
+    /// The snapshot's uncompressed size.
     pub bytes: u64,
     /// The member's name and address, its peers and their common token.
     pub flags: Vec<String>,
@@ -70,7 +70,7 @@ pub struct Restored {
 }
 
 impl Restored {
-    /// Puts it in the place of a stopped member's data, which is kept under the name `aside`.
+    /// Swaps the restored data in for a stopped member's, which is kept under the name `aside`.
     pub fn swap(aside: &str) -> Task {
         let aside = format!("{DATA_DIR}/{aside}");
         let swap = sh!(
@@ -100,7 +100,7 @@ impl Resource for Restored {
     }
 
     async fn apply(&self, (): &(), actor: &Actor) -> Result<()> {
-        // The snapshot, the database, and two files of the log, which are 64 MB from the start.
+        // Room for the snapshot, the database, and two WAL files that are preallocated at 64 MB.
         let room = self.bytes.saturating_mul(2).saturating_add(128 << 20);
         let begin = sh!(
             "mkdir -p -m 700 {0}; needs_room {0} {1}; install -m 600 /dev/null {2}.gz",

@@ -1,4 +1,4 @@
-//! A document is in order when the live one contains the desired one.
+//! Merges desired fields into a live document. If it has them all, it needs no change.
 //!
 //! What the server or an operator added is kept. A field that we set before and no longer want
 //! is removed, which takes a record of the fields that we own: their names, never their values.
@@ -38,7 +38,7 @@ impl Owned {
         })
     }
 
-    /// A record that cannot be read owns nothing, so nothing is removed on its account.
+    /// A missing or unreadable record counts as empty, so that no field is removed by mistake.
     pub(crate) fn parse(record: Option<&str>) -> Self {
         record.and_then(|record| serde_json::from_str(record).ok()).unwrap_or_default()
     }
@@ -56,7 +56,7 @@ pub(crate) struct Edit {
     pub(crate) new: Option<Value>,
 }
 
-/// Makes `live` contain `desired`, and says what that took.
+/// Merges `desired` into `live`, and returns the fields that changed.
 pub(crate) fn merge(live: &mut Value, desired: &Value, owned: &Owned) -> Vec<Edit> {
     let mut edits = Vec::new();
     merge_at("", live, desired, owned, &mut edits);
@@ -120,7 +120,7 @@ fn merge_fields(
 ) {
     let at = |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
     for (name, inner) in owned.0.iter().filter(|(name, _)| !desired.contains_key(*name)) {
-        // Of a map or keyed list that we no longer want, others' entries stay.
+        // When we stop wanting a map or keyed list, remove only our own entries from it.
         if let Some(Value::Object(fields)) = live.get_mut(name)
             && SHARED_MAPS.contains(&name.as_str())
         {
@@ -137,7 +137,7 @@ fn merge_fields(
             (Some(present), inner) => {
                 merge_at(&at(name), present, wanted, inner.unwrap_or(&Owned::default()), edits)
             }
-            // We sent it, and the server leaves out what is empty.
+            // The server omits empty values, so one that we sent before is not missing.
             (None, Some(_)) if is_empty(wanted) => {}
             (None, _) => {
                 live.insert(name.clone(), wanted.clone());

@@ -1,7 +1,7 @@
-//! What a host or the API holds now: the old side of a diff, or a file for a bug report.
+//! Redacts live content: the old side of a diff, or a host's file for a bug report.
 //!
 //! A secret that was changed or has left the inventory is not registered, so an old value is shown
-//! only where it can be told to be none.
+//! only if it is clearly not a secret.
 
 use std::sync::LazyLock;
 
@@ -12,7 +12,7 @@ use similar::{DiffOp, DiffTag, TextDiff};
 
 use crate::yaml;
 
-/// Fields that say which thing is meant.
+/// Fields that only identify something, and so are safe to show.
 const NAMES: &[&str] = &["name", "kind", "apiVersion", "mountPath", "secretName", "claimName"];
 
 /// Whether `old` may be shown, given the value that takes its place.
@@ -41,7 +41,7 @@ pub(crate) fn value(old: &Value, new: Option<&Value>) -> Value {
                 let new = new.and_then(|new| new.get(name));
                 let shown = match name.as_str() {
                     name if NAMES.contains(&name) && inner.is_string() => inner.clone(),
-                    // A variable of an environment, which may be as short as a PIN.
+                    // An environment variable's value may be a secret as short as a PIN.
                     "value" if fields.contains_key("name") && new.is_none() => HIDDEN.into(),
                     _ => value(inner, new),
                 };
@@ -119,7 +119,7 @@ pub fn found_file(path: &str, found: &[u8], desired: &str) -> crate::Result<Stri
     Ok(scrub_foreign(&String::from_iter(diff.ops().iter().map(lines))))
 }
 
-/// A server may have logged what its file holds.
+/// Registers the values that were redacted as secrets, since a server may have logged them too.
 fn register_hidden(found: &Value, shown: &Value) {
     match found {
         Value::Array(items) => {
@@ -141,7 +141,7 @@ fn register_hidden(found: &Value, shown: &Value) {
 struct Texts<'a> {
     old: Vec<&'a str>,
     new: Vec<&'a str>,
-    /// Whether a value may go on over several lines, so that one without a name may be part of it.
+    /// Whether the old text has multi-line values, so that a line with no key may be part of one.
     has_long_values: bool,
 }
 
@@ -167,7 +167,7 @@ impl<'a> Texts<'a> {
         let (key, old) = split(line);
         let new = added.iter().map(|it| split(it)).find(|it| it.0 == key).map(|it| it.1);
         let name = key.trim_matches([' ', '-', ':']);
-        // Such as a line of haproxy's or of a script, to which no value is passed through.
+        // A line with no key or value, as in haproxy.cfg or a script, is safe to show.
         let is_statement =
             key.trim().is_empty() && !self.has_long_values && !old.contains(['=', '"', '\'']);
         if is_statement
@@ -191,7 +191,7 @@ fn split(line: &str) -> (&str, &str) {
         Regex::new(&format!("^[ \t]*(?:{keys})?")).ok()
     });
     let found = KEY.as_ref().and_then(|key| key.find(line)).map_or("", |it| it.as_str());
-    // The first character of an assignment's value tells it from a line of base64.
+    // `KEY` matches one character of the value, to tell `a=b` from base64 padding. Drop it.
     let key = match found.split_once('=') {
         Some((name, rest)) => &found[..=name.len() + usize::from(rest.starts_with(' '))],
         None => found,

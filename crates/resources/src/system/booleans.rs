@@ -2,11 +2,11 @@ use host::{Words, sh};
 
 use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten};
 
-/// SELinux's booleans that are on for good, as far as the host's policy has them.
+/// Turns SELinux booleans on persistently. Those that the host's policy lacks are skipped.
 pub struct Booleans(pub &'static [&'static str]);
 
 impl Resource for Booleans {
-    /// Those that are off, if the host was asked.
+    /// The booleans that are off. `None` in an offline plan.
     type State = Option<Vec<&'static str>>;
 
     fn name(&self) -> Name {
@@ -27,7 +27,7 @@ impl Resource for Booleans {
         Ok((!off.is_empty()).then(|| Change::new(Action::Update, off.join(", "))))
     }
 
-    /// In one call, since each rebuilds the policy.
+    /// Sets them all in one call, since each `setsebool -P` rebuilds the policy.
     async fn apply(&self, off: &Self::State, actor: &Actor) -> Result<()> {
         let settings: Vec<_> = off.iter().flatten().map(|name| format!("{name}=on")).collect();
         actor.run(sh!("setsebool -P {}", Words(&settings))).await.map(drop)

@@ -26,14 +26,14 @@ async fn read(paths: Vec<String>, probe: &Probe) -> Result<Vec<(String, Entry)>>
 
 pub enum Search {
     Files(Vec<String>),
-    /// The [`certified_files`] of `places`, but for those that have another writer.
+    /// The [`certified_files`] of `places`, except those that another resource writes.
     Within {
         places: Vec<String>,
         except: Vec<String>,
     },
 }
 
-/// No file has a certificate with a successor. All else in it, its mode and its owner stay.
+/// Renews the certificates inside files, keeping their other content, mode and owner.
 pub struct RenewedFiles {
     pub search: Search,
     pub renewer: Renewer,
@@ -52,7 +52,7 @@ impl Resource for RenewedFiles {
             Search::Files(paths) => read(paths.clone(), probe).await?,
             Search::Within { places, except } => {
                 let mut files = certified_files(places, probe).await?;
-                // A link's target is found under its own name, or is not ours.
+                // Skip symlinks: the target is either found under its own path, or is not ours.
                 files.retain(|(path, entry)| !except.contains(path) && entry.link.is_none());
                 files
             }

@@ -17,7 +17,7 @@ impl Command {
         Self { name: name.into(), unless, run, needed_when_bare: true, rewrites: &[] }
     }
 
-    /// The files that it changes, which an uninstall then takes back.
+    /// Declares the files that the command changes, so that an uninstall can restore them.
     pub fn rewriting(self, rewrites: &'static [&'static str]) -> Self {
         Self { rewrites, ..self }
     }
@@ -29,7 +29,7 @@ impl Command {
 }
 
 impl Resource for Command {
-    /// Whether it is done, if the host was asked.
+    /// Whether the `unless` test passed. `None` in an offline plan.
     type State = Option<bool>;
 
     fn name(&self) -> Name {

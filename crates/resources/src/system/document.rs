@@ -27,7 +27,7 @@ impl Document {
         Ok(File::new(&self.path, content).mode(0o600))
     }
 
-    /// The live document made to contain ours, with the edits; `None` if it is in order.
+    /// The live document with our fields merged in, and the edits. `None` if nothing changes.
     fn merged(&self, entry: &Entry) -> Result<Option<(Value, Vec<Edit>)>> {
         let mut live = yaml::read(&entry.content).map_err(|error| {
             Error::verdict(format!(
@@ -43,8 +43,8 @@ impl Document {
     }
 }
 
-/// No server fills in a file's defaults, so our items of a list are exactly as desired, and in
-/// that order: a field left over in one would still take effect. Items of other names stay.
+/// Makes our list items exactly as desired, and in that order. No server adds defaults to a file,
+/// so an extra field is a leftover that would still take effect. Items of other names stay.
 fn settle_lists(path: &str, live: &mut Value, desired: &Value, edits: &mut Vec<Edit>) {
     match (live, desired) {
         (Value::Object(live), Value::Object(desired)) => {
@@ -108,7 +108,7 @@ impl Resource for Document {
             Some((merged, _)) => self.file(&merged)?,
             None => File::new(&self.path, String::from_utf8_lossy(&entry.content)).mode(0o600),
         };
-        // The record is a comment, which a file's own comparison would pass over.
+        // Write directly: `File::apply` ignores comments, and would miss a changed record.
         actor.run(file.write()).await.map(drop)
     }
 

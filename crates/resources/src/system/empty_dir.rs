@@ -1,4 +1,4 @@
-//! A workload's data in its pods' `emptyDir`, which goes when they do.
+//! Saves a workload's data from its pods' `emptyDir`, which is deleted with the pod.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use host::{Script, Words, sh};
 use super::{FILES, Task};
 use crate::{Action, Name, Probe, Result};
 
-/// Copying takes as long as there is data.
+/// Generous, since the time to copy grows with the amount of data.
 const COPY_LIMIT: Duration = Duration::from_secs(6 * 3600);
 
 #[derive(Clone, Copy)]
@@ -40,10 +40,10 @@ impl EmptyDir {
         self.task(folder, Action::Update, list, work)
     }
 
-    /// Stops the pods from writing and copies the rest, after which they may go.
+    /// Stops the pods from writing and copies the rest, after which they can be deleted.
     pub fn handed_over(&self, folder: &str) -> Task {
         let list = sh!("list_writable; list_unsaved {}", folder);
-        // A run that leaves out a step with something to create does not go on.
+        // `Create` makes a run fail, not just warn, if it needs this step but does not select it.
         self.task(folder, Action::Create, list, sh!("freeze; save {}", folder))
     }
 

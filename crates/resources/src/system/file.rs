@@ -52,7 +52,7 @@ impl File {
         Self { secrecy: Secrecy::Opaque, ..Self::new(path, content) }
     }
 
-    /// Compared by its variables, as YAML and JSON are by their values.
+    /// Compares the file as environment variables, ignoring order, quoting and comments.
     pub fn of_variables(self) -> Self {
         Self { syntax: Syntax::Environment, ..self }
     }
@@ -70,7 +70,7 @@ impl File {
         Self { owner, ..self }
     }
 
-    /// Written only if absent, because something else keeps it afterwards.
+    /// Written only if absent, because something else manages the file afterwards.
     pub fn seed(self) -> Self {
         Self { seed: true, ..self }
     }
@@ -171,7 +171,7 @@ impl Resource for File {
     }
 
     async fn apply(&self, entry: &Entry, actor: &Actor) -> Result<()> {
-        // New bytes for the same meaning would restart its readers.
+        // Keep equivalent content as it is: new bytes would restart the services that read it.
         let content = if self.same_content(entry) {
             String::from_utf8_lossy(&entry.content).into_owned()
         } else {

@@ -49,8 +49,8 @@ impl fmt::Display for Port {
     }
 }
 
-/// Open ports and trusted networks in firewalld, now and permanently. It takes no reload,
-/// which would drop the rules of the container runtime and the service proxy.
+/// Open ports and trusted networks in firewalld, both runtime and permanent. Never reloads
+/// firewalld, since that would drop the rules of the container runtime and the service proxy.
 pub struct Firewalld {
     pub ports: Vec<Port>,
     pub trusted: Vec<String>,
@@ -60,7 +60,7 @@ type Rules = HashSet<String>;
 
 #[derive(Default)]
 pub struct Allowed {
-    /// By both the running and the permanent configuration.
+    /// The rules that are in both the runtime and the permanent configuration.
     rules: Rules,
     /// The ports that the ledger says we opened.
     opened: Vec<String>,
@@ -132,7 +132,7 @@ impl Resource for Firewalld {
             }
         }
         for port in self.unwanted(allowed) {
-            // Once it is out of the ledger, the operator may open it again.
+            // Drop the port from the ledger, so that we leave it open if the operator reopens it.
             let forget = format!("/^firewalld /{{s| --add-port={port}||; /--add-/!d}}");
             let close = configure(&[], &[format!("--remove-port={port}")]);
             actor.run(close.then(sh!("sed -i {} {}", forget, LEDGER.path()))).await?;

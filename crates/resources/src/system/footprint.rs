@@ -1,4 +1,4 @@
-//! Stopping a cluster's parts on a host, and taking them off it.
+//! Stops a cluster's components on a host, and uninstalls them.
 
 use std::time::Duration;
 
@@ -18,13 +18,13 @@ pub struct SystemPods {
 pub struct Footprint {
     pub runtime: Option<Runtime>,
     pub keeps_images: bool,
-    /// Its own servers, the kubelet first.
+    /// The units of the cluster's own services, the kubelet first.
     pub units: Vec<String>,
-    /// The paths that those servers fill.
+    /// The paths where those services store data.
     pub data: Vec<&'static str>,
     /// Network interfaces.
     pub links: Vec<String>,
-    /// These stand in for the ledger on a host that was not bare when its ledger began.
+    /// This and the next two fields are fallbacks, for a host whose ledger is incomplete.
     pub other_units: Vec<&'static str>,
     pub settings: Vec<String>,
     pub packages: Vec<String>,
@@ -43,8 +43,8 @@ impl Footprint {
         [servers].into_iter().chain(pods.map(stop)).collect()
     }
 
-    /// What runs, and then what is stored. The ledger goes last, so that a run that was cut short
-    /// can be repeated.
+    /// Two lists of tasks: one removes what is running, the next what is on disk. The ledger goes
+    /// last, so that an interrupted uninstall can be repeated.
     pub fn removal(&self) -> [Vec<Task>; 2] {
         let delete = |kind, name, function, arguments| {
             self.sweep(kind, name, Action::Delete, function, &arguments)
@@ -74,7 +74,7 @@ impl Footprint {
         [running, rest.into()]
     }
 
-    /// A pair of `footprint.bash`'s functions. `arguments` are quoted already.
+    /// A task from `list_PAIR` and `drop_PAIR` in `footprint.bash`. `arguments` are already quoted.
     fn sweep(
         &self,
         kind: &'static str,

@@ -9,20 +9,20 @@ use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten};
 
 const POLICY: &str = "install-pods";
 
-/// A policy that forwards to the zone `trusted` from these sources only. A change takes no reload,
-/// which would drop the rules of the container runtime and the service proxy.
+/// A policy that forwards to the zone `trusted` from these sources only. Once it is loaded, changes
+/// avoid a reload, which would drop the rules of the container runtime and the service proxy.
 #[derive(Clone)]
 pub struct Forwarding {
     /// Addresses and ranges. Every node has the same.
     pub sources: Arc<BTreeSet<String>>,
-    /// False if some hosts were not asked for their addresses, so that none is taken away.
+    /// False if some hosts' addresses are unknown, in which case no source is removed.
     pub is_complete: bool,
 }
 
 #[derive(Default)]
 pub struct Forwarded {
     written: BTreeSet<String>,
-    /// firewalld runs with something else than is written.
+    /// firewalld's runtime configuration differs from the file.
     is_stale: bool,
 }
 

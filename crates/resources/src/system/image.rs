@@ -24,7 +24,7 @@ impl Image {
         (first.contains(['.', ':']) || first == "localhost").then_some(first)
     }
 
-    /// As Docker would complete the name, which ctr does not do by itself.
+    /// The reference, with Docker's default registry added for containerd, whose ctr adds none.
     pub(crate) fn in_full(&self) -> String {
         match self.runtime {
             Runtime::Containerd if !self.reference.contains('/') => {

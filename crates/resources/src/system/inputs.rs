@@ -1,4 +1,4 @@
-//! Whether a restart is owed, worked out from the host and never from memory.
+//! Whether a process needs a restart, judged by the checksums recorded on the host when it started.
 
 use std::collections::HashSet;
 
@@ -45,7 +45,7 @@ impl Inputs {
         probe.unchanged_inputs(&self.process).await
     }
 
-    /// Why a restart is owed, if one is.
+    /// Why the process needs a restart, if it does.
     pub(super) fn stale(&self, unchanged: &Unchanged, rewritten: &Rewritten) -> Option<String> {
         let mut stale = self
             .paths

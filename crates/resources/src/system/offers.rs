@@ -7,17 +7,17 @@ use host::sh;
 use super::{File, Package, Packages, installed_versions, packages::FUNCTIONS};
 use crate::{Probe, Result};
 
-/// A package that is neither installed nor to be had.
+/// A package that is neither installed nor available in the wanted version.
 pub struct Lack {
     pub package: Package,
-    /// The versions of it that are to be had.
+    /// The versions that the repositories do have.
     pub offered: BTreeSet<String>,
 }
 
 /// What becomes of the indexes that the package manager downloads.
 #[derive(Clone, Copy, Debug, strum::Display)]
 pub enum Cache {
-    /// For the install that follows.
+    /// Kept for the install that follows.
     Kept,
     Discarded,
 }
@@ -28,7 +28,7 @@ impl Packages {
         self
     }
 
-    /// As if `repositories` were written.
+    /// The packages that would be unavailable even with the file `repositories` in place.
     pub async fn lacking(
         &self,
         repositories: &File,
@@ -53,7 +53,7 @@ impl Packages {
     }
 }
 
-/// By words, since yum breaks a line after a long name.
+/// Parses by words and not by lines, since yum wraps the line after a long name.
 fn lack(package: &Package, listing: &str) -> Option<Lack> {
     let words: Vec<_> = listing.split_whitespace().collect();
     let pairs = || words.iter().copied().zip(words.iter().copied().skip(1));

@@ -18,7 +18,7 @@ impl Package {
         Self { name: name.into(), version: None, or_provider: true }
     }
 
-    /// For a name that other packages provide with their files in other places.
+    /// Accepts only this package, for when others provide the name but put their files elsewhere.
     pub fn exactly(name: impl Into<String>) -> Self {
         Self { or_provider: false, ..Self::any(name) }
     }
@@ -93,7 +93,7 @@ impl Packages {
         Self { wanted, excluder: String::new() }
     }
 
-    /// The path of a program that may be hiding them from yum.
+    /// Names the excluder program, whose yum exclusions are lifted during the install.
     pub fn despite(self, excluder: String) -> Self {
         Self { excluder, ..self }
     }

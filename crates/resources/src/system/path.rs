@@ -78,7 +78,7 @@ impl Link {
         Self { path: path.into(), target: target.into(), seed: false }
     }
 
-    /// Made only if it leads nowhere, because something else moves it afterwards.
+    /// Created only if missing or dangling, because something else repoints the link afterwards.
     pub fn seed(self) -> Self {
         Self { seed: true, ..self }
     }

@@ -7,7 +7,7 @@ pub struct Provided {
     pub named_by: &'static str,
 }
 
-/// A plan that asks no host takes the file on trust.
+/// Defaults to false, so an offline plan assumes that the file exists.
 #[derive(Default)]
 pub struct Missing(bool);
 

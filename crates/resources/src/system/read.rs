@@ -53,7 +53,7 @@ fn entry(path: &str, answers: &Answers) -> Result<Entry> {
     };
     let size: usize = size.parse().map_err(|_| unreadable())?;
     let content = match value("") {
-        // A last NUL cannot be told from the one that ends the value.
+        // A trailing NUL in the file is lost as the field separator, so restore it.
         Some(content) if content.len() + 1 == size => [content, vec![0]].concat(),
         Some(content) => content,
         None if kind == "f" && size > 0 => {

@@ -1,4 +1,4 @@
-//! What a registry has for a host. It needs no runtime, so it is known before one is installed.
+//! Asks a registry for an image from a host. It uses curl, so it works before a runtime is there.
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use host::sh;
@@ -8,7 +8,7 @@ use super::Image;
 use crate::{Probe, Result};
 
 pub struct Request<'a> {
-    /// Its name must begin with its registry's.
+    /// The image's reference must include its registry.
     pub image: &'a Image,
     /// An environment file with the runtime's proxy settings.
     pub proxy: &'a str,
@@ -51,7 +51,7 @@ impl Request<'_> {
             ["200", ..] => Offer::Present,
             ["404", ..] => Offer::Absent,
             ["401", ..] => Offer::Denied,
-            // No proxy, no name, no connection, no time left.
+            // curl could not resolve the proxy or the host, could not connect, or timed out.
             ["curl", "5" | "6" | "7" | "28", said] => Offer::Unreachable(said.into()),
             ["curl", "35" | "51" | "60" | "77", said] => Offer::Untrusted(said.into()),
             ["curl", _, said] => Offer::Unclear(said.into()),

@@ -25,7 +25,7 @@ impl Runtime {
         }
     }
 
-    /// Its unit reports ready only once it has loaded, so this need not wait long.
+    /// Waits for the runtime to answer, briefly: its unit reports ready only once it has loaded.
     pub fn serves(self) -> ShellCondition {
         ShellCondition::new(
             "the runtime to serve the kubelet",

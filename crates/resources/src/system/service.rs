@@ -46,7 +46,7 @@ impl Service {
         Self { disruptive: true, ..self }
     }
 
-    /// For a firewall, which even by starting disturbs a host that is `in_use`.
+    /// Makes even a start disruptive if the host is `in_use`, as starting a firewall is.
     pub fn disruptive_to_start(self, in_use: bool) -> Self {
         Self { disruptive: in_use, start_disrupts: in_use, ..self }
     }
@@ -61,7 +61,7 @@ impl Service {
         Self { blocks: false, ..self }
     }
 
-    /// A read-only test of its effect. It is restarted when that fails, and must pass it then.
+    /// Restarts the unit if the read-only test `working` fails. The test must pass afterwards.
     pub fn restart_unless(self, working: Script) -> Self {
         Self { working: Some(working), ..self }
     }
@@ -107,9 +107,9 @@ impl Resource for Service {
     }
 
     async fn apply(&self, _: &ServiceState, actor: &Actor) -> Result<()> {
-        // The step's files have been written since it observed.
+        // Observe again, since the step may have written the unit's files in the meantime.
         let state = self.observe(actor.probe()).await?;
-        // Enabling has systemd read its units again too, which is slow.
+        // `systemctl enable` also does a daemon-reload, which is slow, so run only one of them.
         let mut script = match state.unit.enabled {
             true => sh!("systemctl daemon-reload"),
             false => sh!("systemctl -q enable {}", self.unit),

@@ -6,7 +6,7 @@ use host::{Script, Words, sh};
 use super::{Runtime, runtime::Container, unit::journal};
 use crate::{Condition, Probe, Progress, Result, wait};
 
-/// Something on the host whose crash explains a wait.
+/// A unit or static pod whose crashes and logs explain why a condition does not hold.
 #[derive(Clone, Debug)]
 pub enum Process {
     Unit(String),
@@ -42,7 +42,7 @@ impl Process {
         match self {
             Self::Unit(unit) => journal(unit, lines, probe).await,
             Self::Pod { runtime, name } => {
-                // At a field that it does not know, Origin logs all its configuration, secrets included.
+                // On an unknown field, Origin logs its whole configuration, secrets included.
                 let logs = sh!(r#"pod_logs {} {} | sed '/"kind":"MasterConfig"/d'"#, name, lines)
                     .using(runtime.functions())
                     .using(include_str!("pod_logs.bash"));
@@ -62,7 +62,7 @@ impl Process {
 pub struct ShellCondition {
     name: String,
     test: Script,
-    /// The process that should bring it about, then those that this one relies on.
+    /// The process that must be up for the test to pass, then the processes that it depends on.
     processes: Vec<Process>,
     limit: Duration,
 }
@@ -83,7 +83,7 @@ impl ShellCondition {
         Self::new(name, test)
     }
 
-    /// For something that should hold already.
+    /// Sets the timeout, for a test that should pass almost at once.
     pub fn within(self, seconds: u64) -> Self {
         Self { limit: Duration::from_secs(seconds), ..self }
     }
@@ -112,7 +112,7 @@ impl Condition for ShellCondition {
         }
         let said = format!("{}{}", output.text(), String::from_utf8_lossy(&output.stderr));
         let why = said.lines().next().unwrap_or("not yet");
-        // curl counts the milliseconds, which would make each poll look like news.
+        // Cut curl's "after N ms", or every poll would be reported as a new reason.
         Ok(Progress::Pending(why.split(" after ").next().unwrap_or(why).to_owned()))
     }
 

@@ -13,7 +13,7 @@ impl StateFile {
         format!("{STATE_DIR}/{}", self.0)
     }
 
-    /// Whole or not at all.
+    /// Writes the file atomically.
     pub fn write(&self, content: impl Into<Vec<u8>>) -> Script {
         sh!("dd of={0}.new conv=fsync status=none; mv {0}.new {0}", self.path()).input(content)
     }
@@ -23,17 +23,17 @@ impl StateFile {
     }
 }
 
-/// Adds a line to the host's ledger, from which an uninstall takes back what we did.
+/// Adds a line to the host's ledger: the list of what we added, which an uninstall undoes.
 pub(super) fn note(kind: &str, name: &str) -> Script {
     sh!("note {} {}", kind, name).using(super::FILES)
 }
 
-/// How a host was when it was claimed.
+/// The state in which we found a host when we first marked it as ours.
 pub enum Origin<'a> {
     Bare,
     /// Another installer built it. It is marked with this folder.
     Inherited(&'a StateFile),
-    /// We built it, and it has lost its records. Its new ledger does not claim to be whole.
+    /// We built it, but its state directory was lost. Its new ledger counts as incomplete.
     Forgotten,
 }
 

@@ -12,10 +12,10 @@ use crate::{Action, Actor, Artifact, Change, Name, Probe, Resource, Result, Rewr
 /// they are now.
 pub struct StaticPod {
     runtime: Runtime,
-    /// The unit.
+    /// The kubelet's systemd unit.
     kubelet: &'static str,
     name: String,
-    /// The kubelet appends the node's name.
+    /// The running pod's name, which is `name` with the node's name appended.
     pod: String,
     manifest: File,
     inputs: Inputs,
@@ -49,7 +49,7 @@ impl StaticPod {
         self
     }
 
-    /// The kubelet is kept from this API while the pod is replaced.
+    /// Blocks this API address while the pod is replaced, so that the kubelet cannot hang on it.
     pub fn needed_by_api(self, dependent_api: Option<(String, u16)>) -> Self {
         Self { dependent_api, ..self }
     }
@@ -101,7 +101,7 @@ impl Resource for StaticPod {
             }),
             None => match (&state.container, self.inputs.stale(&state.unchanged, rewritten)) {
                 (_, Some(why)) => Some(restart(why)),
-                // Made anew, it need not sit out a back-off of up to five minutes.
+                // Recreating the pod avoids the kubelet's back-off of up to five minutes.
                 (Container::Exited { status, .. }, None) => {
                     Some(restart(format!("as it exited with status {status}")))
                 }
@@ -115,8 +115,8 @@ impl Resource for StaticPod {
         if is_running {
             actor.waiting(&format!("the old {} to stop", self.name));
         }
-        // 3.11's kubelet tells the API of a new pod before it starts it. If that pod is the only
-        // etcd, it waits a minute for an answer.
+        // Restart in place if possible. 3.11's kubelet reports a new pod to the API before it
+        // starts it, which hangs for a minute if that pod is the only etcd.
         let same_manifest = self.manifest.diff(&state.manifest, &Rewritten::new())?.is_none();
         if self.runtime == Runtime::Docker && is_running && same_manifest {
             let restart = sh!("restart_in_place {}", self.pod).using(self.runtime.functions());

@@ -17,7 +17,7 @@ impl Syntax {
         if path.ends_with(".yaml") || path.ends_with(".json") { Self::Yaml } else { Self::Text }
     }
 
-    /// The same text for files that say the same. `None` if only the bytes can tell.
+    /// A normalised form, equal for equivalent files. `None` for plain text, or if parsing fails.
     pub(super) fn meaning(self, content: &[u8]) -> Option<String> {
         match self {
             Self::Text => None,

@@ -2,7 +2,7 @@ use host::Script;
 
 use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten};
 
-/// Work that a command asks for once, which no inventory describes.
+/// One-off work for a command such as `uninstall` or `restore`, as opposed to desired state.
 pub struct Task {
     name: Name,
     action: Action,
@@ -12,7 +12,7 @@ pub struct Task {
 
 enum Need {
     Always(String),
-    /// For the things that this read-only script lists, one a line.
+    /// Needed only if this read-only script lists something, one item a line.
     Listed(Script),
 }
 
@@ -27,7 +27,7 @@ impl Task {
 }
 
 impl Resource for Task {
-    /// What it is needed for.
+    /// The items that the task will act on. Empty if it is not needed.
     type State = Vec<String>;
 
     fn name(&self) -> Name {

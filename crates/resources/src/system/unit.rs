@@ -9,7 +9,7 @@ pub struct Unit {
     pub(super) active: bool,
     pub(super) enabled: bool,
     pub(super) masked: bool,
-    /// The start that failed, and its exit status.
+    /// If the unit has crashed: the timestamp of that start, and its exit status.
     pub(super) crash: Option<(String, String)>,
 }
 
