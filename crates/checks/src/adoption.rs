@@ -1,4 +1,4 @@
-//! Taking over a cluster that openshift-ansible built, and what its files say against that.
+//! Checks whether a cluster that openshift-ansible built can be adopted.
 
 use cluster::{
     Cluster, Finding, Host, Version,
@@ -16,7 +16,7 @@ use serde_json::Value;
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Adoption {
     Refused,
-    /// It changes nothing on them.
+    /// Only a warning, for a run that does not adopt them, such as a plan.
     #[default]
     Previewed,
     Allowed,
@@ -51,7 +51,7 @@ pub fn awaiting_adoption(cluster: &Cluster, adoption: Adoption) -> Vec<Finding> 
     [finding].into_iter().chain(untried).map(|it| it.on(&first.name)).collect()
 }
 
-/// What follows "was installed", and what to do.
+/// A message that completes "was installed …", and its help.
 type Obstacle = (String, String);
 
 pub(super) fn obstacles(cluster: &Cluster, host: &Host, live: &Live) -> Vec<Finding> {
@@ -110,7 +110,7 @@ fn other_software(cluster: &Cluster, host: &Host, live: &Live) -> Option<Obstacl
     })
 }
 
-/// The API would find none of its objects.
+/// With other etcd storage settings than ours, the API would find none of its objects.
 fn other_storage(master: &Value) -> Option<Obstacle> {
     let unsupported = |how: &str, help: &str| Some((how.to_owned(), help.to_owned()));
     let differs = |pointer, ours| !["", ours].contains(&text(master, pointer));

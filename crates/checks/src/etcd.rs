@@ -1,4 +1,4 @@
-//! The inventory's etcd members beside those that etcd has.
+//! Compares the inventory's etcd members with those that etcd has.
 
 use cluster::{Cluster, Finding, Host};
 use live::{History, Live, marks};

@@ -7,7 +7,7 @@ use cluster::{
 
 use crate::{Problem, Subject};
 
-/// Only the later of two hosts reports what they share.
+/// The hosts listed before `host`, so that a duplicate is reported only once.
 fn earlier<'a>(cluster: &'a Cluster, host: &'a Host) -> impl Iterator<Item = &'a Host> {
     cluster.hosts.iter().take_while(|other| other.name != host.name)
 }
@@ -88,7 +88,7 @@ pub(crate) fn routed_link(&Subject { cluster, host, .. }: &Subject) -> Vec<Probl
     Vec::from_iter(cluster.nodes().find(|other| !link.network.contains(&other.ip)).map(problem))
 }
 
-/// Clones of one image share it, and with it may share a DHCP lease and their interfaces' addresses.
+/// Hosts cloned from one image share a machine ID, and so may get the same IP or MAC address.
 pub(crate) fn machine_id(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
     let id = &host.survey.facts.machine_id;
     let twin =

@@ -1,4 +1,4 @@
-//! Whether a host can have its images, known before any host is changed.
+//! Checks that a host can pull its images, before any host is changed.
 
 use std::collections::BTreeSet;
 
@@ -55,7 +55,7 @@ pub async fn unpullable(
         let ((severity, why, help), _) = alike.first()?;
         let images: Vec<_> = alike.iter().map(|(_, image)| image.as_str()).collect();
         let verb = if *severity == Severity::Error { "cannot pull" } else { "could not ask for" };
-        // A rerun must not fail where the first run passed, and the pull itself is quick to.
+        // A rerun must not fail where the first run passed, and a bad pull fails quickly anyway.
         let severity = if host.survey.is_bare() { *severity } else { Severity::Warning };
         let finding = Finding::new(severity, CHECK, format!("{verb} {}: {why}", images.join(", ")));
         Some(
@@ -69,7 +69,7 @@ pub async fn unpullable(
     answers.chunk_by(|a, b| a.0 == b.0).filter_map(finding).collect()
 }
 
-/// With its cause and its help.
+/// A severity, a cause and its help.
 type Problem = (Severity, String, String);
 
 fn problem(cluster: &Cluster, offer: Offer, logs_in: bool) -> Option<Problem> {

@@ -1,4 +1,4 @@
-//! When what the hosts carry rules a run out.
+//! Refuses a run whose inventory conflicts with what is installed on the hosts.
 
 use cluster::{
     Cluster, Deployment, Finding, Host, Sdn,
@@ -31,7 +31,7 @@ pub fn conflicts(cluster: &Cluster, live: &Live) -> Vec<Finding> {
     findings
 }
 
-/// Whether the host carries another release or edition than the inventory's.
+/// Refuses a host with another release or deployment type, or a cluster that cannot be adopted.
 pub fn other_cluster(cluster: &Cluster, host: &Host, live: &Live) -> Option<Finding> {
     let (layout, installed) = (cluster.layout(), live.on(host));
     let is_packaged = |path: &String| {
@@ -65,12 +65,12 @@ pub fn other_cluster(cluster: &Cluster, host: &Host, live: &Live) -> Option<Find
     }
 }
 
-/// A containerized host has no package to tell its release by.
+/// Reads the release from `/etc/sysconfig`, since a containerized host has no package.
 fn other_release(cluster: &Cluster, host: &Host, live: &Live) -> Option<Finding> {
     let wanted = cluster.config.release;
     let refusal = |(edition, path): (Deployment, String)| {
         let text = String::from_utf8_lossy(live.file(host, &path)?);
-        // The packages' own files say nothing of a cluster.
+        // A file without our header is the package's default, and says nothing of a cluster.
         let ours = text.strip_prefix(HEADER)?;
         let is_containerized = ours.contains(&format!("{}=", services::IMAGE_VERSION));
         let release = services::recorded_release(ours.as_bytes());
@@ -113,7 +113,7 @@ fn changed_networks(cluster: &Cluster, host: &Host, live: &Live) -> Vec<Finding>
     changed.collect()
 }
 
-/// Every pod would lose its network. Between `routed` and `none`, the plugin is the operator's to swap.
+/// Changing the SDN would cut off every pod. A switch between `routed` and `none` is allowed.
 fn changed_sdn(cluster: &Cluster, host: &Host, live: &Live) -> Option<Finding> {
     let installed = live.on(host).sdn?;
     let port = installed.port.unwrap_or(Sdn::DEFAULT_PORT);
@@ -145,10 +145,10 @@ fn changed_sdn(cluster: &Cluster, host: &Host, live: &Live) -> Option<Finding> {
     )
 }
 
-/// Under another name it would be another node, and lose its pods.
+/// A renamed host would register as a new Node, and lose its pods.
 fn changed_name(cluster: &Cluster, host: &Host, live: &Live) -> Option<Finding> {
     let installed = live.on(host);
-    // On a host that is no node, it is in the name of the member's pod.
+    // An etcd host that is not a node has its name in the name of its etcd pod.
     let is_lone_pod = !host.roles.node
         && !host.survey.is_inherited()
         && cluster.layout().static_pods
@@ -164,8 +164,8 @@ fn changed_name(cluster: &Cluster, host: &Host, live: &Live) -> Option<Finding> 
         .then(|| Finding::error("installed_name", message).help(help).on(&host.name))
 }
 
-/// The masters' certificates would lose the name by which this host's kubelet, or on a master the
-/// cluster's other parts, know them.
+/// If the API's address changed, the masters' certificates would lose the name that this host's
+/// kubelet, or on a master the other components, connect to.
 fn changed_api_address(cluster: &Cluster, host: &Host, live: &Live) -> Option<Finding> {
     let of_cluster = || {
         let installed = host.survey.api_url.clone().filter(|it| *it != cluster.api_url())?;
@@ -199,7 +199,7 @@ fn changed_runtime(cluster: &Cluster, host: &Host, live: &Live) -> Option<Findin
     })
 }
 
-/// The cluster's own parts trust only its CA, so their name for the API must keep its certificate.
+/// Nodes trust only the cluster's CA, so no named certificate may cover the API's internal name.
 fn shadowed_names(cluster: &Cluster) -> Vec<Finding> {
     let internal = cluster.api_hostname.as_str();
     let covers = |(name, _): &(&String, _)| {

@@ -13,7 +13,7 @@ pub(crate) fn version(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> 
     let erratum =
         ERRATA.iter().find(|(version, _)| facts.os.id == "rhel" && facts.os.version == *version);
     let wanted = erratum.map_or(cluster.config.release.oldest.kernel, |(_, kernel)| kernel);
-    // Without its `.el7`, 3.10.0-957 is the first of its line and not a prefix of them all.
+    // `.el7` becomes `.0`, so that 3.10.0-957 compares as older than 3.10.0-957.27.2.
     let running = facts
         .kernel
         .split_once(".el")

@@ -1,4 +1,4 @@
-//! A cluster and what its hosts said to findings. To add a check, write it and list it in `CHECKS`.
+//! Turns a cluster and its hosts' answers into findings. A new check goes in `CHECKS`.
 
 mod adoption;
 mod capacity;
@@ -59,8 +59,8 @@ impl Problem {
 enum Stops {
     Always,
     UnlessDisabled,
-    /// Unless it is disabled, or install has run on the host: a rerun must not fail where the
-    /// first run passed, so there they are warnings.
+    /// Unless it is disabled or the host is already installed. There its errors are warnings, since
+    /// a rerun must not fail where the first run passed.
     OnABareHost,
 }
 
@@ -100,11 +100,11 @@ const CHECKS: &[Check] = &[
     ("port_reachability", OnABareHost, ports::reachability),
 ];
 
-/// The checks that need more than a host's answers, and are made elsewhere.
+/// The names of checks that can be disabled, but are not run from `CHECKS`.
 const ELSEWHERE: [&str; 4] =
     [trust::CHECK, cluster::PLACEMENT_CHECK, packages::CHECK, images::CHECK];
 
-/// Whether the members and versions that the inventory asks for can be reached from those there.
+/// Refuses changes of etcd's members, or of versions, that an apply cannot make.
 pub fn members_and_versions(cluster: &Cluster, live: &live::Live) -> Vec<Finding> {
     [versions::conflicts(cluster, live), etcd::conflicts(cluster, live)].concat()
 }
@@ -143,7 +143,7 @@ pub fn run(cluster: &Cluster, host: &Host, seen: &Inspection) -> Vec<Finding> {
     findings
 }
 
-/// A misspelt name would leave its check on. Any other may be one that only openshift-ansible has.
+/// Warns of near misses among the disabled checks. Other names may be openshift-ansible's.
 pub fn misspelt_names(config: &Config) -> Vec<Finding> {
     let known = || CHECKS.iter().map(|check| check.0).chain(ELSEWHERE);
     let (mut findings, mut told) = (Vec::new(), BTreeSet::new());

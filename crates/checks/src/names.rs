@@ -65,7 +65,7 @@ fn api_name(&Subject { cluster, host, seen }: &Subject) -> Option<Problem> {
             format!("{message}, which is neither a master nor a balancer"),
             help,
         )),
-        // It may be translated to the right one.
+        // The address may reach the right host through NAT, so this is only a warning.
         None if !is_given => Some(Problem::warning(
             format!("{message}, which is not an address of {}", front.name),
             help,
@@ -113,9 +113,9 @@ pub(crate) fn resolver(&Subject { cluster, host, seen }: &Subject) -> Vec<Proble
     seen.wildcards.iter().map(wildcard).chain(immutable).collect()
 }
 
-/// dnsmasq takes over from these servers, and the cluster's DNS takes port 53 of loopback.
+/// The node's dnsmasq forwards to the host's name servers, so they cannot all be on loopback.
 pub(crate) fn servers(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
-    /// systemd-resolved lists the servers behind this one in a file of its own.
+    /// systemd-resolved's stub is fine, since its upstream servers are listed in another file.
     const RESOLVED: Ipv4Addr = Ipv4Addr::new(127, 0, 0, 53);
     let servers = &host.survey.facts.nameservers;
     let all_local = servers.iter().all(|server| server.is_loopback() && *server != RESOLVED);

@@ -21,7 +21,7 @@ pub(crate) fn sdn_mtu(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> 
     Vec::from_iter(room.filter(|&room| is_sdn && host.roles.node && room < mtu).map(problem))
 }
 
-/// The SDN's controller exits on a master that has such a network.
+/// The SDN's controller exits if its master is on a network that overlaps the cluster's ranges.
 pub(crate) fn sdn_ranges(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
     let network = &cluster.config.network;
     if network.sdn.is_none() || !host.roles.node {
@@ -44,7 +44,7 @@ pub(crate) fn sdn_ranges(&Subject { cluster, host, .. }: &Subject) -> Vec<Proble
     problems
 }
 
-/// What lies in the cluster's ranges is out of the reach of pods, and then of the host.
+/// Routes and name servers inside the cluster's ranges would become unreachable.
 pub(crate) fn routes(&Subject { cluster, host, seen }: &Subject) -> Vec<Problem> {
     let (network, facts) = (&cluster.config.network, &host.survey.facts);
     // After the install, the routes within those ranges are our own.

@@ -1,4 +1,4 @@
-//! Whether a host can have its packages, known before any host is given one.
+//! Checks that a host's repositories offer its packages, before any host is changed.
 
 use std::collections::BTreeSet;
 
@@ -15,7 +15,7 @@ pub const CHECK: &str = "package_availability";
 
 const MODULES: &str = "kernel-modules-extra";
 
-/// What `host` will be given, and its repositories do not offer.
+/// Reports the packages that `host` needs and its repositories do not offer.
 pub async fn unavailable(
     release: &Release,
     host: &Host,
@@ -36,7 +36,7 @@ pub async fn unavailable(
     problems.into_iter().map(finding).collect()
 }
 
-/// One for each version that is wanted. Each is a message and its help.
+/// Returns a message and its help for each wanted version that is missing.
 fn describe(release: &Release, host: &Host, lacks: &[Lack]) -> Vec<(String, String)> {
     let versions: BTreeSet<_> = lacks.iter().map(|lack| lack.package.version()).collect();
     let of_version = |version: Option<&str>| {

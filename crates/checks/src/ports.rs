@@ -10,7 +10,7 @@ use crate::{
     servers::{Caller, Server, servers},
 };
 
-/// Each is a process on the host that dials.
+/// Each connection test is a process on the host, so their number is limited.
 const MOST_PEERS: usize = 200;
 
 pub(crate) fn availability(&Subject { cluster, host, seen }: &Subject) -> Vec<Problem> {
@@ -41,8 +41,8 @@ pub(crate) struct Peer<'a> {
     server: &'static str,
 }
 
-/// What `host` will dial. A firewall that we are yet to open would say nothing of the network
-/// between them, and two installed hosts have shown that they reach each other.
+/// The ports that `host` tests. It skips hosts whose firewall we have yet to open, and pairs of
+/// installed hosts, which have already reached each other.
 pub(crate) fn peers<'a>(cluster: &'a Cluster, host: &Host) -> Vec<Peer<'a>> {
     let is_telling = |other: &&Host| {
         (!other.survey.facts.filters_packets || other.config.firewall == FirewallChoice::Unmanaged)

@@ -4,12 +4,12 @@ use cluster::{Cluster, Host, Product, ports};
 use resources::system::Protocol;
 
 pub struct Server {
-    /// As a sentence names it.
+    /// The name used in messages.
     pub name: &'static str,
-    /// Of TCP.
+    /// A TCP port.
     pub port: u16,
     pub caller: Caller,
-    /// The program, if the host may run it already and we take it over.
+    /// A program that may already listen on this port, because install takes it over.
     pub package: Option<&'static str>,
 }
 
@@ -17,7 +17,7 @@ pub struct Server {
 #[derive(Clone, Copy)]
 pub enum Caller {
     None,
-    /// And the balancers in their way.
+    /// The nodes, and the balancers in front of the masters.
     Nodes,
     Masters,
     EtcdClients,

@@ -5,7 +5,7 @@ use resources::system::{Package, Runtime};
 
 use crate::{Problem, Subject};
 
-/// They own the same files as Red Hat's `docker`, and refuse its options.
+/// These packages own the same files as Red Hat's `docker`, and reject its options.
 const OTHER_DOCKERS: [&str; 5] =
     ["docker-ce", "docker-ee", "docker-engine", "moby-engine", "podman-docker"];
 
@@ -56,7 +56,7 @@ pub(crate) fn container_runtime(&Subject { cluster, host, seen }: &Subject) -> V
             {
                 format!("{} or later", release.oldest.runtime)
             }
-            // Its releases go with Kubernetes'.
+            // CRI-O's minor version must match that of the release's Kubernetes.
             ("cri-o", _)
                 if runtime == Some(Runtime::Crio)
                     && is_older(version, &format!("1.{}", release.minor.1)) =>
@@ -88,7 +88,7 @@ pub(crate) fn etcd_version(&Subject { cluster, host, seen }: &Subject) -> Vec<Pr
     }))
 }
 
-/// etcd would go by its data, and not join the other members.
+/// etcd would start from the old data instead of joining the other members.
 pub(crate) fn leftovers(&Subject { host, seen: _, .. }: &Subject) -> Vec<Problem> {
     Problem::error(
             "has the data of an earlier etcd in /var/lib/etcd/member, and a new member needs none there",

@@ -10,7 +10,7 @@ use live::{
 };
 
 const CHECK: &str = "version_skew";
-/// etcd's makers name this as the oldest from which 3.6 may be reached.
+/// The oldest version from which etcd supports an upgrade to 3.6.
 const BEFORE_ETCD_3_6: Version = Version { minor: (3, 5), patch: Some(26) };
 
 pub fn conflicts(cluster: &Cluster, live: &Live) -> Vec<Finding> {
@@ -19,7 +19,7 @@ pub fn conflicts(cluster: &Cluster, live: &Live) -> Vec<Finding> {
     let members =
         cluster.etcd_members().filter(|it| history.is_held_by(it) && !distro.etcd_is_packaged(it));
     let of_etcd = members.filter_map(|host| Some(etcd(cluster, host, live)?.on(&host.name)));
-    // Kubernetes' images have no tag but the packages'.
+    // On Kubernetes the images' tag always follows the packages' version.
     let has_tag = cluster.config.release.product == Product::OpenShift;
     let of_api = cluster
         .masters()
@@ -28,7 +28,7 @@ pub fn conflicts(cluster: &Cluster, live: &Live) -> Vec<Finding> {
     of_etcd.chain(of_api).collect()
 }
 
-/// The control plane's images may move to another registry, but not away from the packages.
+/// The control plane's images may move to another registry, but must match the packages' version.
 fn api(cluster: &Cluster, master: &Host, live: &Live) -> Option<Finding> {
     let (image, wanted) = (live.on(master).api_image.as_ref()?, cluster.config.software.tag());
     let running = image.tag().filter(|it| *it != wanted)?;
@@ -64,7 +64,7 @@ fn etcd(cluster: &Cluster, host: &Host, live: &Live) -> Option<Finding> {
     };
     let why = match wanted.version() {
         Some(next) => etcd_skew(program?, data, next)?,
-        // A unit's image is not on record, so it may be this one.
+        // For etcd in a systemd unit the running image is unknown, so it may be unchanged.
         None => installed.as_ref().map(|_| "its tag names no version to check".to_owned())?,
     };
     let running =

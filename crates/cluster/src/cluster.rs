@@ -19,11 +19,11 @@ pub struct Survey {
     pub facts: Facts,
     /// The version of the release's node package, if it is installed.
     pub installed_version: Option<String>,
-    /// The release that install last gave it, which a containerized host has no package to tell by.
+    /// The release recorded in `/etc/sysconfig`, since a containerized host has no package.
     pub recorded_release: Option<Version>,
     /// Whether install has run on this host before.
     pub managed: bool,
-    /// It has, and the host has since lost the folder of install's records.
+    /// Whether install has run here, but its state folder has since been deleted.
     pub lost_records: bool,
     /// Whether install took it over from another installer.
     pub adopted: bool,
@@ -41,7 +41,7 @@ pub struct Survey {
 }
 
 impl Survey {
-    /// No installer has begun its work on it.
+    /// Whether no installer has touched the host.
     pub fn is_bare(&self) -> bool {
         !self.managed && !self.has_cluster
     }
@@ -64,7 +64,7 @@ impl Survey {
     }
 }
 
-/// A bare host that nobody asked. Without an address of its own it has the `number`th of
+/// Placeholder facts for a bare host. Unless its address is known, it gets the `number`th of
 /// 198.18.0.0/15, which is reserved for tests.
 pub(crate) fn stand_in(name: &str, number: u32, ip: Option<Ipv4Addr>, os_version: &str) -> Facts {
     let unreal = Ipv4Addr::from_bits(Ipv4Addr::new(198, 18, 0, 0).to_bits() + number);
@@ -82,7 +82,7 @@ pub(crate) fn stand_in(name: &str, number: u32, ip: Option<Ipv4Addr>, os_version
 pub struct Host {
     pub name: HostName,
     pub roles: Roles,
-    /// What the cluster calls it.
+    /// Its name in the cluster.
     pub node_name: String,
     pub ip: Ipv4Addr,
     pub etcd_ip: Ipv4Addr,
@@ -96,8 +96,8 @@ impl Host {
         self.survey.facts.addresses.iter().find(|address| address.network.addr() == self.ip)
     }
 
-    /// The addresses from which it may send to `other`: its own, and any on the links that they
-    /// share. Docker gives its bridge the same address everywhere.
+    /// The source addresses that it may use towards `other`: its own, and any on a shared subnet.
+    /// An address that both have, such as that of Docker's bridge, does not make a subnet shared.
     pub fn addresses_towards<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = Ipv4Addr> + 'a {
         let is_shared = |it: &&Address| {
             let mut theirs = other.survey.facts.addresses.iter().map(|it| it.network.addr());
@@ -110,7 +110,7 @@ impl Host {
         [self.ip].into_iter().chain(shared.map(|it| it.network.addr()))
     }
 
-    /// EL10 keeps br_netfilter and iptables' matches in a package that must be the running kernel's.
+    /// EL10 has br_netfilter and iptables' matches in an extra package, tied to the kernel version.
     pub fn has_extra_modules(&self) -> bool {
         let os = &self.survey.facts.os;
         Distribution::of(os) == Some(Distribution::EnterpriseLinux) && os.major() >= Some(10)
@@ -125,7 +125,7 @@ impl Host {
         format!("https://{}:{}", self.etcd_ip, ports::ETCD_PEER)
     }
 
-    /// That of the link which its address is on.
+    /// The MTU of the interface that has the host's address.
     pub fn mtu(&self) -> Option<u32> {
         self.survey.facts.mtus.get(&self.link()?.interface).copied()
     }
@@ -150,7 +150,7 @@ pub struct Cluster {
     pub api_hostname: String,
     pub public_api_hostname: String,
     pub has_balancer: bool,
-    /// These two are asked for each host, and would each time go through all hosts.
+    /// These two are cached, since they are needed for each host and computed from all hosts.
     masters_mtu: OnceLock<u32>,
     control_plane_bypass: OnceLock<Vec<String>>,
 }
@@ -214,12 +214,12 @@ impl Cluster {
         })
     }
 
-    /// The cluster on bare hosts that nobody asked.
+    /// The cluster with placeholder facts, as if every host were bare.
     pub fn assumed(config: Config) -> Result<Self, Vec<Finding>> {
         Self::assumed_of(config, |_| true)
     }
 
-    /// The same with only some of the hosts, as in a run with `--limit`.
+    /// Like [`Cluster::assumed`], with only some of the hosts, as in a run with `--limit`.
     pub fn assumed_of(
         config: Config,
         takes_part: impl Fn(&HostConfig) -> bool,
@@ -280,11 +280,11 @@ impl Cluster {
         }
     }
 
-    /// That of OpenShift's kubelet on `host`, which refuses a runtime with another.
+    /// The cgroup driver of OpenShift's kubelet on `host`. The runtime must use the same one.
     pub fn cgroup_driver<'a>(&self, host: &'a Host) -> &'a str {
         // From this version, systemd refuses the slices that older kubelets ask for.
         const STRICT_SYSTEMD: u32 = 237;
-        // openshift-ansible knows no other than systemd, and a change would restart every pod.
+        // An adopted host keeps the systemd driver, since a change would restart every pod.
         let is_refused = self.config.release.delegates_slices
             && host.survey.facts.systemd >= STRICT_SYSTEMD
             && !host.survey.is_inherited();
@@ -293,7 +293,7 @@ impl Cluster {
         given.unwrap_or(if is_refused { "cgroupfs" } else { "systemd" })
     }
 
-    /// One for all pods. It goes by the masters, which alone take part in every run.
+    /// The MTU of all pods. It is derived from the masters, since they take part in every run.
     pub fn sdn_mtu(&self) -> u32 {
         let link = self
             .masters_mtu

@@ -21,7 +21,7 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// The id of what the inventory asks for and cannot have. A run's summary repeats these.
+    /// The id of findings about unsupported features. A run's summary repeats them.
     pub const UNSUPPORTED: &str = "unsupported";
 
     /// The id of an inventory that is too large. It is the only finding, since reading stops there.

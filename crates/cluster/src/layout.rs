@@ -6,13 +6,13 @@ use crate::{Host, NamedCertificate};
 
 #[derive(PartialEq)]
 pub struct Layout {
-    /// The releases that are laid out so, as a sentence names them.
+    /// The releases that use this layout, as messages name them.
     pub releases: &'static str,
     /// Whether the control plane runs in static pods, and kubelets ask for their certificates.
     pub static_pods: bool,
     /// A node's copy of the cluster's CA.
     pub node_ca: &'static str,
-    /// With static pods; see [`Layout::kubeconfig_of`].
+    /// Applies only with static pods; see [`Layout::kubeconfig_of`].
     pub kubelet_kubeconfig: &'static str,
     pub kubelet_config: &'static str,
     /// Where the kubelet keeps the certificates that it is issued.
@@ -21,12 +21,12 @@ pub struct Layout {
     pub keys: &'static str,
     named_certificates: &'static str,
     pub etcd_ca: &'static str,
-    /// A master's copy of it.
+    /// A master's copy of etcd's CA.
     pub master_etcd_ca: &'static str,
-    /// A master's kubeconfig for the cluster's own name of the API. Nobody logs in with it, which
-    /// would change its server.
+    /// A master's kubeconfig with the API's internal URL. Unlike the admin's, nobody logs in with
+    /// it, which would change its server.
     pub api_kubeconfig: &'static str,
-    /// Where static pods run them, the files that name the images of the API and of etcd.
+    /// The static pod manifests of the API and of etcd, which name their images.
     pub api_manifest: &'static str,
     pub etcd_manifest: &'static str,
     /// Paths without `.crt` and `.key`.
@@ -118,7 +118,7 @@ pub fn pair_paths(stem: &str) -> [String; 2] {
     [format!("{stem}.crt"), format!("{stem}.key")]
 }
 
-/// Of a kubelet's certificate.
+/// What a kubelet's certificate is used for.
 #[derive(Clone, Copy, PartialEq, Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum Purpose {
@@ -134,10 +134,10 @@ impl Purpose {
 #[derive(Clone, Copy, Display)]
 #[strum(serialize_all = "lowercase")]
 pub enum PemFile {
-    /// Ours, for a kubelet that starts before the API.
+    /// Issued by install, for a kubelet that starts before the API.
     First,
     /// The link to the one in use.
     Current,
-    /// Ours, in place of one that the kubelet did not have renewed.
+    /// Issued by install, to replace a certificate that the kubelet did not renew.
     Renewed,
 }

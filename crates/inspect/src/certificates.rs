@@ -32,14 +32,14 @@ struct Row {
     not_after: Timestamp,
     days_left: i64,
     status: Expiry,
-    /// Whatever renews it should have by now.
+    /// Whether it is so close to expiry that it should already have been renewed.
     #[serde(skip)]
     is_near_end: bool,
 }
 
 #[derive(Serialize)]
 pub struct Listing {
-    /// Those that end first come first.
+    /// Sorted by expiry, soonest first.
     certificates: Vec<Row>,
     /// What could not be read, and why.
     pub unread: Vec<String>,
@@ -141,7 +141,7 @@ impl Listing {
                 left if left < days.into() => Expiry::Due,
                 _ => Expiry::Ok,
             };
-            // A kubelet asks for a successor by nine tenths of the lifetime.
+            // A kubelet rotates its certificate by 90% of its lifetime, so it is late only at 95%.
             let share = if place.ends_with("-current.pem") { 20 } else { 3 };
             let notice = not_after.duration_since(certificate.not_before()) / share;
             let is_near_end = status != Expiry::Ok
@@ -203,8 +203,8 @@ impl Listing {
     }
 }
 
-/// In `default`, the routers' and the registry's Secrets lie among the users' own. The masters'
-/// files have their certificates too.
+/// In `default`, the routers' and the registry's Secrets cannot be told from users' Secrets. Their
+/// certificates are still checked, through the copies on the masters.
 fn is_a_users(place: &str) -> bool {
     place.starts_with("secret default/")
 }
@@ -217,7 +217,7 @@ async fn secrets(
     let paths = phases::certificates::secret_collections(cluster);
     let lists = try_join_all(paths.iter().map(|path| api.get_or_null(path))).await?;
     let (mut fields, all) = (Vec::new(), lists.iter().flat_map(items));
-    // Tokens only repeat the CAs.
+    // Service account tokens hold only copies of the CAs.
     for secret in all.filter(|it| it["type"] != "kubernetes.io/service-account-token") {
         let name = format!("secret {}", resources::api::full_name(secret));
         let named = |(pointer, content): (String, _)| {

@@ -15,7 +15,7 @@ pub use kubeconfig::kubeconfig;
 use live::Live;
 use operations::Refusal;
 
-/// The steps of an apply, whichever members etcd has.
+/// The steps of an apply, without the checks of etcd's membership and of version skew.
 fn desired_steps(cluster: &Cluster, live: &Live) -> Result<Vec<Step>, Refusal> {
     Refusal::unless_none(checks::conflicts(cluster, live))?;
     let intent = Intent { is_preview: true, ..Intent::default() };

@@ -6,9 +6,9 @@ use engine::Outcome;
 
 /// `plan --exit-code` found changes.
 pub const CHANGES: u8 = 10;
-/// `certs check` found a certificate near its end.
+/// `certs check` found a certificate that is due for renewal.
 pub const DUE: u8 = 11;
-/// `certs check` found one past it.
+/// `certs check` found an expired certificate.
 pub const EXPIRED: u8 = 12;
 
 pub fn code(outcome: Outcome) -> ExitCode {

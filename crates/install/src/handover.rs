@@ -26,7 +26,7 @@ pub fn is_ours(arguments: &[OsString], error: &clap::Error) -> bool {
     let words: Vec<_> = arguments.iter().map(|argument| argument.to_string_lossy()).collect();
     let words: Vec<&str> = words.iter().map(|word| &**word).collect();
     let mut options = words.iter().take_while(|word| **word != "--");
-    // Both programs have these, and take them ahead of the rest.
+    // Skip leading options that both programs have, since they do not tell the two apart.
     let leading = words.iter().take_while(|word| ["-v", "--verbose", "-b"].contains(word)).count();
     match &words[leading..] {
         _ if own_name() != SHARED_NAME || options.any(|word| is_our_option(word)) => true,
@@ -46,7 +46,7 @@ pub fn is_ours(arguments: &[OsString], error: &clap::Error) -> bool {
 
 /// Whether only this program has the option, in any of its commands.
 fn is_our_option(word: &str) -> bool {
-    /// coreutils' own, some of which a command here has or may come to have.
+    /// Options of coreutils' `install` that one of our commands has, or may get.
     const SHARED: [&str; 9] =
         ["backup", "directory", "group", "help", "mode", "owner", "strip", "verbose", "version"];
     fn has(command: &clap::Command, name: &str) -> bool {

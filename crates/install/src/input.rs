@@ -12,7 +12,7 @@ use crate::cli::Options;
 
 type Result<T, E = Box<Finding>> = std::result::Result<T, E>;
 
-/// For a run that `connects`, findings that the hosts' answers may change wait for them.
+/// If the run `connects`, findings that depend on the hosts' facts are reported later.
 pub fn load(options: &Options, connects: bool, report: &dyn Report) -> Result<Input, Outcome> {
     let inventory = inventory(options, report)?;
     let login = login(options, connects).map_err(|finding| report.refuse([*finding]))?;

@@ -34,7 +34,7 @@ impl Destination {
         path.filter(|path| !is_stream(path)).map_or(Self::Stdout, |it| Self::Replaced(it.into()))
     }
 
-    /// Fails now, before any host is asked, if [`Destination::write`] is bound to.
+    /// Fails early, before connecting to any host, if [`Destination::write`] would fail.
     pub fn check(&self) -> io::Result<()> {
         match self {
             Self::Stdout => private_stdout().map(drop),
@@ -80,7 +80,7 @@ impl Destination {
         Ok(())
     }
 
-    /// Prints the command's last words where they do not end up in its output.
+    /// Prints the closing message, on stderr if the file itself goes to stdout.
     pub fn tell(&self, text: String) {
         match self {
             Self::Stdout => drop(io::Write::write_all(&mut io::stderr(), text.as_bytes())),

@@ -15,12 +15,12 @@ const FORMAT: u32 = 1;
 #[derive(Serialize, Deserialize)]
 pub struct Adopted {
     format: u32,
-    /// By node group, or up to 3.9 by node.
+    /// The kubelets' configurations, by node group, or up to 3.9 by node.
     pub node_configs: BTreeMap<String, Value>,
 }
 
 impl Adopted {
-    /// The masters' record, with the nodes whose files are still openshift-ansible's.
+    /// Reads the masters' record, and adds the nodes that still have openshift-ansible's files.
     pub fn read(cluster: &Cluster, live: &Live) -> Result<Option<Self>, Box<Finding>> {
         let path = marks::ADOPTION.path();
         let mut record = match live.on_a_master(cluster, &path).map(serde_json::from_slice::<Self>)

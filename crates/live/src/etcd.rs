@@ -21,11 +21,11 @@ const LOG_LINES: u32 = 100;
 pub struct Member {
     /// Its flags, without their dashes. Empty until it has been made a member.
     pub settings: BTreeMap<String, String>,
-    /// Where it runs in a static pod.
+    /// Its image, if it runs in a static pod.
     pub image: Option<Image>,
     /// `None` if it has no data.
     pub report: Option<Report>,
-    /// `None` if the command has no use for it.
+    /// `None` unless the command asked for the members' health.
     pub health: Option<Health>,
 }
 
@@ -39,15 +39,16 @@ pub enum Report {
 }
 
 impl Report {
-    /// From the last lines of a member that does not answer.
+    /// Diagnoses a member that does not answer from the last lines of its log.
     pub fn from_log(lines: &str) -> Self {
-        // The words with which etcd's raft panics.
+        // etcd's raft library panics with this message.
         let is_lost = lines.contains("Was the raft log corrupted, truncated, or lost?");
         if is_lost { Self::LostItsLog } else { Self::Nothing }
     }
 }
 
-/// From an environment file or a pod's manifest. The package's own file names no cluster.
+/// Reads a member's flags from an environment file or a pod manifest. The result is empty without
+/// `initial-cluster`, as in the default file of the etcd package.
 pub(crate) fn settings(content: &[u8]) -> BTreeMap<String, String> {
     let flag = |name: String| Some(name.strip_prefix("ETCD_")?.to_lowercase().replace('_', "-"));
     let all = match environment(content) {
@@ -59,7 +60,7 @@ pub(crate) fn settings(content: &[u8]) -> BTreeMap<String, String> {
     if all.contains_key("initial-cluster") { all } else { BTreeMap::new() }
 }
 
-/// Those of a static pod's command.
+/// The `--flag=value` arguments of a static pod's command.
 pub(crate) fn flags(manifest: &Value) -> BTreeMap<String, String> {
     let words = items(&manifest["spec"]["containers"][0]["command"]).iter();
     let flags = words.filter_map(|word| text(word, "").strip_prefix("--")?.split_once('='));
@@ -74,7 +75,7 @@ pub fn listing<'a>(members: impl Iterator<Item = &'a Host>) -> String {
     members.join(",")
 }
 
-/// For use on any member's host.
+/// The client uses the peer certificate, so it works on any member's host.
 pub fn client<'a>(cluster: &Cluster, servers: impl IntoIterator<Item = &'a Host>) -> Client {
     let layout = cluster.layout();
     let [certificate, key] = pair_paths(layout.etcd_peer);

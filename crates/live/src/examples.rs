@@ -4,7 +4,7 @@ use cluster::{Config, Examples, HostConfig};
 use futures::future::try_join_all;
 use resources::{Probe, Result};
 
-/// Each path with its content. There are none if the inventory names a folder on the bastion.
+/// Returns each file's path and content, or none if the inventory names a folder on the bastion.
 pub async fn on_host(
     config: &Config,
     host: &HostConfig,

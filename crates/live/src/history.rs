@@ -1,4 +1,4 @@
-//! Which members hold the cluster's data, by what each says of itself.
+//! Works out which etcd members hold the cluster's data, by comparing what each reports.
 
 use cluster::{Cluster, Finding, Host};
 use resources::etcd::{Member, View};
@@ -6,9 +6,9 @@ use resources::etcd::{Member, View};
 use crate::{Live, etcd::Report};
 
 pub struct History<'a> {
-    /// That of a member of the true cluster. `None` if none answers, or nothing tells which it is.
+    /// The view of a member with the cluster's data. `None` if none answers, or etcd is split.
     pub view: Option<&'a View>,
-    /// The hosts whose data is not the cluster's, though it lists them as members.
+    /// Hosts that etcd lists as members, but which have another cluster's data or a lost log.
     pub strays: Vec<&'a Host>,
     /// Two hosts that are in different clusters, of which neither has a majority.
     split: Option<[&'a Host; 2]>,
@@ -56,7 +56,7 @@ impl<'a> History<'a> {
         self.strays.iter().any(|it| it.name == host.name)
     }
 
-    /// Whether the host has data, and nothing shows that not to be the cluster's.
+    /// Whether the host has etcd data and is not a stray.
     pub fn is_held_by(&self, host: &Host) -> bool {
         host.survey.has_etcd_data && !self.is_stray(host)
     }
@@ -70,8 +70,8 @@ impl<'a> History<'a> {
         Some(Finding::error(Self::CHECK, message).help(help))
     }
 
-    /// The members of which a backup may be taken.
-    /// One outside a quorum may lack writes that were acknowledged.
+    /// The members from which a backup may be taken. A member outside the quorum may lack writes
+    /// that were acknowledged.
     pub fn sources(&self, cluster: &'a Cluster, live: &Live) -> Result<Vec<&'a Host>, String> {
         if let Some(split) = self.split() {
             return Err(split.message);

@@ -10,7 +10,7 @@ use crate::{Files, etcd, services};
 /// `None` stands for what the host does not have.
 #[derive(Clone, Default)]
 pub struct Installed {
-    /// Those that exist of the keys, settings and records that were asked for.
+    /// The keys, settings and records that were asked for and exist.
     pub files: Files,
     /// The name under which its kubelet registers.
     pub node_name: Option<String>,
@@ -21,12 +21,12 @@ pub struct Installed {
     pub api_settings: Option<&'static str>,
     pub api_image: Option<Image>,
     pub networks: Networks,
-    /// On an OpenShift master.
+    /// The SDN's settings, on an OpenShift master.
     pub sdn: Option<Sdn>,
     pub etcd: etcd::Member,
 }
 
-/// As the inventory would spell them.
+/// The installed network settings, in the form of the inventory's variables.
 #[derive(Clone, Default)]
 pub struct Networks {
     pub pods: Option<String>,

@@ -6,7 +6,7 @@ use crate::Node;
 
 #[derive(Clone, Default)]
 pub struct Leaver {
-    /// As the operator gave it.
+    /// The host's name as the operator typed it.
     pub name: String,
     /// Its other names and addresses.
     pub aliases: Vec<String>,
@@ -14,7 +14,7 @@ pub struct Leaver {
     pub is_listed: bool,
     /// What it has of the components' data. `None` if it does not answer.
     pub data: Option<Vec<(Stateful, LocalData)>>,
-    /// If it answers: the cluster with it as the only host that takes part.
+    /// The cluster with this host as its only one. `None` if the host does not answer.
     pub alone: Option<Cluster>,
     pub node: Option<Node>,
 }
@@ -42,7 +42,7 @@ impl Leaver {
         node.addresses.iter().chain([&node.name]).any(|name| self.is_called(name))
     }
 
-    /// If it answers.
+    /// `None` if the host does not answer.
     pub fn host(&self) -> Option<&Host> {
         self.alone.as_ref()?.hosts.first()
     }

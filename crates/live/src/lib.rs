@@ -1,5 +1,5 @@
-//! What is installed. [`Live`] is plain data, read once after the hosts are locked, so that all
-//! that is decided from it can be tested from a written one.
+//! What is installed. [`Live`] is plain data, read once after the hosts are locked, so every
+//! decision made from it can be tested with a value written in the test.
 
 mod adoption;
 pub mod etcd;
@@ -33,7 +33,7 @@ pub use survey::{DataPlace, survey};
 /// Contents by path.
 pub type Files = BTreeMap<String, Vec<u8>>;
 
-/// The default is that of bare hosts.
+/// The default value describes bare hosts.
 #[derive(Clone, Default)]
 pub struct Live {
     pub hosts: HashMap<HostName, Installed>,
@@ -51,7 +51,7 @@ impl Live {
         self.on(host).files.get(path).map(Vec::as_slice)
     }
 
-    /// A file, as the first master that has it.
+    /// A file's content on the first master that has it.
     pub fn on_a_master(&self, cluster: &Cluster, path: &str) -> Option<&[u8]> {
         cluster.masters().find_map(|master| self.file(master, path))
     }

@@ -11,5 +11,5 @@ pub const CLUSTER_CA: StateFile = StateFile("cluster-ca.crt");
 pub const ADOPTED: StateFile = StateFile("adopted");
 /// On every master of a cluster that was taken over.
 pub const ADOPTION: StateFile = StateFile("adopted.json");
-/// On each etcd member while they may have different data, which keeps an apply from starting them.
+/// On each etcd member during a restore. An apply refuses to run while it exists.
 pub const RESTORING: StateFile = StateFile("restoring");

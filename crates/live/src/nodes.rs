@@ -35,8 +35,8 @@ pub async fn read_nodes(api: &Probe) -> Result<Vec<Node>> {
     Ok(items(&api.get("/api/v1/nodes").await?.unwrap_or_default()).iter().map(Node::from).collect())
 }
 
-/// Whether a Node is one of the inventory's. A host that takes no part in the run has not told its
-/// name, so it is known by the first label or the address that the inventory gives it.
+/// Whether a Node is one of the inventory's. A host outside this run has no facts, so it is matched
+/// by the short name or the address that the inventory gives it.
 pub fn is_in_inventory(cluster: &Cluster) -> impl Fn(&Value) -> bool + use<> {
     let label = |name: &str| name.split('.').next().unwrap_or_default().to_lowercase();
     let known: HashSet<_> = cluster.nodes().map(|it| it.node_name.clone()).collect();

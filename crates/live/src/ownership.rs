@@ -22,11 +22,11 @@ pub enum Membership {
     /// It holds nothing of a cluster.
     Bare,
     Ours,
-    /// It is this cluster's, and another installer built it.
+    /// It belongs to this cluster, but another installer built it.
     Adoptable,
     /// The file at this path shows it to be another cluster's.
     Foreign(String),
-    /// The file at this path is of some cluster, and nothing shows that to be this one.
+    /// The CA file at this path cannot be compared with this cluster's.
     Unknown(String),
 }
 
@@ -65,16 +65,16 @@ fn held(files: &BTreeMap<String, Vec<u8>>, ca: Ca) -> Vec<(String, Vec<Certifica
     copies
 }
 
-/// The cluster that a command is about: its masters', or on bare masters a backup's.
+/// The identity of the cluster: the CAs on its masters or, if they have none, a backup's.
 pub struct Owner<'a> {
     cluster: &'a Cluster,
-    /// Completes "another cluster than …".
+    /// Where the CAs came from, to complete "another cluster than …" in a message.
     witness: String,
     authorities: BTreeMap<Ca, Certificate>,
 }
 
 impl<'a> Owner<'a> {
-    /// Where the masters are of different clusters, the one with the most hosts.
+    /// If the masters have different CAs, takes those that the most hosts match.
     pub fn of(cluster: &'a Cluster, backup: &Files) -> Self {
         let by = |witness: String, files| {
             let first = |ca| Some((ca, held(files, ca).into_iter().flat_map(|it| it.1).next()?));
@@ -121,7 +121,7 @@ impl<'a> Owner<'a> {
         }
     }
 
-    /// A balancer that has yet to be given the CA is known by the masters that it serves.
+    /// A balancer without the CA is another cluster's if its HAProxy has none of our masters.
     fn balances_others(&self, host: &Host) -> bool {
         let config = host.survey.ca_files.get(marks::HAPROXY);
         let config = String::from_utf8_lossy(config.map_or(&[], Vec::as_slice));

@@ -10,11 +10,11 @@ use crate::{Files, Installed, Live, etcd};
 pub struct Source<'a> {
     pub host: &'a Host,
     pub probe: Probe,
-    /// Beside [`Installed::paths`].
+    /// Files to read in addition to [`Installed::paths`].
     pub paths: Vec<String>,
-    /// What its etcd member runs as.
+    /// The unit or pod that runs its etcd member.
     pub etcd: Process,
-    /// A member without a quorum is slow to say so, and most commands need not know.
+    /// Whether to ask for etcd's health, which is slow when there is no quorum.
     pub with_health: bool,
 }
 
@@ -38,7 +38,7 @@ pub async fn read(cluster: &Cluster, sources: impl Iterator<Item = Source<'_>>) 
     Ok(Live { hosts: try_join_all(sources.map(one)).await?.into_iter().collect(), leaver: None })
 }
 
-/// Those of `paths` that exist.
+/// Reads the files at `paths`, leaving out those that do not exist.
 pub(crate) async fn files(paths: Vec<String>, probe: &Probe) -> Result<Files> {
     let entries = try_join_all(paths.iter().map(|path| probe.file(path))).await?;
     let found = paths.into_iter().zip(entries).filter(|(_, entry)| entry.exists);

@@ -1,12 +1,12 @@
-//! The files in `/etc/sysconfig` of OpenShift's services, which tell its edition and release.
+//! OpenShift's files in `/etc/sysconfig`, which show its deployment type and release.
 
 use cluster::{Deployment, Version};
 
-/// The variables in them that say what was installed.
+/// The variables in those files that record what was installed.
 pub const RELEASE: &str = "INSTALL_RELEASE";
 pub const IMAGE_VERSION: &str = "IMAGE_VERSION";
 
-/// Each path with its edition. The packages bring some of these files too.
+/// Each path with its deployment type. The RPMs ship some of these files too.
 pub fn settings() -> impl Iterator<Item = (Deployment, String)> {
     [Deployment::Origin, Deployment::OpenshiftEnterprise].into_iter().flat_map(|edition| {
         ["node", "master-api"]

@@ -1,4 +1,4 @@
-//! What is first asked of a host: enough to settle the inventory, and to tell whose host it is.
+//! The first look at a host: its facts, and the files that show which cluster it belongs to.
 
 use cluster::{Config, HostConfig, Layout, LocalData, Stateful, Survey};
 use futures::future::try_join_all;
@@ -48,14 +48,14 @@ pub async fn survey(
         files(marks.map(str::to_owned).into(), probe),
     );
     let facts = facts?;
-    // Whatever else failed, this is the cause.
+    // Without root the other reads may have failed. The caller reports the real cause.
     if !facts.is_root {
         return Ok(Survey { facts, ..Survey::default() });
     }
     let (marks, ca_files) = (marks?, ca_files?);
     let has = |path: &str| marks.contains_key(path);
     let installed_version = match versions {
-        // A system without rpm is for the checks to name.
+        // A host without rpm is reported later, by the `operating_system` check.
         Err(Error::Host(host::Error::Failed(failure))) if failure.status == NOT_FOUND => None,
         versions => versions?.into_values().next(),
     };
@@ -78,9 +78,9 @@ pub async fn survey(
         examples: examples?,
         ..Survey::default()
     };
-    // A member's failed start leaves a folder, which on a bare host is someone else's.
+    // A failed etcd start leaves `member` without a WAL. That counts as data only on a bare host.
     survey.has_etcd_data = has(WAL_DIR) || (survey.is_bare() && has(MEMBER_DIR));
-    // Until an adoption has rewritten openshift-ansible's file, that names localhost.
+    // openshift-ansible's kubeconfig points at localhost until an adoption rewrites it.
     survey.api_url = kubeconfigs?
         .values()
         .find_map(|it| Some(pki::Kubeconfig::parse(it).ok()?.server))

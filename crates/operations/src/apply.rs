@@ -19,7 +19,7 @@ impl Runbook for Apply {
     }
 }
 
-/// The selected phases, on the selected hosts.
+/// Converges the selected phases on the selected hosts.
 pub(crate) fn converge(given: &Given, intent: Intent) -> Result<Operation, Refusal> {
     let Given { spec, live, is_preview, now, .. } = *given;
     Refusal::unless_none(checks::conflicts(spec, live))?;

@@ -29,7 +29,7 @@ pub use shared::{
 };
 pub use uninstall::Uninstall;
 
-/// With its arguments, as the journal keeps it for `resume`.
+/// A command with its arguments, as the journal keeps it for `resume`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "name", rename_all = "snake_case")]
 pub enum Command {
@@ -66,7 +66,7 @@ pub struct Request {
 }
 
 impl Request {
-    /// Whether `earlier` has nothing left to do once this has finished.
+    /// Whether `earlier` can be dropped from the unfinished runs once this request has finished.
     pub fn covers(&self, earlier: &Self) -> bool {
         match self.command {
             Command::Apply => self.selection.covers(&earlier.selection),

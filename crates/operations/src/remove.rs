@@ -81,7 +81,7 @@ impl Runbook for Remove {
         });
 
         let (operation, all) = desired::begin(given, &context)?;
-        // Hosts that have yet to be taken over keep their files.
+        // If any host has yet to be adopted, the phases are skipped, so that its files stay.
         let is_ours = !spec.hosts.iter().any(|host| host.survey.awaits_adoption());
         let ours = |phases: &[&phases::Phase]| {
             Vec::from_iter(phases.iter().filter(|_| is_ours).map(|it| it.name))
@@ -96,7 +96,7 @@ impl Runbook for Remove {
         Ok(Operation { afterwards: advice(leaver), ..operation }
             .asking(format!("{} will leave the cluster.", self.host))
             .converge(drain)?
-            // Nothing is sent to the host by the time that it stops.
+            // Reconfigure the masters and balancers first, so that no traffic goes to the host.
             .converge_phases(&all, &ours(&[&masters::PHASE]))
             .converge_phases(&all, &ours(&[&load_balancer::PHASE]))
             .converge(leave_etcd)?
@@ -107,7 +107,8 @@ impl Runbook for Remove {
     }
 }
 
-/// This comes before the other checks, which would only say that the API's name has changed.
+/// Refuses to remove the host whose name the nodes use for the API. It runs before
+/// `checks::conflicts`, which would only say that the API's name has changed.
 fn names_the_api(Given { spec, .. }: &Given, leaver: &Leaver) -> Option<Finding> {
     let installed = spec.masters().find_map(|it| it.survey.api_hostname());
     let name =
@@ -116,7 +117,7 @@ fn names_the_api(Given { spec, .. }: &Given, leaver: &Leaver) -> Option<Finding>
     Some(finding.help("such a host can only be reinstalled, and joins again at the next apply"))
 }
 
-/// The leaver's etcd member if it has one, provided that the cluster can do without the host.
+/// Returns the leaving host's etcd member, if any. Refuses a removal that is unsafe.
 fn member_to_spare<'a>(
     given: &Given<'a>,
     leaver: &Leaver,

@@ -24,7 +24,7 @@ const STOP: StepName = StepName::new(PHASE, "stop");
 const SWAP: StepName = StepName::new(PHASE, "swap");
 const END: StepName = StepName::new(PHASE, "end");
 
-/// What watches the API remembers a later state than the snapshot's, and must start anew.
+/// These pods cache API state that is newer than the snapshot, so they must be restarted.
 const WATCHERS: [SystemPods; 3] = [
     SystemPods {
         namespaces: "^(kube-system|kube-service-catalog|openshift-node|openshift-.*-broker)$",
@@ -87,7 +87,7 @@ fn swap_data(cluster: &Cluster, backup: &Backup, now: Timestamp) -> Vec<Step> {
             format!("--name={}", host.node_name),
             format!("--initial-advertise-peer-urls={}", host.peer_url()),
             format!("--initial-cluster={}", live::etcd::listing(cluster.etcd_members())),
-            // A member of the old cluster that comes back is not taken for one of the new.
+            // A new token keeps a returning member of the old cluster out of the restored one.
             format!("--initial-cluster-token=restored-{stamp}"),
         ];
         let owner = distros::etcd_user(distro.etcd_is_packaged(host));

@@ -12,7 +12,7 @@ impl Runbook for Uninstall {
         "uninstall".into()
     }
 
-    /// A host that was left out would still belong to a cluster that is gone.
+    /// Every host must be reachable, or one would keep running part of a cluster that is gone.
     fn needs(&self) -> Needs<'_> {
         Needs { consent: true, every_host: true, skips_checks: true, ..Needs::default() }
     }

@@ -1,4 +1,4 @@
-//! The `health-check` phase: the hosts are asked side by side, and all findings are told together.
+//! The `health-check` phase: checks the hosts in parallel, and reports all findings together.
 
 use cluster::{Cluster, Finding, Host};
 use engine::{Event, Fault, Outcome, Status, StepId, StepName};
@@ -35,10 +35,10 @@ pub(crate) async fn run(
     let verdict = async {
         if let Some(operation) = &operation {
             findings.extend_from_slice(&operation.findings);
-            // A run that is refused already installs nothing, and leaves no trace.
+            // A run that is going to be refused must leave no package metadata on the hosts.
             let cache =
                 if findings.iter().any(Finding::is_error) { Cache::Discarded } else { cache };
-            // What is asked of a system that cannot be used would only add noise.
+            // Skip hosts with an unsupported OS, where missing packages would only add noise.
             let is_usable = |host: &&Host| {
                 !findings
                     .iter()
@@ -68,7 +68,7 @@ async fn inspect(session: &Session<'_>, spec: &Cluster, host: &Host) -> Vec<Find
     }
 }
 
-/// The packages and images that the selected steps need on `host`, and it cannot have.
+/// Reports the packages and images that the selected steps need and `host` cannot get.
 async fn supplies(
     session: &Session<'_>,
     spec: &Cluster,

@@ -16,7 +16,7 @@ use crate::{Access, Report, Session};
 pub struct Input {
     inventory: Arc<Inventory>,
     login: Login,
-    /// Enough to reach the hosts. What to do to them is [`Input::settled`].
+    /// Enough to connect, but it may rest on guessed facts. [`Input::settled`] is the final one.
     pub config: Config,
     pub forks: usize,
 }
@@ -31,7 +31,7 @@ fn reported(
 }
 
 impl Input {
-    /// For a run that `connects`, findings that the hosts' answers may change wait for them.
+    /// If the run `connects`, findings that depend on the hosts' facts are left to `settled`.
     pub fn new(
         inventory: Inventory,
         login: Login,
@@ -47,7 +47,7 @@ impl Input {
         Ok(Self { inventory, login, config, forks })
     }
 
-    /// As if the inventory did not have these hosts.
+    /// Reads the inventory again as if it did not have these hosts.
     pub fn without(&self, hosts: &[&str], report: &dyn Report) -> Result<Self, Outcome> {
         let mut inventory = Inventory::clone(&self.inventory);
         hosts.iter().for_each(|host| inventory.dismiss(host));
@@ -92,7 +92,7 @@ impl Input {
         }
         let reading =
             Config::read_with(&self.inventory, addons::schema(), &self.login, &session.surveys);
-        // A fact that is missing with its host is no fault of the inventory.
+        // If a fact is missing because its host is unreachable, do not blame the inventory.
         reported(reading, session.report).map_err(|outcome| match session.report.outcome() {
             Outcome::Unreachable => Outcome::Unreachable,
             _ => outcome,
@@ -129,7 +129,7 @@ impl Input {
         Ok(Selected::new(selection, &self.config, hosts))
     }
 
-    /// The selected hosts, and those without which their configuration cannot be worked out.
+    /// The selected hosts and the control plane, on which their configuration depends.
     pub fn involved(&self, selected: &Selected) -> Vec<&HostConfig> {
         self.config
             .hosts

@@ -14,14 +14,14 @@ use jiff::Timestamp;
 use operations::Request;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-/// Of a record, and of the masters' list of them.
+/// The format version of a record, and of the masters' list of unfinished runs.
 pub(crate) const FORMAT: u32 = 1;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
     format: u32,
     pub started: Timestamp,
-    /// User, machine and process.
+    /// Who started the run: the user, machine and process.
     pub by: String,
     #[serde(flatten)]
     pub request: Request,
@@ -30,7 +30,7 @@ pub struct Record {
 }
 
 impl Record {
-    /// Of a run that begins now.
+    /// The record of a run that is starting.
     pub fn new(request: Request) -> Self {
         let user = env::var("SUDO_USER").or_else(|_| env::var("USER")).map(|user| user + "@");
         let machine = fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default();
@@ -39,7 +39,7 @@ impl Record {
         Self { format: FORMAT, started: Timestamp::now(), by, request, summary: None }
     }
 
-    /// What the lock tells another run.
+    /// The lock holder's description, which another run shows when it finds the lock taken.
     pub fn holder(&self) -> String {
         format!("{}, since {:.0}", self.by, self.started)
     }
@@ -53,7 +53,7 @@ impl Record {
 pub struct Journal(PathBuf);
 
 impl Journal {
-    /// Named for the first master.
+    /// The folder is named after the cluster's first master.
     pub fn of(config: &Config) -> Self {
         let in_home = || env::home_dir().unwrap_or_default().join(".local/state");
         let state = env::var_os("XDG_STATE_HOME")

@@ -1,4 +1,4 @@
-//! Reading a cluster without the host that is being removed, and that host apart from it.
+//! For `remove`: reads the hosts that stay and the leaving host separately.
 
 use cluster::{Cluster, Config, Finding};
 use engine::Outcome;
@@ -13,7 +13,7 @@ pub(crate) fn others(session: &Session, input: &Input, name: &str) -> Result<Con
     for (host, cause) in &session.missed {
         report.finding(Finding::note("remove", format!("is taken for dead: {cause}")).on(host));
     }
-    // It could be logged in to, and then failed.
+    // The host accepted the login and failed afterwards, so it must not be treated as dead.
     if session.missed.is_empty() && session.absent(&input.config).any(|it| it.as_str() == name) {
         return Err(report.outcome());
     }
@@ -25,7 +25,7 @@ pub(crate) fn others(session: &Session, input: &Input, name: &str) -> Result<Con
     input.without(&Vec::from_iter(new.chain([name])), report)?.settled(session)
 }
 
-/// Refuses a host that is not of `spec`'s cluster.
+/// Describes the leaving host. Refuses it if it belongs to another cluster than `spec`.
 pub(crate) fn describe(
     session: &Session,
     input: &Input,
@@ -47,7 +47,7 @@ pub(crate) fn describe(
     })
 }
 
-/// With the members' health, and the leaver's files and Node.
+/// Reads `Live`, including the etcd members' health and the leaving host's files and Node.
 pub(crate) async fn read(
     session: &Session<'_>,
     spec: &Cluster,

@@ -1,4 +1,4 @@
-//! A cluster of bare hosts that nobody asked, for the commands that connect to none.
+//! Plans against assumed bare hosts, for the commands that connect to no host.
 
 use std::{
     collections::HashSet,
@@ -13,7 +13,7 @@ use operations::{Apply, Given, Refusal, Runbook as _, Selected, Selection};
 
 use crate::{Input, Prepared, Report};
 
-/// How many hosts a rehearsal takes before it looks only for those of a new kind.
+/// `check --offline` plans this many hosts, and after them only those of a new `kind`.
 const REHEARSED: usize = 50;
 
 /// An apply of the inventory on bare hosts.
@@ -40,15 +40,15 @@ fn prepare(
     Ok(Prepared { spec, operation, leaver: None, gates, hosts: Hosts::default(), forks: 1 })
 }
 
-/// With no host asked, what is wrong with one is wrong with its line of the inventory.
+/// Points a finding about a host at its inventory line, the only possible cause when offline.
 fn placed(cluster: &Cluster, finding: Finding) -> Finding {
     let host = cluster.hosts.iter().find(|host| Some(&host.name) == finding.host.as_ref());
     let location = finding.location.clone().or(host.map(|host| host.config.location.clone()));
     finding.at(location.as_ref())
 }
 
-/// Makes the plan that `plan --offline` would, and reports only its refusals. Of a large cluster
-/// it takes one host of each kind, since each host's own variables have been checked as they were read.
+/// Makes the plan that `plan --offline` would, and reports only its errors. A large cluster is
+/// sampled by kind of host, since every host's variables were checked when they were read.
 pub async fn rehearse(input: Input, report: &dyn Report) -> Result<(), Outcome> {
     let selection = Selection::default();
     let (selected, config) = (input.select(&selection, report)?, input.config);

@@ -27,7 +27,7 @@ impl Prepared {
         }
     }
 
-    /// Whether an earlier run has left nothing to do. It changes nothing.
+    /// Checks, without changing anything, whether every step of the stage is already converged.
     pub(crate) async fn precheck(
         &self,
         stage: &Stage,
@@ -37,7 +37,7 @@ impl Prepared {
             engine::StepName::new(phases::INITIALIZE, "look for changes");
         let are_ours =
             self.spec.hosts.iter().all(|host| host.survey.managed && !host.survey.lost_records);
-        // An operation that asks first is there to change something.
+        // An operation that needs confirmation is expected to have changes, so skip this.
         if !are_ours || !self.operation.question.is_empty() {
             return None;
         }

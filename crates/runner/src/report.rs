@@ -14,7 +14,7 @@ pub trait Report: Sync {
     fn warn(&self, finding: Finding);
     /// Gives a plan its heading, and adds steps to its order.
     fn describe(&self, cluster: &Cluster, steps: Vec<StepId>);
-    /// Of the events so far.
+    /// The summary of the events so far.
     fn summary(&self) -> Summary;
 }
 
@@ -33,7 +33,7 @@ impl dyn Report + '_ {
         Outcome::StepFailed
     }
 
-    /// Reports what the hosts show against a command, if anything.
+    /// Reports `objections`, and fails with `CheckFailed` if there are any.
     pub fn unless(&self, objections: impl IntoIterator<Item = Finding>) -> Result<(), Outcome> {
         let mut objections = objections.into_iter().peekable();
         let result = objections.peek().map_or(Ok(()), |_| Err(Outcome::CheckFailed));

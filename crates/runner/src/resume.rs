@@ -9,22 +9,22 @@ use crate::{Access, Runner, Session, journal::Record};
 const FIND: StepName = StepName::new(phases::INITIALIZE, "find the last run");
 
 impl Runner<'_> {
-    /// The masters know of every run that reached them; the journal also of those that did not.
+    /// Looks on the masters, and in the bastion's journal for a run that never reached them.
     pub async fn last_unfinished(&self) -> Result<Option<Request>, Outcome> {
         let Self { input, report, journal, .. } = self;
         let masters = Vec::from_iter(input.config.hosts.iter().filter(|host| host.roles.master));
-        // The run may be the removal of one that is dead. If it is not, it will say that it needs it.
+        // The run may be the removal of a dead master, so no master is required yet.
         let access =
             Access { optional: masters.iter().map(|it| it.name().clone()).collect(), holder: None };
         let session = Session::open(input, &masters, access, *report).await?;
         let unfinished = async { Ok(session.unfinished(&input.config).await?) };
         let on_hosts = report.step(FIND, None, unfinished).await?.runs.pop();
-        // What destroys is continued on the masters' word alone. Another bastion may have mended
-        // the cluster since, which this one's journal would not know.
+        // A destructive command is resumed only if the masters list it. Another bastion may have
+        // repaired the cluster since, which this bastion's journal would not show.
         let is_safe = |run: &Record| !run.request.command.runbook().needs().consent;
         let on_bastion =
             journal.last().ok().flatten().filter(|it| !it.is_finished() && is_safe(it));
-        // Of the same run, the masters know which part is left.
+        // If both list the same run, `max_by_key` takes the last: the masters' record.
         let Some(mut run) = on_bastion.into_iter().chain(on_hosts).max_by_key(|run| run.started)
         else {
             let unasked = session.missed.iter().map(|(host, cause)| {

@@ -28,11 +28,11 @@ pub struct Runner<'a> {
     pub(crate) report: &'a dyn Report,
     pub(crate) journal: Journal,
     record: Record,
-    /// Whether the journal has this run, which it does once the operator has agreed to it.
+    /// Whether this run is in the journal. A command that asks is saved only once confirmed.
     is_recorded: bool,
 }
 
-/// The hosts of a run, and what it was given beside the inventory.
+/// A run's connected hosts, with its configuration, selection and backup.
 struct Opened<'a> {
     session: Session<'a>,
     config: Config,
@@ -82,7 +82,7 @@ impl<'a> Runner<'a> {
         let mut record = self.record.clone();
         let mut unfinished = self.execute(&opened.session, &prepared, &record).await?;
         while let Some(next) = prepared.operation.then {
-            // From here on, `resume` must not do the first part again.
+            // Record the rest as an apply, so that `resume` does not repeat the earlier stages.
             record.request.command = Command::Apply;
             opened.session.survey(&opened.config).await;
             prepared = self.prepare(&opened, next).await?;
@@ -107,7 +107,7 @@ impl<'a> Runner<'a> {
         if !self.is_recorded {
             return;
         }
-        // It was never under way, and its record would hide that of the run that was.
+        // A locked-out run never started, and its record would hide the previous run's.
         if summary.outcome == Outcome::Locked {
             return warn_unless(self.journal.forget(&self.record));
         }
@@ -139,10 +139,10 @@ impl<'a> Runner<'a> {
             backup::read(file).map_err(|why| report.refuse([unusable(why)]))
         };
         let backup = needs.backup.map(read).transpose()?;
-        // The inventory must hold without it before any host is asked.
+        // Check that the inventory is valid without the leaving host before connecting.
         needs.leaver.map(|name| input.without(&[name], report)).transpose()?;
         let hosts = input.involved(&selected);
-        // A host that is removed is often dead, and a plan can do without a master outside its limit.
+        // A host being removed is often dead, and a plan can do without hosts outside `--limit`.
         let optional = hosts.iter().map(|it| it.name()).filter(|it| {
             needs.leaver == Some(it.as_str()) || (is_preview && !selected.hosts.contains(it))
         });
@@ -164,7 +164,7 @@ impl<'a> Runner<'a> {
         Ok(Opened { session, config, selected, backup, is_preview })
     }
 
-    /// Proves whose the hosts are, reads what they have, and checks the operation that `make` gives.
+    /// Verifies that the hosts are this cluster's, reads `Live`, and checks what `make` builds.
     async fn prepare(
         &self,
         opened: &Opened<'_>,
@@ -187,7 +187,7 @@ impl<'a> Runner<'a> {
             let (spec, is_preview, now) = (&spec, *is_preview, Timestamp::now());
             Ok(make(&Given { spec, live, selection, selected, backup, is_preview, now }))
         });
-        // Only a run that is sure to install packages leaves their index on the hosts.
+        // Only a run that needs no confirmation and is no dry run keeps package metadata.
         let cache = if *is_preview || needs.consent { Cache::Discarded } else { Cache::Kept };
         let mut operation = match needs.skips_checks {
             true => making.await?.map_err(|refusal| report.refusal(refusal))?,
@@ -198,7 +198,7 @@ impl<'a> Runner<'a> {
         Ok(Prepared { spec, leaver, operation, gates, hosts, forks: self.input.forks })
     }
 
-    /// Returns the masters' list, which has `record` from before the first change.
+    /// Adds `record` to the masters' unfinished runs, runs the stages, and returns that list.
     async fn execute(
         &self,
         session: &Session<'_>,
@@ -227,7 +227,7 @@ impl<'a> Runner<'a> {
     }
 }
 
-/// Losing the journal loses nothing, so it stops no run.
+/// Converging does not need the journal, so failing to write it is only a warning.
 fn warn_unless(written: io::Result<()>) {
     if let Err(error) = written {
         tracing::warn!("cannot write the journal: {error}");
@@ -243,7 +243,7 @@ fn recorders(
     ours.filter_map(|host| session.actor(&host.name)).collect()
 }
 
-/// Marks hosts as ours before anything is put on them, which tells our files from another installer's.
+/// Marks hosts as ours before any other change, so our files are not taken for another installer's.
 async fn claim(
     session: &Session<'_>,
     Prepared { spec, leaver, operation, .. }: &Prepared,

@@ -22,7 +22,7 @@ impl Default for Unfinished {
 }
 
 impl Unfinished {
-    /// From the first master that has any.
+    /// Reads the list from the first master that has the file.
     pub async fn read(masters: impl Iterator<Item = Probe>) -> Result<Self> {
         let path = &FILE.path();
         let entries = try_join_all(masters.map(async |master| master.file(path).await)).await?;
@@ -41,14 +41,14 @@ impl Unfinished {
         try_join_all(masters.iter().map(|master| master.run(script.clone()))).await.map(drop)
     }
 
-    /// It takes the place of an earlier attempt, or of its own first part.
+    /// Adds `run`, replacing an earlier attempt at the same request or this run's own entry.
     pub(crate) fn begin(&mut self, run: &Record) {
         self.runs
             .retain(|earlier| earlier.request != run.request && earlier.started != run.started);
         self.runs.push(run.clone());
     }
 
-    /// Forgets this run, and every earlier one whose work it included.
+    /// Drops this run, and every earlier one that it covers.
     pub(crate) fn finish(&mut self, run: &Record) {
         self.runs.retain(|earlier| !run.request.covers(&earlier.request));
     }

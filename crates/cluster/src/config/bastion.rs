@@ -21,7 +21,7 @@ pub(super) fn load<T>(
     read: impl FnOnce(String) -> Reading<T>,
 ) -> Reading<T> {
     let result = text_of(&locate(vars, name)).and_then(read);
-    // Content that was pasted in place of a path is not repeated.
+    // The value may be a file's content pasted in place of its path, so do not print that.
     let name = if name.contains([':', '$', '\n']) || name.len() > 300 { "a file" } else { name };
     result.map_err(|why| format!("names {name}, which {why}"))
 }
@@ -49,7 +49,7 @@ fn text_of(path: &Path) -> Reading<String> {
     if text.contains('\0') { Err("is not UTF-8 text".into()) } else { Ok(unix_lines(&text)) }
 }
 
-/// Without byte order marks, which `cat` also leaves between files, and with a final newline.
+/// Converts to Unix line ends, with a final newline. Strips byte order marks, even inner ones.
 pub(super) fn unix_lines(text: &str) -> String {
     let text = text.replace('\u{feff}', "").replace("\r\n", "\n").replace('\r', "\n");
     format!("{}\n", text.trim_end())

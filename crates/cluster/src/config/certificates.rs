@@ -16,7 +16,7 @@ pub struct NamedCertificate {
     pub location: Option<Location>,
 }
 
-/// In days.
+/// How long certificates are valid, in days.
 #[derive(Clone, Copy, Debug)]
 pub struct Lifetimes {
     pub authority: u32,
@@ -82,7 +82,7 @@ impl Lifetimes {
         Self {
             authority: days(&CA_DAYS, 1825),
             master: days(&MASTER_CERT_DAYS, 730),
-            // Up to 3.9 a kubelet does not renew its own.
+            // Up to 3.9 a kubelet does not renew its own certificate, so it lasts longer.
             node: days(
                 &NODE_CERT_DAYS,
                 if vars.release.and_then(Release::units).is_some() { 730 } else { 365 },

@@ -2,13 +2,13 @@
 
 use crate::{Deployment, Finding, Product, Release, Version, variables::*};
 
-/// What stands behind a release.
+/// Why a release was chosen.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Ground {
     Named,
     Installed,
     Implied(&'static str),
-    /// It competes with the older ones: the inventory decides which fits.
+    /// Nothing names a release, so the newest that the inventory is valid for is taken.
     Newest,
 }
 
@@ -62,7 +62,7 @@ pub(super) fn candidates(
             }
             (None, _, Some(installed)) => (minor(installed), Ground::Installed, None),
             (None, _, None) => {
-                // An older release would drop the groups, and with them any fault in them.
+                // Releases up to 3.9 ignore node groups, which would hide any error in them.
                 let fits = |release: &&Release| !has_node_groups || release.units().is_none();
                 let choice = |release: &'static Release| Choice {
                     release,

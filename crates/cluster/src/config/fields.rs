@@ -51,7 +51,7 @@ impl Fields {
         read(value).map_err(|why| self.faults.push(format!("has `{name}`, which {why}"))).ok()
     }
 
-    /// The default stands in only while the whole reading is bound to fail.
+    /// Reads a required key. On an error it returns a default, which `Fields::read` discards.
     pub(super) fn need_with<T: Default>(
         &mut self,
         names: &'static str,
@@ -83,7 +83,7 @@ pub(super) fn mapping(value: &Value) -> Reading<&Map<String, Value>> {
     })
 }
 
-/// A name as a complaint may show it. A misplaced quote can put a secret inside a key.
+/// Quotes a name for an error, unless it looks odd: a misplaced quote can put a secret in a key.
 pub(super) fn shown(name: &str) -> String {
     let plain = |c: char| c.is_alphanumeric() || "-_./@".contains(c);
     if name.len() <= 80 && name.chars().all(plain) {
@@ -122,7 +122,7 @@ pub(super) fn items<T>(
     value.as_array().ok_or("must be a list")?.iter().zip(1..).map(item).collect()
 }
 
-/// Reads a variable further than its type does, and reports a fault at its line.
+/// Reads a variable and validates it with `read`, reporting an error at the variable's line.
 pub(super) fn checked<V: FromVar, T>(
     vars: Vars,
     variable: &Variable<V>,
@@ -131,7 +131,7 @@ pub(super) fn checked<V: FromVar, T>(
     read(&vars.get(variable)?).map_err(|why| vars.reject(variable, why)).ok()
 }
 
-/// A name and its secret, of which one alone is a fault.
+/// Reads a name and its secret. Setting only one of the two is an error.
 pub(super) fn together(
     vars: Vars,
     name: &Variable<Word>,
@@ -222,7 +222,7 @@ impl Field for Secret {
     }
 }
 
-/// Implements both readings for an enum of names.
+/// Implements `FromVar` and `Field` for an enum of names.
 macro_rules! choice {
     ($kind:ty) => {
         impl $crate::variables::FromVar for $kind {

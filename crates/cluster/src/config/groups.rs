@@ -24,8 +24,8 @@ pub struct NodeGroup {
 pub(super) type Edit = (Vec<String>, Value);
 
 impl NodeGroup {
-    /// A kubelet gives its Node labels and taints only when it first registers. Those that `edits`
-    /// set are read here, so that they are kept up afterwards. An error completes "has …".
+    /// A kubelet sets labels and taints only when its Node first registers, so those in `edits` are
+    /// extracted here for install to maintain. An error completes "has …".
     pub(super) fn new(
         name: String,
         mut labels: BTreeMap<String, String>,
@@ -41,7 +41,7 @@ impl NodeGroup {
 }
 
 impl NodeGroup {
-    /// About the memory that each of its nodes' copies takes.
+    /// The approximate memory, in bytes, of each node's copy of the group.
     pub(super) fn size(&self) -> usize {
         let labels = self.labels.iter().map(|(key, value)| 64 + key.len() + value.len());
         let edits = self.edits.iter().map(|(path, value)| {
@@ -51,7 +51,7 @@ impl NodeGroup {
     }
 }
 
-/// Ends the name of each standard group's twin for CRI-O.
+/// The suffix of each standard group's CRI-O variant.
 const CRIO: &str = "-crio";
 
 const STANDARD: [(&str, &[&str]); 5] = [

@@ -110,7 +110,7 @@ pub struct Thresholds {
 }
 
 impl HostConfig {
-    /// It is also the value of a label.
+    /// A node's name is also a label's value, which has this limit.
     pub const LONGEST_NODE_NAME: usize = 63;
 
     pub(super) fn read(

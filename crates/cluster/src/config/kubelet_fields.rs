@@ -46,7 +46,7 @@ const KUBERNETES: Fields = &[
          tlsPrivateKeyFile topologyManagerPolicy topologyManagerPolicyOptions topologyManagerScope \
          tracing userNamespaces volumePluginDir volumeStatsAggPeriod",
     ),
-    // Ours: edits under this name become flags.
+    // Not a kubelet field: install turns edits under this name into flags.
     ("", "kubeletArguments"),
     ("authentication", "anonymous webhook x509"),
     ("authentication.anonymous", "enabled"),
@@ -98,10 +98,10 @@ const OPENSHIFT: Fields = &[
     ("volumeConfig.localQuota", "perFSGroup"),
 ];
 
-/// Each costs a search of the variable's text.
+/// Each report searches the variable's text for its location, so their number is limited.
 const MOST_REPORTED: usize = 10;
 
-/// Reports the fields that `edits`, which are `variable`'s, set and the release does not have.
+/// Reports each field that `edits` set and the release does not have, as an error in `variable`.
 pub(super) fn check<'a>(
     vars: Vars,
     variable: &Variable<Vec<Value>>,

@@ -10,7 +10,7 @@ use crate::{Finding, Release, variables::*};
 
 #[derive(Clone, Debug)]
 pub struct RegistryLogin {
-    /// With its port.
+    /// The registry's host, with its port if it has one.
     pub registry: String,
     pub user: String,
     pub password: Secret,
@@ -29,7 +29,7 @@ impl RegistryLogin {
 
     fn read(item: &Value) -> Reading<Self> {
         Fields::read(item, |fields| {
-            // Each pull is the test of a login.
+            // These keys are accepted and ignored, since pulling an image tests the login.
             for unused in ["test_login", "test_image", "tls_verify"] {
                 fields.get::<String>(unused);
             }

@@ -55,7 +55,7 @@ pub struct Config {
     pub log_level: u8,
     /// Masters first, each group in the inventory's order.
     pub hosts: Vec<HostConfig>,
-    /// A template has been given stand-ins for facts.
+    /// Whether a template was rendered with placeholder facts.
     pub uses_facts: bool,
     names_release: bool,
 }

@@ -23,7 +23,7 @@ pub struct Containers {
 impl NodeConfig {
     pub(super) fn read(vars: Vars, roles: Roles, groups: &[NodeGroup]) -> Option<Self> {
         let group = match vars.release {
-            // What a node must be given depends on the release, which has drawn its own error.
+            // The release is invalid, so it is unknown whether the node needs a group.
             None if vars.location(&NODE_GROUP).is_none() => None,
             Some(release) if release.units().is_some() => Some(own_group(vars)),
             _ => groups::of_host(vars, roles, groups),

@@ -11,7 +11,7 @@ pub struct PackageConfig {
     pub default_repositories: bool,
     pub testing: bool,
     pub repositories: Vec<Repository>,
-    /// `None` leaves each to the kind of host.
+    /// For both excluders, `None` means the default for the kind of host.
     pub openshift_excluder: Option<bool>,
     pub docker_excluder: Option<bool>,
     pub subscription: Option<Subscription>,

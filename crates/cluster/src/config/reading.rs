@@ -66,8 +66,8 @@ impl Config {
     }
 }
 
-/// The reading with the fewest faults, and of equals the first. A variable that only a later
-/// release has counts as one, or a faulty value would be mended by going back to before it.
+/// Takes the first candidate release with the fewest errors. A variable that only a later release
+/// has counts as an error, or an invalid value would just select an older release.
 fn best(vars: Vars, candidates: &[Choice], members: &Members, login: &Login) -> Reading {
     let mut best: Option<(usize, Choice, Reading)> = None;
     for &choice in candidates {

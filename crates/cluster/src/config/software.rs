@@ -2,7 +2,7 @@
 
 use crate::{ControlPlane, Deployment, Product, Release, Upstream, Version, variables::*};
 
-/// Where OpenShift's makers have published its images, and nobody else's.
+/// The official locations of OpenShift's images. Any other is taken to be a mirror.
 const HOMES: [&str; 6] = [
     "quay.io/openshift/",
     "docker.io/openshift/",
@@ -16,7 +16,7 @@ const HOMES: [&str; 6] = [
 pub struct Software {
     /// The leading parts of the packages' `VERSION-RELEASE`.
     pub package_version: String,
-    /// With `${component}` and `${version}` in it.
+    /// The format of image names, with `${component}` and `${version}` in it.
     format: String,
     is_mirrored: bool,
     tag: String,
@@ -90,7 +90,7 @@ impl Software {
         self.followed
     }
 
-    /// With `${component}` in it.
+    /// The format of image names, with only `${component}` left to fill in.
     pub fn image_format(&self) -> String {
         self.format.replace("${version}", &self.tag)
     }
@@ -114,7 +114,7 @@ impl Software {
         expand(&self.format, component, tag)
     }
 
-    /// By a format of the component's own, if it has one.
+    /// A component's image, by its own `format` if it has one.
     pub(super) fn image_by(&self, format: Option<&str>, component: &str) -> String {
         self.tagged_by(format, component, &self.tag)
     }
@@ -146,7 +146,7 @@ impl Software {
         self.tag.split('.').take(2).collect::<Vec<_>>().join(".")
     }
 
-    /// OKD's is another project's, whose older builds have only the minor release's tag.
+    /// OKD's broker is from another project, whose older builds have only a minor release tag.
     pub(super) fn ansible_broker_image(&self, release: &Release) -> String {
         const NAME: &str = "ansible-service-broker";
         const HOME: &str = "docker.io/ansibleplaybookbundle/origin-${component}:${version}";
@@ -189,7 +189,7 @@ fn etcd_image(release: &Release, mirror: Option<&str>) -> String {
             Some(expand(mirror?, "etcd", release.etcd_image.rsplit_once(':')?.1))
         }
         ControlPlane::OpenShiftUnits(_) | ControlPlane::OpenShiftStaticPods => {
-            // Docker Hub has OKD's older images, and never had this one.
+            // Docker Hub has OKD's older images but not this etcd image, so it is no mirror.
             let mirror = mirror.filter(|it| !it.starts_with("docker.io/openshift/"))?;
             let registry = mirror.rsplitn(3, '/').last().filter(|host| host.contains('.'))?;
             Some(format!("{registry}/{}", release.etcd_image.split_once('/')?.1))

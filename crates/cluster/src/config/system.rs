@@ -35,7 +35,7 @@ fn journal_setting(item: &Value) -> Reading<(String, String)> {
             !name.chars().all(|c| c.is_ascii_alphanumeric()),
             "has a `var` that is not a name",
         );
-        // It would join the next line to this one.
+        // A final backslash would join the next line of journald's file to this one.
         fields.refuse_if(value.ends_with('\\'), "has a `val` that ends in a backslash");
         (name, value)
     })

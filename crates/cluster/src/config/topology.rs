@@ -11,7 +11,7 @@ use crate::{
     variables::{CLUSTER_METHOD, Findings, Vars},
 };
 
-/// For each of its groups. Every node's steps depend on each of these hosts.
+/// The most hosts in each control-plane group. Every node's steps depend on each of them.
 const MAX_CONTROL_PLANE: usize = 100;
 
 pub(super) fn read<'a>(inventory: &'a Inventory, findings: &Findings) -> Vec<(&'a Host, Roles)> {

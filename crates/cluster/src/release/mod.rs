@@ -64,7 +64,7 @@ pub enum Product {
     Kubernetes,
 }
 
-/// The ways to run a control plane, each a module of `phases`.
+/// The ways to run a control plane, each implemented in `distros`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ControlPlane {
     OpenShiftUnits(Units),

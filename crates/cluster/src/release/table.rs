@@ -19,7 +19,7 @@ struct Minor {
     delegates_slices: bool,
 }
 
-/// The predicates that every release has, with others in their places.
+/// The scheduler predicates that every release has, with two slots for those that vary.
 macro_rules! predicates {
     ($($disks:literal)?; $($volumes:literal)?) => {&[
         "NoVolumeZoneConflict", "MaxEBSVolumeCount", "MaxGCEPDVolumeCount", $($disks,)?
@@ -102,7 +102,7 @@ const RED_HAT: Images = [
 type Systems = &'static [(Distribution, RangeInclusive<u32>)];
 
 const EL7: Systems = &[(Distribution::EnterpriseLinux, 7..=7)];
-/// Later ones have an iptables that refuses 3.7's flags.
+/// Later Fedoras have an iptables that refuses 3.7's flags.
 const EL7_OR_TO_F27: Systems =
     &[(Distribution::EnterpriseLinux, 7..=7), (Distribution::Fedora, 25..=27)];
 /// Fedora 30 is the last with Docker and cgroup v1.

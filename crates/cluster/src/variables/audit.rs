@@ -106,7 +106,8 @@ fn old_name(about: &About, name: &str) -> Option<Finding> {
     (name != about.name()).then(|| Finding::note("old_name", message()))
 }
 
-/// A setting of the whole cluster that is given to some hosts, and not to the first master.
+/// Warns of an assignment that has no effect: another name of the same setting outranks it, or it
+/// is a cluster-wide setting that differs from the first master's.
 fn unheeded(vars: Vars, about: &About, var: &Var) -> Option<Finding> {
     let heeded = vars.inventory.first_of(vars.host, about.names);
     if vars.findings.is_read_for_hosts(about) && heeded.is_none_or(|it| it.name == var.name) {

@@ -30,8 +30,8 @@ impl Copies {
         })
     }
 
-    /// Counts what is known only once one host's turn comes. It counts double, since by the time of
-    /// a refusal this memory has been spent.
+    /// Counts a value that is known only as each host is read. It counts double, since its memory
+    /// is already allocated when the limit is hit.
     pub(super) fn of_one_host(&self, bytes: usize, name: &str, at: &Location) -> Option<Finding> {
         self.add(2 * bytes, name, at)
     }

@@ -13,7 +13,7 @@ use serde_json::json;
 /// How the kernel and udev begin the names of interfaces.
 const INTERFACES: [&str; 9] = ["eth", "ens", "enp", "eno", "enx", "em", "bond", "team", "br"];
 
-/// A host that has not answered has stand-ins, so that a template can be checked before it has.
+/// A host that has not answered gets placeholder facts, so that templates can still be checked.
 pub(super) struct HostFacts {
     known: HashMap<HostName, Facts>,
     /// Each host's place in the inventory, from 1.
@@ -43,7 +43,7 @@ impl HostFacts {
 
 impl jinja::Facts for HostFacts {
     fn get(&self, host: &str, name: &str) -> Option<Value> {
-        // Of the facts that openshift-ansible adds, those that no variable can change.
+        // Only those of openshift-ansible's own facts that no variable can change.
         if name == "openshift" {
             return Some(
                 json!({ "common": { "config_base": "/etc/origin", "data_dir": "/var/lib/origin" } }),

@@ -67,7 +67,7 @@ impl Findings {
         self.list.borrow().findings.iter().any(|finding| finding.id == id && finding.is_error())
     }
 
-    /// Whether this is the first time.
+    /// Records that the variable is read per host. Returns whether this is the first time.
     pub(super) fn note_read_for_hosts(&self, about: &About) -> bool {
         self.of_hosts.borrow_mut().insert(about.name())
     }

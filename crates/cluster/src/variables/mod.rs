@@ -55,7 +55,7 @@ pub struct About {
 }
 
 impl About {
-    /// As far as the two are known.
+    /// Whether the variable exists in the product and release. An unknown one rules nothing out.
     fn applies(&self, product: Option<Product>, release: Option<&Release>) -> bool {
         let (first, last) = self.minors;
         let has_it = |release: &Release| {

@@ -1,4 +1,4 @@
-//! The variables that are known and not honoured, or not in this release. The first that matches decides.
+//! Known variables that are not honoured, or not in this release. The first matching row decides.
 
 use Support::{AddOn, Base, WithoutEffect};
 
@@ -23,7 +23,7 @@ impl Support {
 /// Each pattern is a name, or a prefix followed by `*`.
 pub struct Other {
     pub names: &'static [&'static str],
-    /// They only tune what `names` ask for, and so draw no more than a note.
+    /// Variables that only tune the feature in `names`, and so get at most a note.
     pub settings: &'static [&'static str],
     pub support: Support,
 }

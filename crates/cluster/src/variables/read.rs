@@ -26,7 +26,7 @@ pub struct Vars<'a> {
     pub(crate) host: &'a Host,
     pub(crate) reach: Reach,
     pub(crate) findings: &'a Findings,
-    /// Variables that have no meaning for it, or for the release, count as unset.
+    /// Variables that do not apply to this product or release count as unset.
     pub(crate) product: Option<Product>,
     pub(crate) release: Option<&'static Release>,
 }

@@ -20,7 +20,7 @@ pub(crate) type AnyConfig = Arc<dyn Any + Send + Sync>;
 #[derive(Clone)]
 pub struct Schema {
     all: Vec<&'static About>,
-    /// Also by old names.
+    /// Indexed by current and old names.
     by_name: HashMap<&'static str, (&'static About, Option<Exposure>)>,
     pub(crate) addons: Vec<fn(Reader) -> Option<AnyConfig>>,
 }

@@ -38,7 +38,7 @@ pub struct Arguments(pub BTreeMap<String, Vec<String>>);
 #[derive(Clone, Debug)]
 pub struct Folder(pub String);
 
-/// A [`Folder`] that only holds another, and so may be the root, which is empty.
+/// A [`Folder`] that is only a parent of others, so it may be `/`, kept as an empty string.
 #[derive(Clone, Debug)]
 pub struct Parent(pub String);
 
@@ -57,7 +57,7 @@ impl From<Value> for Settings {
 }
 
 impl Settings {
-    /// `ours` with these laid over it, mapping by mapping.
+    /// Merges these settings over `ours`, recursing into mappings.
     pub fn over(&self, mut ours: Value) -> Value {
         fn lay(ours: &mut Value, theirs: &Map<String, Value>) {
             for (name, value) in theirs {
@@ -154,7 +154,7 @@ impl FromVar for String {
 
 impl FromVar for Secret {
     fn from_var(var: &Var) -> Result<Self, String> {
-        // As it was written, whatever it looks like.
+        // Use the text as written, even if it looks like a number or a list.
         let text = var.value.as_str().unwrap_or(&var.text);
         expect(
             (!text.contains(char::is_control)).then(|| Self::new(text.to_owned())),

@@ -23,7 +23,7 @@ use wanted::Diagnostics;
 use crate::certificates::Listing;
 
 const LOG_LINES: u32 = 2000;
-/// Of the bastion's logs and records, the newest.
+/// How many of the bastion's newest logs and records are included.
 const RUN_FILES: usize = 10;
 
 /// Names in the archive, with their contents.
@@ -32,7 +32,7 @@ pub type Entries = Vec<(String, String)>;
 /// What the inventory would have in the hosts' files, by host and path.
 type Desired = HashMap<(HostName, String), String>;
 
-/// With the hosts that did not answer.
+/// Returns the archive's entries, and the hosts that did not answer.
 pub async fn gather(
     input: &Input,
     report: &dyn Report,
@@ -69,7 +69,7 @@ fn of_bastion(journal: &Path) -> Entries {
     paths.iter().rev().take(RUN_FILES).filter_map(read).collect()
 }
 
-/// Without it, all that a file sets counts as a possible secret.
+/// The files that an apply would write. Without them, every value is redacted as a possible secret.
 fn desired(cluster: &Cluster, live: &Live) -> Option<Desired> {
     let mut files = Desired::new();
     for step in crate::desired_steps(cluster, live).ok()? {

@@ -18,12 +18,12 @@ use resources::{
 use serde_json::Value;
 
 const NODES: &str = "/api/v1/nodes";
-/// A signing request that is older has been passed over by whatever approves or signs it.
+/// A CSR that is still unanswered after this long counts as stuck.
 const STUCK: SignedDuration = SignedDuration::from_mins(5);
-/// A certificate begins up to this long before it is signed.
+/// A certificate's `notBefore` is up to this long before it was signed.
 const BACKDATING: SignedDuration = SignedDuration::from_mins(6);
 
-/// To be asked on any member's host.
+/// This condition can be checked from any etcd member's host.
 pub fn etcd_agrees(cluster: &Cluster) -> impl Condition + use<> {
     OneHistory(live::etcd::client(cluster, cluster.etcd_members()))
 }
@@ -45,7 +45,7 @@ pub fn etcd_members(cluster: &Cluster, history: &History) -> Health {
     }
 }
 
-/// To be asked of the API.
+/// Conditions on the Nodes and their CSRs, which are checked through the API.
 pub fn of_nodes(cluster: &Cluster, live: &Live, now: Timestamp) -> Vec<Arc<dyn Condition>> {
     let layout = cluster.layout();
     let is_wanted =
@@ -84,7 +84,7 @@ fn name(object: &Value) -> &str {
     text(object, "/metadata/name")
 }
 
-/// When each kubelet's certificates begin, by its user and their usage.
+/// The `notBefore` of each kubelet certificate, by the kubelet's user name and the key usage.
 type Issued = HashMap<(String, &'static str), Timestamp>;
 
 fn issued(cluster: &Cluster, live: &Live) -> Issued {
@@ -98,7 +98,7 @@ fn issued(cluster: &Cluster, live: &Live) -> Issued {
     cluster.nodes().flat_map(|host| usages.map(|usage| of(host, usage))).flatten().collect()
 }
 
-/// A kubelet that restarts asks anew, and its earlier request stays pending for a day.
+/// A restarted kubelet makes a new CSR and leaves the old one pending, which is not stuck.
 fn is_stuck(request: &Value, issued: &Issued, now: Timestamp) -> bool {
     let Ok(made) = text(request, "/metadata/creationTimestamp").parse::<Timestamp>() else {
         return false;

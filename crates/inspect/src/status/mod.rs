@@ -17,7 +17,7 @@ pub struct Status {
     pub installed: Option<bool>,
     pub last_run: Option<Record>,
     pub unfinished: Vec<Record>,
-    /// Whether those two could be read.
+    /// Whether `last_run` and `unfinished` could be read.
     pub has_records: bool,
     pub checks: Vec<Check>,
 }

@@ -22,7 +22,7 @@ pub struct Detail {
     pub timings: bool,
 }
 
-/// Without a request, the last unfinished one.
+/// Without a `request`, resumes the last unfinished run.
 pub async fn run(
     options: &Options,
     request: Option<Request>,
@@ -63,7 +63,7 @@ pub async fn run(
     outcome
 }
 
-/// Refuses a command that would have to ask, and cannot.
+/// Refuses a command that needs confirmation when there is neither `--yes` nor a terminal.
 fn admit(
     options: &Options,
     request: &Request,

@@ -10,7 +10,7 @@ use engine::Step;
 use resources::{Artifact, api::text, yaml};
 use secret::HIDDEN;
 
-/// Nothing of the operator's is overwritten, and nothing stale is mistaken for the plan.
+/// The folder must be new or empty, so that no file is overwritten or mistaken for the plan.
 pub fn check(folder: &Path) -> Result<(), Box<Finding>> {
     match fs::read_dir(folder).map(|mut entries| entries.next().is_none()) {
         Ok(true) => Ok(()),
@@ -66,7 +66,7 @@ fn put(path: &Path, content: &str) -> Result<(), Box<Finding>> {
     written.map_err(|error| unwritable(path, &error))
 }
 
-/// Things whose names are secret would otherwise share one file.
+/// Numbers a path whose secret name was redacted, since several would otherwise be one file.
 fn distinct(path: &Path) -> PathBuf {
     let name = path.to_string_lossy();
     let numbered = (2..).map(|number| name.replace(HIDDEN, &format!("{HIDDEN}-{number}")).into());

@@ -51,7 +51,7 @@ pub async fn run(Cli { command, options }: Cli) -> ExitCode {
                 .await
         }
         Command::Etcd(Etcd::Restore { file, consent, adopt }) => {
-            // So that `resume` takes the same file, from whichever folder it is run in.
+            // Record an absolute path, so that `resume` finds the file from any directory.
             let in_full = std::path::absolute(&file).ok().filter(|_| file.as_os_str() != "-");
             let restore = Change::Restore(Restore { file: in_full.unwrap_or(file) });
             change(restore, adopting(adopt, Selection::default()), consent, Detail::default()).await

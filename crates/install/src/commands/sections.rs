@@ -25,7 +25,7 @@ fn as_json<'a>(title: &str, entries: impl Iterator<Item = (&'a str, Value)>) {
     print_verbatim(format!("  {}: {{", json!(title)));
     let mut count = 0;
     for (name, value) in entries {
-        // No line break within a JSON string is written as one.
+        // JSON escapes newlines in strings, so this indents without changing any value.
         let value = format!("{value:#}").replace('\n', "\n    ");
         print_verbatim(format!(
             "{}\n    {}: {value}",
@@ -44,7 +44,7 @@ fn as_yaml<'a>(
     let mut entries = entries.peekable();
     print_verbatim(format!("{title}:{}\n", if entries.peek().is_none() { " {}" } else { "" }));
     for entry in entries {
-        // Written under its title, so that it is indented as it is in the whole.
+        // Serialise the entry under its title to get the indentation, then drop the title.
         let text = resources::yaml::write(&Value::from_iter([(title, Value::from_iter([entry]))]))?;
         print_verbatim(text.split_once('\n').map_or("", |(_, entry)| entry));
     }

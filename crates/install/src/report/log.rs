@@ -44,7 +44,7 @@ impl<W: io::Write> io::Write for Redacting<W> {
     }
 }
 
-/// Without its colours.
+/// Logs `text` without its colours.
 pub(super) fn text(text: &str) {
     tracing::info!("{}", console::strip_ansi_codes(text));
 }

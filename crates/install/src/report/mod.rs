@@ -92,7 +92,7 @@ impl Reporter {
         self
     }
 
-    /// Leaves the terminal to `work`.
+    /// Hides the progress bars while `work` uses the terminal.
     pub async fn aside<T>(&self, work: impl Future<Output = T>) -> T {
         let was_live = self.state().live.take().is_some();
         let result = work.await;
@@ -199,7 +199,7 @@ impl State {
         let is_planned = matches!(self.style, Style::Plan { .. })
             && match &event {
                 Event::Change { .. } | Event::StepStarted { .. } => true,
-                // One that took no time would add nothing to it.
+                // A step that took no time is not worth a line in the log.
                 Event::StepFinished { status: Status::Ok | Status::Changed, seconds, .. } => {
                     *seconds < 0.05
                 }
@@ -239,7 +239,7 @@ impl State {
             (Style::Plan { .. }, event) => self.plan.record(event),
             (Style::Check | Style::Quiet, _) => {}
             _ if self.json => {}
-            // On a terminal, only what the live view does not keep.
+            // With progress bars, print only warnings, unless diffs were asked for.
             (Style::Apply { .. }, event)
                 if self.live.is_none() || diff || matches!(event, Event::Warning { .. }) =>
             {

@@ -1,4 +1,4 @@
-//! Standard output. Losing it stops no run, and shows at the end.
+//! Standard output. A failed write does not stop a run, and is reported at the end.
 
 use std::{
     io::{self, ErrorKind, Write as _},
@@ -11,7 +11,7 @@ pub fn print(text: impl AsRef<str>) {
     print_verbatim(secret::scrub_distinctive(text.as_ref()));
 }
 
-/// For what the user has asked for, secret or not.
+/// Prints without hiding secrets, for output that the user has asked for.
 pub fn print_verbatim(text: impl AsRef<str>) {
     let mut output = io::stdout().lock();
     if let Err(error) = output.write_all(text.as_ref().as_bytes()).and_then(|()| output.flush()) {
@@ -19,7 +19,7 @@ pub fn print_verbatim(text: impl AsRef<str>) {
     }
 }
 
-/// A reader that has gone away, such as `head`, is none.
+/// The first write error. A closed pipe, as with `head`, does not count.
 pub fn output_error() -> Option<&'static io::Error> {
     FIRST_ERROR.get().filter(|error| error.kind() != ErrorKind::BrokenPipe)
 }

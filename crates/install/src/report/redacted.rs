@@ -4,7 +4,7 @@ use cluster::Finding;
 use engine::{Event, Fault, Status};
 use secret::{scrub, scrub_document, scrub_foreign};
 
-/// A diff hides its own secrets, and only if it is shown.
+/// Diffs are left alone here: they redact themselves when they are displayed.
 pub(super) fn event(event: &mut Event) {
     match event {
         Event::Change { change, .. } => change.detail = scrub(&change.detail).into_owned(),

@@ -98,7 +98,7 @@ pub fn phase_table(summary: &Summary) -> String {
     text
 }
 
-/// The last words of a run.
+/// The closing message of a run.
 pub(super) struct Closing<'a> {
     pub(super) summary: &'a Summary,
     pub(super) failures: &'a [String],

@@ -1,4 +1,4 @@
-//! What a backup holds beside etcd's snapshot, and who takes that.
+//! The files that a backup holds beside etcd's snapshot, and the tool that takes the snapshot.
 
 use std::sync::Arc;
 
@@ -14,11 +14,11 @@ pub struct Backup {
     pub release: String,
     /// The URL of its cluster's API.
     pub api: String,
-    /// Gzipped.
+    /// etcd's snapshot, gzipped.
     pub snapshot: Arc<[u8]>,
-    /// Before it was gzipped.
+    /// The snapshot's uncompressed size.
     pub snapshot_bytes: u64,
-    /// By their paths on a master.
+    /// The CAs, secrets and htpasswd files, by their paths on a master.
     pub files: Files,
 }
 
@@ -53,8 +53,8 @@ pub fn files(cluster: &Cluster, live: &Live) -> Result<Files, Box<Finding>> {
     }
 }
 
-/// Takes the backup's files for the masters' own where they have none. The CAs and secrets that
-/// they have must be the backup's.
+/// Returns `live` with the backup's files filled in where no master has them. Refuses if a CA or
+/// secret on the masters is not the backup's.
 pub(crate) fn with_keys_of(
     backup: &Backup,
     cluster: &Cluster,
@@ -81,7 +81,7 @@ pub(crate) fn with_keys_of(
     Ok(lent)
 }
 
-/// With the image that the member runs, where its files tell.
+/// Like [`tool`], but with the image in the member's static pod manifest, if it has one.
 pub fn installed_tool(cluster: &Cluster, member: &Host, live: &Live) -> Tool {
     let mut tool = tool(cluster, member);
     if let Some((image, running)) = tool.image.as_mut().zip(live.on(member).etcd.image.clone()) {

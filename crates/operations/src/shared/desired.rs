@@ -37,7 +37,7 @@ pub fn images(spec: &Cluster, host: &Host) -> impl Iterator<Item = (&'static str
     own.map(|it| (phases::prerequisites::PHASE.name, it)).chain(addons::images(spec, host))
 }
 
-/// Refuses to abandon a component's data, or to make a key anew that the cluster relies on.
+/// Refuses if a component's data would be abandoned, or a lost key that is in use replaced.
 pub fn context<'a>(
     spec: &'a Cluster,
     live: &'a Live,

@@ -12,8 +12,8 @@ const ERASE: StepName = StepName::new(PHASE, "erase");
 
 const ERASE_MASTER: StepName = StepName::new(PHASE, "erase master");
 
-/// The masters go last. Until then their CA proves whose the other hosts are, so that a run which
-/// was cut short can be repeated.
+/// The masters are erased last. Their CA proves which cluster the other hosts belong to, which a
+/// run needs if it continues an interrupted one.
 pub fn steps(cluster: &Cluster) -> Vec<Step> {
     let has_others = cluster.hosts.len() > 1;
     let ours = || cluster.hosts.iter().filter(|host| host.survey.managed);
@@ -32,7 +32,7 @@ fn in_two_steps(cluster: &Cluster, host: &Host, erase: StepName) -> [Step; 2] {
     let [running, live] = footprint(cluster, host).removal();
     [
         Step::on(&host.name, STOP).with_all(running),
-        // An NFS server outlasts the pods that have mounted from it.
+        // Every host stops its pods first, so that none has a mount from an erased NFS server.
         Step::on(&host.name, erase).needs(STOP).follows(STOP).with_all(live),
     ]
 }
@@ -51,7 +51,7 @@ fn footprint(cluster: &Cluster, host: &Host) -> Footprint {
     it.other_units.extend(roles.balancer.then_some("haproxy"));
     it.settings.extend(roles.master.then(|| ROOT_KUBECONFIG.into()));
     it.settings.extend(roles.node.then(|| routed::plugins_path(cluster).into()));
-    // Without a ledger, only the release's own packages are known to be the cluster's.
+    // Without a ledger of what we added, only the release's own packages are known to be ours.
     let mut packages = distro.software(cluster, host).packages;
     packages.retain(|it| it.version().is_some() && it.name() != "docker");
     it.packages.extend(packages.iter().map(|it| it.name().to_owned()));

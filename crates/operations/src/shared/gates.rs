@@ -27,7 +27,7 @@ pub fn gates(cluster: &Cluster, live: &Live) -> Result<Gates> {
         }
         if host.roles.etcd {
             let healthy = Arc::new(etcd::healthy(cluster, host));
-            // One that has yet to join has no vote.
+            // A member that has yet to join does not count towards the quorum.
             if history.is_held_by(host) {
                 etcd.members.push((host.name.clone(), healthy.clone()));
             }

@@ -6,8 +6,8 @@ use resources::system::Runtime;
 
 use crate::Refusal;
 
-/// Gives each host the runtime and the roles that it has, whichever the inventory asks for. Hosts
-/// of another release or edition, whose files are elsewhere, are refused.
+/// Gives each host the runtime and roles that it really has, whatever the inventory says. Refuses
+/// hosts of another release or deployment type, whose files are in other places.
 pub fn as_installed(spec: &Cluster, live: &Live) -> Result<Cluster, Refusal> {
     let ours = spec.hosts.iter().filter(|host| host.survey.managed);
     Refusal::unless_none(ours.filter_map(|host| checks::other_cluster(spec, host, live)))?;

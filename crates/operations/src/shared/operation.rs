@@ -10,16 +10,16 @@ use resources::api::Credentials;
 
 use crate::{Backup, Selected, Selection};
 
-/// A command's arguments.
+/// A command that changes a cluster. It is implemented by the type that holds its arguments.
 pub trait Runbook {
-    /// As the operator types it.
+    /// The command as the operator types it.
     fn name(&self) -> String;
 
     fn needs(&self) -> Needs<'_> {
         Needs::default()
     }
 
-    /// What is wrong with the command before any host is asked.
+    /// A reason to refuse the command from the inventory alone, before connecting to any host.
     fn objection(&self, _: &Config) -> Option<Finding> {
         None
     }
@@ -34,9 +34,9 @@ pub struct Needs<'a> {
     pub consent: bool,
     /// Nodes may be unreachable unless this is set.
     pub every_host: bool,
-    /// Nothing will be installed, so the hosts need not be fit for it.
+    /// Skips the host checks, for a command that installs nothing.
     pub skips_checks: bool,
-    /// A host to read the inventory without, and to describe in [`Live::leaver`]. It may be dead.
+    /// The host being removed, which may be dead. It goes in [`Live::leaver`], not in `spec`.
     pub leaver: Option<&'a str>,
     pub backup: Option<&'a Path>,
 }
@@ -48,7 +48,7 @@ pub struct Given<'a> {
     pub selection: &'a Selection,
     pub selected: &'a Selected,
     pub backup: Option<&'a Backup>,
-    /// Nothing will be changed.
+    /// Whether this is a dry run.
     pub is_preview: bool,
     pub now: Timestamp,
 }
@@ -57,23 +57,23 @@ pub struct Given<'a> {
 #[derive(Default)]
 pub struct Operation {
     pub stages: Vec<Stage>,
-    /// What the operator consents to.
+    /// The text of the confirmation prompt.
     pub question: String,
-    /// Told with the checks' findings. An error stops the run.
+    /// Reported with the checks' findings. An error stops the run.
     pub findings: Vec<Finding>,
-    /// Told once it is done.
+    /// Reported once all stages have succeeded.
     pub afterwards: Vec<Finding>,
     /// For steps that use the API.
     pub credentials: Option<Credentials>,
-    /// Whether hosts that are not yet the cluster's become so.
+    /// Whether the run marks bare or adopted hosts as managed by install.
     pub adds_hosts: bool,
-    /// An apply to end with, made from what the hosts have by then.
+    /// An apply to run after the stages. The hosts are read again to build it.
     pub then: Option<Next>,
 }
 
 pub type Next = fn(&Given) -> Result<Operation, Refusal>;
 
-/// Some steps of a graph. Those that they need must be in order already.
+/// A subset of a graph's steps. Any other step that they need must already be converged.
 pub struct Stage {
     pub graph: Arc<Graph>,
     pub includes: Box<dyn Fn(&StepId) -> bool + Sync>,
@@ -115,16 +115,16 @@ impl Operation {
 
 #[derive(Debug)]
 pub enum Refusal {
-    /// What the hosts have rules the command out.
+    /// The state of the hosts rules the command out.
     Hosts(Vec<Finding>),
-    /// Its arguments or the inventory do.
+    /// The command's arguments or the inventory rule it out.
     Input(Box<Finding>),
-    /// A fault in how steps are written, never in an inventory.
+    /// A bug in how the steps are defined, never a mistake in the inventory.
     Internal(String),
 }
 
 impl Refusal {
-    /// Refuses if there are any.
+    /// Refuses if there are any findings.
     pub fn unless_none(findings: impl IntoIterator<Item = Finding>) -> Result<(), Self> {
         let findings = Vec::from_iter(findings);
         if findings.is_empty() { Ok(()) } else { Err(Self::Hosts(findings)) }
@@ -149,7 +149,7 @@ impl From<resources::Error> for Refusal {
     }
 }
 
-/// The first reason.
+/// Shows only the first reason.
 impl std::fmt::Display for Refusal {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&match self {

@@ -7,7 +7,7 @@ use host::HostName;
 use serde::{Deserialize, Serialize};
 use trust::Renewal;
 
-/// As the command line gave it.
+/// The options that narrow or modify a run, as the command line gave them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Selection {
     pub phases: Vec<String>,
@@ -17,7 +17,7 @@ pub struct Selection {
     pub extra_vars: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub renewal: Option<Renewal>,
-    /// It was given `--adopt`.
+    /// Whether `--adopt` was given.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub adopts: bool,
 }
@@ -31,17 +31,17 @@ impl Selection {
     }
 }
 
-/// The hosts and phases that a [`Selection`] comes to.
+/// The hosts and phases that a [`Selection`] resolves to.
 #[derive(Clone)]
 pub struct Selected {
     phases: Vec<&'static str>,
     pub hosts: HashSet<HostName>,
-    /// Steps on the cluster as a whole go with the masters.
+    /// Whether steps on the cluster's API run, which they do if any master is selected.
     cluster: bool,
 }
 
 impl Selected {
-    /// `hosts` are those that its limit matches.
+    /// `hosts` are the hosts that `--limit` matches.
     pub fn new(selection: &Selection, config: &cluster::Config, hosts: HashSet<HostName>) -> Self {
         let phases = phases::PHASES
             .iter()

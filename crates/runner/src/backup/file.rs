@@ -20,7 +20,7 @@ const FORMAT: u32 = 1;
 const MANIFEST: &str = "manifest.json";
 const SNAPSHOT: &str = "snapshot.db.gz";
 const FILES: &str = "files";
-/// Twice what etcd's makers advise as the most.
+/// Twice the largest database size that etcd recommends.
 const LARGEST: u64 = 16 << 30;
 
 #[derive(Serialize, Deserialize)]
@@ -29,7 +29,7 @@ struct Manifest {
     made: Timestamp,
     release: String,
     api: String,
-    /// Before it was gzipped.
+    /// The snapshot's uncompressed size.
     snapshot_bytes: u64,
     /// The SHA-256 of each file, by its path on a master.
     files: BTreeMap<String, String>,
@@ -106,7 +106,7 @@ fn sums(files: &Files) -> BTreeMap<String, String> {
         .collect()
 }
 
-/// etcd ends a snapshot, which is whole pages, with their SHA-256. Returns its size.
+/// Checks the SHA-256 that etcd appends to a snapshot, and returns the uncompressed size.
 pub(super) fn verify(gzipped: &[u8]) -> io::Result<u64> {
     const PIECE: u64 = 1 << 20;
     let damaged = || io::Error::other("the snapshot does not match its checksum");

@@ -38,7 +38,7 @@ pub async fn take(input: &Input, report: &dyn Report) -> Result<Backup, Outcome>
     Ok(Backup { made, release, api, snapshot, snapshot_bytes, files })
 }
 
-/// From a healthy member that has what the other healthy members have.
+/// Takes a snapshot from a healthy member, after checking that the healthy members agree.
 async fn snapshot(
     session: &Session<'_>,
     cluster: &Cluster,

@@ -29,14 +29,14 @@ pub struct Session<'a> {
     pub report: &'a dyn Report,
     connections: Vec<Arc<Connection>>,
     pub surveys: HashMap<HostName, Survey>,
-    /// The optional hosts that did not, each with the cause.
+    /// The optional hosts that could not be logged in to, each with the cause.
     pub missed: HashMap<HostName, String>,
     forks: Semaphore,
     is_locked: bool,
 }
 
 impl Session<'_> {
-    /// The results in order, of work that goes on `--forks` hosts at a time.
+    /// Runs `work` on at most `--forks` hosts at a time, and returns the results in order.
     pub async fn each<T>(&self, work: impl Iterator<Item = impl Future<Output = T>>) -> Vec<T> {
         join_all(work.map(async |it| {
             let _place = self.forks.acquire().await;
@@ -45,7 +45,7 @@ impl Session<'_> {
         .await
     }
 
-    /// One without the API.
+    /// A read-only handle on the host, without access to the cluster's API.
     pub fn probe(&self, host: &HostName) -> Option<Probe> {
         Some(Probe::new(self.connection(host)?.clone(), None))
     }
@@ -64,7 +64,7 @@ impl Session<'_> {
         config.hosts.iter().map(HostConfig::name).filter(|host| !self.surveys.contains_key(host))
     }
 
-    /// Those that are connected.
+    /// The masters that are connected.
     pub fn masters<'c>(&self, config: &'c Config) -> impl Iterator<Item = &'c HostName> {
         let masters = config.hosts.iter().filter(|host| host.roles.master).map(HostConfig::name);
         masters.filter(|host| self.connection(host).is_some())
@@ -74,7 +74,7 @@ impl Session<'_> {
         Unfinished::read(self.masters(config).filter_map(|host| self.probe(host))).await
     }
 
-    /// The hosts that answered, whichever clusters they belong to. It is for reports only.
+    /// The hosts that answered, without checking which cluster they belong to. For reports only.
     pub fn unproven_cluster(&self, config: &Config) -> Result<Cluster, Outcome> {
         Cluster::new(config.clone(), self.surveys.clone()).map_err(|findings| {
             let outcome =
@@ -84,15 +84,15 @@ impl Session<'_> {
         })
     }
 
-    /// The cluster, as far as it answered. No host of it is another's.
+    /// The hosts that answered. Refuses if any cannot be shown to belong to this cluster.
     pub fn partial_cluster(&self, config: &Config) -> Result<Cluster, Outcome> {
         self.proven(self.unproven_cluster(config)?, &Files::new())
     }
 
-    /// Like [`Session::partial_cluster`], and only nodes may be missing. Without a master or an
-    /// etcd member, a secret that only it holds could be made a second time, and the others'
-    /// configuration would lack its address. Where the masters hold no CA, the `backup`'s tells
-    /// whose the other hosts are.
+    /// Like [`Session::partial_cluster`], but the whole control plane must have answered. Otherwise
+    /// a secret that only the missing host holds could be generated again, and the others'
+    /// configuration would lack its address. If no master has a CA, the `backup`'s identifies the
+    /// cluster.
     pub(crate) fn cluster(&self, config: &Config, backup: &Files) -> Result<Cluster, Outcome> {
         let is_missing = |host: &HostConfig| !self.surveys.contains_key(host.name());
         if config.hosts.iter().any(|host| host.roles.is_control_plane() && is_missing(host)) {
@@ -122,7 +122,7 @@ impl Session<'_> {
         hosts
     }
 
-    /// With the administrator's credentials that a master holds; `None` before the install.
+    /// The hosts with API access, using a master's admin credentials. `None` before the install.
     pub fn with_api(&self, cluster: &Cluster, live: &Live) -> Option<Hosts> {
         let admin =
             Admin::installed(cluster, &desired::keys(cluster, Timestamp::UNIX_EPOCH), live)?;

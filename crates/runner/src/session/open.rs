@@ -22,9 +22,9 @@ const FACTS: StepName = StepName::new(INITIALIZE, "facts");
 
 #[derive(Default)]
 pub struct Access {
-    /// What the lock tells another run. A command that changes nothing takes none.
+    /// Who holds the lock, as shown to other runs. `None` takes no lock.
     pub holder: Option<String>,
-    /// It is no failure if these cannot be logged in to.
+    /// Hosts for which a failed login is not an error.
     pub optional: HashSet<HostName>,
 }
 
@@ -63,7 +63,7 @@ impl<'a> Session<'a> {
                 }
             };
             let login = report.step(CONNECT, Some(host.name()), login).await;
-            // This machine's want of files says nothing about the host.
+            // Running out of file descriptors here must not be reported as an unreachable host.
             logins.shortage().map_or(Ok(login), |error| Err(too_few_files(&error, report)))
         };
         for (host, login) in hosts.iter().zip(try_join_all(hosts.iter().map(connect)).await?) {
@@ -80,7 +80,7 @@ impl<'a> Session<'a> {
         Ok(session)
     }
 
-    /// Asks the hosts, over the connections that hold their locks. One that fails is left out.
+    /// Gathers facts over the open connections, which hold the locks. Drops hosts that fail.
     pub async fn survey(&mut self, config: &Config) {
         let connections: HashMap<_, _> =
             self.connections.iter().map(|it| (it.name(), it)).collect();
@@ -157,7 +157,7 @@ fn too_few_files(error: &TooFewFiles, report: &dyn Report) -> Outcome {
     report.refuse([Finding::error("open_files", error.to_string()).help(help)])
 }
 
-/// A host on which we are not root is as good as unreachable.
+/// A host on which we are not root counts as unreachable.
 fn unless_root(facts: &host::Facts) -> Option<Status> {
     let help = Some(format!("set {}=true, or log in as root", cluster::variables::BECOME));
     let fault = Fault { help, ..Fault::new("the login is not root, and sudo is turned off") };

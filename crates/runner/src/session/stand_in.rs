@@ -1,4 +1,4 @@
-//! A plan for some hosts needs the control plane's names and addresses, and no more of it.
+//! Lets a plan with `--limit` go on when a control-plane host outside the limit is unreachable.
 
 use std::net::Ipv4Addr;
 
@@ -10,8 +10,8 @@ use live::History;
 use super::Session;
 
 impl Session<'_> {
-    /// Gives each host that was missed the survey of a peer, with the name and the address that
-    /// the cluster knows it by. Where those cannot be had, the plan would be a guess.
+    /// Gives each unreachable host a copy of a peer's facts, with the name and address that the
+    /// cluster knows it by. Fails if those are unknown, since the plan would be a guess.
     pub async fn stand_in_for_missed(&mut self, config: &Config) -> Result<(), Outcome> {
         if self.missed.is_empty() {
             return Ok(());
@@ -50,7 +50,7 @@ impl Session<'_> {
         outcome
     }
 
-    /// The Nodes, and then etcd's members.
+    /// The names and addresses of the Nodes, and then of etcd's members.
     async fn known_hosts(&self, cluster: &Cluster) -> Result<Vec<(String, Ipv4Addr)>, Outcome> {
         let live = self.live(cluster).await?;
         let nodes = match self.with_api(cluster, &live).and_then(|it| it.cluster) {

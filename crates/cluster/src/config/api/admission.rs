@@ -48,7 +48,7 @@ fn plugin(name: &str, value: &Value, files: &mut Files) -> Reading<Plugin> {
     }
 }
 
-/// The rest is each plugin's own affair.
+/// Only the fields below are checked. The rest goes to the plugin as it is.
 fn configuration(name: &str, value: &Value) -> Reading<Value> {
     let mut fields = mapping(value)?.clone();
     if let Some(key) = ["apiVersion", "kind"].into_iter().find(|key| !value[key].is_string()) {

@@ -1,4 +1,4 @@
-//! What builds get unless they say otherwise, and what they get regardless.
+//! Build defaults, which a build may override, and build overrides, which it may not.
 
 use std::collections::{BTreeMap, HashSet};
 

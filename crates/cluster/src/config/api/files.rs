@@ -88,7 +88,7 @@ impl MasterPath {
         self.0.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
     }
 
-    /// Whether writing here could destroy a key or a setting of the master, or a file of the system.
+    /// Whether writing here could destroy a master's key or setting, or a system file.
     pub(super) fn is_taken(&self) -> bool {
         !(self.is_in(MASTER) || self.is_in(DATA)) || self.is_setting() || self.is_named("htpasswd")
     }
@@ -143,7 +143,7 @@ impl Files {
         self.named.iter().map(MasterPath::as_str)
     }
 
-    /// Those that the operator must have put there.
+    /// The files that install does not write, and the operator must put on the masters.
     pub fn expected(&self) -> impl Iterator<Item = &str> {
         self.named.iter().filter(|path| !self.supplied.contains_key(path)).map(MasterPath::as_str)
     }

@@ -14,7 +14,7 @@ use crate::{Finding, Severity, variables::*};
 
 #[derive(Clone, Debug)]
 pub struct Htpasswd {
-    /// What the providers read.
+    /// The files that the htpasswd providers read.
     pub files: BTreeSet<MasterPath>,
     /// Each user's hash. `None` where the operator fills the files.
     pub users: Option<BTreeMap<String, Secret>>,

@@ -118,7 +118,7 @@ impl Api {
     }
 }
 
-/// As it was written, since the master's configuration holds it so.
+/// Returns the selector as it was written, since `master-config.yaml` takes it as text.
 fn node_selector(vars: Vars) -> Option<String> {
     let given = vars.get(&DEFAULT_NODE_SELECTOR)?;
     if Selector::parse(&given.as_str().into()).is_none() {

@@ -1,10 +1,10 @@
-//! Fields of the master's settings that an older release would pass over in silence.
+//! Refuses fields of the master's settings that an older release would silently ignore.
 
 use inventory::Value;
 
 use crate::variables::*;
 
-/// Each with the first minor release that has it.
+/// Field names, each with the first minor release that has it.
 type Newer = &'static [(&'static str, u32)];
 
 const AUDIT: Newer = &[

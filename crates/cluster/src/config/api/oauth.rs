@@ -17,7 +17,7 @@ pub struct OAuth {
     pub htpasswd: Htpasswd,
     pub session_name: String,
     pub session_seconds: Count,
-    /// In place of those made at the install, unless there are none.
+    /// The inventory's session secrets. If empty, those generated at the install are used.
     pub session_secrets: Vec<SessionSecret>,
     pub access_token_seconds: Count,
     pub authorize_token_seconds: Count,

@@ -64,7 +64,7 @@ impl Scheduler {
     }
 }
 
-/// With an argument, the name is the operator's own.
+/// A rule with an `argument` may have any name. Otherwise the name must be in `known`.
 fn rule(fields: &mut Fields, known: &[&str], read: fn(&mut Fields) -> Vec<Option<Value>>) -> Value {
     let mut is_own = false;
     let argument = fields.with("argument", |value| {

@@ -7,7 +7,7 @@ use strum::{EnumString, VariantNames};
 use super::fields::{Reading, checked, choice, near, shown};
 use crate::{Network, variables::*};
 
-/// Go's HTTP/2 server does not start without it.
+/// Go's HTTP/2 server does not start without this cipher suite.
 const REQUIRED_CIPHER: &str = "TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256";
 const CIPHERS: &[&str] = &[
     REQUIRED_CIPHER,

@@ -19,7 +19,7 @@ impl<T> Wanted<T> {
         if let Self::On(settings) = self { Some(settings) } else { None }
     }
 
-    /// `within` is how the catalog is wanted.
+    /// `within` is the catalog's own state, on which the brokers depend.
     fn read<U>(
         reader: Reader,
         [switch, remove]: [&Variable<bool>; 2],
@@ -53,7 +53,7 @@ impl<T> Wanted<T> {
 #[derive(Clone, Debug)]
 pub struct Catalog {
     pub pods: Pods,
-    /// Those that the release has, each on or off.
+    /// The feature gates that the release has, each on or off.
     pub feature_gates: Vec<(&'static str, bool)>,
 }
 
@@ -71,7 +71,7 @@ pub struct AnsibleBroker {
     pub settings: Settings,
     /// The user and password for its registry of bundles.
     pub login: Option<(String, secret::Secret)>,
-    /// The volume of the etcd in which an older one keeps its state.
+    /// The claim for the broker's own etcd, in the releases where it has one.
     pub etcd: Option<Claim>,
 }
 
@@ -201,7 +201,7 @@ impl AnsibleBroker {
     }
 }
 
-/// A registry from which nothing is to be offered is not asked, so that no internet is needed.
+/// The remote registry is left out unless it has a whitelist, so that no internet is needed.
 fn bundle_registries(reader: Reader, logs_in: bool) -> Vec<Value> {
     let word = |variable, default: &str| reader.word(variable).unwrap_or_else(|| default.into());
     let local = json!({

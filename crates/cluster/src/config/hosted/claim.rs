@@ -22,11 +22,11 @@ impl FromVar for AccessModes {
 pub struct Claim {
     pub namespace: &'static str,
     pub name: String,
-    /// False if it exists already.
+    /// Whether install creates the claim. If not, it must exist already.
     pub creates: bool,
     pub size: String,
     pub modes: AccessModes,
-    /// `None` for the cluster's default.
+    /// The storage class. `None` for the cluster's default.
     pub class: Option<String>,
     /// The volume to make for it.
     pub volume: Option<Volume>,
@@ -71,7 +71,7 @@ pub(super) struct Claimant {
 }
 
 impl Claim {
-    /// Unless it `is_ours`, it and its volume exist already.
+    /// Unless `is_ours`, the claim and its volume must exist already.
     pub(super) fn read(
         reader: Reader,
         of: &Claimant,
@@ -118,7 +118,7 @@ impl Claim {
         })
     }
 
-    /// The default, in a folder of one node. Its names are its own, so that other storage can follow it.
+    /// The default: a folder on one node. Its names differ, so that other storage can replace it.
     pub(super) fn local(reader: Reader, of: &Claimant) -> Self {
         let (stem, source) = (of.name.1, VolumeSource::HostPath(of.of.default_folder()));
         let name = format!("{stem}-local-volume");

@@ -42,7 +42,7 @@ impl Edit {
             .ok_or("needs a `key` such as spec.template.spec.containers[0].env")?;
         let action = item.get("action").map_or(Some(Action::Put), |it| it.as_str()?.parse().ok());
         let mut value = item.get("value").ok_or("has no `value`")?.clone();
-        // The API takes only text for a variable.
+        // The API takes only a string as an environment variable's value.
         let is_variable = matches!(path.last(), Some(Part::Field(list)) if list == "env");
         if let Some(given) = value.get_mut("value").filter(|it| is_variable && !it.is_string()) {
             *given = given.to_string().into();
@@ -54,7 +54,7 @@ impl Edit {
         })
     }
 
-    /// What the path lacks is made; an index past a list's end adds an item.
+    /// Creates missing parts of the path. An index past a list's end adds an item.
     pub fn apply(&self, workload: &mut Value) {
         let place = self.path.iter().fold(workload, |place, part| match part {
             Part::Field(name) => {
@@ -78,7 +78,7 @@ impl Edit {
             }
             (Action::Update, list @ Value::Array(_), item) | (Action::Append, list, item) => {
                 let mut items = into_list(list);
-                // Two items of one identity would never be in order.
+                // Replace an item with the same merge key, since duplicates would never converge.
                 let key = if item.get("mountPath").is_some() { "mountPath" } else { "name" };
                 items.retain(|old| *old != item && (old[key].is_null() || old[key] != item[key]));
                 items.push(item);

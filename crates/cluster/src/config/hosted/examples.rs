@@ -15,7 +15,7 @@ const MAX_BYTES: u64 = 64 << 20;
 pub struct Examples {
     /// From the bastion's folder; `None` to take the first master's.
     pub given: Option<Vec<Example>>,
-    /// Whether the inventory asks for them in so many words.
+    /// Whether the inventory asks for them explicitly.
     pub are_asked_for: bool,
     /// Words in the paths of the files to leave out.
     except: Vec<&'static str>,

@@ -40,7 +40,7 @@ impl Stateful {
     }
 }
 
-/// What a node has of a component's data. The variants are in rising order of weight.
+/// What a node has of a component's data. Later variants outrank earlier ones.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum LocalData {
     /// A pod whose `emptyDir` has nothing in it yet.

@@ -33,7 +33,7 @@ pub struct Hosted {
     pub projects: BTreeMap<String, String>,
     pub routers: Vec<Router>,
     pub registry: Option<Registry>,
-    /// The registry's, which is made even without it. `None` if there is none to be had.
+    /// The registry's storage, set up even if the registry is off. `None` if unusable or unneeded.
     pub storage: Option<Storage>,
     pub registry_address: Option<std::net::Ipv4Addr>,
     pub examples: Option<Examples>,
@@ -106,13 +106,13 @@ impl Reader<'_> {
         self.vars.product == Some(Product::OpenShift)
     }
 
-    /// That of the router and the registry. OpenShift's runbooks expect them in `default`, which
-    /// there is closed to users; on Kubernetes it is where users work.
+    /// The namespace of the router and the registry. OpenShift's runbooks expect `default`, which
+    /// is closed to users there. On Kubernetes, users work in `default`.
     fn namespace(self) -> &'static str {
         if self.is_openshift() { "default" } else { Hosted::SYSTEM }
     }
 
-    /// Whether one of OpenShift's own components is on, which it is by default in a release that has it.
+    /// Whether an OpenShift component is on. It is on by default in a release that has it.
     pub fn has(self, switch: &Variable<bool>) -> bool {
         self.is_openshift() && self.vars.applies(switch) && self.vars.get(switch).unwrap_or(true)
     }

@@ -30,7 +30,7 @@ impl Selector {
         self.0.get(HOSTNAME).is_some_and(|name| hosts.iter().any(|host| is_called(host, name)))
     }
 
-    /// What the kubelet labels its node with is not in the inventory, and is taken to match.
+    /// Labels that the kubelet sets itself are not in the inventory, and are assumed to match.
     fn matches(&self, host: &HostConfig, names_a_host: bool) -> bool {
         self.0.iter().all(|(key, value)| match key.as_str() {
             HOSTNAME => is_called(host, value) || !names_a_host,
@@ -43,9 +43,9 @@ impl Selector {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Place {
-    /// With no label, any node.
+    /// On nodes with these labels. An empty selector matches any node.
     Labelled(Selector),
-    /// By name, whatever their labels.
+    /// On the masters, selected by name whatever their labels.
     Masters,
 }
 
@@ -111,7 +111,7 @@ impl<'a> Reader<'a> {
         let names_a_host = selector.names_one_of(self.hosts);
         let matches = |host: &HostConfig| host.roles.node && selector.matches(host, names_a_host);
         let asked = Placement { nodes: nodes(&matches), place: Place::Labelled(selector.clone()) };
-        // Labels that could not be read have drawn their own error.
+        // If a node group is invalid, its labels are unknown and that error is enough.
         let is_unread = self.vars.findings.has_error(crate::config::groups::CHECK);
         if !asked.nodes.is_empty() || is_unread {
             return asked;

@@ -22,7 +22,7 @@ pub struct Registry {
     pub certificate_days: u32,
     /// Its name outside the cluster.
     pub host: String,
-    /// For that name.
+    /// The operator's certificate for `host`.
     pub certificate: Option<NamedCertificate>,
     pub termination: Termination,
     pub pulls_through: bool,
@@ -48,7 +48,7 @@ impl Registry {
     pub const SERVICE: &str = "docker-registry.default.svc";
     pub const PORT: u16 = 5000;
 
-    /// As images' names have it.
+    /// The registry's `HOST:PORT`, as it appears in image names.
     pub fn address() -> String {
         format!("{}:{}", Self::SERVICE, Self::PORT)
     }
@@ -112,7 +112,7 @@ impl Registry {
     }
 }
 
-/// Operators ask for several pods to outlast a node.
+/// Warns if all replicas share one node's folder, since they would not survive that node.
 fn check_sharing(reader: Reader, pods: &Pods, storage: &Storage) {
     if pods.replicas > 1 && storage.claim().is_some_and(|it| it.local_folder().is_some()) {
         let message = format!(
@@ -124,7 +124,7 @@ fn check_sharing(reader: Reader, pods: &Pods, storage: &Storage) {
     }
 }
 
-/// Kubernetes' nodes do not resolve the cluster's names, so they must know it beforehand.
+/// The registry's service IP. It is fixed on Kubernetes, whose nodes do not use cluster DNS.
 pub(super) fn address(reader: Reader) -> Option<Ipv4Addr> {
     let (given, services) = (reader.vars.get(&REGISTRY_ADDRESS), reader.network.services);
     if given.is_some_and(|address| !services.contains(&address)) {

@@ -17,7 +17,7 @@ pub struct Router {
     pub namespace: String,
     pub account: String,
     pub pods: Pods,
-    /// On its nodes' own addresses: HTTP's, HTTPS's, and any that its template adds.
+    /// The host ports: HTTP, HTTPS, and any that its template adds.
     pub ports: Vec<u16>,
     pub stats_port: u16,
     /// `None` for a wildcard from the cluster's CA.
@@ -132,7 +132,8 @@ impl Router {
         self.ports.iter().copied().chain([self.stats_port])
     }
 
-    /// The scheduler does not know of the API's port. A router that nobody asked for gives way.
+    /// Whether the router's ports are free of the API's, which the scheduler does not check. A
+    /// clash is an error if the inventory configures the router, and otherwise only leaves it out.
     fn has_its_ports(&self, reader: Reader, asked_at: Option<&Location>) -> bool {
         let port = reader.api.port;
         let master = reader.hosts.iter().find(|host| {
@@ -153,7 +154,7 @@ impl Router {
         false
     }
 
-    /// A node takes one pod of all the routers that share a port.
+    /// Routers that share a host port cannot share a node, so each pod needs a node of its own.
     fn check_room(&self, reader: Reader, earlier: &[Self], location: Option<&Location>) {
         let nodes = &self.pods.placement.nodes;
         let is_rival = |other: &&Self| {

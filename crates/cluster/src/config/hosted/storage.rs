@@ -14,7 +14,7 @@ pub enum StorageKind {
     Nfs,
     Hostpath,
     Dynamic,
-    /// One that exists already.
+    /// A PersistentVolumeClaim that exists already.
     Claim,
     Object,
     Glusterfs,
@@ -119,7 +119,7 @@ fn s3(reader: Reader) -> Option<Storage> {
     Some(Storage::S3(driver))
 }
 
-/// A registry that kept its images elsewhere than asked would lose them.
+/// Leaves the registry out, since images kept on other storage than asked for would be lost.
 fn unsupported(reader: Reader, kind: impl std::fmt::Display) -> Option<Storage> {
     let message = format!("the registry is left out: install does not support storage on {kind}");
     let help = format!("make a claim yourself, and set {STORAGE_KIND}=claim and {CLAIM_NAME}");

@@ -5,7 +5,7 @@ use crate::{Roles, SystemConfig, config::bastion::from_bastion, variables::*};
 
 #[derive(Clone, Debug)]
 pub struct HostNetwork {
-    /// The operator's own, for the host's roles.
+    /// The extra ports that the inventory opens for the host's roles.
     pub open_ports: Vec<OpenPorts>,
     /// The operator's own settings for dnsmasq.
     pub dnsmasq_config: String,

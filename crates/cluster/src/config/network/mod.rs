@@ -22,13 +22,13 @@ const SERVICES: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(172, 30, 0, 0), 16);
 #[derive(Clone, Debug)]
 pub struct Network {
     pub mode: PodNetwork,
-    /// Its settings, where that is the mode.
+    /// The SDN's settings, if `mode` is the SDN.
     pub sdn: Option<Sdn>,
     pub pods: Ipv4Net,
     pub services: Ipv4Net,
     /// The prefix length of each node's share of `pods`.
     pub node_prefix: u8,
-    /// Where the inventory names them.
+    /// The NodePort range, if the inventory sets it.
     pub node_ports: Option<PortRange>,
     pub proxy_settings: Settings,
 }
@@ -38,7 +38,7 @@ pub fn overlap(one: Ipv4Net, other: Ipv4Net) -> bool {
 }
 
 impl Network {
-    /// The pods' and the services', each with the variable that sets it.
+    /// The pod and service networks, each with the variable that sets it.
     pub fn ranges(&self) -> [(Ipv4Net, &'static Variable<Ipv4Net>); 2] {
         [(self.pods, &POD_CIDR), (self.services, &SERVICE_CIDR)]
     }

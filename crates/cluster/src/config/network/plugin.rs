@@ -31,7 +31,7 @@ pub enum SdnPlugin {
 pub struct Sdn {
     pub plugin: SdnPlugin,
     pub port: u16,
-    /// The operator's own.
+    /// The MTU, if the inventory sets it.
     pub mtu: Option<u32>,
 }
 

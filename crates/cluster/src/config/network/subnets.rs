@@ -15,7 +15,7 @@ pub(super) fn node_prefix(vars: Vars, pods: Ipv4Net, nodes: usize) -> u8 {
     let host_bits = vars.get(&HOST_SUBNET_LENGTH).unwrap_or(DEFAULT_HOST_BITS);
     if let Some(finding) = misfit(pods, host_bits, nodes) {
         let (range, length) = (vars.location(&POD_CIDR), vars.location(&HOST_SUBNET_LENGTH));
-        // Where neither is set, it is the hosts that have outgrown the defaults.
+        // If neither is set, there are too many nodes for the defaults, so point at the last.
         let last_node = || vars.inventory.group("nodes").last().map(|host| &host.location);
         vars.findings.push(finding.at(length.or(range).or_else(last_node)));
     }

@@ -95,7 +95,7 @@ impl Exposure {
             (Self::Password, value @ (Value::Array(_) | Value::Object(_))) => {
                 password(&value, found)
             }
-            // As it was written, since `0123` and `1.10` are other passwords as numbers.
+            // Use the text as written, since `0123` and `1.10` would change if read as numbers.
             (Self::Password, _) if !var.value.is_null() => {
                 password(&var.value.as_str().unwrap_or(&var.text).into(), found)
             }
@@ -236,7 +236,7 @@ fn yum_option(name: &str, value: &Value, found: &mut Found) -> Value {
     }
 }
 
-/// A command line, or `NAME=VALUE` options. Registries' names are part of every image's.
+/// Masks a command line or `NAME=VALUE` options. Registry names are public: images carry them.
 fn docker_flags(value: &Value, found: &mut Found) -> Value {
     const PUBLIC: [&str; 4] = ["-registry", "-mirror", "-driver", "cgroupdriver"];
     let Value::String(line) = value else {
@@ -268,7 +268,7 @@ fn docker_flags(value: &Value, found: &mut Found) -> Value {
     if shown.iter().any(|it| it.ends_with(HIDDEN)) { shown.join(" ").into() } else { value.clone() }
 }
 
-/// These two options carry a command and an environment. The others name hosts and files.
+/// Only ProxyCommand and SetEnv may hold a secret. Other options name hosts and files.
 fn ssh_arguments(value: &Value, found: &mut Found) -> Value {
     let mut masked = value.clone();
     for word in value.as_str().and_then(shlex::split).unwrap_or_default() {

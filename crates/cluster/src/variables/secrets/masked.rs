@@ -95,7 +95,7 @@ impl Schema {
         identifiers(line).any(|name| self.exposure(name).is_some())
         || assigned.any(|before| !identifiers(before).last().is_some_and(is_public))
         || yaml_key.is_some_and(|key| !is_public(key))
-        // The rest of a value that was broken over lines, without the name that would tell.
+        // It may continue a multi-line value, whose variable is not named on this line.
         || (!is_assignment && (line.contains(['\'', '"', '{', '}']) || line.starts_with([' ', '-'])))
         || (!is_assignment && sounds_secret(line))
         || scrub_document(line) != line

@@ -13,7 +13,7 @@ pub use masked::Masks;
 use super::{NODE_GROUP, Schema, structure};
 
 impl Schema {
-    /// Has every secret of the inventory hidden from now on, even one that is overridden or faulty.
+    /// Registers every secret of the inventory for redaction, even overridden or invalid ones.
     pub fn register_secrets(&self, inventory: &Inventory) {
         let registrar = Registrar { schema: self, inventory, domains: OnceCell::new() };
         inventory.inline_vaults().for_each(|text| registrar.unless_public(text));
@@ -25,7 +25,7 @@ impl Schema {
         }
     }
 
-    /// The same for what a template has made of `written`.
+    /// Registers the secrets in the result of rendering the template `written`.
     pub(super) fn register_rendered(&self, inventory: &Inventory, written: &Var, rendered: &Var) {
         // This runs for each host, so the hosts' domains are not listed again.
         let registrar = Registrar { schema: self, inventory, domains: HashSet::new().into() };
@@ -35,7 +35,7 @@ impl Schema {
         registrar.by_type(rendered);
     }
 
-    /// Its value is one of a few that everybody knows, such as `origin`, and that paths are made of.
+    /// Whether the value is a well-known one, such as `origin`. Hiding it would garble paths.
     fn is_a_choice(&self, var: &Var) -> bool {
         self.about(&var.name).is_some_and(|about| {
             ["boolean", "number", "choice", "version"].contains(&about.kind)

@@ -52,7 +52,7 @@ struct Context<'a> {
     files: &'a mut Files,
 }
 
-/// `None` if an item is faulty, so that nothing is concluded from the others.
+/// `None` if any provider is invalid, so that a partial list causes no misleading warnings.
 pub(super) fn read(vars: Vars, files: &mut Files) -> Option<Vec<IdentityProvider>> {
     let mut authorities = Authorities::read(vars);
     let shared = RefCell::new((&mut authorities, files, true));
@@ -110,7 +110,7 @@ impl IdentityProvider {
         })
     }
 
-    /// What Origin allows and an operator may not have meant.
+    /// A warning about a valid setting that the operator probably did not intend.
     fn doubt(&self) -> Option<&'static str> {
         let makes_users = self.mapping_method != MappingMethod::Lookup;
         match &self.provider {
@@ -131,7 +131,7 @@ impl IdentityProvider {
     }
 }
 
-/// It becomes part of URLs, of identities' names and of a CA's file name.
+/// A provider's name becomes part of URLs, of identities' names and of a CA's file name.
 fn name(value: &Value) -> Reading<String> {
     let name = String::read(value)?;
     if name.contains(['/', '\\', '%', ':']) || [".", ".."].contains(&&*name) || name.len() > 128 {
