@@ -66,7 +66,7 @@ pub(super) fn use_kubelet_seeds(
     }
     let layout = context.cluster.layout();
     let links = Purpose::BOTH.map(|purpose| {
-        let pem = |edition| layout.kubelet_pem(purpose, edition);
+        let pem = |file| layout.kubelet_pem(purpose, file);
         Link::new(pem(PemFile::Current), pem(PemFile::First)).seed()
     });
     let current = layout.kubelet_pem(Purpose::Client, PemFile::Current);

@@ -60,7 +60,7 @@ impl<'a> Context<'a> {
             self.warn(step, message);
             return Ok(Upstream::InOrder);
         }
-        self.cautions(step).await.into_iter().for_each(|message| self.warn(step, message));
+        self.warnings_of(step).await.into_iter().for_each(|message| self.warn(step, message));
         if self.run.mode == Mode::Apply {
             return self.apply(step, upstream).await;
         }
@@ -86,7 +86,7 @@ impl<'a> Context<'a> {
         let (seen, unmet, warnings) = tokio::join!(
             self.observe(step, Upstream::InOrder),
             self.unmet(step, &step.conditions),
-            self.cautions(step),
+            self.warnings_of(step),
         );
         let changes = diff(step, seen.ok()?, &mut Rewritten::new()).ok()?;
         (changes.is_empty() && unmet.is_none()).then_some(warnings)
@@ -257,7 +257,7 @@ impl<'a> Context<'a> {
     }
 
     /// The step's warnings. An expectation that cannot be checked produces none.
-    async fn cautions(&self, step: &Step) -> Vec<String> {
+    async fn warnings_of(&self, step: &Step) -> Vec<String> {
         let mut warnings = step.warnings.clone();
         if let Ok(probe) = self.probe(step) {
             let seen = join_all(step.expectations.iter().map(|it| it.check(probe))).await;

@@ -108,7 +108,7 @@ impl Status {
                 fault.help = error.help().map(str::to_owned);
                 match error {
                     host::Error::Connect { .. }
-                    | host::Error::TurnedAway(_)
+                    | host::Error::TooManyLogins(_)
                     | host::Error::Lost(_) => {
                         return Self::Unreachable(fault);
                     }

@@ -109,7 +109,7 @@ impl Gates {
             Ok(turn) => turn,
             Err(_) => {
                 self.steps_held_back.fetch_add(1, Relaxed);
-                let turn = self.outwait_others(step, gate, actor, hosts).await;
+                let turn = self.wait_for_other_steps(step, gate, actor, hosts).await;
                 self.steps_held_back.fetch_sub(1, Relaxed);
                 turn?
             }
@@ -157,7 +157,7 @@ impl Gates {
 
     /// Retries for a turn. Another step may be about to repair the member that is down, so a
     /// restart is refused only when the run has nothing else to do.
-    async fn outwait_others<'a>(
+    async fn wait_for_other_steps<'a>(
         &'a self,
         step: &StepId,
         gate: Option<&'a HostGate>,

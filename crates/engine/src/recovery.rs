@@ -47,7 +47,7 @@ impl Recovering {
     }
 
     /// Each marked host, with the health conditions that it has yet to meet again.
-    fn debts<'a>(
+    fn unrecovered<'a>(
         &'a self,
         gates: &'a Gates,
         hosts: &'a Hosts,
@@ -63,7 +63,7 @@ impl Recovering {
 
     /// Unmarks the hosts that have recovered.
     pub(crate) async fn release(&self, gates: &Gates, hosts: &Hosts) {
-        for (_, actor, owed) in self.debts(gates, hosts) {
+        for (_, actor, owed) in self.unrecovered(gates, hosts) {
             let Ok(owed) = owed else { continue };
             let health = join_all(owed.iter().map(|it| Health::of(*it, Some(actor.probe())))).await;
             if health.iter().all(Health::is_up) {
@@ -79,7 +79,7 @@ impl Recovering {
         hosts: &Hosts,
         waiter: &Actor,
     ) -> Result<(), Status> {
-        for (host, actor, owed) in self.debts(gates, hosts) {
+        for (host, actor, owed) in self.unrecovered(gates, hosts) {
             waiter.waiting(&format!("{host} to recover from an earlier run's restart"));
             let recovered = async {
                 for condition in owed? {

@@ -44,7 +44,7 @@ pub(crate) fn diagnose(said: &str, gave_password: bool) -> Error {
     let known = CAUSES.iter().find_map(|&(words, help)| Some((line_with(words)?, help)));
     // `TURNED_AWAY` lines also follow a jump host's own errors, so a known cause wins over them.
     if let (None, Some(line)) = (known, TURNED_AWAY.into_iter().find_map(line_with)) {
-        return Error::TurnedAway(tidy(line));
+        return Error::TooManyLogins(tidy(line));
     }
     let (reason, help) = known.unwrap_or_else(|| {
         let last = said.trim().lines().last().unwrap_or("the login ended without a word");

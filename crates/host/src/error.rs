@@ -8,7 +8,7 @@ pub enum Error {
     Connect { reason: String, help: &'static str },
     /// sshd closed the connection before authentication, so it is safe to try again.
     #[error("cannot connect: {0}")]
-    TurnedAway(String),
+    TooManyLogins(String),
     #[error("its sudo requires a terminal, for which this machine has no open file to spare")]
     NoFileForTerminal,
     #[error("the connection was lost: {0}")]
@@ -29,7 +29,7 @@ impl Error {
     pub fn help(&self) -> Option<&'static str> {
         match self {
             Self::Connect { help, .. } => Some(help),
-            Self::TurnedAway(_) => Some(
+            Self::TooManyLogins(_) => Some(
                 "sshd there, or on the jump host, hangs up before the login: check its MaxStartups and /etc/hosts.deny",
             ),
             Self::ForwardingForbidden => Some(

@@ -98,7 +98,7 @@ impl Logins {
         };
         let mut result = attempt(1).await;
         for pause in PAUSES {
-            if !matches!(result, Err(Error::TurnedAway(_))) {
+            if !matches!(result, Err(Error::TooManyLogins(_))) {
                 break;
             }
             tokio::time::sleep(Duration::from_secs_f32(pause)).await;

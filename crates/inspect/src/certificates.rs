@@ -188,15 +188,15 @@ impl Listing {
             plural(days.into(), "day")
         );
         text.extend(self.unread.iter().map(|what| format!("Not read: {what}\n")));
-        let ailing = || rows().filter(|row| row.status != Expiry::Ok);
-        let flag = if ailing().any(|row| row.is_ca) {
+        let unready = || rows().filter(|row| row.status != Expiry::Ok);
+        let flag = if unready().any(|row| row.is_ca) {
             " --ca"
         } else if days > pki::RENEWAL_DAYS {
             " --all"
         } else {
             ""
         };
-        text.extend(ailing().next().map(|_| {
+        text.extend(unready().next().map(|_| {
             format!("To renew those of the cluster's own CAs: install certs renew{flag}\n")
         }));
         text

@@ -92,7 +92,8 @@ impl<'a> Owner<'a> {
 
     fn is_same(&self, other: &Self) -> bool {
         let [ours, theirs] = [self, other].map(|it| it.authorities.values());
-        ours.len() == theirs.len() && ours.zip(theirs).all(|(one, other)| one.is_edition_of(other))
+        ours.len() == theirs.len()
+            && ours.zip(theirs).all(|(one, other)| one.has_same_identity(other))
     }
 
     pub fn membership(&self, host: &Host) -> Membership {
@@ -105,7 +106,7 @@ impl<'a> Owner<'a> {
                 doubt = doubt.or(Some(first.clone()));
                 continue;
             };
-            if !copies.iter().flat_map(|it| &it.1).any(|it| it.is_edition_of(ours)) {
+            if !copies.iter().flat_map(|it| &it.1).any(|it| it.has_same_identity(ours)) {
                 return Membership::Foreign(path.clone());
             }
             is_proven = true;

@@ -47,12 +47,12 @@ pub fn json(value: &Value) -> String {
 }
 
 /// Removes null fields, at any depth.
-pub fn set_only(value: Value) -> Value {
+pub fn without_nulls(value: Value) -> Value {
     match value {
-        Value::Array(items) => items.into_iter().map(set_only).collect(),
+        Value::Array(items) => items.into_iter().map(without_nulls).collect(),
         Value::Object(fields) => {
             let set = fields.into_iter().filter(|(_, value)| !value.is_null());
-            set.map(|(name, value)| (name, set_only(value))).collect()
+            set.map(|(name, value)| (name, without_nulls(value))).collect()
         }
         other => other,
     }

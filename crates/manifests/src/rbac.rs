@@ -44,8 +44,8 @@ pub fn of_project(cluster: &Cluster, namespace: &str) -> Vec<Object> {
     if cluster.config.release.components.binds_namespaces {
         return Vec::new();
     }
-    let (rights, accounts) = (Rbac::of(cluster), format!("system:serviceaccounts:{namespace}"));
-    let everyone = match rights.0 {
+    let (rbac, accounts) = (Rbac::of(cluster), format!("system:serviceaccounts:{namespace}"));
+    let everyone = match rbac.0 {
         RbacApi::OpenShift => json!({ "kind": "SystemGroup", "name": accounts }),
         RbacApi::V1beta1 | RbacApi::V1 => group(&accounts),
     };
@@ -55,7 +55,7 @@ pub fn of_project(cluster: &Cluster, namespace: &str) -> Vec<Object> {
         ("system:image-puller", everyone),
     ];
     let bind = |(role, subject): (&str, Value)| {
-        rights.binding(namespace, &format!("{role}s"), Role::Cluster(role), subject).if_absent()
+        rbac.binding(namespace, &format!("{role}s"), Role::Cluster(role), subject).if_absent()
     };
     given.map(bind).into()
 }

@@ -66,12 +66,16 @@ pub struct Request {
 }
 
 impl Request {
+    /// Whether it asks first, because it destroys or interrupts something.
+    pub fn needs_consent(&self) -> bool {
+        self.command.runbook().needs().consent
+    }
+
     /// Whether `earlier` can be dropped from the unfinished runs once this request has finished.
     pub fn covers(&self, earlier: &Self) -> bool {
         match self.command {
-            Command::Apply => self.selection.covers(&earlier.selection),
-            Command::Uninstall => true,
-            _ => self.command.to_string() == earlier.command.to_string(),
+            Command::Apply | Command::Restore(_) => self.selection.covers(&earlier.selection),
+            _ => self.command == Command::Uninstall,
         }
     }
 }

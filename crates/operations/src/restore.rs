@@ -15,7 +15,7 @@ use resources::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Backup, Given, Needs, Operation, Refusal, Runbook, apply, backup, desired};
+use crate::{Backup, Command, Given, Needs, Operation, Refusal, Runbook, apply, backup, desired};
 
 const PHASE: &str = "restore";
 const UNPACK: StepName = StepName::new(PHASE, "unpack");
@@ -37,6 +37,8 @@ const WATCHERS: [SystemPods; 3] = [
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Restore {
     pub file: PathBuf,
+    /// The members have the snapshot, so all that is left is to start the cluster on it.
+    pub is_swapped: bool,
 }
 
 impl Runbook for Restore {
@@ -45,7 +47,7 @@ impl Runbook for Restore {
     }
 
     fn needs(&self) -> Needs<'_> {
-        Needs { consent: true, backup: Some(&self.file), ..Needs::default() }
+        Needs { consent: !self.is_swapped, backup: Some(&self.file), ..Needs::default() }
     }
 
     fn operation(&self, given: &Given) -> Result<Operation, Refusal> {
@@ -59,24 +61,20 @@ impl Runbook for Restore {
         }
         Refusal::unless_none(checks::conflicts(spec, given.live))?;
         let live = backup::with_keys_of(backup, spec, given.live)?;
+        if self.is_swapped {
+            let intent = Intent { restores: true, ..Intent::default() };
+            return apply::converge(&Given { live: &live, ..*given }, intent);
+        }
         let context =
             desired::context(spec, &live, Intent { is_preview, ..Intent::default() }, now)?;
         let (operation, all) = desired::begin(given, &context)?;
-        Operation { adds_hosts: true, then: Some(start), ..operation }
+        let then = Some(Command::Restore(Self { is_swapped: true, ..self.clone() }));
+        Operation { adds_hosts: true, then, ..operation }
             .asking(format!("The cluster will be put back to the backup of {} from {:.0}, and later changes lost.", backup.api, backup.made))
             // A bare host needs etcd's tools, and the masters the backup's keys.
             .converge_phases(&all, &[prerequisites::PHASE.name, certificates::PHASE.name])
             .converge(swap_data(spec, backup, now))
     }
-}
-
-fn start(given: &Given) -> Result<Operation, Refusal> {
-    let live =
-        given.backup.map(|it| backup::with_keys_of(it, given.spec, given.live)).transpose()?;
-    apply::converge(
-        &Given { live: live.as_ref().unwrap_or(given.live), ..*given },
-        Intent { restores: true, ..Intent::default() },
-    )
 }
 
 fn swap_data(cluster: &Cluster, backup: &Backup, now: Timestamp) -> Vec<Step> {

@@ -1,12 +1,9 @@
 //! Certificates, as read back.
 
-use std::fmt;
-use std::sync::Arc;
+use std::{fmt, sync::Arc};
 
 use jiff::Timestamp;
-use x509_parser::certificate::X509Certificate;
-use x509_parser::extensions::ParsedExtension;
-use x509_parser::time::ASN1Time;
+use x509_parser::{certificate::X509Certificate, extensions::ParsedExtension, time::ASN1Time};
 
 use crate::{Error, Key, Name, Subject, armor};
 
@@ -98,7 +95,7 @@ impl Certificate {
     }
 
     /// Whether both have one subject and one key, as a certificate has before and after renewal.
-    pub fn is_edition_of(&self, other: &Certificate) -> bool {
+    pub fn has_same_identity(&self, other: &Certificate) -> bool {
         self.0.subject_der == other.0.subject_der && self.0.public_key == other.0.public_key
     }
 

@@ -25,6 +25,9 @@ pub struct Record {
     pub by: String,
     #[serde(flatten)]
     pub request: Request,
+    /// When the backup that the run reads was made, by which `resume` knows the file again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) backup_made: Option<Timestamp>,
     /// Absent while the run lasts, and if it was killed.
     pub summary: Option<Summary>,
 }
@@ -36,7 +39,14 @@ impl Record {
         let machine = fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default();
         let by =
             format!("{}{}, process {}", user.unwrap_or_default(), machine.trim(), process::id());
-        Self { format: FORMAT, started: Timestamp::now(), by, request, summary: None }
+        Self {
+            format: FORMAT,
+            started: Timestamp::now(),
+            by,
+            request,
+            backup_made: None,
+            summary: None,
+        }
     }
 
     /// The lock holder's description, which another run shows when it finds the lock taken.

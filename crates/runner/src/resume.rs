@@ -2,7 +2,7 @@
 
 use cluster::{Finding, HostConfig};
 use engine::{Outcome, StepName};
-use operations::Request;
+use operations::{Command, Request};
 
 use crate::{Access, Runner, Session, journal::Record};
 
@@ -10,8 +10,8 @@ const FIND: StepName = StepName::new(phases::INITIALIZE, "find the last run");
 
 impl Runner<'_> {
     /// Looks on the masters, and in the bastion's journal for a run that never reached them.
-    pub async fn last_unfinished(&self) -> Result<Option<Request>, Outcome> {
-        let Self { input, report, journal, .. } = self;
+    pub async fn last_unfinished(&mut self) -> Result<Option<Request>, Outcome> {
+        let Self { input, report, journal, .. } = &*self;
         let masters = Vec::from_iter(input.config.hosts.iter().filter(|host| host.roles.master));
         // The run may be the removal of a dead master, so no master is required yet.
         let access =
@@ -19,14 +19,8 @@ impl Runner<'_> {
         let session = Session::open(input, &masters, access, *report).await?;
         let unfinished = async { Ok(session.unfinished(&input.config).await?) };
         let on_hosts = report.step(FIND, None, unfinished).await?.runs.pop();
-        // A destructive command is resumed only if the masters list it. Another bastion may have
-        // repaired the cluster since, which this bastion's journal would not show.
-        let is_safe = |run: &Record| !run.request.command.runbook().needs().consent;
-        let on_bastion =
-            journal.last().ok().flatten().filter(|it| !it.is_finished() && is_safe(it));
-        // If both list the same run, `max_by_key` takes the last: the masters' record.
-        let Some(mut run) = on_bastion.into_iter().chain(on_hosts).max_by_key(|run| run.started)
-        else {
+        let on_bastion = journal.last().ok().flatten().filter(|it| !it.is_finished());
+        let Some(mut run) = choose(on_hosts, on_bastion).map_err(|it| report.refuse([*it]))? else {
             let unasked = session.missed.iter().map(|(host, cause)| {
                 Finding::error("connection", format!("may know of an unfinished run: {cause}"))
                     .on(host)
@@ -56,6 +50,50 @@ impl Runner<'_> {
             run.by, run.started, run.request.command
         );
         report.finding(Finding::note("resume", message));
-        Ok(Some(run.request))
+        Ok(Some(self.continues.insert(run).request.clone()))
+    }
+}
+
+/// A command that needs consent is continued only if the masters list it: another bastion may
+/// have repaired the cluster since. An apply that its checks refused does not hide it.
+fn choose(
+    on_masters: Option<Record>,
+    on_bastion: Option<Record>,
+) -> Result<Option<Record>, Box<Finding>> {
+    let is_newer = |it: &Record| on_masters.as_ref().is_none_or(|other| other.started < it.started);
+    match on_bastion.filter(is_newer) {
+        Some(Record { request, .. }) if request.needs_consent() => {
+            let message = format!(
+                "this machine's last run, `{}`, did not end well, and the masters do not list it as unfinished",
+                request.command
+            );
+            Err(Finding::error("resume", message)
+                .help("if it is still wanted, run that command again")
+                .into())
+        }
+        Some(run) if on_masters.as_ref().is_none_or(|it| it.request.command == Command::Apply) => {
+            Ok(Some(run))
+        }
+        _ => Ok(on_masters),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_masters_alone_vouch_for_a_destructive_run() {
+        let run = |second, command| {
+            let mut run = Record::new(Request { command, ..Request::default() });
+            run.started = jiff::Timestamp::from_second(second).unwrap();
+            Some(run)
+        };
+        let chosen = |masters, bastion| Some(choose(masters, bastion).ok()??.started.as_second());
+        assert_eq!(chosen(run(1, Command::Apply), run(2, Command::Apply)), Some(2));
+        assert_eq!(chosen(run(1, Command::Uninstall), run(2, Command::Apply)), Some(1));
+        assert_eq!(chosen(run(1, Command::Uninstall), run(1, Command::Uninstall)), Some(1));
+        assert_eq!(chosen(run(2, Command::Apply), run(1, Command::Uninstall)), Some(2));
+        assert!(choose(None, run(1, Command::Uninstall)).is_err());
     }
 }

@@ -10,8 +10,13 @@ use engine::{Mode, Outcome, StepName, Summary};
 use futures::future::try_join_all;
 use jiff::Timestamp;
 use live::{Files, marks};
-use operations::{Backup, Command, Given, Operation, Refusal, Request, Selected};
-use resources::system::{self, Cache, Origin};
+use operations::{Backup, Command, Given, Request, Selected};
+use resources::{
+    Error,
+    system::{
+        Cache, FoundAs, {self},
+    },
+};
 
 use crate::{
     Access, Input, Prepared, Report, Session, backup, health_check,
@@ -30,6 +35,10 @@ pub struct Runner<'a> {
     record: Record,
     /// Whether this run is in the journal. A command that asks is saved only once confirmed.
     is_recorded: bool,
+    /// The earlier run that this one resumes.
+    pub(crate) continues: Option<Record>,
+    /// Whether every stage has succeeded, and the masters no longer list the run.
+    is_complete: bool,
 }
 
 /// A run's connected hosts, with its configuration, selection and backup.
@@ -44,7 +53,15 @@ struct Opened<'a> {
 impl<'a> Runner<'a> {
     pub fn new(input: &'a Input, report: &'a dyn Report) -> Self {
         let (journal, record) = (Journal::of(&input.config), Record::new(Request::default()));
-        Self { input, report, journal, record, is_recorded: false }
+        Self {
+            input,
+            report,
+            journal,
+            record,
+            is_recorded: false,
+            continues: None,
+            is_complete: false,
+        }
     }
 
     pub fn log_path(&self) -> io::Result<PathBuf> {
@@ -55,7 +72,7 @@ impl<'a> Runner<'a> {
     pub async fn plan(&mut self, request: Request) -> Result<Prepared, Outcome> {
         self.record.request = request;
         let opened = self.open(self.select()?, true).await?;
-        self.prepare(&opened, |given| self.command().runbook().operation(given)).await
+        self.prepare(&opened).await
     }
 
     /// `consent` is asked for if the command needs it, while the hosts are locked.
@@ -65,13 +82,13 @@ impl<'a> Runner<'a> {
         consent: impl AsyncFnOnce(&Prepared) -> Result<(), Outcome>,
     ) -> Result<(), Outcome> {
         self.record.request = request;
-        let (selected, asks) = (self.select()?, self.command().runbook().needs().consent);
+        let (selected, asks) = (self.select()?, self.record.request.needs_consent());
         if !asks {
             self.save();
         }
         let mut opened = self.open(selected, false).await?;
-        let mut prepared =
-            self.prepare(&opened, |given| self.command().runbook().operation(given)).await?;
+        self.record.backup_made = opened.backup.as_ref().map(|it| it.made);
+        let mut prepared = self.prepare(&opened).await?;
         if prepared.operation.steps().next().is_none() {
             return Ok(());
         }
@@ -79,28 +96,28 @@ impl<'a> Runner<'a> {
             consent(&prepared).await?;
             self.save();
         }
-        let mut record = self.record.clone();
-        let mut unfinished = self.execute(&opened.session, &prepared, &record).await?;
-        while let Some(next) = prepared.operation.then {
-            // Record the rest as an apply, so that `resume` does not repeat the earlier stages.
-            record.request.command = Command::Apply;
+        let mut listed = self.execute(&opened.session, &prepared).await?;
+        while let Some(next) = prepared.operation.then.take() {
+            // At once, so that `resume` does not repeat the stages that are done.
+            self.record.request.command = next;
+            self.save();
+            self.update(&opened.session, &prepared, listed, Unfinished::begin).await;
             opened.session.survey(&opened.config).await;
-            prepared = self.prepare(&opened, next).await?;
-            unfinished = self.execute(&opened.session, &prepared, &record).await?;
+            prepared = self.prepare(&opened).await?;
+            listed = self.execute(&opened.session, &prepared).await?;
         }
-        if self.report.outcome() == Outcome::Done {
-            unfinished.finish(&record);
-            if let Err(error) = unfinished.store(&recorders(&opened.session, &prepared)).await {
-                let message = format!("the masters still list this run as unfinished: {error}");
-                self.report.finding(Finding::warning("record", message));
-            }
+        // An apply is still owed to a node that was unreachable. A removal is not to be repeated.
+        self.is_complete =
+            self.report.outcome() == Outcome::Done || self.record.request.needs_consent();
+        if self.is_complete {
+            self.update(&opened.session, &prepared, listed, Unfinished::finish).await;
         }
         Ok(())
     }
 
     /// The request, if `resume` would continue it.
     pub fn resumable(&self) -> Option<&Request> {
-        self.is_recorded.then_some(&self.record.request)
+        (self.is_recorded && !self.is_complete).then_some(&self.record.request)
     }
 
     pub fn close(mut self, summary: Summary) {
@@ -136,7 +153,18 @@ impl<'a> Runner<'a> {
         let read = |file: &Path| {
             let unusable =
                 |why| Finding::error("backup", format!("cannot restore {}: {why}", file.display()));
-            backup::read(file).map_err(|why| report.refuse([unusable(why)]))
+            let backup =
+                backup::read(file).map_err(|why| report.refuse([unusable(why.to_string())]))?;
+            match self
+                .continues
+                .as_ref()
+                .and_then(|it| it.backup_made)
+                .filter(|it| *it != backup.made)
+            {
+                Some(made) => Err(report
+                    .refuse([unusable(format!("the unfinished run had a backup from {made:.0}"))])),
+                None => Ok(backup),
+            }
         };
         let backup = needs.backup.map(read).transpose()?;
         // Check that the inventory is valid without the leaving host before connecting.
@@ -165,11 +193,7 @@ impl<'a> Runner<'a> {
     }
 
     /// Verifies that the hosts are this cluster's, reads `Live`, and checks what `make` builds.
-    async fn prepare(
-        &self,
-        opened: &Opened<'_>,
-        make: impl FnOnce(&Given) -> Result<Operation, Refusal>,
-    ) -> Result<Prepared, Outcome> {
+    async fn prepare(&self, opened: &Opened<'_>) -> Result<Prepared, Outcome> {
         let Opened { session, config, selected, is_preview, .. } = opened;
         let (report, needs, backup) =
             (self.report, self.command().runbook().needs(), opened.backup.as_ref());
@@ -185,7 +209,15 @@ impl<'a> Runner<'a> {
             let leaver = live.leaver.as_ref().and_then(|it| it.host().cloned());
             gates = Some((operations::gates(&spec, live)?, leaver));
             let (spec, is_preview, now) = (&spec, *is_preview, Timestamp::now());
-            Ok(make(&Given { spec, live, selection, selected, backup, is_preview, now }))
+            Ok(self.command().runbook().operation(&Given {
+                spec,
+                live,
+                selection,
+                selected,
+                backup,
+                is_preview,
+                now,
+            }))
         });
         // Only a run that needs no confirmation and is no dry run keeps package metadata.
         let cache = if *is_preview || needs.consent { Cache::Discarded } else { Cache::Kept };
@@ -198,21 +230,14 @@ impl<'a> Runner<'a> {
         Ok(Prepared { spec, leaver, operation, gates, hosts, forks: self.input.forks })
     }
 
-    /// Adds `record` to the masters' unfinished runs, runs the stages, and returns that list.
+    /// Runs the stages, once the masters list the run. Returns their list, if they keep one.
     async fn execute(
         &self,
         session: &Session<'_>,
         prepared: &Prepared,
-        record: &Record,
-    ) -> Result<Unfinished, Outcome> {
+    ) -> Result<Option<Unfinished>, Outcome> {
         let (report, stages) = (self.report, &prepared.operation.stages);
-        let begin = report.step(RECORD, None, async {
-            let mut unfinished = session.unfinished(&prepared.spec.config).await?;
-            claim(session, prepared).await?;
-            unfinished.begin(record);
-            unfinished.store(&recorders(session, prepared)).await?;
-            Ok(unfinished)
-        });
+        let begin = report.step(RECORD, None, async { Ok(self.begin(session, prepared).await?) });
         let (unfinished, mut seen) =
             tokio::join!(begin, async { prepared.precheck(stages.first()?, report).await });
         let (unfinished, before) = (unfinished?, report.setbacks());
@@ -224,6 +249,51 @@ impl<'a> Runner<'a> {
         }
         report.findings(prepared.operation.afterwards.clone());
         Ok(unfinished)
+    }
+
+    async fn begin(
+        &self,
+        session: &Session<'_>,
+        prepared: &Prepared,
+    ) -> resources::Result<Option<Unfinished>> {
+        let listed = session.unfinished(&prepared.spec.config).await;
+        // `resume` chose its run before it held the lock.
+        if let (Some(earlier), Ok(list)) = (&self.continues, &listed)
+            && self.record.request.needs_consent()
+            && !list.runs.iter().any(|it| it.started == earlier.started)
+        {
+            return Err(Error::verdict("another run has taken the place of the unfinished one"));
+        }
+        let record = async |listed: resources::Result<Unfinished>| {
+            let mut list = listed?;
+            list.begin(&self.record);
+            list.store(&recorders(session, prepared)).await.map(|()| Some(list))
+        };
+        claim(session, prepared).await?;
+        match record(listed).await {
+            // A master's full disk must not keep its host, or the cluster, from being removed.
+            Err(error) if !prepared.operation.adds_hosts => {
+                let message = format!("`resume` will not know of this run: {error}");
+                self.report.finding(Finding::warning("record", message));
+                Ok(None)
+            }
+            recorded => recorded,
+        }
+    }
+
+    async fn update(
+        &self,
+        session: &Session<'_>,
+        prepared: &Prepared,
+        listed: Option<Unfinished>,
+        edit: fn(&mut Unfinished, &Record),
+    ) {
+        let Some(mut list) = listed else { return };
+        edit(&mut list, &self.record);
+        if let Err(error) = list.store(&recorders(session, prepared)).await {
+            let message = format!("the masters' list of unfinished runs is out of date: {error}");
+            self.report.finding(Finding::warning("record", message));
+        }
     }
 }
 
@@ -249,10 +319,10 @@ async fn claim(
     Prepared { spec, leaver, operation, .. }: &Prepared,
 ) -> resources::Result<()> {
     let origin = |Host { survey, .. }: &Host| match survey {
-        _ if survey.lost_records => Some(Origin::Forgotten),
+        _ if survey.lost_records => Some(FoundAs::OursWithoutRecords),
         _ if survey.managed || !operation.adds_hosts => None,
-        _ if survey.awaits_adoption() => Some(Origin::Inherited(&marks::ADOPTED)),
-        _ => Some(Origin::Bare),
+        _ if survey.awaits_adoption() => Some(FoundAs::Inherited(&marks::ADOPTED)),
+        _ => Some(FoundAs::Bare),
     };
     let claim = |host| Some((system::claim(origin(host)?), session.actor(&host.name)?));
     let claims = spec.hosts.iter().chain(leaver).filter_map(claim);

@@ -22,35 +22,43 @@ impl Default for Unfinished {
 }
 
 impl Unfinished {
-    /// Reads the list from the first master that has the file.
+    /// Merges the masters' lists. A master that is being removed has an older one than the rest.
     pub async fn read(masters: impl Iterator<Item = Probe>) -> Result<Self> {
-        let path = &FILE.path();
+        let (path, mut all) = (&FILE.path(), Self::default());
         let entries = try_join_all(masters.map(async |master| master.file(path).await)).await?;
-        let Some(entry) = entries.iter().find(|entry| entry.exists) else {
-            return Ok(Self::default());
-        };
-        parse(&entry.content)
-            .map_err(|error| Error::verdict(format!("cannot read the masters' {path}: {error}")))
+        for entry in entries.iter().filter(|entry| entry.exists) {
+            let unreadable =
+                |why| Error::verdict(format!("cannot read the masters' {path}: {why}"));
+            all.merge(parse(&entry.content).map_err(unreadable)?);
+        }
+        Ok(all)
+    }
+
+    /// Where two masters differ on one run, the one that has it past its destructive part is right.
+    fn merge(&mut self, other: Self) {
+        self.runs.extend(other.runs);
+        self.runs.sort_by_key(|run| (run.started, run.request.needs_consent()));
+        self.runs.dedup_by_key(|run| run.started);
     }
 
     pub(crate) async fn store(&self, masters: &[Actor]) -> Result<()> {
-        let script = match self.runs.as_slice() {
-            [] => FILE.remove(),
-            _ => FILE.write(serde_json::to_string_pretty(self).unwrap_or_default() + "\n"),
-        };
+        let text =
+            serde_json::to_string_pretty(self).map_err(|why| Error::verdict(why.to_string()))?;
+        let script = if self.runs.is_empty() { FILE.remove() } else { FILE.write(text + "\n") };
         try_join_all(masters.iter().map(|master| master.run(script.clone()))).await.map(drop)
     }
 
-    /// Adds `run`, replacing an earlier attempt at the same request or this run's own entry.
+    /// Adds `run`, in the place of its own entry or an earlier attempt's. An earlier run that needs
+    /// consent is dropped too: the operator has moved on, and must type that command again.
     pub(crate) fn begin(&mut self, run: &Record) {
-        self.runs
-            .retain(|earlier| earlier.request != run.request && earlier.started != run.started);
+        self.runs.retain(|it| it.request != run.request && it.started != run.started);
+        self.runs.retain(|it| !it.request.needs_consent());
         self.runs.push(run.clone());
     }
 
     /// Drops this run, and every earlier one that it covers.
     pub(crate) fn finish(&mut self, run: &Record) {
-        self.runs.retain(|earlier| !run.request.covers(&earlier.request));
+        self.runs.retain(|it| it.started != run.started && !run.request.covers(&it.request));
     }
 }
 
@@ -84,6 +92,35 @@ mod tests {
         }
         unfinished.finish(&everything);
         assert!(unfinished.runs.is_empty());
+    }
+
+    fn run(second: i64, command: Command) -> Record {
+        let mut run = Record::new(Request { command, ..Request::default() });
+        run.started = jiff::Timestamp::from_second(second).unwrap();
+        run
+    }
+
+    fn commands(list: &Unfinished) -> Vec<Command> {
+        list.runs.iter().map(|it| it.request.command.clone()).collect()
+    }
+
+    #[test]
+    fn a_destructive_run_is_not_resumed_once_another_has_begun() {
+        let mut list = Unfinished::default();
+        list.begin(&run(1, Command::Uninstall));
+        list.begin(&run(2, Command::Apply));
+        assert_eq!(commands(&list), [Command::Apply]);
+    }
+
+    #[test]
+    fn a_master_with_an_older_list_hides_no_run_and_repeats_no_restore() {
+        let restore =
+            |is_swapped| Command::Restore(operations::Restore { file: "a".into(), is_swapped });
+        let of = |runs| Unfinished { format: FORMAT, runs };
+        let mut list = of(vec![run(1, Command::Apply)]);
+        list.merge(of(vec![run(1, Command::Apply), run(2, restore(false))]));
+        list.merge(of(vec![run(2, restore(true))]));
+        assert_eq!(commands(&list), [Command::Apply, restore(true)]);
     }
 
     #[test]

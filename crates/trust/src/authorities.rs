@@ -53,7 +53,7 @@ impl Hosts<'_> {
         let copy = |master| Some((master, self.live.file(master, path)?));
         let copies = Vec::from_iter(self.cluster.masters().filter_map(copy));
         let Some(&(first, content)) = copies.first() else { return Ok(None) };
-        if let Some((master, _)) = copies.iter().find(|(_, other)| !is_edition(other, content)) {
+        if let Some((master, _)) = copies.iter().find(|(_, other)| !same_identity(other, content)) {
             let finding = Finding::error(
                 crate::UNUSABLE,
                 format!("has a {path} that differs from {}'s", first.name),
@@ -172,9 +172,9 @@ impl Hosts<'_> {
 }
 
 /// Whether both are the same bytes, or certificates with the same subject and key.
-pub fn is_edition(one: &[u8], other: &[u8]) -> bool {
+pub fn same_identity(one: &[u8], other: &[u8]) -> bool {
     one == other
-        || matches!([one, other].map(Certificate::parse), [Ok(one), Ok(other)] if one.is_edition_of(&other))
+        || matches!([one, other].map(Certificate::parse), [Ok(one), Ok(other)] if one.has_same_identity(&other))
 }
 
 fn lost(path: &str, host: &Host, evidence: &str) -> Box<Finding> {

@@ -29,7 +29,7 @@ pub(crate) fn files(
 /// Merges `wanted` into an adopted host's bundle, keeping the CAs that its operator added.
 fn including(held: &[u8], wanted: &str) -> String {
     let wanted = pki::certificates_in(wanted.as_bytes());
-    let current = |old: &Certificate| wanted.iter().find(|it| it.is_edition_of(old)).cloned();
+    let current = |old: &Certificate| wanted.iter().find(|it| it.has_same_identity(old)).cloned();
     let text = pki::replace_in(held, current)
         .unwrap_or_else(|| String::from_utf8_lossy(held).into_owned());
     let present = pki::certificates_in(text.as_bytes());

@@ -25,10 +25,8 @@ impl Keys {
         let mut paths =
             Vec::from_iter((self.identities)(cluster, host).iter().flat_map(Identity::paths));
         paths.extend((self.ca_files)(cluster, host).into_iter().map(|ca_file| ca_file.path));
-        for edition in [PemFile::Current, PemFile::Renewed] {
-            paths.extend(
-                Purpose::BOTH.map(|purpose| cluster.layout().kubelet_pem(purpose, edition)),
-            );
+        for file in [PemFile::Current, PemFile::Renewed] {
+            paths.extend(Purpose::BOTH.map(|purpose| cluster.layout().kubelet_pem(purpose, file)));
         }
         if host.roles.master {
             paths.extend(self.shared_paths());

@@ -15,7 +15,7 @@ mod served;
 use std::collections::{BTreeMap, HashMap};
 
 pub use admin::Admin;
-pub use authorities::is_edition;
+pub use authorities::same_identity;
 use aws_lc_rs::hmac;
 pub use ca_files::bundle;
 use cluster::{Cluster, Finding, Host};

@@ -42,7 +42,7 @@ pub(crate) fn renewer(
         authorities.iter().find_map(|authority| {
             let current = &authority.pair().certificate;
             if old.can_sign() {
-                return (old.is_edition_of(current) && old.not_after() < current.not_after())
+                return (old.has_same_identity(current) && old.not_after() < current.not_after())
                     .then(|| current.clone());
             }
             let is_wanted = match leaves {

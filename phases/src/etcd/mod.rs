@@ -35,7 +35,7 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
     let (founders, joiners) = membership::split(cluster, context.live);
     let (all, mut steps) = ([&founders[..], &joiners].concat(), Vec::new());
     if !history.strays.is_empty() {
-        steps.extend(rejoin::forget_starts(cluster));
+        steps.extend(rejoin::restart_clients(cluster));
     }
     // A member that did not answer at the start of the run may belong to another etcd cluster.
     let is_silent =
@@ -43,7 +43,7 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
     let compares = all.len() > 1 && all.iter().any(is_silent);
     let is_founding = founders.iter().any(|it| !it.survey.has_etcd_data);
     for (index, &host) in all.iter().enumerate() {
-        if runner(context, host) == KUBELET {
+        if prerequisite(context, host) == KUBELET {
             steps.push(nodes::kubelet(context, host)?);
         }
         let joins_after = (index >= founders.len()).then(|| &all[..index]);
@@ -51,7 +51,7 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
         let has_lost_data =
             joins_after.is_some() && history.listed(host).is_some_and(|it| it.has_started());
         if history.is_stray(host) || (has_lost_data && host.survey.has_cluster) {
-            steps.push(rejoin::set_aside(context, host).needs(runner(context, host)));
+            steps.push(rejoin::set_aside(context, host).needs(prerequisite(context, host)));
             member = member.needs(rejoin::SET_ASIDE);
         }
         steps.push(member);
@@ -83,7 +83,7 @@ fn founded(context: &Context, host: &Host, founders: &[&Host]) -> Result<[Step; 
 }
 
 /// The step that provides what the member needs to run: its package, a kubelet or its image.
-fn runner(Context { cluster, distro, .. }: &Context, host: &Host) -> StepName {
+fn prerequisite(Context { cluster, distro, .. }: &Context, host: &Host) -> StepName {
     match (distro.etcd_is_packaged(host), cluster.layout().static_pods) {
         (true, _) => prerequisites::PACKAGES,
         (false, true) => KUBELET,
@@ -106,7 +106,7 @@ fn member(
     let peers = founders.iter().filter(|_| history.is_held_by(host)).map(|it| &it.name);
     let step = Step::on(&host.name, MEMBER)
         .needs(prerequisites::FIREWALL)
-        .needs(runner(context, host))
+        .needs(prerequisite(context, host))
         .needs_on(peers, certificates::ISSUE)
         .needs_on(joins_after.into_iter().flatten().map(|it| &it.name), MEMBER)
         .with_all(joins.then(|| MemberAdded {

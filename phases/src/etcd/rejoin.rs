@@ -17,7 +17,7 @@ const CLIENTS: StepName = StepName::new(PHASE.name, "clients");
 pub(super) const SET_ASIDE: StepName = StepName::new(PHASE.name, "set aside");
 
 /// Marks the API servers for a restart: they may have cached data from a diverged etcd member.
-pub(super) fn forget_starts(cluster: &Cluster) -> impl Iterator<Item = Step> {
+pub(super) fn restart_clients(cluster: &Cluster) -> impl Iterator<Item = Step> {
     cluster.masters().map(|master| {
         let forget = sh!("rm -f {}/started/*/*etcd-client.crt", STATE_DIR);
         let name = Name::new("services", "that read etcd");

@@ -12,7 +12,9 @@ use host::sh;
 use live::is_in_inventory;
 use resources::{
     Result,
-    api::{ApiCondition, CsrApproval, Object, ReportedSince, Stranded, items, none_of, text},
+    api::{
+        ApiCondition, CsrApproval, Object, PodsOnLostNodes, ReportedSince, items, none_of, text,
+    },
     system::{Process, ShellCondition},
 };
 use serde_json::{Value, json};
@@ -63,7 +65,9 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
 fn after_restore(context: &Context) -> [Step; 2] {
     [
         on_api(REPORTS).follows(REGISTER).until(ReportedSince(context.now)),
-        on_api(STRANDED).needs_all(REPORTS).with(Stranded(own_pods(context.distro.traits()))),
+        on_api(STRANDED)
+            .needs_all(REPORTS)
+            .with(PodsOnLostNodes(own_pods(context.distro.traits()))),
     ]
 }
 

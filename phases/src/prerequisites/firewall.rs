@@ -13,7 +13,7 @@ use resources::{
 };
 
 use super::{FIREWALL, PACKAGES};
-use crate::prerequisites::as_found::{Unseen, unless_as_found};
+use crate::prerequisites::as_found::{Unseen, unless_adopted};
 
 pub const SERVICE: &str = "install-firewall";
 const RULES: &str = "/etc/sysconfig/install-firewall";
@@ -75,7 +75,7 @@ pub(super) fn step(context: &Context, host: &Host, forwarding: &Forwarding) -> R
     if host.roles.node && matches!(backend(context.cluster, host), Some(Backend::Firewalld)) {
         settings.extend([Forwarding::PATH, include_str!("as_found/policy.txt")]);
     }
-    unless_as_found(context, host, step, Unseen { settings: &settings, ..Unseen::default() })
+    unless_adopted(context, host, step, Unseen { settings: &settings, ..Unseen::default() })
 }
 
 fn describe(context: &Context, host: &Host, forwarding: &Forwarding, step: Step) -> Step {

@@ -43,7 +43,7 @@ fn wanted(cluster: &Cluster, host: &Host, software: &Software) -> Packages {
     packages.extend(firewall::packages(cluster, host));
     packages.extend(system::packages(host));
     match &software.excluders {
-        Some(excluders) => Packages::new(packages).despite(excluders.program.clone()),
+        Some(excluders) => Packages::new(packages).past_excluder(excluders.program.clone()),
         None => Packages::new(packages),
     }
 }

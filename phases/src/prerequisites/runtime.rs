@@ -7,7 +7,7 @@ use resources::Result;
 
 use super::{
     FIREWALL, KERNEL, PACKAGES, RESOLVER, RUNTIME, SYSTEM,
-    as_found::{Unseen, unless_as_found},
+    as_found::{Unseen, unless_adopted},
 };
 
 /// The resolver comes first, since a pod keeps the copy of resolv.conf that it started with.
@@ -19,11 +19,11 @@ pub(super) fn steps(context: &Context, host: &Host) -> Result<Vec<Step>> {
         Step::on(&host.name, RUNTIME).needs(FIREWALL).needs(KERNEL).needs(SYSTEM).and(runtime);
     if let Some(resolver) = resolver {
         let resolver = Step::on(&host.name, RESOLVER).needs(PACKAGES).and(resolver);
-        steps.push(unless_as_found(context, host, resolver, Unseen::default())?);
+        steps.push(unless_adopted(context, host, resolver, Unseen::default())?);
         step = step.needs(RESOLVER);
     }
     let proxies = context.cluster.proxy_environment(host).into_values();
     let secrets = &String::from_iter(proxies.filter(|url| url.contains('@')));
-    steps.push(unless_as_found(context, host, step, Unseen { secrets, ..Unseen::default() })?);
+    steps.push(unless_adopted(context, host, step, Unseen { secrets, ..Unseen::default() })?);
     Ok(steps)
 }

@@ -137,7 +137,7 @@ impl Life<'_> {
         other.run(&format!("resume {extra}")).exits(2).says("asks first");
         other.json(&format!("resume --yes {extra}")).exits(0);
         // Its own journal still has the killed run.
-        first.run("resume --yes").exits(0).says("there is no unfinished run");
+        first.run("resume --yes").exits(2).says("the masters do not list it");
         other
     }
 

@@ -10,9 +10,9 @@ pub fn status(lab: &TestLab, install: &Installer) {
     assert_eq!(install.json("status").exits(0).document()["healthy"], true);
 
     lab.sh("node2", "systemctl stop origin-node");
-    let ailing = install.run("status");
+    let unready = install.run("status");
     assert_eq!(install.json("apply").exits(0).changed(), ["node2 create origin-node"]);
-    ailing.exits(1).says("node2.lab.test    needs the kubelet to answer");
+    unready.exits(1).says("node2.lab.test    needs the kubelet to answer");
 }
 
 /// On a node, where the client has no other credentials to fall back on.

@@ -6,7 +6,7 @@ use cluster::{Deployment, variables::Schema};
 pub(crate) use config::ClusterConsole;
 use distros::Context;
 use engine::{Step, StepName};
-use manifests::{formats::set_only, objects};
+use manifests::{formats::without_nulls, objects};
 use resources::api::Kind;
 use serde_json::json;
 
@@ -48,7 +48,7 @@ fn step(context: &Context, console: &ClusterConsole) -> Step {
     };
     let is_linked = hosted.addon::<crate::web_console::WebConsole>().is_some_and(|it| it.is_linked);
     let other = is_linked.then(|| format!("{}/", cluster.console_url()));
-    let settings = set_only(json!({
+    let settings = without_nulls(json!({
         "apiVersion": "console.openshift.io/v1beta1",
         "kind": "ConsoleConfig",
         "servingInfo": { "bindAddress": format!("https://0.0.0.0:{PORT}"), "certFile": format!("{KEYS}/tls.crt"), "keyFile": format!("{KEYS}/tls.key") },

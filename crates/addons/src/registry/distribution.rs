@@ -61,7 +61,7 @@ pub(super) fn flavour(
             "containers": containers,
         }),
         ports: vec![("pull", Registry::PORT, Registry::PORT), ("push", PUSH_PORT, PUSH_PORT)],
-        annotations: Some(router::to_the_registry()),
+        annotations: Some(router::registry_service_annotations()),
         objects,
     })
 }
@@ -97,7 +97,7 @@ fn ingress(context: &Context, app: &App, registry: &Registry) -> Vec<Object> {
             "rules": [{ "host": registry.host, "http": { "paths": [{ "path": "/", "pathType": "Prefix", "backend": backend }] } }],
         },
     });
-    ingress["metadata"]["annotations"] = router::before_all_others();
+    ingress["metadata"]["annotations"] = router::registry_ingress_annotations();
     let mut objects = Vec::from(router::reserve(&registry.host, app.namespace));
     if let Some(named) = &registry.certificate {
         ingress["spec"]["tls"] = json!([{ "hosts": [registry.host], "secretName": SECRET }]);

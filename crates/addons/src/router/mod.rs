@@ -11,7 +11,7 @@ use engine::{Step, StepName};
 use manifests::{objects, rbac, rbac::Rbac};
 use resources::{Result, api::Object};
 use serde_json::{Value, json};
-pub(super) use traefik::{before_all_others, reserve, to_the_registry};
+pub(super) use traefik::{registry_ingress_annotations, registry_service_annotations, reserve};
 use trust::{Ca, Served};
 
 use crate::{
@@ -115,15 +115,15 @@ fn access(context: &Context) -> Vec<Object> {
         Product::OpenShift => (haproxy::rules(config.release), &[ROLE, "system:router"][..]),
         Product::Kubernetes => (traefik::rules(), &[ROLE][..]),
     };
-    let rights = Rbac::of(context.cluster);
+    let rbac = Rbac::of(context.cluster);
     let mut all: Vec<_> = namespaces.iter().map(|name| objects::project(name, "")).collect();
     all.extend(namespaces.iter().flat_map(|name| rbac::of_project(context.cluster, name)));
-    all.push(rights.cluster_role(ROLE, rules));
+    all.push(rbac.cluster_role(ROLE, rules));
     for (namespace, name) in accounts {
         all.push(objects::service_account(namespace, name));
         for role in roles {
             let binding = format!("{role}:{namespace}:{name}");
-            all.push(rights.cluster_binding(&binding, role, rbac::account(namespace, name)));
+            all.push(rbac.cluster_binding(&binding, role, rbac::account(namespace, name)));
         }
     }
     all

@@ -16,7 +16,7 @@ use crate::app::{App, Draft};
 const FILES: &str = "/etc/router";
 
 /// Annotations for the registry's Service, which make Traefik re-encrypt pushes to the pod.
-pub fn to_the_registry() -> Value {
+pub fn registry_service_annotations() -> Value {
     json!({
         "traefik.ingress.kubernetes.io/service.serversscheme": "https",
         "traefik.ingress.kubernetes.io/service.serverstransport": "registry@file",
@@ -25,7 +25,7 @@ pub fn to_the_registry() -> Value {
 
 /// The annotations of the registry's Ingress. Its password must neither cross the network in the
 /// clear, nor reach a user's pod whose Ingress also matches the request.
-pub fn before_all_others() -> Value {
+pub fn registry_ingress_annotations() -> Value {
     json!({
         "traefik.ingress.kubernetes.io/router.entrypoints": "websecure",
         "traefik.ingress.kubernetes.io/router.priority": "9000000000000000000",
@@ -33,7 +33,7 @@ pub fn before_all_others() -> Value {
 }
 
 /// Has the API refuse Ingresses outside `namespace` that name `host` or would outrank
-/// [`before_all_others`].
+/// [`registry_ingress_annotations`].
 pub fn reserve(host: &str, namespace: &str) -> [Object; 2] {
     const NAME: &str = "install-registry-host";
     let object = |kind: &str, spec: Value| {

@@ -147,7 +147,7 @@ fn settings(broker: &AnsibleBroker) -> Value {
 
 /// The broker's cluster-scoped objects: the CRDs that hold its state, and its RBAC.
 fn outside(context: &Context, sandbox_role: &str) -> Vec<Object> {
-    let (rights, release) = (Rbac::of(context.cluster), context.cluster.config.release.components);
+    let (rbac, release) = (Rbac::of(context.cluster), context.cluster.config.release.components);
     let kinds = ["Bundle", "BundleBinding", "BundleInstance"].map(|kind| {
         let plural = format!("{}s", kind.to_lowercase());
         let spec = json!({ "group": GROUP, "version": "v1alpha1", "scope": "Namespaced", "names": { "kind": kind, "plural": plural } });
@@ -168,15 +168,15 @@ Object::named(version, "CustomResourceDefinition", None, &name).with("spec", spe
     let path = release.ansible_broker_path;
     let calls = json!([{ "nonResourceURLs": [path, format!("{path}/*")], "verbs": ["get", "post", "put", "patch", "delete"] }]);
     let granted = [
-        rights.cluster_role("asb-auth", own),
-        rights.cluster_binding("asb-auth", "asb-auth", account(NAMESPACE, NAME)),
+        rbac.cluster_role("asb-auth", own),
+        rbac.cluster_binding("asb-auth", "asb-auth", account(NAMESPACE, NAME)),
         // The broker needs `admin` to grant a bundle its role in whichever project the user names.
-        rights.cluster_binding("asb-admin", "admin", account(NAMESPACE, NAME)),
-        rights.cluster_role("asb-access", calls),
-        rights.cluster_binding("asb-access", "asb-access", account(NAMESPACE, BROKER.client)),
+        rbac.cluster_binding("asb-admin", "admin", account(NAMESPACE, NAME)),
+        rbac.cluster_role("asb-access", calls),
+        rbac.cluster_binding("asb-access", "asb-access", account(NAMESPACE, BROKER.client)),
     ];
     let kinds = kinds.into_iter().filter(|_| !release.ansible_broker_has_etcd);
-    kinds.chain(granted).chain(rights.aggregated(&for_users(sandbox_role))).collect()
+    kinds.chain(granted).chain(rbac.aggregated(&for_users(sandbox_role))).collect()
 }
 
 /// Whoever has the role that a bundle runs with may run one.

@@ -58,9 +58,9 @@ impl Broker {
     }
 
     /// The broker's objects, in deletion order. `rights` are those outside its namespace.
-    pub(super) fn parts(&self, catalog_stays: bool, rights: Vec<Object>) -> Vec<Object> {
+    pub(super) fn parts(&self, catalog_stays: bool, rbac: Vec<Object>) -> Vec<Object> {
         let entry = catalog_stays.then(|| self.entry("", ""));
-        entry.into_iter().chain([objects::project(self.namespace, "")]).chain(rights).collect()
+        entry.into_iter().chain([objects::project(self.namespace, "")]).chain(rbac).collect()
     }
 
     fn entry(&self, path: &str, authority: &str) -> Object {
@@ -78,11 +78,11 @@ impl Broker {
 }
 
 /// Lets a server ask the API who its callers are, and what they may do.
-pub(super) fn delegation(rights: Rbac, name: &str, account: Value) -> [Object; 2] {
+pub(super) fn delegation(rbac: Rbac, name: &str, account: Value) -> [Object; 2] {
     const READER: &str = "extension-apiserver-authentication-reader";
     let (delegator, reader) = (format!("auth-delegator-{name}"), format!("{READER}-{name}"));
     [
-        rights.cluster_binding(&delegator, "system:auth-delegator", account.clone()),
-        rights.binding("kube-system", &reader, Role::Local(READER), account),
+        rbac.cluster_binding(&delegator, "system:auth-delegator", account.clone()),
+        rbac.binding("kube-system", &reader, Role::Local(READER), account),
     ]
 }

@@ -54,19 +54,19 @@ pub(super) fn steps(context: &Context) -> Result<Vec<Step>> {
         Wanted::Removed => return Ok(Vec::new()),
     };
     let accounts = [SERVER, CONTROLLER].map(|name| objects::service_account(NAMESPACE, name));
-    let rights = Rbac::of(context.cluster);
+    let rbac = Rbac::of(context.cluster);
     let lock =
         if build(context) >= CatalogBuild::ConfigMapLease { "configmaps" } else { "endpoints" };
     let lease =
-        rights.role(NAMESPACE, "lease", json!([rule("", lock, "get list watch create update")]));
+        rbac.role(NAMESPACE, "lease", json!([rule("", lock, "get list watch create update")]));
     let controller = account(NAMESPACE, CONTROLLER);
     let access = on_api(ACCESS)
         .with(objects::project(NAMESPACE, ""))
         .with_all(accounts)
         .with(lease)
-        .with(rights.binding(NAMESPACE, "lease", Role::Local("lease"), controller))
-        .with_all(outside(rights))
-        .with_all(for_users().iter().flat_map(|grant| rights.written_in(grant)));
+        .with(rbac.binding(NAMESPACE, "lease", Role::Local("lease"), controller))
+        .with_all(outside(rbac))
+        .with_all(for_users().iter().flat_map(|grant| rbac.written_in(grant)));
     // An APIService that does not answer breaks all clients' discovery, so the server starts first.
     let registration = api_service(context, context.trust.authority(Ca::Catalog));
     let available = ApiCondition::new("the catalog's API", registration.path(), |service| {

@@ -10,7 +10,7 @@ use super::{
 };
 
 /// The roles and bindings outside the catalog's namespace.
-pub(super) fn outside(rights: Rbac) -> Vec<Object> {
+pub(super) fn outside(rbac: Rbac) -> Vec<Object> {
     const STATUSES: &str = "clusterservicebrokers/status clusterserviceclasses/status clusterserviceplans/status \
         servicebrokers/status serviceclasses/status serviceplans/status serviceinstances/status \
         serviceinstances/reference servicebindings/status servicebindings/finalizers";
@@ -45,10 +45,10 @@ pub(super) fn outside(rights: Rbac) -> Vec<Object> {
         ),
     ];
     let granted = granted.into_iter().flat_map(|(name, rules, subject)| {
-        [rights.cluster_role(name, rules), rights.cluster_binding(name, name, subject)]
+        [rbac.cluster_role(name, rules), rbac.cluster_binding(name, name, subject)]
     });
-    let users = for_users().into_iter().filter_map(|grant| rights.aggregated(&grant));
-    granted.chain(users).chain(super::broker::delegation(rights, SERVER, server)).collect()
+    let users = for_users().into_iter().filter_map(|grant| rbac.aggregated(&grant));
+    granted.chain(users).chain(super::broker::delegation(rbac, SERVER, server)).collect()
 }
 
 pub(super) fn for_users() -> [Grant; 3] {

@@ -87,19 +87,19 @@ pub(super) fn parts(context: &Context, catalog_stays: bool) -> Vec<Object> {
 
 /// The broker's role bindings outside its own namespace.
 fn outside(context: &Context) -> Vec<Object> {
-    let rights = Rbac::of(context.cluster);
+    let rbac = Rbac::of(context.cluster);
     let mut all = vec![
-        rights.cluster_binding(
+        rbac.cluster_binding(
             &format!("tsb-{NAMESPACE}"),
             "system:openshift:controller:template-service-broker",
             account(NAMESPACE, NAME),
         ),
-        rights.cluster_binding(
+        rbac.cluster_binding(
             BROKER.client,
             "system:openshift:templateservicebroker-client",
             account(NAMESPACE, BROKER.client),
         ),
     ];
-    all.extend(delegation(rights, NAMESPACE, account(NAMESPACE, NAME)));
+    all.extend(delegation(rbac, NAMESPACE, account(NAMESPACE, NAME)));
     all
 }

@@ -6,7 +6,7 @@ use cluster::variables::Schema;
 pub(crate) use config::WebConsole;
 use distros::Context;
 use engine::{Step, StepName};
-use manifests::{formats::set_only, objects};
+use manifests::{formats::without_nulls, objects};
 use resources::api::Kind;
 use serde_json::json;
 
@@ -44,7 +44,7 @@ fn step(context: &Context, console: &WebConsole) -> Step {
         hosted.addon::<crate::cluster_console::ClusterConsole>().filter(|_| console.is_linked);
     let other = linked.map(|it| format!("https://{}/", it.host));
     // What the inventory does not set is left for the operator to set in the ConfigMap.
-    let settings = set_only(json!({
+    let settings = without_nulls(json!({
         "apiVersion": "webconsole.config.openshift.io/v1",
         "kind": "WebConsoleConfiguration",
         "servingInfo": { "bindAddress": format!("0.0.0.0:{PORT}"), "bindNetwork": "tcp4", "certFile": format!("{KEYS}/tls.crt"), "keyFile": format!("{KEYS}/tls.key") },

@@ -23,13 +23,13 @@ use crate::{
 const CONTAINER: &str = "etcd_container";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Way {
+pub(super) enum RunAs {
     Package,
     Container,
     Pod,
 }
 
-impl Way {
+impl RunAs {
     pub(super) fn of(distro: OpenShift, host: &Host) -> Self {
         match distro {
             OpenShift::Pods if host.roles.node => Self::Pod,
@@ -70,28 +70,28 @@ pub(super) fn file(flags: &EtcdFlags) -> File {
 pub(super) fn member(
     context: &Context,
     host: &Host,
-    way: Way,
+    run_as: RunAs,
     flags: &EtcdFlags,
 ) -> Result<Resources> {
     let image = &context.cluster.config.software.etcd_image;
 
     let inputs = etcd_key_files(&PODS).into_iter().chain([PODS.etcd_settings.to_owned()]);
     let all = Resources::default()
-        .with(Directory::new(DATA_DIR, 0o700).owner(etcd_user(way == Way::Package)))
+        .with(Directory::new(DATA_DIR, 0o700).owner(etcd_user(run_as == RunAs::Package)))
         .with(file(flags))
         .with(File::new("/etc/profile.d/etcdctl.sh", include_str!("assets/etcdctl.sh")));
-    Ok(match way {
-        Way::Package => {
+    Ok(match run_as {
+        RunAs::Package => {
             all.with(Service::running("etcd").restart_on(inputs).without_waiting().disruptive())
         }
-        Way::Container => {
+        RunAs::Container => {
             let unit = Unit::new(CONTAINER, "etcd", PODS.etcd_settings, ["etcd"])
                 .in_container(image, &["--security-opt=label=disable"])
                 .mounting(["/etc/etcd:ro", DATA_DIR])
                 .passing(variables(flags).map(|(name, _)| name));
             all.with(unit.file()).with(unit.service().restart_on(inputs))
         }
-        Way::Pod => {
+        RunAs::Pod => {
             // No liveness probe: a member looks dead when its peers are, and no restart helps.
             let container = json!({
                 "image": image,

@@ -3,7 +3,7 @@
 use cluster::{Cluster, Host};
 use resources::system::{Footprint, Process};
 
-use super::{DATA, MASTER_CONFIG, NODE, OpenShift, etcd::Way, image, master::POLICY};
+use super::{DATA, MASTER_CONFIG, NODE, OpenShift, etcd::RunAs, image, master::POLICY};
 
 pub(super) fn of(distro: OpenShift, cluster: &Cluster, host: &Host) -> Footprint {
     let (roles, deployment) = (host.roles, cluster.config.release.deployment);
@@ -40,7 +40,7 @@ pub(super) fn of(distro: OpenShift, cluster: &Cluster, host: &Host) -> Footprint
         );
     }
     if roles.etcd
-        && let Process::Unit(unit) = Way::of(distro, host).process(host)
+        && let Process::Unit(unit) = RunAs::of(distro, host).process(host)
     {
         it.units.push(unit);
     }

@@ -100,7 +100,7 @@ impl Distro for OpenShift {
     }
 
     fn etcd_process(&self, host: &Host) -> Process {
-        etcd::Way::of(*self, host).process(host)
+        etcd::RunAs::of(*self, host).process(host)
     }
 
     fn software(&self, cluster: &Cluster, host: &Host) -> Software {
@@ -125,10 +125,10 @@ impl Distro for OpenShift {
     }
 
     fn member(&self, context: &Context, host: &Host, flags: &EtcdFlags) -> Result<Member> {
-        let way = etcd::Way::of(*self, host);
+        let run_as = etcd::RunAs::of(*self, host);
         Ok(Member {
-            resources: etcd::member(context, host, way, flags)?,
-            founded: Founded::File { file: etcd::file(flags), process: way.name() },
+            resources: etcd::member(context, host, run_as, flags)?,
+            founded: Founded::File { file: etcd::file(flags), process: run_as.name() },
         })
     }
 

@@ -71,7 +71,7 @@ fn admit(
     reporter: &Reporter,
 ) -> Result<(), Outcome> {
     let can_ask = io::stdin().is_terminal() && options.output == Format::Text;
-    if !request.command.runbook().needs().consent {
+    if !request.needs_consent() {
         reporter.expect_all_phases();
     } else if !(consent.yes || consent.dry_run || can_ask) {
         let message = format!("`{}` asks first, and has no terminal to ask on", request.command);

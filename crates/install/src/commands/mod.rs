@@ -53,7 +53,8 @@ pub async fn run(Cli { command, options }: Cli) -> ExitCode {
         Command::Etcd(Etcd::Restore { file, consent, adopt }) => {
             // Record an absolute path, so that `resume` finds the file from any directory.
             let in_full = std::path::absolute(&file).ok().filter(|_| file.as_os_str() != "-");
-            let restore = Change::Restore(Restore { file: in_full.unwrap_or(file) });
+            let restore =
+                Change::Restore(Restore { file: in_full.unwrap_or(file), is_swapped: false });
             change(restore, adopting(adopt, Selection::default()), consent, Detail::default()).await
         }
         Command::Remove { host, drain_timeout, consent } => {

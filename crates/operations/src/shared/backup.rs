@@ -66,7 +66,7 @@ pub(crate) fn with_keys_of(
     for (path, content) in paths(cluster).filter_map(|path| backup.files.get_key_value(&path)) {
         match live.on_a_master(cluster, path) {
             None => drop(of_first.insert(path.clone(), content.clone())),
-            Some(held) if shared.contains(path) && !trust::is_edition(held, content) => {
+            Some(held) if shared.contains(path) && !trust::same_identity(held, content) => {
                 let finding = Finding::error(
                     "backup",
                     format!("the backup is of another cluster: its {path} is not the masters'"),

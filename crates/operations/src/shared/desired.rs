@@ -51,8 +51,8 @@ pub fn context<'a>(
 /// The graph of all phases, and an operation that has their findings and credentials.
 pub(crate) fn begin(given: &Given, context: &Context) -> Result<(Operation, Arc<Graph>), Refusal> {
     let adoption = match given.selection.adopts {
+        _ if given.is_preview || given.live.leaver.is_some() => Adoption::Previewed,
         true => Adoption::Allowed,
-        false if given.is_preview || given.live.leaver.is_some() => Adoption::Previewed,
         false => Adoption::Refused,
     };
     let mut findings = checks::awaiting_adoption(given.spec, adoption);

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use live::Live;
 use resources::api::Credentials;
 
-use crate::{Backup, Selected, Selection};
+use crate::{Backup, Command, Selected, Selection};
 
 /// A command that changes a cluster. It is implemented by the type that holds its arguments.
 pub trait Runbook {
@@ -67,11 +67,10 @@ pub struct Operation {
     pub credentials: Option<Credentials>,
     /// Whether the run marks bare or adopted hosts as managed by install.
     pub adds_hosts: bool,
-    /// An apply to run after the stages. The hosts are read again to build it.
-    pub then: Option<Next>,
+    /// The command that follows the stages, and that `resume` continues from then on. The hosts are
+    /// read again for it.
+    pub then: Option<Command>,
 }
-
-pub type Next = fn(&Given) -> Result<Operation, Refusal>;
 
 /// A subset of a graph's steps. Any other step that they need must already be converged.
 pub struct Stage {

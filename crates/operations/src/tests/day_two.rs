@@ -76,7 +76,7 @@ fn a_removal_needs_the_node_gone_and_a_quorum_that_is_known_to_be_left() {
 #[test]
 fn a_restore_prepares_the_hosts_and_takes_only_its_own_release() {
     let (spec, live) = site(&[], &[], false);
-    let restore = Command::Restore(Restore { file: "file".into() });
+    let restore = Command::Restore(Restore { file: "file".into(), is_swapped: false });
     let of = |release: &str| {
         let backup = Backup {
             made: Timestamp::now(),
@@ -90,7 +90,7 @@ fn a_restore_prepares_the_hosts_and_takes_only_its_own_release() {
     };
     let operation = of(&spec.config.release.to_string()).unwrap();
     assert_eq!(stages(&operation), ["prerequisites/packages", "restore/unpack"]);
-    assert!(operation.then.is_some());
+    assert!(!operation.then.unwrap().runbook().needs().consent);
     assert!(refusals(of("origin 3.9"))[0].message.contains("it is of origin 3.9"));
 }
 

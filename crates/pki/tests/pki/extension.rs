@@ -12,13 +12,17 @@ fn an_expired_authority_is_extended_and_vouches_for_what_it_signed() {
     let new = Authority::extend(old.pair().clone(), 1000, day(2000)).unwrap();
     let certificate = &new.pair().certificate;
     assert_eq!(certificate.not_after(), day(3000));
-    assert!(certificate.is_edition_of(&old.pair().certificate) && leaf.is_signed_by(certificate));
-    assert!(!certificate.is_edition_of(&authority().pair().certificate));
+    assert!(
+        certificate.has_same_identity(&old.pair().certificate) && leaf.is_signed_by(certificate)
+    );
+    assert!(!certificate.has_same_identity(&authority().pair().certificate));
 
     let renewed = new.renew(&leaf, 5000, day(2000)).unwrap();
     assert_eq!((renewed.not_after(), renewed.names()), (day(3000), leaf.names()));
     assert!(
-        renewed.is_edition_of(&leaf) && renewed.is_signed_by(certificate) && !renewed.can_sign()
+        renewed.has_same_identity(&leaf)
+            && renewed.is_signed_by(certificate)
+            && !renewed.can_sign()
     );
 }
 
@@ -44,7 +48,7 @@ fn only_the_certificates_of_a_file_are_replaced() {
             BASE64_STANDARD.encode(&bundle)
         )
     };
-    let successor = |it: &pki::Certificate| it.is_edition_of(&new).then(|| new.clone());
+    let successor = |it: &pki::Certificate| it.has_same_identity(&new).then(|| new.clone());
     assert_eq!(certificates_in(file(&old).as_bytes()).len(), 4);
     assert_eq!(replace_in(file(&old).as_bytes(), successor), Some(file(&new)));
     assert_eq!(replace_in(file(&new).as_bytes(), successor), None);

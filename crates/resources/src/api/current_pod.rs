@@ -47,7 +47,7 @@ impl Resource for CurrentPod {
             self.node
         );
         let selector = list::selector(&daemon_set["spec"]["selector"]["matchLabels"]);
-        let mut pods = list::staying(&path, &selector, probe).await?;
+        let mut pods = list::not_terminating(&path, &selector, probe).await?;
         pods.retain(|pod| !self.is_current(pod, &daemon_set));
         Ok(pods)
     }

@@ -18,7 +18,7 @@ pub struct Drained {
 }
 
 #[derive(Default)]
-pub struct Occupied {
+pub struct DrainState {
     /// The Node, unless it is cordoned or gone.
     open: Option<Value>,
     pods: Vec<Value>,
@@ -48,14 +48,14 @@ impl Drained {
     }
 
     async fn advance(&self, actor: &Actor) -> Result<Progress> {
-        let Occupied { open, pods } = self.observe(actor.probe()).await?;
+        let DrainState { open, pods } = self.observe(actor.probe()).await?;
         if let Some(mut node) = open {
             node["spec"]["unschedulable"] = true.into();
             actor.api()?.put_unless_changed(&self.path(), &node).await?;
             return Ok(Progress::Pending("it is being cordoned".into()));
         }
         let mut why = pods.first().map(|pod| format!("{} is stopping", list::full_name(pod)));
-        for pod in pods.iter().filter(|pod| !list::is_leaving(pod)) {
+        for pod in pods.iter().filter(|pod| !list::is_terminating(pod)) {
             let metadata = json!({ "namespace": text(pod, "/metadata/namespace"), "name": text(pod, "/metadata/name") });
             let eviction =
                 json!({ "apiVersion": self.evictions, "kind": "Eviction", "metadata": metadata });
@@ -74,30 +74,34 @@ impl Drained {
 }
 
 impl Resource for Drained {
-    type State = Occupied;
+    type State = DrainState;
 
     fn name(&self) -> Name {
         Name::new("pods", format!("on {}", self.node))
     }
 
-    async fn observe(&self, probe: &Probe) -> Result<Occupied> {
+    async fn observe(&self, probe: &Probe) -> Result<DrainState> {
         let here = format!("/api/v1/pods?fieldSelector=spec.nodeName%3D{}", self.node);
         let (node, pods) = (probe.get(&self.path()).await?, probe.get_or_null(&here).await?);
         let open = node.filter(|it| it["spec"].is_object() && it["spec"]["unschedulable"] != true);
-        Ok(Occupied {
+        Ok(DrainState {
             open,
             pods: items(&pods).iter().filter(|it| must_leave(it)).cloned().collect(),
         })
     }
 
-    fn diff(&self, Occupied { open, pods }: &Occupied, _: &Rewritten) -> Result<Option<Change>> {
+    fn diff(
+        &self,
+        DrainState { open, pods }: &DrainState,
+        _: &Rewritten,
+    ) -> Result<Option<Change>> {
         let evict = (!pods.is_empty())
             .then(|| format!("evict {}", pods.iter().map(describe).collect::<Vec<_>>().join(", ")));
         let work: Vec<_> = open.iter().map(|_| "cordon".to_owned()).chain(evict).collect();
         Ok((!work.is_empty()).then(|| Change::new(Action::Update, work.join(", and "))))
     }
 
-    async fn apply(&self, _: &Occupied, actor: &Actor) -> Result<()> {
+    async fn apply(&self, _: &DrainState, actor: &Actor) -> Result<()> {
         wait::pursue("the node to drain", self.limit, actor, || self.advance(actor)).await
     }
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{
     items,
-    pods::{ailing, describe, path},
+    pods::{describe, path, unready},
     text,
 };
 use crate::Probe;
@@ -37,7 +37,7 @@ pub(super) async fn history(object: &Value, probe: &Probe) -> String {
 /// The pod's events, and the last lines of each container that is not ready.
 pub(super) async fn of_pod(pod: &Value, probe: &Probe) -> String {
     let mut evidence = history(pod, probe).await;
-    for container in ailing(pod) {
+    for container in unready(pod) {
         let (path, name) = (path(pod), text(container, "/name"));
         // Prefer the termination message: the kubelet may have removed a dead container's log.
         let last_words = ["/state/terminated/message", "/lastState/terminated/message"]

@@ -20,11 +20,15 @@ pub(super) async fn all(path: &str, selector: &str, probe: &Probe) -> Result<Vec
 }
 
 /// Like [`all`], without those being deleted.
-pub(super) async fn staying(path: &str, selector: &str, probe: &Probe) -> Result<Vec<Value>> {
-    Ok(all(path, selector, probe).await?.into_iter().filter(|it| !is_leaving(it)).collect())
+pub(super) async fn not_terminating(
+    path: &str,
+    selector: &str,
+    probe: &Probe,
+) -> Result<Vec<Value>> {
+    Ok(all(path, selector, probe).await?.into_iter().filter(|it| !is_terminating(it)).collect())
 }
 
-pub(super) fn is_leaving(object: &Value) -> bool {
+pub(super) fn is_terminating(object: &Value) -> bool {
     !object["metadata"]["deletionTimestamp"].is_null()
 }
 

@@ -42,7 +42,7 @@ pub use replaced::{OwnPods, Replaced};
 pub use revocable::{AccountToken, Revocable};
 pub use rollout::{Kind, Rollout};
 use serde_json::{Value, json};
-pub use silent::{ReportedSince, Stranded};
+pub use silent::{PodsOnLostNodes, ReportedSince};
 pub use stored_data::{NoUnsavedPods, SameStorage};
 pub use unaltered::Unaltered;
 pub use unwanted::{Absent, NoLeftovers};

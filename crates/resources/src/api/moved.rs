@@ -115,7 +115,7 @@ impl Resource for MovedClaim {
         let is_due = |old: &Value| {
             new.as_ref().is_none_or(|new| new["spec"]["volumeName"] == old["spec"]["volumeName"])
         };
-        Ok(old.filter(|old| !list::is_leaving(old) && is_due(old)))
+        Ok(old.filter(|old| !list::is_terminating(old) && is_due(old)))
     }
 
     fn diff(&self, old: &Option<Value>, _: &Rewritten) -> Result<Option<Change>> {

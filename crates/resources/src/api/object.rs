@@ -32,14 +32,14 @@ const IMMUTABLE: &[(&str, &str)] = &[
 #[derive(Clone)]
 pub struct Object {
     pub(super) desired: Value,
-    claim: Claim,
+    ownership: Ownership,
     /// The key of a ConfigMap whose value is a YAML document, held in `desired` as its fields.
     document: Option<&'static str>,
 }
 
 /// How much of an object is ours to decide.
 #[derive(Clone, Copy, PartialEq)]
-enum Claim {
+enum Ownership {
     Whole,
     Fields,
     Existence,
@@ -47,7 +47,7 @@ enum Claim {
 
 impl Object {
     pub fn new(desired: Value) -> Self {
-        Self { desired, claim: Claim::Whole, document: None }
+        Self { desired, ownership: Ownership::Whole, document: None }
     }
 
     /// An object with only its API version, kind, namespace and name.
@@ -65,7 +65,7 @@ impl Object {
 
     /// Our fields on an object that something else creates, such as a Node.
     pub fn amending(desired: Value) -> Self {
-        Self { claim: Claim::Fields, ..Self::new(desired) }
+        Self { ownership: Ownership::Fields, ..Self::new(desired) }
     }
 
     /// Created only if absent, and never updated, so that the operator can edit it.
@@ -75,7 +75,7 @@ impl Object {
 
     /// Makes it a [`Object::seed`].
     pub fn if_absent(self) -> Self {
-        Self { claim: Claim::Existence, ..self }
+        Self { ownership: Ownership::Existence, ..self }
     }
 
     /// For a ConfigMap whose `key` holds a file in which operators keep settings of their own.
@@ -114,7 +114,7 @@ impl Object {
 
     /// The live object with our fields merged in, and the edits. `None` if nothing changes.
     fn merged(&self, live: &Value) -> Result<Option<(Value, Vec<Edit>)>> {
-        if self.claim == Claim::Existence {
+        if self.ownership == Ownership::Existence {
             return Ok(None);
         }
         let owned = Owned::parse(live["metadata"]["annotations"][RECORD].as_str());
@@ -149,7 +149,7 @@ impl Object {
 
     /// `object` as it is sent to the API, with the annotation that lists the fields we own.
     fn recorded(&self, mut object: Value) -> Result<Value> {
-        if self.claim != Claim::Existence {
+        if self.ownership != Ownership::Existence {
             super::annotate(&mut object, RECORD, Owned::of(&self.desired).record());
         }
         self.flattened(object)
@@ -163,7 +163,7 @@ impl Object {
         let (api, collection) = (actor.api()?, self.collection(actor.probe()).await?);
         let path = self.path_in(&collection);
         match api.get(&path).await? {
-            None if self.claim != Claim::Fields => {
+            None if self.ownership != Ownership::Fields => {
                 api.send(Method::POST, &collection, &self.recorded(self.desired.clone())?).await
             }
             None => Err(Error::verdict(format!("{} does not exist", self.name().name))),
@@ -199,7 +199,8 @@ impl Resource for Object {
 
     fn diff(&self, live: &Option<Value>, _: &Rewritten) -> Result<Option<Change>> {
         let Some(live) = live else {
-            let action = if self.claim == Claim::Fields { Action::Update } else { Action::Create };
+            let action =
+                if self.ownership == Ownership::Fields { Action::Update } else { Action::Create };
             let shown = yaml::write(&self.shown()?)?;
             return Ok(Some(Change::new(action, "").between(String::new(), shown)));
         };

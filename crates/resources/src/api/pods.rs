@@ -30,7 +30,7 @@ pub(super) fn describe(pod: &Value) -> String {
     }
 }
 
-pub(super) fn ailing(pod: &Value) -> impl Iterator<Item = &Value> {
+pub(super) fn unready(pod: &Value) -> impl Iterator<Item = &Value> {
     items(&pod["status"]["containerStatuses"]).iter().filter(|container| container["ready"] != true)
 }
 
@@ -42,7 +42,7 @@ pub(super) fn refusal(pod: &Value) -> Option<&str> {
 
 /// Whether the pod is in a crash or pull back-off, in which the kubelet waits up to five minutes.
 pub(super) fn is_backing_off(pod: &Value) -> bool {
-    ailing(pod).any(|container| {
+    unready(pod).any(|container| {
         let reason = text(container, "/state/waiting/reason");
         // For some seconds after each exit, the back-off does not show yet.
         let died_again =
@@ -80,8 +80,8 @@ pub(super) fn diagnose(pod: &Value) -> Progress {
             .ends_with("Error")
             .then(|| Progress::Stuck(format!("{name} cannot start: {message}")))
     };
-    ailing(pod).find_map(of_container).unwrap_or_else(|| {
-        let mut reasons = ailing(pod).map(|container| text(container, "/state/waiting/reason"));
+    unready(pod).find_map(of_container).unwrap_or_else(|| {
+        let mut reasons = unready(pod).map(|container| text(container, "/state/waiting/reason"));
         Progress::Pending(match reasons.find(|reason| !reason.is_empty()) {
             Some(reason) => format!("{name} is in {reason}"),
             None => format!("{name} is not ready"),
@@ -101,7 +101,8 @@ fn is_lasting(reason: &str, message: &str) -> bool {
 
 /// Like [`diagnose`], with what the nodes and the pod's events add.
 pub(super) async fn investigate(pod: &Value, probe: &Probe) -> Result<Progress> {
-    let is_creating = ailing(pod).any(|it| it["state"]["waiting"]["reason"] == "ContainerCreating");
+    let is_creating =
+        unready(pod).any(|it| it["state"]["waiting"]["reason"] == "ContainerCreating");
     Ok(match diagnose(pod) {
         Progress::Stuck(why) if refusal(pod).is_some() => {
             Progress::Stuck(why + &candidates(&pod["spec"], probe).await?)
@@ -144,7 +145,7 @@ pub(super) async fn candidates(spec: &Value, probe: &Probe) -> Result<String> {
         };
         format!("{}{state}", text(node, "/metadata/name"))
     };
-    let nodes = list::staying("/api/v1/nodes?limit=500", &selector, probe).await?;
+    let nodes = list::not_terminating("/api/v1/nodes?limit=500", &selector, probe).await?;
     let nodes: Vec<_> = nodes.iter().take(10).map(state).collect();
     let nodes = if nodes.is_empty() { "no node".to_owned() } else { nodes.join(", ") };
     Ok(format!(" The selector {selector} matches {nodes}."))

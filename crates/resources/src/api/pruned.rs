@@ -21,7 +21,7 @@ impl Resource for Pruned {
     }
 
     async fn observe(&self, probe: &Probe) -> Result<Vec<String>> {
-        let found = list::staying(&self.collection, self.selector, probe).await?;
+        let found = list::not_terminating(&self.collection, self.selector, probe).await?;
         let unwanted = found.iter().filter(|object| !(self.is_wanted)(object));
         Ok(unwanted.map(|object| text(object, "/metadata/name").to_owned()).collect())
     }

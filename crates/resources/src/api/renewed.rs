@@ -62,7 +62,9 @@ impl RenewedObjects {
         let path = format!("{}/{name}", self.collection);
         let mut users = match text(&object, "/metadata/namespace") {
             "" => Vec::new(),
-            namespace => list::staying(&replaced::collection(namespace), "", actor.probe()).await?,
+            namespace => {
+                list::not_terminating(&replaced::collection(namespace), "", actor.probe()).await?
+            }
         };
         let earlier = object["metadata"]["annotations"][STALE].as_str();
         users.retain(|pod| {

@@ -20,7 +20,7 @@ pub struct OwnPods {
 impl OwnPods {
     pub(super) async fn replaceable(&self, probe: &Probe) -> Result<Vec<Value>> {
         let list = async |(namespace, selector): &(String, &str)| {
-            list::staying(&collection(namespace), selector, probe).await
+            list::not_terminating(&collection(namespace), selector, probe).await
         };
         let mut all = try_join_all(self.selectors.iter().map(list)).await?.concat();
         all.retain(|pod| is_replaceable(pod, self.spared));
@@ -54,15 +54,15 @@ pub(super) async fn replace(old: &[Value], actor: &Actor) -> Result<()> {
 
 /// Replaces one controller's pods: those that are not ready at once, the rest a tenth at a time.
 async fn roll(owner: &str, old: &[&Value], actor: &Actor) -> Result<()> {
-    let (ready, ailing): (Vec<&Value>, Vec<&Value>) =
+    let (ready, unready): (Vec<&Value>, Vec<&Value>) =
         old.iter().partition(|pod| super::is_ready(pod));
-    for pod in ailing {
+    for pod in unready {
         actor.api()?.delete(&pods::path(pod)).await?;
     }
     let Some(first) = ready.first() else { return Ok(()) };
     let path = collection(text(first, "/metadata/namespace"));
     let siblings = async || -> Result<Vec<Value>> {
-        let mut all = list::staying(&path, "", actor.probe()).await?;
+        let mut all = list::not_terminating(&path, "", actor.probe()).await?;
         all.retain(|pod| pods::controller(pod).is_some_and(|it| it["uid"] == owner));
         Ok(all)
     };

@@ -96,7 +96,7 @@ impl Live<'_> {
             }
             Kind::Deployment => {
                 let path = self.collection("/apis/apps/v1", "replicasets");
-                let sets = list::staying(&path, &selector(self.0), probe).await?;
+                let sets = list::not_terminating(&path, &selector(self.0), probe).await?;
                 let current =
                     |set: &Value| annotation(set, REVISION) == annotation(self.0, REVISION);
                 sets.into_iter().find(current).map(|set| (set.clone(), selector(&set)))
@@ -115,10 +115,10 @@ impl Live<'_> {
         let Some((_, selector)) = self.maker(probe).await? else { return Ok(Vec::new()) };
         let mut path = self.collection("/api/v1", "pods");
         path.extend(node.map(|node| format!("?fieldSelector=spec.nodeName%3D{node}")));
-        let mut found = list::staying(&path, &selector, probe).await?;
+        let mut found = list::not_terminating(&path, &selector, probe).await?;
         if self.awaits_deployer() {
             let selector = format!("openshift.io/deployer-pod-for.name={}", self.version());
-            found.extend(list::staying(&path, &selector, probe).await?);
+            found.extend(list::not_terminating(&path, &selector, probe).await?);
         }
         found.retain(|pod| pod["status"]["phase"] != "Succeeded");
         Ok(found)
@@ -128,7 +128,7 @@ impl Live<'_> {
     async fn leaving(&self, probe: &Probe) -> Result<Option<Value>> {
         let selector = list::selector(&self.0["spec"]["template"]["metadata"]["labels"]);
         let all = list::all(&self.collection("/api/v1", "pods"), &selector, probe).await?;
-        Ok(all.into_iter().find(list::is_leaving))
+        Ok(all.into_iter().find(list::is_terminating))
     }
 
     /// Why the rollout is incomplete, when there is no unready pod to explain it.

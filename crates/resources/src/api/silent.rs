@@ -69,9 +69,9 @@ impl Condition for ReportedSince {
 }
 
 /// Deletes pods on nodes that stopped reporting, which the controllers do only after five minutes.
-pub struct Stranded(pub OwnPods);
+pub struct PodsOnLostNodes(pub OwnPods);
 
-impl Resource for Stranded {
+impl Resource for PodsOnLostNodes {
     type State = Vec<Value>;
 
     fn name(&self) -> Name {

@@ -37,7 +37,7 @@ impl Resource for NoUnsavedPods {
 
     async fn observe(&self, probe: &Probe) -> Result<Option<Value>> {
         let path = format!("/api/v1/namespaces/{}/pods", self.data.namespace);
-        for pod in list::staying(&path, self.selector, probe).await? {
+        for pod in list::not_terminating(&path, self.selector, probe).await? {
             let node = text(&pod, "/spec/nodeName");
             if has_empty_dir(&pod, self.data.volume)
                 && pods::has_run(&pod)

@@ -25,7 +25,7 @@ impl Condition for NoLeftovers {
     }
 
     async fn check(&self, probe: &Probe) -> Result<Progress> {
-        let found = list::staying(&self.collection, &self.selector, probe).await?;
+        let found = list::not_terminating(&self.collection, &self.selector, probe).await?;
         let left: Vec<_> =
             found.iter().map(list::full_name).filter(|it| !self.wanted.contains(it)).collect();
         Ok(if left.is_empty() {
@@ -82,7 +82,7 @@ impl Resource for Absent {
         let is_ours = |live: &Value| live["metadata"]["annotations"][RECORD].is_string();
         Ok(self.object.observe(probe).await?.filter(|live| match self.maker {
             None => true,
-            Some(Maker::Install) => is_ours(live) && !list::is_leaving(live),
+            Some(Maker::Install) => is_ours(live) && !list::is_terminating(live),
             Some(Maker::Another) => !is_ours(live),
         }))
     }

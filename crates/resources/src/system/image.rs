@@ -55,7 +55,7 @@ impl Question for Images {
 }
 
 /// A transfer that broke may go through next time; a refusal or a missing tag will not.
-fn may_pass(error: &Error) -> bool {
+fn is_transient(error: &Error) -> bool {
     const PASSING: [&str; 5] =
         ["unexpected EOF", "connection reset", "TLS handshake timeout", "502 Bad", "503 Service"];
     matches!(error, Error::Host(host::Error::Failed(failure)) if PASSING.iter().any(|words| failure.output.contains(words)))
@@ -85,7 +85,7 @@ impl Resource for Image {
         actor.waiting(&format!("{} to be pulled", self.reference));
         for _ in 1..ATTEMPTS {
             match actor.run(pull.clone()).await {
-                Err(error) if may_pass(&error) => {}
+                Err(error) if is_transient(&error) => {}
                 other => return other.map(drop),
             }
         }

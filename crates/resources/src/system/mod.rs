@@ -49,7 +49,7 @@ pub use registry::{Offer, Request};
 pub use runtime::Runtime;
 pub use service::{Masked, Service};
 pub use shell_condition::{Process, ShellCondition};
-pub use state::{HEADER, Origin, STATE_DIR, StateFile, claim};
+pub use state::{FoundAs, HEADER, STATE_DIR, StateFile, claim};
 pub use static_pod::{StaticPod, stop_pod};
 pub use syntax::environment;
 pub use sysctl::Sysctl;

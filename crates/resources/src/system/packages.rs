@@ -94,7 +94,7 @@ impl Packages {
     }
 
     /// Names the excluder program, whose yum exclusions are lifted during the install.
-    pub fn despite(self, excluder: String) -> Self {
+    pub fn past_excluder(self, excluder: String) -> Self {
         Self { excluder, ..self }
     }
 

@@ -29,21 +29,21 @@ pub(super) fn note(kind: &str, name: &str) -> Script {
 }
 
 /// The state in which we found a host when we first marked it as ours.
-pub enum Origin<'a> {
+pub enum FoundAs<'a> {
     Bare,
     /// Another installer built it. It is marked with this folder.
     Inherited(&'a StateFile),
     /// We built it, but its state directory was lost. Its new ledger counts as incomplete.
-    Forgotten,
+    OursWithoutRecords,
 }
 
 /// Makes [`STATE_DIR`], which marks a host as ours. The same rename records how it was found.
-pub fn claim(origin: Origin) -> Script {
+pub fn claim(origin: FoundAs) -> Script {
     let draft = format!("{STATE_DIR}.new");
     let found = match origin {
-        Origin::Bare => sh!("echo bare >{}/ledger", draft),
-        Origin::Inherited(folder) => sh!("mkdir {}/{}", draft, folder.0),
-        Origin::Forgotten => sh!(": >{}/ledger", draft),
+        FoundAs::Bare => sh!("echo bare >{}/ledger", draft),
+        FoundAs::Inherited(folder) => sh!("mkdir {}/{}", draft, folder.0),
+        FoundAs::OursWithoutRecords => sh!(": >{}/ledger", draft),
     };
     let begin = sh!("umask 077; rm -rf {0}; mkdir -p {0}", draft);
     begin.then(found).then(sh!("mv -T {} {}", draft, STATE_DIR))

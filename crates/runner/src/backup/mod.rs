@@ -19,8 +19,11 @@ pub async fn take(input: &Input, report: &dyn Report) -> Result<Backup, Outcome>
     let access = Access::locked(Record::new(Request::default()).holder());
     let session = input.connect_to_control_plane(access, report).await?;
     let spec = session.partial_cluster(&input.settled(&session)?)?;
-    let live = report.step(SECRETS, None, async { Ok(session.read(&spec, true).await?) }).await?;
-    let cluster = as_installed(&spec, &live).map_err(|refusal| report.refusal(refusal))?;
+    let cluster =
+        as_installed(&spec, &session.live(&spec).await?).map_err(|it| report.refusal(it))?;
+    // Read again, since a master may run a member that `[etcd]` does not list.
+    let live =
+        report.step(SECRETS, None, async { Ok(session.read(&cluster, true).await?) }).await?;
     let wanted = cluster.config.release;
     let release =
         format!("{} {}", wanted.deployment, live.release(&cluster).unwrap_or(wanted.version()));

@@ -30,7 +30,7 @@ pub struct Unseen<'a> {
 
 /// On an adopted host, skips `step` until the inventory asks for something different from what it
 /// asked for at the adoption.
-pub fn unless_as_found(context: &Context, host: &Host, step: Step, unseen: Unseen) -> Result<Step> {
+pub fn unless_adopted(context: &Context, host: &Host, step: Step, unseen: Unseen) -> Result<Step> {
     if !host.survey.is_inherited() {
         return Ok(step);
     }

@@ -137,7 +137,7 @@ fn older(cluster: &Cluster, host: &Host, release: Units, mut document: Value) ->
     if release.serves_console {
         document["assetConfig"] = console::settings(cluster);
     }
-    formats::set_only(document)
+    formats::without_nulls(document)
 }
 
 fn origins(cluster: &Cluster, host: &Host) -> Vec<String> {

@@ -1,7 +1,7 @@
 //! The OAuth server's settings, and its secret files.
 
 use cluster::{Cluster, Htpasswd, MasterPath, MasterSettings};
-use manifests::formats::set_only;
+use manifests::formats::without_nulls;
 use resources::{Result, system::File, yaml};
 use serde_json::{Value, json};
 
@@ -19,7 +19,7 @@ pub(super) fn oauth(cluster: &Cluster) -> Value {
         let provider = json!({ "apiVersion": "v1", "kind": "DenyAllPasswordIdentityProvider" });
         providers.push(json!({ "name": "deny_all", "challenge": true, "login": false, "mappingMethod": "claim", "provider": provider }));
     }
-    set_only(json!({
+    without_nulls(json!({
         "alwaysShowProviderSelection": oauth.always_show_provider_selection,
         "assetPublicURL": format!("{}/", cluster.console_url()),
         "grantConfig": { "method": oauth.grant_method },

@@ -1,7 +1,7 @@
 //! The parts of `master-config.yaml` that are there only if the inventory asks for them.
 
 use cluster::{BuildProxies, Cluster};
-use manifests::formats::set_only;
+use manifests::formats::without_nulls;
 use serde_json::{Value, json};
 
 pub(super) fn add(cluster: &Cluster, document: &mut Value) {
@@ -17,7 +17,7 @@ pub(super) fn add(cluster: &Cluster, document: &mut Value) {
             json!({ "minTLSVersion": serving.min_tls_version, "cipherSuites": serving.cipher_suites }),
         ),
     ] {
-        for (name, value) in set_only(fields).as_object().into_iter().flatten() {
+        for (name, value) in without_nulls(fields).as_object().into_iter().flatten() {
             document[section][name] = value.clone();
         }
     }
@@ -51,7 +51,7 @@ fn build_defaults(cluster: &Cluster) -> Option<Value> {
                 .map(|name| json!({ "name": name, "value": value })),
         );
     }
-    let mut configuration = set_only(json!({
+    let mut configuration = without_nulls(json!({
         "apiVersion": "v1",
         "kind": "BuildDefaultsConfig",
         "gitHTTPProxy": git.http,
