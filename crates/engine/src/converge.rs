@@ -104,7 +104,7 @@ impl<'a> Context<'a> {
         let absent = changes.iter().find(|planned| planned.change.action == Action::Create);
         let lacking = match absent {
             Some(planned) => Some(planned.resource.to_string()),
-            None => self.unmet(step, &step.conditions).await,
+            None => self.surely_unmet(step).await,
         };
         if let Some(lacking) = lacking {
             return Err(Status::Failed(Fault {
@@ -224,6 +224,14 @@ impl<'a> Context<'a> {
             let why = progress.map_or_else(|error| Some(error.to_string()), Progress::why)?;
             Some(format!("{}: {why}", condition.name()))
         })
+    }
+
+    /// Like [`Self::unmet`], for an answer that fails the run: one slow reply is not enough.
+    async fn surely_unmet(&self, step: &Step) -> Option<String> {
+        for _ in 1..Health::TRIES {
+            self.unmet(step, &step.conditions).await?;
+        }
+        self.unmet(step, &step.conditions).await
     }
 
     /// Why the step is left for a later run, if a precondition is known not to hold.

@@ -389,3 +389,24 @@ fn faults_in_the_graph_are_named() {
     assert_eq!(error(vec![on("x", B).needs(A)]), "two/b on x needs a, which no step provides");
     assert!(error(vec![on("x", A).needs(B), on("x", B).needs(A)]).ends_with("depends on itself"));
 }
+
+/// A condition whose first answer is a timeout's.
+struct SlowOnce(Mutex<bool>);
+
+#[async_trait]
+impl Condition for SlowOnce {
+    fn name(&self) -> String {
+        "an answer".into()
+    }
+
+    async fn check(&self, probe: &Probe) -> Result<Progress> {
+        let was_asked = std::mem::replace(&mut *locked(&self.0), true);
+        Healthy(was_asked).check(probe).await
+    }
+}
+
+#[tokio::test]
+async fn one_slow_answer_of_a_step_that_is_left_out_fails_no_run() {
+    let steps = vec![on("x", A).until(SlowOnce(false.into())), on("x", B).needs(A)];
+    assert_eq!(run(Mode::Apply, steps, vec![], |step| step.name == B).await, ["two/b on x: Ok"]);
+}

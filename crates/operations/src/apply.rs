@@ -2,13 +2,17 @@
 
 use distros::Intent;
 
-use crate::{Given, Operation, Refusal, Runbook, desired, renew};
+use crate::{Given, Needs, Operation, Refusal, Runbook, desired, renew};
 
 pub struct Apply;
 
 impl Runbook for Apply {
     fn name(&self) -> String {
         "apply".into()
+    }
+
+    fn needs(&self) -> Needs<'_> {
+        Needs { handles_adoption: true, ..Needs::default() }
     }
 
     fn operation(&self, given: &Given) -> Result<Operation, Refusal> {

@@ -16,6 +16,8 @@ mod uninstall;
 use std::fmt;
 
 pub use apply::Apply;
+use cluster::Finding;
+use live::FOREIGN_CLUSTER;
 pub use remove::Remove;
 pub use restore::Restore;
 use serde::{Deserialize, Serialize};
@@ -48,6 +50,25 @@ impl Command {
             Self::Restore(it) => it,
             Self::Uninstall => &Uninstall,
         }
+    }
+
+    /// Its runbook's operation, behind the guards that every command gets.
+    pub fn operation(&self, given: &Given) -> Result<Operation, Refusal> {
+        let needs = self.runbook().needs();
+        let refusal = |host: &cluster::Host| {
+            let finding =
+                Finding::error(FOREIGN_CLUSTER, "carries a cluster that install did not build");
+            finding.help("take it over with `install apply --adopt` first").on(&host.name)
+        };
+        let others = given.spec.hosts.iter().filter(|it| it.survey.awaits_adoption());
+        Refusal::unless_none(others.filter(|_| !needs.handles_adoption).map(refusal))?;
+        let operation = self.runbook().operation(given)?;
+        if needs.consent == operation.question.is_empty() {
+            return Err(Refusal::Internal(format!(
+                "`{self}` must set both `consent` and `asking`"
+            )));
+        }
+        Ok(operation)
     }
 }
 

@@ -37,7 +37,8 @@ impl Runbook for Remove {
     }
 
     fn needs(&self) -> Needs<'_> {
-        Needs { consent: true, leaver: Some(&self.host), ..Needs::default() }
+        let leaver = Some(&*self.host);
+        Needs { consent: true, handles_adoption: true, leaver, ..Needs::default() }
     }
 
     fn objection(&self, config: &Config) -> Option<Finding> {

@@ -47,7 +47,8 @@ impl Runbook for Restore {
     }
 
     fn needs(&self) -> Needs<'_> {
-        Needs { consent: !self.is_swapped, backup: Some(&self.file), ..Needs::default() }
+        let (consent, backup) = (!self.is_swapped, Some(&*self.file));
+        Needs { consent, handles_adoption: true, backup, ..Needs::default() }
     }
 
     fn operation(&self, given: &Given) -> Result<Operation, Refusal> {

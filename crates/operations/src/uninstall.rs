@@ -1,8 +1,5 @@
 //! `uninstall`: takes the cluster, with all its data, off the hosts.
 
-use cluster::{Finding, Host};
-use live::FOREIGN_CLUSTER;
-
 use crate::{Given, Needs, Operation, Refusal, Runbook, as_installed, shared::erase};
 
 pub struct Uninstall;
@@ -18,7 +15,6 @@ impl Runbook for Uninstall {
     }
 
     fn operation(&self, &Given { spec, live, .. }: &Given) -> Result<Operation, Refusal> {
-        Refusal::unless_none(spec.hosts.iter().filter_map(not_adopted))?;
         Operation::default()
             .asking(format!(
                 "The cluster at {} and all that it stores will be lost.",
@@ -26,12 +22,4 @@ impl Runbook for Uninstall {
             ))
             .converge(erase::steps(&as_installed(spec, live)?))
     }
-}
-
-fn not_adopted(host: &Host) -> Option<Finding> {
-    host.survey.awaits_adoption().then(|| {
-        Finding::error(FOREIGN_CLUSTER, "carries a cluster that install did not build")
-            .help("only a cluster that `install apply --adopt` has taken over can be uninstalled")
-            .on(&host.name)
-    })
 }

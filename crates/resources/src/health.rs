@@ -4,8 +4,6 @@ use std::time::Duration;
 
 use crate::{Condition, Error, Probe};
 
-/// As a kubelet's probes do, a thing is called down only after several failures in a row.
-const TRIES: u32 = 3;
 const PAUSE: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Debug)]
@@ -18,6 +16,9 @@ pub enum Health {
 }
 
 impl Health {
+    /// As a kubelet's probes do, a thing is called down only after several failures in a row.
+    pub const TRIES: u32 = 3;
+
     /// `probe` is `None` for a host that is not connected.
     pub async fn of(condition: &dyn Condition, probe: Option<&Probe>) -> Self {
         let Some(probe) = probe else {
@@ -31,7 +32,7 @@ impl Health {
 
     /// Like [`Health::of`], but retries, so that one failed probe of a busy host is not acted on.
     pub async fn confirmed(condition: &dyn Condition, probe: Option<&Probe>) -> Self {
-        for _ in 1..TRIES {
+        for _ in 1..Self::TRIES {
             if Self::of(condition, probe).await.is_up() {
                 return Self::Up;
             }

@@ -209,7 +209,7 @@ impl<'a> Runner<'a> {
             let leaver = live.leaver.as_ref().and_then(|it| it.host().cloned());
             gates = Some((operations::gates(&spec, live)?, leaver));
             let (spec, is_preview, now) = (&spec, *is_preview, Timestamp::now());
-            Ok(self.command().runbook().operation(&Given {
+            Ok(self.command().operation(&Given {
                 spec,
                 live,
                 selection,

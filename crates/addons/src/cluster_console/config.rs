@@ -37,7 +37,7 @@ impl AddonConfig for ClusterConsole {
 
     fn read(reader: Reader) -> Option<Self> {
         let usual_host = || format!("console.{}", reader.api.subdomain);
-        reader.has(&INSTALL).then(|| Self {
+        reader.is_on(&INSTALL, true).then(|| Self {
             pods: reader.on_masters(
                 "the cluster console",
                 reader.image(&IMAGE, "console"),

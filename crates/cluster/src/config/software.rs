@@ -130,7 +130,7 @@ impl Software {
     }
 
     /// One of Docker Hub's official images, which a mirror of the others is taken to hold too.
-    pub(super) fn library(&self, name: &str, tag: &str) -> String {
+    pub fn library(&self, name: &str, tag: &str) -> String {
         if self.is_mirrored {
             self.tagged(name, tag)
         } else {

@@ -24,7 +24,7 @@ fn operation(
     );
     let given =
         Given { spec, live, selection, selected, backup, is_preview: true, now: Timestamp::now() };
-    command.runbook().operation(&given)
+    command.operation(&given)
 }
 
 fn refusals(made: Result<Operation, Refusal>) -> Vec<Finding> {

@@ -39,7 +39,7 @@ impl<T> Wanted<T> {
                 }
                 Self::Removed
             }
-            Wanted::On(_) if reader.has(switch) => Self::On(settings()),
+            Wanted::On(_) if reader.is_on(switch, true) => Self::On(settings()),
             Wanted::Off if vars.get(switch) == Some(true) => {
                 let message = format!("{switch} has no effect without the service catalog");
                 vars.report(switch, Finding::note("no_effect", message));
@@ -118,7 +118,7 @@ impl Catalog {
             ]
             .into_iter()
             .filter(|(_, switch)| reader.vars.applies(switch))
-            .map(|(gate, switch)| (gate, reader.has(switch)))
+            .map(|(gate, switch)| (gate, reader.is_on(switch, true)))
             .collect(),
         })
     }

@@ -36,7 +36,7 @@ impl Examples {
 
     pub(super) fn read(reader: Reader) -> Option<Self> {
         let vars = reader.vars;
-        if !reader.has(&EXAMPLES) {
+        if !reader.is_on(&EXAMPLES, true) {
             return None;
         }
         let sets: [(_, _, &[&str]); 5] = [

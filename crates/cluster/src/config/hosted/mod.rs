@@ -112,15 +112,16 @@ impl Reader<'_> {
         if self.is_openshift() { "default" } else { Hosted::SYSTEM }
     }
 
-    /// Whether an OpenShift component is on. It is on by default in a release that has it.
-    pub fn has(self, switch: &Variable<bool>) -> bool {
-        self.is_openshift() && self.vars.applies(switch) && self.vars.get(switch).unwrap_or(true)
+    /// Whether a component is on: never in a release that lacks its `switch`.
+    pub fn is_on(self, switch: &Variable<bool>, default: bool) -> bool {
+        self.vars.applies(switch) && self.vars.get(switch).unwrap_or(default)
     }
 
     pub fn word(self, variable: &Variable<Word>) -> Option<String> {
         self.vars.get(variable).map(|word| word.0)
     }
 
+    /// For an image of the release itself. [`Software::library`] names one of Docker Hub's.
     pub fn image(self, variable: &Variable<Word>, component: &str) -> String {
         self.software.image_by(self.word(variable).as_deref(), component)
     }

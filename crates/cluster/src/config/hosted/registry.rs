@@ -37,7 +37,7 @@ impl Registry {
     /// An insecure registry has no route for its console to show.
     pub(super) fn console(&self, reader: Reader) -> Option<Pods> {
         let usual = || reader.software.registry_console_image(reader.release);
-        (!self.insecure && reader.has(&REGISTRY_CONSOLE)).then(|| Pods {
+        (!self.insecure && reader.is_on(&REGISTRY_CONSOLE, true)).then(|| Pods {
             image: reader.word(&REGISTRY_CONSOLE_IMAGE).unwrap_or_else(usual),
             replicas: 1,
             placement: reader.place("the registry's console", None, Usually::Masters),
