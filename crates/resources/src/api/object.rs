@@ -119,6 +119,12 @@ impl Object {
         }
         let owned = Owned::parse(live["metadata"]["annotations"][RECORD].as_str());
         let mut merged = live.clone();
+        // The server drops the namespace that a manifest gives to a kind which has none.
+        if let Some(namespace) = self.desired["metadata"].get("namespace")
+            && let Some(Value::Object(metadata)) = merged.get_mut("metadata")
+        {
+            metadata.entry("namespace").or_insert(namespace.clone());
+        }
         if let Some((key, file)) = self.document_in(&mut merged) {
             *file = yaml::read(text(file, "").as_bytes()).map_err(|error| {
                 Error::verdict(format!("{key} in {} is {error}", self.name().name))
