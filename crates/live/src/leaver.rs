@@ -17,6 +17,8 @@ pub struct Leaver {
     /// The cluster with this host as its only one. `None` if the host does not answer.
     pub alone: Option<Cluster>,
     pub node: Option<Node>,
+    /// Why it is not known whether the host has a Node.
+    pub api_fault: Option<String>,
 }
 
 impl Leaver {

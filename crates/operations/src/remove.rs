@@ -62,6 +62,8 @@ impl Runbook for Remove {
         Refusal::unless_none(checks::conflicts(spec, live))?;
         let context =
             desired::context(spec, live, Intent { is_preview, ..Intent::default() }, now)?;
+        let unlisted = |why| Finding::error(PHASE, format!("cannot list the nodes: {why}"));
+        Refusal::unless_none(leaver.api_fault.as_ref().map(unlisted))?;
         let member = member_to_spare(given, leaver)?;
 
         let node = leaver.node.as_ref().map(|it| it.name.as_str());

@@ -59,7 +59,9 @@ pub(crate) async fn read(
     }
     let api = session.with_api(spec, &live).and_then(|it| it.cluster);
     let nodes = live::read_nodes(&api.ok_or(Error::verdict("the masters hold no cluster"))?).await;
-    let nodes = nodes.map_err(|error| Error::verdict(format!("cannot list the nodes: {error}")))?;
-    leaver.node = nodes.into_iter().find(|node| leaver.is(node));
+    match nodes {
+        Ok(nodes) => leaver.node = nodes.into_iter().find(|node| leaver.is(node)),
+        Err(error) => leaver.api_fault = Some(error.to_string()),
+    }
     Ok(Live { leaver: Some(leaver), ..live })
 }

@@ -62,6 +62,17 @@ fn a_dead_master_is_neither_drained_nor_emptied() {
 }
 
 #[test]
+fn a_node_that_could_not_be_looked_for_is_not_taken_to_be_gone() {
+    let (remove, spec, mut live) = without_m3(false, true);
+    live.leaver =
+        live.leaver.map(|it| Leaver { node: None, api_fault: Some("reset".into()), ..it });
+    assert_eq!(
+        refusals(operation(&remove, &spec, &live, None))[0].message,
+        "cannot list the nodes: reset"
+    );
+}
+
+#[test]
 fn a_removal_needs_the_node_gone_and_a_quorum_that_is_known_to_be_left() {
     let (remove, spec, live) = without_m3(false, true);
     assert!(refusals(operation(&remove, &spec, &live, None))[0].message.contains("still Ready"));
