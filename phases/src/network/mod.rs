@@ -56,6 +56,10 @@ fn ready(cluster: &Cluster, host: &Host, services: Option<&Services>) -> Step {
                 .with_all([switch, proxy].map(|pods| CurrentPod::on(pods, &host.node_name)))
                 .until(Rollout::on(switch, &host.node_name))
                 .until(sdn::serves());
+        } else if host.roles.is_control_plane() {
+            // When this host joins a live cluster, its kubelet starts the proxy before the nodes
+            // phase has written all that the proxy reads.
+            step = step.with(CurrentPod::not_backing_off(proxy, &host.node_name));
         }
     }
     match cluster.config.network.mode {

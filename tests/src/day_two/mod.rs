@@ -50,6 +50,9 @@ pub fn live_in_full(lab: &TestLab) {
     let mut story = Story::default();
     story.part("the only master is renewed", || guards::one_master_is_renewed(first));
     first.with_one_master(&mut story);
+    if lab.is_openshift {
+        story.part("a proxy that is backing off is restarted", || scaling::early_proxy(first));
+    }
     story.part("masters, members and a node join", || scaling::grow(first, grown));
     story.part("the founder loses its data", || {
         ha::assert_members_rejoin(lab, &grown.installer(), ha::Founders::TheFirst)

@@ -117,3 +117,16 @@ pub(super) fn remove_master(life: &Life) {
     last.exits(2).says("the only master");
     left.assert_settled();
 }
+
+/// As on a master that joins, whose kubelet runs before it is given this file.
+pub(super) fn early_proxy(life: &Life) {
+    let pods = "-n openshift-node pods -l app=proxy-and-dns --field-selector spec.nodeName=master1.lab.test";
+    life.lab.sh("master1", "rm /etc/origin/node/bootstrap.kubeconfig");
+    let name = life.cluster().run(&format!("get {pods} -o name"));
+    life.cluster().run(&format!("-n openshift-node delete {name}"));
+    eventually("the proxy to back off for 40 s", 240, || {
+        life.cluster().run(&format!("get {pods} -o json")).contains("Back-off 40s")
+    });
+    life.installer().json("apply").exits(0).says("as it is backing off");
+    life.assert_settled();
+}

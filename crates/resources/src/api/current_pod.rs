@@ -5,12 +5,14 @@ use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten, wai
 
 /// Replaces a node's outdated pod of a DaemonSet whose strategy is `OnDelete`. Done here, the
 /// restart takes its turn like any other disruptive change.
+/// A pod that is backing off is replaced too, so that nobody waits minutes for its next start.
 pub struct CurrentPod {
     name: String,
     path: String,
     /// The desired pod template's annotations. A plan needs them, as the DaemonSet is not updated.
     annotations: Value,
     node: String,
+    replaces_outdated: bool,
 }
 
 impl CurrentPod {
@@ -20,7 +22,13 @@ impl CurrentPod {
             path: daemon_set.path(),
             annotations: daemon_set.desired["spec"]["template"]["metadata"]["annotations"].clone(),
             node: node.to_owned(),
+            replaces_outdated: true,
         }
+    }
+
+    /// For a DaemonSet whose controller replaces outdated pods itself.
+    pub fn not_backing_off(daemon_set: &Object, node: &str) -> Self {
+        Self { replaces_outdated: false, ..Self::on(daemon_set, node) }
     }
 
     fn is_current(&self, pod: &Value, daemon_set: &Value) -> bool {
@@ -48,12 +56,16 @@ impl Resource for CurrentPod {
         );
         let selector = list::selector(&daemon_set["spec"]["selector"]["matchLabels"]);
         let mut pods = list::not_terminating(&path, &selector, probe).await?;
-        pods.retain(|pod| !self.is_current(pod, &daemon_set));
+        let is_outdated =
+            |pod: &Value| self.replaces_outdated && !self.is_current(pod, &daemon_set);
+        pods.retain(|pod| is_outdated(pod) || pods::is_backing_off(pod));
         Ok(pods)
     }
 
     fn diff(&self, outdated: &Vec<Value>, _: &Rewritten) -> Result<Option<Change>> {
-        let replace = || Change::new(Action::Restart, "for its new template").disruptive_if(true);
+        let is_down = outdated.iter().all(pods::is_backing_off);
+        let why = if is_down { "as it is backing off" } else { "for its new template" };
+        let replace = || Change::new(Action::Restart, why).disruptive_if(!is_down);
         Ok((!outdated.is_empty()).then(replace))
     }
 
