@@ -36,7 +36,16 @@ const IGNORED_TESTS: &[(&str, &str, &[&str])] = &[
 
 /// The unit tests, the golden files, and the tests of commands that reach no host.
 pub fn quick() -> Result<()> {
-    cargo("test --workspace --lib --bins --test cli").show()
+    // By name, since leaving out the package `tests` would build dependencies with other features.
+    let mut tests = cargo("test --workspace --lib --bins --test cli");
+    let entries = WalkDir::new(crate::workspace().join("crates")).min_depth(3).max_depth(3);
+    for path in entries.into_iter().flatten().map(|it| it.into_path()) {
+        let is_target = path.is_file() || path.join("main.rs").exists();
+        if is_target && path.parent().is_some_and(|it| it.ends_with("tests")) {
+            tests.arg("--test").args(path.file_stem());
+        }
+    }
+    tests.show()
 }
 
 pub fn run() -> Result<()> {
