@@ -1,5 +1,6 @@
 //! The Podman containers of a lab.
 
+use std::fs::File;
 use std::net::Ipv4Addr;
 use std::process::{Command, Output};
 
@@ -8,6 +9,8 @@ use anyhow::{Context, Result};
 use super::name::LabName;
 use super::{machine, network};
 use crate::command::{Run, cmd};
+
+const DISK_BYTES: u64 = 64 << 30;
 
 pub struct Container<'a> {
     lab: &'a LabName,
@@ -33,9 +36,20 @@ impl<'a> Container<'a> {
         Ok(command)
     }
 
-    /// A volume that is removed with the lab.
-    pub fn volume(&self) -> Result<&str> {
-        podman().args(["volume", "create", "--label", &self.lab.label(), &self.name]).run()?;
+    /// A volume with a file system of its own, which is removed with the lab. On the machine's
+    /// disk, kubelets would evict their pods whenever 85% of that was used.
+    pub fn disk(&self) -> Result<&str> {
+        let file = self.lab.folder().join(format!("{}.disk", self.name));
+        File::create(&file)?.set_len(DISK_BYTES)?;
+        cmd!("mkfs.ext4", "-q", "-m0", "-O^has_journal", "-Elazy_itable_init=1", &file).run()?;
+        // Podman fills a volume from the image only if it is empty.
+        cmd!("debugfs", "-w", "-R", "rmdir lost+found", &file).run()?;
+        podman()
+            .args(["volume", "create", "--label", &self.lab.label(), "--opt=type=ext4"])
+            .arg(format!("--opt=device={}", file.display()))
+            // A host that loses power keeps the machine's page cache, so barriers would buy nothing.
+            .args(["--opt=o=loop,nobarrier,noinit_itable", &self.name])
+            .run()?;
         Ok(&self.name)
     }
 

@@ -73,7 +73,7 @@ impl Host {
             .args(["--hostname", &self.name()])
             .arg(format!("--env=LAB_GATEWAY={}", lab.network.gateway()))
             // Container runtimes cannot put their overlays on the host's own overlay.
-            .arg(format!("--volume={}:/var:suid,dev,exec", container.volume()?))
+            .arg(format!("--volume={}:/var:suid,dev,exec", container.disk()?))
             .arg(format!("--volume={}:/.lab:ro", seed.display()))
             .args(["--pull=never", &supply.host_image, "/bin/sh", "/.lab/boot.sh"])
             .run()

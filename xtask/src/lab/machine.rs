@@ -18,6 +18,7 @@ const TOOLS: &[(&str, &str)] = &[
     ("ip", "iproute2"),
     ("ssh-keygen", "openssh-client"),
     ("mmdebstrap", "mmdebstrap"),
+    ("mkfs.ext4", "e2fsprogs"),
     ("readelf", "binutils"),
     ("rpmbuild", "rpm"),
     ("createrepo_c", "createrepo-c"),
