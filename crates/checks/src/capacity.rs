@@ -5,7 +5,7 @@ use cluster::{
     variables::{MIN_DISK, MIN_MEMORY},
 };
 
-use crate::{Problem, Subject};
+use crate::{Problem, Subject, storage};
 
 const GIB: f64 = (1_u64 << 30) as f64;
 const GB: f64 = 1e9;
@@ -32,7 +32,7 @@ pub(crate) fn memory(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
     .only_if(has + slack < wanted)
 }
 
-pub(crate) fn disk(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
+pub(crate) fn disk(subject @ &Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
     let problem = |(path, &bytes): (&String, &u64)| {
         let standard =
             if path == "/var" { recommended(cluster, host, |needs| needs.var_gb) } else { 1.0 };
@@ -44,7 +44,8 @@ pub(crate) fn disk(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
             format!("has {has:.1} GB free under {path}, below the recommended {wanted} GB");
         (has < wanted).then(|| Problem::error(message, format!("make room, set {MIN_DISK}")))
     };
-    host.survey.facts.free_bytes.iter().filter_map(problem).collect()
+    let small = host.survey.facts.free_bytes.iter().filter_map(problem);
+    small.chain(storage::pressure(subject)).collect()
 }
 
 pub(crate) fn cpus(&Subject { host, .. }: &Subject) -> Vec<Problem> {

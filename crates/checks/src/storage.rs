@@ -4,10 +4,13 @@ use cluster::{
     Cluster, DockerStorage, Host,
     variables::{DOCKER_STORAGE, MAX_OVERLAY, MAX_POOL_DATA, MAX_POOL_METADATA, Variable},
 };
-use host::Space;
+use host::{Space, Storage};
 use resources::system::Runtime;
 
 use crate::{Problem, Subject};
+
+/// The kubelet's default for `imagefs.available`.
+const EVICTION_PERCENT: f64 = 15.0;
 
 pub(crate) fn folder(cluster: &Cluster, host: &Host) -> Option<&'static str> {
     Some(match distros::of(cluster).runtime(host)? {
@@ -17,12 +20,34 @@ pub(crate) fn folder(cluster: &Cluster, host: &Host) -> Option<&'static str> {
     })
 }
 
-pub(crate) fn docker_storage(&Subject { cluster, host, seen }: &Subject) -> Vec<Problem> {
-    let (limits, storage) = (&host.config.thresholds, &seen.storage);
+/// Whether the runtime's images go to a file system that the host already has.
+fn is_in_place(&Subject { cluster, host, seen }: &Subject) -> bool {
     let gets_a_disk =
         matches!(host.config.runtime.docker.storage, Some(DockerStorage::OverlayOn(_)))
             && seen.docker.is_none();
-    if folder(cluster, host).is_none() || gets_a_disk {
+    folder(cluster, host).is_some() && !gets_a_disk
+}
+
+/// However many GB are free, a kubelet goes by the share of the disk that they make.
+pub(crate) fn pressure(subject @ &Subject { host, seen, .. }: &Subject) -> Vec<Problem> {
+    let (Storage { space, mount_point, .. }, docker) = (&seen.storage, seen.docker.as_ref());
+    let is_judged = host.config.node.as_ref().is_some_and(|it| !it.sets_eviction())
+        && is_in_place(subject)
+        && docker.is_none_or(|it| it.driver != "devicemapper");
+    let free = 100.0 - 100.0 * space.used / space.total;
+    Problem::error(
+        format!(
+            "has {}% of {mount_point} free, and below {EVICTION_PERCENT}% the kubelet evicts pods and takes none",
+            free.floor()
+        ),
+        "make room, set the kubelet's `eviction-hard`",
+    )
+    .only_if(is_judged && free < EVICTION_PERCENT)
+}
+
+pub(crate) fn docker_storage(subject @ &Subject { host, seen, .. }: &Subject) -> Vec<Problem> {
+    let (limits, storage) = (&host.config.thresholds, &seen.storage);
+    if !is_in_place(subject) {
         return Vec::new();
     }
     let anew = format!(

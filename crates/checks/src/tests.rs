@@ -74,6 +74,8 @@ fn findings(lines: &str, spoil: Spoil, seen: &str) -> Vec<String> {
 }
 
 const SDN: &str = "install_pod_network=sdn";
+const OWN_EVICTION: &str = "openshift_node_groups=[{'name': 'node-config-compute', \
+    'edits': [{'key': 'kubeletArguments.eviction-hard', 'value': ['imagefs.available<1Gi']}]}]";
 const MASTER: &str = "[masters]\nn";
 const ETCD: &str = "openshift_release=3.9\nopenshift_node_labels={'region': 'infra'}\n[etcd]\nn";
 const KUBERNETES_CRIO: &str = "openshift_deployment_type=kubernetes\nopenshift_use_crio=true\nopenshift_disable_check=operating_system,kernel_version";
@@ -126,7 +128,8 @@ const BY_ANSWERS: &[(&str, &str, &[&str])] = &[
         &[POOL, "docker Data loop file=/var/lib/docker/devicemapper/data"],
     ),
     ("error docker_storage", "", &[POOL, "pool_reserve 0"]),
-    ("error docker_storage", "", &[OVERLAY, "storage 1000 50 4096 /var"]),
+    ("error docker_storage", OWN_EVICTION, &[OVERLAY, "storage 1000 50 4096 /var"]),
+    ("error disk_availability", "", &["storage 1000 140 4096 /var"]),
     ("error name_resolution", "", &["resolves m"]),
     ("error name_resolution", "", &["resolves m 127.0.0.1"]),
     ("warning name_resolution", "", &["resolves n 127.0.1.1"]),

@@ -57,6 +57,6 @@ local_state() {
     fi
     until [ -e "$folder" ]; do folder=$(dirname "$folder"); done
     folder=$(stat -c %m "$folder")
-    echo "storage $(stat -f -c '%b %f %S' "$folder") $folder"
+    echo "storage $(stat -f -c '%b %a %S' "$folder") $folder"
     xfs_info "$folder" | grep -q ftype=0 && echo "no_d_type yes"
 }

@@ -86,6 +86,20 @@ fn each_fault_of_a_host_is_found_beforehand() {
     story.part("ports", || ports(site));
     story.part("leftovers", || leftovers(site));
     story.part("images", || images(site));
+    story.part("disks", || disks(site));
+}
+
+/// Enough GB for the check's threshold, and too small a share for a kubelet.
+fn disks(site: &Site) {
+    let lines = [
+        "openshift_disable_check=memory_availability,selinux,package_availability,docker_image_availability",
+        "openshift_check_min_host_disk_gb=1",
+    ];
+    site.lab.sh("node1", "fallocate -l 56G /var/full");
+    let found = site.check(&lines);
+    site.lab.sh("node1", "rm /var/full");
+    assert_has(&found, "error disk_availability", "of /var free, and below 15% the kubelet evicts");
+    assert_eq!(site.check(&lines), [""; 0]);
 }
 
 fn names(site: &Site) {

@@ -5,7 +5,7 @@ use std::fs;
 use tests::{
     Flavour, PushedImage, Story, TestLab, Topology,
     chaos::{Fault, Trial},
-    secrecy,
+    retry, secrecy,
 };
 
 use crate::hosted;
@@ -112,5 +112,15 @@ fn etcd_runs_apart_and_shared_variables_are_honoured() {
     });
     story.long_part("the images' node is removed only without them", || {
         PushedImage::push(lab).leaves_with_no_node(install.set(SETTINGS), "node1")
+    });
+    // Last, since a kubelet reports pressure for five minutes after it has ended.
+    story.part("a full disk is named", || {
+        lab.sh("master1", "fallocate -l 56G /var/full");
+        retry("status to name the pressure", 60, || {
+            install
+                .run("status")
+                .ok_if(|it| it.text().contains("master1.lab.test has DiskPressure"))
+        })
+        .exits(1);
     });
 }

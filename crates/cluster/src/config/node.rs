@@ -40,6 +40,13 @@ impl NodeConfig {
     pub fn kubelet_argument(&self, flag: &str) -> Option<&str> {
         flag_values(&self.group.edits, flag)?.first().copied()
     }
+
+    /// Whether the inventory replaces the thresholds at which the kubelet evicts pods.
+    pub fn sets_eviction(&self) -> bool {
+        let edits = &self.group.edits;
+        flag_values(edits, "eviction-hard").is_some()
+            || edits.iter().any(|(path, _)| path.first().is_some_and(|it| it == "evictionHard"))
+    }
 }
 
 pub(super) const KUBELET: &str = "kubeletArguments";

@@ -12,7 +12,7 @@ use live::{History, Live};
 use pki::Certificate;
 use resources::{
     Condition, Error, Health, Result,
-    api::{ApiCondition, Rollout, items, none_of, text},
+    api::{ApiCondition, Rollout, items, none_of, pressures, text},
     etcd::OneHistory,
 };
 use serde_json::Value;
@@ -56,14 +56,22 @@ pub fn of_nodes(cluster: &Cluster, live: &Live, now: Timestamp) -> Vec<Arc<dyn C
         let cordoned = items(nodes).iter().filter(|it| it["spec"]["unschedulable"] == true);
         none_of(cordoned.map(name).filter(|it| wanted.contains(*it)), "cordoned")
     });
+    let relieved = ApiCondition::new("no node to be under pressure", NODES, |nodes| {
+        let of = |node| pressures(node).map(move |it| format!("{} has {it}", name(node)));
+        let all = Vec::from_iter(items(nodes).iter().flat_map(of));
+        none_of(all.iter().map(String::as_str), "refusing pods")
+    });
     let issued = issued(cluster, live);
     let path = distros::of(cluster).traits().signing_requests;
     let requests = ApiCondition::new("no signing request to be stuck", path, move |list| {
         let stuck = items(list).iter().filter(|it| is_stuck(it, &issued, now));
         none_of(stuck.map(name), "without a certificate")
     });
-    let mut all: Vec<Arc<dyn Condition>> =
-        vec![Arc::new(schedulable), Arc::new(phases::nodes::no_other_node(cluster))];
+    let mut all: Vec<Arc<dyn Condition>> = vec![
+        Arc::new(schedulable),
+        Arc::new(relieved),
+        Arc::new(phases::nodes::no_other_node(cluster)),
+    ];
     if layout.static_pods {
         all.push(Arc::new(requests));
     }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{condition, evidence::events, is_ready, items, list, text};
+use super::{condition, evidence::events, items, scheduling::candidates, text};
 use crate::{Probe, Progress, Result};
 
 const CANNOT_PULL: [&str; 4] =
@@ -129,26 +129,6 @@ async fn is_on_silent_node(pod: &Value, probe: &Probe) -> Result<bool> {
     let Some(name) = pod["spec"]["nodeName"].as_str() else { return Ok(false) };
     let node = probe.get_or_null(&format!("/api/v1/nodes/{name}")).await?;
     Ok(super::silent::is_silent(&node))
-}
-
-/// Which nodes the selector of a pod's spec matches, as a sentence to append.
-pub(super) async fn candidates(spec: &Value, probe: &Probe) -> Result<String> {
-    let selector = list::selector(&spec["nodeSelector"]);
-    if selector.is_empty() {
-        return Ok(String::new());
-    }
-    let state = |node: &Value| {
-        let state = match (node["spec"]["unschedulable"] == true, is_ready(node)) {
-            (true, _) => " (cordoned)",
-            (false, false) => " (not Ready)",
-            (false, true) => "",
-        };
-        format!("{}{state}", text(node, "/metadata/name"))
-    };
-    let nodes = list::not_terminating("/api/v1/nodes?limit=500", &selector, probe).await?;
-    let nodes: Vec<_> = nodes.iter().take(10).map(state).collect();
-    let nodes = if nodes.is_empty() { "no node".to_owned() } else { nodes.join(", ") };
-    Ok(format!(" The selector {selector} matches {nodes}."))
 }
 
 #[cfg(test)]

@@ -137,7 +137,8 @@ impl Live<'_> {
             return Ok(Progress::Stuck(format!("the rollout of {name} has failed: {why}")));
         }
         if self.kind() == Kind::DaemonSet && self.count("desiredNumberScheduled") == 0 {
-            let candidates = pods::candidates(&self.0["spec"]["template"]["spec"], probe).await?;
+            let candidates =
+                super::scheduling::candidates(&self.0["spec"]["template"]["spec"], probe).await?;
             return Ok(Progress::Stuck(format!("{name} has no node to run on.{candidates}")));
         }
         let maker = self.maker(probe).await?.map(|(maker, _)| maker);
