@@ -282,11 +282,9 @@ impl Cluster {
 
     /// The cgroup driver of OpenShift's kubelet on `host`. The runtime must use the same one.
     pub fn cgroup_driver<'a>(&self, host: &'a Host) -> &'a str {
-        // From this version, systemd refuses the slices that older kubelets ask for.
-        const STRICT_SYSTEMD: u32 = 237;
         // An adopted host keeps the systemd driver, since a change would restart every pod.
         let is_refused = self.config.release.delegates_slices
-            && host.survey.facts.systemd >= STRICT_SYSTEMD
+            && !host.survey.facts.can_delegate_slices()
             && !host.survey.is_inherited();
         let given =
             host.config.node.as_ref().and_then(|node| node.kubelet_argument("cgroup-driver"));

@@ -80,6 +80,11 @@ pub enum Selinux {
 }
 
 impl Facts {
+    /// From version 237, systemd refuses to delegate a slice, which older kubelets ask for.
+    pub fn can_delegate_slices(&self) -> bool {
+        self.systemd < 237
+    }
+
     /// The first address of the interface that has the default route.
     pub fn default_address(&self) -> Option<Ipv4Addr> {
         let interface = self.default_interface.as_ref()?;

@@ -1,6 +1,6 @@
 //! One cluster, from bare hosts through what is done with it afterwards.
 
-use tests::{Installer, Starts, Story, TestLab, Topology, assert_no_secret, nodes, secrecy};
+use tests::{Installer, Starts, Story, TestLab, Topology, assert_no_secret, nodes, retry, secrecy};
 
 use crate::{assert_works, drift, lab_without_components, operate};
 
@@ -31,6 +31,7 @@ fn a_cluster_is_planned_installed_and_kept_in_order() {
         nodes::taints_and_labels_follow_the_inventory(lab, install)
     });
 
+    story.part("a kubelet that misjudges systemd is restarted", || misjudged_systemd(lab));
     story.part("node-config.yaml is mended", || drift::node_config(lab, install));
     story.part("master-config.yaml is mended", || drift::master_config(lab, install));
     story.part("etcd.conf is mended", || drift::etcd_conf(lab, install));
@@ -54,6 +55,26 @@ fn plan_of_bare_hosts(lab: &TestLab, install: &Installer) {
     ] {
         assert!(plan.changed().contains(&change.into()), "no {change}: {:#?}", plan.changed());
     }
+}
+
+/// systemd answers as it does when the kubelet's test loses its race.
+fn misjudged_systemd(lab: &TestLab) {
+    let kubelet = || lab.sh("node1", "systemctl show -p MainPID --value origin-node");
+    let lose_race = |pid: &str| {
+        let start = format!(
+            "busctl call org.freedesktop.systemd1 /org/freedesktop/systemd1 org.freedesktop.systemd1.Manager \
+             StartTransientUnit 'ssa(sv)a(sa(sv))' libcontainer_{pid}_systemd_test_default.slice replace 0 0"
+        );
+        lab.try_sh("node1", &format!("{start}; {start}")).exits(1).says("already");
+    };
+    let before = kubelet();
+    lose_race("1");
+    assert!(lab.holds("node1", &format!("sleep 2; kill -0 {before}")), "for another's race");
+    lose_race(&before);
+    retry("the kubelet to run anew", 30, || match kubelet() {
+        pid if pid == before || pid == "0" => Err(pid),
+        _ => Ok(()),
+    });
 }
 
 fn second_apply(lab: &TestLab, install: &Installer) {

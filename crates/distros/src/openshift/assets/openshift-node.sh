@@ -10,6 +10,7 @@ own=/etc/origin/node/.kubelet-config.yaml
     printf 'nodeName: "%s"\nnodeIP: "%s"\n' "$NODE_NAME" "$NODE_IP"
 } >"$own"
 
+# @GUARD@
 # The flags come quoted for a shell.
 flags=$(/usr/bin/openshift-node-config --config="$own")
 eval "exec /usr/bin/hyperkube kubelet --v=${DEBUG_LOGLEVEL:-2} $flags@OWN_FLAGS@"

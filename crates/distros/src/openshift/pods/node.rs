@@ -57,7 +57,12 @@ pub fn kubelet(context: &Context, host: &Host) -> Result<Resources> {
     if node.kubelet_argument("address").is_none() {
         own_flags += " --address=$NODE_IP";
     }
-    let launcher = include_str!("../assets/openshift-node.sh").replace("@OWN_FLAGS@", &own_flags);
+    let may_misjudge =
+        cluster.cgroup_driver(host) == "systemd" && !host.survey.facts.can_delegate_slices();
+    let guard = if may_misjudge { include_str!("../assets/delegation-guard.sh") } else { "" };
+    let launcher = include_str!("../assets/openshift-node.sh")
+        .replace("@OWN_FLAGS@", &own_flags)
+        .replace("# @GUARD@\n", guard);
     let inputs = [
         File::new(NODE_CONFIG, &config).mode(0o600),
         File::new(format!("/etc/sysconfig/{name}"), formats::environment(settings))
