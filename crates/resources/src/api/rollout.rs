@@ -67,10 +67,12 @@ impl Live<'_> {
     }
 
     /// Whether a DaemonSet's `pods` are ready on all nodes that report.
-    fn is_complete_but_for(&self, silent: &SilentNodes, pods: &[Value]) -> bool {
+    fn is_complete_on(&self, nodes: &Value, pods: &[Value]) -> bool {
+        let silent = SilentNodes::among(nodes);
         let settled = pods.iter().filter(|pod| super::is_ready(pod) || silent.hold(pod));
-        pods.iter().any(super::is_ready)
-            && settled.count() as u64 >= self.count("desiredNumberScheduled")
+        // 3.11's controller counts a deleted Node until one of the set's pods changes.
+        let wanted = self.count("desiredNumberScheduled").min(super::items(nodes).len() as u64);
+        pods.iter().any(super::is_ready) && settled.count() as u64 >= wanted
     }
 
     fn collection(&self, api: &str, plural: &str) -> String {
@@ -225,8 +227,7 @@ impl Condition for Rollout {
         // Do not wait for a dead node: its DaemonSet pod stays until the Node object is deleted.
         if live.kind() == Kind::DaemonSet
             && self.node.is_none()
-            && worst(&found).is_some()
-            && live.is_complete_but_for(&SilentNodes::read(probe).await?, &found)
+            && live.is_complete_on(&probe.get_or_null("/api/v1/nodes").await?, &found)
         {
             return Ok(Progress::Met);
         }
@@ -278,9 +279,10 @@ mod tests {
         let ready = |status| json!({ "conditions": [{ "type": "Ready", "status": status }] });
         let node = |name, status| json!({ "metadata": { "name": name }, "status": ready(status) });
         let pod = |node, status| json!({ "spec": { "nodeName": node }, "status": ready(status) });
-        let silent = SilentNodes::among(&json!([node("gone", "Unknown"), node("b", "False")]));
+        let nodes = json!([node("a", "True"), node("gone", "Unknown"), node("b", "False")]);
         let set = json!({ "kind": "DaemonSet", "status": { "desiredNumberScheduled": 2 } });
-        let is_done = |pods: &[Value]| Live(&set).is_complete_but_for(&silent, pods);
+        let is_done = |pods: &[Value]| Live(&set).is_complete_on(&nodes, pods);
+        assert!(Live(&set).is_complete_on(&json!([node("a", "True")]), &[pod("a", "True")]));
         assert!(is_done(&[pod("a", "True"), pod("gone", "False")]));
         assert!(!is_done(&[pod("a", "True"), pod("b", "False")]));
         assert!(!is_done(&[pod("a", "True")]));
