@@ -34,6 +34,8 @@ pub struct HostGate {
     /// passed up to the first failure must pass again. A later one may not survive a restart: an
     /// API server, for example, keeps running on expired certificates.
     pub health: Vec<Arc<dyn Condition>>,
+    /// That clients reach the host, which a balancer lets them do only a moment after it is healthy.
+    pub reachable: Option<Arc<dyn Condition>>,
 }
 
 /// A group, such as etcd, in which `needed` members must stay healthy.
@@ -236,6 +238,10 @@ impl Gates {
         if let Some(outcome) = way_back::take(way_back, &owed, actor).await {
             let _ = self.halted_by.set(step.id.to_string());
             fault.help = Some(outcome);
+            if let Some(reachable) = self.hosts.get(host).and_then(|it| it.reachable.as_ref()) {
+                // The run has failed already, and a balancer that is down is not this step's fault.
+                let _ = wait_for_return(&**reachable, actor).await;
+            }
         }
         status
     }

@@ -351,7 +351,7 @@ async fn a_member_that_cannot_be_asked_is_not_taken_for_down() {
 #[tokio::test]
 async fn a_host_whose_health_is_unknown_is_not_restarted() {
     let world = World::default();
-    let gate = HostGate { lane: Lane::Nodes, health: vec![Arc::new(Unaskable)] };
+    let gate = HostGate { lane: Lane::Nodes, health: vec![Arc::new(Unaskable)], reachable: None };
     let gates = Gates::new([(HostName::new("x"), gate)].into(), Vec::new());
     let steps = vec![on("x", A).with(world.restart("x"))];
     let ended = run_behind(gates, Mode::Apply, steps, |_| true).await;

@@ -71,21 +71,24 @@ fn after_restore(context: &Context) -> [Step; 2] {
     ]
 }
 
-fn bootstrap(context: &Context, host: &Host) -> Step {
-    let Context { cluster, distro, .. } = context;
-    let (url, layout) = (cluster.api_url(), cluster.layout());
-    // Report a DNS failure or a blocked port clearly, before the kubelet runs into it.
-    let reaches_api = ShellCondition::answers(
+/// The API answers a node at the cluster's own URL.
+pub fn reaches_api(cluster: &Cluster) -> ShellCondition {
+    let url = cluster.api_url();
+    ShellCondition::answers(
         format!("{url} to answer here"),
-        &(url + distro.traits().api_health),
-        &["--cacert", layout.node_ca],
+        &(url + distros::of(cluster).traits().api_health),
+        &["--cacert", cluster.layout().node_ca],
         "^ok$",
-    );
+    )
+}
+
+fn bootstrap(Context { cluster, .. }: &Context, host: &Host) -> Step {
+    // Report a DNS failure or a blocked port clearly, before the kubelet runs into it.
     let mut step = Step::on(&host.name, BOOTSTRAP)
         .needs(prerequisites::IMAGES)
         .needs(certificates::ISSUE)
         .needs_all(masters_additional::NODE_ACCESS)
-        .until(reaches_api.within(45));
+        .until(reaches_api(cluster).within(45));
     if cluster.has_balancer {
         step = step.needs_all(load_balancer::HAPROXY);
     }

@@ -55,7 +55,9 @@ pub fn gates(cluster: &Cluster, live: &Live) -> Result<Gates> {
             health.push(Arc::new(load_balancer::forwards(cluster)));
         }
         let lane = if host.roles.is_control_plane() { Lane::ControlPlane } else { Lane::Nodes };
-        hosts.insert(host.name.clone(), HostGate { lane, health });
+        let reachable =
+            host.roles.master.then(|| Arc::new(nodes::reaches_api(cluster).within(20)) as _);
+        hosts.insert(host.name.clone(), HostGate { lane, health, reachable });
     }
     Ok(Gates::new(hosts, vec![etcd, api]))
 }
