@@ -52,14 +52,17 @@ impl Journey {
                 ),
             ));
         }
-        let (mut oldest, mut between) =
-            (kubelets().min().unwrap_or(from), release.since(from.minor));
-        if release.product == Product::OpenShift {
-            openshift::is_possible(spec, live, oldest.min(from), target)?;
-            // Its masters have a release's packages before they are known to have run them.
-            between = release.since(release.previous().map_or(from.minor, |it| it.minor));
-            between.retain(|it| servers().all(|server| server.minor <= it.minor));
-        }
+        let mut oldest = kubelets().min().unwrap_or(from);
+        let between = match release.product {
+            Product::Kubernetes => release.since(from.minor),
+            Product::OpenShift => {
+                openshift::is_possible(spec, live, oldest.min(from), target)?;
+                // Its masters have a release's packages before they are known to have run them.
+                let mut all = release.since(release.previous().map_or(from.minor, |it| it.minor));
+                all.retain(|it| servers().all(|server| server.minor <= it.minor));
+                all
+            }
+        };
         let on_the_way = |release: &'static Release| {
             let running = servers().filter(|it| it.minor == release.minor);
             let version = running.fold(release.patch_among(&live.offered), Version::max);

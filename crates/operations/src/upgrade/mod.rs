@@ -1,10 +1,12 @@
 //! `upgrade`: takes the cluster to the inventory's release: etcd, then the masters, then the nodes.
 
+mod fetch;
 mod journey;
 mod leg;
 mod openshift;
 mod requirements;
 mod running;
+mod turn;
 mod way_back;
 
 use std::collections::HashSet;

@@ -37,9 +37,10 @@ pub(super) fn servers(spec: &Cluster, live: &Live) -> Vec<Version> {
         }
     };
     // A tag such as v3.11 does not tell the patch release that was pulled with the packages.
+    let all = Vec::from_iter(spec.hosts.iter().filter_map(|it| programs(spec, live, it)));
     let with_patch = |version: Version| {
-        let all = spec.hosts.iter().filter_map(|it| programs(spec, live, it));
-        let alike = all.filter(|it| it.minor == version.minor && it.patch.is_some());
+        let alike =
+            all.iter().copied().filter(|it| it.minor == version.minor && it.patch.is_some());
         alike.min().filter(|_| version.patch.is_none()).unwrap_or(version)
     };
     spec.masters().flat_map(of_master).map(with_patch).collect()
