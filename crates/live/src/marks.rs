@@ -18,7 +18,7 @@ pub const HARDENED: &str = "/etc/kubernetes/install-hardened";
 pub const UNVERIFIED: StateFile = StateFile("unverified");
 /// On each etcd member during a restore. An apply refuses to run while it exists.
 pub const RESTORING: StateFile = StateFile("restoring");
-/// On a host from its drain until it takes pods again, in an upgrade, a reboot or a restart.
+/// On a host from the end of its drain until it takes pods again, in an upgrade, a reboot or a restart.
 pub const TURN: StateFile = StateFile("turn");
 /// Names the last reboot or restart in which the host had its whole turn.
 pub const ROLLED: StateFile = StateFile("rolled");

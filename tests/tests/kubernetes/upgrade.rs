@@ -78,7 +78,7 @@ fn three_masters_are_upgraded_and_rebooted_while_in_use() {
     });
     story.part("a node that the operator cordoned stays so", || {
         lab.cluster().run("cordon node1.lab.test");
-        install.run("restart --yes --batch 100% --limit 'node*'").exits(0);
+        install.run("restart --yes --batch 100% --limit 'node?.*'").exits(0);
         assert_eq!(cordoned(lab), ["node1.lab.test"]);
         lab.cluster().run("uncordon node1.lab.test");
     });
@@ -164,9 +164,10 @@ fn obstacles(lab: &TestLab, install: &Installer) {
         .says("kubernetes-admin (kubectl/");
     assert!(!lab.holds("master1", "ctr -n k8s.io images ls -q | grep v1.33"));
 
-    let stalled = install.run("restart --yes --limit 'node*' --drain-timeout 5");
+    let stalled = install.run("restart --yes --limit 'node?.*' --drain-timeout 5");
     cluster.run("-n default delete poddisruptionbudget strict");
     stalled.exits(1).says("disruption budget");
+    assert!(lab.labels().all(|host| !lab.holds(host, "test -e /var/lib/install/v1/turn")));
     assert_eq!(cordoned(lab), [""; 0]);
 
     install.run("upgrade --dry-run").exits(0)

@@ -131,14 +131,15 @@ impl Roll<'_> {
         };
         let limit = Duration::from_secs(self.pace.drain_seconds.into());
         let evictions = distro.traits().evictions;
+        // A drain that fails leaves the node in service, and so must leave no mark.
         let drain = Resources::default()
-            .with(turn(Action::Create, "begin", marks::TURN.write("")))
             .with_all(node().map(|node| Drained {
                 node,
                 evictions,
                 limit,
                 absence: Absence::ForATurn,
-            }));
+            }))
+            .with(turn(Action::Create, "begin", marks::TURN.write("")));
         let mut health = Resources::default();
         if host.roles.node {
             health = health

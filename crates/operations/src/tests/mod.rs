@@ -22,6 +22,16 @@ fn operation(
     live: &Live,
     backup: Option<&Backup>,
 ) -> Result<Operation, Refusal> {
+    begun_or_resumed(command, spec, live, backup, false)
+}
+
+fn begun_or_resumed(
+    command: &Command,
+    spec: &Cluster,
+    live: &Live,
+    backup: Option<&Backup>,
+    is_resumed: bool,
+) -> Result<Operation, Refusal> {
     let selection = &Selection::default();
     let selected = &Selected::new(
         selection,
@@ -35,7 +45,7 @@ fn operation(
         selected,
         backup,
         is_preview: true,
-        is_resumed: false,
+        is_resumed,
         now: Timestamp::now(),
     };
     command.operation(&given)

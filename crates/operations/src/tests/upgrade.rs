@@ -4,7 +4,7 @@ use cluster::{Cluster, Host};
 use jiff::Timestamp;
 use live::{Image, Installed, Live, marks};
 
-use super::{operation, refusals};
+use super::{begun_or_resumed, operation, refusals};
 use crate::{Batch, Command, Pace, Reboot, Upgrade};
 
 const PACE: Pace = Pace { batch: None, drain_seconds: 300 };
@@ -105,6 +105,18 @@ fn the_control_plane_goes_first_and_a_turn_that_was_cut_short_is_finished() {
     assert_eq!(turns(&UPGRADE, &spec, &live), [""; 0]);
     mark(&mut live, &spec.hosts[3], marks::TURN.path(), "");
     assert_eq!(turns(&UPGRADE, &spec, &live), ["c"]);
+}
+
+#[test]
+fn a_resumed_upgrade_makes_its_backup_unless_a_server_has_moved() {
+    let backs_up = |api| {
+        let (spec, mut live) = installed("1.34.3", [api, "1.33.4", "1.33.4"]);
+        // As a reboot that failed leaves it.
+        mark(&mut live, &spec.hosts[3], marks::TURN.path(), "");
+        let made = begun_or_resumed(&UPGRADE, &spec, &live, None, true).unwrap();
+        made.steps().any(|it| it.id().name.name == "backup")
+    };
+    assert_eq!(["1.33.4", "1.34.3"].map(backs_up), [true, false]);
 }
 
 #[test]

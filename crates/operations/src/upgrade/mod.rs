@@ -81,7 +81,7 @@ impl Runbook for Upgrade {
             operation = operation.converge(leg.fetch())?;
         }
         operation = last.mend(operation)?;
-        let has_begun = journey.has_begun || spec.hosts.iter().any(|it| is_mid_turn(live, it));
+        let has_begun = journey.has_begun || last.interrupted().is_some();
         // Another would be no way back, and could push out the one that is.
         if moves_masters && !(is_under_way && has_begun) {
             let (step, way_back) =
