@@ -5,7 +5,7 @@ use distros::Context;
 use engine::Step;
 use resources::Result;
 
-use crate::{Phase, masters, nodes};
+use crate::{Phase, certificates, masters, nodes};
 
 pub const PHASE: Phase = Phase {
     name: "masters-additional",
@@ -16,6 +16,7 @@ pub const PHASE: Phase = Phase {
 fn steps(context: &Context) -> Result<Vec<Step>> {
     let step = Step::on_cluster(NODE_ACCESS)
         .needs_all(masters::CONTROLLERS)
+        .follows(certificates::rotation::TOKENS)
         .warns_unless(nodes::no_other_node(context.cluster));
     Ok(vec![step.and(context.distro.node_access(context)?)])
 }

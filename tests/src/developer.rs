@@ -40,13 +40,17 @@ install_examples_directory=examples
     pub fn log_in(lab: &'a TestLab) -> Self {
         let host = if lab.host("node1").is_ok() { "node1" } else { "master1" };
         let authority = lab.sh(host, "ls /etc/origin/node/*ca.crt");
-        let server = lab.host("master1").unwrap().name();
-        let login = format!(
-            "oc login https://{server}:8443 --certificate-authority {authority} -u alice -p"
-        );
         let developer = Self { lab, oc: lab.cluster(), host, authority };
-        developer.sh(&format!("{login} wonderland; oc new-project shop"));
+        developer.log_in_again();
+        developer.sh("oc new-project shop");
         developer
+    }
+
+    pub fn log_in_again(&self) {
+        let (server, authority) = (self.lab.host("master1").unwrap().name(), &self.authority);
+        self.sh(&format!(
+            "oc login https://{server}:8443 --certificate-authority {authority} -u alice -p wonderland"
+        ));
     }
 
     #[track_caller]
@@ -69,6 +73,17 @@ install_examples_directory=examples
 
     pub fn pull(&self, tag: &str) {
         self.sh(&format!("docker pull {IMAGE}:{tag}"));
+    }
+
+    /// Runs a pod whose node must pull the image, with the pod's own pull secret.
+    pub fn run_from_the_registry(&self, tag: &str) {
+        let flags = "--restart Never --image-pull-policy Always";
+        self.sh(&format!("oc run once {flags} --image {IMAGE}:{tag} --command -- true"));
+        retry("the pod to have run", 120, || {
+            let status = self.oc.get("-n shop pod once")["status"].take();
+            if status["phase"] == "Succeeded" { Ok(()) } else { Err(status.to_string()) }
+        });
+        self.sh("oc delete pod once");
     }
 
     /// `domain` is that of routes.

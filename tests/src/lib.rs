@@ -13,6 +13,7 @@ mod local;
 pub mod nodes;
 mod poll;
 pub mod renewal;
+pub mod rotate;
 mod run;
 pub mod secrecy;
 mod starts;

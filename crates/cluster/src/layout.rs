@@ -109,6 +109,18 @@ impl Layout {
             false => format!("/etc/origin/node/system:node:{}.kubeconfig", host.node_name),
         }
     }
+
+    /// A master's file of the cluster's CA.
+    pub fn ca(&self) -> String {
+        format!("{}/ca.crt", self.keys)
+    }
+
+    /// The controllers refuse to sign with a file of two CAs, as `ca.crt` is during a rotation.
+    /// This one then has the CA that signs.
+    pub fn signer(&self) -> String {
+        format!("{}/ca-signer.crt", self.keys)
+    }
+
     /// The certificate's path, and the key's.
     pub fn named_paths(&self, named: &NamedCertificate) -> [String; 2] {
         pair_paths(&format!("{}/{}", self.named_certificates, named.stem))

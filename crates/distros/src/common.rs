@@ -161,3 +161,9 @@ pub(super) fn dependent_api(context: &Context, host: &Host) -> Option<(String, u
     let is_needed = voters < 3 && host.survey.has_etcd_data && live.has_api(cluster);
     (is_needed && host.roles.node).then(|| (cluster.kubelet_address(host), cluster.config.api.port))
 }
+
+/// The CA that signs, in a file of its own while a rotation has two.
+pub(crate) fn signer(Context { cluster, trust, .. }: &Context) -> Option<File> {
+    let file = || File::opaque(cluster.layout().signer(), trust.signer(Ca::Cluster));
+    trust.rotations.has_two_cas().then(file)
+}

@@ -16,12 +16,19 @@ pub struct Intent {
     pub renewal: Option<Renewal>,
     /// Whether etcd has been restored from a backup.
     pub restores: bool,
-    /// Whether that backup is from before the CAs were replaced.
-    pub restores_old_cas: bool,
+    pub restored_keys: RestoredKeys,
     /// Whether packages of another version are replaced, as when a restore undoes an upgrade.
     pub moves_packages: bool,
     /// Whether nothing will be written, so that missing keys can be throwaway ones.
     pub is_preview: bool,
+}
+
+/// Which keys of a restored backup have been replaced since it was made.
+#[derive(Clone, Copy, Default)]
+pub struct RestoredKeys {
+    pub ca: bool,
+    pub service_accounts: bool,
+    pub sessions: bool,
 }
 
 pub struct Context<'a> {

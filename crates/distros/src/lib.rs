@@ -16,16 +16,16 @@ mod parts;
 
 use cluster::{Cluster, ControlPlane, Host, Release};
 pub use common::{CNI_PLUGINS, ROOT_KUBECONFIG, etcd_tool, etcd_user, root_kubeconfig};
-pub use context::{Context, Intent};
+pub use context::{Context, Intent, RestoredKeys};
 use engine::Resources;
 use jiff::Timestamp;
-pub use kubernetes::{AUDIT_LOGS, CONTROL_PLANE, SIGNER, containerd_hosts};
+pub use kubernetes::{AUDIT_LOGS, CONTROL_PLANE, containerd_hosts};
 use live::Live;
 pub use openshift::{CATALOG_KEYS, DOCKER_SETTINGS, PRIVILEGED_ACCOUNTS};
 pub use parts::*;
 use resources::{
     Result,
-    system::{File, Footprint, Process, Runtime},
+    system::{File, Footprint, Process, Runtime, Task},
     verify,
 };
 use trust::Keys;
@@ -65,6 +65,11 @@ pub trait Distro: Sync {
 
     /// A record of how the cluster began, which each master stores before the CAs.
     fn founding_mark(&self, _: &Context) -> Option<File> {
+        None
+    }
+
+    /// What makes a node's system forget a CA that the node's own file no longer has.
+    fn distrust(&self) -> Option<Task> {
         None
     }
 

@@ -3,7 +3,7 @@
 use cluster::Repository;
 use engine::Resources;
 use resources::{
-    api::{Bootstrapper, Object},
+    api::{Bootstrapper, Object, PodTokens},
     etcd::Founded,
     system::{Command, File, Package, Port, Process, ShellCondition, Task},
 };
@@ -24,6 +24,7 @@ pub struct Traits {
     pub namespaces: &'static [&'static str],
     /// The API query for the objects in a namespace that give its pods the cluster's CA.
     pub published_authority: &'static str,
+    pub pod_tokens: PodTokens,
     /// The path at which an API server says `ok` while it should be sent requests.
     pub api_health: &'static str,
     /// The API version of an Eviction.

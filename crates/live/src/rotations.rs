@@ -139,6 +139,11 @@ impl Rotations {
         self.unfinished.as_ref().filter(|it| it.of == of).map(|it| it.round)
     }
 
+    /// Whether each CA's file holds both the old and the new.
+    pub fn has_two_cas(&self) -> bool {
+        self.round_of(Rotated::Ca).is_some_and(|it| it != Round::Drop)
+    }
+
     /// What the unfinished rotation has in a file, if that is one of its own.
     pub fn file(&self, path: &str) -> Option<&str> {
         self.unfinished.as_ref()?.file(path)

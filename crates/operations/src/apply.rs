@@ -1,7 +1,7 @@
 //! `apply`: brings the hosts to what the inventory describes.
 
 use cluster::{Finding, Host};
-use distros::Intent;
+use distros::{Context, Intent};
 use engine::StepId;
 use phases::verify;
 
@@ -28,19 +28,27 @@ impl Runbook for Apply {
 
 /// Converges the selected phases on the selected hosts.
 pub(crate) fn converge(given: &Given, intent: Intent) -> Result<Operation, Refusal> {
+    converge_to(given, &context(given, intent)?)
+}
+
+/// What is wanted, unless the cluster as it is rules that out.
+pub(crate) fn context<'a>(given: &Given<'a>, intent: Intent) -> Result<Context<'a>, Refusal> {
     let Given { spec, live, is_preview, now, .. } = *given;
     // A restore has just made etcd's members, and the release, the inventory's.
     if !intent.restores {
         Refusal::unless_none(checks::conflicts(spec, live))?;
         Refusal::unless_none(checks::members_and_versions(spec, live))?;
     }
-    let context = desired::context(spec, live, Intent { is_preview, ..intent }, now)?;
-    let (mut operation, phases) = desired::begin(given, &context)?;
-    let selected = given.selected.clone();
+    desired::context(spec, live, Intent { is_preview, ..intent }, now)
+}
+
+pub(crate) fn converge_to(given: &Given, context: &Context) -> Result<Operation, Refusal> {
+    let (mut operation, phases) = desired::begin(given, context)?;
+    let (spec, selected) = (given.spec, given.selected.clone());
     // A node's test takes pods on the others, and on the routed network their routes to it.
     let is_limited =
         spec.config.hosts.iter().any(|it| it.roles.node && !selected.hosts.contains(it.name()));
-    let is_owed = |it: &Host| selected.hosts.contains(&it.name) && verify::is_owed(&context, it);
+    let is_owed = |it: &Host| selected.hosts.contains(&it.name) && verify::is_owed(context, it);
     if is_limited && selected.has_phase(verify::PHASE.name) && spec.nodes().any(is_owed) {
         let message = "with --limit, new nodes' pods are not shown to reach the others";
         operation

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use cluster::{Cluster, Finding, Host, Layout, Version};
-use distros::Intent;
+use distros::{Intent, RestoredKeys};
 use engine::{Step, StepName};
 use host::{Words, sh};
 use jiff::Timestamp;
@@ -19,7 +19,7 @@ use trust::rotation;
 
 use crate::{
     Backup, Command, Given, Needs, Operation, PackageMoves, Refusal, Rotate, Runbook, apply,
-    backup, desired,
+    backup, desired, rotate, shared::roll::is_mid_turn,
 };
 
 const PHASE: &str = "restore";
@@ -77,14 +77,21 @@ impl Runbook for Restore {
         Refusal::unless_none(checks::conflicts_at_any_release(spec, given.live))?;
         let live = backup::with_keys_of(backup, spec, given.live)?;
         if self.is_swapped {
-            let (rotations, ca) =
-                (Rotations::read(spec, &live)?, backup.files.get(spec.layout().node_ca));
-            // One that a member made by itself does not say which CAs it had.
-            let restores_old_cas = ca.map_or(!rotations.retired.is_empty(), |it| {
-                rotation::is_retired(&rotations, it)
-                    && Some(&it[..]) != live.on_a_master(spec, spec.layout().node_ca)
-            });
-            let intent = Intent { restores: true, restores_old_cas, ..Intent::default() };
+            let (rotations, keys) = (Rotations::read(spec, &live)?, desired::keys(spec, now));
+            // One that a member made by itself does not say which keys it had.
+            let is_replaced = |path: &str| {
+                backup.files.get(path).map_or(!rotations.retired.is_empty(), |it| {
+                    rotation::is_retired(&rotations, it)
+                        && Some(&it[..]) != live.on_a_master(spec, path)
+                })
+            };
+            let restored_keys = RestoredKeys {
+                ca: is_replaced(&spec.layout().ca()),
+                service_accounts: keys.account_key().is_some_and(is_replaced)
+                    && rotate::own_flag(Rotated::ServiceAccounts, &spec.config).is_none(),
+                sessions: keys.session_secrets().is_some_and(is_replaced),
+            };
+            let intent = Intent { restores: true, restored_keys, ..Intent::default() };
             let mut operation = apply::converge(&Given { live: &live, ..*given }, intent)?;
             // The backup's Secrets may be encrypted with a key that has been retired since.
             let of = Rotated::Encryption;
@@ -153,6 +160,11 @@ fn newer_servers(cluster: &Cluster, live: &Live, host: &Host) -> Option<Task> {
         .then(|| Task::always(name, Action::Delete, manifests.join(", "), delete))
 }
 
+/// A later upgrade would take the mark for its own, and go on without its checks or a backup.
+fn end_of_turn(host: &Host) -> Task {
+    Task::always(Name::new("turn", host.name.as_str()), Action::Update, "end", marks::TURN.remove())
+}
+
 fn swap_data(cluster: &Cluster, live: &Live, backup: &Backup, now: Timestamp) -> Vec<Step> {
     let (distro, stamp) = (distros::of(cluster), now.strftime("%Y%m%dT%H%M%SZ").to_string());
     let mut steps = Vec::new();
@@ -195,7 +207,8 @@ fn swap_data(cluster: &Cluster, live: &Live, backup: &Backup, now: Timestamp) ->
             Step::on(&host.name, STOP)
                 .needs_all(BEGIN)
                 .with_all(halt.filter(|_| !host.survey.is_bare()))
-                .with_all(newer_servers(cluster, live, host)),
+                .with_all(newer_servers(cluster, live, host))
+                .with_all(is_mid_turn(live, host).then(|| end_of_turn(host))),
         );
     }
     let order = [UNPACK, BEGIN, STOP, SWAP, END];

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use aws_lc_rs::digest::{SHA256, digest};
 use aws_lc_rs::encoding::AsDer;
 use aws_lc_rs::rsa::{self, KeySize};
-use aws_lc_rs::signature::{ECDSA_P256_SHA256_ASN1_SIGNING, EcdsaKeyPair};
+use aws_lc_rs::signature::{
+    ECDSA_P256_SHA256_ASN1_SIGNING, EcdsaKeyPair, RSA_PKCS1_2048_8192_SHA256, UnparsedPublicKey,
+};
 use base64::prelude::*;
 use rcgen::{KeyPair, PublicKeyData as _};
 
@@ -64,6 +66,14 @@ impl Key {
         let id =
             BASE64_URL_SAFE_NO_PAD.encode(digest(&SHA256, &self.pair.subject_public_key_info()));
         BASE64_URL_SAFE_NO_PAD.encode(format!(r#"{{"alg":"RS256","kid":"{id}"}}"#)) + "."
+    }
+
+    /// Whether this RSA key signed a service account's token.
+    pub fn has_signed(&self, token: &str) -> bool {
+        let (signed, signature) = token.rsplit_once('.').unwrap_or_default();
+        let signature = BASE64_URL_SAFE_NO_PAD.decode(signature).unwrap_or_default();
+        let key = UnparsedPublicKey::new(&RSA_PKCS1_2048_8192_SHA256, self.pair.der_bytes());
+        key.verify(signed.as_bytes(), &signature).is_ok()
     }
 
     pub(crate) fn pair(&self) -> &KeyPair {

@@ -38,6 +38,16 @@ impl Keys {
         paths
     }
 
+    /// The path of the key that signs service accounts' tokens.
+    pub fn account_key(&self) -> Option<&'static str> {
+        self.secrets.iter().find(|it| matches!(it, Secret::KeyPair { .. })).map(Secret::path)
+    }
+
+    /// The path of the secrets that login sessions are signed with, if the cluster has logins.
+    pub fn session_secrets(&self) -> Option<&'static str> {
+        self.secrets.iter().find(|it| matches!(it, Secret::Text { .. })).map(Secret::path)
+    }
+
     /// The CAs and secrets, from which all else can be made again.
     pub fn shared_paths(&self) -> Vec<String> {
         let cas = self.cas.iter().flat_map(|root| pair_paths(&root.stem));

@@ -47,6 +47,9 @@ pub struct Trust {
     pub by_host: HashMap<HostName, Vec<File>>,
     pub kubelets: HashMap<HostName, renewal::Kubelet>,
     pub admin: Admin,
+    /// The CAs that the controllers give to pods.
+    pub for_pods: String,
+    account_key: Option<&'static str>,
     pub findings: Vec<Finding>,
     pub rotations: Rotations,
     now: Timestamp,
@@ -81,7 +84,7 @@ impl Trust {
         let of_kubelets =
             renewal::renewer(&authorities, leaves, cluster.config.lifetimes.node, now);
         let (mut by_host, mut kubelets) = (HashMap::new(), HashMap::new());
-        let mut admin = None;
+        let (mut admin, mut for_pods) = (None, pem(&authorities, Ca::Cluster).to_owned());
         let unfinished = rotations.unfinished.iter().zip(cluster.masters());
         let mut findings = Vec::from_iter(unfinished.map(|(it, master)| Finding {
             severity: Severity::Warning,
@@ -98,6 +101,10 @@ impl Trust {
                     .extend(authorities.values().filter_map(|it| review::authority(it, host, now)));
                 let pair = |index: usize| Some(leaves.get(index)?.pair.clone());
                 admin = Admin::among(&identities, pair, authority);
+                let mut declared = (keys.ca_files)(cluster, host).into_iter().zip(&files);
+                if let Some((_, file)) = declared.find(|(it, _)| it.with_named) {
+                    file.content().clone_into(&mut for_pods);
+                }
             }
             for (identity, leaf) in identities.iter().zip(leaves) {
                 reviewed.extend(review::leaf(identity, &leaf, host));
@@ -116,7 +123,20 @@ impl Trust {
         }
         let admin =
             admin.ok_or_else(|| Finding::error(UNUSABLE, "no master takes part in this run"))?;
-        Ok(Self { authorities, served, shared, by_host, kubelets, admin, findings, rotations, now })
+        let account_key = keys.account_key();
+        Ok(Self {
+            authorities,
+            served,
+            shared,
+            by_host,
+            kubelets,
+            admin,
+            for_pods,
+            account_key,
+            findings,
+            rotations,
+            now,
+        })
     }
 
     pub fn renewer(&self, leaves: Leaves, days: u32) -> Renewer {
@@ -138,6 +158,12 @@ impl Trust {
         self.authorities.get(&ca).map(|it| it.pair().certificate.alone()).unwrap_or_default()
     }
 
+    /// The key that signs service accounts' tokens.
+    pub fn account_key(&self) -> resources::Result<Key> {
+        let file = self.shared.iter().find(|it| Some(it.path()) == self.account_key);
+        Ok(Key::parse(file.map_or("", File::content).as_bytes())?)
+    }
+
     pub fn served(&self, served: &Served) -> resources::Result<&Pair> {
         let missing = || resources::Error::verdict(format!("{}.crt is not declared", served.stem));
         self.served.get(&served.stem).ok_or_else(missing)
@@ -146,9 +172,17 @@ impl Trust {
     /// 64 hex digits that follow from `text`, the CA's key and the salt, and reveal none. It gives
     /// passwords that are the same on every run without being stored, and checksums of secrets.
     pub fn derive(&self, text: &str) -> String {
+        self.keyed(&self.rotations.salt, text)
+    }
+
+    /// As `derive`, for a checksum that must outlast `rotate passwords`.
+    pub fn checksum(&self, text: &str) -> String {
+        self.keyed("", text)
+    }
+
+    fn keyed(&self, salt: &str, text: &str) -> String {
         let key = self.authorities.get(&Ca::Cluster).map_or("", |it| it.pair().key.pem());
-        let key =
-            hmac::Key::new(hmac::HMAC_SHA256, [key, &self.rotations.salt].concat().as_bytes());
+        let key = hmac::Key::new(hmac::HMAC_SHA256, [key, salt].concat().as_bytes());
         let derived = hex::encode(hmac::sign(&key, text.as_bytes()));
         secret::register(&derived);
         derived

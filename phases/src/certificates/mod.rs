@@ -1,16 +1,15 @@
 //! Stores the CAs and shared secrets on every master, and only then what they signed.
 
 mod renewal;
-mod rotation;
+pub mod rotation;
 
 use cluster::Host;
 use distros::Context;
 use engine::{Step, StepName};
-use live::marks;
+use live::{Rotated, Round, marks};
 use manifests::formats;
 pub use renewal::{certificate_places, secret_collections};
 use resources::{Result, system::File};
-pub use rotation::new_pods;
 use serde_json::json;
 use trust::Ca;
 
@@ -31,7 +30,7 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
     steps.extend(cluster.hosts.iter().map(|host| issue(context, host)));
     steps
         .extend(context.intent.renewal.into_iter().flat_map(|it| renewal::in_cluster(context, it)));
-    steps.extend(context.intent.restores_old_cas.then(|| rotation::after_restore(context)));
+    steps.extend(rotation::after_restore(context)?);
     Ok(steps)
 }
 
@@ -58,6 +57,9 @@ fn issue(context: &Context, host: &Host) -> Step {
     if let Some(kubelet) = trust.kubelets.get(&host.name) {
         step = step.with_all(kubelet.files.clone()).with_all(kubelet.links.clone());
     }
+    // Before the servers restart, since each reads the system's CAs only once.
+    let drops_ca = host.roles.node && trust.rotations.round_of(Rotated::Ca) == Some(Round::Drop);
+    step = step.with_all(distro.distrust().filter(|_| drops_ca));
     // The `etcd` user, who owns the keys, is created by etcd's package.
     if host.roles.etcd && distro.etcd_is_packaged(host) {
         step = step.needs(prerequisites::PACKAGES);

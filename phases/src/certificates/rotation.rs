@@ -1,28 +1,72 @@
-//! What the API and the pods hold of CAs that have been replaced.
+//! What the API and the pods hold of keys that have been replaced.
 
-use addons::on_api;
-use cluster::Cluster;
+use addons::{POD_VOLUMES, on_api};
 use distros::Context;
-use engine::{Resources, Step};
-use resources::api::{ForgottenAuthorities, StalePods};
+use engine::{Resources, Step, StepName};
+use manifests::pod;
+use pki::Certificate;
+use resources::{
+    Result,
+    api::{
+        EndedLogins, ForgottenAuthorities, Mounted, PodTokens, ReissuedServingCertificates,
+        ReissuedTokens, StalePods,
+    },
+};
 use trust::Ca;
 
-use super::IN_CLUSTER;
-use crate::nodes;
+use super::{IN_CLUSTER, PHASE};
+use crate::{masters, nodes};
 
-/// Replaces the pods that started before the cluster's CAs were the `trusted` ones.
-pub fn new_pods(cluster: &Cluster, trusted: &str) -> Resources {
-    let stale =
-        StalePods { trusted: trusted.into(), evictions: distros::of(cluster).traits().evictions };
+pub(crate) const TOKENS: StepName = StepName::new(PHASE.name, "tokens");
+const LOGINS: StepName = StepName::new(PHASE.name, "logins");
+
+/// Replaces the pods that started before the cluster's keys were the present ones.
+pub fn new_pods(Context { distro, trust, .. }: &Context, mounted: Mounted) -> Resources {
+    let signs = trust.account_key().map(|it| it.public_pem()).unwrap_or_default();
+    let stale = StalePods {
+        trusted: trust.for_pods.clone(),
+        keys: pod::checksum(&format!("{}{signs}", trust.for_pods)),
+        tokens: distro.traits().pod_tokens,
+        mounted,
+        evictions: distro.traits().evictions,
+        spared: POD_VOLUMES,
+    };
     Resources::default().with(stale.clone()).warns_unless(stale)
 }
 
-/// The pods that start right after a restore get the backup's CA, with which they cannot reach the API.
-pub(super) fn after_restore(Context { cluster, trust, .. }: &Context) -> Step {
-    on_api(IN_CLUSTER)
-        .needs_all(nodes::STRANDED)
-        .with(ForgottenAuthorities::all_but(
-            [Ca::Cluster, Ca::FrontProxy].map(|it| trust.authority(it)),
-        ))
-        .and(new_pods(cluster, trust.authority(Ca::Cluster)))
+/// `None` in a cluster whose controllers issue none.
+pub fn serving_certificates(context: &Context) -> Option<ReissuedServingCertificates> {
+    let signer = Certificate::parse(context.trust.authority(Ca::ServiceSigner).as_bytes());
+    signer.ok().map(ReissuedServingCertificates)
+}
+
+/// `None` for OpenShift, whose API servers write that ConfigMap anew when they start, and only then.
+pub fn forgotten_authorities(
+    Context { distro, trust, .. }: &Context,
+) -> Option<ForgottenAuthorities> {
+    let trusted = [Ca::Cluster, Ca::FrontProxy].map(|it| trust.authority(it));
+    (distro.traits().pod_tokens == PodTokens::Projected)
+        .then(|| ForgottenAuthorities::all_but(trusted))
+}
+
+/// The pods that start right after a restore get the backup's CA and tokens. If those have been
+/// replaced since, the pods cannot use the API.
+pub(super) fn after_restore(context: &Context) -> Result<Vec<Step>> {
+    let (old, mut steps) = (context.intent.restored_keys, Vec::new());
+    if old.service_accounts {
+        let tokens = ReissuedTokens(context.trust.account_key()?);
+        steps.push(Step::on_cluster(TOKENS).needs_all(masters::CONTROLLERS).with(tokens));
+    }
+    steps.extend(
+        old.sessions.then(|| Step::on_cluster(LOGINS).needs_all(masters::API).with(EndedLogins)),
+    );
+    let in_secrets = context.distro.traits().pod_tokens == PodTokens::InSecrets;
+    if old.ca || old.service_accounts && in_secrets {
+        let step = on_api(IN_CLUSTER)
+            .needs_all(nodes::STRANDED)
+            .with_all(forgotten_authorities(context))
+            .with_all(serving_certificates(context));
+        steps.push(step.and(new_pods(context, Mounted::Anything)));
+    }
+    Ok(steps)
 }

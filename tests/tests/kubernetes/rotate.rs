@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde_json::json;
 use tests::{
     Flavour, Installer, PushedImage, Story, TestLab, Topology, Visitor, Writer, eventually,
+    rotate::rotate,
 };
 
 const KEY_NAMES: &str = "grep -o 'name: key.*' /etc/kubernetes/pki/encryption.yaml";
@@ -57,18 +58,6 @@ fn story(topology: Topology) {
         assert_eq!((keys(lab), lab.sh("master1", KEY_NAMES)), before);
         install.run("plan --exit-code").exits(0).never_says("unfinished");
     });
-}
-
-/// Kills the run at a change of each of `steps`, and resumes it.
-fn rotate(install: &Installer, what: &str, steps: &[&str]) {
-    let mut command = format!("rotate {what}");
-    for step in steps {
-        let mut run = install.spawn(&format!("{command} --yes --output json"));
-        run.await_event("change", |it| it["step"] == *step);
-        run.kill();
-        command = "resume".into();
-    }
-    install.run(&format!("{command} --yes")).exits(0);
 }
 
 fn last_master(lab: &TestLab) -> &str {

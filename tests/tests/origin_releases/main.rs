@@ -2,6 +2,7 @@
 //! `ORIGIN_3_10` name. The inventories in `../cli/reports` are rewritten from public bug reports.
 
 mod adoption;
+mod rotate;
 mod upgrade;
 mod v3_10;
 mod v3_6;

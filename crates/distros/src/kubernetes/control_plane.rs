@@ -198,7 +198,7 @@ fn controller_flags(cluster: &Cluster, has_two_cas: bool) -> Flags {
         ("controllers", "*,tokencleaner".into()),
         (
             "cluster-signing-cert-file",
-            if has_two_cas { keys::SIGNER.into() } else { in_pki("ca.crt") },
+            if has_two_cas { cluster.layout().signer() } else { in_pki("ca.crt") },
         ),
         ("cluster-signing-key-file", in_pki("ca.key")),
         ("cluster-signing-duration", format!("{}h", cluster.config.lifetimes.node * 24)),

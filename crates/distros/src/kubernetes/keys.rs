@@ -2,7 +2,6 @@
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use cluster::{Cluster, Host};
-use live::{Rotated, Rotations, Round};
 use pki::{AuthoritySpec, KeyKind, Subject, Usage};
 use serde_json::json;
 use trust::{Ca, CaFile, CaSpec, Identity, KeyPlace, Secret};
@@ -13,8 +12,6 @@ use crate::common::{api_names, kubelet_seeds};
 pub(super) const ACCOUNT_KEY: &str = "/etc/kubernetes/pki/sa.key";
 pub(super) const ACCOUNT_PUBLIC_KEY: &str = "/etc/kubernetes/pki/sa.pub";
 pub(super) const ENCRYPTION: &str = "/etc/kubernetes/pki/encryption.yaml";
-/// The controllers refuse to sign with a file of two CAs, as `ca.crt` is during a rotation.
-pub const SIGNER: &str = "/etc/kubernetes/pki/ca-signer.crt";
 /// The group of the API server's kubelet client certificate. It may only use the kubelet API.
 pub(super) const KUBELET_CLIENTS: &str = "install:kubelet-clients";
 
@@ -121,8 +118,4 @@ pub(super) fn identities(cluster: &Cluster, host: &Host) -> Vec<Identity> {
     }
     identities.extend(kubelet_seeds(cluster, host));
     identities
-}
-
-pub(super) fn has_two_cas(rotations: &Rotations) -> bool {
-    rotations.round_of(Rotated::Ca).is_some_and(|it| it != Round::Drop)
 }

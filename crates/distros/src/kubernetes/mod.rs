@@ -13,18 +13,17 @@ use cluster::{Cluster, Host, Layout, Upstream};
 use engine::Resources;
 pub use hardening::LOGS as AUDIT_LOGS;
 use jiff::Timestamp;
-pub use keys::SIGNER;
 use live::{Live, Rotations, marks};
 use manifests::{rbac, rbac::Rbac};
 use resources::{
     Result,
-    api::{ApiCondition, Bootstrapper, Revocable},
+    api::{ApiCondition, Bootstrapper, PodTokens, Revocable},
     etcd::Founded,
     system::{Directory, File, Footprint, HEADER, Process, Runtime},
     verify,
 };
 pub use runtime::containerd_hosts;
-use trust::{Ca, Keys};
+use trust::Keys;
 
 use crate::{
     Context, Distro, EtcdFlags, Images, Master, Member, Node, PodHost, Server, Services, Software,
@@ -52,6 +51,7 @@ const TRAITS: Traits = Traits {
     certificate_folders: &[CONFIG, PKI, LAYOUT.kubelet_certificates],
     namespaces: &["default", NAMESPACE],
     published_authority: "configmaps?fieldSelector=metadata.name%3Dkube-root-ca.crt",
+    pod_tokens: PodTokens::Projected,
     api_health: "/readyz",
     evictions: "policy/v1",
     signing_requests: "/apis/certificates.k8s.io/v1/certificatesigningrequests",
@@ -131,13 +131,12 @@ impl Distro for Upstream {
 
     fn servers(&self, cluster: &Cluster, live: &Live, master: &Host) -> Result<Vec<Server>> {
         // A record that cannot be read stops the run when its keys are worked out.
-        let has_two_cas = Rotations::read(cluster, live).is_ok_and(|it| keys::has_two_cas(&it));
+        let has_two_cas = Rotations::read(cluster, live).is_ok_and(|it| it.has_two_cas());
         control_plane::servers(cluster, master, hardening::hardens_pods(cluster, live), has_two_cas)
     }
 
-    fn master(&self, Context { trust, .. }: &Context, _: &Host) -> Result<Master> {
-        let signer = keys::has_two_cas(&trust.rotations)
-            .then(|| File::opaque(SIGNER, trust.signer(Ca::Cluster)));
+    fn master(&self, context: &Context, _: &Host) -> Result<Master> {
+        let signer = crate::common::signer(context);
         let files = Resources::default().with(hardening::audit_policy()?).with_all(signer);
         Ok(Master { files, tools: Vec::new() })
     }

@@ -24,9 +24,9 @@ use engine::Resources;
 use jiff::Timestamp;
 use resources::{
     Result,
-    api::Bootstrapper,
+    api::{Bootstrapper, PodTokens},
     etcd::Founded,
-    system::{Footprint, Process, Runtime},
+    system::{Footprint, Process, Runtime, Task},
 };
 use trust::Keys;
 
@@ -77,6 +77,7 @@ const TRAITS: Traits = Traits {
         "openshift-ansible-service-broker",
     ],
     published_authority: "secrets?fieldSelector=type%3Dkubernetes.io%2Fservice-account-token",
+    pod_tokens: PodTokens::InSecrets,
     api_health: "/healthz",
     evictions: "policy/v1beta1",
     signing_requests: "/apis/certificates.k8s.io/v1beta1/certificatesigningrequests",
@@ -201,6 +202,10 @@ impl Distro for OpenShift {
             security_context: serde_json::json!({ "runAsUser": 1001 }),
             exec: ["socat", "-V"],
         }
+    }
+
+    fn distrust(&self) -> Option<Task> {
+        Some(node_config::distrust())
     }
 
     fn migration(&self, release: &Release) -> Option<Migration> {

@@ -3,7 +3,10 @@
 use cluster::{Cluster, Layout, NodeGroup, PodNetwork, Selector, ports};
 use engine::Resources;
 use host::sh;
-use resources::system::{Command, Directory, Link};
+use resources::{
+    Action, Name,
+    system::{Command, Directory, Link, Task},
+};
 use serde_json::{Value, json};
 
 use super::DATA;
@@ -110,4 +113,9 @@ pub(super) fn prepare(layout: &Layout, all: Resources) -> Resources {
         sh!("update-ca-trust extract"),
     );
     all.with(Directory::new(DATA, 0o755)).with_all(links).with(trust)
+}
+
+pub(super) fn distrust() -> Task {
+    let name = Name::new("certificates", "that the system trusts");
+    Task::always(name, Action::Update, "without the old CA", sh!("update-ca-trust extract"))
 }

@@ -49,7 +49,10 @@ pub use renewed::{RenewedObjects, Renewer, certified_fields};
 pub use replaced::{OwnPods, Replaced};
 pub use revocable::{AccountToken, Revocable};
 pub use rollout::{Kind, Rollout};
-pub use rotation::{ForgottenAuthorities, ReissuedTokens, RewrittenSecrets, StalePods};
+pub use rotation::{
+    EndedLogins, ForgottenAuthorities, Mounted, PodTokens, ReissuedServingCertificates,
+    ReissuedTokens, RewrittenSecrets, SecondTokens, StalePods,
+};
 pub use scheduling::pressures;
 use serde_json::{Value, json};
 pub use silent::{PodsOnLostNodes, ReportedSince};

@@ -32,7 +32,9 @@ impl OwnPods {
 
 /// Whether a controller would recreate the pod, and deleting it loses no `spared` emptyDir.
 pub(super) fn is_replaceable(pod: &Value, spared: &[&str]) -> bool {
-    pods::controller(pod).is_some_and(|it| it["kind"] != "Job")
+    // The pod of a Job or a build runs to an end, and its work would be lost.
+    pods::controller(pod).is_some()
+        && !["Never", "OnFailure"].contains(&text(pod, "/spec/restartPolicy"))
         && !pods::has_ended(pod)
         && !spared.iter().any(|volume| has_empty_dir(pod, volume))
 }

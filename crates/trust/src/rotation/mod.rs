@@ -47,6 +47,10 @@ pub fn begin(
                 let [trusting, using] = both;
                 files.insert(path.to_owned(), [trusting, using, new]);
             }
+            (Rotated::Passwords, &Secret::Text { path, make }) => {
+                let new = make().map_err(|why| cannot(path, why))?;
+                files.insert(path.to_owned(), [(); 3].map(|()| new.clone()));
+            }
             _ => {}
         }
     }

@@ -47,7 +47,7 @@ pub fn unless_adopted(context: &Context, host: &Host, step: Step, unseen: Unseen
     let (path, sum) = (mark(step.id().name), pod::checksum(&wanted));
     let whole = match unseen.secrets {
         "" => sum.clone(),
-        secrets => format!("{sum} {}", context.trust.derive(secrets)),
+        secrets => format!("{sum} {}", context.trust.checksum(secrets)),
     };
     let file = |content| File::opaque(&path, content).mode(0o600);
     Ok(match context.live.file(host, &path) {

@@ -17,9 +17,10 @@ use resources::{
     system::{Directory, Document, File, Provided, ShellCondition},
     yaml,
 };
+use serde_json::json;
 
 use super::{CONTROLLERS_PORT, MASTER, MASTER_CONFIG, PODS, keys};
-use crate::{Context, Role};
+use crate::{Context, Role, common};
 
 pub(super) const POLICY: &str = "/etc/origin/master/policy.json";
 const SCHEDULER_POLICY: &str = "/etc/origin/master/scheduler.json";
@@ -27,7 +28,11 @@ const RECYCLER: &str = "/etc/origin/master/recycler_pod.yaml";
 
 pub(super) fn files(context: &Context, host: &Host) -> Result<Resources> {
     let (cluster, settings) = (context.cluster, &context.cluster.config.api.master);
-    let mut document = config::document(cluster, host);
+    let (mut document, signer) = (config::document(cluster, host), common::signer(context));
+    if let Some(signer) = &signer {
+        document["kubernetesMasterConfig"]["controllerArguments"]["cluster-signing-cert-file"] =
+            json!([signer.path()]);
+    }
     if let Some(installed) =
         context.live.file(host, MASTER_CONFIG).filter(|_| host.survey.is_inherited())
     {
@@ -39,6 +44,7 @@ pub(super) fn files(context: &Context, host: &Host) -> Result<Resources> {
     Ok(Resources::default()
         .with_all(settings.files.expected().map(|path| Provided { path: path.into(), named_by }))
         .with_all(supplied.map(|(path, text)| File::opaque(path.as_str(), text).mode(0o600)))
+        .with_all(signer)
         .with_all(login::files(context)?)
         .with_all(console::script(cluster))
         .with_all(audit_folder(settings).map(|folder| Directory::new(folder, 0o700)))

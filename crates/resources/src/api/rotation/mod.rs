@@ -1,13 +1,25 @@
 //! What the API holds of an old key, which must go before the key can.
 
+mod accounts;
+mod logins;
 mod pods;
 mod secrets;
+mod serving;
+mod tokens;
 
-pub use pods::StalePods;
-pub use secrets::{ReissuedTokens, RewrittenSecrets};
+pub use accounts::SecondTokens;
+use base64::prelude::*;
+pub use logins::EndedLogins;
+pub use pods::{Mounted, PodTokens, StalePods};
+pub use secrets::RewrittenSecrets;
+use serde_json::Value;
+pub use serving::ReissuedServingCertificates;
+pub use tokens::ReissuedTokens;
 
-use super::items;
+use super::{items, none_of};
 use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten};
+
+const TOKENS: &str = "/api/v1/secrets?fieldSelector=type%3Dkubernetes.io%2Fservice-account-token";
 
 /// Deletes the ConfigMap in which the API tells add-on API servers which clients to trust. The API
 /// only ever adds CAs to it, and makes it anew at once.
@@ -53,11 +65,22 @@ impl Resource for ForgottenAuthorities {
     }
 }
 
+/// One of a Secret's values; empty if it has none of that name.
+fn decoded(secret: &Value, name: &str) -> String {
+    let content = BASE64_STANDARD.decode(secret["data"][name].as_str().unwrap_or_default());
+    String::from_utf8_lossy(&content.unwrap_or_default()).into_owned()
+}
+
+/// A change to these objects, if there are any.
+fn listing(action: Action, what: &str, names: &[String]) -> Option<Change> {
+    none_of(names.iter().map(String::as_str), what).err().map(|it| Change::new(action, it))
+}
+
 /// What `pick` takes from each item of a collection, which may be too large for one answer.
 async fn in_pages<T>(
     collection: &str,
     probe: &Probe,
-    pick: impl Fn(&serde_json::Value) -> Option<T>,
+    pick: impl Fn(&Value) -> Option<T>,
 ) -> Result<Vec<T>> {
     let (mut all, mut next) = (Vec::new(), String::new());
     let joint = if collection.contains('?') { '&' } else { '?' };
