@@ -29,7 +29,7 @@ pub(super) fn steps(context: &Context, rotation: &Rotation) -> Result<Vec<Step>>
         }
         (Rotated::Ca, Round::Use, PodTokens::InSecrets) => vec![
             pods.with_all(rotation::serving_certificates(context))
-                .and(rotation::new_pods(context, Mounted::ServingCertificate)),
+                .and(rotation::new_pods(context, Mounted::Certificate)),
         ],
         (Rotated::Ca, Round::Drop, _) => {
             let pods = pods

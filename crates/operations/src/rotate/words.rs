@@ -32,7 +32,7 @@ pub(super) fn of(rotated: Rotated, spec: &Cluster) -> Words {
             "the servers restart in turns in each, and the pods are replaced in the first and the last"
         }
         (Rotated::Ca, OpenShift) => {
-            "the servers restart in turns in each, the pods are replaced in the first and the last, and those with a Service's certificate in the second too"
+            "the servers restart in turns in each, the pods are replaced in the first and the last, and those with a Service's or a node's certificate in the second too"
         }
         (Rotated::ServiceAccounts, Kubernetes) => {
             "the API servers restart in turns in each, and the controllers and the kubelets in the second"

@@ -148,7 +148,10 @@ impl Live<'_> {
             if let Some((reason, message)) = evidence::events(object, probe).await.pop()
                 && reason == "FailedCreate"
             {
-                return Ok(Progress::Stuck(format!("{name} gets no pod: {message}")));
+                let why = format!("{name} gets no pod: {message}");
+                // OpenShift admits no pod while an aggregated API, such as the catalog's, restarts.
+                let may_pass = message.contains("Timeout:");
+                return Ok(if may_pass { Progress::Pending(why) } else { Progress::Stuck(why) });
             }
         }
         Ok(Progress::Pending("its pods are being made".into()))

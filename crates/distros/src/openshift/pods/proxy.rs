@@ -34,7 +34,7 @@ pub(super) fn services(context: &Context) -> Result<Services> {
         (pod::IPTABLES_LOCK, Access::Write),
         ("/lib/modules", Access::Read),
     ]);
-    // The proxy uses a service account token, since it would not reload a renewed node certificate.
+    // With `--disable` 3.11 passes over this for the node's, whose certificate it reloads only at its end.
     let kubeconfig = objects::pod_kubeconfig(&cluster.api_url())?;
     let settings = format!("{kubeconfig}{}", node_groups::distinct(context, FIELDS));
     let mut spec = pod::on_host_network(container, &paths);

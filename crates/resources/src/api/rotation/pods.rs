@@ -35,7 +35,8 @@ pub enum PodTokens {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mounted {
     Anything,
-    ServingCertificate,
+    /// A Service's or, as the service proxy has, its node's.
+    Certificate,
     /// A token that its account does not list, and so one that the pod's template names.
     NamedToken,
 }
@@ -46,8 +47,20 @@ impl Mounted {
     fn mark(self) -> &'static str {
         match self {
             Self::Anything => "install-pod-keys-v1",
-            Self::ServingCertificate => "install-pod-certificates-v1",
+            Self::Certificate => "install-pod-certificates-v1",
             Self::NamedToken => "install-pod-tokens-v1",
+        }
+    }
+
+    /// Whether the pod has it from elsewhere than a Secret that it names.
+    fn is_held_otherwise_by(self, pod: &Value) -> bool {
+        match self {
+            Self::Anything => false,
+            Self::Certificate => {
+                is(pod, "openshift-node", "proxy-and-dns") || is(pod, "openshift-sdn", "sdn")
+            }
+            // The catalog reads the brokers' tokens from the API, and keeps them.
+            Self::NamedToken => is(pod, "kube-service-catalog", "controller-manager"),
         }
     }
 
@@ -60,7 +73,7 @@ impl Mounted {
             };
             all.extend(in_pages(serving::SECRETS, probe, issued).await?);
         }
-        if self != Self::ServingCertificate {
+        if self != Self::Certificate {
             all.extend(in_pages(TOKENS, probe, |it| Some(full_name(it))).await?);
         }
         if self == Self::NamedToken {
@@ -102,14 +115,9 @@ impl StalePods {
         if self.tokens == PodTokens::InSecrets {
             secrets = self.mounted.secrets(probe).await?;
         }
-        // The catalog reads the brokers' tokens from the API, and keeps them.
-        let is_catalog = |pod: &Value| {
-            self.mounted == Mounted::NamedToken
-                && is(pod, "kube-service-catalog", "controller-manager")
-        };
         let stale = |pod: &Value| {
-            ((has_keys(pod, &secrets) || is_catalog(pod)) && is_older(pod, since))
-                .then(|| pod.clone())
+            let has_old = has_keys(pod, &secrets) || self.mounted.is_held_otherwise_by(pod);
+            (has_old && is_older(pod, since)).then(|| pod.clone())
         };
         let all = in_pages("/api/v1/pods", probe, stale).await?;
         Ok(all.into_iter().partition(|it| is_replaceable(it, self.spared)))
