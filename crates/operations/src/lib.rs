@@ -114,6 +114,11 @@ impl Request {
         self.command.runbook().needs().consent
     }
 
+    /// Whether it is given up once another run begins. The cluster stays in a rotation's round.
+    pub fn lapses(&self) -> bool {
+        self.needs_consent() && !matches!(self.command, Command::Rotate(_))
+    }
+
     /// Whether `earlier` can be dropped from the unfinished runs once this request has finished.
     pub fn covers(&self, earlier: &Self) -> bool {
         match (&self.command, &earlier.command) {

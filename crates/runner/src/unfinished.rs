@@ -48,11 +48,11 @@ impl Unfinished {
         try_join_all(masters.iter().map(|master| master.run(script.clone()))).await.map(drop)
     }
 
-    /// Adds `run`, in the place of its own entry or an earlier attempt's. An earlier run that needs
-    /// consent is dropped too: the operator has moved on, and must type that command again.
+    /// Adds `run`, in the place of its own entry or an earlier attempt's. An earlier run that
+    /// lapses is dropped too: the operator has moved on, and must type that command again.
     pub(crate) fn begin(&mut self, run: &Record) {
         self.runs.retain(|it| it.request != run.request && it.started != run.started);
-        self.runs.retain(|it| !it.request.needs_consent());
+        self.runs.retain(|it| !it.request.lapses());
         self.runs.push(run.clone());
     }
 
@@ -110,6 +110,17 @@ mod tests {
         list.begin(&run(1, Command::Uninstall));
         list.begin(&run(2, Command::Apply));
         assert_eq!(commands(&list), [Command::Apply]);
+    }
+
+    #[test]
+    fn a_rotation_is_still_resumed_after_an_apply() {
+        let (of, asked) = (operations::Rotated::Ca, jiff::Timestamp::UNIX_EPOCH);
+        let rotate = Command::Rotate(operations::Rotate { of, asked, has_begun: false });
+        let (mut list, apply) = (Unfinished::default(), run(2, Command::Apply));
+        list.begin(&run(1, rotate.clone()));
+        list.begin(&apply);
+        list.finish(&apply);
+        assert_eq!(commands(&list), [rotate]);
     }
 
     #[test]

@@ -156,7 +156,7 @@ fn ca(lab: &TestLab, install: &Installer) {
     run.kill();
     install.run("rotate encryption --yes").exits(3).says("`rotate ca` is unfinished");
     install.run("apply").exits(0).says("`rotate ca` is unfinished");
-    install.run("resume").exits(0).says("default/client").says("old kubeconfigs are refused");
+    install.run("resume --yes").exits(0).says("default/client").says("old kubeconfigs are refused");
 
     stolen().exits(1).says("You must be logged in");
     assert_eq!(Vec::from_iter(keys(lab).intersection(&old)), [""; 0]);
