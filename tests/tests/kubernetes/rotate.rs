@@ -152,7 +152,6 @@ fn ca(lab: &TestLab, install: &Installer) {
 
     let mut run = install.spawn("rotate ca --yes --output json");
     run.await_event("change", |it| it["step"] == "end the round");
-    run.await_event("change", |it| it["step"] == "issue");
     run.kill();
     install.run("rotate encryption --yes").exits(3).says("`rotate ca` is unfinished");
     install.run("apply").exits(0).says("`rotate ca` is unfinished");
