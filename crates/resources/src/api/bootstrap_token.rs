@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use pki::{Credential, Kubeconfig};
 use serde_json::json;
 
-use super::{Object, is_current, text};
+use super::{Object, decoded, is_current};
 use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten, system::File};
 
 const LIFETIME: SignedDuration = SignedDuration::from_mins(30);
@@ -37,8 +37,7 @@ impl BootstrapToken {
         let id: String = token.chars().take_while(char::is_ascii_alphanumeric).collect();
         let path = format!("/api/v1/namespaces/kube-system/secrets/bootstrap-token-{id}");
         let secret = probe.get_or_null(&path).await?;
-        let expiry = BASE64_STANDARD.decode(text(&secret, "/data/expiration")).unwrap_or_default();
-        Ok(String::from_utf8_lossy(&expiry).parse().ok())
+        Ok(decoded(&secret, "expiration").parse().ok())
     }
 }
 

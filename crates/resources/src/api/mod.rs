@@ -31,6 +31,7 @@ mod unwanted;
 mod workload;
 
 pub use api_condition::{ApiCondition, none_of};
+use base64::prelude::*;
 pub use bootstrap_token::BootstrapToken;
 pub use client::{Api, Credentials};
 pub use csr_approval::{Bootstrapper, CsrApproval};
@@ -75,6 +76,12 @@ pub fn items(value: &Value) -> &[Value] {
 /// The string at a JSON pointer; empty if there is none.
 pub fn text<'a>(value: &'a Value, pointer: &str) -> &'a str {
     value.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
+}
+
+/// One of a Secret's values; empty if it has none of that name.
+fn decoded(secret: &Value, name: &str) -> String {
+    let content = BASE64_STANDARD.decode(secret["data"][name].as_str().unwrap_or_default());
+    String::from_utf8_lossy(&content.unwrap_or_default()).into_owned()
 }
 
 /// An object's status condition of this type.

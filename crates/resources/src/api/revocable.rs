@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use base64::{Engine as _, prelude::BASE64_STANDARD};
 use futures::future::try_join_all;
 use serde_json::{Value, json};
 
-use super::{ApiCondition, Object, items, text};
+use super::{ApiCondition, Object, decoded, items, text};
 use crate::{
     Actor, Artifact, Change, Condition, Late, Name, Probe, Progress, Resource, Result, Rewritten,
 };
@@ -98,11 +97,11 @@ impl AccountToken {
     pub fn issued(self, late: &Late<String>) -> ApiCondition {
         ApiCondition::value(late, self.collection(), move |list| {
             let secret = self.among(list).ok_or("it does not exist yet")?;
-            let token = BASE64_STANDARD.decode(text(secret, "/data/token")).unwrap_or_default();
+            let token = decoded(secret, "token");
             if token.is_empty() {
                 return Err("the controllers have not issued it yet".into());
             }
-            Ok(String::from_utf8_lossy(&token).into_owned())
+            Ok(token)
         })
     }
 

@@ -8,7 +8,6 @@ mod serving;
 mod tokens;
 
 pub use accounts::SecondTokens;
-use base64::prelude::*;
 pub use logins::EndedLogins;
 pub use pods::{Mounted, PodTokens, StalePods};
 pub use secrets::RewrittenSecrets;
@@ -16,7 +15,7 @@ use serde_json::Value;
 pub use serving::ReissuedServingCertificates;
 pub use tokens::ReissuedTokens;
 
-use super::{items, none_of};
+use super::{decoded, items, none_of};
 use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten};
 
 const TOKENS: &str = "/api/v1/secrets?fieldSelector=type%3Dkubernetes.io%2Fservice-account-token";
@@ -63,12 +62,6 @@ impl Resource for ForgottenAuthorities {
     async fn apply(&self, _: &bool, actor: &Actor) -> Result<()> {
         actor.api()?.delete(Self::PATH).await
     }
-}
-
-/// One of a Secret's values; empty if it has none of that name.
-fn decoded(secret: &Value, name: &str) -> String {
-    let content = BASE64_STANDARD.decode(secret["data"][name].as_str().unwrap_or_default());
-    String::from_utf8_lossy(&content.unwrap_or_default()).into_owned()
 }
 
 /// A change to these objects, if there are any.
