@@ -4,7 +4,7 @@ use std::{process::Command, thread, time::Duration};
 
 use serde_json::json;
 
-use crate::{Cluster, Run, TestLab, poll::alongside};
+use crate::{Cluster, Run, TestLab, poll::alongside, retry};
 
 const HOST: &str = "shop.apps.lab.test";
 
@@ -36,7 +36,10 @@ impl Visitor {
             true => format!("-n default expose service shop --hostname={HOST}"),
             false => format!("-n default create ingress shop '--rule={HOST}/*=shop:80'"),
         });
-        cluster.run("-n default rollout status deployment/shop --timeout=180s");
+        retry("both replicas to be ready", 180, || {
+            let status = cluster.get("-n default deployment shop")["status"].take();
+            (status["readyReplicas"] == 2).then_some(()).ok_or(status.to_string())
+        });
         cluster.await_route(&format!("http://{HOST}/"), "", "hello");
         let masters = lab.labels().filter(|it| it.starts_with("master"));
         Self {
