@@ -21,10 +21,10 @@ use cluster::{Cluster, Host, Hosted, Pods, variables::Schema};
 use distros::Context;
 use engine::Step;
 use resources::{Result, verify::Sandbox};
-use shared::{app, component::unless_foreign};
+use shared::{app, foreign};
 pub use shared::{
     component::{on_api, own_pods, serving, workloads},
-    local::{POD_VOLUMES, conflicts, data_places, first_on, record_paths},
+    local::{POD_VOLUMES, conflicts, data_in_pods, data_places, first_on, record_paths},
 };
 use trust::Served;
 
@@ -80,7 +80,8 @@ pub fn schema() -> &'static Schema {
 pub fn steps(context: &Context, phase: &str) -> Result<Vec<Step>> {
     let mut steps = Vec::new();
     for addon in ADDONS.iter().filter(|it| it.phase == phase) {
-        steps.extend(unless_foreign(context, (addon.steps)(context)?)?);
+        let own = (addon.steps)(context)?;
+        steps.extend(if context.is_as_adopted() { foreign::deferred(own)? } else { own });
     }
     Ok(steps)
 }

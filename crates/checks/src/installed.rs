@@ -133,9 +133,11 @@ fn other_packaging(cluster: &Cluster, host: &Host, live: &Live) -> Option<Findin
     let wanted = cluster.config.release;
     our_settings(host, live).find_map(|(edition, settings)| {
         let is_containerized = services::recorded_tag(settings).is_some();
+        // From 3.10 every host has packages, so an upgrade or its undoing may change this.
+        let has_units = wanted.units().is_some() && services::recorded_release(settings).is_some();
         let (runs, help) = if edition != wanted.deployment {
             (edition.to_string(), format!("set {DEPLOYMENT_TYPE}={edition}"))
-        } else if is_containerized != host.config.containers.is_some() {
+        } else if has_units && is_containerized != host.config.containers.is_some() {
             let way = if is_containerized { "in containers" } else { "from packages" };
             (format!("{wanted} {way}"), format!("set {CONTAINERIZED}={is_containerized} for it"))
         } else {

@@ -103,7 +103,7 @@ const CHECKS: &[Check] = &[
 ];
 
 /// The names of checks that can be disabled, but are not run from `CHECKS`.
-const ELSEWHERE: [&str; 10] = [
+const ELSEWHERE: [&str; 11] = [
     trust::CHECK,
     cluster::PLACEMENT_CHECK,
     packages::CHECK,
@@ -113,7 +113,8 @@ const ELSEWHERE: [&str; 10] = [
     REMOVED_APIS,
     CONSTRAINTS,
     BROKER_RECORDS,
-    UNTRIED_UPGRADE,
+    KEPT_SETTINGS,
+    DATA_IN_PODS,
 ];
 
 /// An upgrade's checks, which ask the running cluster.
@@ -122,7 +123,8 @@ pub const DISRUPTION_BUDGETS: &str = "disruption_budgets";
 pub const REMOVED_APIS: &str = "removed_apis";
 pub const CONSTRAINTS: &str = "security_context_constraints";
 pub const BROKER_RECORDS: &str = "broker_records";
-pub const UNTRIED_UPGRADE: &str = "untried_upgrade";
+pub const KEPT_SETTINGS: &str = "kept_settings";
+pub const DATA_IN_PODS: &str = "data_in_pods";
 
 /// For one of the checks that are not in `CHECKS`. One of the whole cluster follows the first master.
 pub fn is_disabled(check: &str, cluster: &Cluster, host: Option<&host::HostName>) -> bool {

@@ -248,6 +248,10 @@ impl Cluster {
         let mut cluster = self.clone();
         cluster.config.release = release;
         cluster.config.software.pin(release, version);
+        let hosts = cluster.hosts.iter_mut().filter(|_| release.minor != self.config.release.minor);
+        for images in hosts.filter_map(|it| it.config.containers.as_mut()) {
+            images.retag(format!("v{version}"));
+        }
         cluster
     }
 

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use cluster::{Cluster, Finding, NodeGroup};
 use jiff::Timestamp;
-use live::{Adopted, Live};
+use live::{Adopted, Live, Upgraded};
 use resources::Late;
 use trust::{Keys, Renewal, Trust};
 
@@ -19,6 +19,8 @@ pub struct Intent {
     pub restored_keys: RestoredKeys,
     /// Whether packages of another version are replaced, as when a restore undoes an upgrade.
     pub moves_packages: bool,
+    /// Set by an upgrade that moves the masters.
+    pub upgrade: Option<Upgraded>,
     /// Whether nothing will be written, so that missing keys can be throwaway ones.
     pub is_preview: bool,
 }
@@ -54,16 +56,25 @@ impl<'a> Context<'a> {
         intent: Intent,
         now: Timestamp,
     ) -> Result<Self, Box<Finding>> {
+        let mut adopted = Adopted::read(cluster, live)?;
+        if let Some(record) = &mut adopted {
+            record.upgraded = record.upgraded.or(intent.upgrade);
+        }
         Ok(Self {
             cluster,
             distro: crate::of(cluster),
             live,
-            adopted: Adopted::read(cluster, live)?,
+            adopted,
             trust: Trust::new(cluster, keys, live, intent.renewal, intent.is_preview, now)?,
             intent,
             now,
             bootstrap_token: Late::new("the nodes' bootstrap token"),
             node_configs: RefCell::default(),
         })
+    }
+
+    /// Whether the cluster is adopted, and has had no upgrade since.
+    pub fn is_as_adopted(&self) -> bool {
+        self.adopted.as_ref().is_some_and(|it| it.upgraded.is_none())
     }
 }

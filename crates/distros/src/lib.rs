@@ -21,7 +21,7 @@ use engine::Resources;
 use jiff::Timestamp;
 pub use kubernetes::{AUDIT_LOGS, CONTROL_PLANE, containerd_hosts};
 use live::Live;
-pub use openshift::{CATALOG_KEYS, DOCKER_SETTINGS, PRIVILEGED_ACCOUNTS};
+pub use openshift::{CATALOG_KEYS, DOCKER_SETTINGS, PRIVILEGED_ACCOUNTS, to_pods};
 pub use parts::*;
 use resources::{
     Result,
@@ -79,7 +79,7 @@ pub trait Distro: Sync {
     }
 
     /// What a host must be rid of that had the product's other kind of control plane.
-    fn superseded(&self, _: &Cluster, _: &Host) -> Footprint {
+    fn superseded(&self, _: &Cluster, _: &Live, _: &Host) -> Footprint {
         Footprint::default()
     }
 

@@ -17,14 +17,33 @@ pub struct Adopted {
     format: u32,
     /// The kubelets' configurations, by node group, or up to 3.9 by node.
     pub node_configs: BTreeMap<String, Value>,
+    /// Set by its first upgrade. From then on its SDN and components follow the inventory.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub upgraded: Option<Upgraded>,
+}
+
+/// What ran the control plane when the cluster was taken over.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Upgraded {
+    FromUnits,
+    FromPods,
 }
 
 impl Adopted {
+    fn stored(cluster: &Cluster, live: &Live) -> Option<serde_json::Result<Self>> {
+        live.on_a_master(cluster, &marks::ADOPTION.path()).map(serde_json::from_slice)
+    }
+
+    /// [`Self::upgraded`], as the masters have it.
+    pub fn recorded_upgrade(cluster: &Cluster, live: &Live) -> Option<Upgraded> {
+        Self::stored(cluster, live)?.ok()?.upgraded
+    }
+
     /// Reads the masters' record, and adds the nodes that still have openshift-ansible's files.
     pub fn read(cluster: &Cluster, live: &Live) -> Result<Option<Self>, Box<Finding>> {
         let path = marks::ADOPTION.path();
-        let mut record = match live.on_a_master(cluster, &path).map(serde_json::from_slice::<Self>)
-        {
+        let mut record = match Self::stored(cluster, live) {
             Some(Ok(record)) if record.format == FORMAT => record,
             Some(_) => {
                 return Err(Finding::error(
@@ -34,7 +53,7 @@ impl Adopted {
                 .into());
             }
             None if cluster.hosts.iter().any(|host| host.survey.is_inherited()) => {
-                Self { format: FORMAT, node_configs: BTreeMap::new() }
+                Self { format: FORMAT, node_configs: BTreeMap::new(), upgraded: None }
             }
             None => return Ok(None),
         };

@@ -20,7 +20,7 @@ use std::{
     sync::LazyLock,
 };
 
-pub use adoption::Adopted;
+pub use adoption::{Adopted, Upgraded};
 use cluster::{Cluster, Host, Version};
 pub use history::History;
 use host::HostName;

@@ -1,6 +1,8 @@
 //! OpenShift's files in `/etc/sysconfig`, which show its deployment type and release.
 
-use cluster::{Deployment, Version};
+use cluster::{Deployment, Host, Version};
+
+use crate::Live;
 
 /// The variables in those files that record what was installed.
 pub const RELEASE: &str = "INSTALL_RELEASE";
@@ -21,6 +23,23 @@ pub fn recorded_release(settings: &[u8]) -> Option<Version> {
 /// The tag of a containerized host's images.
 pub fn recorded_tag(settings: &[u8]) -> Option<String> {
     recorded(settings, IMAGE_VERSION)
+}
+
+impl Live {
+    /// The tag of the node's image, on a containerized host.
+    pub fn node_tag(&self, host: &Host) -> Option<String> {
+        self.tag_of(host, "-node")
+    }
+
+    /// The tag of the master's image, on a containerized host.
+    pub fn api_tag(&self, host: &Host) -> Option<String> {
+        self.tag_of(host, "-master-api")
+    }
+
+    fn tag_of(&self, host: &Host, unit: &str) -> Option<String> {
+        let mut paths = settings().map(|(_, path)| path).filter(|it| it.ends_with(unit));
+        paths.find_map(|path| recorded_tag(self.file(host, &path)?))
+    }
 }
 
 fn recorded(settings: &[u8], name: &str) -> Option<String> {

@@ -125,7 +125,7 @@ fn without_pods(cluster: &Cluster, live: &Live, host: &Host) -> Option<Step> {
     let ours = host.survey.managed && !cluster.layout().static_pods;
     live.file(host, Layout::PODS.node_ca).filter(|_| ours)?;
     let distro = distros::of(cluster);
-    let mut superseded = distro.superseded(cluster, host);
+    let mut superseded = distro.superseded(cluster, live, host);
     superseded.units.push(approver::SERVICE.into());
     let pods =
         SystemPods { namespaces: "^(kube-system|openshift-node|openshift-sdn)$", names: "." };

@@ -11,8 +11,7 @@ use crate::apply;
 const NO_CATALOG: &str = "openshift_enable_service_catalog=false\n";
 
 fn for_developers(install: Installer) -> Installer {
-    let unchecked =
-        "openshift_disable_check=memory_availability,disk_availability,selinux,untried_upgrade";
+    let unchecked = "openshift_disable_check=memory_availability,disk_availability,selinux";
     Developer::supply(install.set(&[Developer::SETTINGS, unchecked]));
     install
 }

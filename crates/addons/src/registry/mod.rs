@@ -24,7 +24,7 @@ use crate::{
     shared::{
         app,
         component::{Component, with_network},
-        former, local,
+        foreign, former, local,
         local::NodeStorage,
         volumes,
     },
@@ -44,6 +44,7 @@ pub(crate) const ADDON: Addon = Addon {
 const REGISTRY: Component = Component::new("registry", StepName::new(HOSTED, "registry"));
 const NAME: &str = "docker-registry";
 const ALIAS: StepName = StepName::new(HOSTED, "registry name");
+const IMAGE: StepName = StepName::new(HOSTED, "registry's image");
 const VOLUME: &str = local::REGISTRY.in_pod.volume;
 const ACCOUNT: &str = "registry";
 const CONFIG: &str = "/etc/registry";
@@ -77,7 +78,8 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
         None => vec![REGISTRY.off(context, app::native_kind(context.cluster))],
     };
     let before = volumes::steps(context).into_iter().chain(access::steps(context)?);
-    Ok(before.chain(registry).chain(console::steps(context)).collect())
+    let own = foreign::kept(context, IMAGE, before.chain(registry).collect())?;
+    Ok(own.into_iter().chain(console::steps(context)).collect())
 }
 
 /// Lets pods resolve the registry name in image references. Nodes ignore it, so users may edit it.

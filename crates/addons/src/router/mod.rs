@@ -23,7 +23,7 @@ use crate::{
     shared::{
         app,
         component::{Component, make_global, with_pods},
-        former,
+        foreign, former,
     },
 };
 
@@ -38,6 +38,7 @@ pub(crate) const ADDON: Addon = Addon {
 };
 
 const ROUTER: Component = Component::new("router", StepName::new(HOSTED, "routers"));
+const IMAGE: StepName = StepName::new(HOSTED, "routers' image");
 const ROLE: &str = "install:router";
 
 /// The router's default certificate and key, in PEM.
@@ -49,7 +50,7 @@ struct DefaultCertificate<'a> {
 fn steps(context: &Context) -> Result<Vec<Step>> {
     let is_traefik = context.cluster.config.release.product == Product::Kubernetes;
     let gates = context.cluster.nodes().filter(|_| is_traefik).map(|it| gate::step(context, it));
-    Ok([step(context)?].into_iter().chain(gates).collect())
+    foreign::kept(context, IMAGE, [step(context)?].into_iter().chain(gates).collect())
 }
 
 fn step(context: &Context) -> Result<Step> {

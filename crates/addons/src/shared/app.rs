@@ -55,6 +55,7 @@ pub struct App<'a> {
 pub struct Draft {
     value: Value,
     kind: Kind,
+    is_adopted: bool,
 }
 
 impl App<'_> {
@@ -98,7 +99,7 @@ impl App<'_> {
         let mut metadata = self.metadata();
         metadata["labels"][COMPONENT] = self.component.label.into();
         let value = json!({ "apiVersion": version, "kind": self.kind.to_string(), "metadata": metadata, "spec": spec });
-        Draft { value, kind: self.kind }
+        Draft { value, kind: self.kind, is_adopted: context.adopted.is_some() }
     }
 
     /// A workload of one container, which runs as the account that has the app's name.
@@ -205,7 +206,7 @@ impl Draft {
     }
 
     pub fn build(self) -> Workload {
-        Workload(Object::new(self.value))
+        Workload(Object::new(self.value).superseding_if(self.is_adopted))
     }
 }
 

@@ -6,8 +6,7 @@ use engine::{Step, StepName};
 use resources::{
     Artifact, Result,
     api::{
-        Absent, ApiCondition, GlobalProject, Kind, NoLeftovers, Object, OwnPods, Rollout, is_ready,
-        items,
+        ApiCondition, GlobalProject, Kind, NoLeftovers, Object, OwnPods, Rollout, is_ready, items,
     },
 };
 
@@ -92,19 +91,6 @@ pub fn with_network(context: &Context, step: Step) -> Step {
 pub fn make_global(cluster: &Cluster, namespace: &str, step: Step) -> Step {
     let isolates = cluster.config.network.isolates_projects();
     step.with_all(isolates.then(|| GlobalProject(namespace.to_owned())))
-}
-
-/// On an adopted cluster, defers all of `steps` if openshift-ansible made any of their workloads.
-pub fn unless_foreign(context: &Context, steps: Vec<Step>) -> Result<Vec<Step>> {
-    if context.adopted.is_none() {
-        return Ok(steps);
-    }
-    let mut workloads = Vec::new();
-    for step in &steps {
-        workloads.extend(self::workloads(step)?.into_iter().map(Absent::if_foreign));
-    }
-    let guard = |step| workloads.iter().cloned().fold(step, Step::only_with);
-    Ok(steps.into_iter().map(guard).collect())
 }
 
 /// The Deployments, DeploymentConfigs and DaemonSets that a step asks for.

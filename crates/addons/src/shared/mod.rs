@@ -2,6 +2,7 @@
 
 pub mod app;
 pub mod component;
+pub mod foreign;
 pub mod former;
 pub mod local;
 pub mod volumes;

@@ -18,6 +18,8 @@ pub struct Containers {
     pub master: String,
     pub node: String,
     pub switch: String,
+    /// The one that all three have.
+    pub tag: String,
 }
 
 impl NodeConfig {
@@ -145,6 +147,14 @@ impl Containers {
             master: image(&MASTER_IMAGE, whole),
             node: image(&NODE_IMAGE, "node"),
             switch: image(&SWITCH_IMAGE, "openvswitch"),
+            tag: software.tag().to_owned(),
         })
+    }
+
+    pub(crate) fn retag(&mut self, tag: String) {
+        for image in [&mut self.master, &mut self.node, &mut self.switch] {
+            *image = format!("{}{tag}", image.strip_suffix(&self.tag).unwrap_or(image));
+        }
+        self.tag = tag;
     }
 }

@@ -16,12 +16,14 @@ mod pods;
 mod runtime;
 mod software;
 mod superseded;
+pub mod to_pods;
 mod units;
 
 use cluster::{Cluster, Host, Layout, PodNetwork, Release};
 pub use docker::DOCKER_SETTINGS;
 use engine::Resources;
 use jiff::Timestamp;
+use live::{Live, Upgraded};
 use resources::{
     Result,
     api::{Bootstrapper, PodTokens},
@@ -143,7 +145,7 @@ impl Distro for OpenShift {
         })
     }
 
-    fn servers(&self, cluster: &Cluster, _: &live::Live, host: &Host) -> Result<Vec<Server>> {
+    fn servers(&self, cluster: &Cluster, _: &Live, host: &Host) -> Result<Vec<Server>> {
         let one = |server| match self {
             Self::Units => Ok(units::master::server(cluster, host, server)),
             Self::Pods => pods::master::server(cluster, host, server),
@@ -180,9 +182,14 @@ impl Distro for OpenShift {
     }
 
     fn services(&self, context: &Context) -> Result<Option<Services>> {
-        // An adopted cluster keeps openshift-ansible's network, which has its own service proxy.
-        let is_ours =
-            context.adopted.is_none() || context.cluster.config.network.mode == PodNetwork::Routed;
+        let is_ours = match context.cluster.config.network.mode {
+            PodNetwork::Routed => true,
+            PodNetwork::Sdn => !context.is_as_adopted(),
+            // From 3.10, openshift-ansible gave such a network a service proxy of its own.
+            PodNetwork::None => {
+                context.adopted.as_ref().is_none_or(|it| it.upgraded == Some(Upgraded::FromUnits))
+            }
+        };
         (*self == Self::Pods && is_ours).then(|| pods::services(context)).transpose()
     }
 
@@ -212,10 +219,10 @@ impl Distro for OpenShift {
         Some(migration::of(release))
     }
 
-    fn superseded(&self, cluster: &Cluster, host: &Host) -> Footprint {
+    fn superseded(&self, cluster: &Cluster, live: &Live, host: &Host) -> Footprint {
         match self {
             Self::Units => superseded::of_pods(cluster, host),
-            Self::Pods => superseded::of_units(cluster, host),
+            Self::Pods => superseded::of_units(cluster, live, host),
         }
     }
 

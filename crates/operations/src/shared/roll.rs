@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, num::NonZeroU16, str::FromStr, time::Duration};
 
-use cluster::{Host, ports};
+use cluster::{Finding, Host, ports};
 use distros::Context;
 use engine::{Gates, Resources, Step, StepName};
 use host::HostName;
@@ -113,6 +113,7 @@ impl Roll<'_> {
         mut work: impl FnMut(&Host) -> Result<Work, Refusal>,
     ) -> Result<Operation, Refusal> {
         let has_proxy = self.context.distro.services(self.context)?.is_some();
+        operation.findings.extend(batches.iter().flatten().flat_map(|it| self.data_at_risk(it)));
         for batch in batches {
             let mut steps = Vec::new();
             for host in batch {
@@ -121,6 +122,13 @@ impl Roll<'_> {
             operation = operation.converge(steps)?;
         }
         Ok(Operation { batch: Some(self.size()), ..operation })
+    }
+
+    fn data_at_risk(&self, host: &Host) -> Vec<Finding> {
+        let Context { cluster, live, .. } = self.context;
+        let mut found = addons::data_in_pods(cluster, live, host, checks::DATA_IN_PODS);
+        found.retain(|it| !checks::is_disabled(checks::DATA_IN_PODS, cluster, it.host.as_ref()));
+        found
     }
 
     fn turn(&self, host: &Host, work: Work, has_proxy: bool) -> Vec<Step> {

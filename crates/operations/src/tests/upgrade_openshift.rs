@@ -1,12 +1,14 @@
 //! The stages of an upgrade of OpenShift.
 
-use cluster::Cluster;
+use cluster::{Cluster, LocalData, Stateful};
 use live::{Image, Live, marks};
 use resources::system::HEADER;
+use serde_json::json;
 
 use super::{operation, refusals, upgrade::UPGRADE};
 use crate::Command;
 
+const API_SETTINGS: &str = "/etc/sysconfig/origin-master-api";
 const NODE_SETTINGS: &str = "/etc/sysconfig/origin-node";
 
 /// A master `m` and a node `n` with the packages `has`, whose inventory has `vars`.
@@ -109,21 +111,78 @@ fn a_hop_that_there_is_no_way_for_is_refused() {
     let errata = "3.11\nopenshift_pkg_version=-3.11.51";
     assert!(why("3.11.43", errata).ends_with("set openshift_image_tag=v3.11.51"));
 
-    let mut state = installed("3.9.0", "3.10");
-    let node = state.1.hosts.get_mut(&state.0.hosts[1].name).unwrap();
-    node.files.get_mut(NODE_SETTINGS).unwrap().extend(b"IMAGE_VERSION=v3.9\n");
-    assert!(refusal(&UPGRADE, &state).starts_with("is containerized"));
+    let mut state = installed_on("[masters]\nm\n[nodes]\nm\n[etcd]\ne", "3.9.0", "3.10");
+    assert!(refusal(&UPGRADE, &state).starts_with("runs etcd in a container"));
+    state.0.hosts.iter_mut().for_each(|it| it.survey.etcd_package = "3.2.22".parse().ok());
+    assert!(operation(&UPGRADE, &state.0, &state.1, None).is_ok());
 }
 
 #[test]
-fn an_upgrade_that_has_never_been_tried_must_be_asked_for() {
-    let stops = |has, vars| {
-        let (spec, live) = installed(has, vars);
-        operation(&UPGRADE, &spec, &live, None).unwrap().findings.iter().any(|it| it.is_error())
+fn a_containerized_master_goes_through_3_8_once() {
+    let mut state = installed("3.7.2", "3.9\ncontainerized=true");
+    let set = |state: &mut (Cluster, Live), index: usize, path: &str, minor: &str| {
+        let settings = format!("{HEADER}INSTALL_RELEASE={minor}\nIMAGE_VERSION=v{minor}\n");
+        state.0.hosts[index].survey.installed_version = None;
+        let own = state.1.hosts.get_mut(&state.0.hosts[index].name).unwrap();
+        own.files.insert(path.into(), settings.into());
     };
-    assert!(stops("3.6.1", "3.7") && stops("3.7.2", "3.9"));
-    assert!(!stops("3.9.0", "3.10"));
-    assert!(!stops("3.7.2", "3.9\nopenshift_disable_check=untried_upgrade"));
+    for (index, path) in [(0, API_SETTINGS), (0, NODE_SETTINGS), (1, NODE_SETTINGS)] {
+        set(&mut state, index, path, "3.7");
+    }
+    assert!(order(&state).contains("servers"));
+    let images = operation(&UPGRADE, &state.0, &state.1, None).unwrap().more_images;
+    let passing = Vec::from_iter(images.iter().filter(|(_, it)| it.ends_with(":v3.8")));
+    assert!(matches!(passing[..], [(host, it)] if host.as_str() == "m" && it.contains("/origin:")));
+    set(&mut state, 0, API_SETTINGS, "3.9");
+    assert!(!order(&state).contains("servers"), "{}", order(&state));
+}
+
+fn errors((spec, live): &(Cluster, Live)) -> Vec<String> {
+    let findings = operation(&UPGRADE, spec, live, None).unwrap().findings;
+    findings.into_iter().filter(|it| it.is_error()).map(|it| it.message).collect()
+}
+
+#[test]
+fn what_the_move_to_pods_would_lose_is_carried_over_or_found_first() {
+    let mut state = installed("3.9.0", "3.10");
+    state.0.hosts.iter_mut().for_each(|it| it.survey.adopted = true);
+    let node = json!({ "kubeletArguments": { "node-labels": ["a=b"], "max-pods": ["9"] } });
+    let record = json!({ "format": 1, "node_configs": { &state.0.hosts[1].node_name: node } });
+    let users = json!({ "kind": "HTPasswdPasswordIdentityProvider", "file": "/etc/origin/users" });
+    let config = json!({
+        "oauthConfig": { "identityProviders": [{ "name": "own", "provider": users }] },
+        "servingInfo": { "certFile": "/etc/ours-replaces.crt" },
+        "projectConfig": { "seen": "/etc/origin/master/a" },
+    });
+    let master = state.1.hosts.get_mut(&state.0.hosts[0].name).unwrap();
+    master.files.insert(marks::ADOPTION.path(), record.to_string().into());
+    master.files.insert("/etc/origin/master/master-config.yaml".into(), config.to_string().into());
+    assert!(order(&state).contains("drain passwords kubelet"));
+    let [file, flag] = &errors(&state)[..] else { panic!("{:#?}", errors(&state)) };
+    assert!(file.starts_with("has /etc/origin/users as oauthConfig.identityProviders."), "{file}");
+    assert_eq!(flag, "has its own kubeletArguments.max-pods, unlike its group");
+}
+
+#[test]
+fn an_adopted_cluster_gets_our_sdn_and_new_images_only_by_an_upgrade() {
+    let has = |command: &Command, has, step| {
+        let (mut spec, live) = installed(has, "3.11\ninstall_pod_network=sdn");
+        spec.hosts.iter_mut().for_each(|it| it.survey.adopted = true);
+        let made = operation(command, &spec, &live, None).unwrap();
+        made.steps().any(|it| it.id().name.name == step)
+    };
+    for step in ["services", "routers' image", "registry's image"] {
+        assert!(has(&UPGRADE, "3.10.0", step), "{step}");
+        assert!(!has(&UPGRADE, "3.11.0", step) && !has(&Command::Apply, "3.11.0", step), "{step}");
+    }
+}
+
+#[test]
+fn images_in_the_registrys_pod_stop_its_drain() {
+    let mut state = installed("3.10.0", "3.11");
+    assert_eq!(errors(&state), [""; 0]);
+    state.0.hosts[1].survey.data = vec![(Stateful::Registry, LocalData::InPod)];
+    assert!(errors(&state)[0].starts_with("keeps the registry's images in a pod"));
 }
 
 #[test]

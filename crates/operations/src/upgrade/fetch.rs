@@ -19,10 +19,13 @@ impl Leg<'_> {
 
     fn images_of(&self, host: &Host) -> Vec<String> {
         let (spec, moves_nodes) = (&self.hop.spec, self.hop.moves_nodes);
+        if !moves_nodes && !spec.layout().static_pods {
+            let images = host.config.containers.iter().filter(|_| host.roles.master);
+            return images.map(|it| it.master.clone()).collect();
+        }
         let unused = self.context.distro.software(spec, host).images.node;
         let all = desired::images(spec, host).map(|(_, image)| image);
-        all.filter(|it| moves_nodes || (spec.layout().static_pods && !unused.contains(it)))
-            .collect()
+        all.filter(|it| moves_nodes || !unused.contains(it)).collect()
     }
 
     pub fn images(&self) -> impl Iterator<Item = (host::HostName, String)> {
@@ -35,8 +38,9 @@ impl Leg<'_> {
         let moved = self.hosts.iter().copied().chain(self.passing());
         let (spec, moved) = (&self.hop.spec, HashSet::<_>::from_iter(moved.map(|it| &it.name)));
         self.users().map(move |host| {
-            let superseded =
-                self.awaits_pods(host).then(|| self.context.distro.superseded(spec, host));
+            let superseded = self
+                .awaits_pods(host)
+                .then(|| self.context.distro.superseded(spec, self.context.live, host));
             let dropped = superseded.unwrap_or_default().packages;
             let packages =
                 moved.contains(&host.name).then(|| prerequisites::download(spec, host, dropped));

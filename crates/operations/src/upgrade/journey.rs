@@ -1,7 +1,7 @@
 //! The releases that a cluster passes through, within Kubernetes' rules of version skew.
 
 use cluster::{Cluster, Finding, Product, Release, Version};
-use live::Live;
+use live::{Live, Upgraded};
 
 use super::{PHASE, openshift, running};
 
@@ -56,7 +56,7 @@ impl Journey {
         let between = match release.product {
             Product::Kubernetes => release.since(from.minor),
             Product::OpenShift => {
-                openshift::is_possible(spec, live, oldest.min(from), target)?;
+                openshift::is_possible(spec, oldest.min(from), target)?;
                 // Its masters have a release's packages before they are known to have run them.
                 let mut all = release.since(release.previous().map_or(from.minor, |it| it.minor));
                 all.retain(|it| servers().all(|server| server.minor <= it.minor));
@@ -78,6 +78,15 @@ impl Journey {
             }
         }
         Ok(Self { from, has_begun: servers().any(|it| from.is_before(it)), hops })
+    }
+
+    /// What an adopted cluster records of it. `None` if the masters have nowhere to go.
+    pub(super) fn kind(&self) -> Option<Upgraded> {
+        let Hop { spec, version, .. } = self.hops.last()?;
+        let mut releases = Release::of(spec.config.release.deployment);
+        let installed = releases.rfind(|it| it.minor <= self.from.minor)?;
+        let kind = installed.units().map_or(Upgraded::FromPods, |_| Upgraded::FromUnits);
+        self.from.is_before(*version).then_some(kind)
     }
 
     /// The minor release that every kubelet must have before the first hop or, if it is to be left

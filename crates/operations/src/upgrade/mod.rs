@@ -76,6 +76,7 @@ impl Runbook for Upgrade {
         // They held when it began, and the API may be down until it has gone on.
         if !is_under_way {
             operation.requirements = requirements::all(given, &journey, last, installed)?;
+            operation.findings.extend(openshift::lost_settings(last));
         }
         for leg in &legs {
             operation = operation.converge(leg.fetch())?;
@@ -111,8 +112,6 @@ impl Runbook for Upgrade {
             operation.findings.extend(names_no_patch.then(|| openshift::errata(spec)));
             return Ok(finish(given, last, operation));
         }
-        operation.findings.extend(openshift::untried(spec));
-        operation.findings.extend(openshift::left_behind(&last.context));
         // The migration is last, since it fails while the catalog's API is away.
         finish(given, last, operation.converge(openshift::policy(spec))?)
             .converge(openshift::storage(spec, release).filter(|_| settings.migrates_after))
@@ -127,8 +126,8 @@ impl Upgrade {
         hop: &'a Hop,
     ) -> Result<Leg<'a>, Refusal> {
         let Given { spec, live, selected, is_preview, now, .. } = *given;
-        let context =
-            desired::context(&hop.spec, live, Intent { is_preview, ..Intent::default() }, now)?;
+        let intent = Intent { upgrade: journey.kind(), is_preview, ..Intent::default() };
+        let context = desired::context(&hop.spec, live, intent, now)?;
         let takes_turn = |host: &&Host| {
             let Some(has) = running::programs(spec, live, host) else { return false };
             // A master that is no node has no package by which its patch release is known.

@@ -2,12 +2,11 @@
 
 use cluster::{
     Cluster, Finding, Host, Release, Version,
-    variables::{DISABLE_CHECK, IMAGE_TAG, KEEP_CONSTRAINTS, PKG_VERSION, RELEASE},
+    variables::{CONTAINERIZED, IMAGE_TAG, KEEP_CONSTRAINTS, PKG_VERSION, RELEASE},
 };
 use distros::{Context, Migration};
 use engine::{Step, StepName};
 use host::sh;
-use live::Live;
 use resources::{
     Action, Name,
     api::{Labelled, Listed, NothingProvisioned},
@@ -26,7 +25,6 @@ const STORAGE: StepName = StepName::new(PHASE, "migrate");
 /// Refuses a hop that there is no way for. `oldest` is the oldest version on any host.
 pub(super) fn is_possible(
     spec: &Cluster,
-    live: &Live,
     oldest: Version,
     target: Version,
 ) -> Result<(), Box<Finding>> {
@@ -50,44 +48,24 @@ pub(super) fn is_possible(
         ));
     };
     let leaves_units = previous.units().is_some() && release.units().is_none();
-    let needs_packages = leaves_units || !release.since(previous.minor).is_empty();
-    let obstacle = |host: &Host| match running::tag(live, host) {
-        Some(_) if needs_packages => Some("is containerized"),
-        _ if leaves_units && host.survey.is_inherited() => Some("was adopted"),
-        _ if has_foreign_sdn(spec) && host.survey.is_inherited() => {
-            Some("has openshift-ansible's SDN")
-        }
-        _ => None,
-    };
-    let Some((host, why)) = spec.hosts.iter().find_map(|it| Some((it, obstacle(it)?))) else {
+    // From 3.10 such a host has etcd's package, and only a node has a turn in which to change over.
+    let is_in_container = |it: &&Host| !it.roles.node && it.survey.etcd_package.is_none();
+    let Some(host) = spec.etcd_members().filter(|_| leaves_units).find(is_in_container) else {
         return Ok(());
     };
-    let (from, to) = (previous.version(), release.version());
-    let message = format!("{why}, and install cannot take such a host from {from} to {to}");
-    Err(refusal(message, format!("set {RELEASE}={from}")).on(&host.name).into())
+    let message = format!("runs etcd in a container, which in {release} only a node can");
+    let help = format!("first replace it with a host that has {CONTAINERIZED}=false");
+    Err(refusal(message, help).on(&host.name).into())
 }
 
-/// No upgrade that ends before 3.10 has run on a cluster.
-pub(super) fn untried(spec: &Cluster) -> Option<Finding> {
-    let release = spec.config.release;
-    release.units().filter(|_| !checks::is_disabled(checks::UNTRIED_UPGRADE, spec, None))?;
-    let message = format!("an upgrade to {release} has never been tried");
-    Some(Finding::error(checks::UNTRIED_UPGRADE, message).help(format!(
-        "to try it on a cluster that you can lose, add {} to {DISABLE_CHECK}",
-        checks::UNTRIED_UPGRADE
-    )))
-}
-
-fn has_foreign_sdn(spec: &Cluster) -> bool {
-    spec.config.network.sdn.is_some() && spec.layout().static_pods
-}
-
-/// What an adopted cluster has that errata do not reach.
-pub(super) fn left_behind(context: &Context) -> Option<Finding> {
-    let message = "the SDN's pods are openshift-ansible's, and keep their image";
-    let help = "they take it from the image stream `node` in openshift-sdn";
-    (context.adopted.is_some() && has_foreign_sdn(context.cluster))
-        .then(|| Finding::warning(PHASE, message).help(help))
+/// The settings that the hosts which have yet to begin their move to static pods would lose by it.
+pub(super) fn lost_settings(leg: &Leg) -> Vec<Finding> {
+    let (context, check) = (&leg.context, checks::KEPT_SETTINGS);
+    let is_checked = |it: &&&Host| {
+        leg.awaits_pods(it) && !checks::is_disabled(check, context.cluster, Some(&it.name))
+    };
+    let hosts = leg.hosts.iter().filter(is_checked);
+    hosts.flat_map(|it| distros::to_pods::lost(context, it, check)).collect()
 }
 
 /// Why an upgrade within a minor release may find nothing to move.

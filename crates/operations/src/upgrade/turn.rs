@@ -92,12 +92,14 @@ impl<'a> Leg<'a> {
     }
 
     fn work(&self, host: &Host, parts: &mut Parts) -> Work {
-        let (Context { cluster, distro, .. }, programs) =
+        let (Context { cluster, distro, live, .. }, programs) =
             (&self.context, self.programs(host, parts));
         let reports = host.roles.node.then(|| self.kubelet_reports(host));
         let mut work = vec![(KUBELET.name, reports.into_iter().fold(programs, Step::until))];
         if self.awaits_pods(host) {
-            let [_, files] = distro.superseded(cluster, host).retirement();
+            let passwords = distros::to_pods::passwords(&self.context, host);
+            work.splice(..0, passwords.map(|it| ("passwords", Resources::default().with(it))));
+            let [_, files] = distro.superseded(cluster, live, host).retirement();
             work.push(("tidy", Resources::default().with_all(files)));
         }
         if self.is_openshift() && host.roles.node {
@@ -108,13 +110,13 @@ impl<'a> Leg<'a> {
 
     /// One step, so that its way back takes the packages back with the files.
     fn programs(&self, host: &Host, parts: &mut Parts) -> Resources {
-        let Context { cluster, distro, .. } = &self.context;
+        let Context { cluster, distro, live, .. } = &self.context;
         let name = Name::new("turn", host.name.as_str());
         let mark = || Task::always(name, Action::Update, AT_WORK, marks::TURN.write(AT_WORK));
         let is_server = (host.roles.master || host.roles.etcd) && self.moves_servers_in_turns();
         let mut all = Resources::default().with_all(is_server.then(mark));
         if self.awaits_pods(host) {
-            let [running, _] = distro.superseded(cluster, host).retirement();
+            let [running, _] = distro.superseded(cluster, live, host).retirement();
             all = all.with_all(running).irreversible();
         }
         all.and(self.packages(host)).and(parts.take(host, &self.in_turn(host)))

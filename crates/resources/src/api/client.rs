@@ -13,7 +13,7 @@ use std::{
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use futures::StreamExt as _;
 use host::{Connection, Tunnel};
-use http::{Method, Request, header::CONTENT_TYPE};
+use http::{Method, Request, StatusCode, header::CONTENT_TYPE};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use kube::{
     Client, Config,
@@ -172,12 +172,12 @@ impl Api {
 
     async fn ask(&self, master: &Master, request: Request<Vec<u8>>) -> Result<String> {
         let (client, tunnel) = self.client(master).await?;
-        match timeout(REQUEST_LIMIT, client.request_text(request)).await {
-            Ok(Ok(body)) => Ok(body),
-            Ok(Err(kube::Error::Api(status))) if status.code < 500 && status.code != 429 => {
-                Err(Error::ApiRefused { code: status.code, message: status.message })
-            }
-            Ok(Err(kube::Error::Api(status))) => Err(Error::ApiUnavailable(status.message)),
+        let exchange = async {
+            let (head, body) = client.send(request.map(Into::into)).await?.into_parts();
+            Ok::<_, kube::Error>((head.status, body.collect_bytes().await?))
+        };
+        match timeout(REQUEST_LIMIT, exchange).await {
+            Ok(Ok((status, body))) => outcome(status, String::from_utf8_lossy(&body).into_owned()),
             Ok(Err(error)) => {
                 tunnel.check_permitted()?;
                 let root = std::iter::successors(error.source(), |error| (*error).source()).last();
@@ -230,5 +230,42 @@ impl Api {
             .build(https.map_err(|error| unusable(&error))?);
         let service = ServiceBuilder::new().layer(config.base_uri_layer()).service(http);
         Ok((Client::new(service, "default"), tunnel))
+    }
+}
+
+/// Goes by the HTTP status, since an error's body need not have one: 3.6 answers an unknown path with
+/// a list of those that it knows.
+fn outcome(status: StatusCode, body: String) -> Result<String> {
+    if !status.is_client_error() && !status.is_server_error() {
+        return Ok(body);
+    }
+    let message = match serde_json::from_str::<Value>(&body) {
+        Ok(it) => it["message"].as_str().map_or_else(|| status.to_string(), str::to_owned),
+        Err(_) => body.trim().to_owned(),
+    };
+    Err(match status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS {
+        true => Error::ApiUnavailable(message),
+        false => Error::ApiRefused { code: status.as_u16(), message },
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_has_the_code_of_its_response_whatever_its_body() {
+        for (body, said) in [
+            (r#"{"code": 404, "message": "no such pod"}"#, "no such pod"),
+            (r#"{"paths": ["/api"]}"#, "404 Not Found"),
+            ("page not found\n", "page not found"),
+        ] {
+            let refused = outcome(StatusCode::NOT_FOUND, body.into());
+            assert!(
+                matches!(refused, Err(Error::ApiRefused { code: 404, message }) if message == said)
+            );
+        }
+        let busy = outcome(StatusCode::TOO_MANY_REQUESTS, String::new());
+        assert!(matches!(busy, Err(Error::ApiUnavailable(_))));
     }
 }

@@ -20,6 +20,7 @@ mod pruned;
 mod removed;
 mod renewed;
 mod replaced;
+mod retagged;
 mod revocable;
 mod rollout;
 mod rotation;
@@ -48,6 +49,7 @@ pub use pruned::Pruned;
 pub use removed::NoRemovedApis;
 pub use renewed::{RenewedObjects, Renewer, certified_fields};
 pub use replaced::{OwnPods, Replaced};
+pub use retagged::Retagged;
 pub use revocable::{AccountToken, Revocable};
 pub use rollout::{Kind, Rollout};
 pub use rotation::{

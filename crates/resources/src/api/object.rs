@@ -13,6 +13,7 @@ use crate::{
 
 /// The annotation that records the fields we own. Its name carries the format's version.
 pub(super) const RECORD: &str = "install.openshift.io/owned-v1";
+const IMAGE_TRIGGERS: &str = "image.openshift.io/triggers";
 /// How long a write is retried while the API is down or the write conflicts with another.
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -41,8 +42,14 @@ pub struct Object {
 #[derive(Clone, Copy, PartialEq)]
 enum Ownership {
     Whole,
+    /// As `Whole`, and nothing stays of the `spec` that another installer gave it.
+    Superseding,
     Fields,
     Existence,
+}
+
+pub(super) fn is_ours(live: &Value) -> bool {
+    live["metadata"]["annotations"][RECORD].is_string()
 }
 
 impl Object {
@@ -76,6 +83,15 @@ impl Object {
     /// Makes it a [`Object::seed`].
     pub fn if_absent(self) -> Self {
         Self { ownership: Ownership::Existence, ..self }
+    }
+
+    /// For a workload that, on an adopted cluster, takes the place of openshift-ansible's.
+    pub fn superseding_if(self, is_adopted: bool) -> Self {
+        if is_adopted { Self { ownership: Ownership::Superseding, ..self } } else { self }
+    }
+
+    fn supersedes(&self, live: &Value) -> bool {
+        self.ownership == Ownership::Superseding && !is_ours(live)
     }
 
     /// For a ConfigMap whose `key` holds a file in which operators keep settings of their own.
@@ -119,6 +135,12 @@ impl Object {
         }
         let owned = Owned::parse(live["metadata"]["annotations"][RECORD].as_str());
         let mut merged = live.clone();
+        if self.supersedes(live) {
+            merged["spec"] = json!({});
+            // With it, an image stream would put the old image back.
+            let annotations = merged.pointer_mut("/metadata/annotations");
+            annotations.and_then(Value::as_object_mut).and_then(|it| it.remove(IMAGE_TRIGGERS));
+        }
         // The server drops the namespace that a manifest gives to a kind which has none.
         if let Some(namespace) = self.desired["metadata"].get("namespace")
             && let Some(Value::Object(metadata)) = merged.get_mut("metadata")
@@ -168,7 +190,13 @@ impl Object {
     async fn write(&self, actor: &Actor) -> Result<()> {
         let (api, collection) = (actor.api()?, self.collection(actor.probe()).await?);
         let path = self.path_in(&collection);
-        match api.get(&path).await? {
+        let mut live = api.get(&path).await?;
+        let selector = &self.desired["spec"]["selector"];
+        // No update can change a selector.
+        if live.take_if(|it| self.supersedes(it) && it["spec"]["selector"] != *selector).is_some() {
+            api.delete(&path).await?;
+        }
+        match live {
             None if self.ownership != Ownership::Fields => {
                 api.send(Method::POST, &collection, &self.recorded(self.desired.clone())?).await
             }
@@ -211,6 +239,10 @@ impl Resource for Object {
             return Ok(Some(Change::new(action, "").between(String::new(), shown)));
         };
         let Some((_, edits)) = self.merged(live)? else { return Ok(None) };
+        if self.supersedes(live) {
+            let change = Change::new(Action::Update, "in place of openshift-ansible's");
+            return Ok(Some(change.with_diff(merge::diff(self.kind(), &edits))));
+        }
         let mut fixed = IMMUTABLE.iter().filter(|(kind, _)| *kind == self.kind());
         if let Some((_, field)) =
             fixed.find(|(_, field)| edits.iter().any(|edit| edit.path.starts_with(field)))
@@ -255,6 +287,20 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn nothing_stays_of_a_workload_that_is_superseded_but_later_edits_do() {
+        let ours = json!({ "kind": "DaemonSet", "metadata": {}, "spec": { "ours": 1 } });
+        let ours = Object::new(ours).superseding_if(true);
+        let metadata = json!({ "annotations": { IMAGE_TRIGGERS: "[]" } });
+        let theirs = json!({ "kind": "DaemonSet", "metadata": metadata, "spec": { "theirs": 1 } });
+        let (merged, _) = ours.merged(&theirs).unwrap().unwrap();
+        assert_eq!(merged["spec"], json!({ "ours": 1 }));
+        assert_eq!(merged["metadata"]["annotations"], json!({}));
+        let mut live = ours.recorded(merged).unwrap();
+        live["spec"]["edited"] = 1.into();
+        assert!(ours.merged(&live).unwrap().is_none());
+    }
 
     #[test]
     fn an_operators_settings_in_a_config_map_stay() {

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use serde_json::Value;
 
-use super::{Object, list, object::RECORD};
+use super::{Object, list, object::is_ours};
 use crate::{
     Action, Actor, Change, Condition, Name, Probe, Progress, Resource, Result, Rewritten, wait_for,
 };
@@ -79,7 +79,6 @@ impl Resource for Absent {
     }
 
     async fn observe(&self, probe: &Probe) -> Result<Option<Value>> {
-        let is_ours = |live: &Value| live["metadata"]["annotations"][RECORD].is_string();
         Ok(self.object.observe(probe).await?.filter(|live| match self.maker {
             None => true,
             Some(Maker::Install) => is_ours(live) && !list::is_terminating(live),

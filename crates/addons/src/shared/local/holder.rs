@@ -10,6 +10,29 @@ use super::{Store, stores};
 
 const CHECK: &str = "local_data";
 
+/// The data that a drain of `host` would lose. `check` names the finding.
+pub fn data_in_pods(
+    cluster: &Cluster,
+    live: &Live,
+    host: &Host,
+    check: &'static str,
+) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for store in stores(&cluster.config) {
+        let (known, pod) = (DataLocation::new(store, cluster, live), store.in_pod);
+        if known.on(host).any(|it| *it == LocalData::InPod) {
+            let mut help = "first run `install apply` at the running release".to_owned();
+            if host.survey.is_inherited() {
+                let (namespace, name) = (pod.namespace, pod.workload);
+                help += &format!(", then `oc -n {namespace} delete dc/{name}`, and apply again");
+            }
+            let message = format!("keeps {} in a pod, and they would be lost with it", store.what);
+            findings.push(Finding::error(check, message).help(help).on(&host.name));
+        }
+    }
+    findings
+}
+
 /// What is known of one component's data.
 pub(super) struct DataLocation<'a> {
     pub(super) store: &'static Store,

@@ -9,7 +9,7 @@ mod steps;
 
 use cluster::{Claim, Cluster, Config, LocalData, Stateful, Storage};
 use engine::StepName;
-pub use holder::conflicts;
+pub use holder::{conflicts, data_in_pods};
 use live::{DataPlace, Live};
 use resources::{
     api::SameStorage,

@@ -11,7 +11,7 @@ use crate::openshift::{DNS_PORT, MASTER, PODS, keys, units};
 
 /// File names are relative to the master's folder. Given a field that it does not know, 3.11 logs
 /// the whole file, with its secrets.
-pub(super) fn document(cluster: &Cluster, host: &Host) -> Value {
+pub fn document(cluster: &Cluster, host: &Host) -> Value {
     let (config, network, api) = (&cluster.config, &cluster.config.network, &cluster.config.api);
     let pair =
         |stem: &str| json!({ "certFile": format!("{stem}.crt"), "keyFile": format!("{stem}.key") });

@@ -10,6 +10,7 @@ mod settings;
 mod tests;
 
 use cluster::{Cluster, Host, MasterSettings, pair_paths};
+pub(super) use config::document;
 use engine::Resources;
 use manifests::formats;
 use resources::{

@@ -34,6 +34,18 @@ pub fn files(cluster: &Cluster, host: &Host) -> Resources {
         .with(File::new(ENVIRONMENT, environment).of_variables().mode(0o600))
 }
 
+/// What the server's pod sees of the host.
+pub fn folders(server: &MasterServer) -> Vec<(&'static str, Access)> {
+    let mut all = vec![
+        (MASTER, Access::Write),
+        (DATA, Access::Write),
+        ("/etc/pki", Access::Read),
+        ("/usr/libexec/kubernetes/kubelet-plugins", Access::Write),
+    ];
+    all.extend(server.audit_folder.map(|folder| (folder, Access::Write)));
+    all
+}
+
 pub fn server(cluster: &Cluster, host: &Host, server: MasterServer) -> Result<Server> {
     let (role, name) = (server.role, <&str>::from(server.role));
     let start = format!(
@@ -50,13 +62,7 @@ pub fn server(cluster: &Cluster, host: &Host, server: MasterServer) -> Result<Se
         "livenessProbe": { "httpGet": health, "initialDelaySeconds": 120, "timeoutSeconds": 10, "failureThreshold": 6 },
         "readinessProbe": { "httpGet": health, "periodSeconds": 5, "timeoutSeconds": 10 },
     });
-    let mut paths = vec![
-        (MASTER, Access::Write),
-        (DATA, Access::Write),
-        ("/etc/pki", Access::Read),
-        ("/usr/libexec/kubernetes/kubelet-plugins", Access::Write),
-    ];
-    paths.extend(server.audit_folder.map(|folder| (folder, Access::Write)));
+    let paths = folders(&server);
     let file = if role == Role::Api { "apiserver.yaml" } else { "controller.yaml" };
     let pod = static_pod(cluster, host, name, file, container, &HostPaths(&paths))?
         .restart_on([ENVIRONMENT])

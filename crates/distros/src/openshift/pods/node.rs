@@ -75,7 +75,7 @@ pub fn kubelet(context: &Context, host: &Host) -> Result<Resources> {
         .restart_on(inputs.iter().map(File::path).chain([PODS.node_ca]))
         .restart_on(context.trust.renewed_for_kubelet(host))
         .disruptive();
-    let has_our_sdn = cluster.config.network.sdn.is_some() && context.adopted.is_none();
+    let has_our_sdn = cluster.config.network.sdn.is_some() && !context.is_as_adopted();
     let all = node_config::prepare(&PODS, all.with(Directory::new(MANIFESTS, 0o755)))
         .with(File::new(format!("{NODE}/bootstrap-node-config.yaml"), config).mode(0o600).seed())
         .with_all(has_our_sdn.then(super::sdn::cleared_at_boot))

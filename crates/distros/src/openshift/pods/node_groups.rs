@@ -29,7 +29,7 @@ pub(super) const NAMESPACE: &str = "openshift-node";
 const PRIVILEGED_NAME: &str = "install:privileged";
 pub(super) const PRIVILEGED: rbac::Role = rbac::Role::Cluster(PRIVILEGED_NAME);
 
-fn settings(context: &Context, group: &NodeGroup) -> Value {
+pub fn settings(context: &Context, group: &NodeGroup) -> Value {
     let flags = json!({
         "bootstrap-kubeconfig": [node::BOOTSTRAP_KUBECONFIG],
         "cert-dir": [PODS.kubelet_certificates],

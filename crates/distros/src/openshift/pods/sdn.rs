@@ -42,8 +42,8 @@ pub(super) fn services(context: &Context) -> Result<Services> {
     let settings = format!("{kubeconfig}{mtus}{}", node_groups::distinct(context, proxy::FIELDS));
     Ok(Services {
         objects,
-        switch: Some(daemon_set(cluster, "ovs", ovs(cluster), &mtus)),
-        proxy: daemon_set(cluster, "sdn", sdn(cluster), &settings),
+        switch: Some(daemon_set(context, "ovs", ovs(cluster), &mtus)),
+        proxy: daemon_set(context, "sdn", sdn(cluster), &settings),
         dns: None,
     })
 }
@@ -101,14 +101,14 @@ fn container(cluster: &Cluster, name: &str, script: &str, ready: Value, mebibyte
 }
 
 /// Uses `OnDelete`, since a new ovs pod restarts all its node's pods. The installer rolls them.
-fn daemon_set(cluster: &Cluster, name: &str, mut spec: Value, settings: &str) -> Object {
+fn daemon_set(context: &Context, name: &str, mut spec: Value, settings: &str) -> Object {
     // The SDN finds a pod's network namespace, and ovs-ctl its daemons, by the host's process ids.
     spec["hostPID"] = true.into();
     let inputs = format!("{spec}{settings}");
-    let mut set = pod::daemon_set(cluster, NAMESPACE, name, spec, &inputs);
+    let mut set = pod::daemon_set(context.cluster, NAMESPACE, name, spec, &inputs);
     set["spec"]["updateStrategy"] = json!({ "type": "OnDelete" });
     let spec = &mut set["spec"]["template"]["spec"];
     spec["serviceAccountName"] = ACCOUNT.into();
     spec["terminationGracePeriodSeconds"] = 10.into();
-    Object::new(set)
+    Object::new(set).superseding_if(context.adopted.is_some())
 }

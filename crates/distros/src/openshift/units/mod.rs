@@ -42,7 +42,7 @@ fn openshift(
         .with_options()
         .passing(variables.iter().map(|(name, _)| *name));
     variables.push((RELEASE, cluster.config.release.version().to_string()));
-    let tag = host.config.containers.as_ref().map(|_| cluster.config.software.tag().to_owned());
+    let tag = host.config.containers.as_ref().map(|it| it.tag.clone());
     variables.extend(tag.map(|tag| (IMAGE_VERSION, tag)));
     // A proxy's address may hold a password.
     (unit, File::new(path, formats::environment(variables)).of_variables().mode(0o600))

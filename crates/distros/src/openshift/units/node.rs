@@ -20,7 +20,7 @@ use crate::{
 };
 
 const SERVER: &str = "/etc/origin/node/server";
-const SWITCH: &str = "openvswitch";
+pub const SWITCH: &str = "openvswitch";
 /// Programs that only the node finds, ahead of the system's.
 const WRAPPERS: &str = "/usr/local/lib/install/sbin";
 const SYSTEM_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
