@@ -10,6 +10,7 @@ mod cluster_console;
 mod examples;
 mod projects;
 mod registry;
+mod registry_console;
 mod router;
 mod service_catalog;
 mod shared;
@@ -37,6 +38,7 @@ const ADDONS: &[Addon] = &[
     projects::ADDON,
     router::ADDON,
     registry::ADDON,
+    registry_console::ADDON,
     examples::ADDON,
     web_console::ADDON,
     cluster_console::ADDON,

@@ -19,7 +19,7 @@ pub struct Intent {
     pub restored_keys: RestoredKeys,
     /// Whether packages of another version are replaced, as when a restore undoes an upgrade.
     pub moves_packages: bool,
-    /// Set by an upgrade that moves the masters.
+    /// Set by an upgrade that moves some host.
     pub upgrade: Option<Upgraded>,
     /// Whether nothing will be written, so that missing keys can be throwaway ones.
     pub is_preview: bool,
@@ -56,15 +56,11 @@ impl<'a> Context<'a> {
         intent: Intent,
         now: Timestamp,
     ) -> Result<Self, Box<Finding>> {
-        let mut adopted = Adopted::read(cluster, live)?;
-        if let Some(record) = &mut adopted {
-            record.upgraded = record.upgraded.or(intent.upgrade);
-        }
         Ok(Self {
             cluster,
             distro: crate::of(cluster),
             live,
-            adopted,
+            adopted: Adopted::read(cluster, live)?,
             trust: Trust::new(cluster, keys, live, intent.renewal, intent.is_preview, now)?,
             intent,
             now,
@@ -73,8 +69,13 @@ impl<'a> Context<'a> {
         })
     }
 
+    /// The first upgrade of an adopted cluster, which may be this run.
+    pub fn upgraded(&self) -> Option<Upgraded> {
+        self.adopted.as_ref()?.upgraded.or(self.intent.upgrade)
+    }
+
     /// Whether the cluster is adopted, and has had no upgrade since.
     pub fn is_as_adopted(&self) -> bool {
-        self.adopted.as_ref().is_some_and(|it| it.upgraded.is_none())
+        self.adopted.is_some() && self.upgraded().is_none()
     }
 }

@@ -12,7 +12,7 @@ use crate::{FOREIGN_CLUSTER, Live, marks, services};
 const FORMAT: u32 = 1;
 
 /// What the cluster had when it was taken over, and the inventory does not say.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Adopted {
     format: u32,
     /// The kubelets' configurations, by node group, or up to 3.9 by node.

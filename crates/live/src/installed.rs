@@ -89,6 +89,7 @@ impl Installed {
         paths.extend([marks::TURN.path(), marks::ROLLED.path()]);
         if cluster.config.release.product == Product::OpenShift {
             paths.extend(services::settings().map(|(_, path)| path));
+            paths.extend(host.roles.etcd.then(|| services::ETCD_CONTAINER.to_owned()));
         }
         paths
     }

@@ -8,6 +8,9 @@ use crate::Live;
 pub const RELEASE: &str = "INSTALL_RELEASE";
 pub const IMAGE_VERSION: &str = "IMAGE_VERSION";
 
+/// The unit of an etcd member that runs in a container.
+pub const ETCD_CONTAINER: &str = "/etc/systemd/system/etcd_container.service";
+
 /// Each path with its deployment type. The RPMs ship some of these files too.
 pub fn settings() -> impl Iterator<Item = (Deployment, String)> {
     [Deployment::Origin, Deployment::OpenshiftEnterprise].into_iter().flat_map(|edition| {

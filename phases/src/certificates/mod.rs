@@ -6,7 +6,7 @@ pub mod rotation;
 use cluster::Host;
 use distros::Context;
 use engine::{Step, StepName};
-use live::{Rotated, Round, marks};
+use live::{Adopted, Rotated, Round, marks};
 use manifests::formats;
 pub use renewal::{certificate_places, secret_collections};
 use resources::{Result, system::File};
@@ -34,14 +34,17 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
     Ok(steps)
 }
 
+pub fn adoption_record(record: &Adopted) -> File {
+    File::secret(marks::ADOPTION.path(), formats::json(&json!(record)))
+}
+
 fn authorities(context: &Context, master: &Host) -> Step {
-    let record = |it| File::secret(marks::ADOPTION.path(), formats::json(&json!(it)));
     // First, since it says which keys are right once they differ between masters.
     let step = Step::on(&master.name, AUTHORITIES)
         .with_all(context.trust.rotations.on_disk())
         .with_all(context.distro.founding_mark(context))
         .with_all(context.trust.shared.clone());
-    step.with_all(context.adopted.as_ref().map(record))
+    step.with_all(context.adopted.as_ref().map(adoption_record))
 }
 
 fn issue(context: &Context, host: &Host) -> Step {

@@ -93,6 +93,39 @@ fn to_3_10_with_the_sdn() {
 }
 
 #[test]
+#[ignore = "needs ORIGIN_3_7, ORIGIN_3_8, ORIGIN_3_9 and ORIGIN_3_10"]
+fn containers_go_to_3_9_and_then_to_packages() {
+    let options = Options { containerized: true, ..Options::default() };
+    let (lab, mut story) = (&TestLab::origin("3.7", Topology::Single, options), Story::default());
+    let installer = || lab.installer_with_sdn(NO_CATALOG);
+    let running = || lab.sh("master1", "docker ps --format '{{.Names}}' | sed /^k8s_/d | sort");
+    apply(&installer());
+    let containers = running();
+    restock(lab, &["3.7", "3.8", "3.9"]);
+    let old = &installer();
+    upgrade::killed_in(old, &["servers"], |_| {});
+    story.part("3.9 runs in containers", || {
+        assert_over(lab, old, "v1.9.");
+        assert_eq!(running(), containers);
+    });
+    restock(lab, &["3.9", "3.10"]);
+    let new = &installer();
+    let run = new.run("upgrade --yes").exits(0);
+    story.part("3.10 runs from packages", || {
+        assert_over(lab, new, "v1.10.");
+        assert_eq!(running(), "");
+        assert_eq!(lab.sh("master1", "command -v oc"), "/usr/bin/oc");
+        lab.cluster().assert_pods_talk("master1", "master1");
+    });
+    story.part("the backup leads back", || {
+        old.run(&way_back(&run)).exits(0);
+        assert_over(lab, old, "v1.9.");
+        assert_eq!(running(), containers);
+        assert_eq!(lab.sh("master1", "rpm -qa 'origin*' | sed /excluder/d"), "");
+    });
+}
+
+#[test]
 #[ignore = "needs ORIGIN_3_10 and ORIGIN_3_11"]
 fn to_3_11_with_the_sdn_and_then_errata() {
     let ((lab, install), mut story) = (&with_the_sdn(["3.10", "3.11"]), Story::default());

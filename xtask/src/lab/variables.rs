@@ -41,7 +41,7 @@ pub fn chosen(lab: &Lab, flavour: &Flavour, edition: Edition) -> Vec<Variable> {
     if let Some(balancer) = lab.hosts.iter().find(|host| host.role() == Role::Balancer) {
         variables.push(("openshift_master_cluster_hostname", json!(balancer.name())));
     }
-    if lab.options.containerized {
+    if lab.options.containerized && edition.is_in(&UNITS) {
         let image = |name| json!(in_registry(&edition.image(name)));
         variables.extend([
             ("containerized", json!(true)),

@@ -1,7 +1,6 @@
 //! The cluster's own registry, which nodes know as `docker-registry.default.svc:5000`.
 
 mod access;
-mod console;
 mod distribution;
 mod openshift;
 mod verify;
@@ -31,9 +30,7 @@ use crate::{
 };
 
 pub(crate) const ADDON: Addon = Addon {
-    pods: |hosted| {
-        hosted.registry.iter().map(|it| &it.pods).chain(&hosted.registry_console).collect()
-    },
+    pods: |hosted| hosted.registry.iter().map(|it| &it.pods).collect(),
     certificates: |cluster| {
         cluster.config.hosted.registry.iter().map(|it| own_certificate(cluster, it)).collect()
     },
@@ -78,8 +75,7 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
         None => vec![REGISTRY.off(context, app::native_kind(context.cluster))],
     };
     let before = volumes::steps(context).into_iter().chain(access::steps(context)?);
-    let own = foreign::kept(context, IMAGE, before.chain(registry).collect())?;
-    Ok(own.into_iter().chain(console::steps(context)).collect())
+    foreign::kept(context, IMAGE, before.chain(registry).collect())
 }
 
 /// Lets pods resolve the registry name in image references. Nodes ignore it, so users may edit it.

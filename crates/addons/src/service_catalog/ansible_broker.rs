@@ -7,7 +7,10 @@ use manifests::{
     objects, pod, rbac,
     rbac::{Grant, Rbac, account, rule},
 };
-use resources::api::{Kind, Object, SameStorage};
+use resources::{
+    Result,
+    api::{Kind, Object, SameStorage, items},
+};
 use serde_json::{Value, json};
 
 use super::broker::Broker;
@@ -15,7 +18,7 @@ use crate::{
     SERVICE_CATALOG,
     app::App,
     on_api,
-    shared::{app, component::Component, local, local::NodeStorage, volumes},
+    shared::{app, component::Component, foreign, local, local::NodeStorage, volumes},
 };
 
 const NAMESPACE: &str = AnsibleBroker::NAMESPACE;
@@ -26,6 +29,7 @@ const CONFIG: &str = "/etc/ansible-service-broker";
 const KEYS: &str = "/etc/tls/private";
 const ETCD_DATA: &str = "/var/lib/broker-etcd";
 const VOLUME: StepName = StepName::new(SERVICE_CATALOG, "broker volume");
+const IMAGE: StepName = StepName::new(SERVICE_CATALOG, "broker's image");
 const KIND: Kind = Kind::DeploymentConfig;
 const BROKER: Broker = Broker {
     component: Component {
@@ -38,7 +42,21 @@ const BROKER: Broker = Broker {
     url: "https://asb.openshift-ansible-service-broker.svc:1338",
 };
 
-pub(super) fn steps(context: &Context) -> Vec<Step> {
+pub(super) fn steps(context: &Context) -> Result<Vec<Step>> {
+    let steps = own_steps(context);
+    // openshift-ansible's has its records in an etcd that ours would not read.
+    if context.cluster.config.hosted.ansible_broker.on().is_none_or(|it| it.etcd.is_none()) {
+        return Ok(steps);
+    }
+    // A newer broker needs more rights.
+    let rights = |step: Step| match step.id().name {
+        IMAGE => step.with(own_role(Rbac::of(context.cluster))),
+        _ => step,
+    };
+    Ok(foreign::kept(context, IMAGE, steps)?.into_iter().map(rights).collect())
+}
+
+fn own_steps(context: &Context) -> Vec<Step> {
     let component = &BROKER.component;
     let broker = match &context.cluster.config.hosted.ansible_broker {
         Wanted::On(broker) => broker,
@@ -53,7 +71,7 @@ pub(super) fn steps(context: &Context) -> Vec<Step> {
     let node_storage = broker.etcd.as_ref().map(storage);
     let pods = node_storage.as_ref().map_or(&broker.pods, |(_, it)| &it.pods);
     let app = App { component, kind: KIND, namespace: NAMESPACE, name: NAME, labels, pods };
-    let settings = settings(broker);
+    let settings = settings(context, broker);
     let mut container = app::server(NAME, app::Scheme::Https, PORT, "/healthz");
     let environment = [pod::variable("BROKER_CONFIG", format!("{CONFIG}/config.yaml"))];
     container["env"] =
@@ -128,12 +146,12 @@ pub(super) fn parts(context: &Context, catalog_stays: bool) -> Vec<Object> {
     parts
 }
 
-fn settings(broker: &AnsibleBroker) -> Value {
+fn settings(context: &Context, broker: &AnsibleBroker) -> Value {
     let store = match broker.etcd {
         Some(_) => json!({ "etcd_host": "127.0.0.1", "etcd_port": 2379 }),
         None => json!({ "type": "crd" }),
     };
-    broker.settings.over(json!({
+    let mut settings = broker.settings.over(json!({
         "dao": store,
         "log": { "stdout": true },
         "openshift": { "namespace": NAMESPACE },
@@ -145,7 +163,15 @@ fn settings(broker: &AnsibleBroker) -> Value {
             // Callers authenticate with bearer tokens instead.
             "auth": [{ "type": "basic", "enabled": false }],
         },
-    }))
+    }));
+    // openshift-ansible's broker offers bundles though the inventory names none, and they may be in use.
+    let names_none = items(&settings["registry"]).iter().all(|it| it["white_list"][0].is_null());
+    if let Some(fields) =
+        settings.as_object_mut().filter(|_| names_none && context.adopted.is_some())
+    {
+        fields.shift_remove("registry");
+    }
+    settings
 }
 
 /// The broker's cluster-scoped objects: the CRDs that hold its state, and its RBAC.
@@ -157,6 +183,21 @@ fn outside(context: &Context, sandbox_role: &str) -> Vec<Object> {
 let (version, name) = ("apiextensions.k8s.io/v1beta1", format!("{plural}.{GROUP}"));
 Object::named(version, "CustomResourceDefinition", None, &name).with("spec", spec)
     });
+    let path = release.ansible_broker_path;
+    let calls = json!([{ "nonResourceURLs": [path, format!("{path}/*")], "verbs": ["get", "post", "put", "patch", "delete"] }]);
+    let granted = [
+        own_role(rbac),
+        rbac.cluster_binding("asb-auth", "asb-auth", account(NAMESPACE, NAME)),
+        // The broker needs `admin` to grant a bundle its role in whichever project the user names.
+        rbac.cluster_binding("asb-admin", "admin", account(NAMESPACE, NAME)),
+        rbac.cluster_role("asb-access", calls),
+        rbac.cluster_binding("asb-access", "asb-access", account(NAMESPACE, BROKER.client)),
+    ];
+    let kinds = kinds.into_iter().filter(|_| !release.ansible_broker_has_etcd);
+    kinds.chain(granted).chain(rbac.aggregated(&for_users(sandbox_role))).collect()
+}
+
+fn own_role(rbac: Rbac) -> Object {
     let own = json!([
         rule(GROUP, "bundles bundlebindings bundleinstances", "*"),
         rule("", "namespaces", "create delete"),
@@ -168,18 +209,7 @@ Object::named(version, "CustomResourceDefinition", None, &name).with("spec", spe
         rule("authorization.k8s.io", "subjectaccessreviews", "create"),
         rule("authorization.openshift.io", "subjectrulesreviews", "create"),
     ]);
-    let path = release.ansible_broker_path;
-    let calls = json!([{ "nonResourceURLs": [path, format!("{path}/*")], "verbs": ["get", "post", "put", "patch", "delete"] }]);
-    let granted = [
-        rbac.cluster_role("asb-auth", own),
-        rbac.cluster_binding("asb-auth", "asb-auth", account(NAMESPACE, NAME)),
-        // The broker needs `admin` to grant a bundle its role in whichever project the user names.
-        rbac.cluster_binding("asb-admin", "admin", account(NAMESPACE, NAME)),
-        rbac.cluster_role("asb-access", calls),
-        rbac.cluster_binding("asb-access", "asb-access", account(NAMESPACE, BROKER.client)),
-    ];
-    let kinds = kinds.into_iter().filter(|_| !release.ansible_broker_has_etcd);
-    kinds.chain(granted).chain(rbac.aggregated(&for_users(sandbox_role))).collect()
+    rbac.cluster_role("asb-auth", own)
 }
 
 /// Whoever has the role that a bundle runs with may run one.

@@ -12,7 +12,7 @@ use distros::Context;
 use engine::{Step, StepName};
 use resources::{Result, api::Absent};
 
-use crate::{Addon, SERVICE_CATALOG, on_api, shared::foreign};
+use crate::{Addon, SERVICE_CATALOG, on_api};
 
 pub(crate) const ADDON: Addon = Addon {
     pods: |hosted| {
@@ -31,7 +31,6 @@ pub(crate) const ADDON: Addon = Addon {
 };
 
 const GROUP: &str = "servicecatalog.k8s.io";
-const BROKER_IMAGE: StepName = StepName::new(SERVICE_CATALOG, "broker's image");
 const REMOVE: StepName = StepName::new(SERVICE_CATALOG, "remove");
 
 fn steps(context: &Context) -> Result<Vec<Step>> {
@@ -41,12 +40,7 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
     }
     let mut steps = catalog::steps(context)?;
     steps.extend(template_broker::steps(context)?);
-    let bundles = ansible_broker::steps(context);
-    // openshift-ansible's has its records in an etcd that ours would not read.
-    steps.extend(match config.release.components.ansible_broker_has_etcd {
-        true => foreign::kept(context, BROKER_IMAGE, bundles)?,
-        false => bundles,
-    });
+    steps.extend(ansible_broker::steps(context)?);
 
     // If the catalog is being removed, brokers are not deregistered from it: it may be broken.
     let hosted = &config.hosted;

@@ -9,6 +9,7 @@ use resources::{
 };
 
 use super::component::{on_api, with_network, workloads};
+use crate::POD_VOLUMES;
 
 fn all_workloads(steps: &[Step]) -> Result<Vec<Object>> {
     Ok(steps.iter().map(workloads).collect::<Result<Vec<_>>>()?.concat())
@@ -27,8 +28,10 @@ pub fn kept(context: &Context, name: StepName, steps: Vec<Step>) -> Result<Vec<S
     if context.adopted.is_none() || context.is_as_adopted() {
         return Ok(steps);
     }
-    let retag =
-        |step: Step, it: Object| step.until(Rollout::of(&it).if_present()).with(Retagged(it));
+    let retag = |step: Step, workload: Object| {
+        step.until(Rollout::of(&workload).if_present())
+            .with(Retagged { workload, spared: POD_VOLUMES })
+    };
     let after = steps.iter().fold(on_api(name), |step, it| step.follows(it.id().name));
     let images = all_workloads(&steps)?.into_iter().fold(with_network(context, after), retag);
     Ok(deferred(steps)?.into_iter().chain([images]).collect())

@@ -187,7 +187,7 @@ impl Distro for OpenShift {
             PodNetwork::Sdn => !context.is_as_adopted(),
             // From 3.10, openshift-ansible gave such a network a service proxy of its own.
             PodNetwork::None => {
-                context.adopted.as_ref().is_none_or(|it| it.upgraded == Some(Upgraded::FromUnits))
+                context.adopted.is_none() || context.upgraded() == Some(Upgraded::FromUnits)
             }
         };
         (*self == Self::Pods && is_ours).then(|| pods::services(context)).transpose()

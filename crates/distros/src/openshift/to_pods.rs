@@ -10,7 +10,7 @@ use resources::{
 };
 use serde_json::Value;
 
-use super::{MASTER, MASTER_CONFIG, master, pods};
+use super::{MASTER, MASTER_CONFIG, master, pods, units::VOLUME_PLUGINS};
 use crate::Context;
 
 /// A flag that the installer sets for each host, or that only a containerized one needs.
@@ -62,9 +62,11 @@ fn out_of_reach(context: &Context, host: &Host) -> Vec<(String, String)> {
     paths("", &master_config(context, host), &ours, &mut found);
     let [api, _] = master::servers(context.cluster);
     let mounts = pods::master::folders(&api);
-    // The console of 3.7, whose settings no later master reads.
+    // No later master reads the settings of 3.7's console, and an audit rule's paths are no files.
     found.retain(|(setting, path)| {
         !setting.starts_with("assetConfig")
+            && !setting.ends_with("nonResourceURLs")
+            && path != VOLUME_PLUGINS
             && !mounts.iter().any(|(folder, _)| std::path::Path::new(path).starts_with(folder))
     });
     found
@@ -87,6 +89,14 @@ fn paths(at: &str, installed: &Value, ours: &Value, found: &mut Vec<(String, Str
     }
 }
 
+/// Whether a flag's values are all in another's. Each may be a list, as of feature gates.
+fn is_among(values: &Value, others: &Value) -> bool {
+    fn parts(values: &Value) -> impl Iterator<Item = &str> {
+        items(values).iter().flat_map(|it| text(it, "").split(','))
+    }
+    parts(values).all(|it| parts(others).any(|other| other == it))
+}
+
 /// The settings that an adopted node has kept, and its group lacks.
 fn dropped(context: &Context, host: &Host) -> Vec<String> {
     let own = context.adopted.as_ref().and_then(|it| it.node_configs.get(&host.node_name));
@@ -96,7 +106,9 @@ fn dropped(context: &Context, host: &Host) -> Vec<String> {
     for list in ["kubeletArguments", "proxyArguments"] {
         let is_dropped = |(flag, value): &(&String, &Value)| {
             let is_default = *flag == "proxy-mode" && value[0] == "iptables";
-            of_group[list][flag].is_null() && !is_default && !OWN_FLAGS.contains(&flag.as_str())
+            !is_among(value, &of_group[list][flag])
+                && !is_default
+                && !OWN_FLAGS.contains(&flag.as_str())
         };
         let flags = own[list].as_object().into_iter().flatten().filter(is_dropped);
         all.extend(flags.map(|(flag, _)| format!("{list}.{flag}")));

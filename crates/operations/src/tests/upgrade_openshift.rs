@@ -112,9 +112,11 @@ fn a_hop_that_there_is_no_way_for_is_refused() {
     assert!(why("3.11.43", errata).ends_with("set openshift_image_tag=v3.11.51"));
 
     let mut state = installed_on("[masters]\nm\n[nodes]\nm\n[etcd]\ne", "3.9.0", "3.10");
-    assert!(refusal(&UPGRADE, &state).starts_with("runs etcd in a container"));
-    state.0.hosts.iter_mut().for_each(|it| it.survey.etcd_package = "3.2.22".parse().ok());
     assert!(operation(&UPGRADE, &state.0, &state.1, None).is_ok());
+    let member = &state.0.etcd_members().next().unwrap().name;
+    let files = &mut state.1.hosts.get_mut(member).unwrap().files;
+    files.insert(live::services::ETCD_CONTAINER.into(), Vec::new());
+    assert!(refusal(&UPGRADE, &state).starts_with("runs etcd in a container"));
 }
 
 #[test]
@@ -146,7 +148,8 @@ fn errors((spec, live): &(Cluster, Live)) -> Vec<String> {
 fn what_the_move_to_pods_would_lose_is_carried_over_or_found_first() {
     let mut state = installed("3.9.0", "3.10");
     state.0.hosts.iter_mut().for_each(|it| it.survey.adopted = true);
-    let node = json!({ "kubeletArguments": { "node-labels": ["a=b"], "max-pods": ["9"] } });
+    let node =
+        json!({ "kubeletArguments": { "node-labels": ["a=b"], "feature-gates": ["A=true"] } });
     let record = json!({ "format": 1, "node_configs": { &state.0.hosts[1].node_name: node } });
     let users = json!({ "kind": "HTPasswdPasswordIdentityProvider", "file": "/etc/origin/users" });
     let config = json!({
@@ -157,10 +160,10 @@ fn what_the_move_to_pods_would_lose_is_carried_over_or_found_first() {
     let master = state.1.hosts.get_mut(&state.0.hosts[0].name).unwrap();
     master.files.insert(marks::ADOPTION.path(), record.to_string().into());
     master.files.insert("/etc/origin/master/master-config.yaml".into(), config.to_string().into());
-    assert!(order(&state).contains("drain passwords kubelet"));
+    assert!(order(&state).contains("migrate take over drain passwords kubelet"));
     let [file, flag] = &errors(&state)[..] else { panic!("{:#?}", errors(&state)) };
     assert!(file.starts_with("has /etc/origin/users as oauthConfig.identityProviders."), "{file}");
-    assert_eq!(flag, "has its own kubeletArguments.max-pods, unlike its group");
+    assert_eq!(flag, "has its own kubeletArguments.feature-gates, unlike its group");
 }
 
 #[test]

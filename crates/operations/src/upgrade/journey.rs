@@ -21,6 +21,8 @@ pub(super) struct Journey {
     pub from: Version,
     /// Whether some server has left that version already.
     pub has_begun: bool,
+    /// What an adopted cluster records of it. `None` if no host has anywhere to go.
+    pub kind: Option<Upgraded>,
     /// The last is the inventory's.
     pub hops: Vec<Hop>,
 }
@@ -53,10 +55,14 @@ impl Journey {
             ));
         }
         let mut oldest = kubelets().min().unwrap_or(from);
+        let start = oldest.min(from);
+        let kind = Release::of(release.deployment)
+            .rfind(|it| it.minor <= start.minor && start.is_before(target))
+            .map(|it| it.units().map_or(Upgraded::FromPods, |_| Upgraded::FromUnits));
         let between = match release.product {
             Product::Kubernetes => release.since(from.minor),
             Product::OpenShift => {
-                openshift::is_possible(spec, oldest.min(from), target)?;
+                openshift::is_possible(spec, live, start, target)?;
                 // Its masters have a release's packages before they are known to have run them.
                 let mut all = release.since(release.previous().map_or(from.minor, |it| it.minor));
                 all.retain(|it| servers().all(|server| server.minor <= it.minor));
@@ -77,16 +83,7 @@ impl Journey {
                 (hop.moves_nodes, oldest) = (true, hop.version);
             }
         }
-        Ok(Self { from, has_begun: servers().any(|it| from.is_before(it)), hops })
-    }
-
-    /// What an adopted cluster records of it. `None` if the masters have nowhere to go.
-    pub(super) fn kind(&self) -> Option<Upgraded> {
-        let Hop { spec, version, .. } = self.hops.last()?;
-        let mut releases = Release::of(spec.config.release.deployment);
-        let installed = releases.rfind(|it| it.minor <= self.from.minor)?;
-        let kind = installed.units().map_or(Upgraded::FromPods, |_| Upgraded::FromUnits);
-        self.from.is_before(*version).then_some(kind)
+        Ok(Self { from, has_begun: servers().any(|it| from.is_before(it)), kind, hops })
     }
 
     /// The minor release that every kubelet must have before the first hop or, if it is to be left

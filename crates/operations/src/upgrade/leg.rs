@@ -9,7 +9,7 @@ use phases::{certificates, etcd, masters, masters_additional, network, nodes, pr
 use resources::system::File;
 use trust::Ca;
 
-use super::{PHASE, journey::Hop, running};
+use super::{PHASE, journey::Hop, openshift, running};
 use crate::{Operation, Pace, Refusal, shared::roll::Roll};
 
 const AUTHORITY: StepName = StepName::new(PHASE, "authority");
@@ -57,25 +57,25 @@ impl<'a> Leg<'a> {
         spec.masters().filter(move |_| !moves_nodes && !spec.layout().static_pods)
     }
 
-    /// Those that come before the turns, a stage each.
-    fn before_turns(&self) -> Vec<Includes> {
-        let of_phase = |phase| move |it: &StepId| it.name.phase == phase && !is_kubelet(it);
-        let mut stages: Vec<Includes> = Vec::new();
-        if !self.moves_servers_in_turns() {
-            stages.push(Box::new(of_phase(etcd::PHASE.name)));
-            stages.push(Box::new(of_phase(masters::PHASE.name)));
-        }
-        if self.is_openshift() && self.hop.spec.layout().static_pods {
-            let joins = |it: &&&Host| self.awaits_pods(it);
-            let joiners =
-                HashSet::<_>::from_iter(self.hosts.iter().filter(joins).map(|it| it.name.clone()));
-            // The SDN's pods stay as they are until their node's turn.
-            stages.push(Box::new(move |it| match &it.host {
-                Some(host) => it.name == nodes::BOOTSTRAP && joiners.contains(host),
-                None => [masters_additional::NODE_ACCESS, network::SERVICES].contains(&it.name),
-            }));
-        }
-        stages
+    /// The stages that move etcd and the masters' servers, unless their turns do.
+    fn servers(&self) -> Vec<Includes> {
+        let of_phase = |phase| -> Includes {
+            Box::new(move |it: &StepId| it.name.phase == phase && !is_kubelet(it))
+        };
+        let phases = [etcd::PHASE.name, masters::PHASE.name].into_iter();
+        phases.filter(|_| !self.moves_servers_in_turns()).map(of_phase).collect()
+    }
+
+    /// The stage that makes what OpenShift's nodes need in their turns. The SDN's pods stay as they
+    /// are until then.
+    fn for_nodes(&self) -> Option<Includes> {
+        let joiners = self.hosts.iter().filter(|it| self.awaits_pods(it));
+        let joiners = HashSet::<_>::from_iter(joiners.map(|it| it.name.clone()));
+        let includes: Includes = Box::new(move |it| match &it.host {
+            Some(host) => it.name == nodes::BOOTSTRAP && joiners.contains(host),
+            None => [masters_additional::NODE_ACCESS, network::SERVICES].contains(&it.name),
+        });
+        (self.is_openshift() && self.hop.spec.layout().static_pods).then_some(includes)
     }
 
     fn all_in_turns(&self) -> HashSet<StepId> {
@@ -110,7 +110,8 @@ impl<'a> Leg<'a> {
 
     /// Whether the stages up to this leg's last have done the step.
     pub fn has_done(&self) -> impl Fn(&StepId) -> bool + Sync + use<> {
-        let (stages, in_turns) = (self.before_turns(), self.all_in_turns());
+        let stages = Vec::from_iter(self.servers().into_iter().chain(self.for_nodes()));
+        let in_turns = self.all_in_turns();
         move |step| match step.name {
             // It supplies the token that the nodes' steps write.
             masters_additional::NODE_ACCESS => false,
@@ -125,7 +126,14 @@ impl<'a> Leg<'a> {
     }
 
     pub fn travel(&self, mut operation: Operation) -> Result<Operation, Refusal> {
-        for includes in self.before_turns() {
+        for includes in self.servers() {
+            operation = operation.advance(&self.all, includes);
+        }
+        // As late as can be, so that an upgrade which fails before this leaves all as adopted.
+        if self.is_last {
+            operation = operation.converge(openshift::taken_over(&self.context))?;
+        }
+        if let Some(includes) = self.for_nodes() {
             operation = operation.advance(&self.all, includes);
         }
         let operation = self.take_turns(operation)?;

@@ -126,7 +126,7 @@ impl Upgrade {
         hop: &'a Hop,
     ) -> Result<Leg<'a>, Refusal> {
         let Given { spec, live, selected, is_preview, now, .. } = *given;
-        let intent = Intent { upgrade: journey.kind(), is_preview, ..Intent::default() };
+        let intent = Intent { upgrade: journey.kind, is_preview, ..Intent::default() };
         let context = desired::context(&hop.spec, live, intent, now)?;
         let takes_turn = |host: &&Host| {
             let Some(has) = running::programs(spec, live, host) else { return false };

@@ -7,6 +7,7 @@ use cluster::{
 use distros::{Context, Migration};
 use engine::{Step, StepName};
 use host::sh;
+use live::{Live, services::ETCD_CONTAINER};
 use resources::{
     Action, Name,
     api::{Labelled, Listed, NothingProvisioned},
@@ -19,12 +20,14 @@ use crate::Requirement;
 
 const PREPARE: StepName = StepName::new(PHASE, "prepare");
 const LEADER: StepName = StepName::new(PHASE, "one leader");
+const TAKE_OVER: StepName = StepName::new(PHASE, "take over");
 const POLICY: StepName = StepName::new(PHASE, "policy");
 const STORAGE: StepName = StepName::new(PHASE, "migrate");
 
 /// Refuses a hop that there is no way for. `oldest` is the oldest version on any host.
 pub(super) fn is_possible(
     spec: &Cluster,
+    live: &Live,
     oldest: Version,
     target: Version,
 ) -> Result<(), Box<Finding>> {
@@ -49,7 +52,7 @@ pub(super) fn is_possible(
     };
     let leaves_units = previous.units().is_some() && release.units().is_none();
     // From 3.10 such a host has etcd's package, and only a node has a turn in which to change over.
-    let is_in_container = |it: &&Host| !it.roles.node && it.survey.etcd_package.is_none();
+    let is_in_container = |it: &&Host| !it.roles.node && live.file(it, ETCD_CONTAINER).is_some();
     let Some(host) = spec.etcd_members().filter(|_| leaves_units).find(is_in_container) else {
         return Ok(());
     };
@@ -66,6 +69,16 @@ pub(super) fn lost_settings(leg: &Leg) -> Vec<Finding> {
     };
     let hosts = leg.hosts.iter().filter(is_checked);
     hosts.flat_map(|it| distros::to_pods::lost(context, it, check)).collect()
+}
+
+/// Tells the masters of an adopted cluster that its SDN and components are now ours to change.
+pub(super) fn taken_over(context: &Context) -> Vec<Step> {
+    let Some(mut record) = context.adopted.clone() else { return Vec::new() };
+    record.upgraded = context.upgraded();
+    let write = |it: &Host| {
+        Step::on(&it.name, TAKE_OVER).with(phases::certificates::adoption_record(&record))
+    };
+    context.cluster.masters().map(write).collect()
 }
 
 /// Why an upgrade within a minor release may find nothing to move.

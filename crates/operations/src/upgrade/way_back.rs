@@ -23,7 +23,10 @@ pub(super) fn back_up(
         .min_by_key(|it| !it.roles.master)
         .ok_or(Refusal::Internal("etcd has no member".into()))?;
     let mut backup = etcd::backups::on(context, member, Occasion::BeforeUpgrade);
-    backup.tool = backup::installed_tool(&spec.at(installed, from), member, live);
+    // The inventory of 3.10 no longer says that a host is containerized.
+    let is_in_container = live.file(member, live::services::ETCD_CONTAINER).is_some();
+    let running = if is_in_container { spec } else { &spec.at(installed, from) };
+    backup.tool = backup::installed_tool(running, member, live);
     backup.release = installed.to_string();
     let path = Occasion::BeforeUpgrade.path(now);
     let task =

@@ -141,6 +141,15 @@ impl Object {
             let annotations = merged.pointer_mut("/metadata/annotations");
             annotations.and_then(Value::as_object_mut).and_then(|it| it.remove(IMAGE_TRIGGERS));
         }
+        // A port without a name may only be a Service's sole one, so it cannot stay beside ours.
+        if let Some(Value::Array(ports)) = merged.pointer_mut("/spec/ports")
+            && self.desired.pointer("/spec/ports/0/name").is_some()
+        {
+            let ours = super::items(&self.desired["spec"]["ports"]);
+            ports.retain(|it| {
+                it["name"].is_string() || ours.iter().any(|o| o["port"] == it["port"])
+            });
+        }
         // The server drops the namespace that a manifest gives to a kind which has none.
         if let Some(namespace) = self.desired["metadata"].get("namespace")
             && let Some(Value::Object(metadata)) = merged.get_mut("metadata")
@@ -300,6 +309,15 @@ mod tests {
         let mut live = ours.recorded(merged).unwrap();
         live["spec"]["edited"] = 1.into();
         assert!(ours.merged(&live).unwrap().is_none());
+    }
+
+    #[test]
+    fn a_port_without_a_name_gives_way_to_ours() {
+        let service =
+            |ports| json!({ "kind": "Service", "metadata": {}, "spec": { "ports": ports } });
+        let ours = service(json!([{ "name": "secure", "port": 443 }]));
+        let merged = Object::new(ours.clone()).merged(&service(json!([{ "port": 6443 }])));
+        assert_eq!(merged.unwrap().unwrap().0, ours);
     }
 
     #[test]

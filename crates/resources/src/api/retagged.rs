@@ -1,17 +1,24 @@
 use serde_json::Value;
 
-use super::{Absent, Object, items, text};
+use super::{Absent, Object, items, stored_data::has_empty_dir, text};
 use crate::{Action, Actor, Change, Name, Probe, Progress, Resource, Result, Rewritten, wait};
 
 /// If openshift-ansible made this workload, its containers have the images of our containers of the
 /// same names. All else stays as it is, and so does whose it is.
-pub struct Retagged(pub Object);
+pub struct Retagged {
+    pub workload: Object,
+    /// The names of volumes that hold data. A workload with one of them as an `emptyDir` is left alone.
+    pub spared: &'static [&'static str],
+}
 
 impl Retagged {
     /// Gives `live` our images, and returns those that it did not have.
     fn retag(&self, live: &mut Value) -> Vec<&str> {
         const CONTAINERS: &str = "/spec/template/spec/containers";
-        let ours = self.0.desired.pointer(CONTAINERS).map(items).unwrap_or_default();
+        if self.spared.iter().any(|it| has_empty_dir(&live["spec"]["template"], it)) {
+            return Vec::new();
+        }
+        let ours = self.workload.desired.pointer(CONTAINERS).map(items).unwrap_or_default();
         let theirs = live.pointer_mut(CONTAINERS).and_then(Value::as_array_mut);
         let set = |container: &mut Value| {
             let image = text(ours.iter().find(|it| it["name"] == container["name"])?, "/image");
@@ -26,7 +33,7 @@ impl Retagged {
         if self.retag(&mut live).is_empty() {
             return Ok(Progress::Met);
         }
-        actor.api()?.put_unless_changed(&self.0.path(), &live).await?;
+        actor.api()?.put_unless_changed(&self.workload.path(), &live).await?;
         Ok(Progress::Pending("it is being changed".into()))
     }
 }
@@ -35,11 +42,11 @@ impl Resource for Retagged {
     type State = Value;
 
     fn name(&self) -> Name {
-        self.0.name()
+        self.workload.name()
     }
 
     async fn observe(&self, probe: &Probe) -> Result<Value> {
-        Ok(Absent::if_foreign(self.0.clone()).observe(probe).await?.unwrap_or_default())
+        Ok(Absent::if_foreign(self.workload.clone()).observe(probe).await?.unwrap_or_default())
     }
 
     fn diff(&self, live: &Value, _: &Rewritten) -> Result<Option<Change>> {
@@ -67,8 +74,12 @@ mod tests {
                 json!([{ "name": "logs", "image": "a" }, { "name": "router", "image": image, "env": [] }]),
             )
         };
-        let ours = Retagged(Object::new(with(json!([{ "name": "router", "image": "new" }]))));
-        let mut live = theirs("old");
+        let workload = Object::new(with(json!([{ "name": "router", "image": "new" }])));
+        let (ours, mut live) = (Retagged { workload, spared: &["data"] }, theirs("old"));
+        let mut with_data = live.clone();
+        with_data["spec"]["template"]["spec"]["volumes"] =
+            json!([{ "name": "data", "emptyDir": {} }]);
+        assert_eq!(ours.retag(&mut with_data), [""; 0]);
         assert_eq!(ours.retag(&mut live), ["new"]);
         assert_eq!(live, theirs("new"));
         assert_eq!(ours.retag(&mut live), [""; 0]);

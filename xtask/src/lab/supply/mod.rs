@@ -72,7 +72,7 @@ impl Supply {
             "--kubernetes, --newest and --vm go with neither --origin nor --base"
         );
         ensure!(
-            !options.containerized || edition.is_in(&UNITS),
+            !options.containerized || earlier.first().map_or(edition, |it| it.1).is_in(&UNITS),
             "--containerized needs --origin with a release up to 3.9"
         );
         let suite = Suite::of(options);

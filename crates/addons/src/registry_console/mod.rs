@@ -11,11 +11,16 @@ use resources::{
 use serde_json::json;
 
 use crate::{
-    HOSTED,
+    Addon, HOSTED,
     app::App,
     base,
     projects::PROJECTS,
     shared::{app, component::Component},
+};
+
+pub(crate) const ADDON: Addon = Addon {
+    pods: |hosted| hosted.registry_console.iter().collect(),
+    ..Addon::new(HOSTED, |context| Ok(steps(context)))
 };
 
 const NAMESPACE: &str = "default";
@@ -25,7 +30,7 @@ const CONSOLE: Component = Component::new(NAME, StepName::new(HOSTED, "registry 
 const TRUST: StepName = StepName::new(HOSTED, "red hat's registry");
 const KIND: Kind = Kind::DeploymentConfig;
 
-pub(super) fn steps(context: &Context) -> Vec<Step> {
+fn steps(context: &Context) -> Vec<Step> {
     let config = &context.cluster.config;
     let Some((pods, registry)) =
         config.hosted.registry_console.as_ref().zip(config.hosted.registry.as_ref())
