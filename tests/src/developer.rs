@@ -38,11 +38,17 @@ install_examples_directory=examples
 
     /// Logs in to the installed cluster, and makes the project `shop`.
     pub fn log_in(lab: &'a TestLab) -> Self {
+        let developer = Self::returning(lab);
+        developer.sh("oc new-project shop");
+        developer
+    }
+
+    /// Logs in to a cluster that has her project.
+    pub fn returning(lab: &'a TestLab) -> Self {
         let host = if lab.host("node1").is_ok() { "node1" } else { "master1" };
-        let authority = lab.sh(host, "ls /etc/origin/node/*ca.crt");
+        let authority = lab.sh(host, "ls /etc/origin/node/*ca.crt | tail -n 1");
         let developer = Self { lab, oc: lab.cluster(), host, authority };
         developer.log_in_again();
-        developer.sh("oc new-project shop");
         developer
     }
 

@@ -63,12 +63,14 @@ impl TestLab {
 
     /// Like [`TestLab::installer`], with OpenShift SDN and these `lines` after it.
     pub fn installer_with_sdn(&self, lines: &str) -> Installer {
+        Installer::new(self.inventory_with_sdn(lines))
+    }
+
+    pub fn inventory_with_sdn(&self, lines: &str) -> String {
         let inventory = fs::read_to_string(self.inventory()).unwrap();
         let is_kept =
             |line: &&str| !line.contains("_sdn") && !line.starts_with("install_pod_network");
-        Installer::new(
-            inventory.split_inclusive('\n').filter(is_kept).chain([lines]).collect::<String>(),
-        )
+        inventory.split_inclusive('\n').filter(is_kept).chain([lines]).collect()
     }
 
     /// An installer with someone else's inventory as it is, and the lab's overrides as `-e`.

@@ -60,7 +60,7 @@ impl Visitor {
             fetches += 1;
             failures.extend(
                 (run.stdout.trim() != "hello")
-                    .then(|| format!("{}: {}", jiff::Timestamp::now(), run.text())),
+                    .then(|| format!("{}: {:.200}", jiff::Timestamp::now(), run.text())),
             );
             thread::sleep(Duration::from_millis(200));
         });

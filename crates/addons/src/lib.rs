@@ -21,6 +21,7 @@ use std::sync::{Arc, LazyLock};
 use cluster::{Cluster, Host, Hosted, Pods, variables::Schema};
 use distros::Context;
 use engine::Step;
+use host::HostName;
 use resources::{Result, verify::Sandbox};
 use shared::{app, foreign};
 pub use shared::{
@@ -98,8 +99,19 @@ pub fn certificates(cluster: &Cluster) -> Vec<Served> {
 
 /// The images of the pods whose first node is `host`, each with its phase.
 pub fn images(cluster: &Cluster, host: &Host) -> Vec<(&'static str, String)> {
-    let is_here =
-        |pods: &&Pods| pods.replicas > 0 && pods.placement.nodes.first() == Some(&host.name);
+    images_where(cluster, |nodes| nodes.first() == Some(&host.name))
+}
+
+/// The images of all the pods that may come to run on `host`.
+pub fn possible_images(cluster: &Cluster, host: &Host) -> impl Iterator<Item = String> + use<> {
+    images_where(cluster, |nodes| nodes.contains(&host.name)).into_iter().map(|(_, image)| image)
+}
+
+fn images_where(
+    cluster: &Cluster,
+    is_among: impl Fn(&[HostName]) -> bool,
+) -> Vec<(&'static str, String)> {
+    let is_here = |pods: &&Pods| pods.replicas > 0 && is_among(&pods.placement.nodes);
     let mut all = Vec::new();
     for Addon { phase, pods, .. } in ADDONS {
         let here = pods(&cluster.config.hosted).into_iter().filter(is_here);

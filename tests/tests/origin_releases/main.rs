@@ -4,6 +4,7 @@
 mod adoption;
 mod rotate;
 mod upgrade;
+mod upgrade_adopted;
 mod v3_10;
 mod v3_6;
 mod v3_6_then_3_7;

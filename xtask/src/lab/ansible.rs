@@ -1,4 +1,4 @@
-//! Runs the user's checkout of openshift-ansible 3.11 on a lab, for a cluster to adopt.
+//! Runs the user's checkout of openshift-ansible on a lab, for a cluster to adopt.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -36,7 +36,7 @@ impl OpenshiftAnsible {
         for playbook in Self::INSTALL {
             ensure!(
                 checkout.join(playbook).is_file(),
-                "{} is not a checkout of openshift-ansible 3.11: it has no {playbook}",
+                "{} is not a checkout of openshift-ansible: it has no {playbook}",
                 checkout.display()
             );
         }
@@ -56,7 +56,7 @@ impl OpenshiftAnsible {
         Ok(inventory)
     }
 
-    /// Gives the hosts Python, the stand-ins and a pod network.
+    /// Gives the hosts Python, the stand-ins and, unless the inventory has the SDN, a pod network.
     pub fn prepare(&self, lab: &Lab) -> Result<()> {
         let registry = Service::Registry.authority();
         // Red Hat's Docker learns of the registry from registries.conf, which the lab's ignores.
@@ -70,12 +70,15 @@ impl OpenshiftAnsible {
             Service::Repository.authority(),
             include_str!("assets/ansible/prepare.sh")
         );
+        let has_sdn = !fs::read_to_string(lab.inventory())?.contains("use_openshift_sdn=false");
         let archive = tempfile::NamedTempFile::new()?;
         for host in lab.hosts() {
             let mut files = self.ansible.host_files()?;
             files.text("/usr/lib/systemd/system/docker.service.d/lab.conf", &docker, Plain);
             files.text("/usr/libexec/lab/ansible/routes", routes(lab, host), Plain);
-            files.text("/etc/cni/net.d/90-lab.conf", format!("{:#}\n", bridge(host)), Plain);
+            if !has_sdn {
+                files.text("/etc/cni/net.d/90-lab.conf", format!("{:#}\n", bridge(host)), Plain);
+            }
             files.archive(archive.path())?;
             let destination = format!("{}:/tmp/ansible.tar", host.name());
             cmd!("scp", "-F", lab.ssh_config(), archive.path(), destination).run()?;

@@ -73,6 +73,10 @@ pub(super) fn describe(
         variable("ROUTER_METRICS_TYPE", "haproxy"),
         variable("ROUTER_METRICS_TLS_CERT_FILE", format!("{METRICS}/tls.crt")),
         variable("ROUTER_METRICS_TLS_KEY_FILE", format!("{METRICS}/tls.key")),
+        // Or it would answer 503 until it has read the routes.
+        variable("ROUTER_BIND_PORTS_AFTER_SYNC", true),
+        // It reads them only once it has given up waiting for those ports, by default after 30 s.
+        variable("MAX_RELOAD_WAIT_TIME", 3),
         variable("STATS_PORT", router.stats_port),
         variable("STATS_USERNAME", "admin"),
         secret_variable("STATS_PASSWORD", &stats, "password"),

@@ -181,6 +181,14 @@ fn an_adopted_cluster_gets_our_sdn_and_new_images_only_by_an_upgrade() {
 }
 
 #[test]
+fn a_components_image_is_fetched_wherever_its_pods_may_run() {
+    let (spec, live) = installed("3.10.0", "3.11");
+    let images = operation(&UPGRADE, &spec, &live, None).unwrap().more_images;
+    let of_router = images.iter().filter(|(_, it)| it.contains("haproxy-router"));
+    assert_eq!(Vec::from_iter(of_router.map(|(host, _)| host.as_str())), ["m", "n"]);
+}
+
+#[test]
 fn images_in_the_registrys_pod_stop_its_drain() {
     let mut state = installed("3.10.0", "3.11");
     assert_eq!(errors(&state), [""; 0]);

@@ -7,7 +7,6 @@ use engine::{Step, StepName};
 use phases::prerequisites;
 
 use super::{PHASE, leg::Leg};
-use crate::desired;
 
 const FETCH: StepName = StepName::new(PHASE, "fetch");
 
@@ -24,7 +23,7 @@ impl Leg<'_> {
             return images.map(|it| it.master.clone()).collect();
         }
         let unused = self.context.distro.software(spec, host).images.node;
-        let all = desired::images(spec, host).map(|(_, image)| image);
+        let all = prerequisites::own_images(spec, host).chain(addons::possible_images(spec, host));
         all.filter(|it| moves_nodes || !unused.contains(it)).collect()
     }
 

@@ -50,6 +50,7 @@ const HOST: &[Item] = &[
     Text("/etc/sysconfig/network-scripts/network-functions", ""),
     Folder("/etc/containers", Executable),
     Take(Source::Debian("/usr/lib/cni"), &["bridge", "host-local", "loopback"], "/opt/cni/bin"),
+    Text("/usr/lib/systemd/system/origin-node.service.d/lab.conf", asset!("node.conf")),
     Script("/usr/libexec/lab/ansible/pods", asset!("pods.sh")),
     Text("/usr/lib/systemd/system/lab-pods.service", asset!("lab-pods.service")),
 ];

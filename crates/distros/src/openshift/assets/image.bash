@@ -30,5 +30,6 @@ verify() {
         ln -sfT "${4##*/}" "${4%/*}/kubectl"
     fi
     mkdir -p "$3"
+    find "$3" -type f ! -name "$2-*" -delete
     : >"$record"
 }

@@ -10,5 +10,6 @@ Provides: PyYAML dbus-python libselinux-python libsemanage-python python-dbus py
 Provides: python-ipaddress
 Provides: ceph-common cifs-utils device-mapper-multipath glusterfs-fuse iscsi-initiator-utils
 Provides: samba-client samba-common
+Provides: cockpit-bridge cockpit-docker cockpit-system cockpit-ws
 %description
 %files
