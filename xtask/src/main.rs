@@ -57,7 +57,7 @@ enum LabAction {
     },
     /// Serves these Origin releases, names the last in the inventory, and leaves the hosts as they are.
     Restock { paths: Vec<PathBuf> },
-    /// Installs Origin 3.11 on the hosts with this checkout of openshift-ansible.
+    /// Installs Origin 3.9 to 3.11 on the hosts with this checkout of openshift-ansible.
     Ansible { checkout: PathBuf },
     /// Runs a command, or a shell, on a host.
     Ssh {

@@ -1,7 +1,7 @@
 //! Each hop between OpenShift's releases, and errata.
 
 use tests::{
-    Developer, Installer, Options, Story, TestLab, Topology, Visitor, Writer, release,
+    Developer, Installer, Options, Story, TestLab, Topology, Visitor, Writer, eventually, release,
     upgrade::{self, assert_over, way_back},
     verify,
 };
@@ -52,6 +52,9 @@ fn there_and_back(releases: &[&str], steps: &[&str]) {
         old.run(&format!("etcd restore master1.lab.test:{first} --yes")).exits(0);
         assert_over(lab, old, &kubelet(from));
         lab.cluster().try_run("get configmap after").exits(1);
+        // The nodes' proxies may still have the address that the registry had in the backup.
+        let registry = "curl -ksS -m 5 https://docker-registry.default.svc:5000/healthz";
+        eventually("the registry's Service to answer", 60, || lab.holds("node1", registry));
         alice.pull("before");
     });
 }

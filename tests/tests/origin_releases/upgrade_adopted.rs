@@ -3,16 +3,14 @@
 use std::{env, fs, path::Path};
 
 use tests::{
-    Developer, Installer, Options, Story, TestLab, Topology, release,
+    Developer, Installer, Options, Story, TestLab, Topology, release, retry,
     upgrade::{self, assert_over},
     verify,
 };
 use xtask::lab::OpenshiftAnsible;
 
-/// Before 3.11, a kubelet cannot use the lab's systemd for its cgroups, and openshift-ansible asks
-/// for packages in a way that dnf refuses while they are excluded.
-const LINES: &str = "openshift_docker_options='--exec-opt native.cgroupdriver=cgroupfs'
-enable_openshift_excluder=false
+/// openshift-ansible asks for packages in a way that dnf refuses while they are excluded.
+const LINES: &str = "enable_openshift_excluder=false
 openshift_hosted_manage_router=true
 openshift_hosted_manage_registry=true
 openshift_web_console_install=true
@@ -20,16 +18,35 @@ openshift_enable_service_catalog=true
 template_service_broker_install=true
 ";
 
+/// Its users are in a file that 3.10 does not read, and its components do not follow `oreg_url`.
+const UNITS: &str = "openshift_node_kubelet_args={'cgroup-driver': ['cgroupfs']}
+openshift_master_identity_providers=[{'name': 'htpasswd_auth', 'login': 'true', 'challenge': 'true', 'kind': 'HTPasswdPasswordIdentityProvider', 'filename': '/etc/origin/users'}]
+openshift_web_console_prefix=registry.lab.test:5000/openshift/origin-
+template_service_broker_prefix=registry.lab.test:5000/openshift/origin-
+openshift_service_catalog_image_prefix=registry.lab.test:5000/openshift/origin-
+";
+
 /// Rewrites the lab's inventory for both installers.
 fn describe(lab: &TestLab, release: &str) -> String {
     let lines = match release {
-        "3.9" => "openshift_node_kubelet_args={'cgroup-driver': ['cgroupfs']}\n",
+        "3.9" => UNITS,
         _ => "ansible_service_broker_install=true\n",
     };
     let driver = "'edits': [{'key': 'kubeletArguments.cgroup-driver', 'value': ['cgroupfs']}, ";
     let inventory = lab.inventory_with_sdn(&[LINES, lines].concat()).replace("'edits': [", driver);
     fs::write(lab.inventory(), inventory).unwrap();
     OpenshiftAnsible::inventory(lab).unwrap()
+}
+
+/// openshift-ansible 3.9 leaves Docker's trust to `update-ca-trust`, which here does nothing.
+fn await_registry(lab: &TestLab) {
+    const REGISTRY: &str = "docker-registry.default.svc:5000";
+    let folder = format!("/etc/docker/certs.d/{REGISTRY}");
+    lab.sh("master1", &format!("install -D /etc/origin/master/ca.crt {folder}/lab.crt"));
+    retry("the registry to ask for a login", 60, || {
+        let pull = lab.try_sh("master1", &format!("docker pull {REGISTRY}/no/image"));
+        pull.ok_if(|it| it.stderr.contains("unauthorized"))
+    });
 }
 
 fn story(from: &str, to: &str) {
@@ -42,11 +59,13 @@ fn story(from: &str, to: &str) {
     oc.run("-n default set env dc/router OWN=kept");
     oc.run("-n default rollout status dc/router");
     let alice = Developer::log_in(lab);
+    await_registry(lab);
     alice.push("before");
     old.json("apply --adopt").exits(0);
 
     lab.restock(&[from, to].map(release)).unwrap();
     let new = &Installer::new(describe(lab, to));
+    new.set(&["openshift_master_manage_htpasswd=false"]);
     story.part("the images in the registry's pod stop it, and the advice saves them", || {
         new.json("upgrade --yes").exits(3).changes_nothing().says("delete dc/docker-registry");
         oc.run("-n default delete dc/docker-registry");

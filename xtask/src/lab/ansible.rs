@@ -16,6 +16,12 @@ use crate::command::{Run, cmd};
 
 /// htpasswd with one user, and nothing hosted.
 const VARIABLES: &str = include_str!("assets/ansible/variables.ini");
+/// Before 3.11, a kubelet cannot use the lab's systemd for its cgroups. These follow an inventory that
+/// says so.
+const CGROUPFS: [(&str, &str); 2] = [
+    ("docker", "ExecStart=\nExecStart=/usr/bin/dockerd $OPTIONS $INSECURE_REGISTRY"),
+    ("origin-node", "ExecStartPre=/usr/libexec/lab/ansible/node"),
+];
 const LOG_LINES: usize = 60;
 
 /// A checkout of openshift-ansible, and an Ansible that can run it.
@@ -70,12 +76,17 @@ impl OpenshiftAnsible {
             Service::Repository.authority(),
             include_str!("assets/ansible/prepare.sh")
         );
-        let has_sdn = !fs::read_to_string(lab.inventory())?.contains("use_openshift_sdn=false");
+        let inventory = fs::read_to_string(lab.inventory())?;
+        let has_sdn = !inventory.contains("use_openshift_sdn=false");
         let archive = tempfile::NamedTempFile::new()?;
         for host in lab.hosts() {
             let mut files = self.ansible.host_files()?;
             files.text("/usr/lib/systemd/system/docker.service.d/lab.conf", &docker, Plain);
             files.text("/usr/libexec/lab/ansible/routes", routes(lab, host), Plain);
+            for (unit, text) in CGROUPFS.into_iter().filter(|_| inventory.contains("cgroupfs")) {
+                let path = format!("/usr/lib/systemd/system/{unit}.service.d/lab-cgroups.conf");
+                files.text(&path, format!("[Service]\n{text}\n"), Plain);
+            }
             if !has_sdn {
                 files.text("/etc/cni/net.d/90-lab.conf", format!("{:#}\n", bridge(host)), Plain);
             }
@@ -113,6 +124,7 @@ impl OpenshiftAnsible {
             .env("PATH", path)
             .env("PYTHONDONTWRITEBYTECODE", "1")
             .env("ANSIBLE_LIBRARY", &self.ansible.modules)
+            .env("ANSIBLE_FILTER_PLUGINS", self.ansible.modules.join("filters"))
             .env("ANSIBLE_HOST_KEY_CHECKING", "true")
             .env("ANSIBLE_SSH_ARGS", "-o ControlMaster=auto -o ControlPersist=60s")
             .env("ANSIBLE_SSH_CONTROL_PATH_DIR", sockets.path())

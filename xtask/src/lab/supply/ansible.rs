@@ -28,6 +28,9 @@ const REQUIREMENTS: &[&str] = &[
     "six==1.17.0",
 ];
 
+/// Ansible 2.8 began to rename what the modules of openshift-ansible 3.9 and 3.10 return.
+const RENAMES_RESULTS: &str = "if 'results' in data and ";
+
 macro_rules! asset {
     ($name:literal) => {
         include_str!(concat!("../assets/ansible/", $name))
@@ -50,7 +53,7 @@ const HOST: &[Item] = &[
     Text("/etc/sysconfig/network-scripts/network-functions", ""),
     Folder("/etc/containers", Executable),
     Take(Source::Debian("/usr/lib/cni"), &["bridge", "host-local", "loopback"], "/opt/cni/bin"),
-    Text("/usr/lib/systemd/system/origin-node.service.d/lab.conf", asset!("node.conf")),
+    Script("/usr/libexec/lab/ansible/node", asset!("node.sh")),
     Script("/usr/libexec/lab/ansible/pods", asset!("pods.sh")),
     Text("/usr/lib/systemd/system/lab-pods.service", asset!("lab-pods.service")),
 ];
@@ -58,7 +61,7 @@ const HOST: &[Item] = &[
 pub struct Ansible {
     /// A conda environment. It has been moved, so its scripts' first lines are wrong.
     pub environment: PathBuf,
-    /// Modules that take the place of Ansible's own.
+    /// Modules that take the place of Ansible's own, and the folder `filters`.
     pub modules: PathBuf,
 }
 
@@ -66,16 +69,23 @@ impl Ansible {
     /// Builds whatever the cache lacks.
     pub fn build() -> Result<Self> {
         let cache = Cache::open()?;
-        let entry = cache.entry("ansible", (PYTHON, REQUIREMENTS), |folder| {
+        let entry = cache.entry("ansible", (PYTHON, REQUIREMENTS, RENAMES_RESULTS), |folder| {
             cmd!("micromamba", "create", "--yes", "--prefix", folder.join("env"))
                 .args(["--override-channels", "--channel=conda-forge", PYTHON, "pip"])
                 .run()?;
-            cmd!(folder.join("env/bin/python"), "-m", "pip", "install").args(REQUIREMENTS).run()
+            cmd!(folder.join("env/bin/python"), "-m", "pip", "install").args(REQUIREMENTS).run()?;
+            let actions =
+                folder.join("env").join(SITE_PACKAGES).join("ansible/plugins/action/__init__.py");
+            Ok(fs::write(
+                &actions,
+                fs::read_to_string(&actions)?.replace(RENAMES_RESULTS, "if False and "),
+            )?)
         })?;
         let environment = entry.join("env");
 
         let mut modules = Tree::default();
         modules.text("seboolean.py", asset!("seboolean.py"), Plain);
+        modules.text("filters/lab.py", asset!("filters.py"), Plain);
         // Ansible takes CentOS 7 to have yum 3.
         let dnf = environment.join(SITE_PACKAGES).join("ansible/modules/packaging/os/dnf.py");
         modules.copy("yum.py", &dnf)?;

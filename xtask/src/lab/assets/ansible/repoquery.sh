@@ -1,7 +1,11 @@
 #!/bin/bash
-# yum-utils' command, as far as asking for an installed package's version goes.
+# yum-utils' command, as far as asking for a package's version goes.
 arguments=()
 for argument; do
-    [[ $argument == --plugins ]] || arguments+=("$argument")
+    case $argument in
+        --plugins | --config=*) ;;
+        --pkgnarrow=repos) arguments+=(--available) ;;
+        *) arguments+=("${argument//'%{repo}'/'%{reponame}'}") ;;
+    esac
 done
 exec dnf --quiet --disableexcludes=all repoquery "${arguments[@]}"
