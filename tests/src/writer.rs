@@ -1,6 +1,8 @@
 //! A client that writes through the balancer without pause, and remembers what was acknowledged.
 
-use std::{collections::BTreeSet, fs, net::Ipv4Addr, process::Command, thread, time::Duration};
+use std::{
+    collections::BTreeSet, fs, net::Ipv4Addr, path::Path, process::Command, thread, time::Duration,
+};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -26,22 +28,23 @@ pub struct Writes {
     pub refused: Vec<String>,
 }
 
+/// Puts a printed kubeconfig's CA, certificate and key in `folder`, and returns its server.
+fn store(printed: Run, folder: &Path) -> String {
+    let kubeconfig = pki::Kubeconfig::parse(printed.stdout.as_bytes()).unwrap();
+    let pki::Credential::Embedded(pair) = kubeconfig.credential else { panic!("no certificate") };
+    for (name, pem) in
+        [("ca", &*kubeconfig.authority), ("cert", pair.certificate.pem()), ("key", pair.key.pem())]
+    {
+        fs::write(folder.join(name), pem).unwrap();
+    }
+    kubeconfig.server
+}
+
 impl Writer {
     pub fn new(lab: &TestLab, install: &Installer) -> Self {
-        let kubeconfig =
-            pki::Kubeconfig::parse(install.run("kubeconfig").exits(0).stdout.as_bytes()).unwrap();
-        let pki::Credential::Embedded(pair) = kubeconfig.credential else {
-            panic!("no certificate")
-        };
         let folder = TempDir::new().unwrap();
-        for (name, pem) in [
-            ("ca", &*kubeconfig.authority),
-            ("cert", pair.certificate.pem()),
-            ("key", pair.key.pem()),
-        ] {
-            fs::write(folder.path().join(name), pem).unwrap();
-        }
-        let authority = kubeconfig.server.trim_start_matches("https://").to_owned();
+        let server = store(install.run("kubeconfig").exits(0), folder.path());
+        let authority = server.trim_start_matches("https://").to_owned();
         assert!(authority.starts_with("lb."), "{authority} is not the balancer");
         Self { folder, authority, balancer: lab.address("lb").unwrap() }
     }
@@ -55,10 +58,31 @@ impl Writer {
     /// Writes for as long as `work` takes. Fails if a write that was acknowledged is then missing.
     #[track_caller]
     pub fn assert_loses_nothing_in(&self, prefix: &str, work: impl FnOnce()) -> Writes {
+        self.write_during(prefix, work, || {})
+    }
+
+    /// Like [`Writer::assert_loses_nothing_in`], for a client that fetches a new kubeconfig whenever
+    /// a write fails.
+    #[track_caller]
+    pub fn assert_follows_new_keys(&self, install: &Installer, work: impl FnOnce()) {
+        self.write_during("keys", work, || {
+            if let Ok(printed) = install.run("kubeconfig").ok_if(|it| it.code == Some(0)) {
+                store(printed, self.folder.path());
+            }
+        });
+    }
+
+    #[track_caller]
+    fn write_during(
+        &self,
+        prefix: &str,
+        work: impl FnOnce(),
+        on_failure: impl Fn() + Sync,
+    ) -> Writes {
         let (mut writes, mut number) = (Writes::default(), 0);
         alongside(work, || {
             number += 1;
-            self.write_or_retry(format!("{prefix}-{number}"), &mut writes);
+            self.write_or_retry(format!("{prefix}-{number}"), &mut writes, &on_failure);
         });
         eprintln!(
             "{prefix}: {} writes, {} retried, refused: {:?}",
@@ -79,9 +103,10 @@ impl Writer {
         assert!(self.names().contains(name));
     }
 
-    fn write_or_retry(&self, name: String, writes: &mut Writes) {
+    fn write_or_retry(&self, name: String, writes: &mut Writes, on_failure: impl Fn()) {
         let result = self.write(&name).or_else(|_| {
             writes.retried += 1;
+            on_failure();
             thread::sleep(BACK_OFF);
             self.write(&name)
         });

@@ -40,8 +40,9 @@ fn story(topology: Topology) {
     story.part("the old password is refused", || passwords(lab, install));
     story.part("the old key encrypts nothing", || in_use("encryption", encryption));
     story.part("the old tokens are refused", || in_use("tokens", service_accounts));
-    story.part("the old CAs are refused", || match writer {
-        Some(_) => visitor.assert_served_during(|| ca(lab, install)),
+    story.part("the old CAs are refused", || match &writer {
+        Some(writer) => visitor
+            .assert_served_during(|| writer.assert_follows_new_keys(install, || ca(lab, install))),
         // The only router is replaced.
         None => ca(lab, install),
     });
