@@ -41,10 +41,10 @@ pub fn awaiting_adoption(cluster: &Cluster, adoption: Adoption) -> Vec<Finding> 
         }
     };
     let release = cluster.config.release;
-    let untried = release.units().map(|_| {
+    let untried = (release.minor < (3, 9)).then(|| {
         Finding::warning(
             FOREIGN_CLUSTER,
-            format!("has {release}, and only 3.11 has been taken over in tests"),
+            format!("has {release}, and only 3.9 and later have been taken over in tests"),
         )
         .help("read the plan closely, and make a backup first")
     });

@@ -1,6 +1,6 @@
 //! Roles and bindings, in the API that a release has for them.
 
-use cluster::{Cluster, RbacApi};
+use cluster::{Cluster, Product, RbacApi};
 use resources::api::{Listed, Object};
 use serde_json::{Value, json};
 
@@ -39,9 +39,10 @@ pub struct Grant {
     pub rules: Value,
 }
 
-/// A project's default role bindings, in releases where only `oc new-project` would create them.
+/// A project's default role bindings. From 3.10 a controller makes them too, but a deployer pod that
+/// starts before it has, fails for good.
 pub fn of_project(cluster: &Cluster, namespace: &str) -> Vec<Object> {
-    if cluster.config.release.components.binds_namespaces {
+    if cluster.config.release.product != Product::OpenShift {
         return Vec::new();
     }
     let (rbac, accounts) = (Rbac::of(cluster), format!("system:serviceaccounts:{namespace}"));

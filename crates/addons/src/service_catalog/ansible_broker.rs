@@ -71,7 +71,7 @@ fn own_steps(context: &Context) -> Vec<Step> {
     let node_storage = broker.etcd.as_ref().map(storage);
     let pods = node_storage.as_ref().map_or(&broker.pods, |(_, it)| &it.pods);
     let app = App { component, kind: KIND, namespace: NAMESPACE, name: NAME, labels, pods };
-    let settings = settings(context, broker);
+    let settings = settings(broker);
     let mut container = app::server(NAME, app::Scheme::Https, PORT, "/healthz");
     let environment = [pod::variable("BROKER_CONFIG", format!("{CONFIG}/config.yaml"))];
     container["env"] =
@@ -104,7 +104,7 @@ fn own_steps(context: &Context) -> Vec<Step> {
         .with_all(outside(context, &broker.sandbox_role))
         .with_all(Rbac::of(context.cluster).written_in(&for_users(&broker.sandbox_role)))
         .with_all(login)
-        .with(objects::config_document(NAMESPACE, "broker-config", "broker-config", settings))
+        .with(config_map(context, settings))
         .with(app.signed_service(&[("port-1338", PORT, PORT)], "asb-tls"));
     let path = context.cluster.config.release.components.ansible_broker_path;
     let step = app::deploy(step, workload.build());
@@ -146,12 +146,12 @@ pub(super) fn parts(context: &Context, catalog_stays: bool) -> Vec<Object> {
     parts
 }
 
-fn settings(context: &Context, broker: &AnsibleBroker) -> Value {
+fn settings(broker: &AnsibleBroker) -> Value {
     let store = match broker.etcd {
         Some(_) => json!({ "etcd_host": "127.0.0.1", "etcd_port": 2379 }),
         None => json!({ "type": "crd" }),
     };
-    let mut settings = broker.settings.over(json!({
+    broker.settings.over(json!({
         "dao": store,
         "log": { "stdout": true },
         "openshift": { "namespace": NAMESPACE },
@@ -163,15 +163,15 @@ fn settings(context: &Context, broker: &AnsibleBroker) -> Value {
             // Callers authenticate with bearer tokens instead.
             "auth": [{ "type": "basic", "enabled": false }],
         },
-    }));
-    // openshift-ansible's broker offers bundles though the inventory names none, and they may be in use.
-    let names_none = items(&settings["registry"]).iter().all(|it| it["white_list"][0].is_null());
-    if let Some(fields) =
-        settings.as_object_mut().filter(|_| names_none && context.adopted.is_some())
-    {
-        fields.shift_remove("registry");
-    }
-    settings
+    }))
+}
+
+fn config_map(context: &Context, settings: Value) -> Object {
+    let names_no_bundle =
+        items(&settings["registry"]).iter().all(|it| it["white_list"][0].is_null());
+    let map = objects::config_document(NAMESPACE, "broker-config", "broker-config", settings);
+    // openshift-ansible's broker offers some even so, and they may be in use.
+    if names_no_bundle && context.adopted.is_some() { map.yielding("registry") } else { map }
 }
 
 /// The broker's cluster-scoped objects: the CRDs that hold its state, and its RBAC.

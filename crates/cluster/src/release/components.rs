@@ -32,8 +32,6 @@ pub struct Components {
     /// The label of the nodes that run routers and the registry.
     pub infra_label: (&'static str, &'static str),
     pub logging_project: &'static str,
-    /// Whether a controller gives every namespace the role bindings that its deployments need.
-    pub binds_namespaces: bool,
     /// Whether its API keeps a pod's priority class.
     pub has_priorities: bool,
     /// Whether a role can grant a security context constraint.
@@ -68,7 +66,6 @@ impl Components {
         api_services: "apiregistration.k8s.io/v1beta1",
         infra_label: ("region", "infra"),
         logging_project: "logging",
-        binds_namespaces: false,
         grants_constraints: false,
         router_has_readiness: false,
         catalog: CatalogBuild::ConfigMapLease,
@@ -91,7 +88,6 @@ impl Components {
         api_services: "apiregistration.k8s.io/v1",
         infra_label: ("node-role.kubernetes.io/infra", "true"),
         logging_project: "openshift-logging",
-        binds_namespaces: true,
         has_priorities: true,
         grants_constraints: true,
         router_has_readiness: true,

@@ -87,6 +87,16 @@ fn a_master_that_was_left_without_its_servers_gets_them_before_the_api_is_asked(
 }
 
 #[test]
+fn a_master_of_static_pods_ends_its_turns_work_before_its_servers_are_waited_for() {
+    let mut state = installed("3.10.0", "3.11");
+    state.0.hosts[0].survey.installed_version = Some("3.11.0-1".into());
+    let master = state.1.hosts.get_mut(&state.0.hosts[0].name).unwrap();
+    master.api_image = Some(Image("origin-control-plane:v3.11".into()));
+    master.files.insert(marks::TURN.path(), "at work".into());
+    assert!(order(&state).starts_with("servers api drain"), "{}", order(&state));
+}
+
+#[test]
 fn controllers_of_3_6_and_3_7_never_run_together() {
     let hosts = "[masters]\na\nb\nc\n[nodes]\na\nb\nc\n[lb]\nl";
     let (mut spec, live) =

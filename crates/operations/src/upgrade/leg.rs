@@ -44,7 +44,7 @@ impl<'a> Leg<'a> {
     }
 
     /// Whether the masters' servers are of the packages that their turns replace.
-    pub fn moves_servers_in_turns(&self) -> bool {
+    fn moves_servers_in_turns(&self) -> bool {
         let spec = &self.hop.spec;
         let is_of_both = |it: &&Host| it.roles.master || it.roles.etcd;
         !spec.layout().static_pods

@@ -153,10 +153,12 @@ pub(super) fn one_leader(leg: &Leg, installed: &Release) -> Vec<Step> {
 
 /// What pods need of the API while the masters are of both `installed` and the inventory's release.
 pub(super) fn prepare(&Context { cluster, .. }: &Context, installed: &Release) -> Step {
+    let gets_pods = installed.units().is_some() && cluster.layout().static_pods;
     // The new masters place pods by labels that the old release did not give its nodes.
     let labelled = |host: &Host| {
         let labels = host.config.node.as_ref()?.group.labels.clone();
-        Some(Labelled { node: host.node_name.clone(), labels })
+        // Pods may select a label of 3.9's inventory that no group has.
+        Some(Labelled { node: host.node_name.clone(), labels, leaves_others: gets_pods })
     };
     let nodes = cluster.nodes().filter(|_| installed.units().is_some());
     // An old master does not know that a role can grant a security context constraint.
@@ -166,7 +168,6 @@ pub(super) fn prepare(&Context { cluster, .. }: &Context, installed: &Release) -
         "metadata": { "name": "privileged" },
         "users": distros::PRIVILEGED_ACCOUNTS.map(|it| format!("system:serviceaccount:{it}")),
     });
-    let gets_pods = installed.units().is_some() && cluster.layout().static_pods;
     Step::on_cluster(PREPARE)
         .with_all(nodes.filter_map(labelled))
         .with_all(gets_pods.then(|| Listed::new(privileged, "users")))

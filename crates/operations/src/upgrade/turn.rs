@@ -62,8 +62,13 @@ impl<'a> Leg<'a> {
         let is_at_work = |it: &&Host| {
             self.context.live.file(it, &marks::TURN.path()) == Some(AT_WORK.as_bytes())
         };
-        let own = self.hosts.iter().copied().filter(|it| it.roles.master || it.roles.etcd);
-        own.filter(|_| self.moves_servers_in_turns()).find(is_at_work)
+        self.hosts.iter().copied().filter(|it| self.loses_servers(it)).find(is_at_work)
+    }
+
+    /// Whether half a turn may leave the host without its servers. OpenShift's are either replaced
+    /// in it, or are pods whose runtime may change its cgroup driver before the kubelet does.
+    fn loses_servers(&self, host: &Host) -> bool {
+        (host.roles.master || host.roles.etcd) && self.is_openshift()
     }
 
     /// Gives that host its servers again, before anything is asked of the API.
@@ -113,8 +118,7 @@ impl<'a> Leg<'a> {
         let Context { cluster, distro, live, .. } = &self.context;
         let name = Name::new("turn", host.name.as_str());
         let mark = || Task::always(name, Action::Update, AT_WORK, marks::TURN.write(AT_WORK));
-        let is_server = (host.roles.master || host.roles.etcd) && self.moves_servers_in_turns();
-        let mut all = Resources::default().with_all(is_server.then(mark));
+        let mut all = Resources::default().with_all(self.loses_servers(host).then(mark));
         if self.awaits_pods(host) {
             let [running, _] = distro.superseded(cluster, live, host).retirement();
             all = all.with_all(running).irreversible();

@@ -1,4 +1,4 @@
-use std::time::Duration;
+use std::{borrow::Cow, time::Duration};
 
 use http::Method;
 use serde_json::{Value, json};
@@ -36,6 +36,8 @@ pub struct Object {
     ownership: Ownership,
     /// The key of a ConfigMap whose value is a YAML document, held in `desired` as its fields.
     document: Option<&'static str>,
+    /// A field of that document which is ours only if nobody else has set it.
+    default: Option<&'static str>,
 }
 
 /// How much of an object is ours to decide.
@@ -54,7 +56,7 @@ pub(super) fn is_ours(live: &Value) -> bool {
 
 impl Object {
     pub fn new(desired: Value) -> Self {
-        Self { desired, ownership: Ownership::Whole, document: None }
+        Self { desired, ownership: Ownership::Whole, document: None, default: None }
     }
 
     /// An object with only its API version, kind, namespace and name.
@@ -97,6 +99,29 @@ impl Object {
     /// For a ConfigMap whose `key` holds a file in which operators keep settings of their own.
     pub fn with_document(self, key: &'static str) -> Self {
         Self { document: Some(key), ..self }
+    }
+
+    /// Leaves the document's `field` as it is, if someone else has set it.
+    pub fn yielding(self, field: &'static str) -> Self {
+        Self { default: Some(field), ..self }
+    }
+
+    /// Without the field that it yields to `live`.
+    fn against(&self, live: &Value) -> Cow<'_, Self> {
+        let Some((key, field)) = self.document.zip(self.default) else {
+            return Cow::Borrowed(self);
+        };
+        let record = live["metadata"]["annotations"][RECORD].as_str();
+        let record: Value = record.and_then(|it| it.parse().ok()).unwrap_or_default();
+        let theirs = yaml::read(text(&live["data"][key], "").as_bytes()).unwrap_or_default();
+        let mut it = self.clone();
+        if let Some((_, Value::Object(fields))) = self.document_in(&mut it.desired)
+            && record["data"][key][field].is_null()
+            && !theirs[field].is_null()
+        {
+            fields.shift_remove(field);
+        }
+        Cow::Owned(it)
     }
 
     pub fn desired(&self) -> &Value {
@@ -210,10 +235,11 @@ impl Object {
                 api.send(Method::POST, &collection, &self.recorded(self.desired.clone())?).await
             }
             None => Err(Error::verdict(format!("{} does not exist", self.name().name))),
-            Some(live) => match self.merged(&live)? {
-                Some((merged, _)) => api.send(Method::PUT, &path, &self.recorded(merged)?).await,
-                None => Ok(()),
-            },
+            Some(live) => {
+                let ours = self.against(&live);
+                let Some((merged, _)) = ours.merged(&live)? else { return Ok(()) };
+                api.send(Method::PUT, &path, &ours.recorded(merged)?).await
+            }
         }
     }
 }
@@ -247,7 +273,7 @@ impl Resource for Object {
             let shown = yaml::write(&self.shown()?)?;
             return Ok(Some(Change::new(action, "").between(String::new(), shown)));
         };
-        let Some((_, edits)) = self.merged(live)? else { return Ok(None) };
+        let Some((_, edits)) = self.against(live).merged(live)? else { return Ok(None) };
         if self.supersedes(live) {
             let change = Change::new(Action::Update, "in place of openshift-ansible's");
             return Ok(Some(change.with_diff(merge::diff(self.kind(), &edits))));
@@ -292,45 +318,4 @@ impl Resource for Object {
 }
 
 #[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn nothing_stays_of_a_workload_that_is_superseded_but_later_edits_do() {
-        let ours = json!({ "kind": "DaemonSet", "metadata": {}, "spec": { "ours": 1 } });
-        let ours = Object::new(ours).superseding_if(true);
-        let metadata = json!({ "annotations": { IMAGE_TRIGGERS: "[]" } });
-        let theirs = json!({ "kind": "DaemonSet", "metadata": metadata, "spec": { "theirs": 1 } });
-        let (merged, _) = ours.merged(&theirs).unwrap().unwrap();
-        assert_eq!(merged["spec"], json!({ "ours": 1 }));
-        assert_eq!(merged["metadata"]["annotations"], json!({}));
-        let mut live = ours.recorded(merged).unwrap();
-        live["spec"]["edited"] = 1.into();
-        assert!(ours.merged(&live).unwrap().is_none());
-    }
-
-    #[test]
-    fn a_port_without_a_name_gives_way_to_ours() {
-        let service =
-            |ports| json!({ "kind": "Service", "metadata": {}, "spec": { "ports": ports } });
-        let ours = service(json!([{ "name": "secure", "port": 443 }]));
-        let merged = Object::new(ours.clone()).merged(&service(json!([{ "port": 6443 }])));
-        assert_eq!(merged.unwrap().unwrap().0, ours);
-    }
-
-    #[test]
-    fn an_operators_settings_in_a_config_map_stay() {
-        let map = |url: &str| {
-            let data = json!({ "c.yaml": { "url": url } });
-            Object::new(json!({ "kind": "ConfigMap", "metadata": {}, "data": data }))
-                .with_document("c.yaml")
-        };
-        let mut live = map("a").recorded(map("a").desired).unwrap();
-        live["data"]["c.yaml"] = "# mine\nown: 1\nurl: a\n".into();
-        assert!(map("a").merged(&live).unwrap().is_none());
-        let (merged, _) = map("b").merged(&live).unwrap().unwrap();
-        assert_eq!(map("b").recorded(merged).unwrap()["data"]["c.yaml"], "own: 1\nurl: b\n");
-    }
-}
+mod tests;
