@@ -52,7 +52,8 @@ pub fn lost(context: &Context, host: &Host, check: &'static str) -> Vec<Finding>
         let message = format!("has its own {}, unlike its group", dropped.join(", "));
         Finding::error(check, message).help(format!("give the `edits` of {} the same", group.name))
     });
-    let all = out_of_reach(context, host).into_iter().map(file).chain(of_node);
+    let of_master = if host.roles.master { out_of_reach(context, host) } else { Vec::new() };
+    let all = of_master.into_iter().map(file).chain(of_node);
     all.map(|it| it.on(&host.name)).collect()
 }
 

@@ -126,9 +126,10 @@ impl Roll<'_> {
 
     fn data_at_risk(&self, host: &Host) -> Vec<Finding> {
         let Context { cluster, live, .. } = self.context;
-        let mut found = addons::data_in_pods(cluster, live, host, checks::DATA_IN_PODS);
-        found.retain(|it| !checks::is_disabled(checks::DATA_IN_PODS, cluster, it.host.as_ref()));
-        found
+        if host.survey.data.is_empty() || host.config.disables(checks::DATA_IN_PODS) {
+            return Vec::new();
+        }
+        addons::data_in_pods(cluster, live, host, checks::DATA_IN_PODS)
     }
 
     fn turn(&self, host: &Host, work: Work, has_proxy: bool) -> Vec<Step> {

@@ -64,9 +64,7 @@ pub(super) fn is_possible(
 /// The settings that the hosts which have yet to begin their move to static pods would lose by it.
 pub(super) fn lost_settings(leg: &Leg) -> Vec<Finding> {
     let (context, check) = (&leg.context, checks::KEPT_SETTINGS);
-    let is_checked = |it: &&&Host| {
-        leg.awaits_pods(it) && !checks::is_disabled(check, context.cluster, Some(&it.name))
-    };
+    let is_checked = |it: &&&Host| leg.awaits_pods(it) && !it.config.disables(check);
     let hosts = leg.hosts.iter().filter(is_checked);
     hosts.flat_map(|it| distros::to_pods::lost(context, it, check)).collect()
 }
