@@ -75,13 +75,18 @@ fn passwords(lab: &TestLab, install: &Installer, token: &str) {
 }
 
 fn service_accounts(lab: &TestLab, install: &Installer) {
+    const BOOTSTRAP: &str = "/etc/origin/node/bootstrap.kubeconfig";
     let cluster = lab.cluster();
     let names = cluster.run("-n shop get secrets -o name");
     let tokens = || {
         [
             cluster.run("-n default exec $(oc -n default get pods -l router -o jsonpath={..metadata.name}) -- cat /var/run/secrets/kubernetes.io/serviceaccount/token"),
             cluster.run("-n shop sa get-token builder"),
-            lab.sh("node1", "awk '/token:/ { print $2 }' /etc/origin/node/bootstrap.kubeconfig || oc --config /root/alice -n shop sa get-token default"),
+            // Up to 3.9, no node has a token.
+            match lab.holds("node1", &format!("test -e {BOOTSTRAP}")) {
+                true => lab.sh("node1", &format!("awk '/token:/ {{ print $2 }}' {BOOTSTRAP}")),
+                false => cluster.run("-n shop sa get-token default"),
+            },
         ]
     };
     let answers = |tokens: &[String; 3]| tokens.each_ref().map(|it| answer(lab, it));
