@@ -3,6 +3,7 @@
 mod access;
 mod distribution;
 mod openshift;
+mod route;
 mod verify;
 
 use cluster::{Cluster, Product, Registry, Storage};
@@ -70,6 +71,7 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
             steps.extend(
                 (registry.namespace != former::NAMESPACE).then(|| alias(context, registry)),
             );
+            steps.extend(route::steps(context, registry));
             steps
         }
         None => vec![REGISTRY.off(context, app::native_kind(context.cluster))],
