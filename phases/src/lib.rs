@@ -6,6 +6,7 @@
 // No I/O and no clock.
 #![cfg_attr(not(test), forbid(clippy::disallowed_methods, clippy::disallowed_types))]
 
+pub mod additions;
 pub mod certificates;
 pub mod etcd;
 pub mod hosted;
@@ -59,6 +60,7 @@ pub const PHASES: &[Phase] = &[
     hosted::PHASE,
     web_console::PHASE,
     service_catalog::PHASE,
+    additions::PHASE,
     verify::PHASE,
 ];
 

@@ -34,8 +34,7 @@ const PEERS_IN_APPLY: usize = 10;
 
 /// Whether the node's network has yet to be proven.
 pub fn is_owed(context: &Context, host: &Host) -> bool {
-    let is_ours =
-        context.cluster.config.network.mode != PodNetwork::None && !host.survey.is_inherited();
+    let is_ours = context.cluster.config.has_pod_network() && !host.survey.is_inherited();
     let is_new =
         host.survey.is_bare() || context.live.file(host, &marks::UNVERIFIED.path()).is_some();
     host.roles.node && is_ours && is_new

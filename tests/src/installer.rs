@@ -13,7 +13,7 @@ use std::{
 use serde_json::Value;
 use tempfile::{NamedTempFile, TempDir};
 
-use crate::{Run, assert_no_secret, files_under, retry};
+use crate::{Helm, Run, assert_no_secret, files_under, retry};
 
 /// Several times what an install takes on a small machine.
 const RUN_SECONDS: u64 = 900;
@@ -30,12 +30,13 @@ pub struct Installer {
     folder: TempDir,
     inventory: String,
     overrides: Option<PathBuf>,
+    helm: Option<PathBuf>,
 }
 
 impl Installer {
     pub fn new(inventory: impl Into<String>) -> Self {
         let folder = TempDir::new().unwrap();
-        let installer = Self { folder, inventory: inventory.into(), overrides: None };
+        let installer = Self { folder, inventory: inventory.into(), overrides: None, helm: None };
         installer.set(&[]);
         installer
     }
@@ -43,6 +44,10 @@ impl Installer {
     /// Each command gets the text of `file` as its first `-e`.
     pub(crate) fn overridden_by(self, file: PathBuf) -> Self {
         Self { overrides: Some(file), ..self }
+    }
+
+    pub fn with_helm(self, helm: Helm) -> Self {
+        Self { helm: Some(helm.folder().unwrap()), ..self }
     }
 
     /// Makes the inventory the first one with these lines after it.
@@ -91,6 +96,10 @@ impl Installer {
             "CLICOLOR_FORCE",
         ] {
             command.env_remove(name);
+        }
+        if let Some(folder) = &self.helm {
+            command.env("PATH", format!("{}:{}", folder.display(), env::var("PATH").unwrap()));
+            command.env("XDG_CACHE_HOME", self.folder().join("cache"));
         }
         command.env("XDG_STATE_HOME", self.state()).stdin(Stdio::null());
         command

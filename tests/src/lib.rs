@@ -1,5 +1,6 @@
 //! What the black-box tests share. Everything here panics, with the evidence, when it fails.
 
+pub mod additions;
 pub mod chaos;
 mod cluster;
 pub mod day_two;
@@ -36,4 +37,4 @@ pub use starts::Starts;
 pub use story::Story;
 pub use visitor::Visitor;
 pub use writer::Writer;
-pub use xtask::lab::{Flavour, Kubernetes, Lab, Options, Topology};
+pub use xtask::lab::{Flavour, Helm, Kubernetes, Lab, Options, Topology};

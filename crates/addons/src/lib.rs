@@ -5,6 +5,7 @@
 // No I/O and no clock.
 #![cfg_attr(not(test), forbid(clippy::disallowed_methods, clippy::disallowed_types))]
 
+pub mod additions;
 pub mod base;
 mod cluster_console;
 mod examples;
@@ -34,6 +35,7 @@ use trust::Served;
 pub const HOSTED: &str = "hosted";
 pub const WEB_CONSOLE: &str = "web-console";
 pub const SERVICE_CATALOG: &str = "service-catalog";
+pub const ADDITIONS: &str = "additions";
 
 const ADDONS: &[Addon] = &[
     projects::ADDON,
@@ -44,6 +46,7 @@ const ADDONS: &[Addon] = &[
     web_console::ADDON,
     cluster_console::ADDON,
     service_catalog::ADDON,
+    additions::ADDON,
 ];
 
 struct Addon {
@@ -84,7 +87,8 @@ pub fn steps(context: &Context, phase: &str) -> Result<Vec<Step>> {
     let mut steps = Vec::new();
     for addon in ADDONS.iter().filter(|it| it.phase == phase) {
         let own = (addon.steps)(context)?;
-        steps.extend(if context.is_as_adopted() { foreign::deferred(own)? } else { own });
+        let may_be_foreign = context.is_as_adopted() && phase != ADDITIONS;
+        steps.extend(if may_be_foreign { foreign::deferred(own)? } else { own });
     }
     Ok(steps)
 }

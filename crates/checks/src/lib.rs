@@ -103,7 +103,8 @@ const CHECKS: &[Check] = &[
 ];
 
 /// The names of checks that can be disabled, but are not run from `CHECKS`.
-const ELSEWHERE: [&str; 11] = [
+const ELSEWHERE: [&str; 12] = [
+    cluster::ADDITIONS_CHECK,
     trust::CHECK,
     cluster::PLACEMENT_CHECK,
     packages::CHECK,

@@ -17,5 +17,6 @@ pub mod variables;
 pub use cluster::{Cluster, Host, Survey};
 pub use config::*;
 pub use finding::{Finding, Severity};
+pub use inventory::Location;
 pub use layout::{Layout, PemFile, Purpose, pair_paths};
 pub use release::*;

@@ -21,6 +21,8 @@ pub struct Intent {
     pub moves_packages: bool,
     /// Set by an upgrade that moves some host.
     pub upgrade: Option<Upgraded>,
+    /// Whether `install_prune` counts. It does only in an apply.
+    pub may_prune: bool,
     /// Whether nothing will be written, so that missing keys can be throwaway ones.
     pub is_preview: bool,
 }
@@ -72,6 +74,11 @@ impl<'a> Context<'a> {
     /// The first upgrade of an adopted cluster, which may be this run.
     pub fn upgraded(&self) -> Option<Upgraded> {
         self.adopted.as_ref()?.upgraded.or(self.intent.upgrade)
+    }
+
+    /// Whether the additions that have left the inventory are deleted.
+    pub fn prunes(&self) -> bool {
+        self.intent.may_prune && self.cluster.config.additions.prunes
     }
 
     /// Whether the cluster is adopted, and has had no upgrade since.

@@ -12,6 +12,7 @@ pub fn images(Prepared { spec, operation, .. }: &Prepared) -> Result<BTreeSet<St
         images.extend(desired::images(spec, host).map(|(_, image)| image));
         images.extend(distros::of(spec).software(spec, host).images.on_demand);
     }
+    images.extend(spec.config.additions.all().flat_map(|it| it.images()).map(str::to_owned));
     for step in operation.steps() {
         for workload in addons::workloads(step)? {
             let pod = &workload.desired()["spec"]["template"]["spec"];

@@ -168,7 +168,8 @@ impl Builder {
     pub fn finish(mut self) -> Result<Inventory, Vec<Error>> {
         self.attempt(|builder| inheritance::check(&builder.inventory));
         let (errors, warnings) = (self.errors.into_vec(), self.warnings.into_vec());
-        if errors.is_empty() { Ok(Inventory { warnings, ..self.inventory }) } else { Err(errors) }
+        let inventory = Inventory { warnings, vault: self.vault, ..self.inventory };
+        if errors.is_empty() { Ok(inventory) } else { Err(errors) }
     }
 
     /// Leaves in `ungrouped` exactly the hosts that have no group of the user's.

@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use crate::builder::Builder;
-use crate::{Error, Location, MAX_FILE_BYTES, Source, Vault};
+use crate::{Error, Inventory, Location, MAX_FILE_BYTES, Source, Vault};
 
 /// Reads a file or a pipe to its end.
 pub(crate) fn bytes(path: &Path) -> Result<Vec<u8>, Error> {
@@ -80,6 +80,21 @@ pub fn read_named(path: &Path, limit_mib: usize) -> Result<String, String> {
         return Err(format!("is larger than {limit_mib} MiB"));
     }
     String::from_utf8(bytes).map_err(|_| "is not UTF-8 text".into())
+}
+
+impl Inventory {
+    /// Like [`read_named`], and a vault is decrypted.
+    pub fn read_named(&self, path: &Path, limit_mib: usize) -> Result<Source, String> {
+        let (name, text) = (path.display().to_string(), read_named(path, limit_mib)?);
+        let is_vault = Vault::is_encrypted(&text);
+        let locked = |error: Error| format!("cannot be decrypted: {}", error.message);
+        let bytes = match is_vault {
+            true => self.vault.decrypt("it", &text).map_err(locked)?,
+            false => text.into_bytes(),
+        };
+        let text = String::from_utf8(bytes).ok().filter(|it| !it.contains('\0'));
+        Ok(Source { name, text: text.ok_or("is not UTF-8 text")?, is_secret: is_vault, is_vault })
+    }
 }
 
 #[cfg(test)]

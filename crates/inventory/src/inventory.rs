@@ -58,6 +58,8 @@ pub struct Inventory {
     pub(crate) assignments: Vec<Arc<Var>>,
     pub(crate) warnings: Vec<Error>,
     pub(crate) inline_vaults: HashSet<String>,
+    /// For the files that variables name.
+    pub(crate) vault: crate::Vault,
 }
 
 impl Inventory {

@@ -37,6 +37,7 @@ pub use serde_json::Value;
 pub use crate::error::Error;
 pub use crate::ini::literal::python_literal;
 pub use crate::inventory::{Host, Inventory};
+pub use crate::program::output_of;
 pub use crate::scope::Var;
 pub use crate::source::{Location, Source};
 pub use crate::vault::Vault;

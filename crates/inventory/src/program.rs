@@ -1,4 +1,4 @@
-//! Runs the programs that stand in for an inventory or a password file.
+//! Runs the programs that stand in for an inventory or a password file, or that a variable needs.
 
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::PermissionsExt;
@@ -70,13 +70,37 @@ fn run_within(
     let status = ended.map_err(|cause| {
         // It may have ended since, and dropping the job waits for it either way.
         let _ = job.kill();
-        fault(match cause.kind() {
-            ErrorKind::TimedOut => format!("did not finish in {} seconds", time.as_secs()),
-            ErrorKind::FileTooLarge => format!("printed more than {} MiB", MAX_FILE_BYTES >> 20),
-            _ => format!("could not be read ({cause})"),
-        })
+        fault(unfinished(&cause, time))
     })?;
     Ok(Output { stdout, failure: (!status.success()).then(|| fault(format!("failed ({status})"))) })
+}
+
+/// What a program on `PATH` prints for this input. If it fails, the error is all its complaints.
+pub fn output_of(program: &str, arguments: &[String], input: &str) -> Result<String, String> {
+    let exec = Exec::cmd(program).args(arguments).stdin(input.as_bytes().to_vec());
+    let started = exec.stdout(Redirection::Pipe).stderr(Redirection::Pipe).start();
+    let mut job = started.map_err(|cause| match cause.kind() {
+        ErrorKind::NotFound => format!("there is no `{program}` on this machine's PATH"),
+        _ => format!("cannot run {program}: {cause}"),
+    })?;
+    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+    match wait(&mut job, MAX_PROGRAM_TIME, &mut stdout, &mut stderr) {
+        Ok(status) if status.success() => Ok(String::from_utf8_lossy(&stdout).into_owned()),
+        Ok(status) if stderr.is_empty() => Err(format!("{program} failed ({status})")),
+        Ok(_) => Err(String::from_utf8_lossy(&stderr).into_owned()),
+        Err(cause) => {
+            let _ = job.kill();
+            Err(format!("{program} {}", unfinished(&cause, MAX_PROGRAM_TIME)))
+        }
+    }
+}
+
+fn unfinished(cause: &io::Error, time: Duration) -> String {
+    match cause.kind() {
+        ErrorKind::TimedOut => format!("did not finish in {} seconds", time.as_secs()),
+        ErrorKind::FileTooLarge => format!("printed more than {} MiB", MAX_FILE_BYTES >> 20),
+        _ => format!("could not be read ({cause})"),
+    }
 }
 
 fn wait(

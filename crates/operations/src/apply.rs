@@ -5,7 +5,7 @@ use distros::{Context, Intent};
 use engine::StepId;
 use phases::verify;
 
-use crate::{Given, Needs, Operation, Refusal, Runbook, desired, renew};
+use crate::{Given, Needs, Operation, Refusal, Runbook, desired, renew, shared::requirements};
 
 pub struct Apply;
 
@@ -21,7 +21,11 @@ impl Runbook for Apply {
     fn operation(&self, given: &Given) -> Result<Operation, Refusal> {
         match given.selection.renewal {
             Some(renewal) => renew::operation(given, renewal),
-            None => converge(given, Intent::default()),
+            None => {
+                let requirements = requirements::additions(given);
+                let intent = Intent { may_prune: true, ..Intent::default() };
+                Ok(Operation { requirements, ..converge(given, intent)? })
+            }
         }
     }
 }

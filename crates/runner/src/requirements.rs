@@ -45,13 +45,14 @@ pub(crate) async fn check(
     report: &dyn Report,
 ) -> Result<(), Outcome> {
     let is_wanted = |it: &&Requirement| !checks::is_disabled(it.check, spec, it.host.as_ref());
-    let ask = async |Requirement { host, check, severity, condition, help }: &Requirement| {
+    let ask = async |required: &Requirement| {
+        let Requirement { host, check, severity, condition, help, location } = required;
         let probe = host.as_ref().map_or(hosts.cluster.as_ref(), |it| hosts.probes.get(it));
         let why = Health::confirmed(&**condition, probe).await.problem()?;
         let subject = if host.is_some() { "" } else { "the cluster " };
         let finding =
             Finding::new(*severity, check, format!("{subject}needs {}: {why}", condition.name()));
-        Some(Finding { host: host.clone(), ..finding.help(help) })
+        Some(Finding { host: host.clone(), ..finding.help(help).at(location) })
     };
     let findings = join_all(all.iter().filter(is_wanted).map(ask)).await.into_iter().flatten();
     let (errors, others): (Vec<_>, Vec<_>) = findings.partition(Finding::is_error);

@@ -13,7 +13,10 @@ mod spellings;
 use std::fmt;
 
 pub use plain::{is_ordinary_word, is_plain, words};
-pub use registry::{is_secret_variable, register, register_variable, scrub, scrub_distinctive};
+pub use registry::{
+    is_secret_variable, register, register_environments, register_variable, scrub,
+    scrub_distinctive,
+};
 use serde::{Serialize, Serializer};
 pub use shapes::{scrub_document, scrub_foreign, url_passwords};
 

@@ -33,6 +33,17 @@ pub fn register_variable(name: &str) {
     REGISTRY.write().unwrap_or_else(PoisonError::into_inner).variables.insert(name.to_owned());
 }
 
+/// Registers the variables of each `env` in an API object, but for those with plain values.
+pub fn register_environments(object: &serde_json::Value) {
+    for variable in object["env"].as_array().into_iter().flatten() {
+        if variable["value"].as_str().is_some_and(|it| !crate::is_plain(it)) {
+            variable["name"].as_str().into_iter().for_each(register_variable);
+        }
+    }
+    let fields = object.as_object().into_iter().flat_map(|it| it.values());
+    fields.chain(object.as_array().into_iter().flatten()).for_each(register_environments);
+}
+
 pub fn is_secret_variable(name: &str) -> bool {
     registry().variables.contains(name)
 }

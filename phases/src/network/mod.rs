@@ -28,7 +28,7 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
         PodNetwork::Routed => routed::steps(context),
         PodNetwork::None => Vec::new(),
     };
-    steps.extend(cluster.nodes().map(|host| ready(cluster, host, services.as_ref())));
+    steps.extend(cluster.nodes().map(|host| ready(context, host, services.as_ref())));
     let Some(Services { objects, switch, proxy, dns }) = services else { return Ok(steps) };
     let first = proxies(objects.into_iter().chain(switch).chain([proxy]));
     let last = dns.map(|(objects, servers)| name_servers(cluster, objects, servers));
@@ -44,7 +44,8 @@ fn proxies(objects: impl Iterator<Item = Object>) -> Step {
         .with_all(objects)
 }
 
-fn ready(cluster: &Cluster, host: &Host, services: Option<&Services>) -> Step {
+fn ready(context: &Context, host: &Host, services: Option<&Services>) -> Step {
+    let cluster = context.cluster;
     let mut step = Step::on(&host.name, READY)
         .needs(nodes::REGISTER)
         .needs(prerequisites::NODE_IMAGES)
@@ -66,6 +67,11 @@ fn ready(cluster: &Cluster, host: &Host, services: Option<&Services>) -> Step {
     match cluster.config.network.mode {
         PodNetwork::Sdn => step.needs(sdn::SUBNET).until(node_ready(cluster, host)),
         PodNetwork::Routed => step.needs(routed::ROUTES).until(node_ready(cluster, host)),
+        PodNetwork::None if cluster.config.has_pod_network() => {
+            // Its images are yet to be pulled.
+            addons::additions::before_ready(context, step)
+                .until(node_ready(cluster, host).within(900))
+        }
         // The node cannot be Ready until the operator installs a pod network, so do not wait.
         PodNetwork::None => step,
     }
@@ -76,7 +82,7 @@ fn name_servers(cluster: &Cluster, objects: Vec<Object>, servers: Object) -> Ste
     let rollout = Rollout::of(&servers);
     let step = Step::on_cluster(DNS).needs_all(SERVICES).follows(READY);
     let step = step.with_all(objects).with(servers);
-    if cluster.config.network.mode == PodNetwork::Routed { step.until(rollout) } else { step }
+    if cluster.config.has_pod_network() { step.until(rollout) } else { step }
 }
 
 pub fn node_ready(cluster: &Cluster, host: &Host) -> ApiCondition {

@@ -10,6 +10,7 @@ mod storage_clients;
 mod subscription;
 mod system;
 
+use addons::additions::files;
 pub use addons::base::PACKAGES;
 use cluster::{Cluster, Host};
 use distros::Context;
@@ -42,7 +43,9 @@ pub fn paths(cluster: &Cluster, host: &Host) -> impl Iterator<Item = String> {
     let has_docker = distros::of(cluster).runtime(host) == Some(Runtime::Docker)
         || host.config.runtime.builds_with_docker;
     let docker = distros::DOCKER_SETTINGS.into_iter().filter(move |_| has_docker);
-    as_found::mark_paths(host).chain([firewall::SSH_PORT.path()]).chain(docker.map(str::to_owned))
+    as_found::mark_paths(host)
+        .chain([firewall::SSH_PORT.path(), files::RECORD.path()])
+        .chain(docker.map(str::to_owned))
 }
 
 fn steps(context: &Context) -> Result<Vec<Step>> {
@@ -51,6 +54,7 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
         steps.extend(addons::first_on(context, host, packages::step(context, host)));
         steps.push(firewall::step(context, host, &forwarding)?);
         steps.push(system::step(context, host));
+        steps.extend(files::step(context, host));
         if context.distro.runtime(host).is_none() {
             continue;
         }

@@ -17,6 +17,9 @@ pub(super) fn steps(context: &Context, host: &Host) -> Result<Vec<Step>> {
     // Starting a firewall clears the rules that a runtime adds.
     let mut step =
         Step::on(&host.name, RUNTIME).needs(FIREWALL).needs(KERNEL).needs(SYSTEM).and(runtime);
+    if !host.config.files.is_empty() {
+        step = step.needs(addons::additions::files::STEP);
+    }
     if let Some(resolver) = resolver {
         let resolver = Step::on(&host.name, RESOLVER).needs(PACKAGES).and(resolver);
         steps.push(unless_adopted(context, host, resolver, Unseen::default())?);

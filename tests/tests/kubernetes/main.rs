@@ -1,7 +1,9 @@
 //! Real installs of upstream Kubernetes.
 
+mod additions;
 mod apart;
 mod backups;
+mod charts;
 mod cis;
 mod day_two;
 mod discovery;

@@ -1,5 +1,6 @@
 //! Real installs of the Origin 3.11 release that `ORIGIN_3_11` names.
 
+mod additions;
 mod day_two;
 mod drift;
 mod ha;

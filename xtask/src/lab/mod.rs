@@ -40,8 +40,8 @@ pub use self::host::Host;
 use self::name::LabName;
 use self::network::Network;
 pub use self::service::Service;
-pub use self::supply::Kubernetes;
 use self::supply::Supply;
+pub use self::supply::{Helm, Kubernetes};
 pub use self::topology::{Role, Topology};
 use crate::command::{Run, cmd};
 

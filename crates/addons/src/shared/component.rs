@@ -1,6 +1,6 @@
 //! The step that every component on the cluster begins with, whether it is on or off.
 
-use cluster::{Cluster, Host, Placement, PodNetwork};
+use cluster::{Cluster, Host, Placement};
 use distros::{Context, Traits};
 use engine::{Step, StepName};
 use resources::{
@@ -76,9 +76,9 @@ pub fn with_pods(context: &Context, step: Step, placement: &Placement) -> Step {
     with_network(context, step)
 }
 
-/// If the operator installs the pod network, defers `step` to a run in which a node is Ready.
+/// If the operator installs the pod network afterwards, defers `step` to a run in which a node is Ready.
 pub fn with_network(context: &Context, step: Step) -> Step {
-    if context.cluster.config.network.mode != PodNetwork::None {
+    if context.cluster.config.has_pod_network() {
         return step;
     }
     step.only_with(ApiCondition::new("your pod network", "/api/v1/nodes", |nodes| {
@@ -105,7 +105,8 @@ pub fn workloads(step: &Step) -> Result<Vec<Object>> {
 /// That each workload of the cluster's own parts that the inventory asks for has its pods ready.
 pub fn serving<'a>(steps: impl IntoIterator<Item = &'a Step>) -> Result<Vec<Rollout>> {
     let mut all = Vec::new();
-    for step in steps.into_iter().filter(|it| it.id().host.is_none()) {
+    let is_own = |it: &&Step| it.id().host.is_none() && it.id().name.phase != crate::ADDITIONS;
+    for step in steps.into_iter().filter(is_own) {
         all.extend(workloads(step)?);
     }
     let wanted = all.iter().filter(|it| it.desired()["spec"]["replicas"] != 0);

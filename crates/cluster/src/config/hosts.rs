@@ -68,6 +68,7 @@ pub struct HostConfig {
     pub is_tuned: bool,
     pub system: super::SystemConfig,
     pub network: super::HostNetwork,
+    pub files: Vec<super::AddedFile>,
     pub disabled_checks: DisabledChecks,
     pub thresholds: Thresholds,
 }
@@ -155,6 +156,7 @@ impl HostConfig {
                 && vars.get(&TUNED).unwrap_or(true),
             network: super::HostNetwork::read(vars, roles, &system),
             system,
+            files: super::AddedFile::read_all(vars, roles),
             disabled_checks: DisabledChecks::read(vars),
             thresholds: Thresholds {
                 memory_gib: vars.get(&MIN_MEMORY),

@@ -1,5 +1,6 @@
 //! What the inventory asks for, before any host has been asked anything.
 
+mod additions;
 mod api;
 mod backups;
 mod bastion;
@@ -23,6 +24,8 @@ mod taints;
 mod topology;
 mod upgrades;
 
+pub(crate) use additions::file_mode;
+pub use additions::{ADDITIONS_CHECK, AddedFile, Additions, Chart, Hook, Manifest};
 pub use api::*;
 pub use backups::Backups;
 pub use certificates::{Lifetimes, NamedCertificate};
@@ -56,6 +59,7 @@ pub struct Config {
     pub lifetimes: Lifetimes,
     pub node_groups: Vec<NodeGroup>,
     pub hosted: Hosted,
+    pub additions: std::sync::Arc<Additions>,
     pub backups: Backups,
     pub upgrades: Upgrades,
     pub log_level: u8,
@@ -69,6 +73,11 @@ pub struct Config {
 }
 
 impl Config {
+    /// Whether a run installs a pod network: ours, or one among the operator's additions.
+    pub fn has_pod_network(&self) -> bool {
+        self.network.mode != PodNetwork::None || self.additions.hold_a_network()
+    }
+
     /// Whether it rests on a guess, and must be read again once the hosts have answered.
     pub fn awaits_hosts(&self) -> bool {
         self.uses_facts || !self.names_release || self.software.tag_awaits_hosts

@@ -141,6 +141,7 @@ fn read_all(
         logins: logins::read(vars, release, &software),
         uses_facts: vars.templates.guess().is_some(),
         names_release: choice?.ground == Ground::Named,
+        additions: Additions::read(vars, release, &software).into(),
         release,
         software,
         network,

@@ -29,6 +29,7 @@ pub use read::Vars;
 pub(crate) use schema::AnyConfig;
 pub use schema::{AddonConfig, Schema};
 pub use secrets::Masks;
+pub(crate) use secrets::{register_decrypted, sounds_secret};
 pub(crate) use templates::Templates;
 pub use types::{Arguments, DnsName, Folder, FromVar, List, Pairs, Parent, Settings, Word, truth};
 pub(crate) use types::{is_word, structure, text};

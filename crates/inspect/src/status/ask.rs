@@ -67,8 +67,10 @@ async fn etcd(cluster: &Cluster, hosts: &Hosts) -> Check {
 
 async fn components(cluster: &Cluster, live: &Live, api: Option<&Probe>) -> Vec<Check> {
     let wanted = crate::desired_steps(cluster, live).and_then(|it| Ok(addons::serving(&it)?));
+    let added = addons::additions::workloads(cluster);
+    let added = added.iter().map(|it| ask(None, it, api));
     match wanted {
-        Ok(wanted) => join_all(wanted.iter().map(|it| ask(None, it, api))).await,
+        Ok(wanted) => join_all(wanted.iter().map(|it| ask(None, it, api)).chain(added)).await,
         Err(why) => vec![Check::unknown(None, "its components to be ready", why.to_string())],
     }
 }

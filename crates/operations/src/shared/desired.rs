@@ -61,5 +61,9 @@ pub(crate) fn begin(given: &Given, context: &Context) -> Result<(Operation, Arc<
     findings.extend(of_keys.filter(|it| it.host.as_ref().is_some_and(is_selected)).cloned());
     let credentials = Some(context.trust.admin.credentials());
     let operation = Operation { findings, credentials, ..Operation::default() };
-    Ok((operation, Graph::new(phases::steps(context)?)?.into()))
+    let steps = phases::steps(context)?;
+    if let Some(clash) = addons::additions::clashes(given.spec, &steps).into_iter().next() {
+        return Err(Refusal::Input(clash.into()));
+    }
+    Ok((operation, Graph::new(steps)?.into()))
 }

@@ -2,7 +2,7 @@
 
 use std::{path::Path, sync::Arc};
 
-use cluster::{Cluster, Config, Finding, Host, Severity};
+use cluster::{Cluster, Config, Finding, Host, Location, Severity};
 use engine::{Graph, GraphError, Step, StepId};
 use host::HostName;
 use jiff::Timestamp;
@@ -72,6 +72,7 @@ pub struct Requirement {
     pub severity: Severity,
     pub condition: Arc<dyn Condition>,
     pub help: String,
+    pub location: Option<Location>,
 }
 
 impl Requirement {
@@ -84,7 +85,14 @@ impl Requirement {
         condition: Arc<dyn Condition>,
         help: impl Into<String>,
     ) -> Self {
-        Self { host: None, check, severity: Severity::Error, condition, help: help.into() }
+        Self {
+            host: None,
+            check,
+            severity: Severity::Error,
+            condition,
+            help: help.into(),
+            location: None,
+        }
     }
 }
 

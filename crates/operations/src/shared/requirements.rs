@@ -1,8 +1,8 @@
-//! What must be true of a cluster before its hosts or pods are restarted in turns.
+//! What must be true of a running cluster before an operation begins.
 
 use cluster::{Cluster, Host};
 use engine::Graph;
-use resources::api::{ApiCondition, Rollout, full_name, items, none_of};
+use resources::api::{ApiCondition, Ready, Rollout, full_name, items, none_of};
 
 use crate::{Given, Refusal, Requirement, gates, shared::roll::is_mid_turn};
 
@@ -34,7 +34,21 @@ pub(crate) fn health_of<'a>(
         required.extend(gates.health(&host.name).iter().map(of));
     }
     required.extend(components.map(|it| Requirement::new(checks::CLUSTER_HEALTH, it, help)));
+    let added = addons::additions::workloads(spec).into_iter().map(Ready::if_present);
+    required.extend(added.map(|it| Requirement::new(cluster::ADDITIONS_CHECK, it, help)));
     Ok(required)
+}
+
+/// That a running cluster would take the operator's manifests and charts.
+pub(crate) fn additions(Given { spec, live, selected, .. }: &Given) -> Vec<Requirement> {
+    if !live.has_api(spec) || !selected.has_phase(addons::ADDITIONS) {
+        return Vec::new();
+    }
+    let of = |(accepted, location)| Requirement {
+        location: Some(location),
+        ..Requirement::new(cluster::ADDITIONS_CHECK, accepted, "correct the object")
+    };
+    addons::additions::acceptance(spec).into_iter().map(of).collect()
 }
 
 pub(crate) fn budgets(spec: &Cluster) -> Requirement {

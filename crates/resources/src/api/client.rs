@@ -105,6 +105,14 @@ impl Api {
         self.request(method, path, body.to_string().into_bytes()).await.map(drop)
     }
 
+    /// Server-side apply, which takes our fields back from whoever changed them. Returns the result.
+    pub(super) async fn apply(&self, path: &str, body: &Value, is_dry: bool) -> Result<Value> {
+        let dry = if is_dry { "&dryRun=All" } else { "" };
+        let path = format!("{path}?fieldManager=install&force=true&fieldValidation=Strict{dry}");
+        let result = self.request(Method::PATCH, &path, body.to_string().into_bytes()).await?;
+        serde_json::from_str(&result).map_err(|error| Error::ApiUnavailable(error.to_string()))
+    }
+
     /// A PUT that ignores a conflict (409). The caller must read the object again and retry.
     pub(crate) async fn put_unless_changed(&self, path: &str, body: &Value) -> Result<()> {
         match self.send(Method::PUT, path, body).await {
@@ -149,13 +157,15 @@ impl Api {
         let mut result = Err(Error::ApiUnavailable("no master is reachable".into()));
         let _place = self.requests.acquire().await;
         let first = self.preferred.load(Ordering::Relaxed);
+        let format = if method == Method::PATCH {
+            "application/apply-patch+yaml"
+        } else {
+            "application/json"
+        };
         for (index, master) in
             self.masters.iter().enumerate().cycle().skip(first).take(self.masters.len())
         {
-            let request = Request::builder()
-                .method(&method)
-                .uri(path)
-                .header(CONTENT_TYPE, "application/json");
+            let request = Request::builder().method(&method).uri(path).header(CONTENT_TYPE, format);
             let request = request
                 .body(body.clone())
                 .map_err(|error| Error::verdict(format!("{path}: {error}")))?;
@@ -243,7 +253,9 @@ fn outcome(status: StatusCode, body: String) -> Result<String> {
         Ok(it) => it["message"].as_str().map_or_else(|| status.to_string(), str::to_owned),
         Err(_) => body.trim().to_owned(),
     };
-    Err(match status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS {
+    // Server-side apply answers an unknown field with 500.
+    let is_servers = status.is_server_error() && !message.contains("typed patch object");
+    Err(match is_servers || status == StatusCode::TOO_MANY_REQUESTS {
         true => Error::ApiUnavailable(message),
         false => Error::ApiRefused { code: status.as_u16(), message },
     })

@@ -1,5 +1,6 @@
 //! Resources and conditions in the cluster's API.
 
+mod addition;
 mod api_condition;
 mod bootstrap_token;
 mod client;
@@ -31,6 +32,9 @@ mod unaltered;
 mod unwanted;
 mod workload;
 
+pub use addition::{
+    Accepted, AddedKinds, Addition, Applier, Generated, Leftovers, Ready, is_custom, rank,
+};
 pub use api_condition::{ApiCondition, none_of};
 use base64::prelude::*;
 pub use bootstrap_token::BootstrapToken;

@@ -7,6 +7,7 @@ mod quantity;
 
 use std::collections::BTreeMap;
 
+use aws_lc_rs::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -61,6 +62,61 @@ pub(crate) fn merge(live: &mut Value, desired: &Value, owned: &Owned) -> Vec<Edi
     let mut edits = Vec::new();
     merge_at("", live, desired, owned, &mut edits);
     edits
+}
+
+/// After a merge: gives each list the desired order, and one without a merge key just the desired
+/// items, without any default.
+pub(crate) fn replace_lists(path: &str, live: &mut Value, desired: &Value, edits: &mut Vec<Edit>) {
+    let field = field_of(path);
+    match (live, desired) {
+        (Value::Object(live), Value::Object(desired)) => {
+            for (name, it) in live.iter_mut().filter(|(name, _)| desired.contains_key(*name)) {
+                let path = format!("{path}.{name}");
+                replace_lists(path.trim_start_matches('.'), it, &desired[name], edits);
+            }
+        }
+        (Value::Array(live), Value::Array(desired))
+            if live.iter().chain(desired).all(|item| key(field, item).is_some()) =>
+        {
+            live.sort_by_key(|it| {
+                desired.iter().position(|wanted| key(field, wanted) == key(field, it))
+            });
+            for it in live {
+                let id = key(field, it);
+                if let Some(wanted) = desired.iter().find(|wanted| key(field, wanted) == id) {
+                    replace_lists(
+                        &format!("{path}[{}]", id.unwrap_or_default()),
+                        it,
+                        wanted,
+                        edits,
+                    );
+                }
+            }
+        }
+        (live @ Value::Array(_), desired) if live != desired => {
+            let old = std::mem::replace(live, desired.clone());
+            edits.push(Edit { path: path.to_owned(), old: Some(old), new: Some(desired.clone()) });
+        }
+        _ => {}
+    }
+}
+
+/// A checksum of the names of all its fields, and of its lists' items in their order. It has no other value.
+pub(crate) fn shape(desired: &Value) -> String {
+    fn names(value: &Value) -> Value {
+        match value {
+            Value::Array(items) => {
+                items.iter().flat_map(|it| [it["name"].clone(), names(it)]).collect()
+            }
+            Value::Object(fields) => {
+                fields.iter().map(|(name, it)| (name.clone(), names(it))).collect()
+            }
+            _ => Value::Null,
+        }
+    }
+    let mut names = names(desired);
+    names.sort_all_objects();
+    hex::encode(&digest(&SHA256, names.to_string().as_bytes()).as_ref()[..8])
 }
 
 /// The edited fields in a few words.

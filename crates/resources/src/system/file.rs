@@ -59,6 +59,11 @@ impl File {
         Self { syntax: Syntax::Environment, ..self }
     }
 
+    /// Compares the file byte for byte, whatever its name ends in.
+    pub fn verbatim(self) -> Self {
+        Self { syntax: Syntax::Text, ..self }
+    }
+
     pub fn mode(self, mode: u32) -> Self {
         Self { mode, ..self }
     }

@@ -100,6 +100,22 @@ write_file() {
     mv -fT "$draft" "$path"
 }
 
+# take_back PATH: leaves what stood there before it was first written, and forgets that it was.
+take_back() {
+    local path kept
+    path=$(readlink -m "$1")
+    kept=$state/original$path
+    if [ -e "$kept" ]; then
+        cp -aT --remove-destination "$kept" "$path"
+        rm "$kept"
+    elif grep -qsxF "file $path" $state/ledger; then
+        rm -f "$path"
+        privately create $state/ledger.new
+        grep -vxF "file $path" $state/ledger >$state/ledger.new || true
+        mv $state/ledger.new $state/ledger
+    fi
+}
+
 # check_inputs SERVICE...: a page for each, with "FILE: OK" for the files that are as they were when it started.
 check_inputs() {
     local service
@@ -117,5 +133,5 @@ record_inputs() {
     local folder=$state/started/$1 path
     shift
     [ -d "$folder" ] || privately mkdir -p "$folder"
-    for path; do sha256sum "$path" >"$folder/${path//\//%}"; done
+    for path; do [ ! -e "$path" ] || sha256sum "$path" >"$folder/${path//\//%}"; done
 }

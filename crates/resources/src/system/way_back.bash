@@ -43,6 +43,24 @@ put_back() {
     done
 }
 
+# keep_absence FILE...: notes those that the host worked without.
+keep_absence() {
+    local path
+    privately mkdir -p "$working"
+    for path; do [ -e "$path" ] || : >"$working/${path//\//%}%"; done
+}
+
+# take_away FILE...: deletes and prints those that the host worked without.
+take_away() {
+    local path
+    for path; do
+        [ -e "$working/${path//\//%}%" ] && [ -e "$path" ] || continue
+        rm -f "$path" "$working/${path//\//%}"
+        put+=" $path "
+        echo "$path"
+    done
+}
+
 # was_put_back FILE...: any of them, by this job.
 was_put_back() {
     local path

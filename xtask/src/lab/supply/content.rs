@@ -117,7 +117,7 @@ impl Sources {
         match source {
             Source::Debian(folder) => Ok(self.debian(folder)),
             Source::Host => Ok(self.host.clone()),
-            Source::Conda(package, version) => self.conda(package, version),
+            Source::Conda(package, version) => conda(&self.cache, package, version),
             Source::Origin => self.origin.clone().context("no Origin release was given"),
         }
     }
@@ -125,14 +125,15 @@ impl Sources {
     fn debian(&self, folder: &str) -> PathBuf {
         self.programs.join(folder.trim_start_matches('/'))
     }
+}
 
-    fn conda(&self, package: &str, version: &str) -> Result<PathBuf> {
-        let entry = self.cache.entry(&format!("conda-{package}"), version, |folder| {
-            cmd!("micromamba", "create", "--yes", "--no-deps", "--prefix", folder.join("env"))
-                .args(["--override-channels", "--channel=conda-forge"])
-                .arg(format!("{package}=={version}"))
-                .run()
-        })?;
-        Ok(entry.join("env/bin"))
-    }
+/// The folder of a conda-forge package's programs.
+pub fn conda(cache: &Cache, package: &str, version: &str) -> Result<PathBuf> {
+    let entry = cache.entry(&format!("conda-{package}"), version, |folder| {
+        cmd!("micromamba", "create", "--yes", "--no-deps", "--prefix", folder.join("env"))
+            .args(["--override-channels", "--channel=conda-forge"])
+            .arg(format!("{package}=={version}"))
+            .run()
+    })?;
+    Ok(entry.join("env/bin"))
 }

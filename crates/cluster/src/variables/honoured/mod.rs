@@ -26,6 +26,7 @@ macro_rules! variables {
     };
 }
 
+mod additions;
 mod api;
 mod base;
 mod catalog;
@@ -35,6 +36,7 @@ mod network;
 mod packages;
 mod system;
 
+pub use additions::*;
 pub use api::*;
 pub use base::*;
 pub use catalog::*;
@@ -53,4 +55,5 @@ pub(super) const TABLES: &[&[&About]] = &[
     network::ALL,
     hosted::ALL,
     catalog::ALL,
+    additions::ALL,
 ];

@@ -17,6 +17,10 @@ pub(crate) enum Exposure {
     Within(&'static [&'static str]),
     /// Mappings of yum's options.
     Repositories,
+    /// Charts, whose values are masked.
+    Charts,
+    /// Files, whose content is secret unless their mode lets anyone read it.
+    Files,
     DockerFlags,
     SshArguments,
 }
@@ -53,6 +57,7 @@ const PUBLIC_STRUCTURES: &[&About] = &[
     MASTER_OPEN_PORTS.about,
     NODE_OPEN_PORTS.about,
     MIN_DISK.about,
+    MANIFESTS.about,
 ];
 
 /// A field is matched in lower case and without `_`.
@@ -72,6 +77,8 @@ const LISTED: &[(&About, Exposure)] = &[
     (NODE_GROUPS.about, Exposure::Within(&["edits"])),
     (ROUTERS.about, Exposure::Within(&["edits"])),
     (ADDITIONAL_REPOS.about, Exposure::Repositories),
+    (HELM_CHARTS.about, Exposure::Charts),
+    (FILES.about, Exposure::Files),
     (SSH_ARGS.about, Exposure::SshArguments),
     (SSH_COMMON_ARGS.about, Exposure::SshArguments),
     (SSH_EXTRA_ARGS.about, Exposure::SshArguments),
@@ -117,6 +124,14 @@ impl Exposure {
                 each_field(&items, found, mask)
             }
             (Self::Repositories, Value::Array(items)) => each_field(&items, found, yum_option),
+            // Which of them are registered is known once the chart has been rendered.
+            (Self::Charts, Value::Array(items)) => {
+                each_field(&items, &mut |_| (), |name, value, found| match name {
+                    "values" if !value.is_string() => passed(value, Place::Settings, found),
+                    _ => value.clone(),
+                })
+            }
+            (Self::Files, Value::Array(items)) => items.iter().map(added_file).collect(),
             (_, value) => passed(&value, Place::Settings, found),
         }
     }
@@ -222,6 +237,16 @@ fn passed_text<'a>(text: &'a str, found: &mut Found) -> &'a str {
     }
     found(Part::Passed(text));
     HIDDEN
+}
+
+/// Such a file is written and compared unseen, so its content need not be registered.
+fn added_file(item: &Value) -> Value {
+    let is_private = crate::config::file_mode(&item["mode"]).is_ok_and(|it| it & 0o004 == 0);
+    let mut shown = item.clone();
+    if let Some(content) = shown.get_mut("content").filter(|_| is_private) {
+        *content = HIDDEN.into();
+    }
+    shown
 }
 
 fn yum_option(name: &str, value: &Value, found: &mut Found) -> Value {

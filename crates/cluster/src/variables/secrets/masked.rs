@@ -78,7 +78,7 @@ fn unknown(name: &str, value: &Value) -> Value {
     }
 }
 
-fn sounds_secret(name: &str) -> bool {
+pub(crate) fn sounds_secret(name: &str) -> bool {
     const SIGNS: [&str; 8] =
         ["pass", "pw", "secret", "token", "key", "credential", "auth", "vault"];
     let name = name.to_lowercase();

@@ -9,6 +9,7 @@ pub(super) use exposure::Exposure;
 use exposure::Part;
 use inventory::{Inventory, Value, Var};
 pub use masked::Masks;
+pub(crate) use masked::sounds_secret;
 
 use super::{NODE_GROUP, Schema, structure};
 
@@ -41,6 +42,21 @@ impl Schema {
             ["boolean", "number", "choice", "version"].contains(&about.kind)
                 || (about.name() == NODE_GROUP.about.name() && var.text.starts_with("node-config-"))
         })
+    }
+}
+
+/// Registers what a file that was a vault holds, but for the words that say what it is.
+pub(crate) fn register_decrypted(value: &Value) {
+    match value {
+        Value::Array(items) => items.iter().for_each(register_decrypted),
+        Value::Object(fields) => {
+            let is_public = |name: &str| {
+                exposure::is_type_field(name) || ["metadata", "name", "type"].contains(&name)
+            };
+            fields.iter().filter(|it| !is_public(it.0)).for_each(|it| register_decrypted(it.1));
+        }
+        Value::String(text) if !secret::is_plain(text) => secret::register(text),
+        _ => {}
     }
 }
 

@@ -13,6 +13,8 @@ use crate::{
 
 /// The annotation that records the fields we own. Its name carries the format's version.
 pub(super) const RECORD: &str = "install.openshift.io/owned-v1";
+/// A checksum of the names of an object's fields, with those in lists that have no merge key.
+const SHAPE: &str = "install.openshift.io/shape-v1";
 const IMAGE_TRIGGERS: &str = "image.openshift.io/triggers";
 /// How long a write is retried while the API is down or the write conflicts with another.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -85,6 +87,22 @@ impl Object {
     /// Makes it a [`Object::seed`].
     pub fn if_absent(self) -> Self {
         Self { ownership: Ownership::Existence, ..self }
+    }
+
+    pub fn is_seed(&self) -> bool {
+        self.ownership == Ownership::Existence
+    }
+
+    /// A field that leaves an item of a list without a merge key, such as a role's rule, leaves the
+    /// live object too. Otherwise it would be taken for one of the server's defaults.
+    pub(super) fn with_exact_lists(mut self) -> Self {
+        let shape = merge::shape(&self.desired);
+        super::annotate(&mut self.desired, SHAPE, shape);
+        self
+    }
+
+    pub(super) fn is_contained_in(&self, live: &Value) -> bool {
+        merge::merge(&mut live.clone(), &self.desired, &Owned::of(&self.desired)).is_empty()
     }
 
     /// For a workload that, on an adopted cluster, takes the place of openshift-ansible's.
@@ -186,7 +204,11 @@ impl Object {
                 Error::verdict(format!("{key} in {} is {error}", self.name().name))
             })?;
         }
-        let edits = merge::merge(&mut merged, &self.desired, &owned);
+        let mut edits = merge::merge(&mut merged, &self.desired, &owned);
+        let shape = |it: &Value| it["metadata"]["annotations"][SHAPE].clone();
+        if shape(&self.desired).is_string() && shape(&self.desired) != shape(live) {
+            merge::replace_lists("", &mut merged, &self.desired, &mut edits);
+        }
         Ok((!edits.is_empty() || owned != Owned::of(&self.desired)).then_some((merged, edits)))
     }
 
@@ -221,7 +243,12 @@ impl Object {
         self.flattened(redact::document(&self.desired))
     }
 
-    async fn write(&self, actor: &Actor) -> Result<()> {
+    /// What the server makes of it, by server-side apply.
+    pub(super) async fn server_side(&self, is_dry: bool, probe: &Probe) -> Result<Value> {
+        probe.api()?.apply(&self.discovered_path(probe).await?, &self.desired, is_dry).await
+    }
+
+    pub(super) async fn write(&self, actor: &Actor) -> Result<()> {
         let (api, collection) = (actor.api()?, self.collection(actor.probe()).await?);
         let path = self.path_in(&collection);
         let mut live = api.get(&path).await?;

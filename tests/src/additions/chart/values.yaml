@@ -1,0 +1,3 @@
+image: ""
+licence: none
+greeting: hello
