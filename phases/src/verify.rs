@@ -128,12 +128,12 @@ fn of_network(
 
 fn likely_cause(cluster: &Cluster) -> String {
     let network = &cluster.config.network;
-    match (network.mode, network.sdn) {
+    match (network.mode, network.tunnel_port()) {
         (PodNetwork::Routed, _) => format!(
             "a firewall probably drops {}, or the network drops packets whose addresses are not hosts', as clouds do",
             network.pods
         ),
-        (_, Some(sdn)) => format!("UDP port {} is probably closed between the hosts", sdn.port),
+        (_, Some(port)) => format!("a firewall probably closes UDP port {port} between the hosts"),
         (_, None) => "the pod network is probably at fault, or a firewall between the hosts".into(),
     }
 }

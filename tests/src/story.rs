@@ -24,10 +24,15 @@ impl Story {
 
     /// A part that takes minutes, and runs only with `LONG_TESTS`.
     pub fn long_part(&mut self, name: &'static str, check: impl FnOnce()) {
-        if env::var_os("LONG_TESTS").is_some_and(|it| !it.is_empty()) {
+        self.part_with("LONG_TESTS", name, check);
+    }
+
+    /// A part that runs only if this variable of the environment is set.
+    pub fn part_with(&mut self, variable: &str, name: &'static str, check: impl FnOnce()) {
+        if env::var_os(variable).is_some_and(|it| !it.is_empty()) {
             self.part(name, check);
         } else {
-            eprintln!("skipped: {name}: LONG_TESTS is not set");
+            eprintln!("skipped: {name}: {variable} is not set");
         }
     }
 }

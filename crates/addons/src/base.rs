@@ -14,7 +14,7 @@ pub const NODE_ACCESS: StepName = StepName::new("masters-additional", "node acce
 pub const REGISTER: StepName = StepName::new("nodes", "register");
 pub const LABEL: StepName = StepName::new("nodes", "label");
 /// Done when the node can run pods.
-pub const NODE_READY: StepName = StepName::new("network", "ready");
+pub const NODE_READY: StepName = StepName::new(crate::NETWORK, "ready");
 
 pub const VERIFY: &str = "verify";
 /// Done when the test pod on the host has reached other pods, a Service and DNS.

@@ -9,6 +9,7 @@ pub mod additions;
 pub mod base;
 mod cluster_console;
 mod examples;
+mod network_policy;
 mod projects;
 mod registry;
 mod registry_console;
@@ -32,12 +33,14 @@ pub use shared::{
 use trust::Served;
 
 /// The phases that addons run in.
+pub const NETWORK: &str = "network";
 pub const HOSTED: &str = "hosted";
 pub const WEB_CONSOLE: &str = "web-console";
 pub const SERVICE_CATALOG: &str = "service-catalog";
 pub const ADDITIONS: &str = "additions";
 
 const ADDONS: &[Addon] = &[
+    network_policy::ADDON,
     projects::ADDON,
     router::ADDON,
     registry::ADDON,
@@ -57,6 +60,8 @@ struct Addon {
     steps: fn(&Context) -> Result<Vec<Step>>,
     /// The pods that the inventory asks for. Their images are checked before anything changes.
     pods: fn(&Hosted) -> Vec<&Pods>,
+    /// The image of a pod that every node runs, which is checked likewise.
+    on_every_node: fn(&Cluster) -> Option<String>,
     /// The certificates that the cluster's CAs sign for the addon. The masters store them.
     certificates: fn(&Cluster) -> Vec<Served>,
     /// What `verify` runs to prove that it works, in the phase [`base::VERIFY`].
@@ -70,6 +75,7 @@ impl Addon {
             config: |schema| schema,
             steps,
             pods: |_| Vec::new(),
+            on_every_node: |_| None,
             certificates: |_| Vec::new(),
             tests: |_, _| Vec::new(),
         }
@@ -103,21 +109,25 @@ pub fn certificates(cluster: &Cluster) -> Vec<Served> {
 
 /// The images of the pods whose first node is `host`, each with its phase.
 pub fn images(cluster: &Cluster, host: &Host) -> Vec<(&'static str, String)> {
-    images_where(cluster, |nodes| nodes.first() == Some(&host.name))
+    images_where(cluster, host, |nodes| nodes.first() == Some(&host.name))
 }
 
 /// The images of all the pods that may come to run on `host`.
 pub fn possible_images(cluster: &Cluster, host: &Host) -> impl Iterator<Item = String> + use<> {
-    images_where(cluster, |nodes| nodes.contains(&host.name)).into_iter().map(|(_, image)| image)
+    images_where(cluster, host, |nodes| nodes.contains(&host.name))
+        .into_iter()
+        .map(|(_, image)| image)
 }
 
 fn images_where(
     cluster: &Cluster,
+    host: &Host,
     is_among: impl Fn(&[HostName]) -> bool,
 ) -> Vec<(&'static str, String)> {
     let is_here = |pods: &&Pods| pods.replicas > 0 && is_among(&pods.placement.nodes);
     let mut all = Vec::new();
-    for Addon { phase, pods, .. } in ADDONS {
+    for Addon { phase, pods, on_every_node, .. } in ADDONS {
+        all.extend(on_every_node(cluster).filter(|_| host.roles.node).map(|it| (*phase, it)));
         let here = pods(&cluster.config.hosted).into_iter().filter(is_here);
         all.extend(here.map(|it| (*phase, it.image.clone())));
     }

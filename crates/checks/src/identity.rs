@@ -80,9 +80,7 @@ pub(crate) fn routed_link(&Subject { cluster, host, .. }: &Subject) -> Vec<Probl
         );
         Problem::error(
             message,
-            format!(
-                "set {IP} to addresses on one link, set {POD_NETWORK}=none and bring a CNI plugin"
-            ),
+            format!("set {POD_NETWORK}=vxlan, set {IP} to addresses on one link"),
         )
     };
     Vec::from_iter(cluster.nodes().find(|other| !link.network.contains(&other.ip)).map(problem))

@@ -37,6 +37,7 @@ fn conflicts_unless(
         findings.extend(changed_name(cluster, host, live));
         findings.extend(changed_runtime(cluster, host, live));
         findings.extend(changed_networks(cluster, host, live));
+        findings.extend(changed_bridged_network(cluster, host));
         findings.extend(changed_sdn(cluster, host, live));
         if host.survey.awaits_adoption() && distros::of(cluster).traits().adopts {
             findings.extend(crate::adoption::obstacles(cluster, host, live));
@@ -170,7 +171,18 @@ fn changed_networks(cluster: &Cluster, host: &Host, live: &Live) -> Vec<Finding>
     changed.collect()
 }
 
-/// Changing the SDN would cut off every pod. A switch between `routed` and `none` is allowed.
+/// Nodes would lose each other in between, and running pods keep their MTU. A switch to `none` is allowed.
+fn changed_bridged_network(cluster: &Cluster, host: &Host) -> Option<Finding> {
+    let wanted = cluster.config.network.mode;
+    let installed = host.survey.pod_network.filter(|it| wanted.has_bridge() && *it != wanted)?;
+    let message = format!(
+        "was installed with {POD_NETWORK}={installed}, and the cluster is to have {wanted}"
+    );
+    let help = format!("it cannot be changed on a live cluster; set {POD_NETWORK}={installed}");
+    Some(Finding::error("installed_network", message).help(help).on(&host.name))
+}
+
+/// Changing the SDN would cut off every pod.
 fn changed_sdn(cluster: &Cluster, host: &Host, live: &Live) -> Option<Finding> {
     let installed = live.on(host).sdn?;
     let port = installed.port.unwrap_or(Sdn::DEFAULT_PORT);
@@ -178,7 +190,7 @@ fn changed_sdn(cluster: &Cluster, host: &Host, live: &Live) -> Option<Finding> {
     let (message, setting) = match (installed.plugin, cluster.config.network.sdn) {
         (None, Some(_)) => (
             "without OpenShift SDN, and the inventory asks for it".to_owned(),
-            format!("{POD_NETWORK} to routed or none"),
+            format!("{POD_NETWORK} to vxlan, routed or none"),
         ),
         (Some(plugin), None) => (
             "with OpenShift SDN, and the inventory asks for another pod network".to_owned(),

@@ -1,6 +1,6 @@
 //! Kernels that lack what a node needs.
 
-use cluster::{Product, is_older};
+use cluster::{PodNetwork, Product, is_older};
 
 use crate::{Problem, Subject};
 
@@ -28,6 +28,7 @@ pub(crate) fn version(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> 
 pub(crate) fn modules(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
     let is_needed = |module: &&str| match *module {
         "openvswitch" => host.roles.node && cluster.config.network.sdn.is_some(),
+        "vxlan" => host.roles.node && cluster.config.network.mode == PodNetwork::Vxlan,
         "br_netfilter" if host.has_extra_modules() => false,
         _ => distros::of(cluster).runtime(host).is_some(),
     };

@@ -8,17 +8,17 @@ use crate::{Problem, Subject};
 
 /// Small packets would pass and large ones vanish, which is hard to trace.
 pub(crate) fn sdn_mtu(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
-    let (mtu, is_sdn) = (cluster.sdn_mtu(), cluster.config.network.sdn.is_some());
+    let (mtu, has_tunnels) = (cluster.sdn_mtu(), cluster.config.network.tunnel_port().is_some());
     let room = host.mtu().map(|link| link.saturating_sub(Sdn::OVERHEAD));
     let problem = |room| {
         Problem::error(
             format!(
-                "has a link that carries pods' packets of {room} bytes, and the SDN's MTU is {mtu}"
+                "has a link that carries pods' packets of {room} bytes, and the pods' MTU is {mtu}"
             ),
             format!("raise the link's MTU, set {SDN_MTU}={room}"),
         )
     };
-    Vec::from_iter(room.filter(|&room| is_sdn && host.roles.node && room < mtu).map(problem))
+    Vec::from_iter(room.filter(|&room| has_tunnels && host.roles.node && room < mtu).map(problem))
 }
 
 /// The SDN's controller exits if its master is on a network that overlaps the cluster's ranges.

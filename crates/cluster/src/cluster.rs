@@ -38,6 +38,8 @@ pub struct Survey {
     /// On a master: the URL at which the cluster's parts have been told to reach the API.
     pub api_url: Option<String>,
     pub has_etcd_data: bool,
+    /// Which of our bridged networks it has.
+    pub pod_network: Option<crate::PodNetwork>,
     /// What it has of the components' data.
     pub data: Vec<(Stateful, LocalData)>,
     /// The paths and contents of its image streams and templates, if they are to be taken from it.
@@ -201,6 +203,9 @@ impl Cluster {
         if let Some(installed) = of_masters.or_else(|| versions(&mut hosts.iter())) {
             config.software.follow(config.release, installed);
         }
+        if let Some(installed) = hosts.iter().find_map(|host| host.survey.pod_network) {
+            config.network.follow(installed);
+        }
         let front = front(&hosts).unwrap_or(first);
         let api_hostname = config.api.hostname.clone().unwrap_or_else(|| front.node_name.clone());
         let of_front =
@@ -312,8 +317,7 @@ impl Cluster {
         let link = self
             .masters_mtu
             .get_or_init(|| self.masters().filter_map(Host::mtu).min().unwrap_or(1500));
-        let own = self.config.network.sdn.and_then(|sdn| sdn.mtu);
-        own.unwrap_or(link.saturating_sub(Sdn::OVERHEAD))
+        self.config.network.mtu.unwrap_or(link.saturating_sub(Sdn::OVERHEAD))
     }
 
     /// Sorted, so that reordering the inventory restarts nothing.

@@ -9,7 +9,7 @@ facts() {
     echo "fqdn ${name:-$(uname -n)}"
     printf 'kernel %s\narchitecture %s\ncpus %s\n' "$(uname -r)" "$(uname -m)" "$(nproc)"
     echo "machine_id $(</etc/machine-id)"
-    for module in br_netfilter overlay openvswitch; do
+    for module in br_netfilter overlay openvswitch vxlan; do
         # A hardened host bars a module by having modprobe run `true` or `false` in its place.
         [ -d /sys/module/$module ] || { name=$(modprobe -nv $module) && [[ $name != *bin/true* && $name != *bin/false* ]]; } ||
             echo "missing_module $module"

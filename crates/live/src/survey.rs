@@ -1,6 +1,6 @@
 //! The first look at a host: its facts, and the files that show which cluster it belongs to.
 
-use cluster::{Config, HostConfig, Layout, LocalData, Stateful, Survey, Version};
+use cluster::{Config, HostConfig, Layout, LocalData, PodNetwork, Stateful, Survey, Version};
 use futures::future::try_join_all;
 use resources::{
     Error, Probe, Result,
@@ -39,6 +39,9 @@ pub async fn survey(
         Layout::ALL.iter().filter(|_| host.roles.master).map(|it| it.api_kubeconfig.into());
     let adopted = marks::ADOPTED.path();
     let marks = [STATE_DIR, &adopted, marks::REPOSITORIES, ANSIBLE_FACTS, MEMBER_DIR, WAL_DIR];
+    let networks =
+        [PodNetwork::Routed, PodNetwork::Vxlan].map(|it| (it, it.cni_file(config.release)));
+    let marks = marks.into_iter().chain(networks.iter().map(|(_, path)| path.as_str()));
     let (facts, data, versions, examples, settings, ca_files, kubeconfigs, marks, master_config) = tokio::join!(
         probe.facts(disks),
         try_join_all(places.iter().map(|place| local_data(place, probe))),
@@ -47,7 +50,7 @@ pub async fn survey(
         files(settings.map(|(_, path)| path).collect(), probe),
         files(ownership::paths(), probe),
         files(kubeconfigs.collect(), probe),
-        files(marks.map(str::to_owned).into(), probe),
+        files(marks.map(str::to_owned).collect(), probe),
         files(Vec::from_iter(master_config), probe),
     );
     let facts = facts?;
@@ -79,6 +82,7 @@ pub async fn survey(
         managed: has(STATE_DIR) || lost_records,
         lost_records,
         adopted: has(&adopted),
+        pod_network: networks.iter().find(|(_, path)| has(path)).map(|(it, _)| *it),
         has_cluster: Layout::ALL.iter().any(has_ca),
         ca_files,
         data: data?.concat(),

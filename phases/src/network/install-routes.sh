@@ -11,7 +11,25 @@ chain=CNI-INSTALL-PODS
 # Marks the routes as ours.
 protocol=113
 
-wanted() { awk '$2 == "via"' "$table" | sort; }
+# Each other node, as "RANGE via ADDRESS".
+nodes() { awk '$2 == "via"' "$table" | sort; }
+addresses() {
+    nodes | cut -d' ' -f3
+    [ ! -e $aliases ] || sed '/^#/d' $aliases
+}
+
+# rule TABLE -I|-A CHAIN MATCH...
+rule() { iptables -w -t "$1" -C "${@:3}" 2>/dev/null || iptables -w -t "$1" "${@:2}"; }
+
+# What the vxlan network does in another way.
+wanted() { nodes; }
+prepare() { :; }
+way=
+if grep -q '^vxlan ' "$table"; then
+    # shellcheck source=install-vxlan.sh
+    . /usr/local/lib/install-vxlan
+fi
+
 present() { ip -4 route show proto $protocol | awk '{ print $1, $2, $3 }' | sort; }
 missing() { comm -23 <(wanted) <(present); }
 
@@ -21,35 +39,36 @@ if [ "${1-}" = check ]; then
     exit 0
 fi
 
-# rule TABLE -I|-A CHAIN MATCH...
-rule() { iptables -w -t "$1" -C "${@:3}" 2>/dev/null || iptables -w -t "$1" "${@:2}"; }
+# forward MATCH...: first, but for kube-router's rule, which enforces the network policies.
+forward() {
+    iptables -w -C FORWARD "$@" 2>/dev/null ||
+        iptables -w -I FORWARD "$(iptables -w -S FORWARD | awk '/-j KUBE-ROUTER-/ { at = NR } END { print at ? at : 1 }')" "$@"
+}
 
 # What may be forwarded to pods. The rest is left to the host's firewall.
 admitted() {
     printf '%s\n' '*filter' ":$chain - [0:0]" "-A $chain -m conntrack --ctstate RELATED,ESTABLISHED,DNAT -j ACCEPT"
-    {
-        wanted | cut -d' ' -f3
-        [ ! -e $aliases ] || sed '/^#/d' $aliases
-    } | sed "s/.*/-A $chain -s & -j ACCEPT/"
+    addresses | sed "s/.*/-A $chain -s & -j ACCEPT/"
     echo COMMIT
 }
 
 loaded=
 pods=$(awk '$1 == "pods" { print $2 }' "$table")
 while true; do
-    rule filter -I FORWARD -s "$pods" -j ACCEPT
+    prepare
+    forward -s "$pods" -j ACCEPT
     rules=$(admitted)
     if [ "$rules" != "$loaded" ] || ! iptables -w -C FORWARD -d "$pods" -j $chain 2>/dev/null; then
         iptables-restore -w --noflush <<<"$rules"
         loaded=$rules
-        rule filter -I FORWARD -d "$pods" -j $chain
+        forward -d "$pods" -j $chain
         # The first release's rule, which admitted anyone.
         iptables -w -D FORWARD -d "$pods" -j ACCEPT 2>/dev/null || true
     fi
     rule nat -A POSTROUTING -s "$pods" ! -d "$pods" -j MASQUERADE
     {
         comm -13 <(wanted) <(present) | sed 's/^/route del /'
-        missing | sed "s/.*/route replace & proto $protocol/"
+        missing | sed "s/.*/route replace & $way proto $protocol/"
     } | ip -force -batch -
     sleep 10
 done

@@ -15,7 +15,7 @@ use resources::{
 use crate::{Phase, certificates, masters_additional, nodes, prerequisites};
 
 pub const PHASE: Phase =
-    Phase { name: "network", about: "The pod network, the service proxy and DNS", steps };
+    Phase { name: addons::NETWORK, about: "The pod network, the service proxy and DNS", steps };
 
 pub const SERVICES: StepName = StepName::new(PHASE.name, "services");
 pub const DNS: StepName = StepName::new(PHASE.name, "dns");
@@ -25,10 +25,11 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
     let services = distro.services(context)?;
     let mut steps = match cluster.config.network.mode {
         PodNetwork::Sdn => sdn::steps(cluster),
-        PodNetwork::Routed => routed::steps(context),
+        PodNetwork::Routed | PodNetwork::Vxlan => routed::steps(context),
         PodNetwork::None => Vec::new(),
     };
     steps.extend(cluster.nodes().map(|host| ready(context, host, services.as_ref())));
+    steps.extend(addons::steps(context, PHASE.name)?);
     let Some(Services { objects, switch, proxy, dns }) = services else { return Ok(steps) };
     let first = proxies(objects.into_iter().chain(switch).chain([proxy]));
     let last = dns.map(|(objects, servers)| name_servers(cluster, objects, servers));
@@ -66,7 +67,9 @@ fn ready(context: &Context, host: &Host, services: Option<&Services>) -> Step {
     }
     match cluster.config.network.mode {
         PodNetwork::Sdn => step.needs(sdn::SUBNET).until(node_ready(cluster, host)),
-        PodNetwork::Routed => step.needs(routed::ROUTES).until(node_ready(cluster, host)),
+        PodNetwork::Routed | PodNetwork::Vxlan => {
+            step.needs(routed::ROUTES).until(node_ready(cluster, host))
+        }
         PodNetwork::None if cluster.config.has_pod_network() => {
             // Its images are yet to be pulled.
             addons::additions::before_ready(context, step)

@@ -1,4 +1,5 @@
-//! A bridge on each node, and a route to every other node's range of pod addresses.
+//! A bridge on each node, and a route to every other node's range of pod addresses: over the link
+//! that they share, or through a VXLAN tunnel.
 
 use std::{collections::BTreeMap, net::Ipv4Addr};
 
@@ -24,6 +25,8 @@ pub(super) const ROUTES: StepName = StepName::new(PHASE.name, "routes");
 pub const SERVICE: &str = "install-routes";
 const UNIT: &str = "/etc/systemd/system/install-routes.service";
 const KEEPER: &str = "/usr/local/bin/install-routes";
+pub const TUNNEL: &str = "install-vxlan";
+const TUNNEL_KEEPER: &str = "/usr/local/lib/install-vxlan";
 const TABLE: &str = "/etc/sysconfig/install-routes";
 const ALIASES: &str = "/etc/sysconfig/install-routes-aliases";
 
@@ -40,12 +43,14 @@ pub(super) fn steps(context: &Context) -> Vec<Step> {
     let planned = Vec::from_iter(planned.map(|host| host.node_name.clone()));
     let leaving = context.live.leaver.as_ref().and_then(|it| Some(it.node.as_ref()?.name.clone()));
     // Skip Nodes outside the inventory and on another subnet: a route to one would fail everywhere.
+    let reaches_all = context.cluster.config.network.mode == PodNetwork::Vxlan;
     let is_listed = live::is_in_inventory(context.cluster);
     let link = context.cluster.nodes().find_map(Host::link).map(|it| it.network);
     let from_nodes = move |list: &Value| {
         let is_near =
             |node| route_to(node).zip(link).is_some_and(|((at, _), link)| link.contains(&at));
-        let routed = items(list).iter().filter(|node| is_listed(node) || is_near(node));
+        let routed =
+            items(list).iter().filter(|node| reaches_all || is_listed(node) || is_near(node));
         Ok(read_ranges(routed, &planned, leaving.as_deref()))
     };
     // `follows` rather than `needs`, so that a node that failed to join holds up no other.
@@ -84,7 +89,7 @@ fn with_aliases(step: Step, aliases: Option<&[Ipv4Addr]>) -> Step {
 
 /// Each node waits for its own pod CIDR, so that a Node without one holds up no other.
 pub fn has_range(cluster: &Cluster, host: &Host) -> Option<ApiCondition> {
-    (cluster.config.network.mode == PodNetwork::Routed).then(|| {
+    cluster.config.network.mode.has_bridge().then(|| {
         ApiCondition::new("the node's pod range", nodes::path(host), |node| {
             route_to(node).map(drop).ok_or_else(|| "it has not been given one yet".into())
         })
@@ -107,27 +112,32 @@ fn read_ranges<'a>(
 }
 
 fn routes(context: &Context, host: &Host, ranges: &Late<Ranges>, step: Step) -> Step {
-    let pods = context.cluster.config.network.pods;
-    let mtu = host.mtu().unwrap_or(1500);
+    let config = &context.cluster.config;
+    let (mode, pods, port) =
+        (config.network.mode, config.network.pods, config.network.tunnel_port());
+    let mtu = if port.is_some() { context.cluster.sdn_mtu() } else { host.mtu().unwrap_or(1500) };
     let (node, this) = (host.node_name.clone(), host.node_name.clone());
-    let chains = chains(context.cluster);
     let in_place = sh!("{} check", KEEPER);
-    step.with(File::new(KEEPER, include_str!("install-routes.sh")).mode(0o755))
+    let tunnel = port.map(|_| File::new(TUNNEL_KEEPER, include_str!("install-vxlan.sh")));
+    let inputs = [KEEPER, UNIT, TABLE].into_iter().chain(port.map(|_| TUNNEL_KEEPER));
+    step.with_all(tunnel)
+        .with(File::new(KEEPER, include_str!("install-routes.sh")).mode(0o755))
         .with(File::new(UNIT, include_str!("install-routes.service")))
         .with_late_file_if_known(TABLE, ranges, move |path, ranges| {
-            let others = ranges
-                .by_node
-                .iter()
-                .filter(|(name, _)| **name != this)
-                .map(|(_, (address, range))| format!("{range} via {address}"));
-            let lines = [format!("pods {pods}")].into_iter().chain(others);
+            let line = |(name, (address, range)): (&String, &(_, _))| match *name == this {
+                true => port.map(|port| format!("vxlan {range} {address} {port} {mtu}")),
+                false => Some(format!("{range} via {address}")),
+            };
+            let lines =
+                [format!("pods {pods}")].into_iter().chain(ranges.by_node.iter().filter_map(line));
             ranges.is_whole.then(|| Ok(File::new(path, formats::lines(lines))))
         })
-        .with(Service::running(SERVICE).restart_on([KEEPER, UNIT, TABLE]))
+        .with(Service::running(SERVICE).restart_on(inputs))
         // Last, because the node takes pods as soon as it has this file.
-        .with_late_file_if_known(plugins_path(context.cluster), ranges, move |path, ranges| {
+        .with_late_file_if_known(&mode.cni_file(config.release), ranges, move |path, ranges| {
             let (_, range) = ranges.by_node.get(&node)?;
-            Some(Ok(File::new(path, formats::json(&network(*range, mtu, chains)))))
+            let network = network(mode, *range, mtu, path.ends_with(".conflist"));
+            Some(Ok(File::new(path, formats::json(&network))))
         })
         .until(
             ShellCondition::new("the routes to other nodes' pods", in_place)
@@ -135,19 +145,8 @@ fn routes(context: &Context, host: &Host, ranges: &Late<Ranges>, step: Step) -> 
         )
 }
 
-/// Whether the kubelet can chain CNI plugins, which host ports need.
-fn chains(cluster: &Cluster) -> bool {
-    cluster.config.release.units().is_none_or(|it| it.chains_network_plugins)
-}
-
-pub fn plugins_path(cluster: &Cluster) -> &'static str {
-    match chains(cluster) {
-        true => "/etc/cni/net.d/10-routed.conflist",
-        false => "/etc/cni/net.d/10-routed.conf",
-    }
-}
-
-fn network(range: Ipv4Net, mtu: u32, chains: bool) -> Value {
+/// Host ports need a kubelet that `chains` plugins.
+fn network(mode: PodNetwork, range: Ipv4Net, mtu: u32, chains: bool) -> Value {
     let mut bridge = json!({
         "type": "bridge",
         "bridge": "cni0",
@@ -158,10 +157,10 @@ fn network(range: Ipv4Net, mtu: u32, chains: bool) -> Value {
     });
     if chains {
         let ports = json!({ "type": "portmap", "capabilities": { "portMappings": true } });
-        return json!({ "cniVersion": "0.3.1", "name": "routed", "plugins": [bridge, ports] });
+        return json!({ "cniVersion": "0.3.1", "name": mode.to_string(), "plugins": [bridge, ports] });
     }
     bridge["cniVersion"] = "0.2.0".into();
-    bridge["name"] = "routed".into();
+    bridge["name"] = mode.to_string().into();
     bridge
 }
 

@@ -208,7 +208,7 @@ fn ports(context: &Context, host: &Host) -> Vec<Port> {
     let mut ports: Vec<_> =
         shared.chain(context.distro.software(context.cluster, host).ports).collect();
     let network = &context.cluster.config.network;
-    ports.extend(network.sdn.filter(|_| host.roles.node).map(|sdn| Port::udp(sdn.port)));
+    ports.extend(network.tunnel_port().filter(|_| host.roles.node).map(Port::udp));
     let node_ports = network.node_ports.iter().filter(|_| host.roles.node);
     let node_ports =
         node_ports.flat_map(|range| [OpenPorts::Tcp, OpenPorts::Udp].map(|of| of(range.clone())));

@@ -9,6 +9,7 @@ mod day_two;
 mod discovery;
 mod ha;
 mod hosted;
+mod network;
 mod renewal;
 mod rotate;
 mod upgrade;

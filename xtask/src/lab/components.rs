@@ -23,17 +23,20 @@ const ORIGIN: &[Switch] = &[
     ("ansible_service_broker_install", 7..=11, &[hosted::CATALOG.name, hosted::ANSIBLE_BROKER.name]),
 ];
 
+const KUBERNETES: &[Switch] = &[("kubernetes_network_policy", EVERY, &[kubernetes::POLICIES.name])];
+
 /// The images that have a variable of their own.
 const NAMED: &[(&str, &Image)] = &[
     ("ansible_service_broker_image", &hosted::ANSIBLE_BROKER),
     ("kubernetes_ingress_image", &kubernetes::INGRESS),
+    ("kubernetes_network_policy_image", &kubernetes::POLICIES),
     ("kubernetes_registry_image", &kubernetes::REGISTRY),
 ];
 
 pub fn variables(flavour: &Flavour, edition: Edition, images: &[&str]) -> Vec<Variable> {
     let switches = match flavour {
         Flavour::Origin(_) | Flavour::Base => ORIGIN,
-        Flavour::Kubernetes => &[],
+        Flavour::Kubernetes => KUBERNETES,
     };
     let off = switches
         .iter()

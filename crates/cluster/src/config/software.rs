@@ -168,10 +168,15 @@ impl Software {
 
     /// One of Docker Hub's official images, which a mirror of the others is taken to hold too.
     pub fn library(&self, name: &str, tag: &str) -> String {
+        self.of_docker_hub("library", name, tag)
+    }
+
+    /// The same, for an image of a project's `account` there.
+    pub fn of_docker_hub(&self, account: &str, name: &str, tag: &str) -> String {
         if self.is_mirrored {
             self.tagged(name, tag)
         } else {
-            format!("docker.io/library/{name}:{tag}")
+            format!("docker.io/{account}/{name}:{tag}")
         }
     }
 

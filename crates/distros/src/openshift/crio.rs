@@ -1,6 +1,6 @@
 //! The CRI-O of OpenShift 3, which reads one configuration file and no drop-in directory.
 
-use cluster::{Cluster, Host, PodNetwork, Registry};
+use cluster::{Cluster, Host, Registry};
 use engine::Resources;
 use host::sh;
 use manifests::{formats, logins, selinux};
@@ -29,7 +29,7 @@ pub(super) fn describe(cluster: &Cluster, host: &Host) -> Result<Resources> {
         .then_some("docker.io");
     let searched: Vec<_> =
         config.additional_registries.iter().map(String::as_str).chain(hub).collect();
-    let is_routed = cluster.config.network.mode == PodNetwork::Routed;
+    let has_bridge = cluster.config.network.mode.has_bridge();
     let settings = json!({ "crio": {
         "file_locking": false,
         "storage_driver": "overlay",
@@ -50,7 +50,7 @@ pub(super) fn describe(cluster: &Cluster, host: &Host) -> Result<Resources> {
             "insecure_registries": insecure,
             "registries": searched,
         },
-        "network": { "plugin_dir": if is_routed { CNI_PLUGINS } else { "/opt/cni/bin" } },
+        "network": { "plugin_dir": if has_bridge { CNI_PLUGINS } else { "/opt/cni/bin" } },
     }});
     let [bridge, loopback] = OWN_NETWORKS;
     let networks = Command::new(

@@ -183,7 +183,7 @@ impl Distro for OpenShift {
 
     fn services(&self, context: &Context) -> Result<Option<Services>> {
         let is_ours = match context.cluster.config.network.mode {
-            PodNetwork::Routed => true,
+            PodNetwork::Routed | PodNetwork::Vxlan => true,
             PodNetwork::Sdn => !context.is_as_adopted(),
             // From 3.10, openshift-ansible gave such a network a service proxy of its own.
             PodNetwork::None => {

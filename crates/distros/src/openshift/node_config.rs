@@ -1,6 +1,6 @@
 //! What every release's `node-config.yaml` holds.
 
-use cluster::{Cluster, Layout, NodeGroup, PodNetwork, Selector, ports};
+use cluster::{Cluster, Layout, NodeGroup, Selector, ports};
 use engine::Resources;
 use host::sh;
 use resources::{
@@ -51,7 +51,7 @@ pub(super) fn base(cluster: &Cluster, layout: &Layout, kubeconfig: &str, flags: 
         "servingInfo": { "bindAddress": format!("0.0.0.0:{}", ports::KUBELET), "bindNetwork": "tcp4", "clientCA": layout.node_ca },
         "volumeDirectory": format!("{DATA}/openshift.local.volumes"),
     });
-    if network.mode == PodNetwork::Routed {
+    if network.mode.has_bridge() {
         config["kubeletArguments"]["cni-bin-dir"] = json!([CNI_PLUGINS]);
     }
     config

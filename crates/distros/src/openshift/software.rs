@@ -137,8 +137,7 @@ fn packages(distro: OpenShift, cluster: &Cluster, host: &Host) -> Vec<Package> {
             ["iptables", "conntrack-tools", "dnsmasq", "ca-certificates"].map(Package::any),
         );
         packages.extend(
-            (config.network.mode == PodNetwork::Routed)
-                .then(|| Package::any("containernetworking-plugins")),
+            config.network.mode.has_bridge().then(|| Package::any("containernetworking-plugins")),
         );
     }
     packages

@@ -1,6 +1,6 @@
 //! Takes off a host what install and the cluster's servers have put there.
 
-use cluster::{Cluster, Host};
+use cluster::{Cluster, Host, PodNetwork};
 use distros::ROOT_KUBECONFIG;
 use engine::{Step, StepName};
 use phases::{network::routed, prerequisites::FIREWALL_SERVICE};
@@ -43,7 +43,7 @@ fn footprint(cluster: &Cluster, host: &Host) -> Footprint {
     it.keeps_images = host.config.runtime.keeps_images;
     if it.runtime.is_some() {
         it.data.extend(["/var/lib/cni", "/var/log/pods", "/var/log/containers"]);
-        it.links.push("cni0".into());
+        it.links.extend(["cni0", routed::TUNNEL].map(str::to_owned));
     }
     it.data.extend(roles.node.then_some(cluster::Stateful::ROOT));
     it.data.extend(roles.etcd.then_some(DATA_DIR));
@@ -52,7 +52,8 @@ fn footprint(cluster: &Cluster, host: &Host) -> Footprint {
     it.other_units.push(FIREWALL_SERVICE);
     it.other_units.extend(roles.balancer.then_some("haproxy"));
     it.settings.extend(roles.master.then(|| ROOT_KUBECONFIG.into()));
-    it.settings.extend(roles.node.then(|| routed::plugins_path(cluster).into()));
+    let networks = [PodNetwork::Routed, PodNetwork::Vxlan].into_iter().filter(|_| roles.node);
+    it.settings.extend(networks.map(|it| it.cni_file(cluster.config.release)));
     // Without a ledger of what we added, only the release's own packages are known to be ours.
     let mut packages = distro.software(cluster, host).packages;
     packages.retain(|it| it.version().is_some() && it.name() != "docker");

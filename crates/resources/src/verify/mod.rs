@@ -83,6 +83,10 @@ pub enum Proof {
     Dns {
         node: String,
     },
+    /// The node's pod no longer reaches DNS, since a policy forbids it.
+    Isolated {
+        node: String,
+    },
     Logs {
         node: String,
     },
@@ -152,6 +156,7 @@ impl Condition for InSandbox<Proof> {
             Proof::PodToPod { .. } => "pods on other nodes to answer",
             Proof::Service { .. } => "a Service to answer",
             Proof::Dns { .. } => "a Service's name to resolve",
+            Proof::Isolated { .. } => "a network policy to hold",
             Proof::Logs { .. } => "`logs` to answer",
             Proof::Exec { .. } => "`exec` to answer",
             Proof::Router { .. } => "the router to pass a request",
@@ -167,6 +172,7 @@ impl Condition for InSandbox<Proof> {
             }
             Proof::Service { node } => sandbox.reaches_service(node, probe).await,
             Proof::Dns { node } => sandbox.resolves_service(node, probe).await,
+            Proof::Isolated { node } => sandbox.is_isolated(node, probe).await,
             Proof::Logs { node } => sandbox.gives_logs(node, probe).await,
             Proof::Exec { node } => sandbox.runs_commands(node, probe).await,
             Proof::Router { pods, port, host } => {

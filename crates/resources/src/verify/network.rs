@@ -84,6 +84,20 @@ impl Sandbox {
         Ok(Progress::Stuck(format!("the name server {server} of a pod on {node} {why}")))
     }
 
+    pub(super) async fn is_isolated(&self, node: &str, probe: &Probe) -> Result<Progress> {
+        let ask = sh!("look_up {}", BASE64_STANDARD.encode(query("cluster.local")));
+        // The first line is the name server's address, and the rest its answer.
+        let is_answered =
+            |said: &[u8]| said.splitn(2, |it| *it == b'\n').nth(1).is_some_and(|it| !it.is_empty());
+        Ok(match in_pod(&self.pod_on(node, probe).await?, ask, probe).await? {
+            Ok(said) if is_answered(&said) => Progress::Stuck(format!(
+                "a pod on {node} sends what a NetworkPolicy forbids; kube-router is probably not at work there, or a rule comes before its own in the chain FORWARD"
+            )),
+            Ok(_) => Progress::Met,
+            Err(progress) => progress,
+        })
+    }
+
     async fn pod_and_service(
         &self,
         node: &str,

@@ -18,6 +18,8 @@ pub enum Source {
     Host,
     /// This conda-forge package and version.
     Conda(&'static str, &'static str),
+    /// The folder that this variable of the environment names, for a program that no registry has.
+    Given(&'static str),
     /// The user's Origin release.
     Origin,
 }
@@ -56,11 +58,12 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// Whether the Origin release and Debian hold every file that `items` take from them.
+    /// Whether the Origin release, the given folders and Debian hold every file that `items` take from them.
     pub fn has(&self, items: &[Item]) -> bool {
         let holds = |name| self.origin.as_ref().is_some_and(|folder| folder.join(name).exists());
         items.iter().all(|item| match item {
             Item::Take(Source::Origin, names, _) => names.iter().all(holds),
+            Item::Take(Source::Given(variable), ..) => given(variable).is_some(),
             Item::Place(Source::Origin, name, _) => holds(name),
             Item::Debian(folder, names) => {
                 names.iter().all(|name| self.debian(folder).join(name).exists())
@@ -118,6 +121,9 @@ impl Sources {
             Source::Debian(folder) => Ok(self.debian(folder)),
             Source::Host => Ok(self.host.clone()),
             Source::Conda(package, version) => conda(&self.cache, package, version),
+            Source::Given(variable) => {
+                given(variable).with_context(|| format!("{variable} is not set"))
+            }
             Source::Origin => self.origin.clone().context("no Origin release was given"),
         }
     }
@@ -125,6 +131,10 @@ impl Sources {
     fn debian(&self, folder: &str) -> PathBuf {
         self.programs.join(folder.trim_start_matches('/'))
     }
+}
+
+fn given(variable: &str) -> Option<PathBuf> {
+    std::env::var_os(variable).filter(|it| !it.is_empty()).map(PathBuf::from)
 }
 
 /// The folder of a conda-forge package's programs.

@@ -22,6 +22,10 @@ const SERVICES: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(172, 30, 0, 0), 16);
 #[derive(Clone, Debug)]
 pub struct Network {
     pub mode: PodNetwork,
+    /// Whether the inventory chooses `mode`.
+    is_chosen: bool,
+    /// The MTU of pods on a network with tunnels, if the inventory sets it.
+    pub mtu: Option<u32>,
     /// The SDN's settings, if `mode` is the SDN.
     pub sdn: Option<Sdn>,
     pub pods: Ipv4Net,
@@ -71,8 +75,14 @@ impl Network {
         }
         let node_prefix = subnets::node_prefix(vars, pods, nodes);
         let mode = PodNetwork::read(vars);
+        let mtu = vars.get(&SDN_MTU).map(|mtu| mtu.get().into());
+        if mtu.is_some_and(|mtu| mtu < 576) {
+            vars.reject(&SDN_MTU, "must be at least 576");
+        }
         Self {
             mode,
+            is_chosen: vars.is_given(&POD_NETWORK),
+            mtu,
             sdn: (mode == PodNetwork::Sdn).then(|| Sdn::read(vars)),
             pods,
             services,
@@ -80,6 +90,19 @@ impl Network {
             node_ports: vars.get(&NODE_PORTS),
             proxy_settings: vars.get(&PROXY_SETTINGS).unwrap_or_default(),
         }
+    }
+
+    /// The default is for new clusters. One that is `installed` keeps its network.
+    pub(crate) fn follow(&mut self, installed: PodNetwork) {
+        if self.mode.has_bridge() && !self.is_chosen {
+            self.mode = installed;
+        }
+    }
+
+    /// The UDP port of the tunnels between nodes, if there are any.
+    pub fn tunnel_port(&self) -> Option<u16> {
+        let own = (self.mode == PodNetwork::Vxlan).then_some(Sdn::DEFAULT_PORT);
+        self.sdn.map(|it| it.port).or(own)
     }
 
     /// What masters and nodes call the pod network.

@@ -2,15 +2,19 @@
 
 use strum::VariantNames as _;
 
-use crate::{Finding, Product, variables::*};
+use crate::{Finding, Product, Release, variables::*};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames,
+)]
 #[strum(serialize_all = "lowercase")]
 pub enum PodNetwork {
     /// OpenShift SDN: Open vSwitch on each node, and VXLAN between them.
     Sdn,
     /// A bridge on each node, and a route to every other node's range.
     Routed,
+    /// The same, with pods' packets inside the hosts' UDP, which any network carries.
+    Vxlan,
     /// The operator brings a CNI plugin.
     None,
 }
@@ -31,8 +35,6 @@ pub enum SdnPlugin {
 pub struct Sdn {
     pub plugin: SdnPlugin,
     pub port: u16,
-    /// The MTU, if the inventory sets it.
-    pub mtu: Option<u32>,
 }
 
 impl Sdn {
@@ -45,19 +47,25 @@ impl Sdn {
             let expected = format!("must be one of: {}", SdnPlugin::VARIANTS.join(", "));
             name.0.parse().map_err(|_| vars.reject(&NETWORK_PLUGIN, expected)).ok()
         });
-        let mtu = vars.get(&SDN_MTU).map(|mtu| mtu.get().into());
-        if mtu.is_some_and(|mtu| mtu < 576) {
-            vars.reject(&SDN_MTU, "must be at least 576");
-        }
         Self {
             plugin: plugin.unwrap_or(SdnPlugin::Subnet),
             port: vars.get(&VXLAN_PORT).map_or(Self::DEFAULT_PORT, u16::from),
-            mtu,
         }
     }
 }
 
 impl PodNetwork {
+    /// Whether it is one of ours, with the CNI plugin `bridge` on each node.
+    pub fn has_bridge(self) -> bool {
+        matches!(self, Self::Routed | Self::Vxlan)
+    }
+
+    /// Its CNI configuration, by which a node is also known to have it. Older kubelets cannot chain plugins.
+    pub fn cni_file(self, release: &Release) -> String {
+        let chains = release.units().is_none_or(|it| it.chains_network_plugins);
+        format!("/etc/cni/net.d/10-{self}.{}", if chains { "conflist" } else { "conf" })
+    }
+
     pub(super) fn read(vars: Vars) -> Self {
         let (plugin, use_sdn) = (vars.get(&NETWORK_PLUGIN), vars.get(&USE_SDN));
         let own_cni = plugin.as_ref().is_some_and(|plugin| plugin.0 == "cni");
@@ -65,7 +73,7 @@ impl PodNetwork {
         let mode = vars.get(&POD_NETWORK).unwrap_or(match is_origin {
             _ if own_cni || (is_origin && use_sdn == Some(false)) => Self::None,
             true => Self::Sdn,
-            false => Self::Routed,
+            false => Self::Vxlan,
         });
         if vars.product.is_none() {
             return mode;
@@ -80,7 +88,7 @@ impl PodNetwork {
                 Finding::UNSUPPORTED,
                 format!("{NETWORK_PLUGIN} names OpenShift SDN, which {why}"),
             );
-            vars.report(&NETWORK_PLUGIN, finding.help("the routed network does not isolate pods"));
+            vars.report(&NETWORK_PLUGIN, finding.help("this network does not isolate projects"));
         }
         mode
     }

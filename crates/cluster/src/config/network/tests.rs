@@ -25,7 +25,7 @@ fn the_sdn_is_okds_default() {
         (&format!("{multitenant}\ninstall_pod_network=routed"), PodNetwork::Routed, "cni"),
         ("openshift_use_openshift_sdn=false", PodNetwork::None, "cni"),
         ("os_sdn_network_plugin_name=cni", PodNetwork::None, "cni"),
-        ("openshift_deployment_type=kubernetes", PodNetwork::Routed, "cni"),
+        ("openshift_deployment_type=kubernetes", PodNetwork::Vxlan, "cni"),
     ] {
         let network = read(vars).unwrap().network;
         assert_eq!((network.mode, network.plugin_name()), (mode, plugin), "{vars}");

@@ -8,14 +8,14 @@ use ipnet::Ipv4Net;
 use crate::{PodNetwork, PortRange, variables::*};
 
 variables! {
-    /// The pod network: `sdn` (OKD's default), `routed` (Kubernetes'), or `none` to bring a CNI plugin.
+    /// The pod network: `sdn` (OKD's default), `vxlan` (a new Kubernetes cluster's), `routed`, or `none` to bring a CNI plugin.
     POD_NETWORK: PodNetwork = "install_pod_network";
     /// False means `install_pod_network=none`, unless that is set.
     USE_SDN: bool = "openshift_use_openshift_sdn", only OpenShift;
     /// The SDN's plugin. Default: redhat/openshift-ovs-subnet. `cni` means `install_pod_network=none`, unless that is set.
     NETWORK_PLUGIN: Word = "os_sdn_network_plugin_name";
-    /// The MTU of pods on the SDN. Default: 50 less than that of the masters' links.
-    SDN_MTU: NonZeroU16 = "openshift_node_sdn_mtu", only OpenShift;
+    /// The MTU of pods on the SDN or on `vxlan`. Default: 50 less than that of the masters' links.
+    SDN_MTU: NonZeroU16 = "openshift_node_sdn_mtu";
     /// The UDP port of the SDN's tunnels. Default: 4789.
     VXLAN_PORT: NonZeroU16 = "openshift_sdn_vxlan_port", only OpenShift, in 11..=11;
     /// The pods' addresses. Default: 10.128.0.0/14.

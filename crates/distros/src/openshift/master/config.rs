@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use cluster::{Cluster, Host, PodNetwork, Units, ports, variables::Arguments};
+use cluster::{Cluster, Host, Units, ports, variables::Arguments};
 use manifests::formats;
 use serde_json::{Value, json};
 
@@ -168,7 +168,7 @@ fn controller_arguments(cluster: &Cluster) -> Value {
         "pv-recycler-pod-template-filepath-nfs": [RECYCLER],
         "pv-recycler-pod-template-filepath-hostpath": [RECYCLER],
     });
-    if network.mode == PodNetwork::Routed {
+    if network.mode.has_bridge() {
         flags["allocate-node-cidrs"] = json!(["true"]);
         flags["cluster-cidr"] = json!([network.pods]);
         flags["node-cidr-mask-size"] = json!([network.node_prefix.to_string()]);

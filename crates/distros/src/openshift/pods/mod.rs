@@ -17,7 +17,7 @@ const MANIFESTS: &str = "/etc/origin/node/pods";
 pub(super) fn services(context: &Context) -> Result<Services> {
     match context.cluster.config.network.mode {
         PodNetwork::Sdn => sdn::services(context),
-        PodNetwork::Routed | PodNetwork::None => proxy::services(context),
+        PodNetwork::Routed | PodNetwork::Vxlan | PodNetwork::None => proxy::services(context),
     }
 }
 

@@ -124,7 +124,7 @@ fn contained(cluster: &Cluster, images: &Containers, unit: Unit) -> Unit {
     ];
     let network: &[&str] = match cluster.config.network.mode {
         PodNetwork::Sdn => &[],
-        PodNetwork::Routed => &["/etc/cni:ro", "/usr/libexec/cni:ro"],
+        PodNetwork::Routed | PodNetwork::Vxlan => &["/etc/cni:ro", "/usr/libexec/cni:ro"],
         PodNetwork::None => &["/etc/cni:ro", "/opt/cni:ro"],
     };
     unit.in_container(&images.node, &flags)

@@ -2,9 +2,9 @@
 
 use super::layers::{BUSYBOX, PAUSE, PAUSE_COMMAND, SHELL, SKELETON, TRUST};
 use super::{Image, image};
-use crate::lab::supply::content::Item::{Folder, Place, Script, Take, Text};
+use crate::lab::supply::content::Item::{Debian, Folder, Place, Script, Take, Text};
 use crate::lab::supply::content::Source::{self, Conda};
-use crate::lab::supply::packages::{ETCD_3_4, ETCD_PROGRAMS};
+use crate::lab::supply::packages::{ETCD_3_4, ETCD_PROGRAMS, IPTABLES};
 use crate::lab::tree::Mode::Executable;
 
 #[rustfmt::skip]
@@ -45,8 +45,14 @@ pub const REGISTRY: Image = image("library/registry", &["2.8.3"], &[
 .command(&["/etc/docker/registry/config.yml"])
 .volumes(&["/var/lib/registry"]);
 
+#[rustfmt::skip]
+pub const POLICIES: Image = image("cloudnativelabs/kube-router", &["latest"], &[
+    SKELETON, SHELL, IPTABLES,
+    &[Debian("/usr/sbin", &["ipset"]), Take(Source::Given("KUBE_ROUTER"), &["kube-router"], "/usr/local/bin")],
+]).entrypoint(&["/usr/local/bin/kube-router"]);
+
 const SANDBOX: Image = image("kubernetes/pause", &["3.10.1", "3.10"], &[PAUSE])
     .entrypoint(PAUSE_COMMAND)
     .user("65535:65535");
 
-pub const IMAGES: &[Image] = &[COREDNS, INGRESS, REGISTRY, SANDBOX];
+pub const IMAGES: &[Image] = &[COREDNS, INGRESS, POLICIES, REGISTRY, SANDBOX];

@@ -38,15 +38,15 @@ pub struct Image {
 
 pub fn of(flavour: &Flavour, options: Options, sources: &Sources) -> Vec<&'static Image> {
     let mut images = vec![&TEST_IMAGE, etcd(flavour, options)];
+    let complete = |image: &&Image| image.layers.iter().all(|layer| sources.has(layer));
     match flavour {
         Flavour::Base => {}
         Flavour::Origin(_) => {
-            let complete = |image: &&Image| image.layers.iter().all(|layer| sources.has(layer));
             images.extend(origin::IMAGES);
             images.extend(hosted::IMAGES.iter().filter(complete));
         }
         Flavour::Kubernetes => {
-            images.extend(kubernetes::IMAGES);
+            images.extend(kubernetes::IMAGES.iter().filter(complete));
             images.extend(served(options).iter().flat_map(|release| release.images));
         }
     }
