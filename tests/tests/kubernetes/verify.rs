@@ -105,8 +105,9 @@ fn each_fault_is_named() {
 
 fn first_install(lab: &TestLab, install: &Installer) {
     install.run("apply --phase prerequisites").exits(0);
-    // Pods' packets that come by way of node1, whichever range it is given.
-    let mac = lab.sh("node1", "cat /sys/class/net/eth0/address");
+    // Pods' packets that come from node1's end of the tunnel, whichever range it is given.
+    let octets = lab.address("node1").unwrap().octets().map(|it| format!("{it:02x}"));
+    let mac = format!("0e:00:{}", octets.join(":"));
     let rule = format!("-s 10.128.0.0/14 -m mac --mac-source {mac} -p tcp --dport 8080");
     while_dropping(lab, "node2", &rule, || {
         let first = causes(install.json("apply"));

@@ -57,6 +57,10 @@ fn fault(error: &Error) -> Fault {
 /// The documents of a file, each with its place. A fault in its text is reported there.
 pub(super) fn load(vars: Vars, path: &Path) -> Reading<Vec<(Location, Value)>> {
     let Source { name, text, is_vault, .. } = vars.inventory.read_named(path, MAX_MIB)?;
+    // As a failed export leaves it. Its objects would count as having left the inventory.
+    if text.trim().is_empty() {
+        return Err("is empty; if that is meant, put a comment in it".into());
+    }
     // Without its text, so that no report quotes a line of a Secret.
     let source = Arc::new(Source { name, text: String::new(), is_secret: true, is_vault });
     let at = |line| Location { source: source.clone(), line, span: 0..0 };

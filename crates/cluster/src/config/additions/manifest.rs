@@ -217,8 +217,8 @@ fn check(object: &Value) -> Reading<()> {
         ![".", ".."].contains(&it)
             && it.chars().all(|c| c.is_ascii_alphanumeric() || "-._:@".contains(c))
     };
-    let fields: [(&str, &dyn Fn(&str) -> bool); 3] =
-        [("apiVersion", &is_version), ("kind", &is_kind), ("metadata.name", &is_name)];
+    let fields: [(_, fn(&str) -> _); 3] =
+        [("apiVersion", is_version), ("kind", is_kind), ("metadata.name", is_name)];
     for (field, is_valid) in fields {
         match object.pointer(&format!("/{}", field.replace('.', "/"))) {
             None => return Err(format!("has no `{field}`")),

@@ -123,6 +123,7 @@ fn a_faulty_variable_is_refused_at_its_line() {
     let chart = |fields: &str| format!("install_helm_charts=[{{'name': 'a', {fields}}}]");
     for (variable, words) in [
         ("install_manifests=['absent']".into(), "absent, which cannot be read"),
+        ("install_manifests=a.yaml".into(), "a.yaml, which is empty"),
         ("install_manifests=['empty']".into(), "holds no .yaml"),
         ("install_manifests=https://example.com/a.yaml".into(), "names a URL"),
         (file("'src': 'a.yaml'"), "one of `src` and `content`"),

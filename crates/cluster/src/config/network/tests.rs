@@ -34,6 +34,19 @@ fn the_sdn_is_okds_default() {
 }
 
 #[test]
+fn an_installed_cluster_keeps_its_network_unless_the_inventory_names_one() {
+    let mode = |vars: &str| {
+        let config = read(&format!("openshift_deployment_type=kubernetes\n{vars}")).unwrap();
+        let bare = Cluster::assumed(config.clone()).unwrap().hosts.into_iter();
+        let routed =
+            bare.map(|it| (it.name, Survey { pod_network: Some(PodNetwork::Routed), ..it.survey }));
+        Cluster::new(config, routed.collect()).unwrap().config.network.mode
+    };
+    let asked = ["", "install_pod_network=vxlan", "os_sdn_network_plugin_name=cni"];
+    assert_eq!(asked.map(mode), [PodNetwork::Routed, PodNetwork::Vxlan, PodNetwork::None]);
+}
+
+#[test]
 fn faults_are_named() {
     for (vars, expected) in [
         ("os_sdn_network_plugin_name=ovs-subnet", "must be one of: redhat/"),
