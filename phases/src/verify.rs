@@ -3,6 +3,7 @@
 
 use std::{collections::HashSet, sync::Arc};
 
+use addons::network_policy;
 use cluster::{Cluster, Host, PodNetwork};
 use distros::Context;
 use engine::{Step, StepName};
@@ -120,9 +121,15 @@ fn of_network(
             let name = Name::new("file", marks::UNVERIFIED.path());
             let done = Task::always(name, Action::Delete, "", marks::UNVERIFIED.remove());
             // A pair may fail in one direction only, so no node is proven until all are.
-            steps.push(step(RECORD).needs_all(SERVICES).with(done));
+            let last = if network_policy::is_on(context.cluster) {
+                network_policy::DENIED
+            } else {
+                SERVICES
+            };
+            steps.push(step(RECORD).needs_all(last).with(done));
         }
     }
+    steps.extend(network_policy::proof(context.cluster, sandbox, nodes));
     steps
 }
 

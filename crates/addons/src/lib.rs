@@ -9,7 +9,7 @@ pub mod additions;
 pub mod base;
 mod cluster_console;
 mod examples;
-mod network_policy;
+pub mod network_policy;
 mod projects;
 mod registry;
 mod registry_console;

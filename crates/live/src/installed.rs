@@ -82,8 +82,12 @@ impl Installed {
             layout.kubelet_pem(Purpose::Client, PemFile::Current),
         ]);
         paths.extend(host.roles.etcd.then(|| marks::RESTORING.path()));
-        let of_master =
-            [marks::ADOPTION.path(), marks::ROTATIONS.path(), marks::HARDENED.to_owned()];
+        let of_master = [
+            marks::ADOPTION.path(),
+            marks::ROTATIONS.path(),
+            marks::HARDENED.into(),
+            marks::VXLAN.into(),
+        ];
         paths.extend(of_master.into_iter().filter(|_| host.roles.master));
         paths.extend(host.roles.node.then(|| marks::UNVERIFIED.path()));
         paths.extend([marks::TURN.path(), marks::ROLLED.path()]);

@@ -14,6 +14,8 @@ pub const ADOPTION: StateFile = StateFile("adopted.json");
 /// On the masters of a Kubernetes cluster that has had the stricter defaults for pods from its start.
 /// It is kept, and backed up, with the CA.
 pub const HARDENED: &str = "/etc/kubernetes/install-hardened";
+/// On the masters of a Kubernetes cluster that has the `vxlan` network, so that its backups say so.
+pub const VXLAN: &str = "/etc/kubernetes/install-vxlan";
 /// On a host from its first install until pods there have been shown to reach the others.
 pub const UNVERIFIED: StateFile = StateFile("unverified");
 /// On each etcd member during a restore. An apply refuses to run while it exists.

@@ -173,13 +173,15 @@ impl<'a> Runner<'a> {
         if let Some(source) = source.filter(|_| backup.is_none()) {
             backup = Some(source.read_on_host(&session, made).await?);
         }
-        let config = match needs.leaver {
+        let mut config = match needs.leaver {
             Some(name) => leaver::others(&session, input, name)?,
             None => {
                 session.stand_in_for_missed(&input.config).await?;
                 input.settled(&session)?
             }
         };
+        // Bare hosts cannot tell which network the cluster had.
+        backup.iter().for_each(|it| config.network.follow(it.pod_network()));
         Ok(Opened { session, config, selected, backup, is_preview })
     }
 

@@ -52,10 +52,26 @@ admitted() {
     echo COMMIT
 }
 
-loaded=
+# kube-router accepts whatever no policy forbids, before the rules above. So strangers are dropped in an earlier table.
+fence() {
+    local hook=(FORWARD ! -s "$pods" -d "$pods" -j "$chain") rules
+    if ! grep -qx policies "$table"; then
+        iptables -w -t mangle -D "${hook[@]}" 2>/dev/null || true
+        return
+    fi
+    rules=$(admitted | sed "s/^\*filter/*mangle/; s/-j ACCEPT/-j RETURN/; s/^COMMIT/-A $chain -j DROP\n&/")
+    if [ "$rules" != "$fenced" ] || ! iptables -w -t mangle -C $chain -j DROP 2>/dev/null; then
+        iptables-restore -w --noflush <<<"$rules"
+        fenced=$rules
+    fi
+    rule mangle -A "${hook[@]}"
+}
+
+loaded='' fenced=''
 pods=$(awk '$1 == "pods" { print $2 }' "$table")
 while true; do
     prepare
+    fence
     forward -s "$pods" -j ACCEPT
     rules=$(admitted)
     if [ "$rules" != "$loaded" ] || ! iptables -w -C FORWARD -d "$pods" -j $chain 2>/dev/null; then

@@ -32,8 +32,8 @@ make_device() {
 guards() {
     printf '%s\n' '*mangle' ':CNI-INSTALL-INPUT - [0:0]' ':CNI-INSTALL-FORWARD - [0:0]' \
         '-A CNI-INSTALL-INPUT -i cni0 -j DROP' "-A CNI-INSTALL-INPUT -i $device -j DROP"
-    addresses | sed 's/.*/-A CNI-INSTALL-INPUT -s & -j RETURN\n-A CNI-INSTALL-FORWARD -d & -j DROP/'
-    printf '%s\n' '-A CNI-INSTALL-INPUT -j DROP' COMMIT
+    addresses | sed 's/.*/-A CNI-INSTALL-INPUT -s & -j RETURN/'
+    printf '%s\n' '-A CNI-INSTALL-INPUT -j DROP' "-A CNI-INSTALL-FORWARD -i cni0 ! -d $pods -j DROP" COMMIT
 }
 
 guarded=

@@ -3,11 +3,13 @@
 
 use std::{collections::BTreeMap, net::Ipv4Addr};
 
-use cluster::{Cluster, Host, PodNetwork};
+use addons::network_policy;
+use cluster::{Cluster, Host, PodNetwork, Product};
 use distros::Context;
 use engine::{Step, StepName};
 use host::sh;
 use ipnet::Ipv4Net;
+use live::marks;
 use manifests::formats;
 use resources::{
     Late,
@@ -117,10 +119,17 @@ fn routes(context: &Context, host: &Host, ranges: &Late<Ranges>, step: Step) -> 
         (config.network.mode, config.network.pods, config.network.tunnel_port());
     let mtu = if port.is_some() { context.cluster.sdn_mtu() } else { host.mtu().unwrap_or(1500) };
     let (node, this) = (host.node_name.clone(), host.node_name.clone());
+    let has_policies = network_policy::is_on(context.cluster);
     let in_place = sh!("{} check", KEEPER);
     let tunnel = port.map(|_| File::new(TUNNEL_KEEPER, include_str!("install-vxlan.sh")));
     let inputs = [KEEPER, UNIT, TABLE].into_iter().chain(port.map(|_| TUNNEL_KEEPER));
-    step.with_all(tunnel)
+    let is_marked = host.roles.master
+        && mode == PodNetwork::Vxlan
+        && config.release.product == Product::Kubernetes;
+    let mark = is_marked.then(|| {
+        File::new(marks::VXLAN, formats::lines(["# This cluster has the vxlan network."]))
+    });
+    step.with_all(mark.into_iter().chain(tunnel))
         .with(File::new(KEEPER, include_str!("install-routes.sh")).mode(0o755))
         .with(File::new(UNIT, include_str!("install-routes.service")))
         .with_late_file_if_known(TABLE, ranges, move |path, ranges| {
@@ -128,9 +137,12 @@ fn routes(context: &Context, host: &Host, ranges: &Late<Ranges>, step: Step) -> 
                 true => port.map(|port| format!("vxlan {range} {address} {port} {mtu}")),
                 false => Some(format!("{range} via {address}")),
             };
-            let lines =
-                [format!("pods {pods}")].into_iter().chain(ranges.by_node.iter().filter_map(line));
-            ranges.is_whole.then(|| Ok(File::new(path, formats::lines(lines))))
+            let first =
+                [format!("pods {pods}")].into_iter().chain(has_policies.then(|| "policies".into()));
+            let lines = first.chain(ranges.by_node.iter().filter_map(line));
+            let is_known =
+                ranges.is_whole && (port.is_none() || ranges.by_node.contains_key(&this));
+            is_known.then(|| Ok(File::new(path, formats::lines(lines))))
         })
         .with(Service::running(SERVICE).restart_on(inputs))
         // Last, because the node takes pods as soon as it has this file.

@@ -34,6 +34,7 @@ fn pods_talk_across_subnets_and_policies_are_enforced() {
     });
     story.part_with("KUBE_ROUTER", "a policy blocks what it should and nothing else", || {
         policy(lab);
+        lab.sh("node2", "iptables -w -t mangle -S CNI-INSTALL-PODS | tail -1 | grep DROP");
         assert!(verify::passes(lab, install).contains(&"network policy node2.lab.test".into()));
     });
     story.part("another network is refused", || {
@@ -45,6 +46,20 @@ fn pods_talk_across_subnets_and_policies_are_enforced() {
         install.run("uninstall --yes").exits(0);
         assert!(!lab.holds("node2", "ip link show install-vxlan || ls /etc/cni/net.d/*vxlan*"));
     });
+}
+
+#[test]
+#[ignore = "takes long; LONG_TESTS=1 runs it"]
+fn a_routed_cluster_stays_so_even_on_bare_hosts() {
+    let lab = &TestLab::up(Topology::Single, Flavour::Kubernetes);
+    let install = &lab.installer();
+    install.run("apply -e install_pod_network=routed").exits(0);
+    install.json("apply").exits(0).changes_nothing();
+    for command in ["etcd backup backup.tar", "uninstall --yes", "etcd restore backup.tar --yes"] {
+        install.run(command).exits(0);
+    }
+    assert_eq!(lab.sh("master1", "cd /etc/cni/net.d; ls 10-*"), "10-routed.conflist");
+    install.json("apply").exits(0).changes_nothing();
 }
 
 fn reaches(lab: &TestLab, pod: &str, service: &str) -> bool {

@@ -42,6 +42,7 @@ fn take_over(
     story.part("its pods run on, and its routes answer", || {
         assert_routed();
         assert_eq!(container(), before);
+        assert!(!lab.holds("master1", "ip link show install-vxlan"), "its network was replaced");
     });
     story.part("its images are kept, under their names", || {
         image.assert_pulls();

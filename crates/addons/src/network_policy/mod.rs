@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cluster::{
-    Cluster, Hosted, PodNetwork, Reader,
+    Cluster, Host, Hosted, PodNetwork, Reader,
     variables::{About, AddonConfig, Schema, Word},
 };
 use distros::Context;
@@ -16,7 +16,7 @@ use manifests::{
 };
 use resources::{
     Result,
-    api::{Absent, Kind, Object, Workload},
+    api::{Absent, ApiCondition, Kind, NoLeftovers, Object, Workload, items},
     system::Command,
     verify::{Fixture, Proof, Sandbox},
 };
@@ -39,14 +39,13 @@ cluster::variables! {
 pub(crate) const ADDON: Addon = Addon {
     config: Schema::with::<Policies>,
     on_every_node: |cluster| enforced(cluster).map(|it| it.image.clone()),
-    tests,
     ..Addon::new(NETWORK, steps)
 };
 
 const POLICIES: Component = Component::new("network-policy", StepName::new(NETWORK, "policies"));
 const RULES: StepName = StepName::new(NETWORK, "policies' rules");
 const DENY: StepName = StepName::new(VERIFY, "policy");
-const DENIED: StepName = StepName::new(VERIFY, "network policy");
+pub const DENIED: StepName = StepName::new(VERIFY, "network policy");
 const NAME: &str = "install-network-policy";
 const VERSION: &str = "v2.11.1";
 const HEALTH_PORT: u16 = 20244;
@@ -66,8 +65,10 @@ impl AddonConfig for Policies {
             reader.vars.reject(&ENFORCES, "is for the networks `vxlan` and `routed`; a network of your own enforces policies itself");
         }
         let usual = || reader.software.of_docker_hub("cloudnativelabs", "kube-router", VERSION);
-        let applies = reader.vars.applies(&ENFORCES) && reader.network.mode.has_bridge();
-        applies.then(|| Self { is_wanted, image: reader.word(&IMAGE).unwrap_or_else(usual) })
+        reader
+            .vars
+            .applies(&ENFORCES)
+            .then(|| Self { is_wanted, image: reader.word(&IMAGE).unwrap_or_else(usual) })
     }
 }
 
@@ -77,12 +78,20 @@ fn enforced(cluster: &Cluster) -> Option<&Policies> {
     cluster.config.hosted.addon::<Policies>().filter(|it| it.is_wanted.unwrap_or(by_default))
 }
 
+pub fn is_on(cluster: &Cluster) -> bool {
+    enforced(cluster).is_some()
+}
+
 fn steps(context: &Context) -> Result<Vec<Step>> {
     let cluster = context.cluster;
     Ok(match (enforced(cluster), cluster.config.hosted.addon::<Policies>()) {
         (Some(policies), _) => vec![on(cluster, policies)],
         (None, Some(Policies { is_wanted: Some(false), .. })) => removal(cluster),
-        (None, Some(_)) => vec![POLICIES.off(context, Kind::DaemonSet)],
+        (None, Some(_)) => {
+            let left = POLICIES.no_leftovers(context, Kind::DaemonSet, Vec::new());
+            let advice = format!("set {ENFORCES} to true to keep it, or to false to delete it");
+            vec![on_api(POLICIES.step).warns_unless(NoLeftovers { advice, ..left })]
+        }
         (None, None) => Vec::new(),
     })
 }
@@ -95,12 +104,15 @@ fn on(cluster: &Cluster, policies: &Policies) -> Step {
         "--run-service-proxy=false".to_owned(),
         "--hostname-override=$(NODE_NAME)".to_owned(),
         format!("--service-cluster-ip-range={}", network.services),
+        // After a firewall has cleared its rules, they are missing until then.
+        "--iptables-sync-period=1m".to_owned(),
         format!("--health-port={HEALTH_PORT}"),
     ];
     flags.extend(
         network
             .node_ports
             .iter()
+            .filter(|it| it.0.len() > 1)
             .map(|it| format!("--service-node-port-range={}-{}", it.0.start(), it.0.end())),
     );
     let health = json!({ "port": HEALTH_PORT, "path": "/healthz" });
@@ -138,32 +150,43 @@ fn access() -> [Object; 3] {
 /// The controller's rules outlive its pods, and would go on blocking addresses that other pods get.
 fn removal(cluster: &Cluster) -> Vec<Step> {
     let pods = Object::named("apps/v1", "DaemonSet", Some(Hosted::SYSTEM), NAME);
-    let gone =
-        on_api(POLICIES.step).with_all([pods].into_iter().chain(access()).map(Absent::if_ours));
+    let path = format!("/api/v1/namespaces/{}/pods?labelSelector=app%3D{NAME}", Hosted::SYSTEM);
+    let stopped = ApiCondition::new("its pods to go", path, |pods| {
+        items(pods).is_empty().then_some(()).ok_or("they are stopping".into())
+    });
+    let gone = on_api(POLICIES.step)
+        .with_all([pods].into_iter().chain(access()).map(Absent::if_ours))
+        .until(stopped);
     let unhook = || {
-        let hooks = sh!("iptables -w -S | sed -n '/^-A [A-Z]* .*-j KUBE-ROUTER-/s/^-A/-D/p'");
-        let is_done = sh!(r#"test -z "$(iptables -w -S 2>/dev/null | grep -e '-j KUBE-ROUTER-')""#);
-        let stopped = sh!("for _ in {{1..60}}; do pkill -0 -x kube-router || break; sleep 1; done");
-        let delete = hooks.piped_to(sh!("xargs -rL 1 iptables -w"));
-        Command::new("no rules of kube-router", is_done, stopped.then(delete)).assumed_done()
+        // A kube-router that still runs is the operator's own.
+        let is_done = sh!(
+            r#"pkill -0 -x kube-router || test -z "$(iptables -w -S 2>/dev/null | grep -e '-j KUBE-ROUTER-')""#
+        );
+        let delete = sh!(
+            "iptables -w -S | sed -n '/^-A [A-Z]* .*-j KUBE-ROUTER-/s/^-A/-D/p' | xargs -rL 1 iptables -w"
+        );
+        Command::new("no rules of kube-router", is_done, delete).assumed_done()
     };
-    let on_node =
-        |it: &cluster::Host| Step::on(&it.name, RULES).needs_all(POLICIES.step).with(unhook());
+    let on_node = |it: &Host| Step::on(&it.name, RULES).needs_all(POLICIES.step).with(unhook());
     [gone].into_iter().chain(cluster.nodes().map(on_node)).collect()
 }
 
-/// Once the test pods have reached DNS, a policy forbids it.
-fn tests(context: &Context, sandbox: &Arc<Sandbox>) -> Vec<Step> {
-    if enforced(context.cluster).is_none() {
+/// Once the test pods on `nodes` have reached DNS, a policy forbids it. kube-router's pods are ready
+/// even where the kernel refuses its rules, so only this shows that they hold.
+pub fn proof(cluster: &Cluster, sandbox: &Arc<Sandbox>, nodes: &[&Host]) -> Vec<Step> {
+    if !is_on(cluster) {
         return Vec::new();
     }
     let policy =
         Object::named("networking.k8s.io/v1", "NetworkPolicy", Some(&sandbox.namespace), "deny")
             .with("spec", json!({ "podSelector": {}, "policyTypes": ["Egress"] }));
     let policy = sandbox.has(Fixture::Objects { name: "network policy", objects: vec![policy] });
-    let denied = context.cluster.nodes().map(|host| {
+    let denied = nodes.iter().map(|host| {
         let step = Step::on(&host.name, DENIED).needs(TEST_SERVICES).needs_all(DENY);
         step.until(sandbox.has(Proof::Isolated { node: host.node_name.clone() }))
     });
-    [Step::on_cluster(DENY).follows(TEST_SERVICES).with(policy)].into_iter().chain(denied).collect()
+    [Step::on_cluster(DENY).follows(TEST_SERVICES).follows(POLICIES.step).with(policy)]
+        .into_iter()
+        .chain(denied)
+        .collect()
 }

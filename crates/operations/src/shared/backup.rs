@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use cluster::{Cluster, Finding, Host};
+use cluster::{Cluster, Finding, Host, PodNetwork};
 use jiff::Timestamp;
-use live::{Files, Live, Rotations};
+use live::{Files, Live, Rotations, marks};
 use resources::etcd::Tool;
 use trust::rotation;
 
@@ -21,6 +21,13 @@ pub struct Backup {
     pub snapshot_bytes: u64,
     /// The CAs, secrets and htpasswd files, by their paths on a master.
     pub files: Files,
+}
+
+impl Backup {
+    /// Which of our bridged networks its cluster had, if it had one.
+    pub fn pod_network(&self) -> PodNetwork {
+        if self.files.contains_key(marks::VXLAN) { PodNetwork::Vxlan } else { PodNetwork::Routed }
+    }
 }
 
 fn shared_paths(cluster: &Cluster) -> Vec<String> {

@@ -93,7 +93,7 @@ impl Network {
     }
 
     /// The default is for new clusters. One that is `installed` keeps its network.
-    pub(crate) fn follow(&mut self, installed: PodNetwork) {
+    pub fn follow(&mut self, installed: PodNetwork) {
         if self.mode.has_bridge() && !self.is_chosen {
             self.mode = installed;
         }
