@@ -67,7 +67,8 @@ fence() {
     rule mangle -A "${hook[@]}"
 }
 
-loaded='' fenced=''
+loaded=
+fenced=
 pods=$(awk '$1 == "pods" { print $2 }' "$table")
 while true; do
     prepare
