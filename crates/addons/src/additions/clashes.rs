@@ -4,7 +4,7 @@ use std::{any::Any, collections::HashSet};
 
 use cluster::{ADDITIONS_CHECK, Cluster, Finding, variables::FILES};
 use engine::Step;
-use resources::{Resource as _, api::Object};
+use resources::api::Object;
 
 use super::files;
 use crate::ADDITIONS;
@@ -22,7 +22,7 @@ pub fn clashes(cluster: &Cluster, steps: &[Step]) -> Vec<Finding> {
         let kept = resources.filter(|it| !is_seed(*it as &dyn Any)).filter(has_content);
         let names = HashSet::<_>::from_iter(kept.map(|it| it.name().name));
         for it in cluster.config.additions.all() {
-            if names.contains(&Object::new(it.object.clone()).name().name) {
+            if names.contains(&it.to_string()) {
                 let message =
                     format!("{it}, of {}, is an object that install keeps itself", it.origin);
                 let help = "give yours another name, or turn that component off";

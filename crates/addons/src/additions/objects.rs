@@ -1,6 +1,9 @@
 //! The manifests and the charts' objects as resources, in the order in which they are applied.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+};
 
 use cluster::{Chart, Cluster, Hook, Manifest, Product};
 use manifests::objects;
@@ -45,9 +48,7 @@ impl Objects {
         };
         custom.sort_by_key(|it| group(it).is_some_and(|it| judged.contains(&it.as_str())));
         let mut namespaces =
-            Vec::from_iter(additions.charts.iter().map(|it| it.namespace.as_str()));
-        namespaces.sort_unstable();
-        namespaces.dedup();
+            BTreeSet::from_iter(additions.charts.iter().map(|it| it.namespace.as_str()));
         namespaces.retain(|name| {
             !additions.all().any(|it| it.to_string() == format!("Namespace {name}"))
         });

@@ -1,17 +1,13 @@
 //! A unit that reads files of the operator's. It need not be one that we start.
 
-use std::time::Duration;
-
 use host::{Script, Words, sh};
 
 use super::{
     WayBack,
     inputs::{Inputs, Unchanged},
-    unit::{Unit, journal},
+    unit::{START_LIMIT, Unit, run_start},
 };
-use crate::{Action, Actor, Change, Error, Name, Probe, Resource, Result, Rewritten};
-
-const START_LIMIT: Duration = Duration::from_secs(600);
+use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten};
 
 /// The unit is restarted when the files change. One that is stopped reads them when it starts.
 pub struct Reread {
@@ -60,13 +56,7 @@ impl Resource for Reread {
 
     async fn apply(&self, _: &Self::State, actor: &Actor) -> Result<()> {
         let script = Self::restart(&self.unit).then(self.inputs.record());
-        match actor.run(script.limit(START_LIMIT)).await {
-            Err(Error::Host(host::Error::Failed(mut failure))) => {
-                failure.output += &format!("\n{}", journal(&self.unit, 15, actor.probe()).await);
-                Err(host::Error::Failed(failure).into())
-            }
-            other => other.map(drop),
-        }
+        run_start(&self.unit, script, actor).await
     }
 
     fn reads(&self) -> &[String] {

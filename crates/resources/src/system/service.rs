@@ -1,7 +1,5 @@
 //! systemd units.
 
-use std::time::Duration;
-
 use host::{Script, Words, sh};
 
 use super::{
@@ -9,11 +7,9 @@ use super::{
     inputs::{Inputs, Unchanged},
     moved_packages::PROGRAMS,
     state::note,
-    unit::{Unit, journal},
+    unit::{START_LIMIT, Unit, run_start},
 };
-use crate::{Action, Actor, Change, Controls, Error, Name, Probe, Resource, Result, Rewritten};
-
-const START_LIMIT: Duration = Duration::from_secs(600);
+use crate::{Action, Actor, Change, Controls, Name, Probe, Resource, Result, Rewritten};
 
 /// A unit that is enabled, running, and was started with its inputs as they are now.
 pub struct Service {
@@ -165,13 +161,7 @@ impl Resource for Service {
             script = script.then(start).then(self.inputs.record());
             script = self.working.iter().cloned().fold(script, Script::then);
         }
-        match actor.run(script.limit(START_LIMIT)).await {
-            Err(Error::Host(host::Error::Failed(mut failure))) => {
-                failure.output += &format!("\n{}", journal(&self.unit, 15, actor.probe()).await);
-                Err(host::Error::Failed(failure).into())
-            }
-            other => other.map(drop),
-        }
+        run_start(&self.unit, script, actor).await
     }
 
     fn reads(&self) -> &[String] {

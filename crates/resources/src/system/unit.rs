@@ -1,8 +1,12 @@
 //! What systemd says of a unit.
 
+use std::time::Duration;
+
 use host::{Output, Script, Words, sh};
 
-use crate::{Probe, Result, batch::Question};
+use crate::{Actor, Error, Probe, Result, batch::Question};
+
+pub(super) const START_LIMIT: Duration = Duration::from_secs(600);
 
 #[derive(Clone, Default)]
 pub struct Unit {
@@ -44,6 +48,17 @@ fn unit(properties: &str) -> Unit {
         crash: crashed.then(|| {
             (get("ExecMainStartTimestampMonotonic").to_owned(), get("ExecMainStatus").to_owned())
         }),
+    }
+}
+
+/// Runs a script that starts `unit`. A failure carries the unit's last lines.
+pub(super) async fn run_start(unit: &str, script: Script, actor: &Actor) -> Result<()> {
+    match actor.run(script.limit(START_LIMIT)).await {
+        Err(Error::Host(host::Error::Failed(mut failure))) => {
+            failure.output += &format!("\n{}", journal(unit, 15, actor.probe()).await);
+            Err(host::Error::Failed(failure).into())
+        }
+        other => other.map(drop),
     }
 }
 

@@ -12,13 +12,14 @@ use super::{
     chart_values::{register_secrets, settle_checksums, values},
     documents::{self, Fault},
     helm::{self, Remote},
-    manifest::{self, is_namespace},
+    manifest,
 };
 use crate::{
     Finding, Product, Release, Software, Version,
     config::{
         bastion,
         fields::{Field, Fields, Reading, checked, items},
+        hosted::is_label,
     },
     variables::*,
 };
@@ -91,7 +92,7 @@ fn defined_apis(definition: &Manifest) -> Vec<String> {
 impl Entry {
     fn read(vars: Vars, item: &Value) -> Reading<Self> {
         let label = |value: &Value| {
-            let name = Some(String::read(value)?).filter(|it| is_namespace(it));
+            let name = Some(String::read(value)?).filter(|it| is_label(it));
             name.ok_or_else(|| "must be of lower-case letters, digits and `-`".to_owned())
         };
         let address = |value: &Value| match String::read(value)? {

@@ -8,7 +8,10 @@ use serde_json::Map;
 
 use crate::{
     Product,
-    config::fields::{Reading, shown},
+    config::{
+        fields::{Reading, shown},
+        hosted::is_label,
+    },
     variables::DnsName,
 };
 
@@ -227,10 +230,7 @@ fn check(object: &Value) -> Reading<()> {
         }
     }
     let metadata = &object["metadata"];
-    if metadata
-        .get("namespace")
-        .is_some_and(|it| it != "" && !it.as_str().is_some_and(is_namespace))
-    {
+    if metadata.get("namespace").is_some_and(|it| it != "" && !it.as_str().is_some_and(is_label)) {
         return Err("has an invalid `metadata.namespace`".into());
     }
     for field in ["labels", "annotations"] {
@@ -244,10 +244,6 @@ fn check(object: &Value) -> Reading<()> {
         }
     }
     Ok(())
-}
-
-pub(super) fn is_namespace(name: &str) -> bool {
-    !name.contains('.') && DnsName::parse(name).is_some_and(|it| it.0 == name)
 }
 
 fn drop_fields(value: &mut Value, is_dropped: &dyn Fn(&str, &Value) -> bool) {

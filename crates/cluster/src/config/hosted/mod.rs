@@ -171,7 +171,7 @@ fn supplied(vars: Vars, files: &Value) -> Result<Option<NamedCertificate>, Strin
 }
 
 /// Whether Kubernetes takes `name` for a namespace or a Service.
-fn is_label(name: &str) -> bool {
+pub(super) fn is_label(name: &str) -> bool {
     !name.contains('.') && DnsName::parse(name).is_some_and(|parsed| parsed.0 == name)
 }
 
