@@ -1,6 +1,7 @@
 //! Moving a component's objects to another namespace.
 
 use http::Method;
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{Absent, Object, Rollout, list, text};
@@ -28,10 +29,21 @@ impl Superseded {
             let why = Rollout::of(&self.by).check(actor.probe()).await?.why();
             return Ok(Progress::Pending(why.unwrap_or_default()));
         }
-        if left > 1 {
+        if left > 0 {
             old["spec"]["replicas"] = (left - 1).into();
             api.put_unless_changed(&path, &old).await?;
-            return Ok(Progress::Pending(format!("it has {left} pods")));
+            return Ok(Progress::Pending(format!("it is scaled to {}", left - 1)));
+        }
+        // The last pod may hold the ports that its replacement needs, and a controller manager
+        // that has just restarted is slow to end it. One on a dead node outstays its deadline.
+        let (namespace, now) = (text(&old, "/metadata/namespace"), Timestamp::now());
+        let selector = list::selector(&old["spec"]["selector"]["matchLabels"]);
+        let pods = format!("/api/v1/namespaces/{namespace}/pods");
+        let is_overdue = |pod: &Value| {
+            text(pod, "/metadata/deletionTimestamp").parse().is_ok_and(|it: Timestamp| it < now)
+        };
+        if !list::all(&pods, &selector, actor.probe()).await?.iter().all(is_overdue) {
+            return Ok(Progress::Pending("its last pod is stopping".into()));
         }
         api.delete(&path).await.map(|()| Progress::Met)
     }
