@@ -73,8 +73,9 @@ fn client(context: &Context, host: &Host, name: StepName) -> Step {
 }
 
 fn tools(context: &Context, host: &Host, tools: Vec<File>) -> Result<Step> {
-    Ok(Step::on(&host.name, TOOLS)
-        .needs(API)
+    let provider = distros::provider_answers(context.cluster, host).into_iter();
+    Ok(provider
+        .fold(Step::on(&host.name, TOOLS).needs(API), Step::warns_unless)
         .with_all(tools)
         .with(Directory::new("/root/.kube", 0o700))
         .with(root_kubeconfig(context)?))

@@ -17,7 +17,6 @@ use crate::{Phase, prerequisites};
 
 pub const PHASE: Phase = Phase { name: "nfs", about: "The NFS server and its exports", steps };
 
-const OPTIONS: &str = "(rw,root_squash)";
 /// The group id that `root_squash` maps the root group to.
 const ANONYMOUS: u32 = 65534;
 
@@ -29,11 +28,15 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
 }
 
 fn exports(cluster: &Cluster) -> Vec<&Export> {
-    cluster.config.hosted.claims().filter_map(|claim| claim.export.as_ref()).collect()
+    let of_class = addons::storage::export(cluster).filter(|(_, is_ours)| *is_ours);
+    let of_claims = cluster.config.hosted.claims().filter_map(|claim| claim.export.as_ref());
+    of_claims.chain(of_class.map(|(it, _)| it)).collect()
 }
 
 fn is_used(cluster: &Cluster) -> bool {
-    !exports(cluster).is_empty() || cluster.config.hosts.iter().any(|host| host.roles.nfs)
+    !exports(cluster).is_empty()
+        || addons::storage::export(cluster).is_some()
+        || cluster.config.hosts.iter().any(|host| host.roles.nfs)
 }
 
 pub fn package(cluster: &Cluster, host: &Host) -> Option<Package> {
@@ -50,8 +53,8 @@ fn server(context: &Context, host: &Host) -> Step {
         return step.with(service);
     }
     let (mut step, mut lines) = (step, Vec::new());
-    for Export { path, clients } in exports {
-        let clients = clients.clone().unwrap_or_else(|| nodes_as_clients(context, host, path));
+    for export @ Export { path, clients, .. } in exports {
+        let clients = clients.clone().unwrap_or_else(|| nodes_as_clients(context, host, export));
         step = step.with(Directory::new(path, 0o770).seed()).with(for_pods_only(path, &clients));
         lines.push(format!("\"{path}\" {clients}"));
     }
@@ -60,12 +63,13 @@ fn server(context: &Context, host: &Host) -> Step {
 }
 
 /// The nodes' addresses as export clients. A run that leaves out hosts keeps the existing ones.
-fn nodes_as_clients(context: &Context, server: &Host, path: &str) -> String {
-    let cluster = context.cluster;
+fn nodes_as_clients(context: &Context, server: &Host, export: &Export) -> String {
+    let (cluster, path) = (context.cluster, &export.path);
+    let options = if export.squashes_root { "(rw,root_squash)" } else { "(rw,no_root_squash)" };
     let addresses = cluster
         .nodes()
         .flat_map(|node| node.addresses_towards(server).chain(node.survey.facts.default_address()));
-    let mut clients: BTreeSet<_> = addresses.map(|it| format!("{it}{OPTIONS}")).collect();
+    let mut clients: BTreeSet<_> = addresses.map(|it| format!("{it}{options}")).collect();
     let written = context.live.file(server, Export::FILE).filter(|_| !cluster.is_complete());
     let (written, start) =
         (String::from_utf8_lossy(written.unwrap_or_default()), format!("\"{path}\" "));

@@ -21,6 +21,7 @@ mod starts;
 mod story;
 pub mod upgrade;
 pub mod verify;
+pub mod virtual_address;
 mod visitor;
 mod writer;
 
@@ -34,7 +35,7 @@ pub use local::LocalInstaller;
 pub use poll::{eventually, retry};
 pub use run::{Change, Run};
 pub use starts::Starts;
-pub use story::Story;
+pub use story::{Story, is_set};
 pub use visitor::Visitor;
 pub use writer::Writer;
 pub use xtask::lab::{Flavour, Helm, Kubernetes, Lab, Options, Topology};

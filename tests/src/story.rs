@@ -7,6 +7,11 @@ use std::{
     time::Instant,
 };
 
+/// Whether the environment has this variable.
+pub fn is_set(variable: &str) -> bool {
+    env::var_os(variable).is_some_and(|it| !it.is_empty())
+}
+
 /// Goes on after a part fails, and fails the test at its end, naming those that did.
 #[derive(Default)]
 pub struct Story {
@@ -29,7 +34,7 @@ impl Story {
 
     /// A part that runs only if this variable of the environment is set.
     pub fn part_with(&mut self, variable: &str, name: &'static str, check: impl FnOnce()) {
-        if env::var_os(variable).is_some_and(|it| !it.is_empty()) {
+        if is_set(variable) {
             self.part(name, check);
         } else {
             eprintln!("skipped: {name}: {variable} is not set");

@@ -9,6 +9,8 @@ pub mod additions;
 pub mod base;
 mod cluster_console;
 mod examples;
+mod metrics_server;
+mod monitoring;
 pub mod network_policy;
 mod projects;
 mod registry;
@@ -16,15 +18,16 @@ mod registry_console;
 mod router;
 mod service_catalog;
 mod shared;
+pub mod storage;
 mod web_console;
 
 use std::sync::{Arc, LazyLock};
 
-use cluster::{Cluster, Host, Hosted, Pods, variables::Schema};
+use cluster::{Cluster, Host, Pods, Product, variables::Schema};
 use distros::Context;
 use engine::Step;
 use host::HostName;
-use resources::{Result, verify::Sandbox};
+use resources::{Result, system::Port, verify::Sandbox};
 use shared::{app, foreign};
 pub use shared::{
     component::{on_api, own_pods, serving, workloads},
@@ -46,6 +49,9 @@ const ADDONS: &[Addon] = &[
     registry::ADDON,
     registry_console::ADDON,
     examples::ADDON,
+    storage::ADDON,
+    metrics_server::ADDON,
+    monitoring::ADDON,
     web_console::ADDON,
     cluster_console::ADDON,
     service_catalog::ADDON,
@@ -59,13 +65,23 @@ struct Addon {
     /// Called even when the addon is off, so that it can warn of leftover workloads.
     steps: fn(&Context) -> Result<Vec<Step>>,
     /// The pods that the inventory asks for. Their images are checked before anything changes.
-    pods: fn(&Hosted) -> Vec<&Pods>,
+    pods: fn(&Cluster) -> Vec<&Pods>,
     /// The image of a pod that every node runs, which is checked likewise.
     on_every_node: fn(&Cluster) -> Option<String>,
+    /// The ports that a host's firewall opens for it.
+    ports: fn(&Cluster, &Host) -> Vec<Port>,
+    /// The files that its steps read from `Live`, and the units that an uninstall stops first.
+    on_host: fn(&Host) -> OnHost,
     /// The certificates that the cluster's CAs sign for the addon. The masters store them.
     certificates: fn(&Cluster) -> Vec<Served>,
     /// What `verify` runs to prove that it works, in the phase [`base::VERIFY`].
     tests: fn(&Context, &Arc<Sandbox>) -> Vec<Step>,
+}
+
+#[derive(Default)]
+pub struct OnHost {
+    pub paths: Vec<String>,
+    pub units: Vec<String>,
 }
 
 impl Addon {
@@ -76,6 +92,8 @@ impl Addon {
             steps,
             pods: |_| Vec::new(),
             on_every_node: |_| None,
+            ports: |_, _| Vec::new(),
+            on_host: |_| OnHost::default(),
             certificates: |_| Vec::new(),
             tests: |_, _| Vec::new(),
         }
@@ -103,6 +121,18 @@ pub fn tests(context: &Context, sandbox: &Arc<Sandbox>) -> Vec<Step> {
     ADDONS.iter().flat_map(|it| (it.tests)(context, sandbox)).collect()
 }
 
+pub fn ports(cluster: &Cluster, host: &Host) -> Vec<Port> {
+    ADDONS.iter().flat_map(|it| (it.ports)(cluster, host)).collect()
+}
+
+/// Only Kubernetes' components have units or files of their own.
+pub fn on_host(cluster: &Cluster, host: &Host) -> OnHost {
+    let all = ADDONS.iter().filter(|_| cluster.config.release.product == Product::Kubernetes);
+    let (paths, units): (Vec<_>, Vec<_>) =
+        all.map(|it| (it.on_host)(host)).map(|it| (it.paths, it.units)).unzip();
+    OnHost { paths: paths.concat(), units: units.concat() }
+}
+
 pub fn certificates(cluster: &Cluster) -> Vec<Served> {
     ADDONS.iter().flat_map(|it| (it.certificates)(cluster)).collect()
 }
@@ -128,7 +158,7 @@ fn images_where(
     let mut all = Vec::new();
     for Addon { phase, pods, on_every_node, .. } in ADDONS {
         all.extend(on_every_node(cluster).filter(|_| host.roles.node).map(|it| (*phase, it)));
-        let here = pods(&cluster.config.hosted).into_iter().filter(is_here);
+        let here = pods(cluster).into_iter().filter(is_here);
         all.extend(here.map(|it| (*phase, it.image.clone())));
     }
     if app::native_kind(cluster) == app::Kind::DeploymentConfig

@@ -28,24 +28,39 @@ pub async fn unpullable(
     };
 
     let proxy = formats::environment(cluster.proxy_environment(host));
-    let ask = async |reference| {
-        let image = Image { runtime, reference, logins: None };
-        let registry = image.registry()?;
-        if image.observe(probe).await.unwrap_or(false) {
-            return None;
-        }
-        let config = &host.config.runtime;
+    let config = &host.config.runtime;
+    let offer = async |image: &Image, is_plain_http| {
+        let registry = image.registry().unwrap_or_default();
         let login = cluster.config.logins.iter().find(|login| login.registry == registry);
         let request = Request {
-            image: &image,
+            image,
             proxy: &proxy,
             login: login.map(|login| (login.user.as_str(), &login.password)),
-            is_insecure: config.insecure_registries.iter().any(|it| it == registry)
+            is_insecure: is_plain_http
+                || config.insecure_registries.iter().any(|it| it == registry)
                 || config.docker.options.split([' ', '=']).any(|word| word == registry),
         };
         let offer =
             request.ask(probe).await.unwrap_or_else(|error| Offer::Unclear(error.to_string()));
-        Some((problem(cluster, offer, login.is_some())?, image.reference))
+        problem(cluster, offer, login.is_some())
+    };
+    let ask = async |reference| {
+        let image = Image { runtime, reference, logins: None };
+        image.registry()?;
+        if image.observe(probe).await.unwrap_or(false) {
+            return None;
+        }
+        let mut misses = Vec::new();
+        for (mirror, reference) in Vec::from_iter(config.mirrors.of(&image.reference)) {
+            let copy = Image { runtime, reference, logins: None };
+            misses.push((&mirror.host, offer(&copy, mirror.is_plain_http).await?));
+        }
+        let (mut severity, mut why, help) = offer(&image, false).await?;
+        for (mirror, (doubt, reason, _)) in misses {
+            why += &format!("; at its mirror {mirror}, {reason}");
+            severity = if doubt == Severity::Error { severity } else { doubt };
+        }
+        Some(((severity, why, help), image.reference))
     };
     let mut answers: Vec<_> =
         join_all(wanted.into_iter().map(ask)).await.into_iter().flatten().collect();
@@ -91,11 +106,10 @@ fn problem(cluster: &Cluster, offer: Offer, logs_in: bool) -> Option<Problem> {
             "the registry refuses the inventory's login, or has no such image",
             "correct the login, or the image's name".into(),
         ),
-        Offer::Denied if is_openshift => error(
+        Offer::Denied => error(
             "the registry wants a login, or has no such image",
             format!("set {REGISTRY_USER} and its password, or {rename}"),
         ),
-        Offer::Denied => error("the registry wants a login, or has no such image", rename),
         Offer::Unreachable(said) => error(
             &format!("the registry does not answer: {said}"),
             "check its name, the host's way to it and the proxy".into(),

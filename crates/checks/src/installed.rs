@@ -4,8 +4,8 @@ use cluster::{
     Cluster, Deployment, Export, Finding, Host, Layout, Sdn,
     variables::{
         API_PORT, CLUSTER_HOSTNAME, CLUSTER_PUBLIC_HOSTNAME, CONTAINERIZED, DEPLOYMENT_TYPE,
-        HOST_SUBNET_LENGTH, NETWORK_PLUGIN, NODE_NAME, POD_CIDR, POD_NETWORK, SERVICE_CIDR,
-        USE_CRIO, VXLAN_PORT,
+        HOST_SUBNET_LENGTH, NETWORK_PLUGIN, NODE_NAME, POD_CIDR, POD_CIDR_6, POD_NETWORK,
+        SERVICE_CIDR, SERVICE_CIDR_6, USE_CRIO, VIRTUAL_ADDRESS, VXLAN_PORT,
     },
 };
 use jiff::Timestamp;
@@ -28,6 +28,7 @@ fn conflicts_unless(
     live: &Live,
 ) -> Vec<Finding> {
     let mut findings = shadowed_names(cluster);
+    findings.extend(crate::virtual_address::moved(cluster, live));
     for host in &cluster.hosts {
         if let Some(finding) = is_other(cluster, host, live) {
             findings.push(finding);
@@ -150,7 +151,11 @@ fn other_packaging(cluster: &Cluster, host: &Host, live: &Live) -> Option<Findin
 
 fn changed_networks(cluster: &Cluster, host: &Host, live: &Live) -> Vec<Finding> {
     let (installed, wanted) = (live.on(host).networks.clone(), &cluster.config.network);
+    let ipv6 = wanted.ipv6.map(|it| (it.pods.to_string(), it.services.to_string()));
+    let (ipv6_pods, ipv6_services) = ipv6.unwrap_or_default();
     let ranges = [
+        (POD_CIDR_6.about, installed.ipv6_pods, ipv6_pods),
+        (SERVICE_CIDR_6.about, installed.ipv6_services, ipv6_services),
         (POD_CIDR.about, installed.pods, wanted.pods.to_string()),
         (SERVICE_CIDR.about, installed.services, wanted.services.to_string()),
         (HOST_SUBNET_LENGTH.about, installed.host_bits, (32 - wanted.node_prefix).to_string()),
@@ -158,13 +163,16 @@ fn changed_networks(cluster: &Cluster, host: &Host, live: &Live) -> Vec<Finding>
     let changed = ranges.into_iter().filter_map(|(variable, installed, wanted)| {
         let (name, installed) =
             (variable.name(), installed.filter(|installed| *installed != wanted)?);
-        let finding = Finding::error(
-            "installed_network",
-            format!("was installed with {name}={installed}, and the inventory has {wanted}"),
-        );
+        let (was, remedy) = match &*installed {
+            "" => (format!("without {name}"), format!("remove {name}")),
+            _ => (format!("with {name}={installed}"), format!("set {name}={installed}")),
+        };
+        let wanted = if wanted.is_empty() { "none" } else { &wanted };
+        let message = format!("was installed {was}, and the inventory has {wanted}");
+        let finding = Finding::error("installed_network", message);
         Some(
             finding
-                .help(format!("it cannot be changed on a live cluster; set {name}={installed}"))
+                .help(format!("it cannot be changed on a live cluster; {remedy}"))
                 .on(&host.name),
         )
     });
@@ -252,7 +260,7 @@ fn changed_api_address(cluster: &Cluster, host: &Host, live: &Live) -> Option<Fi
         (installed != wanted && !is_usual).then(|| (installed.to_owned(), wanted))
     };
     of_cluster().or_else(of_kubelet).map(|(installed, wanted)| { let finding = Finding::error("installed_api", format!("reaches the API at {installed}, and the inventory makes that {wanted}"));
-        finding.help(format!("it cannot be changed on a live cluster; restore {CLUSTER_HOSTNAME}, [lb] and {API_PORT}")).on(&host.name)
+        finding.help(format!("it cannot be changed on a live cluster; restore {CLUSTER_HOSTNAME}, {VIRTUAL_ADDRESS}, [lb] and {API_PORT}")).on(&host.name)
     })
 }
 

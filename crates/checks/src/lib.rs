@@ -16,6 +16,7 @@ mod software;
 mod storage;
 mod system;
 mod versions;
+mod virtual_address;
 
 use std::collections::BTreeSet;
 
@@ -96,6 +97,8 @@ const CHECKS: &[Check] = &[
     ("resolver", OnABareHost, names::resolver),
     ("routed_link", UnlessDisabled, identity::routed_link),
     ("sdn_mtu", UnlessDisabled, network::sdn_mtu),
+    ("dual_stack", Always, network::dual_stack),
+    ("virtual_address", UnlessDisabled, virtual_address::usable),
     ("sdn_ranges", UnlessDisabled, network::sdn_ranges),
     ("network_routes", OnABareHost, network::routes),
     ("port_availability", OnABareHost, ports::availability),
@@ -103,7 +106,8 @@ const CHECKS: &[Check] = &[
 ];
 
 /// The names of checks that can be disabled, but are not run from `CHECKS`.
-const ELSEWHERE: [&str; 12] = [
+const ELSEWHERE: [&str; 13] = [
+    STORED_VOLUMES,
     cluster::ADDITIONS_CHECK,
     trust::CHECK,
     cluster::PLACEMENT_CHECK,
@@ -117,6 +121,9 @@ const ELSEWHERE: [&str; 12] = [
     KEPT_SETTINGS,
     DATA_IN_PODS,
 ];
+
+/// Refuses a run that would take claims' data away.
+pub const STORED_VOLUMES: &str = "stored_volumes";
 
 /// An upgrade's checks, which ask the running cluster.
 pub const CLUSTER_HEALTH: &str = "cluster_health";
@@ -146,9 +153,10 @@ pub fn disk_paths(host: &HostConfig) -> Vec<String> {
 
 /// What the checks need to ask of a host, beyond its facts.
 pub fn questions(cluster: &Cluster, host: &Host) -> Questions {
+    let peers = ports::peers(cluster, host).into_iter().map(|peer| peer.address);
     Questions {
         names: names::asked(cluster, host),
-        peers: ports::peers(cluster, host).into_iter().map(|peer| peer.address).collect(),
+        peers: peers.chain(virtual_address::asked(cluster, host)).collect(),
         storage: storage::folder(cluster, host).unwrap_or("/"),
     }
 }

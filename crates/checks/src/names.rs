@@ -62,6 +62,11 @@ fn api_name(&Subject { cluster, host, seen }: &Subject) -> Option<Problem> {
         );
         return Some(Problem::error(message, help));
     }
+    if let Some(shared) = cluster.config.api.virtual_address {
+        let message = format!("resolves {name}, by which nodes reach the API, to {address}");
+        let help = format!("point it at the virtual address {shared}");
+        return (address != shared).then(|| Problem::warning(message, help));
+    }
     let owner = if address.is_loopback() {
         Some(host)
     } else {

@@ -2,7 +2,10 @@
 
 use std::net::IpAddr;
 
-use cluster::{Sdn, variables::SDN_MTU};
+use cluster::{
+    LEAST_IPV6_MTU, Sdn,
+    variables::{IP_6, SDN_MTU},
+};
 
 use crate::{Problem, Subject};
 
@@ -19,6 +22,28 @@ pub(crate) fn sdn_mtu(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> 
         )
     };
     Vec::from_iter(room.filter(|&room| has_tunnels && host.roles.node && room < mtu).map(problem))
+}
+
+/// A kubelet does not start with an address that its host lacks.
+pub(crate) fn dual_stack(&Subject { cluster, host, .. }: &Subject) -> Vec<Problem> {
+    let network = &cluster.config.network;
+    let Some(ranges) = network.ipv6.filter(|_| host.roles.node) else { return Vec::new() };
+    let has = |ip| host.survey.facts.ipv6_addresses.iter().any(|(_, it)| *it == ip);
+    let choose = format!("give it one, or name another of its addresses in {IP_6}");
+    let (message, help) = match host.ipv6 {
+        None => (format!("has no lasting IPv6 address beside {}", host.ip), choose),
+        Some(ip) if !has(ip) => (format!("does not have the address {ip}"), choose),
+        Some(ip) if ranges.pods.contains(&ip) || ranges.services.contains(&ip) => (
+            format!("has the address {ip}, which lies in one of the cluster's ranges"),
+            "choose another range".into(),
+        ),
+        _ if network.mode.has_bridge() && cluster.sdn_mtu() < LEAST_IPV6_MTU => (
+            format!("would give pods an MTU of {}, too small for IPv6", cluster.sdn_mtu()),
+            format!("let the links and {SDN_MTU} give them at least {LEAST_IPV6_MTU}"),
+        ),
+        _ => return Vec::new(),
+    };
+    vec![Problem::error(message, help)]
 }
 
 /// The SDN's controller exits if its master is on a network that overlaps the cluster's ranges.

@@ -10,6 +10,7 @@ use inventory::Inventory;
 const SEEN: &str = "time 10000
 resolves m 192.0.2.1
 resolves n 192.0.2.2
+resolves 192.0.2.9 192.0.2.9
 swap_kib 0
 route 192.0.2.0/24 eth0
 listens *:22 sshd
@@ -45,6 +46,7 @@ fn healthy(name: &str, network: &str) -> Survey {
         memory_bytes: 15_500 << 20,
         free_bytes: [("/var".to_owned(), 50_000_000_000)].into(),
         addresses: vec![address("eth0", network)],
+        ipv6_addresses: vec![("eth0".into(), "2001:db8::1".parse().unwrap())],
         default_interface: Some("eth0".into()),
         ..Facts::default()
     };
@@ -76,6 +78,9 @@ fn findings(lines: &str, spoil: Spoil, seen: &str) -> Vec<String> {
 const SDN: &str = "install_pod_network=sdn";
 const OWN_EVICTION: &str = "openshift_node_groups=[{'name': 'node-config-compute', \
     'edits': [{'key': 'kubeletArguments.eviction-hard', 'value': ['imagefs.available<1Gi']}]}]";
+const DUAL_STACK: &str = "openshift_deployment_type=kubernetes\ninstall_pod_network=vxlan\n\
+    openshift_disable_check=operating_system,kernel_version\n\
+    kubernetes_pod_cidr_ipv6=fd12:1::/55\nkubernetes_service_cidr_ipv6=fd12:2::/112";
 const MASTER: &str = "[masters]\nn";
 const ETCD: &str = "openshift_release=3.9\nopenshift_node_labels={'region': 'infra'}\n[etcd]\nn";
 const KUBERNETES_CRIO: &str = "openshift_deployment_type=kubernetes\nopenshift_use_crio=true\nopenshift_disable_check=operating_system,kernel_version";
@@ -109,6 +114,10 @@ const BY_FACTS: &[(&str, &str, Spoil)] = &[
         it.facts.nameservers = vec![[192, 0, 2, 53].into(), [127, 0, 0, 1].into()]
     }),
     ("error routed_link", "", |it| it.facts.addresses[0] = address("eth0", "192.0.2.2/31")),
+    ("error dual_stack", DUAL_STACK, |it| it.facts.ipv6_addresses.clear()),
+    ("error virtual_address", "install_api_virtual_address=192.0.2.9", |it| {
+        it.facts.addresses.push(address("eth1", "192.0.2.9/24"))
+    }),
     ("error sdn_mtu", SDN, |it| it.facts.mtus = [("eth0".into(), 1460)].into()),
     ("error sdn_ranges", SDN, |it| it.facts.addresses.push(address("docker0", "172.30.0.1/16"))),
     ("error network_routes", "", |it| it.facts.nameservers = vec![[172, 30, 0, 2].into()]),

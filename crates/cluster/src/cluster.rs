@@ -2,7 +2,7 @@
 
 use std::{
     collections::{BTreeMap, HashMap},
-    net::Ipv4Addr,
+    net::{IpAddr, Ipv4Addr, Ipv6Addr},
     sync::OnceLock,
 };
 
@@ -37,6 +37,12 @@ pub struct Survey {
     pub ca_files: BTreeMap<String, Vec<u8>>,
     /// On a master: the URL at which the cluster's parts have been told to reach the API.
     pub api_url: Option<String>,
+    /// The API's virtual address, if the host is set up to hold one.
+    pub virtual_address: Option<Ipv4Addr>,
+    /// The addresses to which its keepalived speaks.
+    pub vrrp_peers: Vec<Ipv4Addr>,
+    /// Whether it has the mark of a Kubernetes cluster that began with today's defaults.
+    pub began_with_defaults: bool,
     pub has_etcd_data: bool,
     /// Which of our bridged networks it has.
     pub pod_network: Option<crate::PodNetwork>,
@@ -75,10 +81,12 @@ impl Survey {
 pub(crate) fn stand_in(name: &str, number: u32, ip: Option<Ipv4Addr>, os_version: &str) -> Facts {
     let unreal = Ipv4Addr::from_bits(Ipv4Addr::new(198, 18, 0, 0).to_bits() + number);
     let ip = ip.or(name.parse().ok()).unwrap_or(unreal);
+    let ipv6 = Ipv6Addr::from_bits((0x2001_0db8 << 96) | u128::from(number));
     Facts {
         hostname: name.to_owned(),
         os: Os { id: "centos".into(), version: os_version.to_owned(), ..Os::default() },
         addresses: vec![Address { interface: "eth0".into(), network: ip.into() }],
+        ipv6_addresses: vec![("eth0".into(), ipv6)],
         default_interface: Some("eth0".into()),
         ..Facts::default()
     }
@@ -92,11 +100,18 @@ pub struct Host {
     pub node_name: String,
     pub ip: Ipv4Addr,
     pub etcd_ip: Ipv4Addr,
+    /// Set on the nodes of a dual-stack cluster.
+    pub ipv6: Option<Ipv6Addr>,
     pub config: HostConfig,
     pub survey: Survey,
 }
 
 impl Host {
+    /// Its address in each of the cluster's families, IPv4 first.
+    pub fn ips(&self) -> impl Iterator<Item = IpAddr> + use<> {
+        [self.ip.into()].into_iter().chain(self.ipv6.map(IpAddr::from))
+    }
+
     /// Its address, with the link that it is on. `None` if the address is not its own.
     pub fn link(&self) -> Option<&Address> {
         self.survey.facts.addresses.iter().find(|address| address.network.addr() == self.ip)
@@ -178,7 +193,10 @@ impl Cluster {
                 );
                 continue;
             };
+            let is_dual = config.network.ipv6.is_some() && wanted.roles.node;
+            let ipv6 = wanted.network.ipv6.or_else(|| survey.facts.ipv6_beside(ip));
             hosts.push(Host {
+                ipv6: ipv6.filter(|_| is_dual),
                 name: wanted.name().clone(),
                 roles: wanted.roles,
                 node_name: wanted
@@ -206,10 +224,14 @@ impl Cluster {
         if let Some(installed) = hosts.iter().find_map(|host| host.survey.pod_network) {
             config.network.follow(installed);
         }
+        let masters = || hosts.iter().filter(|it| it.roles.master).map(|it| &it.survey);
+        config.began_without_defaults |=
+            masters().any(|it| it.has_cluster) && !masters().any(|it| it.began_with_defaults);
         let front = front(&hosts).unwrap_or(first);
-        let api_hostname = config.api.hostname.clone().unwrap_or_else(|| front.node_name.clone());
-        let of_front =
-            front.config.public_hostname.as_ref().filter(|_| config.api.hostname.is_none());
+        let given = config.api.virtual_address.map(|it| it.to_string());
+        let given = config.api.hostname.clone().or(given);
+        let of_front = front.config.public_hostname.as_ref().filter(|_| given.is_none());
+        let api_hostname = given.unwrap_or_else(|| front.node_name.clone());
         let public_api_hostname =
             config.api.public_hostname.as_ref().or(of_front).unwrap_or(&api_hostname).clone();
         Ok(Self {
@@ -358,11 +380,10 @@ impl Cluster {
             [".svc", ".cluster.local", "localhost", "127.0.0.1", &self.api_hostname]
                 .map(str::to_owned),
         );
-        bypass.extend([
-            network.service_address(1).to_string(),
-            network.services.to_string(),
-            network.pods.to_string(),
-        ]);
+        bypass.push(network.service_address(1).to_string());
+        bypass
+            .extend(network.service_ranges().chain(network.pod_ranges()).map(|it| it.to_string()));
+        bypass.extend(self.config.api.virtual_address.map(|it| it.to_string()));
         bypass.extend([host.node_name.clone(), host.ip.to_string()]);
         let names =
             |peer: &Host| [peer.node_name.clone(), peer.ip.to_string(), peer.etcd_ip.to_string()];

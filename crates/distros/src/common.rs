@@ -37,6 +37,7 @@ pub(super) fn api_names(cluster: &Cluster, host: &Host, services: &[&str]) -> Ve
         names.extend(domains.map(|domain| Name::parse(&format!("{service}{domain}"))));
     }
     let addresses = [host.ip, cluster.config.network.service_address(1)].into_iter();
+    let addresses = addresses.chain(cluster.config.api.virtual_address);
     names.extend(addresses.chain(host.config.public_ip).map(|ip| Name::Ip(ip.into())));
     names
 }

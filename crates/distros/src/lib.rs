@@ -19,7 +19,7 @@ pub use common::{CNI_PLUGINS, ROOT_KUBECONFIG, etcd_tool, etcd_user, root_kubeco
 pub use context::{Context, Intent, RestoredKeys};
 use engine::Resources;
 use jiff::Timestamp;
-pub use kubernetes::{AUDIT_LOGS, CONTROL_PLANE, containerd_hosts};
+pub use kubernetes::{AUDIT_LOGS, CONTROL_PLANE, containerd_hosts, provider_answers};
 use live::Live;
 pub use openshift::{CATALOG_KEYS, DOCKER_SETTINGS, PRIVILEGED_ACCOUNTS, to_pods};
 pub use parts::*;

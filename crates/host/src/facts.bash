@@ -25,7 +25,8 @@ facts() {
     done
     [ -r /sys/fs/selinux/enforce ] && echo "selinux $(</sys/fs/selinux/enforce)"
     [ -e /sys/fs/cgroup/cgroup.controllers ] && echo "cgroup2 yes"
-    ip -4 -o address show scope global | awk '{ print "address", $2, $4 }'
+    ip -4 -o address show scope global | awk '/ install-vip/ { print "virtual_address", $4; next } { print "address", $2, $4 }'
+    ip -6 -o address show scope global | awk '!/ (temporary|dadfailed) / { print "address6", $2, $4 }'
     ip -o link show | awk '{ sub(/[@:].*/, "", $2); print "mtu", $2, $5 }'
     ip -4 route show default | awk '{ for (i = 1; i < NF; i++) if ($i == "dev") { print "default", $(i + 1); exit } }'
     systemctl -q is-active firewalld && echo "firewalld yes"

@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeMap,
     fmt,
-    net::{IpAddr, Ipv4Addr},
+    net::{IpAddr, Ipv4Addr, Ipv6Addr},
 };
 
 use ipnet::Ipv4Net;
@@ -27,7 +27,12 @@ pub struct Facts {
     pub memory_bytes: u64,
     /// Bytes available under each path that was asked about.
     pub free_bytes: BTreeMap<String, u64>,
+    /// Without `virtual_address`, which may be another host's a moment later.
     pub addresses: Vec<Address>,
+    /// The API's, while this host holds it.
+    pub virtual_address: Option<Ipv4Addr>,
+    /// The global ones that are not temporary, each after its interface.
+    pub ipv6_addresses: Vec<(String, Ipv6Addr)>,
     /// By interface.
     pub mtus: BTreeMap<String, u32>,
     pub default_interface: Option<String>,
@@ -100,6 +105,13 @@ impl Facts {
             .map(|address| address.network.addr())
     }
 
+    /// The lowest IPv6 address of the interface that has `ip`. The kernel lists them in no lasting order.
+    pub fn ipv6_beside(&self, ip: Ipv4Addr) -> Option<Ipv6Addr> {
+        let link = self.addresses.iter().find(|it| it.network.addr() == ip)?;
+        let beside = self.ipv6_addresses.iter().filter(|(name, _)| *name == link.interface);
+        beside.map(|(_, address)| *address).min()
+    }
+
     fn read(&mut self, line: &str) -> Option<()> {
         let (name, value) = line.split_once(' ')?;
         match name {
@@ -132,6 +144,12 @@ impl Facts {
                 let (interface, address) = value.split_once(' ')?;
                 self.addresses
                     .push(Address { interface: interface.to_owned(), network: network(address)? });
+            }
+            "virtual_address" => self.virtual_address = Some(network(value)?.addr()),
+            "address6" => {
+                let (interface, address) = value.split_once(' ')?;
+                let address = address.split('/').next()?.parse().ok()?;
+                self.ipv6_addresses.push((interface.to_owned(), address));
             }
             "mtu" => {
                 let (interface, mtu) = value.split_once(' ')?;

@@ -33,6 +33,9 @@ pub struct Networks {
     pub pods: Option<String>,
     pub services: Option<String>,
     pub host_bits: Option<String>,
+    /// On a master of Kubernetes. Each is empty without dual stack.
+    pub ipv6_pods: Option<String>,
+    pub ipv6_services: Option<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -166,15 +169,20 @@ fn openshift_networks(master_config: &Value) -> Networks {
         pods: string(&listed["cidr"]).or(string(&network["clusterNetworkCIDR"])),
         services: string(&network["serviceNetworkCIDR"]),
         host_bits: bits.map(|bits| bits.to_string()),
+        ..Networks::default()
     }
 }
 
 fn kubernetes_networks(controller_manager: &Value) -> Networks {
-    let mut flags = etcd::flags(controller_manager);
-    let prefix = flags.get("node-cidr-mask-size").and_then(|prefix| prefix.parse().ok());
+    let flags = etcd::flags(controller_manager);
+    let prefix = flags.get("node-cidr-mask-size").or(flags.get("node-cidr-mask-size-ipv4"));
+    let prefix = prefix.and_then(|prefix| prefix.parse().ok());
+    let range = |flag, family| Some(flags.get(flag)?.split(',').nth(family).unwrap_or("").into());
     Networks {
-        pods: flags.remove("cluster-cidr"),
-        services: flags.remove("service-cluster-ip-range"),
+        pods: range("cluster-cidr", 0),
+        services: range("service-cluster-ip-range", 0),
+        ipv6_pods: range("cluster-cidr", 1),
+        ipv6_services: range("service-cluster-ip-range", 1),
         host_bits: prefix.map(|prefix| 32_u8.saturating_sub(prefix).to_string()),
     }
 }

@@ -5,14 +5,16 @@ use resources::system::StateFile;
 /// The first file that any host is given.
 pub const REPOSITORIES: &str = "/etc/yum.repos.d/install.repo";
 pub const HAPROXY: &str = "/etc/haproxy/haproxy.cfg";
+/// On each host that may hold the API's virtual address.
+pub const KEEPALIVED: &str = "/etc/keepalived/install.conf";
 /// The cluster's CA, on a host whose roles give it no other copy.
 pub const CLUSTER_CA: StateFile = StateFile("cluster-ca.crt");
 /// A folder, on each host that was taken over.
 pub const ADOPTED: StateFile = StateFile("adopted");
 /// On every master of a cluster that was taken over.
 pub const ADOPTION: StateFile = StateFile("adopted.json");
-/// On the masters of a Kubernetes cluster that has had the stricter defaults for pods from its start.
-/// It is kept, and backed up, with the CA.
+/// On the masters of a Kubernetes cluster that has had today's defaults from its start: the stricter
+/// ones for pods, a StorageClass and metrics. It is kept, and backed up, with the CA.
 pub const HARDENED: &str = "/etc/kubernetes/install-hardened";
 /// On the masters of a Kubernetes cluster that has the `vxlan` network, so that its backups say so.
 pub const VXLAN: &str = "/etc/kubernetes/install-vxlan";

@@ -41,7 +41,10 @@ pub async fn survey(
     let marks = [STATE_DIR, &adopted, marks::REPOSITORIES, ANSIBLE_FACTS, MEMBER_DIR, WAL_DIR];
     let networks =
         [PodNetwork::Routed, PodNetwork::Vxlan].map(|it| (it, it.cni_file(config.release)));
-    let marks = marks.into_iter().chain(networks.iter().map(|(_, path)| path.as_str()));
+    let marks = marks
+        .into_iter()
+        .chain([marks::HARDENED, marks::KEEPALIVED])
+        .chain(networks.iter().map(|(_, path)| path.as_str()));
     let (facts, data, versions, examples, settings, ca_files, kubeconfigs, marks, master_config) = tokio::join!(
         probe.facts(disks),
         try_join_all(places.iter().map(|place| local_data(place, probe))),
@@ -73,6 +76,8 @@ pub async fn survey(
             .iter()
             .any(|path| ca_files.contains_key(*path))
     };
+    let keepalived = String::from_utf8_lossy(marks.get(marks::KEEPALIVED).map_or(&[][..], |it| it));
+    let words = || keepalived.split_whitespace();
     let mut survey = Survey {
         facts,
         installed_version: versions.remove(deployment.node_package()),
@@ -84,6 +89,9 @@ pub async fn survey(
         adopted: has(&adopted),
         pod_network: networks.iter().find(|(_, path)| has(path)).map(|(it, _)| *it),
         has_cluster: Layout::ALL.iter().any(has_ca),
+        virtual_address: words().find_map(|it| it.strip_suffix("/32")?.parse().ok()),
+        vrrp_peers: words().filter_map(|it| it.parse().ok()).collect(),
+        began_with_defaults: has(marks::HARDENED),
         ca_files,
         data: data?.concat(),
         examples: examples?,

@@ -42,6 +42,11 @@ pub fn lines(lines: impl IntoIterator<Item = impl Display>) -> String {
     text
 }
 
+/// As a flag takes a list.
+pub fn with_commas(items: impl IntoIterator<Item = impl Display>) -> String {
+    Vec::from_iter(items.into_iter().map(|it| it.to_string())).join(",")
+}
+
 pub fn json(value: &Value) -> String {
     format!("{value:#}\n")
 }

@@ -9,6 +9,6 @@ pub mod objects;
 pub mod pod;
 pub mod rbac;
 pub mod selinux;
-mod unit;
+pub mod unit;
 
 pub use unit::Unit;

@@ -1,7 +1,7 @@
 //! Registry credentials, in the form that each consumer needs.
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
-use cluster::{Cluster, RegistryLogin};
+use cluster::{Cluster, Host, Product, RegistryLogin};
 use resources::{api::Object, system::File};
 use serde_json::json;
 
@@ -12,7 +12,7 @@ pub const HOME: &str = "/var/lib/origin";
 pub const FOLDER: &str = "/var/lib/origin/.docker";
 
 /// Docker's `config.json`. `None` without logins.
-fn document(cluster: &Cluster) -> Option<String> {
+pub fn document(cluster: &Cluster) -> Option<String> {
     let entry = |login: &RegistryLogin| {
         let is_hub = login.registry == RegistryLogin::HUB;
         let key = if is_hub { "https://index.docker.io/v1/" } else { &login.registry };
@@ -23,15 +23,18 @@ fn document(cluster: &Cluster) -> Option<String> {
     (!all.is_empty()).then(|| formats::json(&json!({ "auths": all })))
 }
 
-/// The credentials file for the kubelet, which rereads it every few minutes.
+/// The credentials file for OpenShift's kubelet, which rereads it every few minutes.
 pub fn file(cluster: &Cluster) -> Option<File> {
-    Some(File::secret(format!("{FOLDER}/config.json"), document(cluster)?))
+    let logins = document(cluster).filter(|_| cluster.config.release.product == Product::OpenShift);
+    Some(File::secret(format!("{FOLDER}/config.json"), logins?))
 }
 
-/// The credentials folder for the installer's pull of `image`. With `None`, root's own are used.
-pub fn for_image(cluster: &Cluster, image: &str) -> Option<&'static str> {
-    let registry = RegistryLogin::registry_of(image);
-    cluster.config.logins.iter().any(|login| login.registry == registry).then_some(FOLDER)
+/// Docker's credentials folder for the installer's pull of `image`, if that takes one of the
+/// inventory's logins. With `None`, root's own are used.
+pub fn for_image(cluster: &Cluster, host: &Host, image: &str) -> Option<&'static str> {
+    let mirrors = host.config.runtime.mirrors.of(image).map(|(it, _)| it.host.as_str());
+    let mut asked = mirrors.chain([RegistryLogin::registry_of(image)]);
+    asked.any(|name| cluster.config.logins.iter().any(|it| it.registry == name)).then_some(FOLDER)
 }
 
 /// The pull secret with which the API imports the default image streams.

@@ -26,6 +26,11 @@ pub fn token(namespace: &str, name: &str, account: &str) -> Object {
     }))
 }
 
+/// An object of `kube-system`, by its name alone.
+pub fn in_system(version: &str, kind: &str, name: &str) -> Object {
+    Object::named(version, kind, Some(cluster::Hosted::SYSTEM), name)
+}
+
 pub fn service_account(namespace: &str, name: &str) -> Object {
     Object::named("v1", "ServiceAccount", Some(namespace), name)
 }

@@ -21,6 +21,27 @@ pub struct Unit {
     docker_flags: Vec<String>,
 }
 
+/// The unit of a script of ours that asks the API for as long as its master is up.
+pub fn of_client(
+    name: &str,
+    description: &str,
+    command: impl IntoIterator<Item = String>,
+) -> String {
+    formats::lines([
+        "[Unit]",
+        &format!("Description={description}"),
+        "[Service]",
+        &format!("ExecStart={}", formats::unit_command(command)),
+        // `oc` and `kubectl` need a home directory for their cache.
+        &format!("RuntimeDirectory={name}"),
+        &format!("Environment=HOME=/run/{name}"),
+        "Restart=always",
+        "RestartSec=3",
+        "[Install]",
+        "WantedBy=multi-user.target",
+    ])
+}
+
 impl Unit {
     /// `settings` is its environment file.
     pub fn new<'a>(

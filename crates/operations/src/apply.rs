@@ -22,9 +22,10 @@ impl Runbook for Apply {
         match given.selection.renewal {
             Some(renewal) => renew::operation(given, renewal),
             None => {
-                let requirements = requirements::additions(given);
-                let intent = Intent { may_prune: true, ..Intent::default() };
-                Ok(Operation { requirements, ..converge(given, intent)? })
+                let mut operation =
+                    converge(given, Intent { may_prune: true, ..Intent::default() })?;
+                operation.requirements.extend(requirements::additions(given));
+                Ok(operation)
             }
         }
     }

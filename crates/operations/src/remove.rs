@@ -18,7 +18,10 @@ use resources::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Given, Needs, Operation, Refusal, Runbook, as_installed, desired, shared::erase};
+use crate::{
+    Given, Needs, Operation, Refusal, Runbook, as_installed, desired,
+    shared::{erase, requirements},
+};
 
 const PHASE: &str = "remove";
 const DRAIN: StepName = StepName::new(PHASE, "drain");
@@ -100,7 +103,7 @@ impl Runbook for Remove {
                 .with(Absent::any(Object::named("v1", "Node", None, node)))
         });
 
-        let (operation, all) = desired::begin(given, &context)?;
+        let (mut operation, all) = desired::begin(given, &context)?;
         // If any host has yet to be adopted, the phases are skipped, so that its files stay.
         let is_ours = !spec.hosts.iter().any(|host| host.survey.awaits_adoption());
         let ours = |phases: &[&phases::Phase]| {
@@ -113,9 +116,15 @@ impl Runbook for Remove {
             &web_console::PHASE,
             &service_catalog::PHASE,
         ];
+        // A host that does not answer is not erased.
+        let stored =
+            node.filter(|_| alone.is_some()).and_then(|it| requirements::volumes_on(spec, it));
+        operation.requirements.extend(stored);
         Ok(Operation { afterwards: advice(leaver), ..operation }
             .asking(format!("{} will leave the cluster.", self.host))
             .converge(drain)?
+            // Once the others no longer speak to its keepalived, that would take the address.
+            .converge(leaver.host().and_then(load_balancer::virtual_address::give_up))?
             // Reconfigure the masters and balancers first, so that no traffic goes to the host.
             .converge_phases(&all, &ours(&[&masters::PHASE]))
             .converge_phases(&all, &ours(&[&load_balancer::PHASE]))

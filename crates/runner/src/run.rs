@@ -180,8 +180,11 @@ impl<'a> Runner<'a> {
                 input.settled(&session)?
             }
         };
-        // Bare hosts cannot tell which network the cluster had.
-        backup.iter().for_each(|it| config.network.follow(it.pod_network()));
+        // Bare hosts cannot tell how the cluster began.
+        if let Some(backup) = &backup {
+            config.network.follow(backup.pod_network());
+            config.began_without_defaults = backup.began_without_defaults();
+        }
         Ok(Opened { session, config, selected, backup, is_preview })
     }
 

@@ -189,7 +189,9 @@ impl Identity {
         let client = Self::client(place, Ca::Cluster, subject, cluster.config.lifetimes.node);
         match purpose {
             Purpose::Client => client,
-            Purpose::Server => client.of_host(Usage::Server, &host.node_name, host.ip),
+            Purpose::Server => client
+                .of_host(Usage::Server, &host.node_name, host.ip)
+                .named(Usage::Server, host.ips().map(Name::Ip)),
         }
     }
 

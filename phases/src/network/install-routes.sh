@@ -11,15 +11,24 @@ chain=CNI-INSTALL-PODS
 # Marks the routes as ours.
 protocol=113
 
-# Each other node, as "RANGE via ADDRESS".
-nodes() { awk '$2 == "via"' "$table" | sort; }
+# The table's lines whose range is of the IP version $family. Only the vxlan network has any of 6.
+lines() { if [ "$family" = 6 ]; then sed -n /:/p "$table"; else sed /:/d "$table"; fi; }
+families=4
+! grep -q '^pods .*:' "$table" || families='4 6'
+tables() { if [ "$family" = 6 ]; then ip6tables -w "$@"; else iptables -w "$@"; fi; }
+restore() { if [ "$family" = 6 ]; then ip6tables-restore -w --noflush; else iptables-restore -w --noflush; fi; }
+
+# Each other node, as "RANGE via ADDRESS". That address is always IPv4.
+nodes() { lines | awk '$2 == "via"' | sort; }
 addresses() {
+    # Through a tunnel, a node sends from within its pods' range.
+    [ "$family" = 4 ] || return 0
     nodes | cut -d' ' -f3
     [ ! -e $aliases ] || sed '/^#/d' $aliases
 }
 
 # rule TABLE -I|-A CHAIN MATCH...
-rule() { iptables -w -t "$1" -C "${@:3}" 2>/dev/null || iptables -w -t "$1" "${@:2}"; }
+rule() { tables -t "$1" -C "${@:3}" 2>/dev/null || tables -t "$1" "${@:2}"; }
 
 # What the vxlan network does in another way.
 wanted() { nodes; }
@@ -30,19 +39,19 @@ if grep -q '^vxlan ' "$table"; then
     . /usr/local/lib/install-vxlan
 fi
 
-present() { ip -4 route show proto $protocol | awk '{ print $1, $2, $3 }' | sort; }
+present() { ip "-$family" route show proto $protocol | awk '{ print $1, $2, $3 }' | sort; }
 missing() { comm -23 <(wanted) <(present); }
 
 if [ "${1-}" = check ]; then
-    first=$(missing | sed -n 1p)
+    first=$(for family in $families; do missing; done | sed -n 1p)
     [ -z "$first" ] || { echo "there is no route to $first"; exit 1; }
     exit 0
 fi
 
 # forward MATCH...: first, but for kube-router's rule, which enforces the network policies.
 forward() {
-    iptables -w -C FORWARD "$@" 2>/dev/null ||
-        iptables -w -I FORWARD "$(iptables -w -S FORWARD | awk '/-j KUBE-ROUTER-/ { at = NR } END { print at ? at : 1 }')" "$@"
+    tables -C FORWARD "$@" 2>/dev/null ||
+        tables -I FORWARD "$(tables -S FORWARD | awk '/-j KUBE-ROUTER-/ { at = NR } END { print at ? at : 1 }')" "$@"
 }
 
 # What may be forwarded to pods. The rest is left to the host's firewall.
@@ -56,36 +65,41 @@ admitted() {
 fence() {
     local hook=(FORWARD ! -s "$pods" -d "$pods" -j "$chain") rules
     if ! grep -qx policies "$table"; then
-        iptables -w -t mangle -D "${hook[@]}" 2>/dev/null || true
+        tables -t mangle -D "${hook[@]}" 2>/dev/null || true
         return
     fi
     rules=$(admitted | sed "s/^\*filter/*mangle/; s/-j ACCEPT/-j RETURN/; s/^COMMIT/-A $chain -j DROP\n&/")
-    if [ "$rules" != "$fenced" ] || ! iptables -w -t mangle -C $chain -j DROP 2>/dev/null; then
-        iptables-restore -w --noflush <<<"$rules"
-        fenced=$rules
+    if [ "$rules" != "${fenced[family]-}" ] || ! tables -t mangle -C $chain -j DROP 2>/dev/null; then
+        restore <<<"$rules"
+        fenced[family]=$rules
     fi
     rule mangle -A "${hook[@]}"
 }
 
-loaded=
-fenced=
-pods=$(awk '$1 == "pods" { print $2 }' "$table")
-while true; do
+keep() {
+    local pods rules
+    pods=$(lines | awk '$1 == "pods" { print $2 }')
     prepare
     fence
     forward -s "$pods" -j ACCEPT
     rules=$(admitted)
-    if [ "$rules" != "$loaded" ] || ! iptables -w -C FORWARD -d "$pods" -j $chain 2>/dev/null; then
-        iptables-restore -w --noflush <<<"$rules"
-        loaded=$rules
+    if [ "$rules" != "${loaded[family]-}" ] || ! tables -C FORWARD -d "$pods" -j $chain 2>/dev/null; then
+        restore <<<"$rules"
+        loaded[family]=$rules
         forward -d "$pods" -j $chain
         # The first release's rule, which admitted anyone.
-        iptables -w -D FORWARD -d "$pods" -j ACCEPT 2>/dev/null || true
+        tables -D FORWARD -d "$pods" -j ACCEPT 2>/dev/null || true
     fi
     rule nat -A POSTROUTING -s "$pods" ! -d "$pods" -j MASQUERADE
     {
         comm -13 <(wanted) <(present) | sed 's/^/route del /'
         missing | sed "s/.*/route replace & $way proto $protocol/"
     } | ip -force -batch -
+}
+
+loaded=()
+fenced=()
+while true; do
+    for family in $families; do keep; done
     sleep 10
 done

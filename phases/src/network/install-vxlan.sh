@@ -4,20 +4,23 @@
 # shellcheck shell=bash disable=SC2154,SC2034
 device=install-vxlan
 way="dev $device onlink"
-read -r _ own_range own_address port mtu < <(grep '^vxlan ' "$table")
 
-wanted() { nodes | awk '{ split($1, range, "/"); print $1, "via", range[1] }' | sort; }
+wanted() { nodes | ends | awk '{ print $4, "via", $1 }' | sort; }
 
-# Turns "RANGE via ADDRESS" into "GATEWAY MAC ADDRESS".
+# Turns "RANGE via ADDRESS" into "GATEWAY MAC ADDRESS RANGE". An IPv6 gateway is link-local, since
+# the kernel refuses any other that one of the host's own routes covers.
 ends() {
     awk '{ split($1, range, "/"); split($3, octet, ".")
-        printf "%s 0e:00:%02x:%02x:%02x:%02x %s\n", range[1], octet[1], octet[2], octet[3], octet[4], $3 }'
+        gateway = $1 ~ /:/ ? sprintf("fe80::%x:%x", octet[1] * 256 + octet[2], octet[3] * 256 + octet[4]) : range[1]
+        printf "%s 0e:00:%02x:%02x:%02x:%02x %s %s\n", gateway, octet[1], octet[2], octet[3], octet[4], $3, $1 }'
 }
 
 make_device() {
     local gateway mac
     read -r gateway mac _ < <(ends <<<"$own_range via $own_address")
-    if [[ $(ip -d link show $device 2>/dev/null) != *"local $own_address "*"dstport $port "* ||
+    if [ "$family" = 6 ]; then
+        ip -6 address replace "${own_range%/*}/128" dev $device nodad
+    elif [[ $(ip -d link show $device 2>/dev/null) != *"local $own_address "*"dstport $port "* ||
         $(ip -4 address show dev $device) != *" $gateway/32 "* ]]; then
         ip link delete $device 2>/dev/null || true
         ip link add $device address "$mac" type vxlan id 1 local "$own_address" dstport "$port" nolearning
@@ -37,14 +40,22 @@ guards() {
 }
 
 guarded=
-prepare() {
-    local rules hook is_first=${guarded:-yes}
+guard() {
+    local rules hook
     rules=$(guards)
     if [ "$rules" != "$guarded" ] || ! iptables -w -t mangle -C CNI-INSTALL-INPUT -j DROP 2>/dev/null; then
         iptables-restore -w --noflush <<<"$rules"
         guarded=$rules
     fi
     for hook in INPUT FORWARD; do rule mangle -I $hook -p udp --dport "$port" -j CNI-INSTALL-$hook; done
+}
+
+made=()
+prepare() {
+    local own_range own_address port mtu
+    read -r _ own_range own_address port mtu < <(lines | grep '^vxlan ')
+    [ "$family" = 6 ] || guard
     # A device that goes down loses its neighbours with its routes.
-    if [ "$is_first" = yes ] || [ -n "$(missing)" ]; then make_device; fi
+    if [ -z "${made[family]-}" ] || [ -n "$(missing)" ]; then make_device; fi
+    made[family]=yes
 }

@@ -8,7 +8,7 @@ use cluster::{Cluster, Host, PodNetwork, Product};
 use distros::Context;
 use engine::{Step, StepName};
 use host::sh;
-use ipnet::Ipv4Net;
+use ipnet::{IpNet, Ipv4Net};
 use live::marks;
 use manifests::formats;
 use resources::{
@@ -33,8 +33,8 @@ const TABLE: &str = "/etc/sysconfig/install-routes";
 const ALIASES: &str = "/etc/sysconfig/install-routes-aliases";
 
 struct Ranges {
-    /// Each node's address and pod CIDR, by node name.
-    by_node: BTreeMap<String, (Ipv4Addr, Ipv4Net)>,
+    /// Each node's address and pod CIDRs, by node name.
+    by_node: BTreeMap<String, (Ipv4Addr, Vec<IpNet>)>,
     /// False in a plan in which nodes have yet to join.
     is_whole: bool,
 }
@@ -98,8 +98,10 @@ pub fn has_range(cluster: &Cluster, host: &Host) -> Option<ApiCondition> {
     })
 }
 
-fn route_to(node: &Value) -> Option<(Ipv4Addr, Ipv4Net)> {
-    live::Node::from(node).internal_ip.zip(text(node, "/spec/podCIDR").parse().ok())
+fn route_to(node: &Value) -> Option<(Ipv4Addr, Vec<IpNet>)> {
+    let first: Ipv4Net = text(node, "/spec/podCIDR").parse().ok()?;
+    let ranges = [first.into()].into_iter().chain(text(node, "/spec/podCIDRs/1").parse().ok());
+    Some((live::Node::from(node).internal_ip?, ranges.collect()))
 }
 
 fn read_ranges<'a>(
@@ -115,8 +117,8 @@ fn read_ranges<'a>(
 
 fn routes(context: &Context, host: &Host, ranges: &Late<Ranges>, step: Step) -> Step {
     let config = &context.cluster.config;
-    let (mode, pods, port) =
-        (config.network.mode, config.network.pods, config.network.tunnel_port());
+    let (mode, port) = (config.network.mode, config.network.tunnel_port());
+    let pods = Vec::from_iter(config.network.pod_ranges().map(|it| format!("pods {it}")));
     let mtu = if port.is_some() { context.cluster.sdn_mtu() } else { host.mtu().unwrap_or(1500) };
     let (node, this) = (host.node_name.clone(), host.node_name.clone());
     let has_policies = network_policy::is_on(context.cluster);
@@ -133,13 +135,15 @@ fn routes(context: &Context, host: &Host, ranges: &Late<Ranges>, step: Step) -> 
         .with(File::new(KEEPER, include_str!("install-routes.sh")).mode(0o755))
         .with(File::new(UNIT, include_str!("install-routes.service")))
         .with_late_file_if_known(TABLE, ranges, move |path, ranges| {
-            let line = |(name, (address, range)): (&String, &(_, _))| match *name == this {
+            let line = |(name, address, range): (&String, &Ipv4Addr, &IpNet)| match *name == this {
                 true => port.map(|port| format!("vxlan {range} {address} {port} {mtu}")),
                 false => Some(format!("{range} via {address}")),
             };
-            let first =
-                [format!("pods {pods}")].into_iter().chain(has_policies.then(|| "policies".into()));
-            let lines = first.chain(ranges.by_node.iter().filter_map(line));
+            let first = pods.iter().cloned().chain(has_policies.then(|| "policies".into()));
+            let all = ranges.by_node.iter().flat_map(|(name, (address, ranges))| {
+                ranges.iter().map(move |range| (name, address, range))
+            });
+            let lines = first.chain(all.filter_map(line));
             let is_known =
                 ranges.is_whole && (port.is_none() || ranges.by_node.contains_key(&this));
             is_known.then(|| Ok(File::new(path, formats::lines(lines))))
@@ -147,8 +151,8 @@ fn routes(context: &Context, host: &Host, ranges: &Late<Ranges>, step: Step) -> 
         .with(Service::running(SERVICE).restart_on(inputs))
         // Last, because the node takes pods as soon as it has this file.
         .with_late_file_if_known(&mode.cni_file(config.release), ranges, move |path, ranges| {
-            let (_, range) = ranges.by_node.get(&node)?;
-            let network = network(mode, *range, mtu, path.ends_with(".conflist"));
+            let (_, own) = ranges.by_node.get(&node)?;
+            let network = network(mode, own, mtu, path.ends_with(".conflist"));
             Some(Ok(File::new(path, formats::json(&network))))
         })
         .until(
@@ -158,14 +162,21 @@ fn routes(context: &Context, host: &Host, ranges: &Late<Ranges>, step: Step) -> 
 }
 
 /// Host ports need a kubelet that `chains` plugins.
-fn network(mode: PodNetwork, range: Ipv4Net, mtu: u32, chains: bool) -> Value {
+fn network(mode: PodNetwork, ranges: &[IpNet], mtu: u32, chains: bool) -> Value {
+    let ipam = match ranges {
+        [only] => json!({ "type": "host-local", "subnet": only.to_string() }),
+        _ => {
+            let ranges = ranges.iter().map(|it| json!([{ "subnet": it.to_string() }]));
+            json!({ "type": "host-local", "ranges": Vec::from_iter(ranges) })
+        }
+    };
     let mut bridge = json!({
         "type": "bridge",
         "bridge": "cni0",
         "mtu": mtu,
         "isDefaultGateway": true,
         "hairpinMode": true,
-        "ipam": { "type": "host-local", "subnet": range.to_string() },
+        "ipam": ipam,
     });
     if chains {
         let ports = json!({ "type": "portmap", "capabilities": { "portMappings": true } });

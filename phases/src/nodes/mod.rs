@@ -92,6 +92,12 @@ fn bootstrap(Context { cluster, .. }: &Context, host: &Host) -> Step {
     if cluster.has_balancer {
         step = step.needs_all(load_balancer::HAPROXY);
     }
+    if addons::storage::export(cluster).is_some() {
+        step = step.needs(addons::storage::MOUNT);
+    }
+    if cluster.config.api.virtual_address.is_some() {
+        step = step.needs_all(load_balancer::virtual_address::KEEPALIVED);
+    }
     step
 }
 

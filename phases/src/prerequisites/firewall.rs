@@ -11,6 +11,7 @@ use resources::{
     Result,
     system::{
         Command, File, Firewalld, Forwarding, Masked, Package, Port, Protocol, Service, StateFile,
+        VRRP,
     },
 };
 
@@ -56,8 +57,12 @@ pub(super) fn packages(cluster: &Cluster, host: &Host) -> Vec<Package> {
 /// The sources that may reach pods: other pods, and the hosts of routers and API servers.
 pub(super) fn forwarding(cluster: &Cluster) -> Forwarding {
     let hosts = cluster.hosts.iter().filter(|host| host.roles.node || host.roles.master);
-    let addresses = hosts.flat_map(|host| host.addresses_towards(host)).map(|it| it.to_string());
-    let sources = addresses.chain([cluster.config.network.pods.to_string()]).collect();
+    let of_host = |host: &Host| {
+        let ipv4 = host.addresses_towards(host).map(|it| it.to_string());
+        Vec::from_iter(ipv4.chain(host.ipv6.map(|it| it.to_string())))
+    };
+    let pods = cluster.config.network.pod_ranges().map(|it| it.to_string());
+    let sources = hosts.flat_map(of_host).chain(pods).collect();
     Forwarding { sources: Arc::new(sources), is_complete: cluster.is_complete(), in_use: false }
 }
 
@@ -149,8 +154,8 @@ fn describe(
     step: Step,
 ) -> Step {
     let is_live = is_live(host);
-    let trusted =
-        Vec::from_iter(host.roles.node.then(|| context.cluster.config.network.pods.to_string()));
+    let trusted = context.cluster.config.network.pod_ranges().filter(|_| host.roles.node);
+    let admits_vrrp = context.cluster.may_hold_address(host);
     match backend(context.cluster, host) {
         None => step,
         Some(Backend::Firewalld) => {
@@ -169,7 +174,8 @@ fn describe(
                 .with_all(policy)
                 .with(Firewalld {
                     ports,
-                    trusted,
+                    trusted: trusted.map(|it| it.to_string()).collect(),
+                    admits_vrrp,
                     interfaces: interfaces(host),
                     peers,
                     is_complete,
@@ -177,11 +183,14 @@ fn describe(
                 .with(Service::running("firewalld").disruptive_to_start(is_live))
         }
         Some(Backend::Iptables) => {
-            let trusted = trusted.iter().map(|source| format!("-A {CHAIN} -s {source} -j ACCEPT"));
+            // `iptables.service` does not filter IPv6.
+            let trusted = trusted.filter(|it| it.addr().is_ipv4());
+            let trusted = trusted.map(|source| format!("-A {CHAIN} -s {source} -j ACCEPT"));
             let rules = ["*filter".to_owned(), format!(":{CHAIN} - [0:0]")]
                 .into_iter()
                 .chain(ports.iter().map(rule))
                 .chain(trusted)
+                .chain(admits_vrrp.then(|| format!("-A {CHAIN} -p {VRRP} -j ACCEPT")))
                 .chain(["COMMIT".into()]);
             let hooked = sh!("iptables -w -C INPUT -j {}", CHAIN);
             let ours = Service::running(SERVICE).restart_on([RULES, UNIT]).restart_unless(hooked);
@@ -209,6 +218,7 @@ fn ports(context: &Context, host: &Host) -> Vec<Port> {
         shared.chain(context.distro.software(context.cluster, host).ports).collect();
     let network = &context.cluster.config.network;
     ports.extend(network.tunnel_port().filter(|_| host.roles.node).map(Port::udp));
+    ports.extend(addons::ports(context.cluster, host));
     let node_ports = network.node_ports.iter().filter(|_| host.roles.node);
     let node_ports =
         node_ports.flat_map(|range| [OpenPorts::Tcp, OpenPorts::Udp].map(|of| of(range.clone())));

@@ -22,7 +22,7 @@ pub(super) fn steps(cluster: &Cluster, host: &Host) -> Vec<Step> {
 /// `None` on a host without a runtime.
 pub fn image(cluster: &Cluster, host: &Host, reference: String) -> Option<Image> {
     let runtime = distros::of(cluster).runtime(host)?;
-    Some(Image { runtime, logins: logins::for_image(cluster, &reference), reference })
+    Some(Image { runtime, logins: logins::for_image(cluster, host, &reference), reference })
 }
 
 pub fn pulls(step: StepName) -> bool {

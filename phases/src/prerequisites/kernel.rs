@@ -15,9 +15,15 @@ const SYSCTLS: [Sysctl; 2] = [
     Sysctl { key: "net.bridge.bridge-nf-call-iptables", value: "1" },
 ];
 
+const OF_IPV6: [Sysctl; 2] = [
+    Sysctl { key: "net.ipv6.conf.all.forwarding", value: "1" },
+    Sysctl { key: "net.bridge.bridge-nf-call-ip6tables", value: "1" },
+];
+
 pub(super) fn step(context: &Context, host: &Host) -> Step {
     let product = context.distro.traits().name;
-    let settings = SYSCTLS.map(|Sysctl { key, value }| format!("{key} = {value}"));
+    let all = || SYSCTLS.into_iter().chain(OF_IPV6.into_iter().filter(|_| host.ipv6.is_some()));
+    let settings = all().map(|Sysctl { key, value }| format!("{key} = {value}"));
     Step::on(&host.name, KERNEL)
         .needs(PACKAGES)
         .with(File::new(
@@ -30,7 +36,7 @@ pub(super) fn step(context: &Context, host: &Host) -> Step {
             sh!("modprobe br_netfilter"),
         ))
         .with(File::new(format!("/etc/sysctl.d/99-{product}.conf"), formats::lines(settings)))
-        .with_all(SYSCTLS)
+        .with_all(all())
 }
 
 /// The modules package that is installed before the others, for checking: repositories drop old kernels'.

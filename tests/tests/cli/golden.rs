@@ -105,6 +105,12 @@ const KUBERNETES: &str = "openshift_deployment_type=kubernetes";
 const ENTERPRISE: &str =
     "openshift_deployment_type=openshift-enterprise oreg_auth_user=u oreg_auth_password=hunter2";
 
+const COMPANY: &str = "kubernetes_version=1.34 install_api_virtual_address=198.18.0.99 \
+    kubernetes_pod_cidr_ipv6=fd12:1::/55 kubernetes_service_cidr_ipv6=fd12:2::/112 \
+    kubernetes_oidc_issuer_url=https://login.example.com/ kubernetes_oidc_client_id=cluster \
+    kubernetes_monitoring=true kubernetes_storage_class=nfs kubernetes_storage_nfs_host=nas";
+const REGISTRIES: &str = r#"kubernetes_version=1.34 oreg_auth_user=u oreg_auth_password=hunter2 openshift_docker_insecure_registries=b.example.com '{"kubernetes_registry_mirrors":{"docker.io":["a.example.com/hub","b.example.com"]}}'"#;
+
 #[test]
 fn kubernetes() {
     let cases = [
@@ -116,6 +122,9 @@ fn kubernetes() {
         ("kubernetes-1.37", "kubernetes_version=1.37"),
         ("kubernetes-1.34-crio", "kubernetes_version=1.34 openshift_use_crio=true"),
         ("kubernetes-1.34-own-network", "kubernetes_version=1.34 install_pod_network=none"),
+        ("kubernetes-1.34-company", COMPANY),
+        ("kubernetes-1.34-registries-crio", &format!("{REGISTRIES} openshift_use_crio=true")),
+        ("kubernetes-1.34-registries", REGISTRIES),
     ];
     family(SMALL, KUBERNETES, &cases);
     family(APART, KUBERNETES, &[("kubernetes-1.34-apart", "kubernetes_version=1.34")]);

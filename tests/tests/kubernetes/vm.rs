@@ -5,9 +5,12 @@ use tests::{
     Cluster, Flavour, Installer, Options, PushedImage, Story, TestLab, Topology, eventually, retry,
 };
 
+use crate::storage;
+
 const SETTINGS: &[&str] = &[
     "os_firewall_use_firewalld=true",
     "openshift_hosted_registry_storage_kind=nfs",
+    "kubernetes_storage_class=nfs",
     "[nfs]",
     "master1.lab.test",
 ];
@@ -45,6 +48,11 @@ fn a_master_with_its_own_kernel_is_installed_and_rebooted() {
     story.part("the registry keeps an image on NFS", || {
         PushedImage::push(lab);
         assert!(lab.holds("master1", "find /exports/registry -path '*/kept/web/*' | grep -c ."));
+    });
+    story.part_with("LOCAL_PATH_PROVISIONER", "a claim gets a folder of the export", || {
+        storage::outlives_its_pod(lab, ["master1"; 2]);
+        install.run("apply -e kubernetes_storage_class=local-path").exits(3).says("default/kept");
+        storage::goes_with_its_claim(lab, "master1", "/exports/volumes");
     });
     story.part("the plan is empty", || drop(install.run("plan --exit-code").exits(0)));
 }

@@ -31,6 +31,9 @@ fn one_apply_takes_a_cluster_over() {
                 assert!(!lab.holds("node1", "grep seccomp /var/lib/kubelet/config.yaml"));
                 assert_eq!(lab.sh("master1", "stat -c %U /var/lib/etcd"), "etcd");
             });
+            story.part_with("LOCAL_PATH_PROVISIONER", "it gets no StorageClass unasked", || {
+                assert_eq!(cluster.run("get storageclasses -o name"), "");
+            });
             story.part("a push goes on as it did", || PushedImage::push(lab).assert_pulls());
             story.part("firewalld stops forwarding for others", || {
                 let policy = lab.sh("node1", "firewall-cmd --info-policy install-pods");

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::Flavour;
 use super::edition::{EVERY, Edition, Releases};
-use super::supply::images::{Image, hosted, kubernetes};
+use super::supply::images::{Image, TEST_IMAGE, hosted, kubernetes};
 use super::variables::{Variable, in_registry};
 
 /// The variable that turns a component off, the releases that have it, and the images it needs.
@@ -23,7 +23,11 @@ const ORIGIN: &[Switch] = &[
     ("ansible_service_broker_install", 7..=11, &[hosted::CATALOG.name, hosted::ANSIBLE_BROKER.name]),
 ];
 
-const KUBERNETES: &[Switch] = &[("kubernetes_network_policy", EVERY, &[kubernetes::POLICIES.name])];
+const KUBERNETES: &[Switch] = &[
+    ("kubernetes_metrics_server", EVERY, &[kubernetes::METRICS.name]),
+    ("kubernetes_network_policy", EVERY, &[kubernetes::POLICIES.name]),
+    ("kubernetes_storage", EVERY, &[kubernetes::PROVISIONER.name]),
+];
 
 /// The images that have a variable of their own.
 const NAMED: &[(&str, &Image)] = &[
@@ -31,6 +35,11 @@ const NAMED: &[(&str, &Image)] = &[
     ("kubernetes_ingress_image", &kubernetes::INGRESS),
     ("kubernetes_network_policy_image", &kubernetes::POLICIES),
     ("kubernetes_registry_image", &kubernetes::REGISTRY),
+    ("kubernetes_alertmanager_image", &kubernetes::ALERTMANAGER),
+    ("kubernetes_metrics_server_image", &kubernetes::METRICS),
+    ("kubernetes_node_exporter_image", &kubernetes::EXPORTER),
+    ("kubernetes_prometheus_image", &kubernetes::PROMETHEUS),
+    ("kubernetes_storage_image", &kubernetes::PROVISIONER),
 ];
 
 pub fn variables(flavour: &Flavour, edition: Edition, images: &[&str]) -> Vec<Variable> {
@@ -47,7 +56,11 @@ pub fn variables(flavour: &Flavour, edition: Edition, images: &[&str]) -> Vec<Va
         .iter()
         .filter(|(_, image)| images.contains(&image.name))
         .map(|(variable, image)| (*variable, json!(in_registry(&image.reference(edition)))));
-    off.chain(named).collect()
+    let helper = json!(in_registry(&TEST_IMAGE.reference(edition)));
+    let has_storage = images.contains(&kubernetes::PROVISIONER.name);
+    off.chain(named)
+        .chain(has_storage.then_some(("kubernetes_storage_helper_image", helper)))
+        .collect()
 }
 
 #[cfg(test)]

@@ -18,7 +18,9 @@ use crate::{
 
 pub(crate) const ADDON: Addon = Addon {
     config: Schema::with::<ClusterConsole>,
-    pods: |hosted| hosted.addon::<ClusterConsole>().into_iter().map(|it| &it.pods).collect(),
+    pods: |cluster| {
+        cluster.config.hosted.addon::<ClusterConsole>().into_iter().map(|it| &it.pods).collect()
+    },
     ..Addon::new(WEB_CONSOLE, steps)
 };
 

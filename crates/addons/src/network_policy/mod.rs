@@ -10,7 +10,7 @@ use distros::Context;
 use engine::{Step, StepName};
 use host::sh;
 use manifests::{
-    objects, pod,
+    formats, objects, pod,
     pod::{Access, HostPaths},
     rbac::{self, READ, Rbac, rule},
 };
@@ -103,11 +103,12 @@ fn on(cluster: &Cluster, policies: &Policies) -> Step {
         "--run-router=false".to_owned(),
         "--run-service-proxy=false".to_owned(),
         "--hostname-override=$(NODE_NAME)".to_owned(),
-        format!("--service-cluster-ip-range={}", network.services),
+        format!("--service-cluster-ip-range={}", formats::with_commas(network.service_ranges())),
         // After a firewall has cleared its rules, they are missing until then.
         "--iptables-sync-period=1m".to_owned(),
         format!("--health-port={HEALTH_PORT}"),
     ];
+    flags.extend(network.ipv6.map(|_| "--enable-ipv6=true".to_owned()));
     flags.extend(
         network
             .node_ports
@@ -160,10 +161,10 @@ fn removal(cluster: &Cluster) -> Vec<Step> {
     let unhook = || {
         // A kube-router that still runs is the operator's own.
         let is_done = sh!(
-            r#"pkill -0 -x kube-router || test -z "$(iptables -w -S 2>/dev/null | grep -e '-j KUBE-ROUTER-')""#
+            r#"pkill -0 -x kube-router || test -z "$({{ iptables -w -S; ip6tables -w -S; }} 2>/dev/null | grep -e '-j KUBE-ROUTER-')""#
         );
         let delete = sh!(
-            "iptables -w -S | sed -n '/^-A [A-Z]* .*-j KUBE-ROUTER-/s/^-A/-D/p' | xargs -rL 1 iptables -w"
+            "for tables in iptables ip6tables; do {{ $tables -w -S || true; }} | sed -n '/^-A [A-Z]* .*-j KUBE-ROUTER-/s/^-A/-D/p' | xargs -rL 1 $tables -w; done"
         );
         Command::new("no rules of kube-router", is_done, delete).assumed_done()
     };

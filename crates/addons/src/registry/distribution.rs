@@ -5,7 +5,7 @@
 use cluster::Registry;
 use distros::Context;
 use manifests::objects;
-use resources::{Error, Result, api::Object, verify::Login, yaml};
+use resources::{Result, api::Object, verify::Login, yaml};
 use secret::Secret;
 use serde_json::{Value, json};
 use trust::Ca;
@@ -52,7 +52,7 @@ pub(super) fn flavour(
         files: vec![
             ("pull.yml", yaml::write(&pull)?),
             ("push.yml", yaml::write(&push)?),
-            ("htpasswd", htpasswd(&password)?),
+            ("htpasswd", format!("{USER}:{}\n", app::password_hash(&password)?)),
             ("clients.crt", context.trust.authority(Ca::Cluster).to_owned()),
         ],
         spec: json!({
@@ -83,14 +83,6 @@ fn probe_by_connecting(container: &mut Value) {
         json!({ "tcpSocket": socket, "periodSeconds": 1, "failureThreshold": 120 });
     container["livenessProbe"] = json!({ "tcpSocket": socket, "periodSeconds": 60 });
     container.as_object_mut().map(|it| it.shift_remove("readinessProbe"));
-}
-
-/// The password is random and long, so it needs neither a salt nor a high cost; without a salt,
-/// the file is the same on every run.
-fn htpasswd(password: &str) -> Result<String> {
-    let hash = bcrypt::hash_with_salt(password, 4, [0; 16])
-        .map_err(|error| Error::verdict(error.to_string()))?;
-    Ok(format!("{USER}:{}\n", hash.format_for_version(bcrypt::Version::TwoY)))
 }
 
 fn ingress(context: &Context, app: &App, registry: &Registry) -> Vec<Object> {

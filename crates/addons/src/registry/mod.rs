@@ -31,7 +31,7 @@ use crate::{
 };
 
 pub(crate) const ADDON: Addon = Addon {
-    pods: |hosted| hosted.registry.iter().map(|it| &it.pods).collect(),
+    pods: |cluster| cluster.config.hosted.registry.iter().map(|it| &it.pods).collect(),
     certificates: |cluster| {
         cluster.config.hosted.registry.iter().map(|it| own_certificate(cluster, it)).collect()
     },

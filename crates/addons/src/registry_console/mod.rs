@@ -19,7 +19,7 @@ use crate::{
 };
 
 pub(crate) const ADDON: Addon = Addon {
-    pods: |hosted| hosted.registry_console.iter().collect(),
+    pods: |cluster| cluster.config.hosted.registry_console.iter().collect(),
     ..Addon::new(HOSTED, |context| Ok(steps(context)))
 };
 

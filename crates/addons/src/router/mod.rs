@@ -28,7 +28,7 @@ use crate::{
 };
 
 pub(crate) const ADDON: Addon = Addon {
-    pods: |hosted| hosted.routers.iter().map(|it| &it.pods).collect(),
+    pods: |cluster| cluster.config.hosted.routers.iter().map(|it| &it.pods).collect(),
     certificates: |cluster| {
         let is_needed = cluster.config.hosted.routers.iter().any(|it| it.certificate.is_none());
         Vec::from_iter(is_needed.then(|| own_certificate(cluster)))

@@ -15,7 +15,8 @@ use resources::{Result, api::Absent};
 use crate::{Addon, SERVICE_CATALOG, on_api};
 
 pub(crate) const ADDON: Addon = Addon {
-    pods: |hosted| {
+    pods: |cluster| {
+        let hosted = &cluster.config.hosted;
         let pods = [
             hosted.catalog.on().map(|it| &it.pods),
             hosted.template_broker.on().map(|it| &it.pods),

@@ -228,6 +228,29 @@ pub fn server(name: &str, scheme: Scheme, port: u16, path: &str) -> Value {
     })
 }
 
+/// The security context of a container that needs no privilege.
+pub fn confined() -> Value {
+    json!({
+        "runAsNonRoot": true,
+        "runAsUser": NOBODY,
+        "runAsGroup": NOBODY,
+        "allowPrivilegeEscalation": false,
+        "readOnlyRootFilesystem": true,
+        "seccompProfile": { "type": "RuntimeDefault" },
+        "capabilities": { "drop": ["ALL"] },
+    })
+}
+
+pub const NOBODY: u32 = 65534;
+
+/// The password is random and long, so it needs neither a salt nor a high cost; without a salt,
+/// the hash is the same on every run.
+pub fn password_hash(password: &str) -> resources::Result<String> {
+    let hash = bcrypt::hash_with_salt(password, 4, [0; 16])
+        .map_err(|error| resources::Error::verdict(error.to_string()))?;
+    Ok(hash.format_for_version(bcrypt::Version::TwoY))
+}
+
 pub fn secret_variable(name: &str, secret: &str, key: &str) -> Value {
     json!({ "name": name, "valueFrom": { "secretKeyRef": { "name": secret, "key": key } } })
 }

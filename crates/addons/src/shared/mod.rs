@@ -5,4 +5,5 @@ pub mod component;
 pub mod foreign;
 pub mod former;
 pub mod local;
+pub mod switch;
 pub mod volumes;

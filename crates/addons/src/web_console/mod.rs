@@ -18,7 +18,9 @@ use crate::{
 
 pub(crate) const ADDON: Addon = Addon {
     config: Schema::with::<WebConsole>,
-    pods: |hosted| hosted.addon::<WebConsole>().into_iter().map(|it| &it.pods).collect(),
+    pods: |cluster| {
+        cluster.config.hosted.addon::<WebConsole>().into_iter().map(|it| &it.pods).collect()
+    },
     ..Addon::new(WEB_CONSOLE, steps)
 };
 

@@ -13,6 +13,7 @@ mod hosted;
 mod hosts;
 mod kubelet_fields;
 mod logins;
+mod mirrors;
 mod network;
 mod node;
 mod packages;
@@ -35,6 +36,7 @@ pub use groups::NodeGroup;
 pub use hosted::*;
 pub use hosts::{DisabledChecks, FirewallChoice, HostConfig, RESOLUTION_CHECK, Roles, Thresholds};
 pub use logins::RegistryLogin;
+pub use mirrors::{Mirror, Mirrors};
 pub use network::*;
 pub use node::{Containers, NodeConfig};
 pub use packages::*;
@@ -65,6 +67,9 @@ pub struct Config {
     pub log_level: u8,
     /// `None` leaves it to how the cluster was first installed.
     pub hardens_pods: Option<bool>,
+    /// Whether the cluster was founded before it would have got a StorageClass and metrics unasked.
+    /// Only its hosts or its backup can tell.
+    pub began_without_defaults: bool,
     /// Masters first, each group in the inventory's order.
     pub hosts: Vec<HostConfig>,
     /// Whether a template was rendered with placeholder facts.

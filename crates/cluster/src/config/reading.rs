@@ -154,6 +154,7 @@ fn read_all(
         upgrades: Upgrades::read(vars),
         log_level,
         hardens_pods: vars.get(&HARDEN_PODS),
+        began_without_defaults: false,
         hosts,
     })
 }

@@ -12,6 +12,7 @@ pub struct RuntimeConfig {
     pub settings: Settings,
     pub docker: DockerConfig,
     pub insecure_registries: Vec<String>,
+    pub mirrors: super::Mirrors,
     pub additional_registries: Vec<String>,
     pub blocked_registries: Vec<String>,
     /// Whether the images that were pulled outlast the cluster.
@@ -49,6 +50,7 @@ impl RuntimeConfig {
                 && vars.get(&CRIO_ONLY) != Some(true),
             docker: DockerConfig::read(vars),
             insecure_registries,
+            mirrors: super::Mirrors::read(vars),
             additional_registries: list(&ADDITIONAL_REGISTRIES),
             blocked_registries: list(&BLOCKED_REGISTRIES),
             keeps_images: vars.get(&UNINSTALL_IMAGES) == Some(false),

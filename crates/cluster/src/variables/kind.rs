@@ -1,9 +1,12 @@
 //! What the reference calls each type of variable.
 
-use std::{net::Ipv4Addr, num::NonZeroU16};
+use std::{
+    net::{Ipv4Addr, Ipv6Addr},
+    num::NonZeroU16,
+};
 
 use inventory::Value;
-use ipnet::Ipv4Net;
+use ipnet::{Ipv4Net, Ipv6Net};
 use secret::Secret;
 
 use crate::{variables::*, *};
@@ -28,8 +31,8 @@ kinds! {
     "choice": Deployment, GrantMethod, PodNetwork, StorageKind, Termination, TlsVersion;
     "version": Version;
     "host name": DnsName;
-    "address": Ipv4Addr;
-    "network": Ipv4Net;
+    "address": Ipv4Addr, Ipv6Addr;
+    "network": Ipv4Net, Ipv6Net;
     "range": PortRange, UidRange, McsRange;
     "URL": WebUrl;
     "path": Folder, Parent;

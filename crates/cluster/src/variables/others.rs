@@ -250,11 +250,6 @@ pub const OTHERS: &[Other] = &[
         &[],
     ),
     row(
-        AddOn("logging in to registries for Kubernetes"),
-        &["oreg_auth_*", "openshift_additional_registry_credentials"],
-        &[],
-    ),
-    row(
         AddOn("collecting Docker's garbage beside CRI-O"),
         &["openshift_crio_enable_docker_gc"],
         &["openshift_crio_docker_gc_*"],

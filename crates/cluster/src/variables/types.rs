@@ -1,9 +1,13 @@
 //! The types that variables are read as, in the spellings that inventories use.
 
-use std::{collections::BTreeMap, net::Ipv4Addr, num::NonZeroU16};
+use std::{
+    collections::BTreeMap,
+    net::{Ipv4Addr, Ipv6Addr},
+    num::NonZeroU16,
+};
 
 use inventory::{Value, Var};
-use ipnet::Ipv4Net;
+use ipnet::{Ipv4Net, Ipv6Net};
 use secret::Secret;
 use serde_json::Map;
 use strum::VariantNames;
@@ -123,6 +127,8 @@ parsed! {
     f64: "a number";
     Ipv4Addr: "an IPv4 address";
     Ipv4Net: "an IPv4 range such as 10.128.0.0/14";
+    Ipv6Addr: "an IPv6 address";
+    Ipv6Net: "an IPv6 range such as fd12:3456:789a::/55";
     Version: "a version such as 3.11";
     Deployment: format!("one of: {}", Deployment::VARIANTS.join(", "));
     StorageKind: format!("one of: {}", StorageKind::VARIANTS.join(", "));

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use cluster::{Cluster, Host, variables::Arguments};
 use engine::Resources;
 use manifests::{
+    formats::with_commas,
     pod,
     pod::{Access, HostPaths},
 };
@@ -14,7 +15,7 @@ use resources::{
 };
 use serde_json::{Value, json};
 
-use super::{CONFIG, LAYOUT, MANIFESTS, NAMESPACE, PKI, hardening, keys, runtime};
+use super::{CONFIG, LAYOUT, MANIFESTS, NAMESPACE, PKI, hardening, keys, oidc, runtime};
 use crate::{EtcdFlags, Role, Server, common::etcd_key_files};
 
 pub(super) const SERVERS: [&str; 3] =
@@ -61,7 +62,12 @@ pub(super) fn servers(
             port: api.port,
             // Restarting the API server does not help when etcd is down.
             probes: ["/livez?exclude=etcd", super::TRAITS.api_health],
-            ours: [api_flags(cluster, host), hardening::api_flags(hardens_pods)].concat(),
+            ours: [
+                api_flags(cluster, host),
+                hardening::api_flags(hardens_pods),
+                oidc::api_flags(cluster),
+            ]
+            .concat(),
             theirs: &api.server_arguments,
         },
         helper(
@@ -117,7 +123,11 @@ impl Program<'_> {
             "readinessProbe": { "httpGet": ready, "periodSeconds": 2, "timeoutSeconds": 15 },
         });
         // Files that an operator's flags name, such as an audit policy and its log, go in these.
-        let paths = HostPaths(&[(CONFIG, Access::Read), (hardening::LOGS, Access::Write)]);
+        let mut paths = vec![(CONFIG, Access::Read), (hardening::LOGS, Access::Write)];
+        paths.extend(
+            oidc::folder(cluster).filter(|_| self.role == Role::Api).map(|it| (it, Access::Read)),
+        );
+        let paths = HostPaths(&paths);
         // The pod restarts when any file that one of our flags names changes.
         let parts = self.ours.iter().flat_map(|(_, value)| value.split([',', ':']));
         let inputs = BTreeSet::from_iter(parts.filter(|part| part.starts_with(CONFIG)));
@@ -165,7 +175,7 @@ fn api_flags(cluster: &Cluster, host: &Host) -> Flags {
         ("service-account-issuer", "https://kubernetes.default.svc.cluster.local".into()),
         ("service-account-key-file", keys::ACCOUNT_PUBLIC_KEY.into()),
         ("service-account-signing-key-file", keys::ACCOUNT_KEY.into()),
-        ("service-cluster-ip-range", cluster.config.network.services.to_string()),
+        ("service-cluster-ip-range", with_commas(cluster.config.network.service_ranges())),
         // The server keeps serving until the load balancer sees it unready, then stops promptly.
         ("shutdown-delay-duration", "5s".into()),
         ("shutdown-send-retry-after", "true".into()),
@@ -192,9 +202,8 @@ fn controller_flags(cluster: &Cluster, has_two_cas: bool) -> Flags {
     flags.extend([
         // Most CNI plugins read a node's range from here, as the routed network does.
         ("allocate-node-cidrs", "true".into()),
-        ("cluster-cidr", network.pods.to_string()),
-        ("node-cidr-mask-size", network.node_prefix.to_string()),
-        ("service-cluster-ip-range", network.services.to_string()),
+        ("cluster-cidr", with_commas(network.pod_ranges())),
+        ("service-cluster-ip-range", with_commas(network.service_ranges())),
         ("controllers", "*,tokencleaner".into()),
         (
             "cluster-signing-cert-file",
@@ -208,6 +217,14 @@ fn controller_flags(cluster: &Cluster, has_two_cas: bool) -> Flags {
         ("service-account-private-key-file", keys::ACCOUNT_KEY.into()),
         ("use-service-account-credentials", "true".into()),
     ]);
+    let mask = network.node_prefix.to_string();
+    match network.ipv6 {
+        None => flags.push(("node-cidr-mask-size", mask)),
+        Some(ipv6) => flags.extend([
+            ("node-cidr-mask-size-ipv4", mask),
+            ("node-cidr-mask-size-ipv6", ipv6.node_prefix.to_string()),
+        ]),
+    }
     flags
 }
 

@@ -41,7 +41,10 @@ pub(super) fn api_flags(hardens_pods: bool) -> Vec<(&'static str, String)> {
 
 /// Who did what, without the objects, which may be secrets. The cluster's own heartbeats and
 /// watching are left out, or they would push all else out of the log within hours.
-pub(super) fn audit_policy() -> Result<File> {
+pub(super) fn audit_policy(cluster: &Cluster) -> Result<File> {
+    if let Some(own) = &cluster.config.api.audit_policy {
+        return Ok(File::new(AUDIT_POLICY, own).mode(0o600));
+    }
     let reads = ["get", "list", "watch"];
     let own = ["system:apiserver", "system:kube-controller-manager", "system:kube-scheduler"];
     let heartbeats = json!([

@@ -46,7 +46,7 @@ pub(super) fn describe(context: &Context, host: &Host) -> Result<Resources> {
     let mut flags = vec![
         format!("--config={CONFIG}"),
         format!("--hostname-override={}", host.node_name),
-        format!("--node-ip={}", host.ip),
+        format!("--node-ip={}", formats::with_commas(host.ips())),
         format!("--v={}", context.cluster.config.log_level),
     ];
     let mut inputs = vec![CONFIG, DROP_IN];

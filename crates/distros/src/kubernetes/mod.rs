@@ -5,7 +5,9 @@ mod coredns;
 mod hardening;
 mod keys;
 mod kubelet;
+mod oidc;
 mod proxy;
+mod registries;
 mod runtime;
 mod software;
 
@@ -15,6 +17,8 @@ pub use hardening::LOGS as AUDIT_LOGS;
 use jiff::Timestamp;
 use live::{Live, Rotations, marks};
 use manifests::{rbac, rbac::Rbac};
+pub use oidc::provider_answers;
+pub use registries::containerd_hosts;
 use resources::{
     Result,
     api::{ApiCondition, Bootstrapper, PodTokens, Revocable},
@@ -22,7 +26,6 @@ use resources::{
     system::{Directory, File, Footprint, HEADER, Process, Runtime},
     verify,
 };
-pub use runtime::containerd_hosts;
 use trust::Keys;
 
 use crate::{
@@ -137,7 +140,8 @@ impl Distro for Upstream {
 
     fn master(&self, context: &Context, _: &Host) -> Result<Master> {
         let signer = crate::common::signer(context);
-        let files = Resources::default().with(hardening::audit_policy()?).with_all(signer);
+        let files = [hardening::audit_policy(context.cluster)?].into_iter().chain(signer);
+        let files = Resources::default().with_all(files.chain(oidc::file(context.cluster)));
         Ok(Master { files, tools: Vec::new() })
     }
 

@@ -2,7 +2,7 @@
 
 use cluster::{Cluster, ports};
 use manifests::{
-    objects, pod,
+    formats, objects, pod,
     pod::{Access, HostPaths},
     rbac,
     rbac::Rbac,
@@ -22,7 +22,7 @@ pub(super) fn objects(cluster: &Cluster) -> Result<(Vec<Object>, Object)> {
         "apiVersion": "kubeproxy.config.k8s.io/v1alpha1",
         "kind": "KubeProxyConfiguration",
         "clientConnection": { "kubeconfig": format!("{FOLDER}/kubeconfig.conf") },
-        "clusterCIDR": network.pods,
+        "clusterCIDR": formats::with_commas(network.pod_ranges()),
         "mode": "iptables",
     })))?;
     let kubeconfig = objects::pod_kubeconfig(&cluster.api_url())?;

@@ -23,6 +23,11 @@ impl Diagnostics {
             footprint.other_units.into_iter().chain(footprint.runtime.map(|it| it.unit()));
         let helpers = helpers
             .chain(roles.balancer.then_some("haproxy"))
+            .chain(
+                host.survey
+                    .virtual_address
+                    .map(|_| phases::load_balancer::virtual_address::SERVICE),
+            )
             .chain(roles.nfs.then_some("nfs-server"));
         let units = footprint.units.into_iter().chain(helpers.map(str::to_owned));
         let mut processes = Vec::from_iter(units.map(Process::Unit));
@@ -43,8 +48,13 @@ impl Diagnostics {
                 processes.push(server.process);
             }
         }
-        let settings =
-            [layout.kubelet_config, layout.etcd_settings, marks::HAPROXY, "/etc/resolv.conf"];
+        let settings = [
+            layout.kubelet_config,
+            layout.etcd_settings,
+            marks::HAPROXY,
+            marks::KEEPALIVED,
+            "/etc/resolv.conf",
+        ];
         let settings = settings.iter().chain(&layout.master_settings).map(|&path| path.to_owned());
         let records = ["ledger", "unfinished.json", "recovering", marks::RESTORING.0]
             .map(|name| StateFile(name).path());

@@ -37,11 +37,16 @@ pub async fn all(session: &Session<'_>, cluster: &Cluster) -> Result<Vec<Check>,
         let own = own.chain(host.roles.etcd.then_some(backed_up as &dyn Condition));
         own.map(move |it| ask(Some(name), it, probe))
     });
+    let providers = cluster.masters().filter_map(|host| {
+        let (answers, name) = (distros::provider_answers(cluster, host)?, &host.name);
+        Some(async move { ask(Some(name), &answers, hosts.probes.get(name)).await })
+    });
     let (api, nodes) =
         (hosts.cluster.as_ref(), conditions::of_nodes(cluster, &live, Timestamp::now()));
     let members = conditions::etcd_members(cluster, &History::of(cluster, &live));
-    let (of_hosts, etcd, of_nodes, components, certificates) = tokio::join!(
+    let (of_hosts, providers, etcd, of_nodes, components, certificates) = tokio::join!(
         join_all(of_hosts),
+        join_all(providers),
         etcd(cluster, hosts),
         join_all(nodes.iter().map(|it| ask(None, &**it, api))),
         components(cluster, &live, api),
@@ -53,7 +58,16 @@ pub async fn all(session: &Session<'_>, cluster: &Cluster) -> Result<Vec<Check>,
         Check::new(None, "one release", versions::are_alike(cluster, &live)),
         Check::new(None, "no certificate to be near its end", certificates.health()),
     ];
-    Ok(of_hosts.into_iter().chain(others).chain(of_nodes).chain(components).collect())
+    let held = conditions::virtual_address(cluster)
+        .map(|it| Check::new(None, "one host to hold the virtual address", it));
+    Ok(of_hosts
+        .into_iter()
+        .chain(providers)
+        .chain(others)
+        .chain(held)
+        .chain(of_nodes)
+        .chain(components)
+        .collect())
 }
 
 async fn ask(host: Option<&HostName>, condition: &dyn Condition, probe: Option<&Probe>) -> Check {

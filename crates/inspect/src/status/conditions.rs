@@ -44,6 +44,21 @@ pub fn etcd_members(cluster: &Cluster, history: &History) -> Health {
     }
 }
 
+/// Whether exactly one host holds the API's virtual address, if it has one.
+pub fn virtual_address(cluster: &Cluster) -> Option<Health> {
+    let address = cluster.config.api.virtual_address?;
+    let holders =
+        cluster.hosts.iter().filter(|it| it.survey.facts.virtual_address == Some(address));
+    Some(match Vec::from_iter(holders.map(|it| it.name.as_str()))[..] {
+        [_] => Health::Up,
+        [] => Health::Down(format!("no host that answers has {address}")),
+        ref all => Health::Down(format!(
+            "{} all have {address}; a firewall between them probably drops VRRP, IP protocol 112",
+            all.join(", ")
+        )),
+    })
+}
+
 /// Conditions on the Nodes and their CSRs, which are checked through the API.
 pub fn of_nodes(cluster: &Cluster, live: &Live, now: Timestamp) -> Vec<Arc<dyn Condition>> {
     let layout = cluster.layout();

@@ -82,7 +82,7 @@ impl Runbook for Rotate {
         // They would tell the operator to do what this run is doing.
         operation.findings.retain(|it| ![trust::CHECK, ROTATE].contains(&it.id));
         if let Some(all) = operation.stages.first().filter(|_| is_new) {
-            operation.requirements = requirements::health(given, &all.graph)?;
+            operation.requirements.extend(requirements::health(given, &all.graph)?);
         }
         operation.requirements.extend(self.requirements(given));
         if let Some(rotation) = &record.unfinished {

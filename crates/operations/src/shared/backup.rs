@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cluster::{Cluster, Finding, Host, PodNetwork};
+use cluster::{Cluster, Finding, Host, Layout, PodNetwork};
 use jiff::Timestamp;
 use live::{Files, Live, Rotations, marks};
 use resources::etcd::Tool;
@@ -24,6 +24,11 @@ pub struct Backup {
 }
 
 impl Backup {
+    pub fn began_without_defaults(&self) -> bool {
+        self.files.contains_key(Layout::KUBERNETES.node_ca)
+            && !self.files.contains_key(marks::HARDENED)
+    }
+
     /// Which of our bridged networks its cluster had, if it had one.
     pub fn pod_network(&self) -> PodNetwork {
         if self.files.contains_key(marks::VXLAN) { PodNetwork::Vxlan } else { PodNetwork::Routed }

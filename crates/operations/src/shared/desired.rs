@@ -23,6 +23,7 @@ pub fn paths(spec: &Cluster, keys: &Keys, host: &Host) -> Vec<String> {
         paths.extend(htpasswd_files(spec).chain(addons::record_paths(&spec.config)));
     }
     paths.extend(phases::prerequisites::paths(spec, host));
+    paths.extend(addons::on_host(spec, host).paths);
     paths.extend(host.roles.nfs.then(|| Export::FILE.to_owned()));
     paths
 }
@@ -45,6 +46,7 @@ pub fn context<'a>(
     now: Timestamp,
 ) -> Result<Context<'a>, Refusal> {
     Refusal::unless_none(addons::conflicts(spec, live))?;
+    Refusal::unless_none(addons::storage::conflict(spec))?;
     Ok(Context::new(spec, live, &keys(spec, now), intent, now)?)
 }
 
@@ -60,7 +62,8 @@ pub(crate) fn begin(given: &Given, context: &Context) -> Result<(Operation, Arc<
     let of_keys = context.trust.findings.iter();
     findings.extend(of_keys.filter(|it| it.host.as_ref().is_some_and(is_selected)).cloned());
     let credentials = Some(context.trust.admin.credentials());
-    let operation = Operation { findings, credentials, ..Operation::default() };
+    let requirements = Vec::from_iter(super::requirements::volumes(given));
+    let operation = Operation { findings, credentials, requirements, ..Operation::default() };
     let steps = phases::steps(context)?;
     if let Some(clash) = addons::additions::clashes(given.spec, &steps).into_iter().next() {
         return Err(Refusal::Input(clash.into()));

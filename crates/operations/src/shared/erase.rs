@@ -3,7 +3,7 @@
 use cluster::{Cluster, Host, PodNetwork};
 use distros::ROOT_KUBECONFIG;
 use engine::{Step, StepName};
-use phases::{network::routed, prerequisites::FIREWALL_SERVICE};
+use phases::{load_balancer::virtual_address, network::routed, prerequisites::FIREWALL_SERVICE};
 use resources::{etcd::DATA_DIR, system::Footprint};
 
 const PHASE: &str = "uninstall";
@@ -49,6 +49,8 @@ fn footprint(cluster: &Cluster, host: &Host) -> Footprint {
     it.data.extend(roles.etcd.then_some(DATA_DIR));
     // While it runs, it puts back the routes that are taken away.
     it.units.push(routed::SERVICE.into());
+    it.units.extend(host.survey.virtual_address.map(|_| virtual_address::SERVICE.into()));
+    it.units.extend(addons::on_host(cluster, host).units);
     it.other_units.push(FIREWALL_SERVICE);
     it.other_units.extend(roles.balancer.then_some("haproxy"));
     it.settings.extend(roles.master.then(|| ROOT_KUBECONFIG.into()));

@@ -54,6 +54,9 @@ pub fn gates(cluster: &Cluster, live: &Live) -> Result<Gates> {
         if host.roles.balancer {
             health.push(Arc::new(load_balancer::forwards(cluster)));
         }
+        if host.survey.virtual_address.is_some() && cluster.may_hold_address(host) {
+            health.push(Arc::new(load_balancer::virtual_address::runs()));
+        }
         let lane = if host.roles.is_control_plane() { Lane::ControlPlane } else { Lane::Nodes };
         let reachable =
             host.roles.master.then(|| Arc::new(nodes::reaches_api(cluster).within(20)) as _);

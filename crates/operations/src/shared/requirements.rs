@@ -1,6 +1,6 @@
 //! What must be true of a running cluster before an operation begins.
 
-use cluster::{Cluster, Host};
+use cluster::{Cluster, Host, variables::DISABLE_CHECK};
 use engine::Graph;
 use resources::api::{ApiCondition, Ready, Rollout, full_name, items, none_of};
 
@@ -49,6 +49,24 @@ pub(crate) fn additions(Given { spec, live, selected, .. }: &Given) -> Vec<Requi
         ..Requirement::new(cluster::ADDITIONS_CHECK, accepted, "correct the object")
     };
     addons::additions::acceptance(spec).into_iter().map(of).collect()
+}
+
+/// That no claim has its data on an NFS export which the nodes are about to give up.
+pub(crate) fn volumes(Given { spec, live, .. }: &Given) -> Option<Requirement> {
+    addons::storage::old_export_is_unused(spec, live).map(unless_saved)
+}
+
+/// The same for a node that is about to be erased.
+pub(crate) fn volumes_on(spec: &Cluster, node: &str) -> Option<Requirement> {
+    addons::storage::node_is_unused(spec, node).map(unless_saved)
+}
+
+fn unless_saved(unused: ApiCondition) -> Requirement {
+    let check = checks::STORED_VOLUMES;
+    let help = format!(
+        "copy their data and delete the claims; if it is saved or has been moved, add {check} to {DISABLE_CHECK}"
+    );
+    Requirement::new(check, unused, help)
 }
 
 pub(crate) fn budgets(spec: &Cluster) -> Requirement {

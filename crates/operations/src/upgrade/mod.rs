@@ -75,7 +75,8 @@ impl Runbook for Upgrade {
         };
         // They held when it began, and the API may be down until it has gone on.
         if !is_under_way {
-            operation.requirements = requirements::all(given, &journey, last, installed)?;
+            operation.requirements.extend(requirements::all(given, &journey, last, installed)?);
+            operation.requirements.extend(crate::shared::requirements::volumes(given));
             operation.findings.extend(openshift::lost_settings(last));
         }
         for leg in &legs {

@@ -104,8 +104,10 @@ impl CsrApproval {
                 if requester != self.user() {
                     return Some(format!("it was made by {requester}"));
                 }
-                let other =
-                    csr.names.iter().find(|name| !self.names.contains(&name.to_string()))?;
+                let is_given = |name: &pki::Name| {
+                    self.names.iter().any(|it| pki::Name::parse(it).to_string() == name.to_string())
+                };
+                let other = csr.names.iter().find(|name| !is_given(name))?;
                 Some(format!("the inventory does not give this host the name or address {other}"))
             }
             (["client auth" | "server auth"], _) => Some(format!("it is for the signer {signer}")),

@@ -13,6 +13,11 @@ held_images() {
 
 # ctr downloads by itself, so it needs the daemon's proxy and registry settings.
 pull_image() {
+    # ctr takes a password only as an argument, which anyone can read. The daemon has the logins.
+    if [ -n "${2-}" ]; then
+        crictl --runtime-endpoint unix:///run/containerd/containerd.sock pull "$1" >/dev/null
+        return
+    fi
     set -a
     . /etc/sysconfig/containerd
     k8s images pull --hosts-dir /etc/containerd/certs.d "$1" >/dev/null

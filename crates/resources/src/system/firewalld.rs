@@ -20,11 +20,16 @@ const TRUSTED: &str = "trusted";
 /// Stands for the default zone, which commands and the ledger leave unnamed.
 const DEFAULT: &str = "";
 
+/// The IP protocol in which keepalived speaks to its peers.
+pub const VRRP: &str = "112";
+
 /// Sets both the runtime and the permanent configuration. Never reloads firewalld, since that would
 /// drop the rules of the container runtime and the service proxy.
 pub struct Firewalld {
     /// Opened in the default zone, and in each zone that has one of `interfaces` or `peers`.
     pub ports: Vec<Port>,
+    /// In the same zones.
+    pub admits_vrrp: bool,
     pub trusted: Vec<String>,
     pub interfaces: Vec<String>,
     /// The addresses of the cluster's hosts. Anything else in the set is passed over.
@@ -38,6 +43,7 @@ struct Zone {
     interfaces: Vec<String>,
     sources: Vec<String>,
     ports: Vec<Port>,
+    has_vrrp: bool,
     /// The network's own settings put one of the interfaces here.
     is_assigned: bool,
 }
@@ -50,6 +56,8 @@ pub struct Allowed {
     scopes: [Zones; 2],
     /// The zones and ports that the ledger says we opened.
     opened: Vec<(String, Port)>,
+    /// The zones in which it says that we admitted VRRP.
+    admitted: BTreeSet<String>,
 }
 
 /// Reads the output of `zones` in `firewalld.bash`.
@@ -70,6 +78,7 @@ fn zones(listing: &str) -> Zones {
             (Some("interfaces:"), Some(zone)) => zone.interfaces.extend(words.map(str::to_owned)),
             (Some("sources:"), Some(zone)) => zone.sources.extend(words.map(str::to_owned)),
             (Some("ports:"), Some(zone)) => zone.ports.extend(words.filter_map(Port::parse)),
+            (Some("protocols:"), Some(zone)) => zone.has_vrrp = words.any(|it| it == VRRP),
             _ => {}
         }
     }
@@ -81,13 +90,16 @@ fn zones(listing: &str) -> Zones {
 }
 
 fn opened(ledger: &str) -> Vec<(String, Port)> {
-    let of_line = |line: &str| {
+    noted(ledger, "--add-port=").filter_map(|(zone, it)| Some((zone, Port::parse(it)?))).collect()
+}
+
+/// Each value that the ledger has for `flag`, after its zone.
+fn noted<'a>(ledger: &'a str, flag: &'a str) -> impl Iterator<Item = (String, &'a str)> {
+    ledger.lines().flat_map(move |line| {
         let values = |flag| line.split(' ').filter_map(move |it| str::strip_prefix(it, flag));
         let zone = values("--zone=").next().unwrap_or(DEFAULT);
-        let ports = values("--add-port=").filter_map(Port::parse);
-        Vec::from_iter(ports.map(|port| (zone.to_owned(), port)))
-    };
-    ledger.lines().flat_map(of_line).collect()
+        values(flag).map(move |it| (zone.to_owned(), it))
+    })
 }
 
 impl Firewalld {
@@ -143,6 +155,18 @@ impl Firewalld {
         self.zones(allowed).into_iter().map(of_zone).collect()
     }
 
+    /// The zones that must admit VRRP and do not, and those where we admitted it and no longer want it.
+    fn vrrp<'a>(&self, allowed: &'a Allowed) -> [Vec<&'a str>; 2] {
+        let wanted = if self.admits_vrrp { self.zones(allowed) } else { BTreeSet::new() };
+        let has =
+            |name: &str| allowed.scopes.iter().all(|it| it.get(name).is_some_and(|it| it.has_vrrp));
+        let admitted = allowed.admitted.iter().map(String::as_str);
+        [
+            wanted.iter().copied().filter(|it| !has(it)).collect(),
+            admitted.filter(|it| !wanted.contains(it)).collect(),
+        ]
+    }
+
     fn untrusted(&self, allowed: &Allowed) -> Vec<String> {
         let lacks = |zones: &Zones, source: &String| {
             zones.get(TRUSTED).is_none_or(|zone| !zone.sources.contains(source))
@@ -165,10 +189,11 @@ impl Resource for Firewalld {
             let script = sh!("zones {} {}", scope, Words(&self.interfaces));
             Ok(zones(&probe.test(&script.using(include_str!("firewalld.bash"))).await?.text()))
         };
-        let noted = sh!("grep -s '^firewalld ' {}", LEDGER.path());
-        let (running, permanent, noted) =
-            tokio::try_join!(list("runtime"), list("permanent"), probe.test(&noted))?;
-        Ok(Allowed { scopes: [running, permanent], opened: opened(&noted.text()) })
+        let ledger = sh!("grep -s '^firewalld ' {}", LEDGER.path());
+        let (running, permanent, ledger) =
+            tokio::try_join!(list("runtime"), list("permanent"), probe.test(&ledger))?;
+        let admitted = noted(&ledger.text(), "--add-protocol=").map(|(zone, _)| zone).collect();
+        Ok(Allowed { scopes: [running, permanent], opened: opened(&ledger.text()), admitted })
     }
 
     fn diff(&self, allowed: &Allowed, _: &Rewritten) -> Result<Option<Change>> {
@@ -178,9 +203,12 @@ impl Resource for Firewalld {
         };
         let closed = self.closed(allowed).into_iter();
         let closed = closed.flat_map(|(zone, ports)| ports.into_iter().map(|it| named(zone, it)));
-        let missing = Vec::from_iter(closed.chain(self.untrusted(allowed)));
+        let [lacks, spare] =
+            self.vrrp(allowed).map(|zones| zones.into_iter().map(|it| named(it, "VRRP".into())));
+        let missing = Vec::from_iter(closed.chain(lacks).chain(self.untrusted(allowed)));
         let unwanted = self.unwanted(allowed).into_iter();
-        let unwanted = Vec::from_iter(unwanted.map(|(zone, port)| named(zone, port.to_string())));
+        let unwanted =
+            Vec::from_iter(unwanted.map(|(zone, port)| named(zone, port.to_string())).chain(spare));
         let action = if missing.is_empty() { Action::Update } else { Action::Create };
         let work = [("allow", missing.join(" ")), ("close", unwanted.join(" "))].into_iter();
         let work: Vec<_> = work
@@ -201,6 +229,14 @@ impl Resource for Firewalld {
         for (zone, ports) in self.closed(allowed) {
             add(zone, "--add-port", ports).await?;
         }
+        let [lacks, spare] = self.vrrp(allowed);
+        for zone in lacks {
+            add(zone, "--add-protocol", vec![VRRP.into()]).await?;
+        }
+        for zone in spare {
+            let close = configure(zone, &[format!("--remove-protocol={VRRP}")]);
+            actor.run(close.then(forgetting(zone, &format!("--add-protocol={VRRP}")))).await?;
+        }
         add(TRUSTED, "--add-source", self.untrusted(allowed)).await?;
         for (zone, port) in self.unwanted(allowed) {
             let mut script = configure(zone, &[format!("--remove-port={port}")]);
@@ -211,10 +247,7 @@ impl Resource for Firewalld {
             if !kept.is_empty() {
                 script = script.then(noting(zone, &kept)).then(configure(zone, &kept));
             }
-            // Drop the port from the ledger, so that we leave it open if the operator reopens it.
-            let start = format!("^firewalld {} ", zone_flag(zone).concat());
-            let forget = format!("\\#{start}#{{s| --add-port={port}||; /--add-/!d}}");
-            actor.run(script.then(sh!("sed -i {} {}", forget, LEDGER.path()))).await?;
+            actor.run(script.then(forgetting(zone, &format!("--add-port={port}")))).await?;
         }
         Ok(())
     }
@@ -226,6 +259,12 @@ fn zone_flag(zone: &str) -> Vec<String> {
 
 fn noting(zone: &str, flags: &[String]) -> Script {
     note("firewalld", &format!("{} {}", zone_flag(zone).concat(), flags.join(" ")))
+}
+
+/// Drops `flag` from the ledger, so that we leave the port open if the operator reopens it.
+fn forgetting(zone: &str, flag: &str) -> Script {
+    let start = format!("^firewalld {} ", zone_flag(zone).concat());
+    sh!("sed -i {} {}", format!("\\#{start}#{{s| {flag}||; /--add-/!d}}"), LEDGER.path())
 }
 
 fn configure(zone: &str, flags: &[String]) -> Script {
@@ -244,12 +283,14 @@ mod tests {
     fn change(listing: &str, ledger: &str) -> Option<String> {
         let wanted = Firewalld {
             ports: ["2379/tcp", "9000-10000/tcp"].into_iter().flat_map(Port::parse).collect(),
+            admits_vrrp: false,
             trusted: Vec::new(),
             interfaces: vec!["eth1".into()],
             peers: Arc::new(["192.0.2.7".into(), "10.128.0.0/14".into()].into()),
             is_complete: true,
         };
-        let allowed = Allowed { scopes: [zones(listing), zones(listing)], opened: opened(ledger) };
+        let scopes = [zones(listing), zones(listing)];
+        let allowed = Allowed { scopes, opened: opened(ledger), ..Allowed::default() };
         wanted.diff(&allowed, &Rewritten::new()).unwrap().map(|it| it.detail)
     }
 

@@ -83,12 +83,12 @@ delete_tree() {
 }
 
 chains='(KUBE|CNI|OPENSHIFT)-'
-pod_range() { awk '$1 == "pods" { print $2 }' /etc/sysconfig/install-routes 2>/dev/null || true; }
-# The commands that undo the rules of pods and services in a table.
+pod_ranges() { awk '$1 == "pods" { printf " %s ", $2 }' /etc/sysconfig/install-routes 2>/dev/null || true; }
+# undoing PROGRAM TABLE: the commands that undo the rules of pods and services there.
 undoing() {
-    { iptables -w -t "$1" -S 2>/dev/null || true; } | awk -v chains="^$chains" -v jump=" -[jg] $chains" -v pods="$(pod_range)" '
+    { "$1" -w -t "$2" -S 2>/dev/null || true; } | awk -v chains="^$chains" -v jump=" -[jg] $chains" -v pods="$(pod_ranges)" '
         $1 == "-N" && $2 ~ chains { flush = flush "-F " $2 "\n"; drop = drop "-X " $2 "\n" }
-        $1 == "-A" && $2 !~ chains && ($0 ~ jump || (pods && $4 == pods && $2 ~ /^(FORWARD|POSTROUTING)$/)) { sub(/^-A/, "-D"); print }
+        $1 == "-A" && $2 !~ chains && ($0 ~ jump || (index(pods, " " $4 " ") && $2 ~ /^(FORWARD|POSTROUTING)$/)) { sub(/^-A/, "-D"); print }
         END { printf "%s%s", flush, drop }'
 }
 list_network() {
@@ -96,17 +96,19 @@ list_network() {
     for link; do [ ! -e "/sys/class/net/$link" ] || echo "$link"; done
     printf '%s\n' /opt/cni/bin/openshift-sdn-* | present
     ip -4 route show proto 113 | counted routes
-    for table in filter nat mangle; do undoing $table; done | counted "iptables rules"
+    for table in filter nat mangle; do undoing iptables $table; undoing ip6tables $table; done | counted "iptables rules"
 }
 drop_network() {
-    local link table rules space
+    local link program table rules space
     for link; do [ ! -e "/sys/class/net/$link" ] || ip link delete "$link" 2>/dev/null || ip link set "$link" down; done
     for space in /run/netns/cni-*; do [ ! -e "$space" ] || ip netns delete "${space##*/}"; done
     rm -f /opt/cni/bin/openshift-sdn-*
     ip -4 route flush proto 113
-    for table in filter nat mangle; do
-        rules=$(undoing $table)
-        [ -z "$rules" ] || printf '*%s\n%s\nCOMMIT\n' $table "$rules" | iptables-restore -w --noflush
+    for program in iptables ip6tables; do
+        for table in filter nat mangle; do
+            rules=$(undoing $program $table)
+            [ -z "$rules" ] || printf '*%s\n%s\nCOMMIT\n' $table "$rules" | "$program-restore" -w --noflush
+        done
     done
 }
 

@@ -18,6 +18,12 @@ show() {
     ! is_open "$now" && [ "$(accepted <<<"$now")" = "$(written)" ] || echo stale
 }
 
+accepting() {
+    local family=ipv4
+    [[ $1 != *:* ]] || family=ipv6
+    echo "rule family=$family source address=$1 accept"
+}
+
 load() {
     local now address flags=()
     # An uninstall reloads the services that have a record.
@@ -25,11 +31,11 @@ load() {
     has_policies || return 0
     now=$(running) || { firewall-cmd -q --reload; return; }
     for address in $(comm -23 <(written) <(accepted <<<"$now")); do
-        flags+=("--add-rich-rule=rule family=ipv4 source address=$address accept")
+        flags+=("--add-rich-rule=$(accepting "$address")")
     done
     [ ${#flags[@]} = 0 ] || firewall-cmd -q --policy "$policy" "${flags[@]}"
     for address in $(comm -13 <(written) <(accepted <<<"$now")); do
-        firewall-cmd -q --policy "$policy" "--remove-rich-rule=rule family=ipv4 source address=$address accept"
+        firewall-cmd -q --policy "$policy" "--remove-rich-rule=$(accepting "$address")"
     done
     ! is_open "$now" || firewall-cmd -q --policy "$policy" "--add-rich-rule=$last_rule"
 }

@@ -42,7 +42,10 @@ impl Forwarding {
         let kept = state.written.iter().filter(|_| !self.is_complete);
         let rules =
             BTreeSet::from_iter(self.sources.iter().chain(kept)).into_iter().map(|source| {
-                format!("  <rule family=\"ipv4\"><source address=\"{source}\"/><accept/></rule>\n")
+                let family = if source.contains(':') { "ipv6" } else { "ipv4" };
+                format!(
+                    "  <rule family=\"{family}\"><source address=\"{source}\"/><accept/></rule>\n"
+                )
             });
         let rules = String::from_iter(rules);
         File::new(

@@ -13,7 +13,7 @@ const ATTEMPTS: u32 = 3;
 pub struct Image {
     pub runtime: Runtime,
     pub reference: String,
-    /// The folder of a `config.json` with a login for its registry.
+    /// Set if its registry takes a login: for Docker, the folder of a `config.json` that has it.
     pub logins: Option<&'static str>,
 }
 

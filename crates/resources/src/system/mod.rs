@@ -41,7 +41,7 @@ pub use command::Command;
 pub use document::Document;
 pub use empty_dir::EmptyDir;
 pub use file::File;
-pub use firewalld::Firewalld;
+pub use firewalld::{Firewalld, VRRP};
 pub use footprint::{Footprint, SystemPods};
 pub use forwarding::Forwarding;
 pub use image::Image;

@@ -83,6 +83,11 @@ impl ShellCondition {
         Self::new(name, test)
     }
 
+    pub fn unit_runs(name: &str, unit: &str) -> Self {
+        let test = sh!("systemctl -q is-active {0} || {{ echo {0} is not running; false; }}", unit);
+        Self::new(name, test).served_by(Process::Unit(unit.into()))
+    }
+
     /// Sets the timeout, for a test that should pass almost at once.
     pub fn within(self, seconds: u64) -> Self {
         Self { limit: Duration::from_secs(seconds), ..self }

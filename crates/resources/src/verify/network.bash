@@ -18,7 +18,7 @@ enter() {
 
 in_pod() { nsenter --net=/proc/self/fd/7 "$@"; }
 
-get() { in_pod curl -fsS -m 3 --noproxy '*' -o /dev/null "$@" 2>&1; }
+get() { in_pod curl -fgsS -m 3 --noproxy '*' -o /dev/null "$@" 2>&1; }
 
 # fetch URL: prints nothing if it answers a request that fills several packets.
 fetch() {

@@ -37,8 +37,12 @@ impl Sandbox {
         let Some(own) = items(&all).iter().find(|it| node_of(it) == node) else {
             return Ok(no_pod());
         };
-        let peers = peers(items(&all), node, limit);
-        let urls = Vec::from_iter(peers.iter().map(|it| url(text(it, "/status/podIP"))));
+        // In a dual-stack cluster a pod has a second address.
+        let (peers, urls): (Vec<_>, Vec<_>) = (peers(items(&all), node, limit).into_iter())
+            .flat_map(|pod| ["/status/podIP", "/status/podIPs/1/ip"].map(|at| (pod, text(pod, at))))
+            .filter(|(_, address)| !address.is_empty())
+            .map(|(pod, address)| (pod, url(address)))
+            .unzip();
         let misses = match fetch_all(own, &urls, probe).await? {
             Ok(misses) => misses,
             Err(progress) => return Ok(progress),
@@ -167,7 +171,8 @@ fn node_of(pod: &Value) -> &str {
 }
 
 fn url(address: &str) -> String {
-    format!("http://{address}:{PORT}{PATH}")
+    let host = if address.contains(':') { &format!("[{address}]") } else { address };
+    format!("http://{host}:{PORT}{PATH}")
 }
 
 /// The running pods that follow `node`'s in a ring, so that each is tried by as many as it tries.
@@ -181,6 +186,7 @@ fn peers<'a>(pods: &'a [Value], node: &str, limit: usize) -> Vec<&'a Value> {
 fn between_pods(node: &str, misses: &[(&str, Miss)], blame: &str) -> Progress {
     let Some((_, first)) = misses.first() else { return Progress::Met };
     let alike = misses.iter().filter(|(_, it)| it.words() == first.words()).map(|(peer, _)| *peer);
+    let alike = std::collections::BTreeSet::from_iter(alike).into_iter();
     let ends =
         none_of(alike, &format!("pods on {node} cannot reach pods on")).err().unwrap_or_default();
     let blame = match first {

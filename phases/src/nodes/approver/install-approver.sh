@@ -51,10 +51,12 @@ enter_names() {
         enter 30 && take_oid 551d11 && enter 04 && enter 30
 }
 
-# The DNS name or IPv4 address just taken. Anything else in it becomes `?`, which no name has.
+# The DNS name or address just taken. Anything else in it becomes `?`, which no name has.
 taken_name() {
     if [ "$tag" = 82 ]; then
         printf %b "$(sed 's/../\\x&/g; s/x00/x3f/g' <<<"$body")" | tr -c 'A-Za-z0-9._-' '?'
+    elif [ ${#body} = 32 ]; then
+        sed 's/..../:&/g; s/^://' <<<"$body"
     else
         printf %d.%d.%d.%d "0x${body:0:2}" "0x${body:2:2}" "0x${body:4:2}" "0x${body:6:2}"
     fi
@@ -72,8 +74,8 @@ objection() {
     is_subject_of "$1" || { echo "it asks for an identity other than the node's"; return 1; }
     enter_names || { echo "it asks for something other than names and addresses"; return 1; }
     while [ -n "$rest" ]; do
-        take '82|87' && [[ $tag = 82 || ${#body} = 8 ]] ||
-            { echo "it asks for a name that is neither a DNS name nor an IPv4 address"; return 1; }
+        take '82|87' && [[ $tag = 82 || ${#body} = 8 || ${#body} = 32 ]] ||
+            { echo "it asks for a name that is neither a DNS name nor an address"; return 1; }
         name=$(taken_name)
         # 3.11's kubelet adds an empty name.
         [[ -z $name || " $2 " == *" $name "* ]] ||

@@ -8,10 +8,10 @@ use cluster::{Cluster, Host};
 use distros::Context;
 use engine::{Step, StepName};
 use host::{Words, sh};
-use manifests::{formats, objects, rbac, rbac::Rbac};
+use manifests::{objects, rbac, rbac::Rbac, unit};
 use resources::{
     api::{Object, Pruned, text},
-    system::{File, Process, Service, ShellCondition},
+    system::{File, Service, ShellCondition},
 };
 use serde_json::{Value, json};
 
@@ -47,8 +47,10 @@ pub fn steps(context: &Context) -> Vec<Step> {
 /// Node's `status.addresses` are left out, since whoever controls the host can set those.
 pub fn names(host: &Host) -> Vec<String> {
     let public = host.config.public_ip.map(|ip| ip.to_string());
-    let own = [host.node_name.clone(), host.ip.to_string()];
-    own.into_iter().chain(host.config.public_hostname.clone()).chain(public).collect()
+    // In full, as `install-approver.sh` spells it.
+    let ipv6 = host.ipv6.map(|it| it.segments().map(|part| format!("{part:04x}")).join(":"));
+    let own = [host.node_name.clone(), host.ip.to_string()].into_iter().chain(ipv6);
+    own.chain(host.config.public_hostname.clone()).chain(public).collect()
 }
 
 /// The controllers check that the request is for the name of the node that makes it.
@@ -99,20 +101,11 @@ fn service(context: &Context, master: &Host) -> Step {
     let client = context.distro.traits().master_client.map(str::to_owned).into_iter();
     let client =
         Vec::from_iter(client.chain([format!("--server={}", context.cluster.url_at(master.ip))]));
-    let command = formats::unit_command([SCRIPT.to_owned()].into_iter().chain(client.clone()));
-    let unit = formats::lines([
-        "[Unit]",
-        "Description=Approves the serving certificates of the inventory's kubelets",
-        "[Service]",
-        &format!("ExecStart={command}"),
-        // `oc` and `kubectl` need a home directory for their cache.
-        &format!("RuntimeDirectory={SERVICE}"),
-        &format!("Environment=HOME=/run/{SERVICE}"),
-        "Restart=always",
-        "RestartSec=3",
-        "[Install]",
-        "WantedBy=multi-user.target",
-    ]);
+    let unit = unit::of_client(
+        SERVICE,
+        "Approves the serving certificates of the inventory's kubelets",
+        [SCRIPT.to_owned()].into_iter().chain(client.clone()),
+    );
     let reaches_api = sh!(
         "env -i PATH=\"$PATH\" {} --request-timeout=10s get --raw {} >/dev/null",
         Words(&client),
@@ -128,9 +121,7 @@ fn service(context: &Context, master: &Host) -> Step {
 
 /// Checks that the approver is running, as part of a master's health gate.
 pub fn runs() -> ShellCondition {
-    let test = sh!("systemctl -q is-active {0} || {{ echo {0} is not running; false; }}", SERVICE);
-    ShellCondition::new("the approver of kubelets' certificates to run", test)
-        .served_by(Process::Unit(SERVICE.into()))
+    ShellCondition::unit_runs("the approver of kubelets' certificates to run", SERVICE)
 }
 
 #[cfg(test)]

@@ -29,8 +29,8 @@ const VM: &str = "network-manager policycoreutils selinux-policy-default selinux
 
 const PROGRAMS: &str = "bash busybox-static catatonit chrony conntrack containerd \
     containernetworking-plugins coreutils curl diffutils dnsmasq-base docker-registry docker.io \
-    findutils firewalld grep haproxy iproute2 ipset iptables libgcc-s1 mawk mount netbase nfs-kernel-server \
-    procps runc sed socat sysvinit-utils tini";
+    findutils firewalld grep haproxy iproute2 ipset iptables keepalived libgcc-s1 mawk mount netbase nfs-kernel-server \
+    procps prometheus-alertmanager prometheus-node-exporter runc sed socat sysvinit-utils tini";
 
 const CUSTOMIZE: &str = include_str!("../assets/host/customize.sh");
 const CUSTOMIZE_DNF5: &str = include_str!("../assets/host/dnf5.sh");

@@ -203,6 +203,7 @@ const COMMON: &[Package] = &[
         unit!("iptables.service"),
         Text("/etc/sysconfig/iptables", asset!("iptables.rules")),
     ]).requires(&["iptables"]),
+    repackaged("keepalived", "keepalived", &[Debian("/usr/sbin", &["keepalived"])]),
     repackaged("socat", "socat", &[Debian("/usr/bin", &["socat"])]),
     // The program is in Debian's base system, which rpm knows nothing of.
     package("tar", "1.34", &[]),
@@ -242,7 +243,7 @@ const CENTOS_7: &[Package] = &[
 const KUBERNETES: &[Package] = &[
     // Neither Debian nor conda-forge has what is in these two.
     package("container-selinux", "2.0.0", &[]),
-    package("cri-tools", "1.34.0", &[]),
+    package("cri-tools", "1.34.0", &[]).optional(&[Take(Source::Given("CRICTL"), &["crictl"], "/usr/bin")]),
     repackaged("kubernetes-cni", "containernetworking-plugins", &[
         Take(CNI, CNI_PLUGINS, "/opt/cni/bin"),
     ]),

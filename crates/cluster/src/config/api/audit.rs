@@ -8,7 +8,7 @@ use super::{
     fields::{Count, Fields, Reading, checked, items, mapping, one_of, warn},
     files::{Files, LOGS, MasterPath},
 };
-use crate::variables::*;
+use crate::{Product, variables::*};
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -27,13 +27,10 @@ pub struct Audit {
 
 impl Audit {
     pub(super) fn read(vars: Vars, files: &mut Files) -> Option<Self> {
-        let supplied = from_bastion(vars, &AUDIT_POLICY_FILE, |text| {
-            let document = serde_saphyr::from_str(&text).map_err(|error| {
-                let line = error.location().map(|at| format!(" at line {}", at.line()));
-                format!("is not valid YAML{}", line.unwrap_or_default())
-            })?;
-            policy(&document).map(|_| text)
-        });
+        if vars.product == Some(Product::Kubernetes) {
+            return None;
+        }
+        let supplied = policy_file(vars, Product::OpenShift);
         if supplied.is_some() && vars.location(&AUDIT_CONFIG).is_none() {
             warn(vars, &AUDIT_POLICY_FILE, format!("has no effect without {AUDIT_CONFIG}"));
         }
@@ -63,7 +60,8 @@ impl Audit {
             }
             None => named.map(|path| files.name(path)),
         };
-        let policy_configuration = fields.with("policyConfiguration", policy);
+        let policy_configuration =
+            fields.with("policyConfiguration", |it| policy(it, Product::OpenShift));
         fields.refuse_if(
             policy_file.is_some() && policy_configuration.is_some(),
             "has `policyConfiguration` as well as a policy file",
@@ -97,13 +95,37 @@ impl Audit {
     }
 }
 
-fn policy(document: &Value) -> Reading<Value> {
+pub(super) fn of_kubernetes(vars: Vars) -> Option<String> {
+    policy_file(vars, vars.product.filter(|it| *it == Product::Kubernetes)?)
+}
+
+fn policy_file(vars: Vars, product: Product) -> Option<String> {
+    from_bastion(vars, &AUDIT_POLICY_FILE, |text| {
+        let document = serde_saphyr::from_str(&text).map_err(|error| {
+            let line = error.location().map(|at| format!(" at line {}", at.line()));
+            format!("is not valid YAML{}", line.unwrap_or_default())
+        })?;
+        policy(&document, product).map(|_| text)
+    })
+}
+
+fn policy(document: &Value, product: Product) -> Reading<Value> {
+    let versions: &[_] = match product {
+        Product::OpenShift => &["audit.k8s.io/v1beta1", "audit.k8s.io/v1alpha1"],
+        Product::Kubernetes => &["audit.k8s.io/v1"],
+    };
     const STAGES: &[&str] = &["RequestReceived", "ResponseStarted", "ResponseComplete", "Panic"];
-    let stages = |value: &Value| items(value, one_of(STAGES));
+    let omissions = |fields: &mut Fields| {
+        fields.with("omitStages", |value| items(value, one_of(STAGES)));
+        if product == Product::Kubernetes {
+            fields
+                .with("omitManagedFields", |it| it.as_bool().ok_or("must be true or false".into()));
+        }
+    };
     let rule = |rule: &Value| {
         Fields::read(rule, |fields| {
             fields.need_with("level", one_of(&["None", "Metadata", "Request", "RequestResponse"]));
-            fields.with("omitStages", stages);
+            omissions(fields);
             let [_, _, _, namespaces, urls] =
                 ["users", "userGroups", "verbs", "namespaces", "nonResourceURLs"]
                     .map(|key| fields.get::<Vec<String>>(key).is_some_and(|list| !list.is_empty()));
@@ -116,10 +138,10 @@ fn policy(document: &Value) -> Reading<Value> {
         })
     };
     Fields::read(document, |fields| {
-        fields.need_with("apiVersion", one_of(&["audit.k8s.io/v1beta1", "audit.k8s.io/v1alpha1"]));
+        fields.need_with("apiVersion", one_of(versions));
         fields.need_with("kind", one_of(&["Policy"]));
         fields.with("metadata", |_| Ok(()));
-        fields.with("omitStages", stages);
+        omissions(fields);
         fields.need_with("rules", |value| match items(value, rule)?.len() {
             0 => Err("is empty".into()),
             _ => Ok(()),

@@ -9,6 +9,7 @@ mod images;
 mod master;
 mod newer;
 mod oauth;
+mod oidc;
 mod projects;
 mod providers;
 mod scheduler;
@@ -17,12 +18,15 @@ mod serving;
 mod tests;
 mod url;
 
+use std::net::Ipv4Addr;
+
 pub use self::{
     builds::BuildProxies,
     files::MasterPath,
     htpasswd::Htpasswd,
     master::MasterSettings,
     oauth::GrantMethod,
+    oidc::Oidc,
     projects::{McsRange, UidRange},
     serving::TlsVersion,
     url::WebUrl,
@@ -34,6 +38,7 @@ use crate::{Cluster, Finding, Release, variables::*};
 pub struct Api {
     pub hostname: Option<String>,
     pub public_hostname: Option<String>,
+    pub virtual_address: Option<Ipv4Addr>,
     pub port: u16,
     /// As the inventory gives it, without a final `/`. See [`Cluster::public_api_url`].
     pub public_url: Option<String>,
@@ -46,6 +51,9 @@ pub struct Api {
     pub default_node_selector: String,
     pub subdomain: String,
     pub named_certificates: Vec<NamedCertificate>,
+    pub oidc: Option<Oidc>,
+    /// The text of the operator's policy for Kubernetes.
+    pub audit_policy: Option<String>,
     pub master: MasterSettings,
 }
 
@@ -59,6 +67,7 @@ impl Api {
         let hostname = vars.get(&CLUSTER_HOSTNAME).map(|name| name.0);
         let has_balancer = hosts.iter().any(|host| host.roles.balancer);
         if !vars.is_given(&CLUSTER_HOSTNAME)
+            && !vars.is_given(&VIRTUAL_ADDRESS)
             && !has_balancer
             && hosts.iter().filter(|host| host.roles.master).count() > 1
         {
@@ -69,7 +78,7 @@ impl Api {
             vars.findings.push(
                 finding
                     .help(format!(
-                        "add a host to [lb], or point {CLUSTER_HOSTNAME} at a balancer of your own"
+                        "set {VIRTUAL_ADDRESS}, add a host to [lb], or point {CLUSTER_HOSTNAME} at a balancer of your own"
                     ))
                     .at(&vars.host.location),
             );
@@ -98,14 +107,18 @@ impl Api {
         }
         let has_compute = release.units().is_none_or(|units| units.has_role_labels);
         let usual_selector = if has_compute { "node-role.kubernetes.io/compute=true" } else { "" };
+        let server_arguments = vars.get(&API_SERVER_ARGS).unwrap_or_default();
         Self {
             hostname,
+            virtual_address: virtual_address(vars, network),
+            oidc: Oidc::read(vars, &server_arguments),
+            audit_policy: audit::of_kubernetes(vars),
             public_hostname: public_hostname(vars, public_url.as_ref(), &named_certificates),
             port,
             public_url: public_url.map(|url| url.text),
             console_url,
             console_port,
-            server_arguments: vars.get(&API_SERVER_ARGS).unwrap_or_default(),
+            server_arguments,
             controller_arguments: vars.get(&CONTROLLER_ARGS).unwrap_or_default(),
             scheduler_arguments: vars.get(&SCHEDULER_ARGS).unwrap_or_default(),
             default_node_selector: node_selector(vars).unwrap_or_else(|| usual_selector.into()),
@@ -116,6 +129,14 @@ impl Api {
             master: MasterSettings::read(vars, network),
         }
     }
+}
+
+fn virtual_address(vars: Vars, network: &Network) -> Option<Ipv4Addr> {
+    let address = vars.get(&VIRTUAL_ADDRESS)?;
+    if let Some((range, _)) = network.ranges().into_iter().find(|(it, _)| it.contains(&address)) {
+        vars.reject(&VIRTUAL_ADDRESS, format!("lies in the cluster's range {range}"));
+    }
+    Some(address)
 }
 
 /// Returns the selector as it was written, since `master-config.yaml` takes it as text.
@@ -141,6 +162,12 @@ fn public_hostname(vars: Vars, url: Option<&WebUrl>, named: &[NamedCertificate])
 }
 
 impl Cluster {
+    /// Whether the API has a virtual address, and `host` is among those that it moves between.
+    pub fn may_hold_address(&self, host: &crate::Host) -> bool {
+        let is_front = if self.has_balancer { host.roles.balancer } else { host.roles.master };
+        self.config.api.virtual_address.is_some() && is_front
+    }
+
     /// Where browsers find OpenShift's web console, without a final `/`.
     pub fn console_url(&self) -> String {
         match (&self.config.api.console_url, self.config.api.console_port) {

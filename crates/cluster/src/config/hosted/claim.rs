@@ -54,6 +54,8 @@ pub struct Export {
     pub path: String,
     /// As in `/etc/exports`. `None` for the cluster's nodes.
     pub clients: Option<String>,
+    /// Whether the nodes' root is nobody there, unless `clients` has options of its own.
+    pub squashes_root: bool,
 }
 
 impl Export {
@@ -196,6 +198,6 @@ impl Claimant {
             );
         }
         let folder = vars.get(self.nfs_directory).map_or_else(|| "/exports".into(), |it| it.0);
-        Export { path: format!("{folder}/{stem}"), clients }
+        Export { path: format!("{folder}/{stem}"), clients, squashes_root: true }
     }
 }

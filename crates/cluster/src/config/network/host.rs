@@ -5,6 +5,7 @@ use crate::{Roles, SystemConfig, config::bastion::from_bastion, variables::*};
 
 #[derive(Clone, Debug)]
 pub struct HostNetwork {
+    pub ipv6: Option<std::net::Ipv6Addr>,
     /// The extra ports that the inventory opens for the host's roles.
     pub open_ports: Vec<OpenPorts>,
     /// Whether the ports that monitoring scrapes are opened, as openshift-ansible does from 3.9.
@@ -39,6 +40,7 @@ impl HostNetwork {
         dnsmasq_except.retain(|name| name != "lo");
         let opens_metrics = roles.node && vars.applies(&ROUTER_STATS_OPEN);
         Self {
+            ipv6: vars.get(&IP_6),
             open_ports,
             opens_metrics,
             opens_router_stats: vars.get(&ROUTER_STATS_OPEN).unwrap_or(true) && opens_metrics,

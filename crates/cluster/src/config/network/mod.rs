@@ -1,5 +1,6 @@
 //! Address ranges, the pod network, and proxies.
 
+mod dual_stack;
 mod host;
 mod plugin;
 mod ports;
@@ -7,9 +8,10 @@ mod subnets;
 
 use std::net::Ipv4Addr;
 
-use ipnet::Ipv4Net;
+use ipnet::{IpNet, Ipv4Net};
 
 pub use self::{
+    dual_stack::{Ipv6Ranges, LEAST_IPV6_MTU},
     host::HostNetwork,
     plugin::{PodNetwork, Sdn, SdnPlugin},
     ports::{OpenPorts, PortRange},
@@ -32,6 +34,8 @@ pub struct Network {
     pub services: Ipv4Net,
     /// The prefix length of each node's share of `pods`.
     pub node_prefix: u8,
+    /// Set in a dual-stack cluster.
+    pub ipv6: Option<Ipv6Ranges>,
     /// The NodePort range, if the inventory sets it.
     pub node_ports: Option<PortRange>,
     pub proxy_settings: Settings,
@@ -45,6 +49,15 @@ impl Network {
     /// The pod and service networks, each with the variable that sets it.
     pub fn ranges(&self) -> [(Ipv4Net, &'static Variable<Ipv4Net>); 2] {
         [(self.pods, &POD_CIDR), (self.services, &SERVICE_CIDR)]
+    }
+
+    /// The pods' range in each family, IPv4 first.
+    pub fn pod_ranges(&self) -> impl Iterator<Item = IpNet> + use<> {
+        [self.pods.into()].into_iter().chain(self.ipv6.map(|it| it.pods.into()))
+    }
+
+    pub fn service_ranges(&self) -> impl Iterator<Item = IpNet> + use<> {
+        [self.services.into()].into_iter().chain(self.ipv6.map(|it| it.services.into()))
     }
 
     pub(super) fn read(vars: Vars, nodes: usize) -> Self {
@@ -87,6 +100,7 @@ impl Network {
             pods,
             services,
             node_prefix,
+            ipv6: Ipv6Ranges::read(vars, mode, node_prefix.saturating_sub(pods.prefix_len())),
             node_ports: vars.get(&NODE_PORTS),
             proxy_settings: vars.get(&PROXY_SETTINGS).unwrap_or_default(),
         }

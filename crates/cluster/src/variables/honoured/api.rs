@@ -1,6 +1,6 @@
 //! The masters: their names, settings, and who may log in.
 
-use std::num::NonZeroU16;
+use std::{net::Ipv4Addr, num::NonZeroU16};
 
 use inventory::Value;
 use ipnet::Ipv4Net;
@@ -8,10 +8,12 @@ use ipnet::Ipv4Net;
 use crate::{Count, GrantMethod, McsRange, TlsVersion, UidRange, WebUrl, variables::*};
 
 variables! {
-    /// The name by which the cluster reaches its API. Default: the first balancer, else the first master.
+    /// The name by which the cluster reaches its API. Default: the virtual address, else the first balancer, else the first master.
     CLUSTER_HOSTNAME: DnsName = "openshift_master_cluster_hostname";
     /// The name by which users reach the API. Default: the cluster's name for it.
     CLUSTER_PUBLIC_HOSTNAME: DnsName = "openshift_master_cluster_public_hostname";
+    /// An address for the API that keepalived moves between the balancers, or without any between the masters.
+    VIRTUAL_ADDRESS: Ipv4Addr = "install_api_virtual_address";
     /// How several masters work together. No other way than the default is supported. Default: native.
     CLUSTER_METHOD: Word = "openshift_master_cluster_method";
     /// The API's port. Default: the release's.
@@ -88,10 +90,23 @@ variables! {
     /// Whether to offer the choice of providers when there is only one.
     SHOW_PROVIDER_SELECTION: bool = "openshift_master_oauth_always_show_provider_selection", only OpenShift;
 
+    /// The OpenID Connect provider whose ID tokens log in, exactly as its tokens spell it.
+    OIDC_ISSUER: Word = "kubernetes_oidc_issuer_url", only Kubernetes;
+    /// The client for which those tokens must be issued.
+    OIDC_CLIENT: Word = "kubernetes_oidc_client_id", only Kubernetes;
+    /// A file on the bastion with the provider's CA. Default: the CAs that the masters trust.
+    OIDC_CA_FILE: String = "kubernetes_oidc_ca_file", only Kubernetes;
+    /// The claim that names the user. Default: sub.
+    OIDC_USER_CLAIM: Word = "kubernetes_oidc_username_claim", only Kubernetes;
+    /// The claim that lists the user's groups. Default: groups.
+    OIDC_GROUPS_CLAIM: Word = "kubernetes_oidc_groups_claim", only Kubernetes;
+    /// What is put before those users' and groups' names, so that none is one of the cluster's own. Default: `oidc:`.
+    OIDC_PREFIX: Word = "kubernetes_oidc_prefix", only Kubernetes;
+
     /// The master's `auditConfig`.
     AUDIT_CONFIG: Value = "openshift_master_audit_config", only OpenShift;
-    /// An audit policy on the bastion.
-    AUDIT_POLICY_FILE: String = "openshift_master_audit_policyfile", only OpenShift, in 7..=11;
+    /// An audit policy on the bastion. Default: on Kubernetes, who did what, without the objects.
+    AUDIT_POLICY_FILE: String = "openshift_master_audit_policyfile", in 7..=11;
     /// What a user who may not create projects is told.
     PROJECT_REQUEST_MESSAGE: String = "osm_project_request_message", only OpenShift;
     /// The template of new projects, as NAMESPACE/NAME.

@@ -1,9 +1,9 @@
 //! The pod network, firewalls and proxies.
 
-use std::num::NonZeroU16;
+use std::{net::Ipv6Addr, num::NonZeroU16};
 
 use inventory::Value;
-use ipnet::Ipv4Net;
+use ipnet::{Ipv4Net, Ipv6Net};
 
 use crate::{PodNetwork, PortRange, variables::*};
 
@@ -24,6 +24,12 @@ variables! {
     SERVICE_CIDR: Ipv4Net = "openshift_portal_net" | "openshift_master_portal_net";
     /// The bits of a pod's address that are the node's to give. Default: 9.
     HOST_SUBNET_LENGTH: u8 = "osm_host_subnet_length";
+    /// The pods' IPv6 addresses. With the services', it makes a new cluster dual-stack.
+    POD_CIDR_6: Ipv6Net = "kubernetes_pod_cidr_ipv6", only Kubernetes;
+    /// The services' IPv6 addresses.
+    SERVICE_CIDR_6: Ipv6Net = "kubernetes_service_cidr_ipv6", only Kubernetes;
+    /// The node's IPv6 address in a dual-stack cluster. Default: the lowest lasting one on the interface of its IPv4 address.
+    IP_6: Ipv6Addr = "kubernetes_ip_ipv6", only Kubernetes;
 
     /// A file on the bastion with further settings for the nodes' dnsmasq.
     DNSMASQ_CONFIG: String = "openshift_node_dnsmasq_additional_config_file", only OpenShift;

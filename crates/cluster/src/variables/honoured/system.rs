@@ -37,11 +37,13 @@ variables! {
     /// An empty disk for that storage.
     DOCKER_STORAGE_DEVICE: Folder = "container_runtime_docker_storage_setup_device", only OpenShift;
     /// The user with which nodes log in to the registry of the cluster's images.
-    REGISTRY_USER: Word = "oreg_auth_user", only OpenShift;
+    REGISTRY_USER: Word = "oreg_auth_user";
     /// That user's password or token.
-    REGISTRY_PASSWORD: Secret = "oreg_auth_password", only OpenShift;
+    REGISTRY_PASSWORD: Secret = "oreg_auth_password";
     /// Logins to other registries: a list of mappings with `host`, `user` and `password`.
-    REGISTRY_LOGINS: Vec<Value> = "openshift_additional_registry_credentials", only OpenShift;
+    REGISTRY_LOGINS: Vec<Value> = "openshift_additional_registry_credentials";
+    /// The mirrors that are tried before each registry, as in {'docker.io': ['mirror.example.com/hub']}.
+    REGISTRY_MIRRORS: Value = "kubernetes_registry_mirrors", only Kubernetes;
     /// Whether to run chrony on a host that runs no time service. Default: true for OpenShift.
     CLOCK: bool = "openshift_clock_enabled";
     /// Settings of the journal on masters and nodes: a list of mappings with `var` and `val`. Default: the host's own.

@@ -58,6 +58,7 @@ const PUBLIC_STRUCTURES: &[&About] = &[
     NODE_OPEN_PORTS.about,
     MIN_DISK.about,
     MANIFESTS.about,
+    REGISTRY_MIRRORS.about,
 ];
 
 /// A field is matched in lower case and without `_`.

@@ -51,8 +51,50 @@ pub const POLICIES: Image = image("cloudnativelabs/kube-router", &["latest"], &[
     &[Debian("/usr/sbin", &["ipset"]), Take(Source::Given("KUBE_ROUTER"), &["kube-router"], "/usr/local/bin")],
 ]).entrypoint(&["/usr/local/bin/kube-router"]);
 
+#[rustfmt::skip]
+pub const PROVISIONER: Image = image("rancher/local-path-provisioner", &["latest"], &[
+    SKELETON, &[Take(Source::Given("LOCAL_PATH_PROVISIONER"), &["local-path-provisioner"], "/usr/bin")],
+]);
+
+#[rustfmt::skip]
+pub const METRICS: Image = image("kubernetes/metrics-server/metrics-server", &["latest"], &[
+    SKELETON, &[Take(Source::Given("METRICS_SERVER"), &["metrics-server"], "/")],
+]).entrypoint(&["/metrics-server"]);
+
+/// Debian's build cannot discover Kubernetes' nodes.
+#[rustfmt::skip]
+pub const PROMETHEUS: Image = image("prom/prometheus", &["latest"], &[
+    SKELETON, BUSYBOX, &[Take(Conda("prometheus", "2.34.0"), &["prometheus"], "/usr/bin")],
+]).entrypoint(&["/bin/prometheus"]);
+
+#[rustfmt::skip]
+pub const ALERTMANAGER: Image = image("prom/alertmanager", &["latest"], &[
+    SKELETON, BUSYBOX,
+    &[
+        Place(Source::Debian("/usr/bin"), "prometheus-alertmanager", "/usr/bin/alertmanager"),
+        Debian("/usr/share/prometheus", &["alertmanager"]),
+    ],
+]).entrypoint(&["/bin/alertmanager"]);
+
+#[rustfmt::skip]
+pub const EXPORTER: Image = image("prom/node-exporter", &["latest"], &[
+    SKELETON, BUSYBOX,
+    &[Place(Source::Debian("/usr/bin"), "prometheus-node-exporter", "/usr/bin/node_exporter")],
+]).entrypoint(&["/bin/node_exporter"]);
+
 const SANDBOX: Image = image("kubernetes/pause", &["3.10.1", "3.10"], &[PAUSE])
     .entrypoint(PAUSE_COMMAND)
     .user("65535:65535");
 
-pub const IMAGES: &[Image] = &[COREDNS, INGRESS, POLICIES, REGISTRY, SANDBOX];
+pub const IMAGES: &[Image] = &[
+    ALERTMANAGER,
+    COREDNS,
+    EXPORTER,
+    INGRESS,
+    METRICS,
+    POLICIES,
+    PROMETHEUS,
+    PROVISIONER,
+    REGISTRY,
+    SANDBOX,
+];

@@ -143,4 +143,5 @@ impl Image {
     }
 }
 
-const TEST_IMAGE: Image = image("lab/busybox", &["latest"], &[SKELETON, BUSYBOX]).command(&["sh"]);
+pub const TEST_IMAGE: Image =
+    image("lab/busybox", &["latest"], &[SKELETON, BUSYBOX]).command(&["sh"]);

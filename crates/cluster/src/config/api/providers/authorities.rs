@@ -75,7 +75,7 @@ impl Authorities {
     }
 }
 
-fn certificates(pem: String) -> Reading<String> {
+pub(in crate::config) fn certificates(pem: String) -> Reading<String> {
     Certificate::parse(pem.as_bytes()).map_err(|error| format!("is not a CA in PEM: {error}"))?;
     if pem.contains("PRIVATE KEY-----") {
         return Err("holds a private key; give the certificates alone".into());

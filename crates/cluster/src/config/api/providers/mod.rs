@@ -4,6 +4,7 @@ mod authorities;
 mod kinds;
 mod parts;
 
+pub(super) use authorities::certificates;
 use std::{cell::RefCell, collections::HashSet};
 
 use inventory::Value;

@@ -1,5 +1,7 @@
 //! Runs haproxy on each `[lb]` host, passing TLS through to the masters whose API is healthy.
 
+pub mod virtual_address;
+
 use cluster::{Cluster, Host};
 use distros::Context;
 use engine::{Step, StepName};
@@ -13,8 +15,11 @@ use resources::{
 
 use crate::{Phase, prerequisites};
 
-pub const PHASE: Phase =
-    Phase { name: "load-balancer", about: "haproxy in front of the masters", steps };
+pub const PHASE: Phase = Phase {
+    name: "load-balancer",
+    about: "haproxy in front of the masters, and the virtual address",
+    steps,
+};
 
 pub const HAPROXY: StepName = StepName::new(PHASE.name, "haproxy");
 
@@ -36,7 +41,7 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
             .with(service)
             .until(listens.served_by(Process::Unit("haproxy".into())).within(30))
     };
-    Ok(context.cluster.balancers().map(step).collect())
+    Ok(context.cluster.balancers().map(step).chain(virtual_address::steps(context)).collect())
 }
 
 pub fn forwards(cluster: &Cluster) -> ShellCondition {
