@@ -5,7 +5,6 @@ use crate::{Installer, Run, TestLab, eventually, retry};
 /// Returns the steps that passed, as `STEP HOST`.
 #[track_caller]
 pub fn passes(lab: &TestLab, install: &Installer) -> Vec<String> {
-    let_metrics_be_read(lab);
     let run = install.json("verify").exits(0);
     assert_nothing_is_left(lab);
     let text = |it: &serde_json::Value| it.as_str().unwrap_or_default().to_owned();
@@ -16,18 +15,6 @@ pub fn passes(lab: &TestLab, install: &Installer) -> Vec<String> {
         assert!(steps.contains(&format!("{step} master1.lab.test")), "no {step}: {steps:?}");
     }
     steps
-}
-
-/// The metrics-server that can be built for the lab reads an older endpoint of the kubelets.
-pub fn let_metrics_be_read(lab: &TestLab) {
-    let cluster = lab.cluster();
-    if crate::is_set("METRICS_SERVER")
-        && !lab.is_openshift
-        && cluster.try_run("get clusterrole summaries").code != Some(0)
-    {
-        cluster.run("create clusterrole summaries --verb=get --resource=nodes/stats");
-        cluster.run("create clusterrolebinding summaries --clusterrole=summaries --serviceaccount=kube-system:metrics-server");
-    }
 }
 
 /// Like [`passes`], on a cluster with a router and a registry. It is no run that `status` tells of.

@@ -10,7 +10,11 @@ fn a_network_manifests_a_chart_and_files_are_applied_by_one_run() {
     let lab = &TestLab::up(Topology::Single, Flavour::Kubernetes);
     let (install, mut story) = (&lab.installer().with_helm(Helm::V3), Story::default());
     additions::write(install, "addons/network.yaml", additions::NETWORK);
-    let settings = &["install_pod_network=none", "openshift_hosted_manage_registry=false"];
+    let settings = &[
+        "install_pod_network=none",
+        "openshift_hosted_manage_registry=false",
+        "kubernetes_metrics_server=false",
+    ];
     Additions { lab, install, settings }.story(&mut story);
 
     story.long_part("a new file that stops the kubelet is taken away", || {

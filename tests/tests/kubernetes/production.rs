@@ -86,7 +86,6 @@ fn a_cluster_has_what_production_needs() {
 
 fn top_answers(lab: &TestLab) {
     let cluster = lab.cluster();
-    verify::let_metrics_be_read(lab);
     retry("each node's usage", 120, || {
         cluster.try_run("top nodes --no-headers").ok_if(|it| it.stdout.matches("Mi ").count() == 3)
     });

@@ -56,11 +56,14 @@ pub fn variables(flavour: &Flavour, edition: Edition, images: &[&str]) -> Vec<Va
         .iter()
         .filter(|(_, image)| images.contains(&image.name))
         .map(|(variable, image)| (*variable, json!(in_registry(&image.reference(edition)))));
-    let helper = json!(in_registry(&TEST_IMAGE.reference(edition)));
-    let has_storage = images.contains(&kubernetes::PROVISIONER.name);
-    off.chain(named)
-        .chain(has_storage.then_some(("kubernetes_storage_helper_image", helper)))
-        .collect()
+    let helper = in_registry(&TEST_IMAGE.reference(edition));
+    let rights = crate::workspace().join("xtask/src/lab/assets/summaries.yaml");
+    let needs = [
+        (kubernetes::PROVISIONER.name, ("kubernetes_storage_helper_image", json!(helper))),
+        (kubernetes::METRICS.name, ("install_manifests", json!(rights))),
+    ];
+    let needs = needs.into_iter().filter(|(image, _)| images.contains(image));
+    off.chain(named).chain(needs.map(|(_, variable)| variable)).collect()
 }
 
 #[cfg(test)]
