@@ -96,6 +96,8 @@ impl Metrics {
             "--kubelet-preferred-address-types=InternalIP",
             "--metric-resolution=15s",
         ]);
+        // It cannot start without the API, so a restart while that is away would end in a back-off.
+        container.as_object_mut().map(|it| it.shift_remove("livenessProbe"));
         container["securityContext"] = app::confined();
         let apart = json!({ "labelSelector": { "matchLabels": app.labels }, "topologyKey": "kubernetes.io/hostname" });
         let spec = json!({
