@@ -69,8 +69,10 @@ pub(super) fn step(context: &Context, monitoring: &Monitoring) -> Result<Step> {
         "basic_auth_users": { USER: app::password_hash(&password(context))? },
     }))?;
     let (chain, key) = app::certificate(context, None, &certificate(context.cluster))?;
-    let mut pods =
-        pod::daemon_set(context.cluster, Hosted::SYSTEM, NAME, spec, &(web.clone() + &chain));
+    let mut pods = pod::daemon_set(context.cluster, Hosted::SYSTEM, NAME, spec, "");
+    // Keyed, since what it sums up is secret.
+    pods["spec"]["template"]["metadata"]["annotations"][pod::CHECKSUM] =
+        context.trust.derive(&format!("inputs {web}{chain}")).into();
     pods["metadata"]["labels"][app::COMPONENT] = Monitoring::COMPONENT.label.into();
     let files = [("web.yml", &*web), ("tls.crt", &chain), ("tls.key", key)];
     let step = (on_api(StepName::new(HOSTED, "node-exporter")).follows(NODE_READY))
