@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use crate::TestLab;
 
 /// Whatever the runtime, a kubelet links `POD_NAMESPACE_CONTAINER-ID.log` to `RESTARTS.log`.
-const CONTAINERS: &str =
-    r"[ ! -d /var/log/containers ] || find /var/log/containers -type l -printf '%f %l\n'";
+/// The pods that prove a new node's network come and go, and their links linger for a while.
+const CONTAINERS: &str = r"[ ! -d /var/log/containers ] ||
+    find /var/log/containers -type l ! -name '*_install-verify-*' -printf '%f %l\n'";
 /// Logins come and go with units of their own.
 const UNITS: &str = r"find /run/systemd/units -name 'invocation:*.service' \
     ! -name '*:user*' ! -name '*:systemd-*' -printf '%f %l\n'";
