@@ -73,8 +73,10 @@ fn client(context: &Context, host: &Host, name: StepName) -> Step {
 }
 
 fn tools(context: &Context, host: &Host, tools: Vec<File>) -> Result<Step> {
-    let provider = distros::provider_answers(context.cluster, host).into_iter();
-    Ok(provider
+    let logins = distros::provider_answers(context.cluster, host, context.intent.is_preview);
+    Ok([logins, distros::cloud::vcenter_answers(context)]
+        .into_iter()
+        .flatten()
         .fold(Step::on(&host.name, TOOLS).needs(API), Step::warns_unless)
         .with_all(tools)
         .with(Directory::new("/root/.kube", 0o700))

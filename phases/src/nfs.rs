@@ -29,7 +29,7 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
 
 fn exports(cluster: &Cluster) -> Vec<&Export> {
     let of_class = addons::storage::export(cluster).filter(|(_, is_ours)| *is_ours);
-    let of_claims = cluster.config.hosted.claims().filter_map(|claim| claim.export.as_ref());
+    let of_claims = addons::claims(cluster).filter_map(|claim| claim.export.as_ref());
     of_claims.chain(of_class.map(|(it, _)| it)).collect()
 }
 

@@ -17,6 +17,7 @@ pub mod renewal;
 pub mod rotate;
 mod run;
 pub mod secrecy;
+pub mod stacks;
 mod starts;
 mod story;
 pub mod upgrade;

@@ -7,11 +7,16 @@
 
 pub mod additions;
 pub mod base;
+mod cloud;
 mod cluster_console;
 mod examples;
+mod hawkular;
+mod logging;
 mod metrics_server;
 mod monitoring;
+mod monitoring_operator;
 pub mod network_policy;
+mod problem_detector;
 mod projects;
 mod registry;
 mod registry_console;
@@ -23,7 +28,7 @@ mod web_console;
 
 use std::sync::{Arc, LazyLock};
 
-use cluster::{Cluster, Host, Pods, Product, variables::Schema};
+use cluster::{Claim, Cluster, Host, Pods, Product, variables::Schema};
 use distros::Context;
 use engine::Step;
 use host::HostName;
@@ -33,7 +38,7 @@ pub use shared::{
     component::{on_api, own_pods, serving, workloads},
     local::{POD_VOLUMES, conflicts, data_in_pods, data_places, first_on, record_paths},
 };
-use trust::Served;
+use trust::{CaSpec, Served};
 
 /// The phases that addons run in.
 pub const NETWORK: &str = "network";
@@ -52,6 +57,12 @@ const ADDONS: &[Addon] = &[
     storage::ADDON,
     metrics_server::ADDON,
     monitoring::ADDON,
+    cloud::ADDON,
+    monitoring_operator::ADDON,
+    metrics_server::openshift::ADDON,
+    hawkular::ADDON,
+    logging::ADDON,
+    problem_detector::ADDON,
     web_console::ADDON,
     cluster_console::ADDON,
     service_catalog::ADDON,
@@ -72,6 +83,10 @@ struct Addon {
     ports: fn(&Cluster, &Host) -> Vec<Port>,
     /// The files that its steps read from `Live`, and the units that an uninstall stops first.
     on_host: fn(&Host) -> OnHost,
+    /// The claims whose NFS exports, if they have any, the host in `[nfs]` must offer.
+    claims: fn(&Cluster) -> &[Claim],
+    /// A CA of its own.
+    authority: fn(&Cluster) -> Option<CaSpec>,
     /// The certificates that the cluster's CAs sign for the addon. The masters store them.
     certificates: fn(&Cluster) -> Vec<Served>,
     /// What `verify` runs to prove that it works, in the phase [`base::VERIFY`].
@@ -94,6 +109,8 @@ impl Addon {
             on_every_node: |_| None,
             ports: |_, _| Vec::new(),
             on_host: |_| OnHost::default(),
+            claims: |_| &[],
+            authority: |_| None,
             certificates: |_| Vec::new(),
             tests: |_, _| Vec::new(),
         }
@@ -131,6 +148,14 @@ pub fn on_host(cluster: &Cluster, host: &Host) -> OnHost {
     let (paths, units): (Vec<_>, Vec<_>) =
         all.map(|it| (it.on_host)(host)).map(|it| (it.paths, it.units)).unzip();
     OnHost { paths: paths.concat(), units: units.concat() }
+}
+
+pub fn claims(cluster: &Cluster) -> impl Iterator<Item = &Claim> {
+    cluster.config.hosted.claims().chain(ADDONS.iter().flat_map(|it| (it.claims)(cluster)))
+}
+
+pub fn authorities(cluster: &Cluster) -> impl Iterator<Item = CaSpec> {
+    ADDONS.iter().filter_map(|it| (it.authority)(cluster))
 }
 
 pub fn certificates(cluster: &Cluster) -> Vec<Served> {

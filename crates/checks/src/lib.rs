@@ -2,6 +2,7 @@
 
 mod adoption;
 mod capacity;
+mod cloud;
 mod etcd;
 mod identity;
 mod images;
@@ -90,6 +91,7 @@ const CHECKS: &[Check] = &[
     ("disk_availability", OnABareHost, capacity::disk),
     ("docker_storage", OnABareHost, storage::docker_storage),
     ("node_name", Always, identity::node_name),
+    ("cloud_node_name", UnlessDisabled, cloud::node_name),
     ("address", Always, identity::address),
     ("machine_id", OnABareHost, identity::machine_id),
     (cluster::RESOLUTION_CHECK, OnABareHost, names::resolution),

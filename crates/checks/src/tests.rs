@@ -93,6 +93,7 @@ const BY_FACTS: &[(&str, &str, Spoil)] = &[
     ("error operating_system", "", |it| it.facts.os.id = "debian".into()),
     ("error operating_system", "", |it| it.facts.os.ostree = true),
     ("error operating_system", "", |it| it.facts.architecture = "aarch64".into()),
+    ("error cloud_node_name", "openshift_cloudprovider_kind=aws", |_| ()),
     ("error cgroup_version", "", |it| it.facts.cgroup_v2 = true),
     ("warning selinux", "", |it| it.facts.selinux = Selinux::Disabled),
     ("warning kernel_version", "", |it| it.facts.kernel = "3.10.0-327.el7.x86_64".into()),

@@ -9,9 +9,9 @@ use crate::{Problem, Subject};
 /// Until the cluster has the address, the first host that may hold it looks for another owner.
 pub(crate) fn asked(cluster: &Cluster, host: &Host) -> Option<SocketAddrV4> {
     let address = cluster.config.api.virtual_address?;
-    let holders = || cluster.hosts.iter().filter(|it| cluster.may_hold_address(it));
-    let is_new = cluster.hosts.iter().all(|it| it.survey.virtual_address != Some(address));
-    (is_new && holders().next()?.name == host.name)
+    let first = || cluster.hosts.iter().find(|it| cluster.may_hold_address(it));
+    let is_new = || cluster.hosts.iter().all(|it| it.survey.virtual_address != Some(address));
+    (cluster.may_hold_address(host) && first()?.name == host.name && is_new())
         .then(|| SocketAddrV4::new(address, cluster.config.api.port))
 }
 

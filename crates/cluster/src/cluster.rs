@@ -9,8 +9,8 @@ use std::{
 use host::{Address, Facts, HostName, Os};
 
 use crate::{
-    Config, ControlPlane, Distribution, Finding, HostConfig, Layout, LocalData, Release, Roles,
-    Sdn, Stateful, Version, ports, variables::IP,
+    Config, Distribution, Finding, HostConfig, Layout, LocalData, Release, Roles, Sdn, Stateful,
+    Version, ports, variables::IP,
 };
 
 /// What was learnt of a host before anything changed.
@@ -41,7 +41,7 @@ pub struct Survey {
     pub virtual_address: Option<Ipv4Addr>,
     /// The addresses to which its keepalived speaks.
     pub vrrp_peers: Vec<Ipv4Addr>,
-    /// Whether it has the mark of a Kubernetes cluster that began with today's defaults.
+    /// Whether it has the mark of a cluster that began with today's defaults.
     pub began_with_defaults: bool,
     pub has_etcd_data: bool,
     /// Which of our bridged networks it has.
@@ -283,11 +283,7 @@ impl Cluster {
     }
 
     pub fn layout(&self) -> &'static Layout {
-        match self.config.release.control_plane {
-            ControlPlane::OpenShiftUnits(_) => &Layout::UNITS,
-            ControlPlane::OpenShiftStaticPods => &Layout::PODS,
-            ControlPlane::Upstream(_) => &Layout::KUBERNETES,
-        }
+        Layout::of(self.config.release)
     }
 
     /// Whether every host of the inventory takes part.

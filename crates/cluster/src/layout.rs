@@ -2,7 +2,7 @@
 
 use strum::Display;
 
-use crate::{Host, NamedCertificate};
+use crate::{ControlPlane, Host, NamedCertificate, Release};
 
 #[derive(PartialEq)]
 pub struct Layout {
@@ -20,6 +20,9 @@ pub struct Layout {
     /// The folder of a master's keys.
     pub keys: &'static str,
     named_certificates: &'static str,
+    /// On the masters of a cluster that has had today's defaults from its start. It is kept, and
+    /// backed up, with the CA.
+    pub founding_mark: &'static str,
     pub etcd_ca: &'static str,
     /// A master's copy of etcd's CA.
     pub master_etcd_ca: &'static str,
@@ -52,6 +55,7 @@ impl Layout {
         kubelet_certificates: "/var/lib/kubelet/pki",
         keys: "/etc/kubernetes/pki",
         named_certificates: "/etc/kubernetes/pki/named",
+        founding_mark: "/etc/kubernetes/install-hardened",
         etcd_ca: "/etc/kubernetes/pki/etcd/ca.crt",
         master_etcd_ca: "/etc/kubernetes/pki/etcd/ca.crt",
         api_kubeconfig: "/etc/kubernetes/super-admin.conf",
@@ -79,6 +83,7 @@ impl Layout {
         kubelet_certificates: "/etc/origin/node/certificates",
         keys: "/etc/origin/master",
         named_certificates: "/etc/origin/master/named_certificates",
+        founding_mark: "/etc/origin/master/install-defaults",
         etcd_ca: "/etc/etcd/ca.crt",
         master_etcd_ca: "/etc/origin/master/master.etcd-ca.crt",
         api_kubeconfig: "/etc/origin/master/aggregator-front-proxy.kubeconfig",
@@ -97,6 +102,14 @@ impl Layout {
         node_ca: "/etc/origin/node/ca.crt",
         ..Self::PODS
     };
+
+    pub fn of(release: &Release) -> &'static Self {
+        match release.control_plane {
+            ControlPlane::OpenShiftUnits(_) => &Self::UNITS,
+            ControlPlane::OpenShiftStaticPods => &Self::PODS,
+            ControlPlane::Upstream(_) => &Self::KUBERNETES,
+        }
+    }
 
     pub fn others(&self) -> impl Iterator<Item = &'static Self> {
         Self::ALL.into_iter().filter(move |it| *it != self)

@@ -67,12 +67,12 @@ fn each_fault_is_reported_at_its_line() {
             "11 error: openshift_additional_repos has an item, number 1, that has no `baseurl`",
         ),
         (
-            "openshift_cloudprovider_kind=aws",
-            "11 error: openshift_cloudprovider_kind asks for a cloud provider, which install does not support",
+            "openshift_use_calico=true",
+            "11 error: openshift_use_calico asks for a vendor's network plugin, which install does not support",
         ),
         (
-            "openshift_logging_install_logging=true",
-            "11 warning: openshift_logging_install_logging is not acted on: install does not support logging",
+            "openshift_metering_install=true",
+            "11 warning: openshift_metering_install is not acted on: install does not support metering",
         ),
         (
             "openshift_portal_nett=1",

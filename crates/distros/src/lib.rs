@@ -21,11 +21,13 @@ use engine::Resources;
 use jiff::Timestamp;
 pub use kubernetes::{AUDIT_LOGS, CONTROL_PLANE, containerd_hosts, provider_answers};
 use live::Live;
-pub use openshift::{CATALOG_KEYS, DOCKER_SETTINGS, PRIVILEGED_ACCOUNTS, to_pods};
+pub use openshift::{
+    CATALOG_KEYS, COMPONENT_KEYS, DOCKER_SETTINGS, PRIVILEGED_ACCOUNTS, cloud, to_pods,
+};
 pub use parts::*;
 use resources::{
     Result,
-    system::{File, Footprint, Process, Runtime, Task},
+    system::{Footprint, Process, Runtime, Task},
     verify,
 };
 use trust::Keys;
@@ -62,11 +64,6 @@ pub trait Distro: Sync {
     fn footprint(&self, cluster: &Cluster, host: &Host) -> Footprint;
     /// What `verify` runs on each node.
     fn test_server(&self, cluster: &Cluster) -> verify::Server;
-
-    /// A record of how the cluster began, which each master stores before the CAs.
-    fn founding_mark(&self, _: &Context) -> Option<File> {
-        None
-    }
 
     /// What makes a node's system forget a CA that the node's own file no longer has.
     fn distrust(&self) -> Option<Task> {

@@ -88,7 +88,7 @@ impl Installed {
         let of_master = [
             marks::ADOPTION.path(),
             marks::ROTATIONS.path(),
-            marks::HARDENED.into(),
+            layout.founding_mark.into(),
             marks::VXLAN.into(),
         ];
         paths.extend(of_master.into_iter().filter(|_| host.roles.master));

@@ -13,9 +13,6 @@ pub const CLUSTER_CA: StateFile = StateFile("cluster-ca.crt");
 pub const ADOPTED: StateFile = StateFile("adopted");
 /// On every master of a cluster that was taken over.
 pub const ADOPTION: StateFile = StateFile("adopted.json");
-/// On the masters of a Kubernetes cluster that has had today's defaults from its start: the stricter
-/// ones for pods, a StorageClass and metrics. It is kept, and backed up, with the CA.
-pub const HARDENED: &str = "/etc/kubernetes/install-hardened";
 /// On the masters of a Kubernetes cluster that has the `vxlan` network, so that its backups say so.
 pub const VXLAN: &str = "/etc/kubernetes/install-vxlan";
 /// On a host from its first install until pods there have been shown to reach the others.

@@ -37,13 +37,13 @@ pub async fn survey(
     let settings = services::settings().filter(|(edition, _)| *edition == deployment);
     let kubeconfigs =
         Layout::ALL.iter().filter(|_| host.roles.master).map(|it| it.api_kubeconfig.into());
-    let adopted = marks::ADOPTED.path();
+    let (adopted, founded) = (marks::ADOPTED.path(), Layout::of(config.release).founding_mark);
     let marks = [STATE_DIR, &adopted, marks::REPOSITORIES, ANSIBLE_FACTS, MEMBER_DIR, WAL_DIR];
     let networks =
         [PodNetwork::Routed, PodNetwork::Vxlan].map(|it| (it, it.cni_file(config.release)));
     let marks = marks
         .into_iter()
-        .chain([marks::HARDENED, marks::KEEPALIVED])
+        .chain([founded, marks::KEEPALIVED])
         .chain(networks.iter().map(|(_, path)| path.as_str()));
     let (facts, data, versions, examples, settings, ca_files, kubeconfigs, marks, master_config) = tokio::join!(
         probe.facts(disks),
@@ -91,7 +91,7 @@ pub async fn survey(
         has_cluster: Layout::ALL.iter().any(has_ca),
         virtual_address: words().find_map(|it| it.strip_suffix("/32")?.parse().ok()),
         vrrp_peers: words().filter_map(|it| it.parse().ok()).collect(),
-        began_with_defaults: has(marks::HARDENED),
+        began_with_defaults: has(founded),
         ca_files,
         data: data?.concat(),
         examples: examples?,

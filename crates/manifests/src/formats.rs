@@ -36,6 +36,20 @@ pub fn repositories<'a>(repositories: impl IntoIterator<Item = &'a Repository>) 
     text
 }
 
+/// The INI of Go's gcfg, from sections that each have keys and values. Unquoted, a value would end
+/// at its first `#` or `;`.
+pub fn gcfg<'a>(sections: impl IntoIterator<Item = (&'a str, Vec<(&'a str, &'a str)>)>) -> String {
+    let mut text = HEADER.to_owned();
+    for (section, keys) in sections {
+        text += &format!("[{section}]\n");
+        for (key, value) in keys {
+            let value = value.replace('\\', r"\\").replace('"', r#"\""#).replace('\n', r"\n");
+            text += &format!("{key} = \"{value}\"\n");
+        }
+    }
+    text
+}
+
 pub fn lines(lines: impl IntoIterator<Item = impl Display>) -> String {
     let mut text = HEADER.to_owned();
     text.extend(lines.into_iter().map(|line| format!("{line}\n")));
@@ -100,6 +114,12 @@ mod tests {
             let output = std::process::Command::new("sh").args(["-c", &script]).output().unwrap();
             assert_eq!(String::from_utf8_lossy(&output.stdout), value);
         }
+    }
+
+    #[test]
+    fn gcfg_cuts_no_password() {
+        let text = super::gcfg([("Global", vec![("password", r#"a;b#c\t"d "#)])]);
+        assert!(text.ends_with("[Global]\npassword = \"a;b#c\\\\t\\\"d \"\n"), "{text}");
     }
 
     #[test]

@@ -4,6 +4,8 @@ use base64::{Engine as _, prelude::BASE64_STANDARD};
 use resources::api::Object;
 use serde_json::{Value, json};
 
+use crate::pod::ACCOUNT;
+
 /// An empty `selector` lets its pods run on any node.
 pub fn project(name: &str, selector: &str) -> Object {
     let metadata =
@@ -12,7 +14,11 @@ pub fn project(name: &str, selector: &str) -> Object {
 }
 
 pub fn secret(namespace: &str, name: &str, files: &[(&str, &str)]) -> Object {
-    let data = files.iter().map(|&(name, content)| (name, BASE64_STANDARD.encode(content)));
+    binary_secret(namespace, name, files)
+}
+
+pub fn binary_secret(namespace: &str, name: &str, files: &[(&str, impl AsRef<[u8]>)]) -> Object {
+    let data = files.iter().map(|(name, content)| (*name, BASE64_STANDARD.encode(content)));
     Object::named("v1", "Secret", Some(namespace), name).with("data", data.collect())
 }
 
@@ -46,7 +52,6 @@ pub fn config_document(namespace: &str, name: &str, file: &'static str, settings
 
 /// A kubeconfig for a pod that reaches the API before the service proxy runs.
 pub fn pod_kubeconfig(server: &str) -> resources::Result<String> {
-    const ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
     resources::yaml::write(&json!({
         "apiVersion": "v1",
         "kind": "Config",

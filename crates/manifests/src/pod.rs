@@ -9,6 +9,9 @@ pub enum Access {
     Write,
 }
 
+/// Where a pod finds its account's token, and the cluster's CA.
+pub const ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
+
 /// A pod that changes iptables must share this file with the host.
 pub const IPTABLES_LOCK: &str = "/run/xtables.lock";
 

@@ -4,6 +4,8 @@
 //! times nor repeat an issuer such as `DC=example,DC=com`. It therefore lays out everything but
 //! the two names, which are put in as exact bytes before the signature is made.
 
+use std::collections::HashSet;
+
 use jiff::{SignedDuration, Timestamp};
 use rcgen::{
     BasicConstraints, CertificateParams, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyIdMethod,
@@ -113,11 +115,11 @@ impl Draft<'_> {
             Role::Leaf { usage, names, .. } => {
                 params.is_ca = IsCa::ExplicitNoCa;
                 params.extended_key_usages = purposes(usage);
-                for name in names.iter().filter(|name| !name.is_empty()) {
-                    let name = name.to_rcgen()?;
-                    if !params.subject_alt_names.contains(&name) {
-                        params.subject_alt_names.push(name);
-                    }
+                let mut seen = HashSet::new();
+                let names = names.iter().filter(|it| !it.is_empty() && seen.insert(*it));
+                let names = Vec::from_iter(names);
+                if !names.is_empty() {
+                    params.custom_extensions.push(Name::extension(&names)?);
                 }
             }
         }

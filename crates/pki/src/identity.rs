@@ -4,21 +4,24 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::net::IpAddr;
 
-use rcgen::SanType;
 use x509_parser::extensions::GeneralName;
 use x509_parser::x509::{AttributeTypeAndValue, X509Name};
-use yasna::models::ObjectIdentifier;
+use yasna::{Tag, models::ObjectIdentifier};
 
 use crate::Error;
 
 const COMMON_NAME: &[u64] = &[2, 5, 4, 3];
 const ORGANIZATION: &[u64] = &[2, 5, 4, 10];
+const UNIT: &[u64] = &[2, 5, 4, 11];
+const ALTERNATIVE_NAMES: &[u64] = &[2, 5, 29, 17];
 
 /// To Kubernetes, a user and the groups it is in.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Subject {
     pub common_name: String,
     pub organizations: Vec<String>,
+    /// The organizational unit, to which Kubernetes gives no meaning.
+    pub unit: Option<String>,
 }
 
 impl Subject {
@@ -27,7 +30,7 @@ impl Subject {
         organizations: impl IntoIterator<Item = &'a str>,
     ) -> Self {
         let organizations = organizations.into_iter().map(str::to_owned).collect();
-        Self { common_name: common_name.into(), organizations }
+        Self { common_name: common_name.into(), organizations, unit: None }
     }
 
     /// Of several common names the last counts, as in Go.
@@ -38,10 +41,11 @@ impl Subject {
         Self {
             common_name: name.iter_common_name().last().map(text).unwrap_or_default(),
             organizations: name.iter_organization().map(text).collect(),
+            unit: name.iter_organizational_unit().last().map(text),
         }
     }
 
-    /// Equality but for the order of organizations, which Go's encoder does not keep.
+    /// Equality but for the unit, and the order of organizations, which Go's encoder does not keep.
     pub(crate) fn is_equivalent(&self, other: &Self) -> bool {
         self.common_name == other.common_name
             && BTreeSet::from_iter(&self.organizations) == BTreeSet::from_iter(&other.organizations)
@@ -50,9 +54,10 @@ impl Subject {
     /// A common name may exceed X.509's 64 characters, as `system:node:FQDN` often does.
     pub(crate) fn to_der(&self) -> Vec<u8> {
         let organizations = self.organizations.iter().map(|name| (ORGANIZATION, name));
+        let parts = organizations.chain(self.unit.iter().map(|name| (UNIT, name)));
         yasna::construct_der(|writer| {
             writer.write_sequence(|name| {
-                for (oid, value) in organizations.chain([(COMMON_NAME, &self.common_name)]) {
+                for (oid, value) in parts.chain([(COMMON_NAME, &self.common_name)]) {
                     name.next().write_set(|set| {
                         set.next().write_sequence(|attribute| {
                             attribute.next().write_oid(&ObjectIdentifier::from_slice(oid));
@@ -70,6 +75,7 @@ impl fmt::Display for Subject {
         for organization in &self.organizations {
             write!(f, "O={organization},")?;
         }
+        self.unit.iter().try_for_each(|unit| write!(f, "OU={unit},"))?;
         write!(f, "CN={}", self.common_name)
     }
 }
@@ -79,6 +85,8 @@ impl fmt::Display for Subject {
 pub enum Name {
     Dns(String),
     Ip(IpAddr),
+    /// An object identifier, by which Elasticsearch knows its own nodes.
+    Registered(Vec<u64>),
 }
 
 impl Name {
@@ -95,19 +103,43 @@ impl Name {
                 let v4 = <[u8; 4]>::try_from(octets).map(IpAddr::from);
                 v4.or_else(|_| <[u8; 16]>::try_from(octets).map(IpAddr::from)).ok().map(Self::Ip)
             }
+            GeneralName::RegisteredID(ref id) => Some(Self::Registered(id.iter()?.collect())),
             _ => None,
         }
     }
 
-    pub(crate) fn to_rcgen(&self) -> Result<SanType, Error> {
-        match self {
-            Self::Dns(name) => name
-                .as_str()
-                .try_into()
-                .map(SanType::DnsName)
-                .map_err(|_| Error::InvalidName(name.clone())),
-            Self::Ip(address) => Ok(SanType::IpAddress(*address)),
+    /// The extension that lists `names`. rcgen has no registered identifiers.
+    pub(crate) fn extension(names: &[&Self]) -> Result<rcgen::CustomExtension, Error> {
+        if let Some(odd) = names.iter().find(|it| !it.is_encodable()) {
+            return Err(Error::InvalidName(odd.to_string()));
         }
+        let content = yasna::construct_der(|writer| {
+            writer.write_sequence(|list| names.iter().for_each(|it| it.write(list.next())));
+        });
+        Ok(rcgen::CustomExtension::from_oid_content(ALTERNATIVE_NAMES, content))
+    }
+
+    fn is_encodable(&self) -> bool {
+        match self {
+            Self::Dns(name) => name.is_ascii(),
+            Self::Ip(_) => true,
+            Self::Registered(id) => matches!(id[..], [0..=2, 0..40, ..]),
+        }
+    }
+
+    /// With the tags of RFC 5280's `GeneralName`.
+    fn write(&self, writer: yasna::DERWriter) {
+        let tag = match self {
+            Self::Dns(_) => 2,
+            Self::Ip(_) => 7,
+            Self::Registered(_) => 8,
+        };
+        writer.write_tagged_implicit(Tag::context(tag), |writer| match self {
+            Self::Dns(name) => writer.write_bytes(name.as_bytes()),
+            Self::Ip(IpAddr::V4(address)) => writer.write_bytes(&address.octets()),
+            Self::Ip(IpAddr::V6(address)) => writer.write_bytes(&address.octets()),
+            Self::Registered(id) => writer.write_oid(&ObjectIdentifier::from_slice(id)),
+        });
     }
 
     /// Equality as TLS sees it, where the case of a DNS name does not matter.
@@ -129,6 +161,7 @@ impl fmt::Display for Name {
         match self {
             Self::Dns(name) => name.fmt(f),
             Self::Ip(address) => address.fmt(f),
+            Self::Registered(id) => write!(f, "RID:{}", ObjectIdentifier::from_slice(id)),
         }
     }
 }

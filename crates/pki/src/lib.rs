@@ -10,6 +10,7 @@ mod draft;
 mod embedded;
 mod error;
 mod identity;
+pub mod jks;
 mod key;
 mod kubeconfig;
 mod leaf;

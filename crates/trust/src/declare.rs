@@ -63,6 +63,9 @@ pub enum Ca {
     Aggregator,
     ServiceSigner,
     Catalog,
+    /// Hawkular's servers, and those of logging, let in whoever has a certificate of their CA.
+    Metrics,
+    Logging,
 }
 
 /// A CA, which every master keeps as `stem.crt` and `stem.key`.

@@ -25,6 +25,23 @@ impl Served {
             (Subject::new(subject, []), names.iter().map(|it| Name::parse(it)).collect());
         Self { stem, ca, spec: LeafSpec { subject, names, usage, key: KeyKind::Rsa2048, days } }
     }
+
+    /// For a server that is also a client.
+    pub fn as_peer(mut self) -> Self {
+        self.spec.usage = Usage::Both;
+        self
+    }
+
+    pub fn of_unit(mut self, organization: &str, unit: &str) -> Self {
+        self.spec.subject.organizations = vec![organization.into()];
+        self.spec.subject.unit = Some(unit.into());
+        self
+    }
+
+    pub fn also_named(mut self, name: Name) -> Self {
+        self.spec.names.push(name);
+        self
+    }
 }
 
 /// Takes each certificate from the first master that has it, and issues a new one if needed.

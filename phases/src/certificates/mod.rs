@@ -3,7 +3,7 @@
 mod renewal;
 pub mod rotation;
 
-use cluster::Host;
+use cluster::{Cluster, Host};
 use distros::Context;
 use engine::{Step, StepName};
 use live::{Adopted, Rotated, Round, marks};
@@ -38,11 +38,18 @@ pub fn adoption_record(record: &Adopted) -> File {
     File::secret(marks::ADOPTION.path(), formats::json(&json!(record)))
 }
 
+/// It is stored before the CAs, so a cluster that has those without it began without.
+fn founding_mark(cluster: &Cluster) -> Option<File> {
+    let text = formats::lines(["# This cluster has had install's defaults from its start."]);
+    (!cluster.config.began_without_defaults)
+        .then(|| File::new(cluster.layout().founding_mark, text))
+}
+
 fn authorities(context: &Context, master: &Host) -> Step {
     // First, since it says which keys are right once they differ between masters.
     let step = Step::on(&master.name, AUTHORITIES)
         .with_all(context.trust.rotations.on_disk())
-        .with_all(context.distro.founding_mark(context))
+        .with_all(founding_mark(context.cluster))
         .with_all(context.trust.shared.clone());
     step.with_all(context.adopted.as_ref().map(adoption_record))
 }

@@ -20,7 +20,7 @@ const TIMER: &str = "install-backup.timer";
 pub fn other_files(cluster: &Cluster) -> impl Iterator<Item = String> {
     let htpasswd = cluster.config.api.master.oauth.htpasswd.files.iter();
     let htpasswd = htpasswd.map(|path| path.as_str().to_owned());
-    let marks = [marks::HARDENED, marks::VXLAN].map(str::to_owned);
+    let marks = [cluster.layout().founding_mark, marks::VXLAN].map(str::to_owned);
     htpasswd.chain([marks::ADOPTION.path(), marks::ROTATIONS.path()]).chain(marks)
 }
 

@@ -65,6 +65,7 @@ fn ready(context: &Context, host: &Host, services: Option<&Services>) -> Step {
             step = step.with(CurrentPod::not_backing_off(proxy, &host.node_name));
         }
     }
+    step = nodes::cloud::initialised(context, host, step);
     match cluster.config.network.mode {
         PodNetwork::Sdn => step.needs(sdn::SUBNET).until(node_ready(cluster, host)),
         PodNetwork::Routed | PodNetwork::Vxlan => {

@@ -2,10 +2,11 @@
 //! when a node is registered; `network` makes it Ready.
 
 pub mod approver;
+pub mod cloud;
 
 pub use addons::base::{LABEL, REGISTER};
 use addons::{on_api, own_pods};
-use cluster::{Cluster, Host, PemFile, Purpose, Taint, ports};
+use cluster::{Cluster, Host, PemFile, Purpose, Taint, ports, variables::KUBELET_NAMES};
 use distros::{Context, Node};
 use engine::{Step, StepName, Steps};
 use host::sh;
@@ -149,12 +150,14 @@ pub fn path(host: &Host) -> String {
     format!("/api/v1/nodes/{}", host.node_name)
 }
 
-fn csr_approval(context: &Context, host: &Host) -> Option<CsrApproval> {
+pub(crate) fn csr_approval(context: &Context, host: &Host) -> Option<CsrApproval> {
     let layout = context.cluster.layout();
     layout.static_pods.then(|| CsrApproval {
         requests: context.distro.traits().signing_requests,
         node: host.node_name.clone(),
         names: approver::names(host),
+        names_variable: KUBELET_NAMES.about.name(),
+        serves_later: context.cluster.config.has_cloud_controller,
         bootstrapper: context.distro.traits().bootstrapper,
         client: layout.kubelet_pem(Purpose::Client, PemFile::Current),
         serving: layout.kubelet_pem(Purpose::Server, PemFile::Current),

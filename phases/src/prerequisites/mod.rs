@@ -1,6 +1,7 @@
 //! Makes each host ready on its own, without waiting for any other.
 
 mod as_found;
+mod cloud;
 mod firewall;
 mod images;
 mod kernel;
@@ -12,6 +13,7 @@ mod system;
 
 use addons::additions::files;
 pub use addons::base::PACKAGES;
+pub use cloud::CLOUD;
 use cluster::{Cluster, Host};
 use distros::Context;
 use engine::{Step, StepName, Steps};
@@ -54,6 +56,7 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
         steps.extend(addons::first_on(context, host, packages::step(context, host)));
         steps.push(firewall::step(context, host, &forwarding)?);
         steps.push(system::step(context, host));
+        steps.extend(cloud::step(context, host));
         steps.extend(files::step(context, host));
         if context.distro.runtime(host).is_none() {
             continue;

@@ -1,6 +1,6 @@
 //! The clock, SELinux, tuning, the journal, Cockpit and the storage daemons.
 
-use cluster::Host;
+use cluster::{CloudKind, Host};
 use distros::Context;
 use engine::Step;
 use host::sh;
@@ -34,12 +34,16 @@ pub(super) fn packages(host: &Host) -> Vec<Package> {
 
 pub(super) fn step(context: &Context, host: &Host) -> Step {
     let booleans = context.distro.traits().booleans;
+    // Azure's shared volumes are SMB shares.
+    let cloud = context.cluster.config.cloud.as_ref();
+    let has_shares = host.roles.node && cloud.is_some_and(|it| it.kind == CloudKind::Azure);
     let step = Step::on(&host.name, SYSTEM)
         .needs(PACKAGES)
         .with_all(needs_chrony(host).then(|| Service::running("chronyd")))
         .with_all(
             selinux::booleans(host, booleans).filter(|_| host.roles.node && !booleans.is_empty()),
         )
+        .with_all(selinux::booleans(host, &["virt_use_samba"]).filter(|_| has_shares))
         .with_all(host.config.system.cockpit.as_ref().map(|_| Service::running("cockpit.socket")))
         .with_all(selinux::of_our_folders(host))
         .and(storage_clients::services(host));

@@ -111,6 +111,58 @@ const COMPANY: &str = "kubernetes_version=1.34 install_api_virtual_address=198.1
     kubernetes_monitoring=true kubernetes_storage_class=nfs kubernetes_storage_nfs_host=nas";
 const REGISTRIES: &str = r#"kubernetes_version=1.34 oreg_auth_user=u oreg_auth_password=hunter2 openshift_docker_insecure_registries=b.example.com '{"kubernetes_registry_mirrors":{"docker.io":["a.example.com/hub","b.example.com"]}}'"#;
 
+const STACKS: &str = "openshift_metrics_install_metrics=true openshift_logging_install_logging=true \
+    openshift_node_problem_detector_install=true";
+const ON_VOLUMES: &str = "openshift_metrics_cassandra_replicas=2 openshift_metrics_storage_kind=nfs \
+    openshift_metrics_storage_host=nas openshift_logging_es_cluster_size=3 openshift_logging_es_pvc_dynamic=true \
+    openshift_cluster_monitoring_operator_prometheus_storage_enabled=true";
+
+#[test]
+fn metrics_and_logging() {
+    let cases = [
+        ("origin-3.11-stacks", "openshift_release=3.11", STACKS),
+        ("origin-3.10-stacks", "openshift_release=3.10", STACKS),
+        (
+            "origin-3.9-stacks",
+            "openshift_release=3.9",
+            &format!("{STACKS} deployment_subtype=registry"),
+        ),
+        (
+            "enterprise-3.11-stacks",
+            &format!("openshift_release=3.11 {ENTERPRISE}"),
+            &format!("{STACKS} {ON_VOLUMES}"),
+        ),
+    ];
+    for (name, plain, more) in cases {
+        let [with, without] = [format!("{plain} {more}"), plain.into()]
+            .map(|it| render(SMALL, &format!("{ORIGIN} {it}")));
+        check(name, &with, &without);
+    }
+}
+
+#[test]
+fn cloud_providers() {
+    let cases = [
+        ("aws", "3.11", "access_key=AKIAEXAMPLE secret_key=hunter2"),
+        (
+            "azure",
+            "3.11",
+            "tenant_id=t subscription_id=s client_id=c client_secret=hunter2 resource_group=g location=l",
+        ),
+        ("gce", "3.6", ""),
+        ("openstack", "3.7", "auth_url=https://a username=u password=hunter2 tenant_name=t"),
+        ("vsphere", "3.9", "host=v username=u password=hunter2 datacenter=d datastore=s"),
+    ];
+    for (kind, release, settings) in cases {
+        let plain =
+            format!("{ORIGIN} openshift_release={release} containerized={}", release == "3.7");
+        let own =
+            settings.split_whitespace().map(|it| format!(" openshift_cloudprovider_{kind}_{it}"));
+        let all = format!("{plain} openshift_cloudprovider_kind={kind}{}", String::from_iter(own));
+        check(&format!("origin-{release}-{kind}"), &render(SMALL, &all), &render(SMALL, &plain));
+    }
+}
+
 #[test]
 fn kubernetes() {
     let cases = [

@@ -1,6 +1,6 @@
 //! The registry of variables, and the reference page that is made from it.
 
-use std::{env, fmt::Write as _, fs};
+use std::{collections::BTreeSet, env, fmt::Write as _, fs};
 
 use serde_json::Value;
 use tests::{Installer, Run};
@@ -26,32 +26,39 @@ fn every_public_variable_is_classed() {
     variables("openshift_nonsense").exits(2).says("openshift_nonsense is not a variable");
 }
 
+/// What is said of the variables that at least `inventories` set, and that no release honours.
+fn reasons(inventories: u32) -> Vec<String> {
+    let common = public().filter(|(_, count)| *count >= inventories).map(|(name, _)| name);
+    let listed = variables(&format!("--output json {}", Vec::from_iter(common).join(" ")))
+        .exits(0)
+        .document();
+    let about = |it: &Value| it["about"].as_str().unwrap().to_owned();
+    BTreeSet::from_iter(listed["others"].as_array().unwrap().iter().map(about))
+        .into_iter()
+        .collect()
+}
+
 #[test]
 fn a_common_variable_is_honoured_unless_it_concerns_no_phase_or_asks_for_what_is_always_done() {
-    let common: Vec<_> = public().filter(|(_, count)| *count >= 2).map(|(name, _)| name).collect();
-    let listed = variables(&format!("--output json {}", common.join(" "))).exits(0).document();
-    let mut reasons: Vec<_> = listed["others"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|it| it["about"].as_str().unwrap())
-        .collect();
-    reasons.sort_unstable();
-    reasons.dedup();
+    let needless = [
+        "checks are left out by name",
+        "every OpenShift node runs dnsmasq",
+        "named certificates always follow the inventory",
+    ];
+    let unsupported = |inventories| {
+        Vec::from_iter(
+            reasons(inventories).into_iter().filter(|it| !needless.contains(&it.as_str())),
+        )
+    };
+    assert_eq!(unsupported(5), ["GlusterFS"]);
     assert_eq!(
-        reasons,
+        unsupported(2),
         [
             "GlusterFS",
-            "a cloud provider",
-            "checks are left out by name",
-            "every OpenShift node runs dnsmasq",
-            "logging",
-            "metrics",
-            "monitoring",
-            "named certificates always follow the inventory",
             "system containers or Atomic Host",
-            "the node problem detector",
+            "the Prometheus and the Grafana that came before the monitoring operator",
             "the operator lifecycle manager",
+            "these settings of logging",
         ]
     );
 }
@@ -61,7 +68,7 @@ fn one_variable_is_explained() {
     let listed = variables("--output json ansible_ssh_timeout").exits(0).document();
     let fields = ["type", "default", "releases"].map(|field| listed["variables"][0][field].clone());
     assert_eq!(fields, ["number", "15", "all"]);
-    variables("openshift_metrics_duration").exits(0).says("Not supported").says("metrics");
+    variables("openshift_logging_use_mux").exits(0).says("Not supported").says("logging");
 }
 
 const INTRODUCTION: &str = "# Variables

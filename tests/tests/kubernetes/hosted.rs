@@ -1,6 +1,7 @@
 //! The ingress controller and the registry, on a cluster without infra nodes, where the router
 //! runs on master1.
 
+use serde_json::json;
 use tests::{Cluster, Installer, PushedImage, TestLab};
 
 const TRUST: &str = "/etc/kubernetes/pki/ca.crt";
@@ -15,6 +16,27 @@ pub fn push_run_and_reach(lab: &TestLab) {
     cluster.run("create ingress web --rule 'web.apps.lab.test/*=web:8080'");
     cluster.await_route("http://web.apps.lab.test/", "", "hello");
     cluster.await_route("https://web.apps.lab.test/", &format!("--cacert {TRUST}"), "hello");
+}
+
+/// As when the router has yet to hear of it. It follows [`push_run_and_reach`], and uses its pod.
+pub fn passes_over_a_dead_pod(lab: &TestLab) {
+    let cluster = lab.cluster();
+    let (pod, nobody) = (cluster.await_pod("web"), lab.address("node1").unwrap().to_string());
+    let ports = json!([{ "name": "http", "port": 8080 }]);
+    let metadata = json!({ "name": "stale", "labels": { "kubernetes.io/service-name": "stale" } });
+    let service = json!({ "apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": { "ports": ports } });
+    let slice = json!({
+        "apiVersion": "discovery.k8s.io/v1", "kind": "EndpointSlice", "metadata": metadata,
+        "addressType": "IPv4", "ports": ports,
+        "endpoints": ([pod, nobody].map(|it| json!({ "addresses": [it], "conditions": { "ready": true } }))),
+    });
+    [service, slice].iter().for_each(|it| cluster.create("-n default", it));
+    cluster.run("create ingress stale --rule 'stale.apps.lab.test/*=stale:8080'");
+    cluster.await_route("http://stale.apps.lab.test/", "", "hello");
+    let fetch =
+        "for _ in 1 2 3 4; do curl -sS -H 'Host: stale.apps.lab.test' http://127.0.0.1/; done";
+    assert_eq!(Vec::from_iter(lab.sh("master1", fetch).lines()), ["hello"; 4]);
+    cluster.run("delete ingress,service stale");
 }
 
 /// Neither by whoever may edit `default`, nor by whoever reaches the registry's ports.

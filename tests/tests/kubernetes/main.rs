@@ -5,6 +5,7 @@ mod apart;
 mod backups;
 mod charts;
 mod cis;
+mod cloud;
 mod day_two;
 mod discovery;
 mod dual_stack;

@@ -11,6 +11,7 @@ mod operate;
 mod renewal;
 mod resume;
 mod sdn;
+mod stacks;
 mod virtual_address;
 
 use std::fs;

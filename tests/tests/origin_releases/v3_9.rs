@@ -77,3 +77,23 @@ fn rerun_on_local_fedora() {
         install.json("apply").exits(0).changes_nothing();
     });
 }
+
+#[test]
+#[ignore = "needs ORIGIN_3_9"]
+fn a_stand_alone_registry_takes_metrics_and_logging() {
+    let always = "deployment_subtype=registry\nopenshift_enable_service_catalog=false";
+    let lab = &TestLab::origin("3.9", Topology::Single, Options::default());
+    let (install, oc, mut story) = (&lab.installer(), lab.cluster(), Story::default());
+    install.set(&[always]).json("apply").exits(0);
+    story.part("it has a registry, and neither builds nor a web console", || {
+        install.run("verify").exits(0).says("registry");
+        oc.try_run("get builds").exits(1).says("builds");
+        oc.try_run("get namespace openshift-web-console").exits(1).says("not found");
+    });
+    let stacks = tests::stacks::Stacks { lab, install, always, more: "" };
+    stacks.turn_on(&mut story);
+    story.part("Elasticsearch writes to its folder", || {
+        lab.sh("master1", "test -s /var/lib/install-data/logging/logging-es/starts");
+    });
+    stacks.turn_off(&mut story, "");
+}

@@ -14,8 +14,9 @@ type Switch = (&'static str, Releases, &'static [&'static str]);
 const ORIGIN: &[Switch] = &[
     ("openshift_hosted_manage_router", EVERY, &[hosted::ROUTER.name]),
     ("openshift_hosted_manage_registry", EVERY, &[hosted::REGISTRY.name]),
-    // No lab has this image.
+    // No lab has these two images.
     ("openshift_hosted_manage_registry_console", EVERY, &["cockpit/kubernetes"]),
+    ("openshift_cluster_monitoring_operator_install", 11..=11, &["cluster-monitoring-operator"]),
     ("openshift_web_console_install", 9..=11, &[hosted::WEB_CONSOLE.name]),
     ("openshift_console_install", 11..=11, &[hosted::CONSOLE.name]),
     ("openshift_enable_service_catalog", 7..=11, &[hosted::CATALOG.name]),

@@ -61,7 +61,8 @@ fn objects(context: &Context) -> Vec<Step> {
     let Objects { namespaces, stores, definitions, manifests, charts, custom } =
         Objects::of(cluster);
     let mut first = on_api(DEFINITIONS).follows(PROJECTS);
-    if cluster.config.network.mode != PodNetwork::None {
+    // Otherwise the nodes wait for the additions.
+    if cluster.config.network.mode != PodNetwork::None && !cluster.config.has_cloud_controller {
         first = first.follows(NODE_READY);
     }
     first = definitions.iter().filter_map(|it| Ready::of(&it.object)).fold(first, Step::until);
@@ -99,8 +100,8 @@ pub fn acceptance(cluster: &Cluster) -> Vec<(Accepted, Location)> {
     objects::each(cluster).map(|(manifest, it)| (Accepted(it), manifest.location.clone())).collect()
 }
 
-/// In a first install, has a node's `step` wait for the additions that hold its pod network, so that
-/// their failure ends the run. Later, a faulty addition must not hold up work on nodes.
+/// In a first install, has a node's `step` wait for the additions that hold its pod network or cloud
+/// controller, so that their failure ends the run. Later, a faulty addition must not hold up work on nodes.
 pub fn before_ready(Context { cluster, live, .. }: &Context, step: Step) -> Step {
     if live.has_api(cluster) {
         return step;

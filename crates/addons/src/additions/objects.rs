@@ -27,9 +27,14 @@ impl Objects {
     pub(super) fn of(cluster: &Cluster) -> Self {
         let (additions, maker) = (&cluster.config.additions, Maker::new(cluster));
         let (mut all, mut charts) = (maker.in_order(&additions.manifests, None), Vec::new());
-        // The others' hooks and webhooks need the pod network.
+        // The others' hooks and webhooks need the pod network, and nodes that take pods.
         let mut sorted = Vec::from_iter(&additions.charts);
-        sorted.sort_by_key(|it| !it.objects.iter().any(Manifest::installs_a_network));
+        let initialises = |it: &Manifest| it.tolerates(Some(cluster::Cloud::UNINITIALIZED));
+        sorted.sort_by_key(|it| {
+            let is_controller =
+                cluster.config.has_cloud_controller && it.objects.iter().any(initialises);
+            (!is_controller, !it.objects.iter().any(Manifest::installs_a_network))
+        });
         for chart in sorted {
             charts.extend(maker.in_order(&chart.objects, Some(chart)));
         }

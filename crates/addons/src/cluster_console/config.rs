@@ -4,7 +4,6 @@ use cluster::{
     NamedCertificate, Pods, Reader, Selector,
     variables::{About, AddonConfig, DnsName, Word},
 };
-use serde_json::json;
 
 cluster::variables! {
     /// Whether to install the cluster console. Default: true.
@@ -23,7 +22,6 @@ cluster::variables! {
     KEY: String = "openshift_console_key", only OpenShift, in 11..=11;
     /// The file of its CA.
     CA: String = "openshift_console_ca", only OpenShift, in 11..=11;
-
 }
 
 pub struct ClusterConsole {
@@ -36,7 +34,6 @@ impl AddonConfig for ClusterConsole {
     const VARIABLES: &[&About] = ALL;
 
     fn read(reader: Reader) -> Option<Self> {
-        let usual_host = || format!("console.{}", reader.api.subdomain);
         reader.is_on(&INSTALL, true).then(|| Self {
             pods: reader.on_masters(
                 "the cluster console",
@@ -44,22 +41,8 @@ impl AddonConfig for ClusterConsole {
                 &SELECTOR,
                 &REPLICAS,
             ),
-            host: reader.vars.get(&HOST).map_or_else(usual_host, |name| name.0),
-            certificate: certificate(reader),
+            host: reader.route_host(&HOST, "console"),
+            certificate: reader.certificate_in([&CERT, &KEY, &CA]),
         })
     }
-}
-
-fn certificate(Reader { vars, .. }: Reader) -> Option<NamedCertificate> {
-    let [certificate, key, authority] =
-        [&CERT, &KEY, &CA].map(|it| vars.get(it).filter(|path| !path.is_empty()));
-    if certificate.is_some() != key.is_some() {
-        let (given, missing) = if key.is_some() { (&KEY, &CERT) } else { (&CERT, &KEY) };
-        vars.reject(given, format!("needs {missing}"));
-    }
-    let mut files = json!({ "certfile": certificate?, "keyfile": key? });
-    if let Some(authority) = authority {
-        files["cafile"] = authority.into();
-    }
-    NamedCertificate::read(vars, &files).map_err(|why| vars.reject(&CERT, why)).ok()
 }

@@ -1,7 +1,7 @@
 //! metrics-server, which answers `kubectl top` and the autoscalers. It verifies the kubelets'
 //! certificates, and the API verifies its own.
 
-use std::sync::Arc;
+pub(crate) mod openshift;
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use cluster::{
@@ -9,7 +9,7 @@ use cluster::{
     variables::{About, Schema, Variable, Word},
 };
 use distros::Context;
-use engine::{Step, StepName};
+use engine::{Resources, Step, StepName};
 use manifests::{
     objects::{self, in_system},
     rbac::{self, Grant, READ, Rbac, Role, rule},
@@ -17,7 +17,6 @@ use manifests::{
 use resources::{
     Result,
     api::{ApiCondition, Kind, Object, holds, items, none_of, text},
-    verify::Sandbox,
 };
 use serde_json::json;
 use trust::{Ca, Served};
@@ -43,8 +42,10 @@ cluster::variables! {
 pub(crate) const ADDON: Addon = Addon {
     config: Schema::with::<Switched<Metrics>>,
     pods: |cluster| Vec::from_iter(Metrics::of(cluster).map(|it| &it.0)),
-    certificates: |cluster| Vec::from_iter(Metrics::of(cluster).map(|_| certificate(cluster))),
-    tests,
+    certificates: |cluster| {
+        Vec::from_iter(Metrics::of(cluster).map(|_| certificate(cluster, Hosted::SYSTEM)))
+    },
+    tests: |context, _| Vec::from_iter(Metrics::of(context.cluster).map(|_| test(context))),
     ..Addon::new(HOSTED, switch::steps::<Metrics>)
 };
 
@@ -54,6 +55,7 @@ const VERSION: &str = "v0.8.1";
 const GROUP: &str = "metrics.k8s.io";
 const PORT: u16 = 10250;
 const KEYS: &str = "/etc/metrics-server";
+const READS: [&str; 2] = ["nodes/metrics", "nodes pods"];
 
 struct Metrics(Pods);
 
@@ -73,13 +75,18 @@ impl Optional for Metrics {
     }
 
     fn steps(&self, context: &Context) -> Result<Vec<Step>> {
-        Ok(vec![self.servers(context)?, registration(context)])
+        Ok(vec![
+            self.servers(context)?,
+            registration(context, Hosted::SYSTEM, Self::COMPONENT.step),
+        ])
     }
 
-    fn objects() -> Vec<Object> {
+    fn removal(_: &Cluster) -> Resources {
         let own = [("apps/v1", "Deployment"), ("v1", "Service"), ("v1", "Secret")];
         let own = own.map(|(version, kind)| in_system(version, kind, NAME));
-        [api_service()].into_iter().chain(own).chain(access()).collect()
+        switch::deleting(
+            [api_service()].into_iter().chain(own).chain(access(Hosted::SYSTEM, READS)),
+        )
     }
 }
 
@@ -106,15 +113,18 @@ impl Metrics {
             "affinity": { "podAntiAffinity": { "preferredDuringSchedulingIgnoredDuringExecution": [{ "weight": 100, "podAffinityTerm": apart }] } },
             "containers": [container],
         });
-        let (chain, key) = app::certificate(context, None, &certificate(context.cluster))?;
+        let (chain, key) =
+            app::certificate(context, None, &certificate(context.cluster, Hosted::SYSTEM))?;
         let files = [
             ("tls.crt", &*chain),
             ("tls.key", key),
             ("ca.crt", context.trust.authority(Ca::Cluster)),
         ];
-        let step = (Self::COMPONENT.on(context, &self.0.placement).with_all(access()))
-            .with(objects::secret(Hosted::SYSTEM, NAME, &files))
-            .with(Object::new(app.service(&[("https", 443, PORT)])));
+        let step = (Self::COMPONENT
+            .on(context, &self.0.placement)
+            .with_all(access(Hosted::SYSTEM, READS)))
+        .with(objects::secret(Hosted::SYSTEM, NAME, &files))
+        .with(Object::new(app.service(&[("https", 443, PORT)])));
         let workload = app.workload(context, spec, &[&chain]).mount_secret(NAME, KEYS).mount(
             "tmp",
             "/tmp",
@@ -125,7 +135,7 @@ impl Metrics {
 }
 
 /// Only once the pods serve, since every client's discovery fails on an API that does not.
-fn registration(context: &Context) -> Step {
+fn registration(context: &Context, namespace: &str, servers: StepName) -> Step {
     let api = api_service().with(
         "spec",
         json!({
@@ -133,14 +143,14 @@ fn registration(context: &Context) -> Step {
             "version": "v1beta1",
             "groupPriorityMinimum": 100,
             "versionPriority": 100,
-            "service": { "namespace": Hosted::SYSTEM, "name": NAME },
+            "service": { "namespace": namespace, "name": NAME },
             "caBundle": BASE64_STANDARD.encode(context.trust.authority(Ca::Cluster)),
         }),
     );
     let is_available = ApiCondition::new("the metrics API to be available", api.path(), |it| {
         holds(it, "Available", "the API has not tried it yet")
     });
-    let step = Step::on_cluster(API).needs_all(Metrics::COMPONENT.step);
+    let step = Step::on_cluster(API).needs_all(servers);
     with_network(context, step).with(api).until(is_available)
 }
 
@@ -148,9 +158,10 @@ fn api_service() -> Object {
     Object::named("apiregistration.k8s.io/v1", "APIService", None, &format!("v1beta1.{GROUP}"))
 }
 
-fn access() -> Vec<Object> {
-    let (role, account) = ("install:metrics-server", || rbac::account(Hosted::SYSTEM, NAME));
-    let rules = json!([rule("", "nodes/metrics", "get"), rule("", "nodes pods", READ)]);
+/// `readings` is the part of a node that it reads, and `watched` the kinds that it lists.
+fn access(namespace: &str, [readings, watched]: [&str; 2]) -> Vec<Object> {
+    let (role, account) = ("install:metrics-server", || rbac::account(namespace, NAME));
+    let rules = json!([rule("", readings, "get"), rule("", watched, READ)]);
     let readers = Grant {
         name: "install:metrics-reader".into(),
         roles: &["view", "edit", "admin"],
@@ -158,7 +169,7 @@ fn access() -> Vec<Object> {
     };
     let reads_cas = Role::Local("extension-apiserver-authentication-reader");
     let own = [
-        objects::service_account(Hosted::SYSTEM, NAME),
+        objects::service_account(namespace, NAME),
         Rbac::V1.cluster_role(role, rules),
         Rbac::V1.cluster_binding(role, role, account()),
         Rbac::V1.cluster_binding(&format!("{role}:delegator"), "system:auth-delegator", account()),
@@ -167,13 +178,13 @@ fn access() -> Vec<Object> {
     own.into_iter().chain(Rbac::V1.aggregated(&readers)).collect()
 }
 
-fn certificate(cluster: &Cluster) -> Served {
+fn certificate(cluster: &Cluster, namespace: &str) -> Served {
     let (stem, names) =
-        (format!("{}/{NAME}", cluster.layout().keys), [format!("{NAME}.{}.svc", Hosted::SYSTEM)]);
+        (format!("{}/{NAME}", cluster.layout().keys), [format!("{NAME}.{namespace}.svc")]);
     Served::new(stem, Ca::Cluster, NAME, &names, cluster.config.lifetimes.master)
 }
 
-fn tests(context: &Context, _: &Arc<Sandbox>) -> Vec<Step> {
+fn test(context: &Context) -> Step {
     let nodes = Vec::from_iter(context.cluster.nodes().map(|it| it.node_name.clone()));
     let path = format!("/apis/{GROUP}/v1beta1/nodes");
     let has_all = ApiCondition::new("each node's metrics", path, move |list| {
@@ -182,6 +193,5 @@ fn tests(context: &Context, _: &Arc<Sandbox>) -> Vec<Step> {
         let unknown = nodes.iter().map(String::as_str).filter(|it| !known.contains(it));
         none_of(unknown, "metrics-server has no reading from the kubelet, on port 10250, of")
     });
-    let step = Step::on_cluster(StepName::new(VERIFY, "metrics")).until(has_all.within(90));
-    Vec::from_iter(Metrics::of(context.cluster).map(|_| step))
+    Step::on_cluster(StepName::new(VERIFY, "metrics")).until(has_all.within(90))
 }

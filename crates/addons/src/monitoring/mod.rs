@@ -8,18 +8,14 @@ mod health;
 mod servers;
 
 use cluster::{
-    Hosted, Reader,
+    Cluster, Hosted, Reader,
     variables::{About, Schema, Variable},
 };
 use config::Monitoring;
 use distros::Context;
-use engine::{Step, StepName};
+use engine::{Resources, Step, StepName};
 use manifests::objects::{self, in_system};
-use resources::{
-    Result,
-    api::{Kind, Object},
-    system::Port,
-};
+use resources::{Result, api::Kind, system::Port};
 
 use crate::{
     Addon, HOSTED,
@@ -68,7 +64,7 @@ impl Optional for Monitoring {
         Ok(vec![exporter::step(context, self)?, servers::step(context, self)?])
     }
 
-    fn objects() -> Vec<Object> {
+    fn removal(_: &Cluster) -> Resources {
         let of = |name| [in_system("apps/v1", "DaemonSet", name), in_system("v1", "Secret", name)];
         let others = [
             in_system("v1", "ConfigMap", servers::NAME),
@@ -76,11 +72,12 @@ impl Optional for Monitoring {
             in_system("networking.k8s.io/v1", "NetworkPolicy", servers::NAME),
             objects::service_account(Hosted::SYSTEM, exporter::NAME),
         ];
-        [servers::NAME, exporter::NAME]
-            .into_iter()
-            .flat_map(of)
-            .chain(others)
-            .chain(servers::access())
-            .collect()
+        switch::deleting(
+            [servers::NAME, exporter::NAME]
+                .into_iter()
+                .flat_map(of)
+                .chain(others)
+                .chain(servers::access()),
+        )
     }
 }

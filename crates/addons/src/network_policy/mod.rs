@@ -16,7 +16,7 @@ use manifests::{
 };
 use resources::{
     Result,
-    api::{Absent, ApiCondition, Kind, NoLeftovers, Object, Workload, items},
+    api::{Absent, ApiCondition, Kind, Object, Workload, items},
     system::Command,
     verify::{Fixture, Proof, Sandbox},
 };
@@ -26,7 +26,7 @@ use crate::{
     Addon, NETWORK,
     base::{NODE_READY, TEST_SERVICES, VERIFY},
     on_api,
-    shared::{app, component::Component},
+    shared::{app, component::Component, switch},
 };
 
 cluster::variables! {
@@ -87,11 +87,7 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
     Ok(match (enforced(cluster), cluster.config.hosted.addon::<Policies>()) {
         (Some(policies), _) => vec![on(cluster, policies)],
         (None, Some(Policies { is_wanted: Some(false), .. })) => removal(cluster),
-        (None, Some(_)) => {
-            let left = POLICIES.no_leftovers(context, Kind::DaemonSet, Vec::new());
-            let advice = format!("set {ENFORCES} to true to keep it, or to false to delete it");
-            vec![on_api(POLICIES.step).warns_unless(NoLeftovers { advice, ..left })]
-        }
+        (None, Some(_)) => vec![switch::unasked(context, &POLICIES, Kind::DaemonSet, &ENFORCES)],
         (None, None) => Vec::new(),
     })
 }

@@ -104,6 +104,10 @@ pub(super) fn describe(
             "--entrypoints.websecure.transport.respondingtimeouts.readtimeout=30m",
             // Otherwise requests for an Ingress whose pods are down could go to another Ingress.
             "--providers.kubernetesingress.allowemptyservices=true",
+            // A router may hear late of a pod that has gone. A request that was not sent goes to another.
+            "--entrypoints.web.http.middlewares=another-pod@file",
+            "--entrypoints.websecure.http.middlewares=another-pod@file",
+            "--serverstransport.forwardingtimeouts.dialtimeout=5s",
             "--ping=true",
             "--global.checknewversion=false",
             "--log.level=INFO",
@@ -127,7 +131,10 @@ pub(super) fn describe(
         json!({ "serverName": Registry::SERVICE, "rootCAs": [format!("{FILES}/ca.crt")] });
     let store = yaml::write(&json!({
         "tls": { "stores": { "default": { "defaultCertificate": pair } } },
-        "http": { "serversTransports": { "registry": registry } },
+        "http": {
+            "serversTransports": { "registry": registry },
+            "middlewares": { "another-pod": { "retry": { "attempts": 4 } } },
+        },
     }))?;
     let secret = format!("{}-certs", router.name);
     let class = json!({

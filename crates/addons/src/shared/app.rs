@@ -3,7 +3,10 @@
 use cluster::{Cluster, Edit, NamedCertificate, Place, Pods, Product};
 use distros::{CONTROL_PLANE, Context};
 use engine::Step;
-use manifests::pod::{CHECKSUM, variable};
+use manifests::{
+    formats::without_nulls,
+    pod::{CHECKSUM, variable},
+};
 pub use resources::api::Kind;
 use resources::api::{Object, SameStorage, Workload};
 use serde::Serialize;
@@ -23,7 +26,7 @@ pub fn native_kind(cluster: &Cluster) -> Kind {
     }
 }
 
-fn version(kind: Kind, cluster: &Cluster) -> &'static str {
+pub fn version(kind: Kind, cluster: &Cluster) -> &'static str {
     match kind {
         Kind::DaemonSet | Kind::Deployment => cluster.config.release.components.workloads,
         Kind::DeploymentConfig => "apps.openshift.io/v1",
@@ -126,7 +129,13 @@ impl App<'_> {
 
     /// Each port is (name, Service port, target port).
     pub fn service(&self, ports: &[(impl AsRef<str>, u16, u16)]) -> Value {
-        let ports: Vec<_> = ports.iter().map(|(name, port, target)| json!({ "name": name.as_ref(), "port": port, "targetPort": target })).collect();
+        let ports: Vec<_> = ports
+            .iter()
+            .map(|(name, port, target)| {
+                let name = Some(name.as_ref()).filter(|it| !it.is_empty());
+                without_nulls(json!({ "name": name, "port": port, "targetPort": target }))
+            })
+            .collect();
         json!({ "apiVersion": "v1", "kind": "Service", "metadata": self.metadata(), "spec": { "selector": self.labels, "ports": ports } })
     }
 
@@ -160,7 +169,18 @@ impl App<'_> {
 
 impl Draft {
     /// Mounts a volume in every container. `source` is the volume's definition without its name.
-    pub fn mount(mut self, name: &str, path: &str, mut source: Value) -> Self {
+    pub fn mount(self, name: &str, path: &str, source: Value) -> Self {
+        self.mount_in(None, name, path, source)
+    }
+
+    /// The same, in the container of this name if there is one.
+    pub fn mount_in(
+        mut self,
+        only: Option<&str>,
+        name: &str,
+        path: &str,
+        mut source: Value,
+    ) -> Self {
         let push = |list: &mut Value, item: Value| match list {
             Value::Array(items) => items.push(item),
             other => *other = json!([item]),
@@ -168,7 +188,8 @@ impl Draft {
         let spec = &mut self.value["spec"]["template"]["spec"];
         source["name"] = name.into();
         push(&mut spec["volumes"], source);
-        for container in spec["containers"].as_array_mut().into_iter().flatten() {
+        let containers = spec["containers"].as_array_mut().into_iter().flatten();
+        for container in containers.filter(|it| only.is_none_or(|name| it["name"] == name)) {
             push(&mut container["volumeMounts"], json!({ "name": name, "mountPath": path }));
         }
         self
@@ -194,15 +215,33 @@ impl Draft {
         self
     }
 
+    /// Starts a new pod only once the old one is gone, for a server that must be alone with its data.
+    pub fn recreated(mut self) -> Self {
+        self.value["spec"]["strategy"] = json!({ "type": "Recreate" });
+        if self.kind == Kind::DeploymentConfig {
+            self.value["spec"]["strategy"]["recreateParams"] = json!({ "timeoutSeconds": 1800 });
+        }
+        self
+    }
+
     /// Records where the workload stores its data, so that a later run can warn of a change.
-    pub fn storing_in(mut self, place: &str) -> Self {
-        self.value["metadata"]["annotations"][SameStorage::ANNOTATION] = place.into();
+    pub fn storing_in(self, place: &str) -> Self {
+        self.annotated(SameStorage::ANNOTATION, place)
+    }
+
+    pub fn annotated(mut self, name: &str, value: &str) -> Self {
+        self.value["metadata"]["annotations"][name] = value.into();
         self
     }
 
     pub fn edited(mut self, edits: &[Edit]) -> Self {
         edits.iter().for_each(|edit| edit.apply(&mut self.value));
         self
+    }
+
+    /// Its pods alone, for a job.
+    pub fn template(mut self) -> Value {
+        self.value["spec"]["template"].take()
     }
 
     pub fn build(self) -> Workload {
@@ -249,6 +288,17 @@ pub fn password_hash(password: &str) -> resources::Result<String> {
     let hash = bcrypt::hash_with_salt(password, 4, [0; 16])
         .map_err(|error| resources::Error::verdict(error.to_string()))?;
     Ok(hash.format_for_version(bcrypt::Version::TwoY))
+}
+
+/// A probe or a hook that runs a program of the image.
+pub fn exec(program: &str) -> Value {
+    json!({ "exec": { "command": [program] } })
+}
+
+/// A variable that holds one of the container's limits, in units of `divisor`.
+pub fn limit_variable(name: &str, resource: &str, divisor: &str) -> Value {
+    let field = json!({ "resource": format!("limits.{resource}"), "divisor": divisor });
+    json!({ "name": name, "valueFrom": { "resourceFieldRef": field } })
 }
 
 pub fn secret_variable(name: &str, secret: &str, key: &str) -> Value {

@@ -2,8 +2,11 @@
 
 pub mod app;
 pub mod component;
+pub mod disks;
 pub mod foreign;
 pub mod former;
 pub mod local;
+pub mod sized;
+pub mod stack;
 pub mod switch;
 pub mod volumes;

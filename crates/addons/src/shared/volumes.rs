@@ -40,6 +40,9 @@ pub fn volume_and_claim(claim: &Claim, step: Step) -> Step {
     if let Some(class) = &claim.class {
         spec["storageClassName"] = class.as_str().into();
     }
+    if !claim.selector.0.is_empty() {
+        spec["selector"] = json!({ "matchLabels": claim.selector.0 });
+    }
     // An existing claim is never replaced, since that could delete its data.
     let object = Object::named("v1", "PersistentVolumeClaim", Some(claim.namespace), &claim.name);
     let object = object.with("spec", spec).if_absent();
@@ -55,7 +58,10 @@ pub fn volume_and_claim(claim: &Claim, step: Step) -> Step {
             )),
         },
     );
-    let step = step.with_all(claim.volume.as_ref().map(|it| volume(claim, it)));
+    // A claim gets the default class only when it is made.
+    let step = step
+        .follows(crate::cloud::CLOUD)
+        .with_all(claim.volume.as_ref().map(|it| volume(claim, it)));
     if claim.creates {
         step.with(object.clone()).warns_unless(Unaltered(object)).until(bound)
     } else {

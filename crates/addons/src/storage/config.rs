@@ -2,14 +2,14 @@
 
 use cluster::{
     Export, Pods, Reader, Stateful, Usually,
-    variables::{DnsName, Folder, Word},
+    variables::{DnsName, Folder, OneOf, Word},
 };
 
 cluster::variables! {
     /// Whether claims get volumes from a default StorageClass. False deletes it, and keeps the volumes. Default: true, but for a cluster that was installed without.
     INSTALL: bool = "kubernetes_storage", only Kubernetes;
     /// The default class: `local-path`, a folder of the pod's node, or `nfs`. Default: local-path.
-    CLASS: Word = "kubernetes_storage_class", only Kubernetes;
+    CLASS: OneOf<Class> = "kubernetes_storage_class", only Kubernetes;
     /// The nodes' folder, in whose `volumes` the class `local-path` has its data. Default: /var/lib/install-data.
     LOCAL_FOLDER: Folder = "kubernetes_storage_local_directory", only Kubernetes;
     /// The server of the class `nfs`. Default: the host in `[nfs]`.
@@ -22,8 +22,15 @@ cluster::variables! {
     HELPER_IMAGE: Word = "kubernetes_storage_helper_image", only Kubernetes;
 }
 
-pub(super) const LOCAL: &str = "local-path";
-pub(super) const NFS: &str = "nfs";
+#[derive(Clone, Copy, strum::EnumString, strum::IntoStaticStr, strum::VariantNames)]
+#[strum(serialize_all = "kebab-case", const_into_str)]
+pub enum Class {
+    LocalPath,
+    Nfs,
+}
+
+pub(super) const LOCAL: &str = Class::LocalPath.into_str();
+pub(super) const NFS: &str = Class::Nfs.into_str();
 
 pub struct Storage {
     pub(super) pods: Pods,
@@ -50,13 +57,9 @@ pub(super) fn read(reader: Reader) -> Storage {
         placement: reader.place("the provisioner of volumes", None, Usually::Masters),
     };
     let folder = vars.get(&LOCAL_FOLDER).map_or_else(|| Stateful::ROOT.into(), |it| it.0);
-    let nfs = match reader.word(&CLASS).as_deref() {
-        None | Some(LOCAL) => None,
-        Some(NFS) => nfs(reader),
-        Some(_) => {
-            vars.reject(&CLASS, format!("must be {LOCAL} or {NFS}"));
-            None
-        }
+    let nfs = match vars.get(&CLASS) {
+        None | Some(OneOf(Class::LocalPath)) => None,
+        Some(OneOf(Class::Nfs)) => nfs(reader),
     };
     Storage {
         pods,

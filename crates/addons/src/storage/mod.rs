@@ -11,7 +11,7 @@ use cluster::{
 };
 use config::{LOCAL, NFS, Storage};
 use distros::Context;
-use engine::{Step, StepName};
+use engine::{Resources, Step, StepName};
 use manifests::{
     objects::{self, in_system},
     pod,
@@ -91,9 +91,9 @@ impl Optional for Storage {
         Ok(vec![app::deploy(step, workload.build())])
     }
 
-    fn objects() -> Vec<Object> {
+    fn removal(_: &Cluster) -> Resources {
         let own = [in_system("apps/v1", "Deployment", NAME), in_system("v1", "ConfigMap", NAME)];
-        [class(LOCAL), class(NFS)].into_iter().chain(own).chain(access()).collect()
+        switch::deleting([class(LOCAL), class(NFS)].into_iter().chain(own).chain(access()))
     }
 }
 

@@ -48,7 +48,7 @@ impl AddonConfig for WebConsole {
 
     fn read(reader: Reader) -> Option<Self> {
         let (vars, is_linked) = (reader.vars, reader.vars.get(&LINKS).unwrap_or(true));
-        if !reader.is_on(&INSTALL, true) {
+        if !reader.is_on(&INSTALL, true) || reader.api.master.is_registry_alone {
             return None;
         }
         let image = reader.image_in_parts([&IMAGE, &PREFIX, &VERSION], "web-console");

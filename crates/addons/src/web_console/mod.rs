@@ -55,6 +55,8 @@ fn step(context: &Context, console: &WebConsole) -> Step {
             "masterPublicURL": cluster.public_api_url(),
             "logoutPublicURL": hosted.logout_url,
             "adminConsolePublicURL": other,
+            "metricsPublicURL": crate::hawkular::url(cluster),
+            "loggingPublicURL": crate::logging::url(cluster),
         },
         "features": { "inactivityTimeoutMinutes": console.idle_minutes, "clusterResourceOverridesEnabled": console.hides_overridden_limits },
         "extensions": {

@@ -58,6 +58,8 @@ pub struct HostConfig {
     pub etcd_ip: Option<Ipv4Addr>,
     pub public_hostname: Option<String>,
     pub public_ip: Option<Ipv4Addr>,
+    /// What else its kubelet's certificate may name.
+    pub kubelet_names: Vec<String>,
     pub node: Option<NodeConfig>,
     /// Set where OpenShift's own services run in containers, and not from packages.
     pub containers: Option<Containers>,
@@ -140,6 +142,7 @@ impl HostConfig {
             etcd_ip: vars.get(&ETCD_IP),
             public_hostname: vars.get(&PUBLIC_HOSTNAME).map(|name| name.0),
             public_ip: vars.get(&PUBLIC_IP),
+            kubelet_names: kubelet_names(vars),
             node: if roles.node { NodeConfig::read(vars, roles, node_groups) } else { None },
             containers: software.and_then(|software| Containers::read(vars, software)),
             packages: PackageConfig::read(vars),
@@ -209,4 +212,14 @@ fn disk_thresholds(vars: Vars, roles: Roles) -> BTreeMap<String, f64> {
         vars.reject(&MIN_DISK, "must be a number, or a mapping of paths to numbers")
     });
     by_path.into_iter().flatten().filter_map(|(path, gb)| Some((path, gb?))).collect()
+}
+
+fn kubelet_names(vars: Vars) -> Vec<String> {
+    let List(names) = vars.get(&KUBELET_NAMES).unwrap_or_default();
+    let is_sound =
+        |it: &str| DnsName::parse(it).is_some() || it.parse::<std::net::Ipv6Addr>().is_ok();
+    if let Some(odd) = names.iter().find(|it| !is_sound(it)) {
+        vars.reject(&KUBELET_NAMES, format!("has {odd}, which is neither a name nor an address"));
+    }
+    names.iter().map(|it| it.to_lowercase()).collect()
 }

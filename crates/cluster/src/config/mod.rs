@@ -6,6 +6,7 @@ mod backups;
 mod bastion;
 mod certificates;
 mod choice;
+mod cloud;
 mod connection;
 mod fields;
 mod groups;
@@ -30,6 +31,7 @@ pub use additions::{ADDITIONS_CHECK, AddedFile, Additions, Chart, Hook, Manifest
 pub use api::*;
 pub use backups::Backups;
 pub use certificates::{Lifetimes, NamedCertificate};
+pub use cloud::{Cloud, CloudKind, CloudSetting};
 pub use connection::Login;
 pub use fields::Count;
 pub use groups::NodeGroup;
@@ -58,6 +60,9 @@ pub struct Config {
     pub proxy: Option<Proxy>,
     pub logins: Vec<RegistryLogin>,
     pub api: Api,
+    pub cloud: Option<Cloud>,
+    /// Whether Kubernetes' nodes wait for a cloud controller, which is among the additions.
+    pub has_cloud_controller: bool,
     pub lifetimes: Lifetimes,
     pub node_groups: Vec<NodeGroup>,
     pub hosted: Hosted,
@@ -67,7 +72,8 @@ pub struct Config {
     pub log_level: u8,
     /// `None` leaves it to how the cluster was first installed.
     pub hardens_pods: Option<bool>,
-    /// Whether the cluster was founded before it would have got a StorageClass and metrics unasked.
+    /// Whether the cluster was founded before it would have got the stricter defaults for pods, a
+    /// StorageClass, metrics or the monitoring operator unasked.
     /// Only its hosts or its backup can tell.
     pub began_without_defaults: bool,
     /// Masters first, each group in the inventory's order.

@@ -137,11 +137,14 @@ fn read_all(
         api: &api,
         network: &network,
     });
+    let additions = Additions::read(vars, release, &software);
     Some(Config {
+        cloud: Cloud::read(vars, release, &network),
+        has_cloud_controller: cloud::is_external(vars, &additions),
         logins: logins::read(vars, release, &software),
         uses_facts: vars.templates.guess().is_some(),
         names_release: choice?.ground == Ground::Named,
-        additions: Additions::read(vars, release, &software).into(),
+        additions: additions.into(),
         release,
         software,
         network,

@@ -180,6 +180,23 @@ impl Software {
         }
     }
 
+    /// An image that Red Hat names without the `ose-` of the others.
+    pub fn unprefixed(&self, component: &str, tag: &str) -> String {
+        let format = self.format.replace("/ose-${component}", "/${component}");
+        expand(&format, component, tag)
+    }
+
+    /// The same for one that OKD names without its `origin-`, and builds under tags of its own.
+    pub fn borrowed(&self, release: &Release, component: &str, okds_tag: &str) -> String {
+        match release.deployment {
+            Deployment::OpenshiftEnterprise => self.unprefixed(component, &self.tag),
+            _ if self.is_mirrored => {
+                expand(&self.format.replace("/origin-${", "/${"), component, okds_tag)
+            }
+            _ => format!("docker.io/openshift/{component}:{okds_tag}"),
+        }
+    }
+
     pub(super) fn image_beside(&self, name: &str) -> String {
         format!("{}:{}", self.beside(name), self.tag)
     }

@@ -82,7 +82,8 @@ fn journal_setting(item: &Value) -> Reading<(String, String)> {
 fn cockpit(vars: Vars) -> Option<Vec<String>> {
     let plugins =
         vars.get(&COCKPIT_PLUGINS).map_or_else(|| vec!["cockpit-kubernetes".into()], |it| it.0);
-    vars.get(&COCKPIT).filter(|&is_wanted| is_wanted)?;
+    // In a stand-alone registry, the registry's console takes its place.
+    vars.get(&COCKPIT).filter(|&is_wanted| is_wanted && !crate::Subtype::is_registry(vars))?;
     if vars.release?.deployment != Deployment::OpenshiftEnterprise {
         let message = format!(
             "{COCKPIT} has no effect: as with openshift-ansible, only openshift-enterprise has Cockpit"

@@ -9,7 +9,7 @@ use std::{
 use inventory::{Host, Var};
 
 use super::{About, FromVar, Other, Reach, Support, Vars, unknown::unknown};
-use crate::{Deployment, Finding, Product, Release};
+use crate::{Deployment, Finding, Release};
 
 /// `vars` are the first master's. Only what is in force for one of `hosts` counts.
 pub(crate) fn audit(vars: Vars, hosts: &[&Host]) {
@@ -36,22 +36,24 @@ pub(crate) fn audit(vars: Vars, hosts: &[&Host]) {
             }
             // Another release's feature, which the inventory does not ask for.
             (Some(_), Some(_)) if is_off(of_host, var) => continue,
-            (_, Some(other)) if !other.is_switch(name) => {
+            (None, Some(other)) if !other.is_switch(name) => {
                 settings.push((var, other.support.subject()));
                 continue;
             }
-            (_, Some(other)) => match unsupported(of_host, var, other.support) {
-                Some(finding) if matches!(other.support, Support::WithoutEffect(_)) => {
-                    (name, Some(finding))
+            (_, Some(other)) if other.is_switch(name) => {
+                match unsupported(of_host, var, other.support) {
+                    Some(finding) if matches!(other.support, Support::WithoutEffect(_)) => {
+                        (name, Some(finding))
+                    }
+                    Some(finding) => (other.support.subject(), Some(finding)),
+                    None => continue,
                 }
-                Some(finding) => (other.support.subject(), Some(finding)),
-                None => continue,
-            },
-            (Some(_), None) => {
+            }
+            (Some(_), _) => {
                 let message = |release| format!("{name} has no meaning for {release}");
                 (name, vars.release.map(|release| Finding::note("no_effect", message(release))))
             }
-            (None, None) => (name, unknown(vars.schema, name, || in_templates.contains(name))),
+            (None, _) => (name, unknown(vars.schema, name, || in_templates.contains(name))),
         };
         if let Some(finding) = finding.filter(|_| !told.contains(topic)) {
             vars.findings.push(finding.at(&var.location));
@@ -139,26 +141,14 @@ fn unheeded(vars: Vars, about: &About, var: &Var) -> Option<Finding> {
 
 /// What openshift-ansible would have installed without being asked.
 fn left_out(vars: Vars) {
-    let Some(release) = vars.release.filter(|it| it.product == Product::OpenShift) else { return };
-    let defaults = [
-        (
-            release.minor.1 >= 11,
-            "openshift_cluster_monitoring_operator_install",
-            "cluster monitoring is left out: install does not support it",
-            "false to say so",
-        ),
-        (
-            release.deployment == Deployment::OpenshiftEnterprise,
-            super::COCKPIT.about.name(),
-            "Cockpit is left out, since the inventory does not ask for it",
-            "true or false",
-        ),
-    ];
-    for (is_default, switch, message, value) in defaults {
-        if is_default && vars.inventory.var(vars.host, switch).is_none() {
-            let help = format!("openshift-ansible installs it by default; set {switch} to {value}");
-            vars.findings.push(Finding::note("left_out", message).help(help));
-        }
+    let is_default =
+        vars.release.is_some_and(|it| it.deployment == Deployment::OpenshiftEnterprise);
+    let switch = super::COCKPIT.about.name();
+    if is_default && vars.inventory.var(vars.host, switch).is_none() {
+        let message = "Cockpit is left out, since the inventory does not ask for it";
+        let help =
+            format!("openshift-ansible installs it by default; set {switch} to true or false");
+        vars.findings.push(Finding::note("left_out", message).help(help));
     }
 }
 

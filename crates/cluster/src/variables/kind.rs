@@ -21,11 +21,17 @@ macro_rules! kinds {
     };
 }
 
+impl<T> Kind for OneOf<T> {
+    const NAME: &'static str = "choice";
+}
+
 kinds! {
     "boolean": bool;
     "number": u8, u16, u32, NonZeroU16, f64, Count;
-    "text": String;
+    "text": String, Lines;
+    "amount": Quantity;
     "password": Secret;
+    "secret text": SecretLines;
     "word": Word;
     "words": List, AccessModes;
     "choice": Deployment, GrantMethod, PodNetwork, StorageKind, Termination, TlsVersion;

@@ -31,7 +31,10 @@ pub use schema::{AddonConfig, Schema};
 pub use secrets::Masks;
 pub(crate) use secrets::{register_decrypted, sounds_secret};
 pub(crate) use templates::Templates;
-pub use types::{Arguments, DnsName, Folder, FromVar, List, Pairs, Parent, Settings, Word, truth};
+pub use types::{
+    Arguments, DnsName, Folder, FromVar, Lines, List, OneOf, Pairs, Parent, Quantity, SecretLines,
+    Settings, Word, truth,
+};
 pub(crate) use types::{is_word, structure, text};
 
 use crate::{Product, Release};

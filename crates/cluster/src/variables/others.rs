@@ -123,6 +123,16 @@ pub const OTHERS: &[Other] = &[
         &["containerized"],
         &[],
     ),
+    row(
+        WithoutEffect("Fluentd runs on every node"),
+        &["openshift_logging_fluentd_nodeselector"],
+        &[],
+    ),
+    row(
+        WithoutEffect("AWS tells the cluster by its instances' tag"),
+        &["openshift_clusterid"],
+        &[],
+    ),
     row(WithoutEffect("a node is always given its address"), &["openshift_set_node_ip"], &[]),
     row(
         WithoutEffect("a node's own name need not resolve"),
@@ -162,6 +172,7 @@ pub const OTHERS: &[Other] = &[
             "openshift_hosted_router_wait",
             "openshift_hosted_registry_wait",
             "openshift_service_catalog_retries",
+            "openshift_cluster_monitoring_operator_crd_*",
         ],
         &[],
     ),
@@ -178,6 +189,8 @@ pub const OTHERS: &[Other] = &[
             "openshift_service_catalog_image_*",
             "openshift_web_console_version",
             "openshift_web_console_prefix",
+            "openshift_metrics_image_*",
+            "openshift_logging_image_*",
         ],
         &[],
     ),
@@ -199,11 +212,9 @@ pub const OTHERS: &[Other] = &[
         ],
     ),
     row(
-        Base("a cloud provider", &[]),
-        &["openshift_cloudprovider_kind"],
+        AddOn("making a cloud's machines, networks or buckets"),
+        &[],
         &[
-            "openshift_cloudprovider_*",
-            "openshift_clusterid",
             "openshift_aws_*",
             "openshift_azure_*",
             "openshift_gcp_*",
@@ -227,11 +238,6 @@ pub const OTHERS: &[Other] = &[
         &["calico_*", "flannel_*", "nuage_*", "contiv_*", "kuryr_*", "nsx_*"],
     ),
     row(Base("GlusterFS", &[]), &[], &["glusterfs_*", "openshift_storage_glusterfs_*"]),
-    row(
-        Base("a stand-alone registry", &["basic"]),
-        &["openshift_deployment_subtype", "deployment_subtype"],
-        &[],
-    ),
     row(Base("a CA of your own", &[]), &["openshift_master_ca_certificate"], &[]),
     row(
         Base("an encryption configuration of your own", &[]),
@@ -255,20 +261,51 @@ pub const OTHERS: &[Other] = &[
         &["openshift_crio_docker_gc_*"],
     ),
     row(
-        AddOn("metrics"),
+        AddOn("metrics in this release"),
         &[
             "openshift_metrics_install_metrics",
             "openshift_hosted_metrics_deploy",
             "openshift_metrics_server_install",
         ],
+        &[],
+    ),
+    row(
+        AddOn("logging in this release"),
+        &["openshift_logging_install_logging", "openshift_hosted_logging_deploy"],
+        &[],
+    ),
+    row(
+        AddOn("monitoring in this release"),
+        &[
+            "openshift_cluster_monitoring_operator_install",
+            "openshift_monitoring_deploy",
+            "openshift_node_problem_detector_install",
+        ],
+        &[],
+    ),
+    row(
+        AddOn("these settings of metrics"),
+        &[
+            "openshift_metrics_project",
+            "openshift_metrics_server_project",
+            "openshift_metrics_heapster_standalone",
+            "openshift_metrics_hawkular_fips",
+            "openshift_metrics_install_hawkular_agent",
+            "openshift_metrics_cassandra_pvc_name",
+        ],
         &["openshift_metrics_*", "openshift_hosted_metrics_*"],
     ),
     row(
-        AddOn("logging"),
+        AddOn("these settings of logging"),
         &[
-            "openshift_logging_install_logging",
-            "openshift_hosted_logging_deploy",
+            "openshift_logging_namespace",
+            "openshift_logging_use_ops",
+            "openshift_logging_use_mux",
             "openshift_logging_install_eventrouter",
+            "openshift_logging_es_allow_external",
+            "openshift_logging_es5_techpreview",
+            "openshift_logging_fluentd_hosts",
+            "openshift_logging_fluentd_remote_syslog",
         ],
         &[
             "openshift_logging_*",
@@ -278,24 +315,17 @@ pub const OTHERS: &[Other] = &[
         ],
     ),
     row(
-        AddOn("monitoring"),
+        AddOn("these settings of monitoring"),
         &[
-            "openshift_cluster_monitoring_operator_install",
-            "openshift_hosted_prometheus_deploy",
-            "openshift_hosted_grafana_deploy",
+            "openshift_cluster_monitoring_operator_etcd_enabled",
             "openshift_monitor_availability_install",
         ],
-        &[
-            "openshift_cluster_monitoring_*",
-            "openshift_prometheus_*",
-            "openshift_hosted_prometheus_*",
-            "openshift_grafana_*",
-        ],
+        &["openshift_cluster_monitoring_*", "openshift_node_problem_*"],
     ),
     row(
-        AddOn("the node problem detector"),
-        &["openshift_node_problem_detector_install"],
-        &["openshift_node_problem_*"],
+        AddOn("the Prometheus and the Grafana that came before the monitoring operator"),
+        &["openshift_hosted_prometheus_deploy", "openshift_hosted_grafana_deploy"],
+        &["openshift_prometheus_*", "openshift_hosted_prometheus_*", "openshift_grafana_*"],
     ),
     row(
         AddOn("the preview of the service catalog in 3.6"),

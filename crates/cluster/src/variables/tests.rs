@@ -13,20 +13,20 @@ fn what_is_not_honoured_is_told_by_its_weight() {
     let cases: [(&str, &[&str]); 10] = [
         ("ansible_ssh_user=a", &["11 note: ansible_ssh_user is read as ansible_user"]),
         (
-            "openshift_logging_es_pvc_size=1G\nopenshift_logging_use_ops=true",
+            "openshift_metering_config=a\nopenshift_metering_operator_image=b",
             &[
-                "11 note: openshift_logging_es_pvc_size has no effect: install does not support logging",
+                "11 note: openshift_metering_config has no effect: install does not support metering",
             ],
         ),
         (
-            "openshift_logging_es_pvc_size=1G\nopenshift_logging_install_logging=yes",
+            "openshift_metering_config=a\nopenshift_metering_install=yes",
             &[
-                "12 warning: openshift_logging_install_logging is not acted on: install does not support logging",
+                "12 warning: openshift_metering_install is not acted on: install does not support metering",
             ],
         ),
         ("on=no\nopenshift_use_calico={{ on }}", &[]),
         ("openshift_use_calico=yes\n[nodes:vars]\nopenshift_use_calico=no", &[]),
-        ("[others]\nx openshift_cloudprovider_kind=aws", &[]),
+        ("[others]\nx openshift_use_calico=yes", &[]),
         ("openshift_domain=a.b\nopenshift_master_default_subdomain={{ openshift_domain }}", &[]),
         ("unused={{ missing | nonsense }}", &[]),
         (
@@ -50,8 +50,11 @@ fn what_is_not_honoured_is_told_by_its_weight() {
 #[test]
 fn what_openshift_ansible_adds_by_default_is_a_note() {
     let left_out = |more| read(more).1.iter().filter(|it| it.id == "left_out").count();
-    assert_eq!(left_out(""), 1);
-    assert_eq!(left_out("openshift_cluster_monitoring_operator_install=false"), 0);
+    assert_eq!(left_out("openshift_deployment_type=openshift-enterprise"), 1);
+    assert_eq!(
+        left_out("openshift_deployment_type=openshift-enterprise\nosm_use_cockpit=false"),
+        0
+    );
 }
 
 #[test]

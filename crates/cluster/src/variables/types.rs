@@ -46,6 +46,22 @@ pub struct Folder(pub String);
 #[derive(Clone, Debug)]
 pub struct Parent(pub String);
 
+/// One of the variants of an addon's own enum.
+#[derive(Clone, Copy, Debug)]
+pub struct OneOf<T>(pub T);
+
+/// An amount of memory, disk or processor, as Kubernetes spells it.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Quantity(pub String);
+
+/// Text that may have several lines, such as a whole file.
+#[derive(Clone, Debug)]
+pub struct Lines(pub String);
+
+/// The same, with passwords in it.
+#[derive(Clone, Debug)]
+pub struct SecretLines(pub Secret);
+
 /// A mapping of names to text.
 #[derive(Clone, Debug, Default)]
 pub struct Pairs(pub BTreeMap<String, String>);
@@ -134,6 +150,51 @@ parsed! {
     StorageKind: format!("one of: {}", StorageKind::VARIANTS.join(", "));
     Termination: format!("one of: {}", Termination::VARIANTS.join(", "));
     PodNetwork: format!("one of: {}", PodNetwork::VARIANTS.join(", "));
+}
+
+impl<T: std::str::FromStr + VariantNames> FromVar for OneOf<T> {
+    fn from_var(var: &Var) -> Result<Self, String> {
+        let chosen = scalar(var).and_then(|text| text.parse().ok());
+        expect(chosen.map(Self), var, &format!("one of: {}", T::VARIANTS.join(", ")))
+    }
+}
+
+impl Quantity {
+    /// In bytes or cores. `None` unless it is a positive number with a known unit.
+    pub fn amount(&self) -> Option<f64> {
+        let number = self.0.trim_end_matches(char::is_alphabetic);
+        let position =
+            |units: [&'static str; 4]| (1..).zip(units).find(|it| it.1 == &self.0[number.len()..]);
+        let unit = match &self.0[number.len()..] {
+            "" => 1.0,
+            "m" => 0.001,
+            _ => position(["k", "M", "G", "T"])
+                .map(|(power, _)| 1000f64.powi(power))
+                .or(position(["Ki", "Mi", "Gi", "Ti"]).map(|(power, _)| 1024f64.powi(power)))?,
+        };
+        let is_plain = number.bytes().all(|it| it.is_ascii_digit() || it == b'.');
+        Some(number.parse::<f64>().ok().filter(|it| is_plain && *it > 0.0)? * unit)
+    }
+}
+
+impl FromVar for Quantity {
+    fn from_var(var: &Var) -> Result<Self, String> {
+        let given = scalar(var).map(Self).filter(|it| it.amount().is_some());
+        expect(given, var, "an amount such as 2Gi, 500M or 100m")
+    }
+}
+
+impl FromVar for SecretLines {
+    fn from_var(var: &Var) -> Result<Self, String> {
+        Lines::from_var(var).map(|it| Self(Secret::new(it.0)))
+    }
+}
+
+impl FromVar for Lines {
+    fn from_var(var: &Var) -> Result<Self, String> {
+        let text = var.value.as_str().filter(|it| !it.contains('\0'));
+        expect(text.map(|it| Self(it.to_owned())), var, "text")
+    }
 }
 
 pub fn truth(word: &str) -> Option<bool> {

@@ -217,6 +217,8 @@ fn controller_flags(cluster: &Cluster, has_two_cas: bool) -> Flags {
         ("service-account-private-key-file", keys::ACCOUNT_KEY.into()),
         ("use-service-account-credentials", "true".into()),
     ]);
+    flags
+        .extend(cluster.config.has_cloud_controller.then(|| ("cloud-provider", "external".into())));
     let mask = network.node_prefix.to_string();
     match network.ipv6 {
         None => flags.push(("node-cidr-mask-size", mask)),

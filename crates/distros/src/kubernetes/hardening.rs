@@ -2,7 +2,6 @@
 
 use cluster::Cluster;
 use host::sh;
-use live::{Live, marks};
 use resources::{
     Result,
     system::{Command, File},
@@ -10,21 +9,13 @@ use resources::{
 };
 use serde_json::json;
 
-use super::PKI;
-
 pub const LOGS: &str = "/var/log/kubernetes";
 const AUDIT_POLICY: &str = "/etc/kubernetes/install-audit-policy.yaml";
 pub(super) const ETCD_USER: &str = "etcd";
 
-/// Whether the cluster is new, or has had the stricter defaults for pods since it was.
-pub(super) fn is_hardened_from_start(cluster: &Cluster, live: &Live) -> bool {
-    let has = |path: &str| live.on_a_master(cluster, path).is_some();
-    has(marks::HARDENED) || !has(&format!("{PKI}/ca.crt"))
-}
-
 /// These settings can break pods that ran without them, so an older cluster must ask for them.
-pub(super) fn hardens_pods(cluster: &Cluster, live: &Live) -> bool {
-    cluster.config.hardens_pods.unwrap_or_else(|| is_hardened_from_start(cluster, live))
+pub(super) fn hardens_pods(cluster: &Cluster) -> bool {
+    cluster.config.hardens_pods.unwrap_or(!cluster.config.began_without_defaults)
 }
 
 pub(super) fn api_flags(hardens_pods: bool) -> Vec<(&'static str, String)> {
@@ -84,28 +75,25 @@ pub(super) fn private_kubelet_unit() -> Command {
 
 #[cfg(test)]
 mod tests {
-    use live::Installed;
-
     use super::*;
 
     #[test]
     fn only_a_cluster_that_began_without_keeps_its_pods_unhardened() {
-        let ca = "/etc/kubernetes/pki/ca.crt";
-        for (files, line, expected) in [
-            (&[][..], "", true),
-            (&[marks::HARDENED, ca], "", true),
-            (&[ca], "", false),
-            (&[ca], "kubernetes_harden_pods=true", true),
-            (&[], "kubernetes_harden_pods=false", false),
+        for (has_cluster, has_mark, line, expected) in [
+            (false, false, "", true),
+            (true, true, "", true),
+            (true, false, "", false),
+            (true, false, "kubernetes_harden_pods=true", true),
+            (false, false, "kubernetes_harden_pods=false", false),
         ] {
             let vars = format!("deployment_type=kubernetes\n{line}");
-            let cluster = fixtures::cluster("[masters]\nm1\nm2\n[nodes]\nm1\nm2", &vars);
+            let mut bare = fixtures::cluster("[masters]\nm1\nm2\n[nodes]\nm1\nm2", &vars);
             // The first master is new.
-            let master = &cluster.hosts[1];
-            let held = files.iter().map(|it| (it.to_string(), Vec::new())).collect();
-            let hosts = [(master.name.clone(), Installed::new(&cluster, master, held))].into();
-            let live = Live { hosts, ..Live::default() };
-            assert_eq!(hardens_pods(&cluster, &live), expected, "{files:?} {line}");
+            let second = &mut bare.hosts[1].survey;
+            (second.has_cluster, second.began_with_defaults) = (has_cluster, has_mark);
+            let surveys = bare.hosts.into_iter().map(|it| (it.name, it.survey)).collect();
+            let cluster = Cluster::new(bare.config, surveys).unwrap();
+            assert_eq!(hardens_pods(&cluster), expected, "{has_cluster} {has_mark} {line}");
         }
     }
 }

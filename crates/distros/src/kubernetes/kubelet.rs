@@ -40,7 +40,7 @@ pub(super) fn bootstrap(context: &Context, host: &Host) -> Resources {
 pub(super) fn describe(context: &Context, host: &Host) -> Result<Resources> {
     let unit = runtime(host).unit();
     let mut config = config(context.cluster, host);
-    if hardening::hardens_pods(context.cluster, context.live) {
+    if hardening::hardens_pods(context.cluster) {
         config["seccompDefault"] = true.into();
     }
     let mut flags = vec![
@@ -55,6 +55,8 @@ pub(super) fn describe(context: &Context, host: &Host) -> Result<Resources> {
             format!("--kubeconfig={KUBECONFIG}"),
             format!("--bootstrap-kubeconfig={BOOTSTRAP_KUBECONFIG}"),
         ]);
+        let is_external = context.cluster.config.has_cloud_controller;
+        flags.extend(is_external.then(|| "--cloud-provider=external".to_owned()));
         inputs.push(LAYOUT.node_ca);
         edit(&mut config, &node.group.edits);
         // As in OpenShift, edits under `kubeletArguments` become command-line flags.

@@ -15,7 +15,7 @@ use cluster::{Cluster, Host, Layout, Upstream};
 use engine::Resources;
 pub use hardening::LOGS as AUDIT_LOGS;
 use jiff::Timestamp;
-use live::{Live, Rotations, marks};
+use live::{Live, Rotations};
 use manifests::{rbac, rbac::Rbac};
 pub use oidc::provider_answers;
 pub use registries::containerd_hosts;
@@ -23,7 +23,7 @@ use resources::{
     Result,
     api::{ApiCondition, Bootstrapper, PodTokens, Revocable},
     etcd::Founded,
-    system::{Directory, File, Footprint, HEADER, Process, Runtime},
+    system::{Directory, Footprint, Process, Runtime},
     verify,
 };
 use trust::Keys;
@@ -135,7 +135,7 @@ impl Distro for Upstream {
     fn servers(&self, cluster: &Cluster, live: &Live, master: &Host) -> Result<Vec<Server>> {
         // A record that cannot be read stops the run when its keys are worked out.
         let has_two_cas = Rotations::read(cluster, live).is_ok_and(|it| it.has_two_cas());
-        control_plane::servers(cluster, master, hardening::hardens_pods(cluster, live), has_two_cas)
+        control_plane::servers(cluster, master, hardening::hardens_pods(cluster), has_two_cas)
     }
 
     fn master(&self, context: &Context, _: &Host) -> Result<Master> {
@@ -202,14 +202,6 @@ impl Distro for Upstream {
             }),
             exec: ["/coredns", "-version"],
         }
-    }
-
-    fn founding_mark(&self, context: &Context) -> Option<File> {
-        let text = format!(
-            "{HEADER}# This cluster has had kubernetes_harden_pods on by default from its start.\n"
-        );
-        hardening::is_hardened_from_start(context.cluster, context.live)
-            .then(|| File::new(marks::HARDENED, text))
     }
 
     fn footprint(&self, cluster: &Cluster, host: &Host) -> Footprint {

@@ -1,11 +1,10 @@
 # provider_answers ISSUER URL CA PROXY_SETTINGS
 provider_answers() {
     local said
-    # In a plan, the files may be yet to come.
-    [ -e "$3" ] && [ -e "$4" ] || return 0
+    [ -e "$3" ] || { echo "no OIDC token logs in: $3 is missing"; return 1; }
     set -a
     # shellcheck source=/dev/null
-    . "$4"
+    [ ! -e "$4" ] || . "$4"
     set +a
     said=$(curl -fgsSL -m 5 --cacert "$3" "$2" 2>&1) || { echo "no OIDC token logs in: $2: $said"; return 1; }
     [[ ${said//\\/} =~ \"issuer\"[[:space:]]*:[[:space:]]*\"([^\"]*)\" ]] || { echo "no OIDC token logs in: $2 names no issuer"; return 1; }

@@ -40,12 +40,15 @@ pub(super) fn file(cluster: &Cluster) -> Option<File> {
 }
 
 /// The API server starts without its provider, and then refuses every token with a bare 401.
-pub fn provider_answers(cluster: &Cluster, master: &Host) -> Option<ShellCondition> {
+/// For a plan, it passes while the files that it reads are yet to be written.
+pub fn provider_answers(cluster: &Cluster, master: &Host, is_plan: bool) -> Option<ShellCondition> {
     let oidc = cluster.config.api.oidc.as_ref()?;
     let url = format!("{}/.well-known/openid-configuration", oidc.issuer.trim_end_matches('/'));
     // The runtime has the API server's proxy settings.
     let proxy = format!("/etc/sysconfig/{}", super::runtime(master).unit());
     let test = sh!("provider_answers {} {} {} {}", oidc.issuer, url, authority(oidc), proxy)
         .using(include_str!("oidc.bash"));
+    let is_early = sh!("test ! -e {} -o ! -e {}", authority(oidc), proxy);
+    let test = if is_plan { is_early.or(test) } else { test };
     Some(ShellCondition::new("the OIDC provider to answer", test))
 }

@@ -16,7 +16,7 @@ const CRIO_LOGINS: &str = "/etc/crio/install-logins.json";
 
 /// Writes version 2 of the configuration, which containerd 1.6 reads and containerd 2 converts.
 pub(super) fn containerd(context: &Context, host: &Host, sandbox: &str) -> Result<Resources> {
-    let Context { cluster, live, .. } = context;
+    let Context { cluster, .. } = context;
     let config = &host.config.runtime;
     let runc =
         json!({ "runtime_type": "io.containerd.runc.v2", "options": { "SystemdCgroup": true } });
@@ -31,7 +31,7 @@ pub(super) fn containerd(context: &Context, host: &Host, sandbox: &str) -> Resul
         cri["registry"]["configs"] = logins;
     }
     // CRI-O labels its containers unasked.
-    if selinux::is_enabled(host) && hardening::hardens_pods(cluster, live) {
+    if selinux::is_enabled(host) && hardening::hardens_pods(cluster) {
         cri["enable_selinux"] = true.into();
     }
     let settings = config

@@ -1,6 +1,7 @@
 //! OpenShift 3, in the files that openshift-ansible uses. Its control plane runs as systemd `units`
 //! up to 3.9, and as static `pods` from 3.10; the other modules serve both.
 
+pub mod cloud;
 mod crio;
 mod dns;
 mod docker;
@@ -46,6 +47,8 @@ const CONTROLLERS_PORT: u16 = 8444;
 const DNS_PORT: u16 = 8053;
 
 pub const CATALOG_KEYS: &str = "/etc/origin/service-catalog";
+/// Those of the other components that have a CA of their own.
+pub const COMPONENT_KEYS: &str = "/etc/origin/components";
 
 /// The service accounts of the pods that give a node of 3.10 its network, as `NAMESPACE:NAME`.
 pub const PRIVILEGED_ACCOUNTS: [&str; 3] =
@@ -66,7 +69,7 @@ const TRAITS: Traits = Traits {
         "virt_use_fusefs",
         "virt_sandbox_use_fusefs",
     ],
-    certificate_folders: &[MASTER, NODE, CATALOG_KEYS, "/etc/etcd"],
+    certificate_folders: &[MASTER, NODE, CATALOG_KEYS, COMPONENT_KEYS, "/etc/etcd"],
     namespaces: &[
         "default",
         "kube-system",

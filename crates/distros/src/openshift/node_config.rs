@@ -9,7 +9,7 @@ use resources::{
 };
 use serde_json::{Value, json};
 
-use super::DATA;
+use super::{DATA, cloud};
 use crate::{CNI_PLUGINS, Context, common};
 
 /// The upstream name servers, kept by `install-dns`.
@@ -38,7 +38,7 @@ pub(super) fn base(cluster: &Cluster, layout: &Layout, kubeconfig: &str, flags: 
         "enableUnidling": true,
         "imageConfig": { "format": cluster.config.software.image_format(), "latest": false },
         "iptablesSyncPeriod": "30s",
-        "kubeletArguments": flags,
+        "kubeletArguments": cloud::with_flags(cluster, cloud::User::Kubelet, flags),
         "masterClientConnectionOverrides": {
             "acceptContentTypes": format!("{protobuf},application/json"),
             "contentType": protobuf,

@@ -38,7 +38,7 @@ pub async fn all(session: &Session<'_>, cluster: &Cluster) -> Result<Vec<Check>,
         own.map(move |it| ask(Some(name), it, probe))
     });
     let providers = cluster.masters().filter_map(|host| {
-        let (answers, name) = (distros::provider_answers(cluster, host)?, &host.name);
+        let (answers, name) = (distros::provider_answers(cluster, host, false)?, &host.name);
         Some(async move { ask(Some(name), &answers, hosts.probes.get(name)).await })
     });
     let (api, nodes) =

@@ -24,9 +24,10 @@ pub struct Backup {
 }
 
 impl Backup {
+    /// One that a member made on a host that is no master cannot tell.
     pub fn began_without_defaults(&self) -> bool {
-        self.files.contains_key(Layout::KUBERNETES.node_ca)
-            && !self.files.contains_key(marks::HARDENED)
+        let has = |path: &str| self.files.contains_key(path);
+        Layout::ALL.iter().any(|it| has(&format!("{}/ca.key", it.keys)) && !has(it.founding_mark))
     }
 
     /// Which of our bridged networks its cluster had, if it had one.
@@ -37,6 +38,11 @@ impl Backup {
 
 fn shared_paths(cluster: &Cluster) -> Vec<String> {
     desired::keys(cluster, Timestamp::UNIX_EPOCH).shared_paths()
+}
+
+/// A component may have been turned on since the last apply, and its CA can be made anew.
+fn is_vital(path: &str) -> bool {
+    ![distros::CATALOG_KEYS, distros::COMPONENT_KEYS].iter().any(|it| path.starts_with(it))
 }
 
 fn paths(cluster: &Cluster) -> impl Iterator<Item = String> {
@@ -50,9 +56,7 @@ pub fn files(cluster: &Cluster, live: &Live) -> Result<Files, Box<Finding>> {
         Some((path, content.to_vec()))
     };
     let files: Files = paths(cluster).filter_map(read).collect();
-    // The catalog may have been turned on since the last apply.
-    let is_missing =
-        |path: &String| !files.contains_key(path) && !path.starts_with(distros::CATALOG_KEYS);
+    let is_missing = |path: &String| !files.contains_key(path) && is_vital(path);
     match shared_paths(cluster).into_iter().find(is_missing) {
         Some(path) => Err(Finding::error(
             "backup",
@@ -94,9 +98,7 @@ pub(crate) fn with_keys_of(
     }
     // One that a member made by itself has only the keys that its host had.
     let is_lost = |path: &&String| !lent.hosts.values().any(|it| it.files.contains_key(*path));
-    if let Some(path) =
-        shared.iter().filter(|it| !it.starts_with(distros::CATALOG_KEYS)).find(is_lost)
-    {
+    if let Some(path) = shared.iter().filter(|it| is_vital(it)).find(is_lost) {
         let finding =
             Finding::error("backup", format!("neither the backup nor a master has {path}"));
         return Err(finding

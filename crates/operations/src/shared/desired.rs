@@ -13,7 +13,9 @@ use trust::Keys;
 use crate::{Given, Operation, Refusal};
 
 pub fn keys(spec: &Cluster, now: Timestamp) -> Keys {
-    Keys { served: addons::certificates(spec), ..distros::of(spec).keys(spec, now) }
+    let mut keys = distros::of(spec).keys(spec, now);
+    keys.cas.extend(addons::authorities(spec));
+    Keys { served: addons::certificates(spec), ..keys }
 }
 
 /// The files of a host that the phases read from [`Live`].

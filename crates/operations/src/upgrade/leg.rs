@@ -126,6 +126,10 @@ impl<'a> Leg<'a> {
     }
 
     pub fn travel(&self, mut operation: Operation) -> Result<Operation, Refusal> {
+        // The servers do not start without the provider's file, which may differ by release.
+        if self.hop.spec.config.cloud.is_some() {
+            operation = operation.advance(&self.all, |it| it.name == prerequisites::CLOUD);
+        }
         for includes in self.servers() {
             operation = operation.advance(&self.all, includes);
         }

@@ -18,10 +18,14 @@ pub struct CsrApproval {
     pub node: String,
     /// The names and addresses that the inventory gives the node.
     pub names: Vec<String>,
+    /// The variable that gives it more.
+    pub names_variable: &'static str,
     pub bootstrapper: Bootstrapper,
     /// The paths of the kubelet's two certificates.
     pub client: String,
     pub serving: String,
+    /// Whether the second may be missing, as the kubelet asks for it only later.
+    pub serves_later: bool,
     pub kubelet: Process,
 }
 
@@ -108,7 +112,10 @@ impl CsrApproval {
                     self.names.iter().any(|it| pki::Name::parse(it).to_string() == name.to_string())
                 };
                 let other = csr.names.iter().find(|name| !is_given(name))?;
-                Some(format!("the inventory does not give this host the name or address {other}"))
+                Some(format!(
+                    "the inventory does not give this host the name or address {other}; if it is the host's, add it to {}",
+                    self.names_variable
+                ))
             }
             (["client auth" | "server auth"], _) => Some(format!("it is for the signer {signer}")),
             _ => Some(format!("it asks for {}", purposes.join(", "))),
@@ -149,7 +156,7 @@ impl Resource for CsrApproval {
             tokio::try_join!(probe.file(&self.client), probe.file(&self.serving))?;
         let mut state = Requests {
             has_client: is_current(&client),
-            has_serving: is_current(&serving),
+            has_serving: is_current(&serving) || self.serves_later,
             ..Requests::default()
         };
         if state.has_client && state.has_serving {
@@ -236,9 +243,11 @@ mod tests {
             requests: "",
             node: "n1".into(),
             names: vec!["n1".into(), "192.0.2.1".into()],
+            names_variable: "",
             bootstrapper: Bootstrapper::Token { kubeconfig: "" },
             client: String::new(),
             serving: String::new(),
+            serves_later: false,
             kubelet: Process::Unit("kubelet".into()),
         };
         admission.objection(spec, csr, proof).is_none()

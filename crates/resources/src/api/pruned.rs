@@ -5,10 +5,10 @@ use crate::{Action, Actor, Change, Name, Probe, Resource, Result, Rewritten};
 
 /// Of the objects that carry a label of ours, those that are no longer wanted are deleted.
 pub struct Pruned {
-    pub name: &'static str,
+    pub name: String,
     /// The API path of their kind, in one namespace.
     pub collection: String,
-    pub selector: &'static str,
+    pub selector: String,
     pub is_wanted: Box<dyn Fn(&Value) -> bool + Send + Sync>,
 }
 
@@ -17,11 +17,11 @@ impl Resource for Pruned {
     type State = Vec<String>;
 
     fn name(&self) -> Name {
-        Name::new("objects", self.name)
+        Name::new("objects", &self.name)
     }
 
     async fn observe(&self, probe: &Probe) -> Result<Vec<String>> {
-        let found = list::not_terminating(&self.collection, self.selector, probe).await?;
+        let found = list::not_terminating(&self.collection, &self.selector, probe).await?;
         let unwanted = found.iter().filter(|object| !(self.is_wanted)(object));
         Ok(unwanted.map(|object| text(object, "/metadata/name").to_owned()).collect())
     }
@@ -32,7 +32,10 @@ impl Resource for Pruned {
 
     async fn apply(&self, unwanted: &Vec<String>, actor: &Actor) -> Result<()> {
         for name in unwanted {
-            actor.api()?.delete(&format!("{}/{name}", self.collection)).await?;
+            actor
+                .api()?
+                .delete(&format!("{}/{name}?propagationPolicy=Background", self.collection))
+                .await?;
         }
         Ok(())
     }

@@ -1,11 +1,13 @@
 //! Waiting for a workload's pods, and saying which pod is in the way.
 
+use std::time::Duration;
+
 use async_trait::async_trait;
 use serde_json::Value;
 use strum::{Display, EnumString};
 
 use super::{Object, condition, evidence, list, pods, silent::SilentNodes, text};
-use crate::{Condition, Probe, Progress, Resource as _, Result};
+use crate::{Condition, Probe, Progress, Resource as _, Result, wait};
 
 pub(super) const GENERATION: &str = "deprecated.daemonset.template.generation";
 const REVISION: &str = "deployment.kubernetes.io/revision";
@@ -166,6 +168,7 @@ pub struct Rollout {
     node: Option<String>,
     needs_a_pod: bool,
     may_be_absent: bool,
+    limit: Duration,
 }
 
 impl Rollout {
@@ -177,6 +180,7 @@ impl Rollout {
             node: None,
             needs_a_pod: false,
             may_be_absent: false,
+            limit: wait::LIMIT,
         }
     }
 
@@ -188,6 +192,11 @@ impl Rollout {
     /// For a workload that the installed release may not have.
     pub fn if_present(self) -> Self {
         Self { may_be_absent: true, ..self }
+    }
+
+    /// For servers that may take longer to start than a wait usually lasts.
+    pub fn patiently(self) -> Self {
+        Self { limit: wait::LIMIT * 3, ..self }
     }
 
     /// A DaemonSet's pod on one node, so that a node that is down holds up no other.
@@ -241,6 +250,10 @@ impl Condition for Rollout {
             return Ok(Progress::Pending(format!("the old {} is stopping", pods::describe(&old))));
         }
         pods::investigate(pod, probe).await
+    }
+
+    fn limit(&self) -> Duration {
+        self.limit
     }
 
     async fn evidence(&self, probe: &Probe) -> String {

@@ -44,6 +44,8 @@ impl Condition for NoLeftovers {
 pub struct Absent {
     pub(super) object: Object,
     maker: Option<Maker>,
+    /// An object of ours, on whose account a controller made this one.
+    cause: Option<Object>,
 }
 
 /// Who created an object. Only ours have the annotation that lists the fields we own.
@@ -55,17 +57,22 @@ enum Maker {
 
 impl Absent {
     pub fn any(object: Object) -> Self {
-        Self { object, maker: None }
+        Self { object, maker: None, cause: None }
     }
 
     /// Matches the object only if we created it.
     pub fn if_ours(object: Object) -> Self {
-        Self { object, maker: Some(Maker::Install) }
+        Self { object, maker: Some(Maker::Install), cause: None }
+    }
+
+    /// Matches the object only while `cause` exists, and is ours.
+    pub fn if_made_for(object: Object, cause: &Object) -> Self {
+        Self { cause: Some(cause.clone()), ..Self::any(object) }
     }
 
     /// Only one that openshift-ansible made.
     pub fn if_foreign(object: Object) -> Self {
-        Self { object, maker: Some(Maker::Another) }
+        Self { object, maker: Some(Maker::Another), cause: None }
     }
 }
 
@@ -79,6 +86,11 @@ impl Resource for Absent {
     }
 
     async fn observe(&self, probe: &Probe) -> Result<Option<Value>> {
+        if let Some(cause) = &self.cause
+            && !cause.observe(probe).await?.as_ref().is_some_and(is_ours)
+        {
+            return Ok(None);
+        }
         Ok(self.object.observe(probe).await?.filter(|live| match self.maker {
             None => true,
             Some(Maker::Install) => is_ours(live) && !list::is_terminating(live),

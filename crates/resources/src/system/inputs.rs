@@ -58,6 +58,11 @@ impl Inputs {
         })
     }
 
+    /// Whether one of those that have changed is a unit's file.
+    pub(super) fn has_stale_unit(&self, unchanged: &Unchanged) -> bool {
+        self.paths.iter().any(|it| it.starts_with("/etc/systemd/") && !unchanged.0.contains(it))
+    }
+
     /// A way back that puts back the inputs. If any had changed, or the test `also` passes, it then
     /// runs `restart`.
     pub(super) fn way_back(&self, also: Script, restart: Script) -> WayBack {

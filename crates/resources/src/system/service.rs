@@ -85,6 +85,11 @@ impl Service {
         self.disruptive && !self.start_disrupts
     }
 
+    /// A running process keeps the command and the limits of the unit that started it.
+    fn only_reloads(&self, state: &ServiceState) -> bool {
+        self.reloads && state.unit.active && !self.inputs.has_stale_unit(&state.unchanged)
+    }
+
     fn start_anew(&self) -> Script {
         let script = match self.blocks {
             true => sh!("systemctl restart {}", self.unit),
@@ -154,7 +159,7 @@ impl Resource for Service {
             .is_some_and(|change| change.action != Action::Update)
         {
             actor.waiting(&format!("{} to start", self.unit));
-            let start = match self.reloads && state.unit.active {
+            let start = match self.only_reloads(&state) {
                 true => sh!("systemctl reload {}", self.unit),
                 false => self.start_anew(),
             };

@@ -2,7 +2,7 @@
 //! for its next client certificate. Nothing in a cluster approves serving certificates, since it
 //! cannot know which names are a node's own; a service on each master does, from the inventory.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, net::Ipv6Addr};
 
 use cluster::{Cluster, Host};
 use distros::Context;
@@ -47,10 +47,12 @@ pub fn steps(context: &Context) -> Vec<Step> {
 /// Node's `status.addresses` are left out, since whoever controls the host can set those.
 pub fn names(host: &Host) -> Vec<String> {
     let public = host.config.public_ip.map(|ip| ip.to_string());
-    // In full, as `install-approver.sh` spells it.
-    let ipv6 = host.ipv6.map(|it| it.segments().map(|part| format!("{part:04x}")).join(":"));
-    let own = [host.node_name.clone(), host.ip.to_string()].into_iter().chain(ipv6);
-    own.chain(host.config.public_hostname.clone()).chain(public).collect()
+    // As `install-approver.sh` spells it.
+    let in_full = |it: Ipv6Addr| it.segments().map(|part| format!("{part:04x}")).join(":");
+    let own =
+        [host.node_name.clone(), host.ip.to_string()].into_iter().chain(host.ipv6.map(in_full));
+    let more = host.config.kubelet_names.iter().map(|it| it.parse().map_or(it.clone(), in_full));
+    own.chain(host.config.public_hostname.clone()).chain(public).chain(more).collect()
 }
 
 /// The controllers check that the request is for the name of the node that makes it.
@@ -87,9 +89,9 @@ fn departed(cluster: &Cluster) -> Pruned {
     let hosts: HashSet<_> = others.map(|host| host.name().to_string()).collect();
     let nodes: HashSet<_> = cluster.nodes().map(|host| host.node_name.clone()).collect();
     Pruned {
-        name: "of nodes that left the inventory",
+        name: "of nodes that left the inventory".into(),
         collection: format!("/api/v1/namespaces/{NAMESPACE}/configmaps"),
-        selector: LABEL,
+        selector: LABEL.into(),
         is_wanted: Box::new(move |record| {
             nodes.contains(text(record, "/data/node")) || hosts.contains(text(record, "/data/host"))
         }),

@@ -7,7 +7,7 @@
 mod holder;
 mod steps;
 
-use cluster::{Claim, Cluster, Config, LocalData, Stateful, Storage};
+use cluster::{Claim, Cluster, Config, Hosted, LocalData, Pods, Stateful, Storage};
 use engine::StepName;
 pub use holder::{conflicts, data_in_pods};
 use live::{DataPlace, Live};
@@ -17,13 +17,19 @@ use resources::{
 };
 pub use steps::{NodeStorage, erased, first_on};
 
-use crate::{HOSTED, SERVICE_CATALOG, base::PREREQUISITES};
+use crate::{
+    HOSTED, SERVICE_CATALOG, base::PREREQUISITES, hawkular::Hawkular, logging::Logging,
+    shared::switch::Optional,
+};
 
 /// Where a stateful component keeps its data, and the names of the steps that manage it.
 pub struct Store {
     of: Stateful,
     what: &'static str,
-    /// The `emptyDir` in which older versions of the installer kept the data.
+    /// `None` if the component is off.
+    pods: fn(&Config) -> Option<&Pods>,
+    claim: fn(&Config) -> Option<&Claim>,
+    /// The pods' volume. As an `emptyDir`, it is where an older version of the installer kept the data.
     pub in_pod: EmptyDir,
     /// The label selector of the pods that may have that `emptyDir`.
     selector: &'static str,
@@ -38,6 +44,8 @@ pub struct Store {
 pub const REGISTRY: Store = Store {
     of: Stateful::Registry,
     what: "the registry's images",
+    pods: |config| config.hosted.registry.as_ref().map(|it| &it.pods),
+    claim: |config| config.hosted.storage.as_ref().and_then(Storage::claim),
     in_pod: EmptyDir {
         namespace: "default",
         workload: "docker-registry",
@@ -56,6 +64,8 @@ pub const REGISTRY: Store = Store {
 pub const BROKER: Store = Store {
     of: Stateful::Broker,
     what: "the Ansible broker's records",
+    pods: |config| config.hosted.ansible_broker.on().map(|it| &it.pods),
+    claim: |config| config.hosted.ansible_broker.on()?.etcd.as_ref(),
     in_pod: EmptyDir {
         namespace: cluster::AnsibleBroker::NAMESPACE,
         workload: "asb",
@@ -71,10 +81,51 @@ pub const BROKER: Store = Store {
     note: StepName::new(SERVICE_CATALOG, "broker record"),
 };
 
-/// The stores that exist in the cluster's release.
+pub const METRICS: Store = Store {
+    of: Stateful::Metrics,
+    what: "Hawkular's metrics",
+    pods: |config| Some(&Hawkular::in_config(config)?.cassandra.pods),
+    claim: |config| Hawkular::in_config(config)?.claims.first(),
+    in_pod: EmptyDir {
+        namespace: Hosted::METRICS,
+        workload: "hawkular-cassandra",
+        volume: "metrics-storage",
+        content: "data",
+        merges: false,
+    },
+    selector: "type=hawkular-cassandra",
+    record: StateFile("metrics-node"),
+    save: StepName::new(PREREQUISITES, "save the metrics"),
+    hand_over: StepName::new(HOSTED, "metrics handover"),
+    prepare: StepName::new(HOSTED, "metrics folder"),
+    note: StepName::new(HOSTED, "metrics record"),
+};
+
+pub const LOGGING: Store = Store {
+    of: Stateful::Logging,
+    what: "Elasticsearch's logs",
+    pods: |config| Some(&Logging::in_config(config)?.elasticsearch.pods),
+    claim: |config| Logging::in_config(config)?.claims.first(),
+    in_pod: EmptyDir {
+        namespace: Hosted::LOGGING,
+        workload: "logging-es",
+        volume: "logging-storage",
+        content: "logging-es",
+        merges: false,
+    },
+    selector: "component=es",
+    record: StateFile("logging-node"),
+    save: StepName::new(PREREQUISITES, "save the logs"),
+    hand_over: StepName::new(HOSTED, "logging handover"),
+    prepare: StepName::new(HOSTED, "logging folder"),
+    note: StepName::new(HOSTED, "logging record"),
+};
+
+/// The stores that exist in the cluster's release, and those that it has only when asked.
 fn stores(config: &Config) -> impl Iterator<Item = &'static Store> {
     let broker = config.release.components.ansible_broker_has_etcd.then_some(&BROKER);
-    [&REGISTRY].into_iter().chain(broker)
+    let asked = [&METRICS, &LOGGING].map(|it| it.pods(config).map(|_| it));
+    [Some(&REGISTRY), broker].into_iter().chain(asked).flatten()
 }
 
 /// Only its component's step may replace a pod with such an `emptyDir`, after the data is saved.
@@ -101,19 +152,12 @@ impl Store {
         SameStorage { workloads, volume: self.in_pod.volume, what: self.what, place }
     }
 
-    /// `None` if the component is off.
-    fn pods<'a>(&self, config: &'a Config) -> Option<&'a cluster::Pods> {
-        match self.of {
-            Stateful::Registry => config.hosted.registry.as_ref().map(|it| &it.pods),
-            Stateful::Broker => config.hosted.ansible_broker.on().map(|it| &it.pods),
-        }
+    fn pods<'a>(&self, config: &'a Config) -> Option<&'a Pods> {
+        (self.pods)(config)
     }
 
     fn claim<'a>(&self, config: &'a Config) -> Option<&'a Claim> {
-        match self.of {
-            Stateful::Registry => config.hosted.storage.as_ref().and_then(Storage::claim),
-            Stateful::Broker => config.hosted.ansible_broker.on()?.etcd.as_ref(),
-        }
+        (self.claim)(config)
     }
 
     /// The data folder. With other storage, it is the default one, where `emptyDir` data is saved.

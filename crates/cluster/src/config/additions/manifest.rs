@@ -111,6 +111,12 @@ impl Manifest {
         self.containers().filter_map(|it| it["image"].as_str())
     }
 
+    /// Whether its pods have a toleration with this key, or with `None` one for every taint.
+    pub fn tolerates(&self, key: Option<&str>) -> bool {
+        let tolerations = self.pod().and_then(|it| it["tolerations"].as_array());
+        tolerations.is_some_and(|all| all.iter().any(|it| it["key"].as_str() == key))
+    }
+
     /// Whether its pods need no pod network, and either write a CNI configuration or are an operator
     /// that can run on a node which is not Ready.
     pub fn installs_a_network(&self) -> bool {

@@ -28,8 +28,23 @@ pub struct MasterSettings {
     pub build_defaults: Option<BuildDefaults>,
     pub scheduler: Scheduler,
     pub dynamic_provisioning: bool,
+    /// Whether the cluster is a stand-alone registry.
+    pub is_registry_alone: bool,
     pub log_level: Option<u8>,
     pub files: Files,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Subtype {
+    Basic,
+    Registry,
+}
+
+impl Subtype {
+    pub(crate) fn is_registry(vars: Vars) -> bool {
+        vars.get(&SUBTYPE).is_some_and(|it| it.0 == Self::Registry)
+    }
 }
 
 impl MasterSettings {
@@ -50,6 +65,7 @@ impl MasterSettings {
             plugins,
             scheduler: Scheduler::read(vars),
             dynamic_provisioning: vars.get(&DYNAMIC_PROVISIONING).unwrap_or(true),
+            is_registry_alone: Subtype::is_registry(vars),
             log_level: vars.get(&MASTER_DEBUG_LEVEL),
             files,
         }

@@ -24,7 +24,7 @@ pub use self::{
     builds::BuildProxies,
     files::MasterPath,
     htpasswd::Htpasswd,
-    master::MasterSettings,
+    master::{MasterSettings, Subtype},
     oauth::GrantMethod,
     oidc::Oidc,
     projects::{McsRange, UidRange},

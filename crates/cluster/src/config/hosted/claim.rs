@@ -3,7 +3,7 @@
 use host::HostName;
 use inventory::Var;
 
-use super::{AnsibleBroker, Reader, Selector, Stateful, StorageKind};
+use super::{AnsibleBroker, Hosted, Reader, Selector, Stateful, StorageKind};
 use crate::{Finding, variables::*};
 
 #[derive(Clone, Debug)]
@@ -28,6 +28,8 @@ pub struct Claim {
     pub modes: AccessModes,
     /// The storage class. `None` for the cluster's default.
     pub class: Option<String>,
+    /// The labels that a volume of the operator's must have.
+    pub selector: Selector,
     /// The volume to make for it.
     pub volume: Option<Volume>,
     /// What an NFS server must offer for it, whoever makes the volume.
@@ -64,27 +66,22 @@ impl Export {
 }
 
 /// A component that needs a volume, and its variables, some with their defaults.
-pub(super) struct Claimant {
-    pub(super) what: &'static str,
-    pub(super) of: Stateful,
-    pub(super) kind: &'static Variable<StorageKind>,
-    pub(super) name: (&'static Variable<DnsName>, &'static str),
-    pub(super) size: (&'static Variable<Word>, &'static str),
-    pub(super) modes: (&'static Variable<AccessModes>, &'static str),
-    pub(super) labels: &'static Variable<Selector>,
-    pub(super) nfs_host: &'static Variable<DnsName>,
-    pub(super) nfs_directory: &'static Variable<Parent>,
-    pub(super) nfs_options: &'static Variable<String>,
+pub struct Claimant {
+    pub what: &'static str,
+    pub of: Stateful,
+    pub kind: &'static Variable<StorageKind>,
+    pub name: (&'static Variable<DnsName>, &'static str),
+    pub size: (&'static Variable<Word>, &'static str),
+    pub modes: (&'static Variable<AccessModes>, &'static str),
+    pub labels: &'static Variable<Selector>,
+    pub nfs_host: &'static Variable<DnsName>,
+    pub nfs_directory: &'static Variable<Parent>,
+    pub nfs_options: &'static Variable<String>,
 }
 
 impl Claim {
     /// Unless `is_ours`, the claim and its volume must exist already.
-    pub(super) fn read(
-        reader: Reader,
-        of: &Claimant,
-        kind: StorageKind,
-        is_ours: bool,
-    ) -> Option<Self> {
+    pub fn read(reader: Reader, of: &Claimant, kind: StorageKind, is_ours: bool) -> Option<Self> {
         let vars = reader.vars;
         let stem = vars.get(of.name.0).map_or_else(|| of.name.1.into(), |name| name.0);
         let export = (kind == StorageKind::Nfs).then(|| of.export(vars, &stem));
@@ -119,6 +116,7 @@ impl Claim {
             modes: vars.get(of.modes.0).unwrap_or_else(|| AccessModes(vec![mode.into()])),
             // A default class would provision another volume in place of ours.
             class: (kind != StorageKind::Dynamic).then(String::new),
+            selector: Selector::default(),
             volume: source.map(|source| Volume { name: format!("{stem}-volume"), labels, source }),
             export,
             node: of.of.given_node(reader),
@@ -126,7 +124,7 @@ impl Claim {
     }
 
     /// The default: a folder on one node. Its names differ, so that other storage can replace it.
-    pub(super) fn local(reader: Reader, of: &Claimant) -> Self {
+    pub fn local(reader: Reader, of: &Claimant) -> Self {
         let (stem, source) = (of.name.1, VolumeSource::HostPath(of.of.default_folder()));
         let name = format!("{stem}-local-volume");
         Self {
@@ -136,6 +134,7 @@ impl Claim {
             size: of.size.1.into(),
             modes: AccessModes(vec!["ReadWriteOnce".into()]),
             class: Some(String::new()),
+            selector: Selector::default(),
             volume: Some(Volume { name, labels: Selector::default(), source }),
             export: None,
             node: of.of.given_node(reader),
@@ -166,6 +165,8 @@ impl Claimant {
         match self.of {
             Stateful::Registry => reader.namespace(),
             Stateful::Broker => AnsibleBroker::NAMESPACE,
+            Stateful::Metrics => Hosted::METRICS,
+            Stateful::Logging => Hosted::LOGGING,
         }
     }
 

@@ -11,6 +11,10 @@ pub enum Stateful {
     Registry,
     /// The Ansible broker's etcd, up to 3.9.
     Broker,
+    /// Hawkular's Cassandra.
+    Metrics,
+    /// Elasticsearch.
+    Logging,
 }
 
 impl Stateful {
@@ -26,6 +30,8 @@ impl Stateful {
         match self {
             Self::Registry => &REGISTRY_NODE,
             Self::Broker => &BROKER_NODE,
+            Self::Metrics => &METRICS_NODE,
+            Self::Logging => &LOGGING_NODE,
         }
     }
 

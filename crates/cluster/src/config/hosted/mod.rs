@@ -14,7 +14,7 @@ mod storage;
 use std::collections::BTreeMap;
 
 pub use catalog::{AnsibleBroker, Catalog, TemplateBroker, Wanted};
-pub use claim::{AccessModes, Claim, Export, Volume, VolumeSource};
+pub use claim::{AccessModes, Claim, Claimant, Export, Volume, VolumeSource};
 pub use edit::Edit;
 pub use examples::{Example, Examples};
 use inventory::Value;
@@ -68,6 +68,11 @@ pub struct Reader<'a> {
 impl Hosted {
     /// The namespace of Kubernetes' components.
     pub const SYSTEM: &str = "kube-system";
+
+    /// That of Hawkular.
+    pub const METRICS: &str = "openshift-infra";
+    /// That of logging. In 3.9 too, so that an upgrade leaves its data where it is.
+    pub const LOGGING: &str = "openshift-logging";
 
     /// `None` if that addon is off.
     pub fn addon<T: AddonConfig>(&self) -> Option<&T> {
@@ -152,6 +157,28 @@ impl Reader<'_> {
 
     fn masters(self) -> u16 {
         self.hosts.iter().filter(|host| host.roles.master).count().try_into().unwrap_or(u16::MAX)
+    }
+
+    /// A certificate whose files each have a variable: its own, its key's and its CA's.
+    pub fn certificate_in(self, files: [&Variable<String>; 3]) -> Option<NamedCertificate> {
+        let ([of_certificate, of_key, _], vars) = (files, self.vars);
+        let [certificate, key, authority] =
+            files.map(|it| vars.get(it).filter(|path| !path.is_empty()));
+        if certificate.is_some() != key.is_some() {
+            let (given, missing) =
+                if key.is_some() { (of_key, of_certificate) } else { (of_certificate, of_key) };
+            vars.reject(given, format!("needs {missing}"));
+        }
+        let mut files = serde_json::json!({ "certfile": certificate?, "keyfile": key? });
+        if let Some(authority) = authority {
+            files["cafile"] = authority.into();
+        }
+        NamedCertificate::read(vars, &files).map_err(|why| vars.reject(of_certificate, why)).ok()
+    }
+
+    /// The host name of a route, by default `label` in the domain of routes.
+    pub fn route_host(self, variable: &Variable<DnsName>, label: &str) -> String {
+        self.vars.get(variable).map_or_else(|| format!("{label}.{}", self.api.subdomain), |it| it.0)
     }
 
     pub fn certificate(self, variable: &Variable<Value>) -> Option<NamedCertificate> {

@@ -57,6 +57,11 @@ pub struct Placement {
 }
 
 impl Placement {
+    /// For a DaemonSet's pods on every node, for none of which another step should wait.
+    pub fn anywhere() -> Self {
+        Self { place: Place::Labelled(Selector::default()), nodes: Vec::new() }
+    }
+
     /// On the node of this name, which is `host` if that takes part in the run.
     pub fn on(node: &str, host: Option<&HostName>) -> Self {
         let selector = Selector([("kubernetes.io/hostname".into(), node.into())].into());

@@ -8,6 +8,8 @@ use ipnet::Ipv4Net;
 use crate::{Count, GrantMethod, McsRange, TlsVersion, UidRange, WebUrl, variables::*};
 
 variables! {
+    /// `registry` makes a stand-alone registry: no web console and, up to 3.9, no builds. Default: basic.
+    SUBTYPE: OneOf<crate::Subtype> = "openshift_deployment_subtype" | "deployment_subtype", only OpenShift;
     /// The name by which the cluster reaches its API. Default: the virtual address, else the first balancer, else the first master.
     CLUSTER_HOSTNAME: DnsName = "openshift_master_cluster_hostname";
     /// The name by which users reach the API. Default: the cluster's name for it.

@@ -78,6 +78,10 @@ variables! {
     STORAGE_KIND: StorageKind = "openshift_hosted_registry_storage_kind";
     /// The node whose folder the registry uses, by its name in the inventory. Default: the one that has the images.
     REGISTRY_NODE: Word = "install_registry_node";
+    /// The same for Hawkular's Cassandra.
+    METRICS_NODE: Word = "install_metrics_node", only OpenShift, in 9..=11;
+    /// The same for Elasticsearch.
+    LOGGING_NODE: Word = "install_logging_node", only OpenShift, in 9..=11;
     /// Names the export, `NAME-volume` and `NAME-claim`. Default: registry.
     VOLUME_NAME: DnsName = "openshift_hosted_registry_storage_volume_name";
     /// The claim's name, in the registry's namespace.

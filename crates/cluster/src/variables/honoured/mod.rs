@@ -30,6 +30,7 @@ mod additions;
 mod api;
 mod base;
 mod catalog;
+mod cloud;
 mod connection;
 mod hosted;
 mod network;
@@ -40,6 +41,7 @@ pub use additions::*;
 pub use api::*;
 pub use base::*;
 pub use catalog::*;
+pub use cloud::*;
 pub use connection::*;
 pub use hosted::*;
 pub use network::*;
@@ -53,6 +55,7 @@ pub(super) const TABLES: &[&[&About]] = &[
     system::ALL,
     api::ALL,
     network::ALL,
+    cloud::ALL,
     hosted::ALL,
     catalog::ALL,
     additions::ALL,

@@ -91,7 +91,7 @@ impl Exposure {
         let listed = LISTED.iter().find(|(it, _)| it.name() == about.name());
         let is_public = PUBLIC_STRUCTURES.iter().any(|it| it.name() == about.name());
         listed.map(|(_, exposure)| *exposure).or(match about.kind {
-            "password" => Some(Self::Password),
+            "password" | "secret text" => Some(Self::Password),
             "list" | "mapping" | "as described" if !is_public => Some(Self::Passed),
             _ => None,
         })

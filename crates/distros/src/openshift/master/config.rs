@@ -7,7 +7,7 @@ use manifests::formats;
 use serde_json::{Value, json};
 
 use super::{POLICY, RECYCLER, SCHEDULER_POLICY, console, login, settings};
-use crate::openshift::{DNS_PORT, MASTER, PODS, keys, units};
+use crate::openshift::{DNS_PORT, MASTER, PODS, cloud, cloud::User, keys, units};
 
 /// File names are relative to the master's folder. Given a field that it does not know, 3.11 logs
 /// the whole file, with its secrets.
@@ -59,8 +59,8 @@ pub fn document(cluster: &Cluster, host: &Host) -> Value {
             "port": ports::KUBELET,
         },
         "kubernetesMasterConfig": {
-            "apiServerArguments": arguments(api_arguments(), &api.server_arguments),
-            "controllerArguments": arguments(controller_arguments(cluster), &api.controller_arguments),
+            "apiServerArguments": arguments(cloud::with_flags(cluster, User::Master, api_arguments()), &api.server_arguments),
+            "controllerArguments": arguments(cloud::with_controller_flags(cluster, controller_arguments(cluster)), &api.controller_arguments),
             "schedulerArguments": api.scheduler_arguments.0,
             "masterIP": host.ip,
             "proxyClientInfo": pair("master.proxy-client"),
@@ -133,6 +133,9 @@ fn older(cluster: &Cluster, host: &Host, release: Units, mut document: Value) ->
     if !release.lists_networks {
         document["networkConfig"]["clusterNetworks"] = Value::Null;
         document["imagePolicyConfig"]["internalRegistryHostname"] = Value::Null;
+    }
+    if cluster.config.api.master.is_registry_alone {
+        document["disabledFeatures"] = json!(["Builder", "S2IBuilder", "WebConsole"]);
     }
     if release.serves_console {
         document["assetConfig"] = console::settings(cluster);

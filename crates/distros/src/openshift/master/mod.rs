@@ -20,7 +20,7 @@ use resources::{
 };
 use serde_json::json;
 
-use super::{CONTROLLERS_PORT, MASTER, MASTER_CONFIG, PODS, keys};
+use super::{CONTROLLERS_PORT, MASTER, MASTER_CONFIG, PODS, cloud, keys};
 use crate::{Context, Role, common};
 
 pub(super) const POLICY: &str = "/etc/origin/master/policy.json";
@@ -86,11 +86,12 @@ pub(super) fn servers(cluster: &Cluster) -> [MasterServer; 2] {
     let pairs = |stems: &[&str]| {
         stems.iter().flat_map(|stem| pair_paths(&in_master(stem))).collect::<Vec<_>>()
     };
-    let shared = [
+    let mut shared = vec![
         MASTER_CONFIG.into(),
         in_master("ca-bundle.crt"),
         in_master("openshift-master.kubeconfig"),
     ];
+    shared.extend(cloud::inputs(cluster, cloud::User::Master));
 
     let mut api_inputs = pairs(&[
         "master.server",

@@ -15,7 +15,10 @@ use serde_json::{Value, json};
 use super::MANIFESTS;
 use crate::{
     Role, Server,
-    openshift::{DATA, MASTER, MASTER_CONFIG, image, master, master::MasterServer, runtime},
+    openshift::{
+        DATA, MASTER, MASTER_CONFIG, cloud, cloud::User, image, master, master::MasterServer,
+        runtime,
+    },
 };
 
 const ENVIRONMENT: &str = "/etc/origin/master/master.env";
@@ -26,8 +29,9 @@ pub fn image(cluster: &Cluster) -> String {
 
 pub fn files(cluster: &Cluster, host: &Host) -> Resources {
     let level = ("DEBUG_LOGLEVEL", master::log_level(cluster).to_string());
+    let environment = [level].into_iter().chain(cluster.proxy_environment(host));
     let environment =
-        formats::environment([level].into_iter().chain(cluster.proxy_environment(host)));
+        formats::environment(environment.chain(cloud::environment(cluster, User::Master)));
     let can_ask = runtime::of(host) == Runtime::Docker;
     Resources::default()
         .with_all(can_ask.then(|| image::of_release(cluster, &image(cluster), false)))
@@ -62,7 +66,8 @@ pub fn server(cluster: &Cluster, host: &Host, server: MasterServer) -> Result<Se
         "livenessProbe": { "httpGet": health, "initialDelaySeconds": 120, "timeoutSeconds": 10, "failureThreshold": 6 },
         "readinessProbe": { "httpGet": health, "periodSeconds": 5, "timeoutSeconds": 10 },
     });
-    let paths = folders(&server);
+    let mut paths = folders(&server);
+    paths.extend(cloud::folder(cluster, User::Master).map(|it| (it, Access::Read)));
     let file = if role == Role::Api { "apiserver.yaml" } else { "controller.yaml" };
     let pod = static_pod(cluster, host, name, file, container, &HostPaths(&paths))?
         .restart_on([ENVIRONMENT])

@@ -14,7 +14,7 @@ use super::{MANIFESTS, NODE, PODS, node_groups};
 use crate::{
     Context,
     common::{kubeconfig, use_kubelet_seeds},
-    openshift::{MASTER, NODE_CONFIG, node_config, runtime},
+    openshift::{MASTER, NODE_CONFIG, cloud, cloud::User, node_config, runtime},
 };
 
 pub(super) const BOOTSTRAP_KUBECONFIG: &str = "/etc/origin/node/bootstrap.kubeconfig";
@@ -46,6 +46,7 @@ pub fn kubelet(context: &Context, host: &Host) -> Result<Resources> {
         ("DEBUG_LOGLEVEL", cluster.config.log_level.to_string()),
     ];
     settings.extend(cluster.proxy_environment(host));
+    settings.extend(cloud::environment(cluster, User::Kubelet));
     let unit = super::for_edition(cluster, include_str!("../assets/node.service"))
         .replace("RUNTIME_UNIT", runtime::of(host).unit());
     // The cgroup driver is a per-host flag, since the hosts of one group may need different ones.
@@ -73,6 +74,7 @@ pub fn kubelet(context: &Context, host: &Host) -> Result<Resources> {
     ];
     let service = Service::running(name)
         .restart_on(inputs.iter().map(File::path).chain([PODS.node_ca]))
+        .restart_on(cloud::inputs(cluster, User::Kubelet))
         .restart_on(context.trust.renewed_for_kubelet(host))
         .disruptive();
     let has_our_sdn = cluster.config.network.sdn.is_some() && !context.is_as_adopted();

@@ -8,7 +8,7 @@ use resources::system::{Command, Directory, Process};
 use crate::{
     Server,
     openshift::{
-        DATA, MASTER_CONFIG, image, master,
+        DATA, MASTER_CONFIG, cloud, image, master,
         master::{MasterServer, POLICY},
     },
 };
@@ -37,8 +37,9 @@ pub fn server(cluster: &Cluster, host: &Host, server: MasterServer) -> Server {
     let name = format!("{}-master-{role}", cluster.config.release.deployment.prefix());
     let level = format!("--loglevel={}", master::log_level(cluster));
     let options: Vec<_> = [level].into_iter().chain(server.flag.clone()).collect();
-    let variables =
+    let mut variables =
         vec![("OPTIONS", options.join(" ")), ("OPENSHIFT_DEFAULT_REGISTRY", Registry::address())];
+    variables.extend(cloud::environment(cluster, cloud::User::Master));
     let (mut unit, settings) =
         super::openshift(cluster, host, &name, &["master", role], MASTER_CONFIG, variables);
     if let Some(images) = &host.config.containers {

@@ -16,7 +16,7 @@ use trust::{Ca, Identity, KeyPlace};
 use super::VOLUME_PLUGINS;
 use crate::{
     Context,
-    openshift::{NODE, NODE_CONFIG, UNITS, image, node_config, runtime},
+    openshift::{NODE, NODE_CONFIG, UNITS, cloud, cloud::User, image, node_config, runtime},
 };
 
 const SERVER: &str = "/etc/origin/node/server";
@@ -83,6 +83,7 @@ pub fn kubelet(context: &Context, host: &Host) -> Result<Resources> {
     let mut options = vec![("OPTIONS", format!("--loglevel={}", cluster.config.log_level))];
     let wrapper = iptables_wrapper(cluster);
     options.extend(wrapper.as_ref().map(|_| ("PATH", format!("{WRAPPERS}:{SYSTEM_PATH}"))));
+    options.extend(cloud::environment(cluster, User::Kubelet));
     let (unit, environment) =
         super::openshift(cluster, host, name, &["node"], NODE_CONFIG, options);
     let (mut unit, mut all) = (unit.wanting("dnsmasq"), node_config::prepare(&UNITS, all));
@@ -103,7 +104,8 @@ pub fn kubelet(context: &Context, host: &Host) -> Result<Resources> {
     let service = unit
         .service()
         .restart_on([NODE_CONFIG, environment.path(), UNITS.node_ca, &UNITS.kubeconfig_of(host)])
-        .restart_on(pair_paths(SERVER));
+        .restart_on(pair_paths(SERVER))
+        .restart_on(cloud::inputs(cluster, User::Kubelet));
     Ok(all.with_all(wrapper).with_all([config, environment, unit.file()]).with(service))
 }
 
@@ -133,6 +135,7 @@ fn contained(cluster: &Cluster, images: &Containers, unit: Unit) -> Unit {
         .mounting(["/var/lib/docker", "/var/lib/cni", "/var/lib/dockershim", "/var/lib/kubelet"])
         .mounting(["/etc/machine-id:ro", "/etc/pki:ro", "/lib/modules:ro"])
         .mounting(network.iter().copied())
+        .mounting(cloud::folder(cluster, User::Kubelet))
 }
 
 fn switch(host: &Host, all: Resources) -> Resources {
