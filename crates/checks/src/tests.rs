@@ -81,6 +81,10 @@ const OWN_EVICTION: &str = "openshift_node_groups=[{'name': 'node-config-compute
 const DUAL_STACK: &str = "openshift_deployment_type=kubernetes\ninstall_pod_network=vxlan\n\
     openshift_disable_check=operating_system,kernel_version\n\
     kubernetes_pod_cidr_ipv6=fd12:1::/55\nkubernetes_service_cidr_ipv6=fd12:2::/112";
+const VSPHERE: &str = "openshift_cloudprovider_kind=vsphere\nopenshift_cloudprovider_vsphere_host=v\n\
+    openshift_cloudprovider_vsphere_username=u\nopenshift_cloudprovider_vsphere_password=p\n\
+    openshift_cloudprovider_vsphere_datacenter=d\nopenshift_cloudprovider_vsphere_datastore=s\n\
+    [nodes]\nn openshift_kubelet_name_override=n";
 const MASTER: &str = "[masters]\nn";
 const ETCD: &str = "openshift_release=3.9\nopenshift_node_labels={'region': 'infra'}\n[etcd]\nn";
 const KUBERNETES_CRIO: &str = "openshift_deployment_type=kubernetes\nopenshift_use_crio=true\nopenshift_disable_check=operating_system,kernel_version";
@@ -93,7 +97,7 @@ const BY_FACTS: &[(&str, &str, Spoil)] = &[
     ("error operating_system", "", |it| it.facts.os.id = "debian".into()),
     ("error operating_system", "", |it| it.facts.os.ostree = true),
     ("error operating_system", "", |it| it.facts.architecture = "aarch64".into()),
-    ("error cloud_node_name", "openshift_cloudprovider_kind=aws", |_| ()),
+    ("error cloud_node_name", VSPHERE, |it| it.facts.hostname = "other".into()),
     ("error cgroup_version", "", |it| it.facts.cgroup_v2 = true),
     ("warning selinux", "", |it| it.facts.selinux = Selinux::Disabled),
     ("warning kernel_version", "", |it| it.facts.kernel = "3.10.0-327.el7.x86_64".into()),
