@@ -74,7 +74,7 @@ fn client(context: &Context, host: &Host, name: StepName) -> Step {
 
 fn tools(context: &Context, host: &Host, tools: Vec<File>) -> Result<Step> {
     let logins = distros::provider_answers(context.cluster, host, context.intent.is_preview);
-    Ok([logins, distros::cloud::vcenter_answers(context)]
+    Ok([logins, distros::cloud::vcenter_answers(context.cluster)]
         .into_iter()
         .flatten()
         .fold(Step::on(&host.name, TOOLS).needs(API), Step::warns_unless)

@@ -117,12 +117,6 @@ mod tests {
     }
 
     #[test]
-    fn gcfg_cuts_no_password() {
-        let text = super::gcfg([("Global", vec![("password", r#"a;b#c\t"d "#)])]);
-        assert!(text.ends_with("[Global]\npassword = \"a;b#c\\\\t\\\"d \"\n"), "{text}");
-    }
-
-    #[test]
     fn systemd_expands_nothing_in_a_command() {
         let command = super::unit_command(
             ["/bin/a", "--b=memory<5% $HOME \"c\"\nExecStop=d"].map(str::to_owned),

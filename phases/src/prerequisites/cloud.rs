@@ -9,6 +9,6 @@ use super::{PACKAGES, PHASE};
 pub const CLOUD: StepName = StepName::new(PHASE.name, "cloud provider");
 
 pub(super) fn step(context: &Context, host: &Host) -> Option<Step> {
-    let files = distros::cloud::files(context, host);
+    let files = distros::cloud::files(context.cluster, host);
     (!files.is_empty()).then(|| Step::on(&host.name, CLOUD).needs(PACKAGES).with_all(files))
 }

@@ -42,10 +42,10 @@ pub(super) fn all(cluster: &Cluster) -> Vec<Served> {
     clients.into_iter().chain(servers(cluster)).chain(others).collect()
 }
 
+type Files = Vec<(&'static str, Vec<u8>)>;
+
 /// The files of Elasticsearch's Secret, and a text that changes with them.
-pub(super) fn of_elasticsearch(
-    context: &Context,
-) -> Result<(Vec<(&'static str, Vec<u8>)>, String)> {
+pub(super) fn of_elasticsearch(context: &Context) -> Result<(Files, String)> {
     let Context { cluster, trust, .. } = context;
     let [peer, http] = servers(cluster);
     let pairs = [

@@ -1,12 +1,13 @@
 //! The cloud provider's files, and the flags and variables by which each server uses them.
 
+#[cfg(test)]
+mod tests;
+
 use cluster::{Cloud, CloudKind, Cluster, Host, variables::VSPHERE_INSECURE};
 use host::sh;
 use manifests::formats;
 use resources::system::{File, ShellCondition};
 use serde_json::{Value, json};
-
-use crate::Context;
 
 /// Which of a host's servers.
 #[derive(Clone, Copy, PartialEq)]
@@ -15,26 +16,28 @@ pub(super) enum User {
     Kubelet,
 }
 
+fn is_adopted(cluster: &Cluster) -> bool {
+    cluster.masters().any(|it| it.survey.is_inherited())
+}
+
 /// vSphere's kubelets need no file, and so not vCenter's password. Those of an adopted cluster keep
 /// the flag that names it.
 fn has_files(cluster: &Cluster, cloud: &Cloud, user: User) -> bool {
-    user == User::Master
-        || cloud.kind != CloudKind::Vsphere
-        || cluster.masters().any(|it| it.survey.is_inherited())
+    user == User::Master || cloud.kind != CloudKind::Vsphere || is_adopted(cluster)
 }
 
-fn is_insecure(context: &Context, cloud: &Cloud) -> bool {
-    cloud.is_insecure.unwrap_or(context.adopted.is_some())
+fn is_insecure(cluster: &Cluster, cloud: &Cloud) -> bool {
+    cloud.is_insecure.unwrap_or(is_adopted(cluster))
 }
 
-pub fn files(context: &Context, host: &Host) -> Vec<File> {
+pub fn files(cluster: &Cluster, host: &Host) -> Vec<File> {
     let is_needed = |cloud: &&Cloud| {
-        host.roles.master || (host.roles.node && has_files(context.cluster, cloud, User::Kubelet))
+        host.roles.master || (host.roles.node && has_files(cluster, cloud, User::Kubelet))
     };
-    let Some(cloud) = context.cluster.config.cloud.as_ref().filter(is_needed) else {
+    let Some(cloud) = cluster.config.cloud.as_ref().filter(is_needed) else {
         return Vec::new();
     };
-    let file = File::secret(cloud.path(), text(context, cloud));
+    let file = File::secret(cloud.path(), text(cluster, cloud));
     // openshift-ansible leaves the keys that operators add to these two, and AWS's has none of ours.
     let is_theirs = cloud.kind == CloudKind::Aws
         || (cloud.kind == CloudKind::Gce && host.survey.is_inherited());
@@ -42,16 +45,16 @@ pub fn files(context: &Context, host: &Host) -> Vec<File> {
     [if is_theirs { file.seed() } else { file }].into_iter().chain(authority).collect()
 }
 
-fn text(context: &Context, cloud: &Cloud) -> String {
+fn text(cluster: &Cluster, cloud: &Cloud) -> String {
     if let Some(file) = &cloud.file {
         return file.expose().to_owned();
     }
-    let minor = context.cluster.config.release.minor.1;
+    let minor = cluster.config.release.minor.1;
     let known = cloud.settings.iter().filter(|it| it.since <= minor);
     if cloud.kind == CloudKind::Azure {
         return formats::json(&known.map(|it| (it.key, &*it.value)).collect());
     }
-    let flag = ("insecure-flag", if is_insecure(context, cloud) { "true" } else { "false" });
+    let flag = ("insecure-flag", if is_insecure(cluster, cloud) { "true" } else { "false" });
     let mut sections =
         vec![(Cloud::GLOBAL, Vec::from_iter((cloud.kind == CloudKind::Vsphere).then_some(flag)))];
     for it in known {
@@ -113,15 +116,15 @@ pub(super) fn environment(cluster: &Cluster, user: User) -> Vec<(&'static str, S
 }
 
 /// The controllers start without vCenter, and would fail only at the first volume.
-pub fn vcenter_answers(context: &Context) -> Option<ShellCondition> {
-    let cloud = context.cluster.config.cloud.as_ref().filter(|it| it.kind == CloudKind::Vsphere)?;
+pub fn vcenter_answers(cluster: &Cluster) -> Option<ShellCondition> {
+    let cloud = cluster.config.cloud.as_ref().filter(|it| it.kind == CloudKind::Vsphere)?;
     let server = cloud.setting("server")?;
     let advice = format!(
         "if its certificate is at fault, add its CA to the masters' own, or set {VSPHERE_INSECURE}=true"
     );
     let test = sh!(
         "curl -gsS {} -m 5 -o /dev/null {} 2>&1 || {{ echo {}; false; }}",
-        host::Words(&Vec::from_iter(is_insecure(context, cloud).then_some("-k"))),
+        host::Words(&Vec::from_iter(is_insecure(cluster, cloud).then_some("-k"))),
         format!("https://{server}/sdk"),
         advice
     );
