@@ -46,6 +46,21 @@ fn metrics_logging_and_monitoring_are_accepted() {
         );
         assert_eq!(second["metadata"]["labels"]["deployment"], "logging-es-data-master-1-2");
     });
+    story.part("their pods read a renewed CA, and only the databases take turns", || {
+        let preview = install.run("certs renew --ca --dry-run").text();
+        let is_listed = |pod: &str| preview.lines().any(|it| it.trim().starts_with(pod));
+        let pods = [
+            "openshift-monitoring/cluster-monitoring-operator-",
+            "openshift-logging/logging-fluentd-",
+            "openshift-logging/logging-es-data-master-0-",
+            "openshift-infra/hawkular-cassandra-1-",
+        ];
+        assert_eq!(pods.map(is_listed), [true, true, false, false], "{preview}");
+        let operator = || oc.run("-n openshift-monitoring get pods -o name");
+        let before = operator();
+        install.json("certs renew --ca").exits(0);
+        assert_ne!(operator(), before);
+    });
     story.part("a lower count of servers changes none", || {
         let run = stacks.set("openshift_logging_es_cluster_size=1").json("apply").exits(0);
         run.says("logging-es-data-master-1").changes_nothing();

@@ -1,6 +1,6 @@
 //! The step that every component on the cluster begins with, whether it is on or off.
 
-use cluster::{Cluster, Host, Placement};
+use cluster::{Cluster, Host, Hosted, Placement};
 use distros::{Context, Traits};
 use engine::{Step, StepName};
 use resources::{
@@ -49,12 +49,18 @@ impl Component {
     }
 }
 
-/// Selects the cluster's own pods, except Open vSwitch: replacing it restarts all its node's pods.
+/// Selects the cluster's own pods that can be replaced at no cost.
 pub fn own_pods(traits: &Traits) -> OwnPods {
     let selectors = traits.namespaces.iter().flat_map(|&namespace| {
-        // In `default`, the routers and the registry are among the users' pods.
-        let selectors =
-            if namespace == "default" { &["router", "docker-registry"][..] } else { &["app!=ovs"] };
+        let selectors: &[_] = match namespace {
+            // The routers and the registry are among the users' pods.
+            "default" => &["router", "docker-registry"],
+            // The databases are left to their own steps, which restart one server at a time.
+            Hosted::METRICS => &["metrics-infra,metrics-infra!=hawkular-cassandra"],
+            Hosted::LOGGING => &["logging-infra,logging-infra!=elasticsearch"],
+            // Replacing Open vSwitch restarts all its node's pods.
+            _ => &["app!=ovs"],
+        };
         selectors.iter().map(move |&it| (namespace.to_owned(), it))
     });
     OwnPods { selectors: selectors.collect(), spared: POD_VOLUMES }
