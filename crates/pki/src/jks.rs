@@ -19,7 +19,7 @@ const WHITENER: &[u8] = b"Mighty Aphrodite";
 
 /// A store of `pair`, whose chain ends with `issuer`.
 pub fn key_store(pair: &Pair, issuer: &Certificate, password: &str) -> Vec<u8> {
-    let key = protected(pair.key.pair().serialized_der(), password);
+    let key = protected(&pair.key.pkcs8(), password);
     let entry = [
         head(KEY_ENTRY, &pair.certificate.subject().common_name),
         sized(&key),

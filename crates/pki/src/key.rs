@@ -80,6 +80,13 @@ impl Key {
         &self.pair
     }
 
+    /// This RSA key in PKCS#8, the only form that Java reads.
+    pub(crate) fn pkcs8(&self) -> Vec<u8> {
+        let der = self.pair.serialized_der();
+        let converted = rsa::KeyPair::from_der(der).ok().and_then(|it| it.as_der().ok());
+        converted.map_or_else(|| der.into(), |it| it.as_ref().into())
+    }
+
     pub(crate) fn is_rsa(&self) -> bool {
         self.pair.algorithm() == &rcgen::PKCS_RSA_SHA256
     }
@@ -106,4 +113,17 @@ fn generate_rsa(size: KeySize) -> Option<String> {
 fn generate_p256() -> Option<String> {
     let pair = EcdsaKeyPair::generate(&ECDSA_P256_SHA256_ASN1_SIGNING).ok()?;
     Some(armor::encode("EC PRIVATE KEY", pair.private_key().as_der().ok()?.as_ref()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_of_either_form_is_given_in_pkcs8() {
+        let pkcs8 = Key::generate(KeyKind::Rsa2048).unwrap().pkcs8();
+        rsa::KeyPair::from_pkcs8(&pkcs8).unwrap();
+        let parsed = Key::parse(armor::encode("PRIVATE KEY", &pkcs8).as_bytes()).unwrap();
+        assert_eq!(parsed.pkcs8(), pkcs8);
+    }
 }
