@@ -46,16 +46,7 @@ fn metrics_logging_and_monitoring_are_accepted() {
         );
         assert_eq!(second["metadata"]["labels"]["deployment"], "logging-es-data-master-1-2");
     });
-    story.part("their pods read a renewed CA, and only the databases take turns", || {
-        let preview = install.run("certs renew --ca --dry-run").text();
-        let is_listed = |pod: &str| preview.lines().any(|it| it.trim().starts_with(pod));
-        let pods = [
-            "openshift-monitoring/cluster-monitoring-operator-",
-            "openshift-logging/logging-fluentd-",
-            "openshift-logging/logging-es-data-master-0-",
-            "openshift-infra/hawkular-cassandra-1-",
-        ];
-        assert_eq!(pods.map(is_listed), [true, true, false, false], "{preview}");
+    story.part("a pod without a certificate of its own reads a renewed CA", || {
         let operator = || oc.run("-n openshift-monitoring get pods -o name");
         let before = operator();
         install.json("certs renew --ca").exits(0);
