@@ -38,6 +38,8 @@ impl Installer {
         let folder = TempDir::new().unwrap();
         let installer = Self { folder, inventory: inventory.into(), overrides: None, helm: None };
         installer.set(&[]);
+        // Hides this machine's own settings.
+        installer.configure("");
         installer
     }
 
@@ -54,6 +56,12 @@ impl Installer {
     pub fn set(&self, lines: &[&str]) -> &Self {
         let text = format!("{}{}\n", self.inventory, lines.join("\n"));
         fs::write(self.folder().join("hosts"), text).unwrap();
+        self
+    }
+
+    /// Writes the folder's `ansible.cfg`.
+    pub fn configure(&self, text: impl AsRef<[u8]>) -> &Self {
+        fs::write(self.folder().join("ansible.cfg"), text).unwrap();
         self
     }
 
@@ -89,12 +97,7 @@ impl Installer {
     fn on_bastion(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.folder());
-        for name in [
-            "ANSIBLE_INVENTORY",
-            "ANSIBLE_HOST_KEY_CHECKING",
-            "ANSIBLE_VAULT_PASSWORD_FILE",
-            "CLICOLOR_FORCE",
-        ] {
+        for name in inventory::settings::VARIABLES.iter().chain(&["CLICOLOR_FORCE"]) {
             command.env_remove(name);
         }
         if let Some(folder) = &self.helm {

@@ -6,7 +6,7 @@ use crate::*;
 
 const OLD: &str = "[masters]\nm1\n[etcd]\nm1\n[nodes]\nm1\nn1 openshift_node_labels=\"{'region': 'infra'}\"\nn2\n";
 const NEW: &str =
-    "[masters]\nm1\n[etcd]\nm1\n[nodes]\nm1 openshift_node_group_name=node-config-master-infra\n";
+    "[masters]\nm1\n[etcd]\nm1\n[nodes]\nm1 openshift_node_group_name=node-config-all-in-one\n";
 const ENTERPRISE: &str = "openshift_deployment_type=openshift-enterprise";
 
 fn read(hosts: &str, release: &str, more: &str) -> (Option<Config>, Vec<String>) {
@@ -78,7 +78,7 @@ fn images_are_named_as_each_edition_published_them() {
 #[test]
 fn what_a_release_cannot_do_is_named() {
     let shared = format!(
-        "{NEW}n1 openshift_use_crio=true openshift_node_group_name=node-config-master-infra\n"
+        "{NEW}n1 openshift_use_crio=true openshift_node_group_name=node-config-all-in-one\n"
     );
     for (hosts, release, more, expected) in [
         (

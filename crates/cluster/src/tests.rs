@@ -59,7 +59,7 @@ fn each_fault_is_reported_at_its_line() {
         ),
         (
             "openshift_portal_net=172.30.0.1/16",
-            "11 error: openshift_portal_net is not the start of its range; that is 172.30.0.0/16",
+            "11 warning: openshift_portal_net is not the start of its range; that is 172.30.0.0/16",
         ),
         ("oreg_url={{ mirror }}", "11 error: oreg_url cannot be rendered: mirror is undefined"),
         (

@@ -15,6 +15,8 @@ pub enum Outcome {
     CheckFailed,
     Unreachable,
     Locked,
+    /// A saved plan no longer holds.
+    Stale,
     Interrupted,
 }
 

@@ -208,6 +208,7 @@ fn ssh(settings: &Ssh, socket: PathBuf, terminal: Terminal) -> Command {
     }
     command.env("SSH_ASKPASS_REQUIRE", "force");
     command.arg(format!("-oControlPath={}", socket.display()));
+    command.args(&settings.first_arguments);
     command.args(settings.port.map(|port| format!("-p{port}")));
     if let Some(user) = &settings.user {
         command.arg("-l").arg(user);

@@ -26,6 +26,8 @@ pub struct Ssh {
     pub user: Option<String>,
     pub key: Option<PathBuf>,
     pub password: Option<Secret>,
+    /// Before the port, the user and `arguments`. ssh keeps the first value of each option.
+    pub first_arguments: Vec<String>,
     pub arguments: Vec<String>,
 }
 

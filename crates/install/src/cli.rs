@@ -1,16 +1,20 @@
 //! The command line. Its names and shapes are a contract.
 
-use std::{ffi::OsString, num::NonZeroUsize, path::PathBuf};
+use std::{
+    ffi::OsString,
+    num::{NonZeroU16, NonZeroUsize},
+    path::PathBuf,
+};
 
 use clap::{
     ArgAction, Args, CommandFactory as _, Parser, Subcommand, ValueEnum,
-    builder::{PossibleValuesParser, TypedValueParser as _},
+    builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser as _},
 };
+use cluster::Deployment;
+use inventory::VaultId;
 use operations::{Batch, Pace, Rotated, Selection};
 use runner::backup::Recipient;
 use strum::VariantNames as _;
-
-const DEFAULT_INVENTORY: &str = "/etc/ansible/hosts";
 
 /// Installs a cluster from an openshift-ansible inventory, over SSH.
 #[derive(Parser)]
@@ -19,9 +23,9 @@ const DEFAULT_INVENTORY: &str = "/etc/ansible/hosts";
     name = "install",
     version,
     after_help = "Exit codes: 0 done; 1 a step failed; 2 bad usage or inventory; 3 a host check failed;\n\
-                  4 a host is unreachable; 5 another run holds the lock; 10 plan --exit-code found\n\
-                  changes; 11 and 12 certs check found certificates that are due and expired;\n\
-                  130 interrupted.\n\n\
+                  4 a host is unreachable; 5 another run holds the lock; 6 the saved plan no longer holds;\n\
+                  10 plan --exit-code found changes; 11 and 12 certs check found certificates that are\n\
+                  due and expired; 130 interrupted.\n\n\
                   A call that copies files goes to the next `install` on PATH, such as coreutils'."
 )]
 pub struct Cli {
@@ -33,6 +37,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Write a first inventory, from options or by asking
+    Init(Init),
     /// Check the hosts, then bring them to what the inventory describes
     Apply {
         #[command(flatten)]
@@ -46,6 +52,9 @@ pub enum Command {
         /// Show the critical path, and write a trace for Perfetto beside the log
         #[arg(long, conflicts_with = "dry_run")]
         timings: bool,
+        /// Apply what `plan --save` showed; if anything has moved on, change nothing and exit 6
+        #[arg(long, value_name = "FILE", conflicts_with_all = ["dry_run", "phases", "from", "limit"])]
+        plan: Option<PathBuf>,
         #[command(flatten)]
         adopt: Adopt,
     },
@@ -70,11 +79,17 @@ pub enum Command {
         #[arg(long)]
         dry_run: bool,
     },
-    /// Print the administrator's kubeconfig
+    /// Print the administrator's kubeconfig, or one for a person
     Kubeconfig {
         /// Write it to this file, at mode 0600, in place of any that is there
         #[arg(long, value_name = "FILE")]
         out: Option<PathBuf>,
+        #[command(flatten)]
+        person: Person,
+        /// The SSH user, unless the inventory names one
+        // Takes the place of the global option, whose long name means the cluster's user here.
+        #[arg(id = "user", short = 'u', value_name = "USER")]
+        ssh_user: Option<String>,
     },
     /// Check or renew the certificates
     #[command(subcommand)]
@@ -198,6 +213,44 @@ pub enum Etcd {
     },
 }
 
+#[derive(Args)]
+pub struct Init {
+    /// What to install. Default: kubernetes
+    #[arg(long = "type", value_name = "TYPE", value_parser = PossibleValuesParser::new(Deployment::VARIANTS))]
+    pub deployment: Option<String>,
+    /// Such as 1.34 or 3.11. Default: the newest
+    #[arg(long)]
+    pub release: Option<String>,
+    /// The masters, which also run etcd: one, three or five (repeatable)
+    #[arg(long = "master", value_name = "HOST", value_delimiter = ',')]
+    pub masters: Vec<String>,
+    /// The other nodes (repeatable)
+    #[arg(long = "node", value_name = "HOST", value_delimiter = ',')]
+    pub nodes: Vec<String>,
+    /// The host that balances the API, for several masters
+    #[arg(long, value_name = "HOST")]
+    pub lb: Option<String>,
+    /// The domain of applications' names
+    #[arg(long)]
+    pub domain: Option<String>,
+    /// The new file, or - for standard output
+    #[arg(long, default_value = "hosts", value_name = "FILE")]
+    pub out: PathBuf,
+}
+
+#[derive(Args)]
+pub struct Person {
+    /// Issue a certificate for this user of the cluster
+    #[arg(id = "person", long = "user", value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    pub name: Option<String>,
+    /// A group that the user is in (repeatable)
+    #[arg(long = "group", value_name = "GROUP", requires = "person", value_parser = NonEmptyStringValueParser::new())]
+    pub groups: Vec<String>,
+    /// How long the certificate holds. It cannot be revoked sooner
+    #[arg(long, default_value = "30", requires = "person")]
+    pub days: NonZeroU16,
+}
+
 #[derive(Args, Clone, Copy, Default)]
 pub struct Adopt {
     /// Take over a cluster that openshift-ansible installed
@@ -255,9 +308,12 @@ pub struct Plan {
     /// Print the graph of steps in place of the changes
     #[arg(long, value_name = "NOTATION", conflicts_with_all = ["diff", "exit_code", "out"])]
     pub graph: Option<Notation>,
+    /// Save the plan for `apply --plan`, without secrets
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["offline", "graph"])]
+    pub save: Option<PathBuf>,
 }
 
-#[derive(Args, Default)]
+#[derive(Args, Clone, Default)]
 pub struct Scope {
     /// Only this phase (repeatable)
     #[arg(long = "phase", value_name = "PHASE", value_delimiter = ',', value_parser = phase_names())]
@@ -284,15 +340,8 @@ fn phase_names() -> PossibleValuesParser {
 #[derive(Args)]
 #[command(next_help_heading = "Inventory, connection and output")]
 pub struct Options {
-    /// An inventory: a file, a folder or a program (repeatable)
-    #[arg(
-        long,
-        short,
-        global = true,
-        env = "ANSIBLE_INVENTORY",
-        default_value = DEFAULT_INVENTORY,
-        value_name = "FILE"
-    )]
+    /// An inventory: a file, a folder or a program (repeatable). Default: that of ansible.cfg, or /etc/ansible/hosts
+    #[arg(long, short, global = true, value_name = "FILE")]
     pub inventory: Vec<PathBuf>,
     /// Variables that outrank the inventory's: KEY=VALUE, JSON, YAML or @FILE
     #[arg(long, short, global = true, value_name = "VARS")]
@@ -313,24 +362,21 @@ pub struct Options {
     #[arg(long, global = true, alias = "ask-vault-password")]
     pub ask_vault_pass: bool,
     /// A file that holds a vault's password, or a program that prints it (repeatable)
-    #[arg(
-        long,
-        global = true,
-        alias = "vault-pass-file",
-        env = "ANSIBLE_VAULT_PASSWORD_FILE",
-        value_name = "FILE"
-    )]
+    #[arg(long, global = true, alias = "vault-pass-file", value_name = "FILE")]
     pub vault_password_file: Vec<PathBuf>,
+    /// The same as [LABEL@]FILE, or [LABEL@]prompt to be asked (repeatable)
+    #[arg(long, global = true, value_name = "ID")]
+    pub vault_id: Vec<VaultId>,
     /// The SSH key, unless the inventory names one
     #[arg(long, global = true, alias = "key-file", value_name = "FILE")]
     pub private_key: Option<PathBuf>,
     /// More arguments for ssh, unless the inventory has some
     #[arg(long, global = true, allow_hyphen_values = true, value_name = "ARGS")]
     pub ssh_common_args: Option<String>,
-    /// How many hosts may be asked, or steps may work, at once
-    #[arg(long, short, global = true, default_value = "50")]
-    pub forks: NonZeroUsize,
-    /// Show every command as it ends
+    /// How many hosts may be asked, or steps may work, at once. Default: that of ansible.cfg, or 50
+    #[arg(long, short, global = true)]
+    pub forks: Option<NonZeroUsize>,
+    /// Show what is taken from ansible.cfg, and every command as it ends
     #[arg(long, short, global = true, action = ArgAction::Count)]
     pub verbose: u8,
     /// Text for people, or JSON for programs
@@ -341,8 +387,7 @@ pub struct Options {
 impl Options {
     /// Whether `-i` or the environment names an inventory.
     pub fn names_inventory(&self) -> bool {
-        self.inventory != [PathBuf::from(DEFAULT_INVENTORY)]
-            || std::env::args_os().any(|it| it.to_string_lossy().ends_with(DEFAULT_INVENTORY))
+        !self.inventory.is_empty() || std::env::var_os("ANSIBLE_INVENTORY").is_some()
     }
 }
 

@@ -19,6 +19,7 @@ pub fn code(outcome: Outcome) -> ExitCode {
         Outcome::CheckFailed => 3,
         Outcome::Unreachable => 4,
         Outcome::Locked => 5,
+        Outcome::Stale => 6,
         Outcome::Interrupted => 130,
     })
 }

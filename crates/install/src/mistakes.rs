@@ -13,7 +13,7 @@ fn advice(command: &str) -> Option<String> {
     let name = handover::own_name();
     Some(match command {
         "update" => format!("`{name} upgrade` changes the release, and `{name} apply` all else"),
-        "install" | "deploy" | "create" | "init" | "up" => {
+        "install" | "deploy" | "create" | "up" => {
             format!("`{name} apply` installs a cluster, and `{name} plan` shows what it would do")
         }
         _ => return None,

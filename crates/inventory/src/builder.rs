@@ -7,13 +7,15 @@ use crate::budget::Budget;
 use crate::faults::Faults;
 use crate::hierarchy::{GroupId, Hierarchy, HostId, Origin};
 use crate::scope::{Binding, NameId, Scope};
-use crate::{Error, Host, Inventory, Location, Value, Var, Vault, inheritance, weight};
+use crate::{Error, HashBehaviour, Host, Inventory, Location, Value, Var, Vault};
+use crate::{inheritance, merging, weight};
 
 #[derive(Default)]
 pub(crate) struct Builder {
     /// The absolute path of the inventory that is being read.
     pub file: Option<Arc<Path>>,
     pub vault: Vault,
+    pub hash_behaviour: HashBehaviour,
     pub budget: Budget,
     inventory: Inventory,
     errors: Faults,
@@ -135,12 +137,17 @@ impl Builder {
             host.assignments.push(Arc::clone(&binding.var));
             mention.set(binding.clone());
         }
-        host.vars.merge(mention);
+        host.vars.merge(mention, self.hash_behaviour);
     }
 
     /// Lays a host's `host_vars` over what it has.
     pub fn set_host_file_vars(&mut self, id: HostId, scope: Scope) {
-        self.inventory.hosts[id.0].vars.overwrite(scope);
+        let host = &self.inventory.hosts[id.0];
+        // To merge, a host makes its own copy of what it shared with the rest of its range.
+        let copies = self.hash_behaviour == HashBehaviour::Merge && !scope.is_empty();
+        if !copies || self.hold(host.vars.weight(), &host.location.clone()) {
+            self.inventory.hosts[id.0].vars.overlay(scope, self.hash_behaviour);
+        }
     }
 
     pub fn set_group_var(&mut self, id: GroupId, binding: Binding) -> Result<(), Error> {
@@ -149,13 +156,15 @@ impl Builder {
         if binding.var.name == "ansible_group_priority" {
             group.priority = Some(priority(&binding.var)?);
         } else {
-            group.vars.entry(Origin::Inventory).or_default().set(binding);
+            let scope = group.vars.entry(Origin::Inventory).or_default();
+            scope.overlay(Scope::from_iter([binding]), self.hash_behaviour);
         }
         Ok(())
     }
 
-    pub fn set_extra_var(&mut self, binding: Binding) {
-        self.inventory.extra_vars.set(binding);
+    /// Lays one argument of `-e` over the earlier ones.
+    pub fn set_extra_vars(&mut self, scope: Scope) {
+        self.inventory.extra_vars.overlay(scope, self.hash_behaviour);
     }
 
     /// Fixes the groups, once every source has named its own.
@@ -167,6 +176,9 @@ impl Builder {
 
     pub fn finish(mut self) -> Result<Inventory, Vec<Error>> {
         self.attempt(|builder| inheritance::check(&builder.inventory));
+        if self.hash_behaviour == HashBehaviour::Merge {
+            self.attempt(|it| merging::merge_levels(&mut it.inventory, &mut it.budget));
+        }
         let (errors, warnings) = (self.errors.into_vec(), self.warnings.into_vec());
         let inventory = Inventory { warnings, vault: self.vault, ..self.inventory };
         if errors.is_empty() { Ok(inventory) } else { Err(errors) }

@@ -20,7 +20,7 @@ pub(crate) fn read(builder: &mut Builder, text: &str) -> Result<(), Error> {
         let vars = pairs(builder, &argument).map_err(|error| error.at(&argument))?;
         vars.into_iter().map(|var| builder.bind(var)).collect()
     };
-    bindings.into_iter().for_each(|binding| builder.set_extra_var(binding));
+    builder.set_extra_vars(bindings.into_iter().collect());
     Ok(())
 }
 

@@ -35,11 +35,16 @@ pub(crate) fn decode(vault: &Vault, name: &str, bytes: &[u8]) -> Result<Location
         let plain = vault.decrypt(name, &source.text)?;
         source = Source { is_vault: true, ..Source::secret(name, to_text(&plain)) };
     }
-    if source.text.contains('\0') {
+    check_text(name, &source.text)?;
+    Ok(Location::whole(source))
+}
+
+pub(crate) fn check_text(name: &str, text: &str) -> Result<(), Error> {
+    if text.contains('\0') {
         let message = format!("{name} holds NUL bytes, so it is not text");
         return Err(Error::new(message).help("if it is UTF-16, save it as UTF-8"));
     }
-    Ok(Location::whole(source))
+    Ok(())
 }
 
 /// UTF-8, or what a byte order mark declares. An invalid byte becomes U+FFFD, which is harmless
@@ -92,6 +97,7 @@ impl Inventory {
             true => self.vault.decrypt("it", &text).map_err(locked)?,
             false => text.into_bytes(),
         };
+        self.note_file(path, &bytes);
         let text = String::from_utf8(bytes).ok().filter(|it| !it.contains('\0'));
         Ok(Source { name, text: text.ok_or("is not UTF-8 text")?, is_secret: is_vault, is_vault })
     }

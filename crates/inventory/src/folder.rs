@@ -12,7 +12,7 @@ use crate::{Error, MAX_FOLDER_DEPTH, file};
 pub(crate) fn files(
     builder: &mut Builder,
     root: &Path,
-    is_wanted: fn(&str, bool) -> bool,
+    is_wanted: impl Fn(&str, bool) -> bool,
 ) -> Vec<PathBuf> {
     let mut files = Vec::new();
     let mut walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();

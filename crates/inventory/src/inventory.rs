@@ -1,7 +1,7 @@
 //! An inventory once read, and the questions it answers.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::ptr;
 use std::sync::{Arc, OnceLock};
 
@@ -9,7 +9,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use crate::hierarchy::{GroupId, Hierarchy, HostId, Origin};
 use crate::scope::{NameId, Scope};
-use crate::{Error, Location, Value, Var};
+use crate::{Conventions, Error, Location, Lookups, Value, Var};
 
 #[derive(Clone, Debug)]
 pub struct Host {
@@ -22,6 +22,8 @@ pub struct Host {
     /// The groups that list it, without their ancestors.
     pub(crate) groups: Vec<GroupId>,
     pub(crate) vars: Scope,
+    /// With `hash_behaviour = merge`, the dictionaries that several levels add up to.
+    pub(crate) merged: Scope,
     pub(crate) assignments: Vec<Arc<Var>>,
     /// The variables of its groups and their ancestors by precedence, worked out on first use.
     lineage: OnceLock<Vec<(GroupId, Origin)>>,
@@ -41,6 +43,7 @@ impl Host {
             id,
             groups: Vec::new(),
             vars: Scope::default(),
+            merged: Scope::default(),
             assignments: Vec::new(),
             lineage: OnceLock::new(),
         }
@@ -60,6 +63,11 @@ pub struct Inventory {
     pub(crate) inline_vaults: HashSet<String>,
     /// For the files that variables name.
     pub(crate) vault: crate::Vault,
+    /// The sources that are directories, as absolute paths.
+    pub(crate) directories: Vec<PathBuf>,
+    pub(crate) conventions: Conventions,
+    /// Shared by its copies.
+    pub lookups: Arc<Lookups>,
 }
 
 impl Inventory {
@@ -140,16 +148,20 @@ impl Inventory {
             let mut hold = |(_, var): (NameId, &'a Var)| {
                 holders.entry(ptr::from_ref(var)).or_insert((host, var));
             };
-            let own = host.vars.entries().filter(|(name, _)| self.extra_vars.get(*name).is_none());
-            own.for_each(&mut hold);
+            let is_merged = |name| host.merged.get(name).is_some();
+            let is_extra = |name| self.extra_vars.get(name).is_some();
+            let own = host.vars.entries().filter(|(name, _)| !is_extra(*name) && !is_merged(*name));
+            host.merged.entries().chain(own).for_each(&mut hold);
             let shared = unheld.entry(&host.groups).or_insert_with(|| {
                 let mut seen = HashSet::new();
-                let scopes = self.levels(host).filter(|(level, _)| *level != Level::Host);
+                let scopes = self
+                    .levels(host)
+                    .filter(|(level, _)| matches!(level, Level::Extra | Level::Group));
                 let entries = scopes.flat_map(|(_, scope)| scope.entries());
                 entries.filter(|(name, _)| seen.insert(name.0)).collect()
             });
             let holds = |(name, _): &mut (NameId, _)| {
-                host.vars.get(*name).is_none() || self.extra_vars.get(*name).is_some()
+                !is_merged(*name) && (host.vars.get(*name).is_none() || is_extra(*name))
             };
             shared.extract_if(.., holds).for_each(hold);
             shared.shrink_to_fit();
@@ -239,14 +251,19 @@ impl Inventory {
         self.var_names.get_index_of(name).map(NameId)
     }
 
-    fn scopes<'a>(&'a self, host: &'a Host) -> impl Iterator<Item = &'a Scope> {
+    pub(crate) fn scopes<'a>(&'a self, host: &'a Host) -> impl Iterator<Item = &'a Scope> {
         self.levels(host).map(|(_, scope)| scope)
     }
 
     /// The scopes that apply to `host`, the one that wins first.
     fn levels<'a>(&'a self, host: &'a Host) -> impl Iterator<Item = (Level, &'a Scope)> {
         let lineage = host.lineage.get_or_init(|| self.groups.by_precedence(&host.groups));
-        [(Level::Extra, &self.extra_vars), (Level::Host, &host.vars)].into_iter().chain(
+        let own = [
+            (Level::Merged, &host.merged),
+            (Level::Extra, &self.extra_vars),
+            (Level::Host, &host.vars),
+        ];
+        own.into_iter().chain(
             lineage.iter().map(|(id, origin)| (Level::Group, &self.groups[*id].vars[origin])),
         )
     }
@@ -255,6 +272,7 @@ impl Inventory {
 /// Whose a variable is. The first outranks the rest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Level {
+    Merged,
     Extra,
     Host,
     Group,

@@ -7,6 +7,7 @@
 mod budget;
 mod builder;
 mod characters;
+mod config_file;
 mod dynamic;
 mod error;
 mod escape;
@@ -20,10 +21,13 @@ mod inheritance;
 mod ini;
 mod inventory;
 mod load;
+mod lookups;
 mod mention;
+mod merging;
 mod pattern;
 mod program;
 mod scope;
+pub mod settings;
 mod source;
 mod vars_folders;
 mod vault;
@@ -34,13 +38,17 @@ use std::time::Duration;
 
 pub use serde_json::Value;
 
+pub use crate::config_file::{ConfigFile, Dialect};
 pub use crate::error::Error;
 pub use crate::ini::literal::python_literal;
 pub use crate::inventory::{Host, Inventory};
+pub use crate::load::Conventions;
+pub use crate::lookups::Lookups;
+pub use crate::merging::HashBehaviour;
 pub use crate::program::output_of;
 pub use crate::scope::Var;
 pub use crate::source::{Location, Source};
-pub use crate::vault::Vault;
+pub use crate::vault::{Vault, VaultId};
 
 /// The largest file or program output.
 pub const MAX_FILE_BYTES: usize = 16 << 20;

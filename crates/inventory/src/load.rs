@@ -1,13 +1,42 @@
 //! From paths and arguments to an inventory: finds each source's files and picks their readers.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+
+use regex::Regex;
 
 use crate::builder::Builder;
 use crate::format::Format;
 use crate::hierarchy::GroupId;
 use crate::mention::Mention;
-use crate::{Error, Inventory, Location, Source, Vault};
+use crate::{Error, HashBehaviour, Inventory, Location, Source, Vault};
 use crate::{dynamic, extra_vars, file, folder, ini, program, vars_folders, yaml};
+
+/// What Ansible's settings change in how an inventory is read.
+#[derive(Clone, Debug, Default)]
+pub struct Conventions {
+    pub hash_behaviour: HashBehaviour,
+    /// The endings of the names to skip in a directory, in place of the usual ones.
+    pub ignored_endings: Option<Vec<String>>,
+    /// More names to skip there.
+    pub ignored_patterns: Vec<Regex>,
+}
+
+impl Conventions {
+    fn ignores(&self, name: &str, is_folder: bool) -> bool {
+        let ends_so = match &self.ignored_endings {
+            Some(endings) => endings.iter().any(|ending| name.ends_with(ending)),
+            None => {
+                IGNORED_ENDINGS.iter().any(|ending| name.ends_with(ending))
+                    || (is_folder && name.ends_with(".ini"))
+            }
+        };
+        ends_so
+            || name.starts_with('.')
+            || IGNORED_NAMES.contains(&name)
+            || self.ignored_patterns.iter().any(|pattern| pattern.is_match(name))
+    }
+}
 
 impl Inventory {
     /// Reads the sources of `-i` in order, then the `group_vars` and `host_vars` beside them, then
@@ -17,12 +46,23 @@ impl Inventory {
         extra_vars: &[String],
         vault: &Vault,
     ) -> Result<Inventory, Vec<Error>> {
+        Self::load_with(paths, extra_vars, vault, &Conventions::default())
+    }
+
+    /// Like [`Self::load`], under an `ansible.cfg`.
+    pub fn load_with(
+        paths: &[PathBuf],
+        extra_vars: &[String],
+        vault: &Vault,
+        conventions: &Conventions,
+    ) -> Result<Inventory, Vec<Error>> {
         let mut builder = Builder::new(vault.clone());
+        builder.hash_behaviour = conventions.hash_behaviour;
         let mut homes = Vec::new();
         let paths = Vec::from_iter(paths.iter().map(|path| file::expand_home(path)));
         for path in &paths {
             if path.is_dir() {
-                read_directory(&mut builder, path);
+                read_directory(&mut builder, path, conventions);
                 homes.push(path.as_path());
             } else if let Some(list) = host_list(path) {
                 read_host_list(&mut builder, list);
@@ -36,7 +76,16 @@ impl Inventory {
         for argument in extra_vars {
             builder.attempt(|builder| extra_vars::read(builder, argument));
         }
-        builder.finish()
+        let directories = paths.iter().filter(|path| path.is_dir());
+        let directories = directories.filter_map(|path| std::path::absolute(path).ok()).collect();
+        Ok(Self { directories, conventions: conventions.clone(), ..builder.finish()? })
+    }
+
+    /// Whether a new file at this absolute path would be taken for part of the inventory.
+    pub fn would_read(&self, file: &Path) -> bool {
+        let mut within = self.directories.iter().filter_map(|it| file.strip_prefix(it).ok());
+        let is_ignored = |name: &OsStr| self.conventions.ignores(&name.to_string_lossy(), true);
+        within.any(|path| !path.iter().any(is_ignored))
     }
 
     /// Reads one inventory from memory. `name` stands for its path in locations.
@@ -58,15 +107,11 @@ const IGNORED_NAMES: [&str; 3] = ["group_vars", "host_vars", "vars_plugins"];
 const IGNORED_ENDINGS: [&str; 12] =
     ["~", ".bak", ".cfg", ".md", ".orig", ".pyc", ".pyo", ".retry", ".rpm", ".rst", ".swp", ".txt"];
 
-fn read_directory(builder: &mut Builder, directory: &Path) {
-    let is_wanted = |name: &str, is_folder: bool| {
-        !(name.starts_with('.')
-            || IGNORED_NAMES.contains(&name)
-            || IGNORED_ENDINGS.iter().any(|ending| name.ends_with(ending))
-            || (is_folder && name.ends_with(".ini")))
-    };
+fn read_directory(builder: &mut Builder, directory: &Path, conventions: &Conventions) {
+    let is_wanted = |name: &str, is_folder: bool| !conventions.ignores(name, is_folder);
     for path in folder::files(builder, directory, is_wanted) {
-        if path.extension().is_some_and(|extension| extension == "ini") {
+        let is_ini = path.extension().is_some_and(|extension| extension == "ini");
+        if is_ini && conventions.ignored_endings.is_none() {
             let message =
                 format!("{} is skipped, as .ini files in a directory are", path.display());
             builder.warn(Error::new(message).help("if it is an inventory, drop the extension"));

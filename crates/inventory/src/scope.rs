@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{Location, Value, weight};
+use crate::{HashBehaviour, Location, Value, weight};
 
 /// One assignment.
 #[derive(Clone, Debug)]
@@ -36,7 +36,7 @@ impl Var {
 }
 
 /// An interned variable name: a lookup hashes the name once, however many scopes it searches.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct NameId(pub usize);
 
 /// An assignment that the inventory has recorded. The hosts of a range share one.
@@ -78,13 +78,24 @@ impl Scope {
         self.vars.insert(binding.name, binding.var);
     }
 
+    /// Adds a variable whose weight is counted elsewhere.
+    pub fn share(&mut self, name: NameId, var: &Arc<Var>) {
+        self.vars.insert(name, Arc::clone(var));
+    }
+
     pub fn is_empty(&self) -> bool {
         self.vars.is_empty()
     }
 
-    pub fn overwrite(&mut self, later: Scope) {
-        self.weight += later.weight;
-        self.vars.extend(later.vars);
+    /// Lays `later` over this scope.
+    pub fn overlay(&mut self, later: Scope, behaviour: HashBehaviour) {
+        match behaviour {
+            HashBehaviour::Merge => self.merge(later, behaviour),
+            HashBehaviour::Replace => {
+                self.weight += later.weight;
+                self.vars.extend(later.vars);
+            }
+        }
     }
 
     /// The most that [`Self::merge`] copies for `binding`.
@@ -99,30 +110,29 @@ impl Scope {
         }
     }
 
-    /// Lays `later` over this scope. Two dictionaries of one name merge, one level deep, as
-    /// Ansible 2.9.13 does for a host that is on several lines.
-    pub fn merge(&mut self, later: Scope) {
+    /// Lays `later` over this scope. Two dictionaries of one name merge at least one level deep,
+    /// as Ansible 2.9.13 does for a host that is on several lines.
+    pub fn merge(&mut self, later: Scope, nested: HashBehaviour) {
         if self.is_empty() {
             *self = later;
             return;
         }
         self.weight += later.weight;
         for (name, new) in later.vars {
-            match (self.vars.get_mut(&name), &new.value) {
-                (Some(old), Value::Object(entries)) if old.value.is_object() => {
-                    let merged = Arc::make_mut(old);
-                    merged.text.clone_from(&new.text);
-                    merged.location.clone_from(&new.location);
-                    merged.is_literal |= new.is_literal;
-                    merged.is_secret |= new.is_secret;
-                    if let Value::Object(merged) = &mut merged.value {
-                        merged.extend(entries.clone());
-                    }
+            match self.vars.get_mut(&name) {
+                Some(old) if old.value.is_object() && new.value.is_object() => {
+                    Arc::make_mut(old).absorb(&new, nested);
                 }
-                _ => {
-                    self.vars.insert(name, new);
-                }
+                _ => drop(self.vars.insert(name, new)),
             }
         }
+    }
+}
+
+impl FromIterator<Binding> for Scope {
+    fn from_iter<I: IntoIterator<Item = Binding>>(bindings: I) -> Self {
+        let mut scope = Self::default();
+        bindings.into_iter().for_each(|binding| scope.set(binding));
+        scope
     }
 }

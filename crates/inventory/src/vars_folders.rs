@@ -77,7 +77,8 @@ impl Listing {
             builder.attempt(|builder| {
                 let file = file::text(builder, &path)?;
                 let root = yaml::parse(builder, &file)?;
-                yaml::bind(builder, &root).into_iter().for_each(|binding| scope.set(binding));
+                let assigned = Scope::from_iter(yaml::bind(builder, &root));
+                scope.overlay(assigned, builder.hash_behaviour);
                 Ok(())
             });
         }

@@ -8,12 +8,22 @@ use minijinja_contrib::pycompat;
 use regex::Regex;
 
 use crate::error::{Fault, Result};
-use crate::frame::Frame;
+use crate::frame::{Frame, with_stack};
 use crate::lookup::{self, Want};
 use crate::magic::Members;
+use crate::namespace::Namespace;
 use crate::operators::{bounded, item};
 use crate::value::{self, Float, Holes, Missing, defined, plain};
 use crate::{MAX_VALUE_BYTES, python};
+
+const STEPS_PER_MACRO: usize = 20;
+
+/// Since Ansible 2.10 a plugin may be named with its collection.
+pub(crate) fn short_name(name: &str) -> &str {
+    let collections =
+        ["ansible.builtin.", "ansible.netcommon.", "ansible.utils.", "community.general."];
+    collections.iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name)
+}
 
 /// What a filter or test takes.
 #[derive(Clone, Copy)]
@@ -35,9 +45,10 @@ impl Input {
             "d" | "default" | "extract" | "mandatory" | "ternary" => Self::Any,
             "count" | "first" | "last" | "length" | "list" | "map" | "reject" | "rejectattr"
             | "select" | "selectattr" => Self::Collection,
-            "b64decode" | "b64encode" | "capitalize" | "lower" | "quote" | "regex_escape"
-            | "regex_findall" | "regex_replace" | "regex_search" | "replace" | "split"
-            | "string" | "title" | "trim" | "upper" => Self::Text,
+            "b64decode" | "b64encode" | "capitalize" | "checksum" | "hash" | "lower" | "md5"
+            | "password_hash" | "sha1" | "quote" | "regex_escape" | "regex_findall"
+            | "regex_replace" | "regex_search" | "replace" | "split" | "string" | "title"
+            | "trim" | "upper" => Self::Text,
             "format" | "join" => Self::Printed,
             _ => Self::of_test(name),
         }
@@ -77,6 +88,7 @@ pub(crate) fn filter(
     name: &str,
     arguments: &[Value],
 ) -> Result<Value> {
+    let name = short_name(name);
     let operation = || format!("the filter {}", frame.show(name));
     if name.starts_with('$') {
         return Err(Fault::unsupported(operation()));
@@ -103,6 +115,7 @@ pub(crate) fn test(
     name: &str,
     arguments: &[Value],
 ) -> Result<Value> {
+    let name = short_name(name);
     let result = state.perform_test(name, &Input::of_test(name).prepare(frame, arguments)?);
     let operation = || format!("the test {}", frame.show(name));
     finish(result.map(Value::from), ErrorKind::UnknownTest, operation)
@@ -114,13 +127,20 @@ pub(crate) fn function(
     name: &str,
     arguments: &[Value],
 ) -> Result<Value> {
-    let arguments = &Input::Printed.prepare(frame, arguments)?;
+    let prepared = || Input::Printed.prepare(frame, arguments);
     let result = match name {
-        "dict" => dict(state, arguments),
-        "lookup" => lookup::run(frame, Want::Joined, arguments).map_err(Into::into),
-        "q" | "query" => lookup::run(frame, Want::List, arguments).map_err(Into::into),
-        "range" => Value::from_function(functions::range).call(state, arguments),
-        _ => Err(ErrorKind::UnknownFunction.into()),
+        "dict" => dict(state, &prepared()?),
+        "lookup" => lookup::run(frame, Want::Joined, &prepared()?).map_err(Into::into),
+        "namespace" => dict(state, arguments).and_then(|it| Ok(Namespace::of(&it)?)),
+        "q" | "query" => lookup::run(frame, Want::List, &prepared()?).map_err(Into::into),
+        "range" => Value::from_function(functions::range).call(state, &prepared()?),
+        _ => match state.lookup(name).filter(|found| !Missing::is(found)) {
+            Some(defined_macro) => {
+                frame.spend(STEPS_PER_MACRO)?;
+                with_stack(|| defined_macro.call(state, arguments))
+            }
+            None => Err(ErrorKind::UnknownFunction.into()),
+        },
     };
     bounded(frame, finish(result, ErrorKind::UnknownFunction, || format!("the function {name}"))?)
 }

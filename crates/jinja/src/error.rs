@@ -124,6 +124,9 @@ impl From<minijinja::Error> for Fault {
         }
         match error.kind() {
             ErrorKind::OutOfFuel => Self::too_much_work(),
+            _ if error.detail().is_some_and(|it| it.starts_with("recursion limit")) => {
+                Self::new("its macros call one another too deeply")
+            }
             ErrorKind::SyntaxError | ErrorKind::BadEscape => {
                 // These name kinds of token only.
                 let detail = error.detail().filter(|detail| detail.starts_with("unexpected "));

@@ -14,13 +14,15 @@ use crate::memo::{Answer, Outcome, Reads, VarId, Whose, lock};
 use crate::renderer::Shared;
 use crate::template::{self, Template};
 use crate::value::{self, Float, Holes, Missing};
-use crate::{MAX_STEPS, MAX_VARIABLE_DEPTH, has_template};
+use crate::{MAX_FILE_DEPTH, MAX_STEPS, MAX_VARIABLE_DEPTH, has_template};
 
 /// The name under which filters find their frame. No template can spell it.
 const SELF: &str = "$frame";
 
-/// Enough stack for one variable in a debug build.
-const STACK_BYTES: usize = 1 << 20;
+/// Runs `work` with enough stack for one template or macro in a debug build.
+pub(crate) fn with_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(1 << 20, 4 << 20, work)
+}
 
 pub(crate) struct Frame {
     pub shared: Arc<Shared>,
@@ -33,7 +35,9 @@ pub(crate) struct Frame {
     steps: Arc<AtomicUsize>,
     reads: Mutex<Reads>,
     is_secret: AtomicBool,
-    template: Mutex<Option<Arc<Template>>>,
+    seeds: AtomicUsize,
+    /// Those that are running, the outermost first.
+    templates: Mutex<Vec<Arc<Template>>>,
     /// A fault met where minijinja gives no way to return one.
     deferred: OnceLock<Fault>,
 }
@@ -71,11 +75,12 @@ impl Frame {
             steps: parent.map(|parent| Arc::clone(&parent.steps)).unwrap_or_default(),
             reads: Mutex::default(),
             is_secret: var.is_secret.into(),
-            template: Mutex::default(),
+            seeds: AtomicUsize::default(),
+            templates: Mutex::default(),
             deferred: OnceLock::new(),
         });
         frame.check_depth()?;
-        let result = stacker::maybe_grow(STACK_BYTES, 4 * STACK_BYTES, || frame.evaluate(var));
+        let result = with_stack(|| frame.evaluate(var));
         let result = frame.deferred.get().cloned().map_or(result, Err);
         let result = result.map_err(|fault| fault.within("an operator").at(&var.location));
         let reads = mem::take(&mut *lock(&frame.reads));
@@ -120,8 +125,7 @@ impl Frame {
             inventory::Value::String(text) if template::is_template(text) => {
                 let compile = || self.spend(text.len() / 8).and_then(|()| Template::compile(text));
                 let template = self.shared.templates.get(text, compile)?;
-                *lock(&self.template) = Some(Arc::clone(&template));
-                template.render(self)
+                self.run(template, Value::from_dyn_object(Arc::clone(self)))
             }
             inventory::Value::Array(items) => items.iter().map(|item| self.expand(item)).collect(),
             inventory::Value::Object(entries) => {
@@ -130,6 +134,41 @@ impl Frame {
             }
             other => Ok(value::from_json(other)),
         }
+    }
+
+    /// A template may run another, through a lookup.
+    pub fn run(self: &Arc<Self>, template: Arc<Template>, context: Value) -> Result<Value> {
+        if lock(&self.templates).len() > MAX_FILE_DEPTH {
+            return Err(Fault::new(format!(
+                "its template files use one another more than {MAX_FILE_DEPTH} deep"
+            )));
+        }
+        lock(&self.templates).push(Arc::clone(&template));
+        let rendered = with_stack(|| template.render(self, context));
+        lock(&self.templates).pop();
+        rendered
+    }
+
+    /// The result of `work`, and the names of this host that it read, through other variables too.
+    pub fn names_read_by<T>(&self, work: impl FnOnce() -> T) -> (T, Vec<Arc<str>>) {
+        let earlier = mem::take(&mut *lock(&self.reads));
+        let result = work();
+        let mut reads = lock(&self.reads);
+        let new = mem::replace(&mut *reads, earlier);
+        let own = new.keys().filter(|(whose, _)| *whose == Whose::Own);
+        let names = own.map(|(_, name)| Arc::clone(name)).collect();
+        reads.extend(new);
+        (result, names)
+    }
+
+    pub fn mark_secret(&self) {
+        self.is_secret.store(true, Ordering::Relaxed);
+    }
+
+    /// A text that differs for each cluster, variable and call, and is the same in every run.
+    pub fn next_seed(&self) -> String {
+        let cluster = self.shared.inventory.hosts().first().map_or("", |host| &host.name);
+        format!("{cluster} {} {}", self.name, self.seeds.fetch_add(1, Ordering::Relaxed))
     }
 
     pub fn host(&self, whose: &Whose) -> Result<&Host> {
@@ -188,7 +227,7 @@ impl Frame {
 
     /// Whether the template spells `name` out. A computed name is a value, so no error quotes it.
     pub fn spells(&self, name: &str) -> bool {
-        !name.is_empty() && lock(&self.template).as_ref().is_some_and(|it| it.text().contains(name))
+        !name.is_empty() && lock(&self.templates).iter().any(|it| it.text().contains(name))
     }
 
     pub fn show<'a>(&self, name: &'a str) -> &'a str {

@@ -5,12 +5,14 @@
 //! `Frame`, which notes what it reads, so that `memo` can serve the result to other hosts.
 
 mod calls;
+mod crypt;
 mod error;
 mod filters;
 mod frame;
 mod lookup;
 mod magic;
 mod memo;
+mod namespace;
 mod operators;
 mod python;
 mod renderer;
@@ -23,6 +25,9 @@ pub use crate::renderer::{Facts, Renderer, has_template};
 
 /// How long a chain of variables may be, each using the next.
 pub const MAX_VARIABLE_DEPTH: usize = 64;
+
+/// How long a chain of template files may be, each looking up the next.
+pub const MAX_FILE_DEPTH: usize = 8;
 
 /// How deep lists and mappings may nest in a value that a template makes.
 pub const MAX_VALUE_DEPTH: usize = 128;

@@ -7,6 +7,7 @@ use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
 use crate::error::{Fault, Result};
 use crate::frame::Frame;
 use crate::magic::{Members, Vars};
+use crate::namespace::Namespace;
 use crate::value::{self, Holes, Missing, defined, plain};
 use crate::{MAX_VALUE_BYTES, calls, python};
 
@@ -14,6 +15,7 @@ use crate::{MAX_VALUE_BYTES, calls, python};
 #[derive(Clone, Copy, EnumIter, IntoStaticStr)]
 #[strum(prefix = "$")]
 pub(crate) enum Operator {
+    Assign,
     Bounded,
     Compared,
     Defined,
@@ -45,6 +47,7 @@ impl Operator {
         let frame = &Frame::of(state)?;
         frame.spend(1)?;
         match (self, operands) {
+            (Self::Assign, [value, target, name]) => Namespace::assign(frame, target, name, value),
             (Self::Bounded, [value]) => bounded(frame, value.clone()),
             (Self::Compared, [value]) => frame.measure(value, Holes::Refused).and(plain(value)),
             (Self::Defined, [value]) => defined(value).cloned(),

@@ -68,9 +68,24 @@ fn is_name(word: &str) -> bool {
 }
 
 impl Template {
+    /// A variable's value.
     pub fn compile(text: &str) -> Result<Self> {
-        let syntax = SyntaxConfig::builder().trim_blocks(true).build()?;
+        let syntax = syntax()?;
         let (source, tokens) = double_backslashes(text, &syntax)?;
+        Self::new(source, syntax, tokens, Shape::of(text))
+    }
+
+    /// A file, where a backslash escapes as in any other Jinja.
+    pub fn compile_file(text: String, syntax: SyntaxConfig, converts_data: bool) -> Result<Self> {
+        let tokens =
+            machinery::tokenize(&text, false, syntax.clone()).take(MAX_TEMPLATE_TOKENS + 1);
+        let tokens = tokens.take_while(Result::is_ok).count();
+        check_tokens(tokens)?;
+        let is_text = !converts_data || matches!(Shape::of(&text), Shape::Text);
+        Self::new(text, syntax, tokens, if is_text { Shape::Text } else { Shape::Other })
+    }
+
+    fn new(source: String, syntax: SyntaxConfig, tokens: usize, shape: Shape) -> Result<Self> {
         let stack = (tokens + 8) * STACK_BYTES_PER_TOKEN;
         let program = Program::try_new(source, |source| {
             stacker::maybe_grow(stack, stack, || {
@@ -79,14 +94,15 @@ impl Template {
                 rewrite(&generator.finish().0)
             })
         })?;
-        Ok(Self { program, shape: Shape::of(text) })
+        Ok(Self { program, shape })
     }
 
     pub fn text(&self) -> &str {
         self.program.borrow_owner()
     }
 
-    pub fn render(&self, frame: &Arc<Frame>) -> Result<Value> {
+    /// The names of `context` are the frame's, or lie over them.
+    pub fn render(&self, frame: &Arc<Frame>, context: Value) -> Result<Value> {
         if let Shape::Name(name) = &self.shape {
             let var = frame.shared.inventory.var(frame.host(&Whose::Own)?, name);
             let value = frame.variable(&Whose::Own, name)?;
@@ -99,7 +115,7 @@ impl Template {
         machinery::eval(
             &frame.shared.environment,
             self.program.borrow_dependent(),
-            Value::from_dyn_object(Arc::clone(frame)),
+            context,
             &BTreeMap::new(),
             &mut machinery::make_string_output(&mut text),
             AutoEscape::None,
@@ -120,6 +136,17 @@ impl Template {
     }
 }
 
+pub(crate) fn syntax() -> Result<SyntaxConfig> {
+    Ok(SyntaxConfig::builder().trim_blocks(true).build()?)
+}
+
+fn check_tokens(count: usize) -> Result<()> {
+    if count > MAX_TEMPLATE_TOKENS {
+        return Err(Fault::new(format!("it has more than {MAX_TEMPLATE_TOKENS} tokens")));
+    }
+    Ok(())
+}
+
 /// Ansible takes a backslash in a string within `{{ }}` literally, so that `'\1'` reaches
 /// `regex_replace` whole. Also counts the tokens.
 fn double_backslashes(text: &str, syntax: &SyntaxConfig) -> Result<(String, usize)> {
@@ -131,9 +158,7 @@ fn double_backslashes(text: &str, syntax: &SyntaxConfig) -> Result<(String, usiz
     let (mut source, mut copied, mut tokens, mut in_expression) = (String::new(), 0, 0, false);
     for token in machinery::tokenize(&masked, false, syntax.clone()) {
         tokens += 1;
-        if tokens > MAX_TEMPLATE_TOKENS {
-            return Err(Fault::new(format!("it has more than {MAX_TEMPLATE_TOKENS} tokens")));
-        }
+        check_tokens(tokens)?;
         match token? {
             (Token::VariableStart, _) => in_expression = true,
             (Token::VariableEnd, _) => in_expression = false,
@@ -167,8 +192,12 @@ fn rewrite<'a>(old: &Instructions<'a>) -> Result<Instructions<'a>> {
     let mut new = Instructions::new("", old.source());
     for mut instruction in expanded.into_iter().flatten() {
         use Instruction::*;
-        if let Iterate(to) | Jump(to) | JumpIfFalse(to) | JumpIfFalseOrPop(to)
-        | JumpIfTrueOrPop(to) = &mut instruction
+        if let Iterate(to)
+        | Jump(to)
+        | JumpIfFalse(to)
+        | JumpIfFalseOrPop(to)
+        | JumpIfTrueOrPop(to)
+        | BuildMacro(_, to, _) = &mut instruction
         {
             *to = starts.get(*to as usize).copied().unwrap_or(u32::MAX);
         }
@@ -189,6 +218,7 @@ fn expand(instruction: Instruction<'_>, at: u32) -> Result<Vec<Instruction<'_>>>
     Ok(match instruction {
         Emit => vec![apply(Operator::Print, 1), Emit],
         GetAttr(name) => call(Operator::Item, name, 1),
+        SetAttr(name) => [call(Operator::Assign, name, 2), vec![DiscardTop]].concat(),
         GetItem => vec![apply(Operator::Item, 2)],
         In => vec![apply(Operator::In, 2)],
         Rem => vec![apply(Operator::Percent, 2)],

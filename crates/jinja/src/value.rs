@@ -8,6 +8,7 @@ use minijinja::Value;
 use minijinja::value::{Object, ObjectRepr, ValueKind};
 
 use crate::error::{Fault, Result};
+use crate::namespace::Namespace;
 use crate::{MAX_VALUE_BYTES, MAX_VALUE_DEPTH, magic, python};
 
 /// Ansible's undefined value. It can be passed on, and raises its fault once it is used.
@@ -123,6 +124,9 @@ impl Size {
         }
         if depth > MAX_VALUE_DEPTH {
             return Err(Fault::new(format!("it nests values more than {MAX_VALUE_DEPTH} deep")));
+        }
+        if depth > 0 && Namespace::is(value) {
+            return Err(Fault::unsupported("a namespace inside another value"));
         }
         if holes == Holes::Refused {
             defined(value)?;

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use crate::{Access, Report, Session};
 
 pub struct Input {
-    inventory: Arc<Inventory>,
+    pub(crate) inventory: Arc<Inventory>,
     login: Login,
     /// Enough to connect, but it may rest on guessed facts. [`Input::settled`] is the final one.
     pub config: Config,
@@ -23,9 +23,15 @@ pub struct Input {
 
 fn reported(
     (config, findings): (Option<Config>, Vec<Finding>),
+    inventory: &Inventory,
     report: &dyn Report,
 ) -> Result<Config, Outcome> {
     report.findings(findings);
+    report.findings(inventory.lookups.unwritten_files().iter().map(|file| {
+        let message = format!("{} is missing, so it gets a new password", file.display());
+        Finding::note("template", message)
+            .help("it is written when a run is about to change the hosts")
+    }));
     report.findings(config.iter().flat_map(checks::misspelt_names));
     config.ok_or(Outcome::BadInput)
 }
@@ -42,7 +48,7 @@ impl Input {
         let inventory = Arc::new(inventory);
         let config = match Config::read(inventory.clone(), addons::schema(), &login) {
             (Some(config), _) if connects && config.awaits_hosts() => config,
-            reading => reported(reading, report)?,
+            reading => reported(reading, &inventory, report)?,
         };
         Ok(Self { inventory, login, config, forks })
     }
@@ -90,12 +96,15 @@ impl Input {
         if !self.config.awaits_hosts() {
             return Ok(self.config.clone());
         }
+        self.inventory.lookups.forget_wanted_files();
         let reading =
             Config::read_with(&self.inventory, addons::schema(), &self.login, &session.surveys);
         // If a fact is missing because its host is unreachable, do not blame the inventory.
-        reported(reading, session.report).map_err(|outcome| match session.report.outcome() {
-            Outcome::Unreachable => Outcome::Unreachable,
-            _ => outcome,
+        reported(reading, &self.inventory, session.report).map_err(|outcome| {
+            match session.report.outcome() {
+                Outcome::Unreachable => Outcome::Unreachable,
+                _ => outcome,
+            }
         })
     }
 

@@ -16,7 +16,7 @@ use resources::{
 };
 
 use crate::{
-    Access, Input, Prepared, Report, Session, backup, health_check,
+    Access, Input, Prepared, Report, SavedPlan, Session, backup, health_check,
     journal::{Journal, Record},
     leaver, patch, requirements,
     session::SECRETS,
@@ -72,18 +72,26 @@ impl<'a> Runner<'a> {
         self.prepare(&opened).await
     }
 
-    /// `consent` is asked for if the command needs it, while the hosts are locked.
+    /// While the hosts are locked, a plan that was `reviewed` is held against them, and `consent`
+    /// is asked for if the command needs it.
     pub async fn perform(
         &mut self,
         request: Request,
+        reviewed: Option<&SavedPlan>,
         consent: impl AsyncFnOnce(&Prepared) -> Result<(), Outcome>,
     ) -> Result<(), Outcome> {
         self.record.request = request;
         let (selected, asks) = (self.select()?, self.record.request.needs_consent());
-        if !asks && !self.leaves_nothing() {
+        if !asks && !self.leaves_nothing() && reviewed.is_none() {
             self.save();
         }
         let mut opened = self.open(selected, false).await?;
+        if let Some(reviewed) = reviewed {
+            opened.is_preview = true;
+            reviewed.verify(self.input, &self.prepare(&opened).await?, self.report).await?;
+            opened.is_preview = false;
+            self.save();
+        }
         self.record.backup_made = opened.backup.as_ref().map(|it| it.made);
         let mut prepared = self.prepare(&opened).await?;
         // A run that was killed after its last step has yet to be taken off the masters' list.
@@ -251,6 +259,11 @@ impl<'a> Runner<'a> {
         prepared: &Prepared,
     ) -> Result<Option<Unfinished>, Outcome> {
         let (report, stages) = (self.report, &prepared.operation.stages);
+        self.input
+            .inventory
+            .lookups
+            .write_new_passwords()
+            .map_err(|it| report.refuse([it.into()]))?;
         let begin = report.step(RECORD, None, async { Ok(self.begin(session, prepared).await?) });
         let (unfinished, mut seen) =
             tokio::join!(begin, async { prepared.precheck(stages.first()?, report).await });

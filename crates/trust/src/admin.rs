@@ -1,8 +1,11 @@
 //! The credentials of the installer itself, and of the cluster's operators.
 
 use cluster::{Cluster, pair_paths};
+use jiff::Timestamp;
 use live::Live;
-use pki::{Certificate, Credential, Key, Pair};
+use pki::{
+    Authority, Certificate, Credential, Key, KeyKind, LeafSpec, Pair, Stored, Subject, Usage,
+};
 use resources::api::Credentials;
 
 use crate::{Ca, Identity, Keys, bundle, kubeconfig};
@@ -48,6 +51,30 @@ impl Admin {
             certificate: certificate.pem().to_owned(),
             key: key.pem().to_owned(),
         }
+    }
+
+    /// The same, with a new certificate for one person in place of the operators' own.
+    pub fn for_person(
+        self,
+        (cluster, keys, live): (&Cluster, &Keys, &Live),
+        subject: Subject,
+        days: u32,
+        now: Timestamp,
+    ) -> Result<Self, pki::Error> {
+        let root = keys.cas.iter().find(|root| root.ca == Ca::Cluster);
+        let held = root.into_iter().flat_map(|root| cluster.masters().map(move |it| (root, it)));
+        let (root, stored) = held
+            .map(|(root, master)| {
+                let [certificate, key] = pair_paths(&root.stem).map(|it| live.file(master, &it));
+                (root, Stored { certificate, key })
+            })
+            .find(|(_, stored)| stored.certificate.is_some() && stored.key.is_some())
+            .ok_or(pki::Error::AuthorityKeyMissing)?;
+        let (names, usage, key) = (Vec::new(), Usage::Client, KeyKind::Rsa2048);
+        let spec = LeafSpec { subject, names, usage, key, days };
+        let leaf =
+            Authority::ensure(&root.spec, stored, now)?.leaf(&spec, Stored::default(), now)?;
+        Ok(Self { operators: leaf.pair, ..self })
     }
 
     /// The operators' kubeconfig for use outside the cluster, with the API's public name.

@@ -38,7 +38,10 @@ pub(super) fn set_aside(context: &Context, host: &Host) -> Step {
     };
     let aside = format!("{MEMBER_DIR}.before-{}", context.now.strftime("%Y%m%dT%H%M%SZ"));
     let work = stop.then(sh!("[ ! -e {0} ] || mv -T {0} {1}; sync", MEMBER_DIR, aside));
-    let detail = format!("is not the cluster's, so the member joins anew; it is kept in {aside}");
+    // Without the time, which would make a saved plan differ from every later one.
+    let detail = format!(
+        "is not the cluster's, so the member joins anew; it is kept in {MEMBER_DIR}.before-TIME"
+    );
     let task = Task::always(Name::new("data", MEMBER_DIR), Action::Update, detail, work);
     let step = Step::on(&host.name, SET_ASIDE).with(task);
     if History::of(context.cluster, context.live).strays.is_empty() {

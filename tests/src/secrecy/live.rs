@@ -51,9 +51,9 @@ pub fn nothing_planted_is_shown(lab: &TestLab, install: &Installer) {
 
     // A server that refuses a flag quotes its value.
     let refused = workable(lab, 'd')
-        .with(|it| json!({ "osm_controller_args": { "concurrent-gc-syncs": [it.word()] } }));
+        .with(|it| json!({ "osm_controller_args": { "feature-gates": [it.word()] } }));
     let failed = shown(&format!("apply --phase masters {}", refused.give(install)), 1);
-    failed.says("concurrent-gc-syncs").says("(redacted)");
+    failed.says("feature-gates").says("(redacted)");
     gather(install, "failed", "");
 
     shown("apply --diff", 0);
@@ -118,6 +118,12 @@ pub fn keys_go_to_private_files(install: &Installer) {
     let kubeconfig = fs::read_to_string(named).unwrap();
     assert!(kubeconfig.contains("client-key-data: LS0t"), "the kubeconfig has no key");
     assert_eq!(kubeconfig, fs::read_to_string(printed).unwrap());
+
+    let personal = install.run("kubeconfig --user ann --group a --group b --days 2 -u root");
+    let issued = pki::certificates_in(personal.exits(0).stdout.as_bytes());
+    let issued = issued.iter().find(|it| !it.can_sign()).unwrap();
+    assert_eq!(*issued.subject(), pki::Subject::new("ann", ["a", "b"]));
+    assert_eq!(issued.not_after().duration_since(jiff::Timestamp::now()).as_hours(), 47);
 
     redirected(install, "etcd backup -", &backup).says("Wrote and verified standard output");
     assert!(!install.folder().join("-").exists());

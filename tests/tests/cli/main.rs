@@ -3,8 +3,10 @@
 mod components;
 mod day_two;
 mod el7;
+mod flags;
 mod golden;
 mod handover;
+mod init;
 mod input;
 mod kubelets;
 mod layers;
@@ -13,6 +15,7 @@ mod offline;
 mod releases;
 mod reports;
 mod secrecy;
+mod settings;
 mod sources;
 mod variables;
 

@@ -19,7 +19,8 @@ fn each_report_has_its_verdict() {
         let of = |severity| Vec::from_iter(findings.iter().filter(|it| it["severity"] == severity));
         let verdict =
             ["error", "warning"].into_iter().find(|&it| !of(it).is_empty()).unwrap_or("ok");
-        assert_eq!(verdict, expected["verdict"], "{case:?}: {findings:#?}");
+        let is_any_problem = expected["verdict"] == "problem" && verdict != "ok";
+        assert!(is_any_problem || verdict == expected["verdict"], "{case:?}: {findings:#?}");
         run.exits(if verdict == "error" { 2 } else { 0 });
 
         let worst = of(verdict);

@@ -56,10 +56,10 @@ fn flags_that_are_no_secrets_are_shown() {
     let install = example("kubernetes");
     install.set(&[
         "[all:vars]",
-        "osm_api_server_args={'anonymous-auth': ['false'], 'event-ttl': ['2h']}",
+        "osm_api_server_args={'anonymous-auth': ['true'], 'event-ttl': ['2h']}",
     ]);
     let plan = install.run("plan --offline --diff").exits(0);
-    plan.says("--anonymous-auth=false").says("--event-ttl=2h").says("--client-cert-auth=true");
+    plan.says("--anonymous-auth=true").says("--event-ttl=2h").says("--client-cert-auth=true");
 }
 
 #[test]

@@ -32,7 +32,30 @@ fn each_kind_of_login_gets_root() {
         require_tty(&lab);
         assert_gets_root(&lab, &install);
     });
+    story.part("ansible.cfg alone", || settings_lead_to_the_host(&lab));
     story.part("few open files", || terminals_count_as_open_files(&install));
+}
+
+/// The inventory says nothing of the way in, and the command has no option for it.
+fn settings_lead_to_the_host(lab: &TestLab) {
+    let inventory = fs::read_to_string(lab.inventory()).unwrap();
+    let bare = inventory.lines().filter(|line| !line.starts_with("ansible_"));
+    let install = Installer::new(String::from_iter(bare.map(|line| format!("{line}\n"))));
+    let (key, address) = (lab.folder().join("keys/client"), lab.address("master1").unwrap());
+    let apply = |more: &str| -> Run {
+        install.configure(format!(
+            "[defaults]\ninventory = hosts\nremote_user = nobody\nprivate_key_file = {}\n{more}\n\
+             [ssh_connection]\nssh_args = -F /dev/null -o User=operator -o ControlMaster=auto -o ControlPersist=60s\n\
+             ssh_common_args = -o HostName={address} -o UserKnownHostsFile=/dev/null\n",
+            key.display()
+        ));
+        install.command(APPLY).output().unwrap().into()
+    };
+    lab.sh("master1", "rm /etc/origin/master/admin.key");
+    apply("").exits(4).says("Host key verification failed");
+    apply("remote_port = 2222").exits(4).says("Connection refused");
+    apply("host_key_checking = False").exits(0).says("admin.key");
+    assert!(lab.holds("master1", "journalctl -u ssh | grep Accepted | tail -1 | grep -w operator"));
 }
 
 /// With `requiretty`, and 24 more names for the one host.

@@ -7,6 +7,7 @@ mod firewall;
 mod hostile;
 mod lock;
 mod resources;
+mod review;
 mod selection;
 mod system;
 

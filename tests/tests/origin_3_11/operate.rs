@@ -19,6 +19,12 @@ pub fn status(lab: &TestLab, install: &Installer) {
 pub fn kubeconfig(lab: &TestLab, install: &Installer) {
     lab.put("node1", "/root/printed", "600", install.run("kubeconfig").exits(0).stdout);
     assert_eq!(lab.sh("node1", "oc --config=/root/printed whoami"), "system:admin");
+
+    let personal = install.run("kubeconfig --user ann --group system:cluster-readers").exits(0);
+    lab.put("node1", "/root/printed", "600", personal.stdout);
+    assert_eq!(lab.sh("node1", "oc --config=/root/printed whoami"), "ann");
+    assert!(lab.holds("node1", "oc --config=/root/printed get nodes"));
+    assert!(!lab.holds("node1", "oc --config=/root/printed get secrets -n kube-system"));
 }
 
 pub fn another_pod_network(lab: &TestLab) {

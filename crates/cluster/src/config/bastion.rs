@@ -20,7 +20,8 @@ pub(super) fn load<T>(
     name: &str,
     read: impl FnOnce(String) -> Reading<T>,
 ) -> Reading<T> {
-    let result = text_of(&locate(vars, name)).and_then(read);
+    let path = locate(vars, name);
+    let result = text_of(&path).inspect(|it| vars.inventory.note_file(&path, it)).and_then(read);
     // The value may be a file's content pasted in place of its path, so do not print that.
     let name = if name.contains([':', '$', '\n']) || name.len() > 300 { "a file" } else { name };
     result.map_err(|why| format!("names {name}, which {why}"))

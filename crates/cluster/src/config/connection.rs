@@ -1,20 +1,25 @@
 //! How each host is reached.
 
-use std::path::PathBuf;
+use std::{num::NonZeroU16, path::PathBuf};
 
 use host::{HostName, Privilege, Ssh, Sudo, Target, Transport};
 use secret::Secret;
 
 use crate::variables::*;
 
-/// From the command line. As in Ansible, the inventory's variables outrank these.
+/// From the command line and `ansible.cfg`. As in Ansible, the inventory's variables outrank these.
 #[derive(Clone, Debug, Default)]
 pub struct Login {
     pub user: Option<String>,
+    pub port: Option<u16>,
     pub key: Option<PathBuf>,
     pub password: Option<Secret>,
     pub sudo_password: Option<Secret>,
+    pub sudo_program: Option<String>,
+    pub arguments: Vec<String>,
     pub common_arguments: Vec<String>,
+    pub extra_arguments: Vec<String>,
+    pub connect_seconds: Option<NonZeroU16>,
     pub skip_host_key_check: bool,
 }
 
@@ -42,7 +47,10 @@ fn sudo(vars: Vars, login: &Login) -> Sudo {
         }
     }
     Sudo {
-        program: vars.get(&BECOME_PROGRAM).map(|word| word.0),
+        program: vars
+            .get(&BECOME_PROGRAM)
+            .map(|word| word.0)
+            .or_else(|| login.sudo_program.clone()),
         password: vars.get(&BECOME_PASSWORD).or_else(|| login.sudo_password.clone()),
     }
 }
@@ -53,14 +61,14 @@ fn ssh(vars: Vars, login: &Login) -> Ssh {
         split.ok_or_else(|| vars.reject(variable, "has a quote that is not closed")).ok()
     };
     let mut arguments = words(&SSH_COMMON_ARGS).unwrap_or_else(|| login.common_arguments.clone());
-    arguments.extend(words(&SSH_EXTRA_ARGS).unwrap_or_default());
+    arguments.extend(words(&SSH_EXTRA_ARGS).unwrap_or_else(|| login.extra_arguments.clone()));
     let checks_key = vars.get(&HOST_KEY_CHECKING).unwrap_or(!login.skip_host_key_check);
     arguments.extend((!checks_key).then(|| "-oStrictHostKeyChecking=no".to_owned()));
-    arguments.extend(vars.get(&TIMEOUT).map(|seconds| format!("-oConnectTimeout={seconds}")));
-    arguments.extend(words(&SSH_ARGS).unwrap_or_default());
+    let seconds = vars.get(&TIMEOUT).or(login.connect_seconds);
+    arguments.extend(seconds.map(|seconds| format!("-oConnectTimeout={seconds}")));
     Ssh {
         address: vars.get(&HOST).map_or_else(|| vars.host.name.clone(), |word| word.0),
-        port: vars.get(&PORT).map(u16::from),
+        port: vars.get(&PORT).map(u16::from).or(login.port),
         user: vars.get(&USER).map(|word| word.0).or_else(|| login.user.clone()),
         key: vars
             .get(&PRIVATE_KEY)
@@ -68,6 +76,7 @@ fn ssh(vars: Vars, login: &Login) -> Ssh {
             .map(PathBuf::from)
             .or_else(|| login.key.clone()),
         password: vars.get(&PASSWORD).or_else(|| login.password.clone()),
+        first_arguments: words(&SSH_ARGS).unwrap_or_else(|| login.arguments.clone()),
         arguments,
     }
 }

@@ -3,10 +3,14 @@
 
 use inventory::{Location, Value};
 
-use super::groups::Edit;
+use super::{
+    flags::{self, Server},
+    groups::Edit,
+    node::KUBELET,
+};
 use crate::{
     Finding, Product, Release,
-    variables::{Variable, Vars},
+    variables::{Arguments, Variable, Vars},
 };
 
 /// Dotted paths of structures, each with the names in it. Whatever else has names in it, such as
@@ -99,7 +103,7 @@ const OPENSHIFT: Fields = &[
 ];
 
 /// Each report searches the variable's text for its location, so their number is limited.
-const MOST_REPORTED: usize = 10;
+pub(super) const MOST_REPORTED: usize = 10;
 
 /// Reports each field that `edits` set and the release does not have, as an error in `variable`.
 pub(super) fn check<'a>(
@@ -108,11 +112,16 @@ pub(super) fn check<'a>(
     edits: impl IntoIterator<Item = &'a Edit>,
 ) {
     let Some(release) = vars.release else { return };
-    let mut unknown = Vec::new();
+    let (mut unknown, mut of_kubelet, mut of_proxy) = (Vec::new(), Vec::new(), Vec::new());
     for (path, value) in edits {
         let nest = |inner, name: &String| Value::from_iter([(name.clone(), inner)]);
-        find_unknown(release, "", &path.iter().rfold(value.clone(), nest), &mut unknown);
+        let config = path.iter().rfold(value.clone(), nest);
+        find_unknown(release, "", &config, &mut unknown);
+        let given = |list| config.get(list)?.as_object().cloned();
+        of_kubelet.extend(given(KUBELET).into_iter().flatten());
+        of_proxy.extend(given("proxyArguments").into_iter().flatten());
     }
+    check_arguments(vars, variable, &of_kubelet, &of_proxy);
     for (parent, name) in unknown.iter().take(MOST_REPORTED) {
         let path = joined(parent, name);
         let message = format!(
@@ -124,6 +133,34 @@ pub(super) fn check<'a>(
         let place = vars.location(variable).map(|whole| narrowed(whole, name));
         vars.findings.push(Finding::error("variable", message).help(help).at(place.as_ref()));
     }
+}
+
+/// In OpenShift's `node-config.yaml` each flag has a list of strings, or no node can read the file.
+fn check_arguments(
+    vars: Vars,
+    variable: &Variable<Vec<Value>>,
+    of_kubelet: &[(String, Value)],
+    of_proxy: &[(String, Value)],
+) {
+    let is_texts =
+        |values: &Value| values.as_array().is_some_and(|it| it.iter().all(Value::is_string));
+    let mut all = of_kubelet.iter().chain(of_proxy);
+    if vars.product == Some(Product::OpenShift)
+        && let Some((name, _)) = all.find(|(_, values)| !is_texts(values) && !values.is_null())
+    {
+        let message = format!("{variable} sets `{name}` to something other than a list of strings");
+        let help = "write its value in brackets and quotes, as in ['40']";
+        let place = vars.location(variable).map(|whole| narrowed(whole, name));
+        return vars
+            .findings
+            .push(Finding::error("variable", message).help(help).at(place.as_ref()));
+    }
+    let text = |it: &Value| it.as_str().map_or_else(|| it.to_string(), str::to_owned);
+    let given = of_kubelet.iter().filter(|(_, values)| !values.is_null()).map(|(name, values)| {
+        let values = values.as_array().map_or(std::slice::from_ref(values), Vec::as_slice);
+        (name.clone(), values.iter().map(text).collect())
+    });
+    flags::check(vars, variable, Server::Kubelet, &Arguments(given.collect()));
 }
 
 fn names(release: &Release, parent: &str) -> impl Iterator<Item = &'static str> {
@@ -170,7 +207,7 @@ pub(super) fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> O
 }
 
 /// The first place where `name` stands as a word in a variable's text, which may have many lines.
-fn narrowed(whole: &Location, name: &str) -> Location {
+pub(super) fn narrowed(whole: &Location, name: &str) -> Location {
     let text = whole.text();
     let is_word = |&start: &usize| {
         !text[..start].ends_with(char::is_alphanumeric)

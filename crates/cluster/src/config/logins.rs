@@ -44,8 +44,16 @@ impl RegistryLogin {
     }
 }
 
+const CLOSED: &str = "registry.redhat.io";
+
+impl Release {
+    /// Whether its images are in a registry that lets nobody pull without a login.
+    pub fn needs_login(&self) -> bool {
+        RegistryLogin::registry_of(self.image_format) == CLOSED
+    }
+}
+
 pub(super) fn read(vars: Vars, release: &Release, software: &Software) -> Vec<RegistryLogin> {
-    const CLOSED: &str = "registry.redhat.io";
     let registry = RegistryLogin::registry_of(&software.image_format()).to_owned();
     let mut logins = vars.each(&REGISTRY_LOGINS, RegistryLogin::read).unwrap_or_default();
     let is_given = vars.location(&REGISTRY_USER).or(vars.location(&REGISTRY_PASSWORD)).is_some();

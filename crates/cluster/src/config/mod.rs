@@ -9,6 +9,7 @@ mod choice;
 mod cloud;
 mod connection;
 mod fields;
+mod flags;
 mod groups;
 mod hosted;
 mod hosts;

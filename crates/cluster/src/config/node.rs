@@ -76,7 +76,7 @@ pub(super) fn flag_values<'a>(edits: &'a [groups::Edit], flag: &str) -> Option<V
 fn own_group(vars: Vars) -> NodeGroup {
     let at = |path: &[&str], value: Value| (path.iter().map(|&name| name.into()).collect(), value);
     let labels = vars.get(&NODE_LABELS).unwrap_or_default().0;
-    let flags = vars.get(&KUBELET_ARGS).unwrap_or_default().0;
+    let flags = super::flags::read(vars, &KUBELET_ARGS, super::flags::Server::Kubelet).0;
     let mut edits: Vec<_> =
         flags.into_iter().map(|(flag, values)| at(&[KUBELET, &flag], values.into())).collect();
     edits.extend(vars.get(&NODE_DNS_IP).map(|ip| at(&["dnsIP"], ip.to_string().into())));

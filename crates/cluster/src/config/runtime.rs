@@ -115,7 +115,7 @@ impl DockerConfig {
                 format!("must be {} or later for {release}", release.oldest.runtime),
             );
         }
-        Self {
+        let docker = Self {
             version,
             options: vars
                 .get(&DOCKER_OPTIONS)
@@ -126,6 +126,25 @@ impl DockerConfig {
             uses_selinux: vars.get(&DOCKER_SELINUX).unwrap_or(true),
             verifies_signatures: vars.get(&DOCKER_SIGNATURES).unwrap_or(false),
             storage,
+        };
+        docker.check_log_options(vars);
+        docker
+    }
+
+    /// The daemon does not start with an option that its log driver lacks.
+    fn check_log_options(&self, vars: Vars) {
+        let words = Vec::from_iter(self.options.split([' ', '=']).filter(|it| !it.is_empty()));
+        let after = |flag| words.windows(2).filter(move |it| it[0] == flag).map(|it| it[1]);
+        let driver = after("--log-driver").next_back().or(self.log_driver.as_deref());
+        let Some(driver) = driver.filter(|it| !["json-file", "local"].contains(it)) else { return };
+        let is_for_files = |name: &&str| ["compress", "max-file", "max-size"].contains(name);
+        let complaint =
+            |name| format!("has {name}, which Docker's log driver {driver} does not take");
+        let mut listed = self.log_options.iter().filter_map(|it| it.split('=').next());
+        if let Some(name) = after("--log-opt").find(is_for_files) {
+            vars.reject(&DOCKER_OPTIONS, complaint(name));
+        } else if let Some(name) = listed.find(is_for_files) {
+            vars.reject(&DOCKER_LOG_OPTIONS, complaint(name));
         }
     }
 }

@@ -39,7 +39,7 @@ pub(super) fn unknown(
         .filter(|known| !known.ends_with('*') && known.len().abs_diff(lower.len()) <= 2)
         .filter(|known| may_be_near(&lower, known))
         .map(|known| (strsim::damerau_levenshtein(&lower, known), known))
-        .filter(|(distance, known)| *distance <= (known.len() / 10).min(2))
+        .filter(|(distance, known)| *distance <= (known.len() / 10).clamp(1, 2))
         .min();
     let is_reserved = RESERVED.iter().any(|prefix| name.starts_with(prefix));
     ((near.is_some() || is_reserved) && !is_used()).then(|| {

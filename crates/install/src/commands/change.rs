@@ -1,12 +1,15 @@
 //! The commands that change a cluster, and their dry runs.
 
-use std::io::{self, IsTerminal as _};
+use std::{
+    io::{self, IsTerminal as _},
+    path::PathBuf,
+};
 
 use cluster::Finding;
 use engine::Outcome;
 use host::quote;
-use operations::{Command, Request};
-use runner::{Prepared, Report, Runner};
+use operations::{Command, Request, Selection};
+use runner::{Prepared, Report, Runner, SavedPlan};
 
 use super::interruptible;
 use crate::{
@@ -15,11 +18,12 @@ use crate::{
     report::{Reporter, Style, print},
 };
 
-/// What a run shows beside its steps.
+/// The options that only `apply` has.
 #[derive(Default)]
 pub struct Detail {
     pub diff: bool,
     pub timings: bool,
+    pub saved_plan: Option<PathBuf>,
 }
 
 /// Without a `request`, resumes the last unfinished run.
@@ -27,7 +31,7 @@ pub async fn run(
     options: &Options,
     request: Option<Request>,
     consent: Consent,
-    Detail { diff, timings }: Detail,
+    Detail { diff, timings, saved_plan }: Detail,
 ) -> Outcome {
     let style = if consent.dry_run { Style::Plan { diff } } else { Style::Apply { diff } };
     let reporter = Reporter::new(options, style).timed(timings);
@@ -45,6 +49,11 @@ pub async fn run(
                 None => return Ok(()),
             },
         };
+        let reviewed = saved_plan.as_deref().map(SavedPlan::read).transpose();
+        let reviewed = reviewed.map_err(|it| <dyn Report>::refuse(&reporter, [*it]))?;
+        if let Some(SavedPlan { selection, .. }) = &reviewed {
+            request.selection = Selection { adopts: request.selection.adopts, ..selection.clone() };
+        }
         request.selection.extra_vars = input.extra_vars();
         if consent.dry_run {
             runner.plan(request).await?.preview(&reporter).await;
@@ -53,7 +62,7 @@ pub async fn run(
         let ask = async |prepared: &Prepared| {
             if consent.yes { Ok(()) } else { reporter.aside(ask(options, prepared)).await }
         };
-        runner.perform(request, ask).await
+        runner.perform(request, reviewed.as_ref(), ask).await
     };
     let stopped = interruptible(work).await.err();
     let resume = runner.resumable().map(|it| resume_command(options, &it.selection.extra_vars));
@@ -99,7 +108,9 @@ async fn ask(options: &Options, prepared: &Prepared) -> Result<(), Outcome> {
 
 /// The command that continues this run. The values of `-e` may be secrets, and are left out.
 pub fn resume_command(options: &Options, extra_vars: &[String]) -> String {
-    let mut command = format!("{} resume", quote(&crate::handover::own_name()));
+    let is_set = |name| Some(format!("{name}={} ", quote(&std::env::var(name).ok()?)));
+    let mut command = String::from_iter(inventory::settings::VARIABLES.iter().filter_map(is_set));
+    command += &format!("{} resume", quote(&crate::handover::own_name()));
     let mut add = |flag: &str, value: &str| command += &format!(" {flag} {}", quote(value));
     options.inventory.iter().for_each(|path| add("-i", &path.to_string_lossy()));
     options.user.iter().for_each(|user| add("-u", user));
@@ -109,6 +120,7 @@ pub fn resume_command(options: &Options, extra_vars: &[String]) -> String {
         .vault_password_file
         .iter()
         .for_each(|path| add("--vault-password-file", &path.to_string_lossy()));
+    options.vault_id.iter().for_each(|id| add("--vault-id", &id.to_string()));
     let questions = [
         (options.ask_pass, " -k"),
         (options.ask_become_pass, " -K"),

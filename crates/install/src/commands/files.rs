@@ -15,7 +15,7 @@ use runner::{Archive, Report, backup::Recipient, plural};
 use serde_json::json;
 
 use crate::{
-    cli::{Format, Options},
+    cli::{Format, Options, Person},
     input,
     private_file::Destination,
 };
@@ -27,13 +27,16 @@ fn unwritable(id: &'static str, destination: &Destination, error: impl Display) 
 pub async fn kubeconfig(
     options: &Options,
     out: Option<&Path>,
+    Person { name, groups, days }: Person,
     report: &dyn Report,
 ) -> Result<(), Outcome> {
     let destination = Destination::of_text(out);
     let unwritable = |error| unwritable("kubeconfig", &destination, error);
     let input = input::load(options, true, report)?;
     destination.check().map_err(|error| report.refuse([unwritable(error)]))?;
-    let kubeconfig = inspect::kubeconfig(&input, report).await?;
+    let subject = name.map(|name| pki::Subject::new(name, groups.iter().map(String::as_str)));
+    let person = subject.map(|subject| (subject, days.get().into()));
+    let kubeconfig = inspect::kubeconfig(&input, person, report).await?;
     destination
         .write(|mut file| file.write_all(kubeconfig.as_bytes()))
         .map_err(|error| report.fail(unwritable(error)))

@@ -3,6 +3,7 @@
 mod change;
 mod export;
 mod files;
+mod init;
 mod lists;
 mod manual;
 mod plan;
@@ -45,8 +46,9 @@ pub async fn run(Cli { command, options }: Cli) -> ExitCode {
     };
     let adopting = |Adopt { adopt }, selection| Selection { adopts: adopt, ..selection };
     let result = match command {
-        Command::Apply { scope, dry_run, diff, timings, adopt } => {
-            let (selection, detail) = (adopting(adopt, scope.into()), Detail { diff, timings });
+        Command::Apply { scope, dry_run, diff, timings, adopt, plan: saved_plan } => {
+            let (selection, detail) =
+                (adopting(adopt, scope.into()), Detail { diff, timings, saved_plan });
             change(Change::Apply, selection, Consent { dry_run, yes: true }, detail).await
         }
         Command::Certs(Certs::Renew { all, ca, dry_run, adopt }) => {
@@ -109,8 +111,9 @@ pub async fn run(Cli { command, options }: Cli) -> ExitCode {
             interruptible(files::backup(options, &file, &encrypt_to, quiet)).await
         }
         Command::Gather { file } => interruptible(files::gather(options, file, quiet)).await,
-        Command::Kubeconfig { out } => {
-            interruptible(files::kubeconfig(options, out.as_deref(), quiet)).await
+        Command::Init(answers) => init::init(options, answers, quiet).await,
+        Command::Kubeconfig { out, person, ssh_user: _ } => {
+            interruptible(files::kubeconfig(options, out.as_deref(), person, quiet)).await
         }
         Command::Images => lists::images(options, quiet),
         Command::Inventory { show_secrets } => lists::inventory(options, show_secrets, quiet),

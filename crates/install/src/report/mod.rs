@@ -1,6 +1,7 @@
 //! One stream of events and findings, shown as live progress, plain lines or JSON, and logged.
 
 mod finding;
+mod impact;
 mod line;
 mod live;
 mod log;
@@ -11,6 +12,7 @@ mod text;
 mod timings;
 
 use std::{
+    collections::HashSet,
     io::{self, IsTerminal as _, Write as _},
     path::PathBuf,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
@@ -53,6 +55,8 @@ struct State {
     live: Option<live::Live>,
     plan: plan::Plan,
     findings: Vec<Finding>,
+    /// The checks run again when a saved plan is applied, and would repeat themselves.
+    said: HashSet<String>,
     /// A line for each step that failed.
     failures: Vec<String>,
     log: Option<PathBuf>,
@@ -76,6 +80,7 @@ impl Reporter {
             live: is_live.then(live::Live::new).flatten(),
             plan: plan::Plan::default(),
             findings: Vec::new(),
+            said: HashSet::new(),
             failures: Vec::new(),
             log: None,
         })))
@@ -175,8 +180,14 @@ impl Report for Reporter {
     }
 
     fn warn(&self, finding: Finding) {
-        finding::log(&finding);
-        self.state().error(&finding::text(&finding));
+        let mut state = self.state();
+        if state.style == Style::Quiet {
+            let finding = redacted::finding(finding);
+            finding::log(&finding);
+            state.error(&finding::text(&finding));
+        } else {
+            state.finding(finding);
+        }
     }
 
     fn describe(&self, cluster: &Cluster, steps: Vec<engine::StepId>) {
@@ -271,6 +282,9 @@ impl State {
 
     fn finding(&mut self, finding: Finding) {
         let finding = redacted::finding(finding);
+        if !self.said.insert(finding::json(&finding).to_string()) {
+            return;
+        }
         finding::log(&finding);
         match (self.style, self.json) {
             (Style::Check, true) => {}

@@ -10,13 +10,14 @@ use cluster::Cluster;
 use console::style;
 use engine::{Event, StepId};
 
-use super::text;
+use super::{impact::Impact, text};
 
 const STEPS_PER_PAGE: usize = 1000;
 
 #[derive(Default)]
 pub(super) struct Plan {
     heading: String,
+    impact: Impact,
     stages: Vec<Stage>,
     /// Each line once, since most are the same for every host.
     distinct: HashSet<Arc<str>>,
@@ -42,7 +43,10 @@ impl Plan {
 
     pub(super) fn record(&mut self, event: Event) {
         let (step, line) = match event {
-            Event::Change { step, resource, change } => (step, text::change(&resource, &change)),
+            Event::Change { step, resource, change } => {
+                self.impact.record(&step, &resource, &change);
+                (step, text::change(&resource, &change))
+            }
             Event::Warning { step, message } => {
                 (step, format!("{}: {message}", style("warning").yellow()))
             }
@@ -74,6 +78,9 @@ impl Plan {
             .flat_map(|it| iter::repeat(it).zip(it.order.chunks(STEPS_PER_PAGE)))
             .map(page);
         let end = self.stages.iter().any(|it| !it.lines.is_empty()).then(|| "\n".to_owned());
-        iter::once(self.heading.clone()).chain(pages).chain(end).filter(|page| !page.is_empty())
+        iter::once(self.heading.clone() + &self.impact.text())
+            .chain(pages)
+            .chain(end)
+            .filter(|page| !page.is_empty())
     }
 }

@@ -110,7 +110,7 @@ pub(super) struct Closing<'a> {
 impl Closing<'_> {
     pub(super) fn of_apply(&self) -> String {
         let Summary { changed, seconds, outcome, .. } = *self.summary;
-        if outcome == Outcome::BadInput {
+        if matches!(outcome, Outcome::BadInput | Outcome::Stale) {
             return "Nothing was changed.\n".to_owned();
         }
         let verdict = match outcome {

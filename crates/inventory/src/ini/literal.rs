@@ -19,23 +19,31 @@ use Failure::{NotALiteral, TooDeep, TooLarge};
 
 type Result<T> = std::result::Result<T, Failure>;
 
-/// The value of `text`, and the text without its trailing comment. `room` is the most that the
-/// value may weigh.
-pub(super) fn parse(text: &str, room: usize) -> Result<(Value, &str)> {
+pub(super) struct Literal<'a> {
+    pub value: Value,
+    /// Without its trailing comment.
+    pub text: &'a str,
+    /// The first key that one of its dictionaries has twice.
+    pub repeated_key: Option<String>,
+}
+
+/// `room` is the most that the value may weigh.
+pub(super) fn parse(text: &str, room: usize) -> Result<Literal<'_>> {
     if text.starts_with(BLANKS) {
         return Err(NotALiteral);
     }
-    let mut parser = Parser { rest: text, depth: 0, room };
+    let mut parser = Parser { rest: text, depth: 0, room, repeated_key: None };
     let value = parser.tuple_or_value()?;
     if !matches!(parser.peek(), None | Some('#')) {
         return Err(NotALiteral);
     }
-    Ok((value, text[..text.len() - parser.rest.len()].trim_end_matches(BLANKS)))
+    let text = text[..text.len() - parser.rest.len()].trim_end_matches(BLANKS);
+    Ok(Literal { value, text, repeated_key: parser.repeated_key })
 }
 
 /// The value of `text`, if the whole of it is a Python literal.
 pub fn python_literal(text: &str) -> Option<Value> {
-    parse(text, MAX_HELD_BYTES).ok().map(|(value, _)| value)
+    parse(text, MAX_HELD_BYTES).ok().map(|literal| literal.value)
 }
 
 const BLANKS: [char; 2] = [' ', '\t'];
@@ -44,6 +52,7 @@ struct Parser<'a> {
     rest: &'a str,
     depth: usize,
     room: usize,
+    repeated_key: Option<String>,
 }
 
 impl<'a> Parser<'a> {
@@ -148,6 +157,9 @@ impl<'a> Parser<'a> {
         loop {
             self.require(':')?;
             let name = key.as_str().map_or_else(|| key.to_string(), str::to_owned);
+            if entries.contains_key(&name) {
+                self.repeated_key.get_or_insert_with(|| name.clone());
+            }
             entries.insert(name, self.value()?);
             if !self.has_next_item() {
                 return Ok(Value::Object(entries));

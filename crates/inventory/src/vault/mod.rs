@@ -3,7 +3,7 @@
 mod envelope;
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use self::envelope::Envelope;
 use crate::program::{self, Terminal};
@@ -21,6 +21,46 @@ impl fmt::Debug for Vault {
     }
 }
 
+/// What `--vault-id` takes: `LABEL@SOURCE`, or a source alone.
+#[derive(Clone, Debug)]
+pub struct VaultId {
+    pub label: String,
+    /// A file or a program. `None` if the password is to be asked for.
+    pub file: Option<PathBuf>,
+}
+
+impl VaultId {
+    const DEFAULT_LABEL: &str = "default";
+    const PROMPT: &str = "prompt";
+
+    pub fn of_file(file: PathBuf) -> Self {
+        Self { label: Self::DEFAULT_LABEL.into(), file: Some(file) }
+    }
+
+    pub(crate) fn split(text: &str) -> (&str, &str) {
+        let (label, source) = text.split_once('@').unwrap_or(("", text));
+        (if label.is_empty() { Self::DEFAULT_LABEL } else { label }, source)
+    }
+
+    pub(crate) fn new(label: &str, source: PathBuf) -> Self {
+        Self { label: label.into(), file: Some(source).filter(|it| it.as_os_str() != Self::PROMPT) }
+    }
+}
+
+impl From<&str> for VaultId {
+    fn from(text: &str) -> Self {
+        let (label, source) = Self::split(text);
+        Self::new(label, source.into())
+    }
+}
+
+impl fmt::Display for VaultId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let source = self.file.as_deref().unwrap_or(Path::new(Self::PROMPT));
+        write!(f, "{}@{}", self.label, source.display())
+    }
+}
+
 impl Vault {
     /// Adds a password that was typed. Ansible drops the blanks around it.
     pub fn add(&mut self, password: &str) {
@@ -29,8 +69,14 @@ impl Vault {
 
     /// Adds the password that a file holds or, if the file is a program, prints.
     pub fn add_file(&mut self, path: &Path) -> Result<(), Error> {
+        self.add_labelled(VaultId::DEFAULT_LABEL, path)
+    }
+
+    /// Like [`Self::add_file`]. A program that serves several vault IDs is told the `label`.
+    pub fn add_labelled(&mut self, label: &str, path: &Path) -> Result<(), Error> {
         let path = &file::expand_home(path);
-        let passwords = if program::is_program(path) { vec![ask(path)?] } else { self.read(path)? };
+        let passwords =
+            if program::is_program(path) { vec![ask(path, label)?] } else { self.read(path)? };
         if passwords.iter().any(Vec::is_empty) {
             return Err(Error::new(format!("the vault password of {} is empty", path.display())));
         }
@@ -78,10 +124,10 @@ impl Vault {
     }
 }
 
-fn ask(program: &Path) -> Result<Vec<u8>, Error> {
+fn ask(program: &Path, label: &str) -> Result<Vec<u8>, Error> {
     // By this name Ansible knows a program that serves several vault IDs.
     let is_client = program.file_stem().is_some_and(|it| it.to_string_lossy().ends_with("-client"));
-    let arguments: &[&str] = if is_client { &["--vault-id", "default"] } else { &[] };
+    let arguments: &[&str] = if is_client { &["--vault-id", label] } else { &[] };
     Ok(without_line_ends(&program::run(program, arguments, Terminal::Shared)?.checked()?))
 }
 

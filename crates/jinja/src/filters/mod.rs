@@ -3,9 +3,11 @@
 mod address;
 mod choice;
 mod collection;
+mod digest;
 mod encoding;
 mod number;
 mod path;
+mod query;
 mod regex;
 mod version;
 
@@ -74,9 +76,11 @@ pub(crate) fn register(environment: &mut Environment) {
         address::FILTERS,
         choice::FILTERS,
         collection::FILTERS,
+        digest::FILTERS,
         encoding::FILTERS,
         number::FILTERS,
         path::FILTERS,
+        query::FILTERS,
         regex::FILTERS,
     ];
     for &(name, filter) in tables.into_iter().flatten() {

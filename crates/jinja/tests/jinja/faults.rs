@@ -9,12 +9,23 @@ fn an_error_names_its_cause_at_the_variable_at_fault() {
         ("{{ nowhere.a | upper }}", "nowhere is undefined"),
         ("{{ groups.etcd[0] }}", "the key etcd is undefined"),
         ("{{ hostvars.one.ip }}", "ip is undefined for one"),
-        ("{{ 1 | password_hash }}", "the filter password_hash is unknown"),
+        ("{{ 1 | to_uuid }}", "the filter to_uuid is unknown"),
+        ("{{ 'x' | password_hash('md5') }}", "the scheme md5 is not supported"),
+        ("{{ [] | json_query('a b') }}", "its query is malformed at character 3"),
+        ("{{ [] | json_query(\"[?a>'1']\") }}", "a query with < or > on text"),
+        ("{{ [1] | json_query('[::2147483647]') }}", "the filter json_query cannot take"),
+        (
+            "{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}",
+            "its macros call one another too deeply",
+        ),
+        ("{% set n = namespace() %}{% set n.a = n %}", "a namespace inside another value"),
+        ("{{ lookup('pipe', 'echo no route >&2; false') }}", "lookup pipe failed: no route"),
+        ("{{ lookup('password', '/dev/null') }}", "would change the password in every run"),
         ("{{ [1] | map('nonesuch') }}", "the filter nonesuch is unknown"),
         ("{{ 1 is nonesuch }}", "the test nonesuch is unknown"),
         ("{{ [].append(1) }}", "the method append is unknown"),
         ("{{ now() }}", "the function now is unknown"),
-        ("{{ lookup('pipe', 'date') }}", "the lookup pipe is not supported"),
+        ("{{ lookup('dig', 'a.test') }}", "the lookup dig is not supported"),
         ("{{ 'x' | from_json }}", "the filter from_json cannot take"),
         ("{{ '::1' | ipaddr('6to4') }}", "the ipaddr query 6to4 is unknown"),
         ("{{ a b }}", "malformed: unexpected identifier"),
@@ -70,8 +81,26 @@ fn no_error_shows_a_value() {
         "lookup(secret)",
         "lookup('file', secret)",
         "lookup('vars', secret)",
+        "lookup('pipe', secret)",
+        "lookup('template', secret)",
+        "lookup('ini', 'a file=' ~ secret)",
+        "lookup('password', 'a ' ~ secret ~ '=1')",
+        "secret | hash(secret)",
+        "secret | password_hash(secret)",
+        "secret | password_hash('bcrypt', secret)",
+        "[] | json_query(secret)",
     ] {
         let error = site.render(format!("{{{{ {expression} }}}}")).expect_err(expression);
         assert!(!format!("{error:?}").contains("hunter"), "{expression}: {error}");
+    }
+}
+
+#[test]
+fn a_costly_hash_or_query_is_refused_before_it_begins() {
+    for costly in
+        ["'x' | password_hash('bcrypt', rounds=31)", "[1] | json_query('[@,@]|' * 60 ~ '@')"]
+    {
+        let refusal = Site::example().refusal(&format!("{{{{ {costly} }}}}"));
+        assert_eq!(refusal, "it takes more than 5000000 steps");
     }
 }

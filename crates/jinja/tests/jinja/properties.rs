@@ -15,7 +15,7 @@ const FILTERS: &str = "abs attr b64decode b64encode basename batch bool combine 
     dict2items dictsort difference dirname extract first flatten float format from_json from_yaml \
     groupby indent int ipaddr items items2dict join last length list map max quote regex_findall \
     regex_replace regex_search reject replace reverse round selectattr slice sort string sum \
-    ternary title to_json to_nice_json to_yaml trim union unique urlencode version zip";
+    json_query hash ternary title to_json to_nice_json to_yaml trim union unique urlencode version zip";
 
 const METHODS: &str =
     "count find format get index items join replace rsplit split startswith strip";
@@ -97,6 +97,8 @@ fn deep_templates_never_overflow_the_stack() {
             format!("'{}{}'|from_yaml|to_yaml", many("["), many("]")),
             format!("'a'|regex_search('{}{}')", many("("), many(")")),
             format!("'{}{}'", many("["), many("]")),
+            format!("names|json_query('{}@{}')", many("("), many(")")),
+            format!("names|json_query('{}@')", many("!")),
         ] {
             check(&site, &format!("{{{{ {expression} }}}}"));
         }

@@ -8,8 +8,11 @@ use crate::Site;
 
 /// Each template of `readings.txt`, with Ansible's value unless it refuses the template.
 pub fn table() -> impl Iterator<Item = (&'static str, Option<Value>)> + Clone {
-    let lines = include_str!("readings.txt").lines();
-    lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(|line| {
+    rows(include_str!("readings.txt"))
+}
+
+fn rows(table: &'static str) -> impl Iterator<Item = (&'static str, Option<Value>)> + Clone {
+    table.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).map(|line| {
         let (template, reading) = line.split_once(" => ").unwrap();
         (template, (reading != "error").then(|| serde_json::from_str(reading).unwrap()))
     })
@@ -17,9 +20,14 @@ pub fn table() -> impl Iterator<Item = (&'static str, Option<Value>)> + Clone {
 
 #[test]
 fn readings_are_ansibles() {
+    assert_readings(include_str!("readings.txt"), Site::parse);
+}
+
+/// `site` reads the inventory that it is given.
+pub fn assert_readings(table: &'static str, site: impl Fn(&str) -> Site) {
     let mut differences = Vec::new();
-    for (template, expected) in table() {
-        let site = Site::parse(&format!("{}[all:vars]\ncase={template}", include_str!("hosts")));
+    for (template, expected) in rows(table) {
+        let site = site(&format!("{}[all:vars]\ncase={template}", include_str!("hosts")));
         let found = site.var("case").map(|var| var.value).map_err(|error| error.message);
         if found.as_ref().ok() != expected.as_ref() {
             differences.push(format!("{template}\n  expected {expected:?}\n  found {found:?}"));
@@ -87,4 +95,23 @@ fn a_block_of_lines_keeps_its_last_newline() {
     let template = "{% for name in names %}\n{{ name }}\n{% endfor %}\n";
     assert_eq!(Site::example().value(template), "b\na\nc\n");
     assert_eq!(Site::example().value("{{ domain }}\n"), "example.com\n");
+}
+
+#[test]
+fn a_password_without_a_salt_has_the_same_hash_in_every_run_and_its_own_salt() {
+    let both =
+        "{{ ['a' | password_hash('bcrypt', rounds=4), 'a' | password_hash('bcrypt', rounds=4)] }}";
+    let hashes = Site::example().value(both);
+    assert_eq!(hashes, Site::example().value(both));
+    assert_ne!(hashes[0], hashes[1]);
+    assert_ne!(hashes, Site::with_vars("").value(both));
+    let hash = hashes[0].as_str().unwrap();
+    assert!(hash.starts_with("$2a$04$") && bcrypt::verify("a", hash).unwrap(), "{hash}");
+}
+
+#[test]
+fn a_plugin_may_be_named_with_its_collection() {
+    let template =
+        "{{ lookup('ansible.builtin.vars', 'names') | community.general.json_query('[0]') }}";
+    assert_eq!(Site::example().value(template), "b");
 }

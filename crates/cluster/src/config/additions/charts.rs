@@ -1,9 +1,16 @@
 //! `install_helm_charts`: each chart, as the objects that `helm template` makes of it.
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::{
+    collections::BTreeSet,
+    fs::File,
+    io::Read as _,
+    path::{Path, PathBuf},
+};
 
+use inventory::MAX_FILE_BYTES;
 use inventory::Value;
 use serde_json::json;
+use walkdir::{DirEntry, WalkDir};
 // As helm has it. The operator cannot mend another's chart.
 use serde_saphyr::DuplicateKeyPolicy::LastWins;
 
@@ -23,6 +30,9 @@ use crate::{
     },
     variables::*,
 };
+
+/// Far more than any chart has.
+const MAX_FILES: usize = 20_000;
 
 #[derive(Debug)]
 pub struct Chart {
@@ -143,6 +153,24 @@ impl Entry {
         }
     }
 
+    /// For a saved plan, since the rendering differs each time. helm reports a file that it cannot read.
+    fn note_files(&self, vars: Vars, chart: &Path) {
+        let is_shown =
+            |it: &DirEntry| it.depth() == 0 || !it.file_name().as_encoded_bytes().starts_with(b".");
+        let entries = WalkDir::new(chart).follow_links(true).into_iter().filter_entry(is_shown);
+        for file in entries.flatten().filter(|it| it.file_type().is_file()).take(MAX_FILES) {
+            let name = file.path().strip_prefix(chart).unwrap_or(file.path()).display();
+            let mut content = Vec::new();
+            let read = File::open(file.path())
+                .and_then(|it| it.take(MAX_FILE_BYTES as u64).read_to_end(&mut content));
+            if read.is_ok() {
+                vars.inventory
+                    .lookups
+                    .note(&format!("{}/{}/{name}", self.namespace, self.name), content);
+            }
+        }
+    }
+
     /// Renders it twice, which shows the values that it makes up.
     fn objects(
         &self,
@@ -154,6 +182,7 @@ impl Entry {
             vec![format!("--namespace={}", self.namespace), format!("--kube-version={version}")];
         arguments.extend(apis.iter().map(|it| format!("--api-versions={it}")));
         let path = self.path(vars)?;
+        self.note_files(vars, &path);
         let last = ["--include-crds", "--values=-", "--", &self.name, &path.to_string_lossy()];
         arguments.extend(last.map(str::to_owned));
         arguments.insert(0, "template".into());

@@ -31,7 +31,10 @@ pub use self::{
     serving::TlsVersion,
     url::WebUrl,
 };
-use super::{HostConfig, NamedCertificate, Network, bastion, fields};
+use super::{
+    HostConfig, NamedCertificate, Network, bastion, fields,
+    flags::{self, Server},
+};
 use crate::{Cluster, Finding, Release, variables::*};
 
 #[derive(Clone, Debug)]
@@ -107,7 +110,7 @@ impl Api {
         }
         let has_compute = release.units().is_none_or(|units| units.has_role_labels);
         let usual_selector = if has_compute { "node-role.kubernetes.io/compute=true" } else { "" };
-        let server_arguments = vars.get(&API_SERVER_ARGS).unwrap_or_default();
+        let server_arguments = flags::read(vars, &API_SERVER_ARGS, Server::Api);
         Self {
             hostname,
             virtual_address: virtual_address(vars, network),
@@ -119,8 +122,8 @@ impl Api {
             console_url,
             console_port,
             server_arguments,
-            controller_arguments: vars.get(&CONTROLLER_ARGS).unwrap_or_default(),
-            scheduler_arguments: vars.get(&SCHEDULER_ARGS).unwrap_or_default(),
+            controller_arguments: flags::read(vars, &CONTROLLER_ARGS, Server::Controllers),
+            scheduler_arguments: flags::read(vars, &SCHEDULER_ARGS, Server::Scheduler),
             default_node_selector: node_selector(vars).unwrap_or_else(|| usual_selector.into()),
             subdomain: vars
                 .get(&DEFAULT_SUBDOMAIN)

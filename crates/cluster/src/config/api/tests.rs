@@ -62,6 +62,8 @@ fn aliases_and_defaults_become_origins_fields() {
 
 #[test]
 fn a_provider_that_origin_would_refuse_is_an_error() {
+    let misnamed = provider("AllowAllPassword", "").replace("'p'", "'a:b'");
+    assert_draws(&misnamed, "11 error: openshift_master_identity", "`name`, which must be");
     let ldap = |more: &str| format!("'attributes': {{'id': ['dn']}}, {more}");
     let oauth = |more: &str| format!("'clientID': 'a', 'clientSecret': 'hunter2', {more}");
     for (kind, keys, words) in [
@@ -72,7 +74,6 @@ fn a_provider_that_origin_would_refuse_is_an_error() {
             "one of: add, claim, generate, lookup",
         ),
         ("AllowAllPassword", "'login': 'ture'".into(), "`login`, which must be true or false"),
-        ("AllowAllPassword", "'name': 'a:b'".into(), "`name`, which must be"),
         ("AllowAllPassword", "'pw: hunter2': ''".into(), "unknown key (not shown)"),
         (
             "LDAPPassword",

@@ -136,15 +136,21 @@ impl TemplateBroker {
         } else {
             Usually::EveryInfra
         };
+        // Where openshift-ansible ignores the variable, working inventories still carry an old value.
+        let selector = || {
+            let given = reader.selector(&TEMPLATE_BROKER_SELECTOR)?;
+            if usually == Usually::EveryMaster && !reader.may_run(&given.0) {
+                let complaint = "matches no node, so the broker runs on the masters";
+                crate::config::fields::warn(reader.vars, &TEMPLATE_BROKER_SELECTOR, complaint);
+                return None;
+            }
+            Some(given)
+        };
         Wanted::read(reader, [&TEMPLATE_BROKER, &TEMPLATE_BROKER_REMOVE], catalog, || Self {
             pods: Pods {
                 image: software.image_by(format.as_deref(), "template-service-broker"),
                 replicas: reader.masters(),
-                placement: reader.place(
-                    "the template broker",
-                    reader.selector(&TEMPLATE_BROKER_SELECTOR),
-                    usually,
-                ),
+                placement: reader.place("the template broker", selector(), usually),
             },
             namespaces: list(reader, &TEMPLATE_NAMESPACES, &["openshift"]),
         })

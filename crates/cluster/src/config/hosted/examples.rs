@@ -57,7 +57,7 @@ impl Examples {
             mirror: reader.software.mirror().filter(|_| vars.get(&EXAMPLES_MIRRORED) == Some(true)),
         };
         if let Some(folder) = vars.get(&EXAMPLES_DIRECTORY).filter(|folder| !folder.is_empty()) {
-            let loaded = examples.load(&bastion::locate(vars, &folder));
+            let loaded = examples.load(vars, &bastion::locate(vars, &folder));
             examples.given = loaded.map_err(|why| vars.reject(&EXAMPLES_DIRECTORY, why)).ok();
         }
         Some(examples)
@@ -70,7 +70,7 @@ impl Examples {
             && !self.except.iter().any(|words| path.contains(words))
     }
 
-    fn load(&self, folder: &Path) -> Result<Vec<Example>, String> {
+    fn load(&self, vars: Vars, folder: &Path) -> Result<Vec<Example>, String> {
         let unreadable = |error: &dyn std::error::Error| format!("cannot be read: {error}");
         let (mut examples, mut bytes) = (Vec::new(), 0);
         for (entry, count) in
@@ -90,6 +90,7 @@ impl Examples {
             }
             if is_taken {
                 let parsed = fs::read(path)
+                    .inspect(|content| vars.inventory.note_file(path, content))
                     .map_err(|error| unreadable(&error))
                     .and_then(|content| self.parse(&path.to_string_lossy(), &content));
                 examples.extend(

@@ -86,6 +86,7 @@ impl Hosted {
     }
 
     pub(super) fn read(reader: Reader) -> Self {
+        reader.warn_unless_applications_can_run();
         let storage = Storage::read(reader);
         let registry = storage.as_ref().and_then(|storage| Registry::read(reader, storage));
         let catalog = Catalog::read(reader);

@@ -4,7 +4,7 @@ use host::HostName;
 use inventory::Location;
 
 use super::Reader;
-use crate::{Finding, HostConfig, Release, variables::*};
+use crate::{Finding, HostConfig, Release, Subtype, variables::*};
 
 /// The name by which to turn these findings off, for nodes that were labelled by hand.
 pub const CHECK: &str = "pod_placement";
@@ -90,6 +90,33 @@ pub type Given<'a> = Option<(Selector, Option<&'a Location>)>;
 impl<'a> Reader<'a> {
     pub fn selector(self, variable: &Variable<Selector>) -> Given<'a> {
         Some((self.vars.get(variable)?, self.vars.location(variable)))
+    }
+
+    /// Whether a node that takes pods has these labels, or may have been given them by hand.
+    pub(super) fn may_run(self, selector: &Selector) -> bool {
+        let names_a_host = selector.names_one_of(self.hosts);
+        let fits = |host: &HostConfig| {
+            host.node.as_ref().is_some_and(|node| node.schedulable != Some(false))
+                && selector.matches(host, names_a_host)
+        };
+        self.hosts.iter().any(fits)
+            || self.hosts.first().is_some_and(|master| master.disables(CHECK))
+            || self.vars.findings.has_error(crate::config::groups::CHECK)
+    }
+
+    /// The install would end well, and every application's pod would stay Pending.
+    pub(super) fn warn_unless_applications_can_run(self) {
+        let selector = Selector::parse(&self.api.default_node_selector.as_str().into());
+        let is_registry = self.vars.get(&SUBTYPE).is_some_and(|it| it.0 == Subtype::Registry);
+        if let Some(selector) = selector.filter(|it| !it.0.is_empty() && !self.may_run(it))
+            && self.is_openshift()
+            && !is_registry
+        {
+            let message =
+                format!("applications could run nowhere: no schedulable node has {selector}");
+            let help = format!("add a node that has it, or change {DEFAULT_NODE_SELECTOR}");
+            self.vars.report(&DEFAULT_NODE_SELECTOR, Finding::warning(CHECK, message).help(help));
+        }
     }
 
     /// `what` names the component in a sentence.

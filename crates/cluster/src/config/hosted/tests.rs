@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::*;
 
-const HOSTS: &str = "[masters]\nm1\n[etcd]\nm1\n[nodes]\nm1 openshift_node_group_name=node-config-master\n\
+const HOSTS: &str = "[masters]\nm1 osm_default_node_selector=node-role.kubernetes.io/infra=true\n[etcd]\nm1\n[nodes]\nm1 openshift_node_group_name=node-config-master\n\
     i[1:2] openshift_node_group_name=node-config-infra\n[all:vars]\nopenshift_deployment_type=origin\nopenshift_release=3.11\n";
 
 /// `more` begins at line 11.

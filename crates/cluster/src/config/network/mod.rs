@@ -63,13 +63,14 @@ impl Network {
     pub(super) fn read(vars: Vars, nodes: usize) -> Self {
         let range = |variable, default: Ipv4Net| {
             let range: Ipv4Net = vars.get(variable).unwrap_or(default);
-            if range != range.trunc() {
-                vars.reject(
-                    variable,
-                    format!("is not the start of its range; that is {}", range.trunc()),
-                );
+            let complaint = format!("is not the start of its range; that is {}", range.trunc());
+            match vars.product {
+                _ if range == range.trunc() => {}
+                // OpenShift takes the range that holds the address, so such clusters exist.
+                Some(Product::OpenShift) => super::fields::warn(vars, variable, complaint),
+                _ => vars.reject(variable, complaint),
             }
-            range
+            range.trunc()
         };
         let (pods, services) = (range(&POD_CIDR, PODS), range(&SERVICE_CIDR, SERVICES));
         if overlap(pods, services) {

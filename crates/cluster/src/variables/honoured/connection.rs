@@ -25,7 +25,7 @@ variables! {
     BECOME: bool = "ansible_become" | "ansible_sudo";
     /// The password for SSH, unless a key is enough.
     PASSWORD: Secret = "ansible_password" | "ansible_ssh_pass" | "ansible_ssh_password";
-    /// More arguments for ssh, after the others. Its options for sharing a connection are ignored.
+    /// Arguments for ssh that outrank the others, as in Ansible. Its options for sharing a connection are ignored.
     SSH_ARGS: String = "ansible_ssh_args";
     /// Seconds to wait for a connection. Default: 15.
     TIMEOUT: NonZeroU16 = "ansible_ssh_timeout" | "ansible_timeout";

@@ -295,7 +295,7 @@ fn docker_flags(value: &Value, found: &mut Found) -> Value {
 }
 
 /// Only ProxyCommand and SetEnv may hold a secret. Other options name hosts and files.
-fn ssh_arguments(value: &Value, found: &mut Found) -> Value {
+pub(super) fn ssh_arguments(value: &Value, found: &mut Found) -> Value {
     let mut masked = value.clone();
     for word in value.as_str().and_then(shlex::split).unwrap_or_default() {
         let option = word.trim_start_matches("-o").split_once(['=', ' ']);

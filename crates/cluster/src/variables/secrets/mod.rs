@@ -26,6 +26,16 @@ impl Schema {
         }
     }
 
+    /// Registers the secrets in arguments for ssh that do not come from the inventory.
+    pub fn register_ssh_arguments(words: &[String]) {
+        let text = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
+        exposure::ssh_arguments(&text.into(), &mut |part| {
+            if let Part::Passed(text) = part {
+                secret::register(text);
+            }
+        });
+    }
+
     /// Registers the secrets in the result of rendering the template `written`.
     pub(super) fn register_rendered(&self, inventory: &Inventory, written: &Var, rendered: &Var) {
         // This runs for each host, so the hosts' domains are not listed again.

@@ -68,6 +68,20 @@ impl Generated {
     }
 }
 
+/// A made-up value may be a password, and would make each plan differ from the last.
+pub(super) fn hide(shown: &mut Value, other: &Value) {
+    match (shown, other) {
+        (shown, other) if shown == other || other.is_null() => {}
+        (Value::Object(fields), _) => {
+            fields.iter_mut().for_each(|(name, it)| hide(it, &other[name]))
+        }
+        (Value::Array(items), _) => {
+            items.iter_mut().enumerate().for_each(|(at, it)| hide(it, &other[at]))
+        }
+        (shown, _) => *shown = secret::HIDDEN.into(),
+    }
+}
+
 /// The error is the path of a text that can be neither kept nor replaced.
 fn keep(desired: &mut Value, other: &Value, earlier: &Value) -> Result<(), String> {
     match (desired, other) {
@@ -146,6 +160,13 @@ mod tests {
             keep(&mut desired, &rendering("b", "debug"), earlier).unwrap();
             assert_eq!(desired, rendering("first", "debug"));
         }
+    }
+
+    #[test]
+    fn a_made_up_value_is_not_shown() {
+        let mut shown = json!({ "a": [{ "roll": "x", "port": 1 }], "ours": "label" });
+        hide(&mut shown, &json!({ "a": [{ "roll": "y", "port": 1 }] }));
+        assert_eq!(shown, json!({ "a": [{ "roll": "(redacted)", "port": 1 }], "ours": "label" }));
     }
 
     #[test]

@@ -162,7 +162,14 @@ impl Resource for Addition {
     ) -> Result<Option<Change>> {
         let change = match (live, trial) {
             (_, Trial::Refused(why)) => return Err(self.fault(why)),
-            (None, _) => return self.object.diff(&None, rewritten),
+            (None, _) => {
+                let Some(generated) = &self.generated else {
+                    return self.object.diff(&None, rewritten);
+                };
+                let mut shown = self.object.desired().clone();
+                generated::hide(&mut shown, &generated.other);
+                return Object::new(shown).diff(&None, rewritten);
+            }
             (Some(_), Trial::Untried) => None,
             (Some(_), Trial::Merged(wanted)) => {
                 wanted.diff(live, rewritten).map_err(|it| self.fault(it))?
