@@ -123,7 +123,16 @@ impl Api {
 
     /// An object that is gone, or already going, is no error.
     pub(crate) async fn delete(&self, path: &str) -> Result<()> {
-        match self.request(Method::DELETE, path, Vec::new()).await {
+        self.delete_with(path, "").await
+    }
+
+    /// Deletes what the object owns too, such as a Job's pods. 3.9 takes that only from a body.
+    pub(crate) async fn delete_with_dependents(&self, path: &str) -> Result<()> {
+        self.delete_with(path, r#"{"propagationPolicy": "Background"}"#).await
+    }
+
+    async fn delete_with(&self, path: &str, options: &str) -> Result<()> {
+        match self.request(Method::DELETE, path, options.into()).await {
             Ok(_) | Err(Error::ApiRefused { code: 404 | 409, .. }) => Ok(()),
             Err(error) => Err(error),
         }

@@ -32,10 +32,7 @@ impl Resource for Pruned {
 
     async fn apply(&self, unwanted: &Vec<String>, actor: &Actor) -> Result<()> {
         for name in unwanted {
-            actor
-                .api()?
-                .delete(&format!("{}/{name}?propagationPolicy=Background", self.collection))
-                .await?;
+            actor.api()?.delete_with_dependents(&format!("{}/{name}", self.collection)).await?;
         }
         Ok(())
     }

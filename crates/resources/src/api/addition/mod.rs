@@ -139,7 +139,7 @@ impl Addition {
 /// Deletes the object with its pods, and waits until it is gone.
 async fn delete(object: &Object, actor: &Actor) -> Result<()> {
     let path = object.discovered_path(actor.probe()).await?;
-    actor.api()?.delete(&format!("{path}?propagationPolicy=Background")).await?;
+    actor.api()?.delete_with_dependents(&path).await?;
     wait_for(&Absent::any(object.clone()), actor).await
 }
 
