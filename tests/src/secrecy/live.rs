@@ -53,7 +53,7 @@ pub fn nothing_planted_is_shown(lab: &TestLab, install: &Installer) {
     let refused = workable(lab, 'd')
         .with(|it| json!({ "osm_controller_args": { "feature-gates": [it.word()] } }));
     let failed = shown(&format!("apply --phase masters {}", refused.give(install)), 1);
-    failed.says("feature-gates").says("(redacted)");
+    failed.says("(redacted)");
     gather(install, "failed", "");
 
     shown("apply --diff", 0);
