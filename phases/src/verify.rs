@@ -85,7 +85,8 @@ fn names(steps: &[Step]) -> Vec<StepName> {
 /// Each run has a namespace of its own, since the last one may still be going.
 fn sandbox(context: &Context) -> Arc<Sandbox> {
     let namespace = format!("install-verify-{:x}", context.now.as_millisecond());
-    Arc::new(Sandbox { namespace, server: context.distro.test_server(context.cluster) })
+    let domain = context.cluster.config.network.domain.clone();
+    Arc::new(Sandbox { namespace, domain, server: context.distro.test_server(context.cluster) })
 }
 
 /// `tests` between the making of their namespace and its removal, which follows even a failure.

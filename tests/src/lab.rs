@@ -17,8 +17,12 @@ use crate::{Installer, Run};
 
 /// The files of an Origin release such as `3.7`, which `ORIGIN_3_7` names.
 pub fn release(number: &str) -> PathBuf {
-    let variable = format!("ORIGIN_{}", number.replace('.', "_"));
-    env::var_os(&variable).unwrap_or_else(|| panic!("{variable} must name Origin {number}")).into()
+    release_of(&format!("ORIGIN_{}", number.replace('.', "_")))
+}
+
+/// The folder that this variable of the environment names.
+pub fn release_of(variable: &str) -> PathBuf {
+    env::var_os(variable).unwrap_or_else(|| panic!("{variable} must name a folder")).into()
 }
 
 /// Removed when dropped, unless `KEEP_LAB` is set.

@@ -24,6 +24,7 @@ pub mod upgrade;
 pub mod verify;
 pub mod virtual_address;
 mod visitor;
+mod walkthrough;
 mod writer;
 
 pub use cluster::Cluster;
@@ -31,7 +32,7 @@ pub use developer::Developer;
 pub use files::{assert_no_secret, files_under};
 pub use images::PushedImage;
 pub use installer::{Installer, Running, binary};
-pub use lab::{TestLab, release};
+pub use lab::{TestLab, release, release_of};
 pub use local::LocalInstaller;
 pub use poll::{eventually, retry};
 pub use run::{Change, Run};

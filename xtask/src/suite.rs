@@ -22,6 +22,8 @@ const COMPILING: &[&str] = &[
 /// Ignored tests, by target and module, and the variables that they need.
 const IGNORED_TESTS: &[(&str, &str, &[&str])] = &[
     ("kubernetes", "", &["LONG_TESTS"]),
+    ("kubeadm", "", &["LONG_TESTS", "CRICTL"]),
+    ("kubespray", "", &["KUBESPRAY"]),
     ("origin_releases", "v3_6::", &["ORIGIN_3_6"]),
     ("origin_releases", "v3_7::", &["ORIGIN_3_7"]),
     ("origin_releases", "v3_6_then_3_7::", &["ORIGIN_3_6", "ORIGIN_3_7"]),

@@ -57,7 +57,7 @@ fn a_fault_in_a_setting_of_kubernetes_is_found_at_its_line() {
         ("kubernetes_registry_mirrors={'../a': ['b']}", "", "is not HOST or HOST:PORT"),
         ("install_api_virtual_address=172.30.0.9", "", "lies in the cluster's range"),
         ("kubernetes_pod_cidr_ipv6=fd00:1::/56", "", "needs kubernetes_service_cidr_ipv6"),
-        ("kubernetes_pod_cidr_ipv6=fd00:1::/110", SERVICES, "at most 103"),
+        ("kubernetes_pod_cidr_ipv6=fd00:1::/118", SERVICES, "at most 111"),
         ("kubernetes_pod_cidr_ipv6=fd00::/16", SERVICES, "overlaps"),
         ("kubernetes_pod_cidr_ipv6=fe80::/56", SERVICES, "must lie in fc00::/7"),
     ] {

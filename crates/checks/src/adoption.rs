@@ -24,7 +24,10 @@ pub enum Adoption {
 
 pub fn awaiting_adoption(cluster: &Cluster, adoption: Adoption) -> Vec<Finding> {
     let Some(first) = cluster.hosts.iter().find(|host| host.survey.awaits_adoption()) else {
-        return Vec::new();
+        return cluster
+            .masters()
+            .filter_map(|it| crate::kubeadm::new_master(cluster, it))
+            .collect();
     };
     let message = "carries a cluster that install did not build";
     let finding = match adoption {
@@ -41,7 +44,7 @@ pub fn awaiting_adoption(cluster: &Cluster, adoption: Adoption) -> Vec<Finding> 
         }
     };
     let release = cluster.config.release;
-    let untried = (release.minor < (3, 9)).then(|| {
+    let untried = ((3, 0)..(3, 9)).contains(&release.minor).then(|| {
         Finding::warning(
             FOREIGN_CLUSTER,
             format!("has {release}, and only 3.9 and later have been taken over in tests"),
@@ -52,7 +55,11 @@ pub fn awaiting_adoption(cluster: &Cluster, adoption: Adoption) -> Vec<Finding> 
 }
 
 /// A message that completes "was installed …", and its help.
-type Obstacle = (String, String);
+pub(super) type Obstacle = (String, String);
+
+pub(super) fn refusal(host: &Host, (how, help): Obstacle) -> Finding {
+    Finding::error(FOREIGN_CLUSTER, format!("was installed {how}")).help(help).on(&host.name)
+}
 
 pub(super) fn obstacles(cluster: &Cluster, host: &Host, live: &Live) -> Vec<Finding> {
     let config =
@@ -65,10 +72,7 @@ pub(super) fn obstacles(cluster: &Cluster, host: &Host, live: &Live) -> Vec<Find
         other_domain(&node),
         lost_users(cluster, host, live),
     ];
-    let finding = |(how, help): Obstacle| {
-        Finding::error(FOREIGN_CLUSTER, format!("was installed {how}")).help(help).on(&host.name)
-    };
-    all.into_iter().flatten().map(finding).collect()
+    all.into_iter().flatten().map(|it| refusal(host, it)).collect()
 }
 
 fn other_software(cluster: &Cluster, host: &Host, live: &Live) -> Option<Obstacle> {

@@ -1,11 +1,11 @@
 //! Refuses a run whose inventory conflicts with what is installed on the hosts.
 
 use cluster::{
-    Cluster, Deployment, Export, Finding, Host, Layout, Sdn,
+    Cluster, Deployment, Export, Finding, Host, Layout, PodNetwork, Product, Sdn,
     variables::{
         API_PORT, CLUSTER_HOSTNAME, CLUSTER_PUBLIC_HOSTNAME, CONTAINERIZED, DEPLOYMENT_TYPE,
-        HOST_SUBNET_LENGTH, NETWORK_PLUGIN, NODE_NAME, POD_CIDR, POD_CIDR_6, POD_NETWORK,
-        SERVICE_CIDR, SERVICE_CIDR_6, USE_CRIO, VIRTUAL_ADDRESS, VXLAN_PORT,
+        DNS_DOMAIN, HOST_SUBNET_LENGTH, NETWORK_PLUGIN, NODE_NAME, POD_CIDR, POD_CIDR_6,
+        POD_NETWORK, SERVICE_CIDR, SERVICE_CIDR_6, USE_CRIO, VIRTUAL_ADDRESS, VXLAN_PORT,
     },
 };
 use jiff::Timestamp;
@@ -40,7 +40,9 @@ fn conflicts_unless(
         findings.extend(changed_networks(cluster, host, live));
         findings.extend(changed_bridged_network(cluster, host));
         findings.extend(changed_sdn(cluster, host, live));
-        if host.survey.awaits_adoption() && distros::of(cluster).traits().adopts {
+        if live::kubeadm::built(cluster, host) {
+            findings.extend(crate::kubeadm::obstacles(cluster, host, live));
+        } else if host.survey.awaits_adoption() {
             findings.extend(crate::adoption::obstacles(cluster, host, live));
         }
     }
@@ -54,7 +56,9 @@ pub fn other_cluster(cluster: &Cluster, host: &Host, live: &Live) -> Option<Find
 
 fn other_kind(cluster: &Cluster, host: &Host, live: &Live) -> Option<Finding> {
     let layout = cluster.layout();
-    let can_be_adopted = distros::of(cluster).traits().adopts && host.survey.has_cluster;
+    // A node of kubeadm's can only join in the adoption of its masters.
+    let can_be_adopted = host.survey.has_cluster
+        && (cluster.config.is_from_kubeadm || cluster.config.release.product == Product::OpenShift);
     let is_of_a_release = |it: &Layout| host.survey.managed && it.keys == layout.keys;
     // openshift-ansible's upgrade leaves the older release's file behind.
     let other = layout
@@ -73,7 +77,7 @@ fn other_kind(cluster: &Cluster, host: &Host, live: &Live) -> Option<Finding> {
     } else if !host.survey.managed && !can_be_adopted && has_cluster_files(cluster, host, live) {
         refusal(
             "carries a cluster that install did not build".into(),
-            "install takes over only what openshift-ansible has installed; use a bare host",
+            "install takes over only whole clusters of openshift-ansible or kubeadm; use a bare host",
         )
     } else {
         other_packaging(cluster, host, live)
@@ -159,6 +163,7 @@ fn changed_networks(cluster: &Cluster, host: &Host, live: &Live) -> Vec<Finding>
         (POD_CIDR.about, installed.pods, wanted.pods.to_string()),
         (SERVICE_CIDR.about, installed.services, wanted.services.to_string()),
         (HOST_SUBNET_LENGTH.about, installed.host_bits, (32 - wanted.node_prefix).to_string()),
+        (DNS_DOMAIN.about, installed.domain, wanted.domain.clone()),
     ];
     let changed = ranges.into_iter().filter_map(|(variable, installed, wanted)| {
         let (name, installed) =
@@ -182,7 +187,9 @@ fn changed_networks(cluster: &Cluster, host: &Host, live: &Live) -> Vec<Finding>
 /// Nodes would lose each other in between, and running pods keep their MTU. A switch to `none` is allowed.
 fn changed_bridged_network(cluster: &Cluster, host: &Host) -> Option<Finding> {
     let wanted = cluster.config.network.mode;
-    let installed = host.survey.pod_network.filter(|it| wanted.has_bridge() && *it != wanted)?;
+    let adopted = (cluster.config.is_from_kubeadm && host.roles.master).then_some(PodNetwork::None);
+    let installed =
+        host.survey.pod_network.or(adopted).filter(|it| wanted.has_bridge() && *it != wanted)?;
     let message = format!(
         "was installed with {POD_NETWORK}={installed}, and the cluster is to have {wanted}"
     );
@@ -251,7 +258,7 @@ fn changed_api_address(cluster: &Cluster, host: &Host, live: &Live) -> Option<Fi
     let of_kubelet = || {
         let installed = live.on(host).kubelet_server.as_deref()?;
         let wanted = cluster.kubelet_server(host);
-        // openshift-ansible gives a master's kubelet one of these.
+        // Other installers give a master's kubelet one of these.
         let usual = [cluster.api_url(), cluster.url_at(&host.node_name)];
         let is_usual = host.survey.is_inherited()
             && usual

@@ -8,6 +8,7 @@ mod identity;
 mod images;
 mod installed;
 mod kernel;
+mod kubeadm;
 mod names;
 mod network;
 mod packages;

@@ -12,7 +12,8 @@ use host::Lookup;
 use crate::{Problem, Subject};
 
 pub(crate) fn asked(cluster: &Cluster, host: &Host) -> BTreeSet<String> {
-    let names = [&cluster.api_hostname, &host.node_name].into_iter();
+    let api = (!cluster.config.api.has_local_balancer).then_some(&cluster.api_hostname);
+    let names = api.into_iter().chain([&host.node_name]);
     names.filter(|name| host.roles.node && DnsName::parse(name).is_some()).cloned().collect()
 }
 

@@ -32,7 +32,17 @@ pub(crate) fn availability(&Subject { cluster, host, seen }: &Subject) -> Vec<Pr
             "stop it and disable it",
         ))
     };
-    servers(cluster, host).into_iter().filter_map(taken).collect()
+    // A host of `[lb]` is given for the purpose, and a node is not.
+    let has_own = cluster.runs_haproxy(host)
+        && !host.roles.balancer
+        && seen.listeners.iter().any(|it| it.program == "haproxy");
+    let replaced = has_own.then(|| {
+        Problem::error(
+            "runs a haproxy, whose settings the node's own balancer would replace",
+            "stop it and disable it, or give the API a balancer or a virtual address",
+        )
+    });
+    servers(cluster, host).into_iter().filter_map(taken).chain(replaced).collect()
 }
 
 pub(crate) struct Peer<'a> {

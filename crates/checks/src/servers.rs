@@ -28,9 +28,11 @@ pub fn servers(cluster: &Cluster, host: &Host) -> Vec<Server> {
     let (config, distro, roles) = (&cluster.config, distros::of(cluster), host.roles);
     let etcd = distro.etcd_is_packaged(host).then_some("etcd");
     let has_dnsmasq = roles.node && config.release.product == Product::OpenShift;
+    let is_local_balancer = cluster.runs_haproxy(host) && !roles.balancer;
     let usual = [
         (roles.master, "the API", config.api.port, Caller::Nodes, None),
         (roles.balancer, "the balancer", config.api.port, Caller::Nodes, Some("haproxy")),
+        (is_local_balancer, "the balancer", config.api.port, Caller::None, Some("haproxy")),
         (roles.etcd, "etcd", ports::ETCD_CLIENT, Caller::EtcdClients, etcd),
         (roles.etcd, "etcd", ports::ETCD_PEER, Caller::EtcdPeers, etcd),
         (roles.node, "the kubelet", ports::KUBELET, Caller::Masters, None),

@@ -9,8 +9,8 @@ use std::{
 use host::{Address, Facts, HostName, Os};
 
 use crate::{
-    Config, Distribution, Finding, HostConfig, Layout, LocalData, Release, Roles, Sdn, Stateful,
-    Version, ports, variables::IP,
+    Config, Distribution, Finding, HostConfig, Layout, LocalData, Product, Release, Roles, Sdn,
+    Stateful, Version, ports, variables::IP,
 };
 
 /// What was learnt of a host before anything changed.
@@ -31,6 +31,8 @@ pub struct Survey {
     pub lost_records: bool,
     /// Whether install took it over from another installer.
     pub adopted: bool,
+    /// Whether it has the record that each master of an adopted cluster keeps, even a later one.
+    pub knows_of_adoption: bool,
     /// Whether it holds a cluster's certificates, whoever put them there.
     pub has_cluster: bool,
     /// The files that tell which cluster it belongs to, by their paths. None is secret.
@@ -159,7 +161,10 @@ fn front(hosts: &[Host]) -> Option<&Host> {
     let fronts =
         || hosts.iter().filter(|it| if has_balancer { it.roles.balancer } else { it.roles.master });
     let installed = hosts.iter().find_map(|host| host.survey.api_hostname());
-    fronts().find(|host| Some(&*host.node_name) == installed).or(fronts().next())
+    let is_it = |host: &&Host| {
+        installed.is_some_and(|it| it == host.node_name || it == host.ip.to_string())
+    };
+    fronts().find(is_it).or(fronts().next())
 }
 
 #[derive(Clone, Debug)]
@@ -227,13 +232,28 @@ impl Cluster {
         let masters = || hosts.iter().filter(|it| it.roles.master).map(|it| &it.survey);
         config.began_without_defaults |=
             masters().any(|it| it.has_cluster) && !masters().any(|it| it.began_with_defaults);
+        config.is_from_kubeadm |= masters().any(|it| it.is_inherited() || it.knows_of_adoption);
+        config.is_from_kubeadm &= config.release.product == Product::Kubernetes;
+        if config.is_from_kubeadm {
+            config.follow_kubeadm(masters().find_map(|it| it.api_url.as_deref()));
+        }
         let front = front(&hosts).unwrap_or(first);
         let given = config.api.virtual_address.map(|it| it.to_string());
         let given = config.api.hostname.clone().or(given);
         let of_front = front.config.public_hostname.as_ref().filter(|_| given.is_none());
-        let api_hostname = given.unwrap_or_else(|| front.node_name.clone());
+        // Not the first, so that the order of lines changes nothing.
+        let lowest =
+            hosts.iter().filter(|it| it.roles.master).fold(front.ip, |ip, it| ip.min(it.ip));
+        let (api_hostname, for_users) = match given {
+            Some(name) => (name.clone(), name),
+            None if config.api.has_local_balancer => {
+                (Ipv4Addr::LOCALHOST.to_string(), lowest.to_string())
+            }
+            None if config.api.goes_by_address => (front.ip.to_string(), front.ip.to_string()),
+            None => (front.node_name.clone(), front.node_name.clone()),
+        };
         let public_api_hostname =
-            config.api.public_hostname.as_ref().or(of_front).unwrap_or(&api_hostname).clone();
+            config.api.public_hostname.as_ref().or(of_front).unwrap_or(&for_users).clone();
         Ok(Self {
             has_balancer: front.roles.balancer,
             config,
@@ -346,20 +366,26 @@ impl Cluster {
     }
 
     /// A master's kubelet talks to its own API, so that it does not depend on the balancer.
-    pub fn kubelet_address(&self, host: &Host) -> String {
-        if host.roles.master { host.ip.to_string() } else { self.api_hostname.clone() }
+    pub fn kubelet_address(&self, host: &Host) -> (String, u16) {
+        match host.roles.master {
+            true => (host.ip.to_string(), self.config.api.port),
+            false => (self.api_hostname.clone(), self.config.api.front_port),
+        }
     }
 
     pub fn kubelet_server(&self, host: &Host) -> String {
-        self.url_at(self.kubelet_address(host))
+        let (name, port) = self.kubelet_address(host);
+        format!("https://{name}:{port}")
     }
 
     pub fn api_url(&self) -> String {
-        self.url_at(&self.api_hostname)
+        format!("https://{}:{}", self.api_hostname, self.config.api.front_port)
     }
 
     pub fn public_api_url(&self) -> String {
-        self.config.api.public_url.clone().unwrap_or_else(|| self.url_at(&self.public_api_hostname))
+        let usual =
+            || format!("https://{}:{}", self.public_api_hostname, self.config.api.front_port);
+        self.config.api.public_url.clone().unwrap_or_else(usual)
     }
 
     pub fn url_at(&self, host: impl std::fmt::Display) -> String {
@@ -376,7 +402,7 @@ impl Cluster {
             [".svc", ".cluster.local", "localhost", "127.0.0.1", &self.api_hostname]
                 .map(str::to_owned),
         );
-        bypass.push(network.service_address(1).to_string());
+        bypass.extend([format!(".{}", network.domain), network.service_address(1).to_string()]);
         bypass
             .extend(network.service_ranges().chain(network.pod_ranges()).map(|it| it.to_string()));
         bypass.extend(self.config.api.virtual_address.map(|it| it.to_string()));

@@ -29,11 +29,11 @@ pub(super) fn repository(id: &str, url: &str, more: &[(&str, &str)]) -> Reposito
 /// Every name by which a master's API is reached. `services` names the API's own Services.
 pub(super) fn api_names(cluster: &Cluster, host: &Host, services: &[&str]) -> Vec<Name> {
     let own = [&host.node_name, &cluster.api_hostname, &cluster.public_api_hostname];
-    let mut names = Vec::from_iter(
-        own.into_iter().chain(&host.config.public_hostname).map(|it| Name::parse(it)),
-    );
+    let more = host.config.public_hostname.iter().chain(&cluster.config.api.more_names);
+    let mut names = Vec::from_iter(own.into_iter().chain(more).map(|it| Name::parse(it)));
+    let in_full = format!(".default.svc.{}", cluster.config.network.domain);
     for service in services {
-        let domains = ["", ".default", ".default.svc", ".default.svc.cluster.local"];
+        let domains = ["", ".default", ".default.svc", &in_full];
         names.extend(domains.map(|domain| Name::parse(&format!("{service}{domain}"))));
     }
     let addresses = [host.ip, cluster.config.network.service_address(1)].into_iter();
@@ -160,7 +160,7 @@ pub(super) fn dependent_api(context: &Context, host: &Host) -> Option<(String, u
     let Context { cluster, live, .. } = context;
     let voters = cluster.etcd_members().filter(|it| it.survey.has_etcd_data).count();
     let is_needed = voters < 3 && host.survey.has_etcd_data && live.has_api(cluster);
-    (is_needed && host.roles.node).then(|| (cluster.kubelet_address(host), cluster.config.api.port))
+    (is_needed && host.roles.node).then(|| cluster.kubelet_address(host))
 }
 
 /// The CA that signs, in a file of its own while a rotation has two.

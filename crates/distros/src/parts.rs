@@ -14,8 +14,6 @@ pub struct Traits {
     pub name: &'static str,
     /// Whether a host that runs no firewall is given one.
     pub installs_firewall: bool,
-    /// Whether another installer's cluster can be taken over.
-    pub adopts: bool,
     /// SELinux's booleans that a node needs.
     pub booleans: &'static [&'static str],
     /// Where a host may have certificates.

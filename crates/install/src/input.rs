@@ -77,6 +77,7 @@ impl<'a> Given<'a> {
                 hash_behaviour: self.get(&settings::HASH_BEHAVIOUR)?.unwrap_or_default(),
                 ignored_endings: self.get(&settings::IGNORED_ENDINGS)?,
                 ignored_patterns: self.get(&settings::IGNORED_PATTERNS)?.unwrap_or_default(),
+                implied_groups: cluster::from_kubespray::IMPLIED_GROUPS,
             };
             Ok((paths.unwrap_or(vec![DEFAULT_INVENTORY.into()]), conventions, self.vault()?))
         };

@@ -1,5 +1,6 @@
 //! Gathers what the readers of each format find, and the faults they report.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -120,6 +121,20 @@ impl Builder {
         let bytes = if id.0 == known { weight::HOST + length } else { weight::MEMBER };
         self.hold(bytes + length, location);
         id
+    }
+
+    /// Puts the hosts of the later `groups` into the first.
+    pub fn imply(&mut self, groups: &[&str]) {
+        let Some((target, sources)) = groups.split_first() else { return };
+        let all = &self.inventory.groups;
+        let members = |name: &&str| all.find(name).into_iter().flat_map(|id| all.hosts(id));
+        let known = HashSet::<_>::from_iter(members(target));
+        for id in Vec::from_iter(sources.iter().flat_map(members).filter(|it| !known.contains(it)))
+        {
+            let Host { name, location, .. } = self.inventory.hosts[id.0].clone();
+            let group = self.group(target, &location);
+            self.add_host(name, group, &location);
+        }
     }
 
     /// Gives a host the assignments of one of its mentions.

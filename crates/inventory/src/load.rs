@@ -20,6 +20,8 @@ pub struct Conventions {
     pub ignored_endings: Option<Vec<String>>,
     /// More names to skip there.
     pub ignored_patterns: Vec<Regex>,
+    /// As by `group_by`, the first group of each list gets the hosts of the others.
+    pub implied_groups: &'static [&'static [&'static str]],
 }
 
 impl Conventions {
@@ -71,6 +73,7 @@ impl Inventory {
                 homes.extend(path.parent());
             }
         }
+        conventions.implied_groups.iter().for_each(|groups| builder.imply(groups));
         builder.settle();
         vars_folders::read(&mut builder, &homes);
         for argument in extra_vars {

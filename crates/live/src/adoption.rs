@@ -62,7 +62,9 @@ impl Adopted {
                 live.file(host, &path).is_some_and(|it| it.starts_with(HEADER.as_bytes()))
             })
         };
-        for host in cluster.nodes().filter(|host| host.survey.is_inherited() && !is_ours(host)) {
+        // Each of kubeadm's hosts has a record of its own.
+        let nodes = cluster.nodes().filter(|_| !cluster.config.is_from_kubeadm);
+        for host in nodes.filter(|host| host.survey.is_inherited() && !is_ours(host)) {
             let found = live.file(host, cluster.layout().kubelet_config).map(yaml::read);
             let (Some(Ok(Value::Object(mut config))), Some(node)) = (found, &host.config.node)
             else {

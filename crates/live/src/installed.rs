@@ -1,11 +1,15 @@
 //! What one host's files say of the cluster that it carries.
 
-use cluster::{Cluster, Host, PemFile, Product, Purpose, SdnPlugin, Version};
+use cluster::{Cluster, Host, Layout, PemFile, Product, Purpose, SdnPlugin, Version};
 use pki::Certificate;
-use resources::{api::text, system::Runtime, yaml};
+use resources::{system::Runtime, yaml};
 use serde_json::Value;
 
-use crate::{Files, etcd, marks, services};
+use crate::{
+    Files, etcd,
+    kubeadm::{self, Found},
+    marks, services,
+};
 
 /// `None` stands for what the host does not have.
 #[derive(Clone, Default)]
@@ -25,6 +29,8 @@ pub struct Installed {
     /// The SDN's settings, on an OpenShift master.
     pub sdn: Option<Sdn>,
     pub etcd: etcd::Member,
+    /// On a host that kubeadm set up.
+    pub found: Option<Found>,
 }
 
 /// The installed network settings, in the form of the inventory's variables.
@@ -36,6 +42,8 @@ pub struct Networks {
     /// On a master of Kubernetes. Each is empty without dual stack.
     pub ipv6_pods: Option<String>,
     pub ipv6_services: Option<String>,
+    /// On a node of Kubernetes.
+    pub domain: Option<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -62,6 +70,12 @@ impl Image {
 }
 
 impl Installed {
+    /// Whether its API server still runs from kubeadm's manifest.
+    pub fn has_kubeadms_api(&self) -> bool {
+        let manifest = self.files.get(Layout::KUBERNETES.api_manifest);
+        self.found.is_some() && manifest.is_some_and(|it| !kubeadm::is_ours(it))
+    }
+
     /// Of each server of the control plane that runs here in a static pod.
     pub fn server_versions(&self) -> impl Iterator<Item = Version> {
         self.api_image.iter().chain(&self.controller_images).filter_map(Image::version)
@@ -94,6 +108,7 @@ impl Installed {
         paths.extend(of_master.into_iter().filter(|_| host.roles.master));
         paths.extend(host.roles.node.then(|| marks::UNVERIFIED.path()));
         paths.extend([marks::TURN.path(), marks::ROLLED.path()]);
+        paths.extend(kubeadm::built(cluster, host).then(Found::paths).into_iter().flatten());
         if cluster.config.release.product == Product::OpenShift {
             paths.extend(services::settings().map(|(_, path)| path));
             paths.extend(host.roles.etcd.then(|| services::ETCD_CONTAINER.to_owned()));
@@ -113,12 +128,20 @@ impl Installed {
         };
         let kubelet = document(layout.kubelet_config);
         let controllers = document(layout.master_settings[1]).unwrap_or_default();
+        let found = kubeadm::built(cluster, host).then(|| Found::read(&files)).flatten();
         let (runtime, networks) = match cluster.config.release.product {
             Product::OpenShift => {
                 (kubelet.as_ref().map(openshift_runtime), openshift_networks(&controllers))
             }
             Product::Kubernetes => {
-                (kubelet.as_ref().and_then(kubernetes_runtime), kubernetes_networks(&controllers))
+                let domain = kubelet.as_ref().and_then(|it| string(&it["clusterDomain"]));
+                let api = document(layout.api_manifest).unwrap_or_default();
+                let networks = Networks { domain, ..kubernetes_networks(&api, &controllers) };
+                let own = || kubelet.as_ref()?["containerRuntimeEndpoint"].as_str();
+                let of_kubeadm = found.as_ref().and_then(|it| {
+                    it.of_kubelet("container-runtime-endpoint", "containerRuntimeEndpoint")
+                });
+                (of_kubeadm.or_else(own).and_then(kubernetes_runtime), networks)
             }
         };
         let is_written = |path: &&str| files.get(*path).is_some_and(|it| !it.is_empty());
@@ -142,6 +165,7 @@ impl Installed {
                 image: image(layout.etcd_manifest),
                 ..Default::default()
             },
+            found,
             files,
         }
     }
@@ -156,9 +180,12 @@ fn openshift_runtime(node_config: &Value) -> Runtime {
     if is_remote { Runtime::Crio } else { Runtime::Docker }
 }
 
-fn kubernetes_runtime(kubelet: &Value) -> Option<Runtime> {
-    let endpoint = text(kubelet, "/containerRuntimeEndpoint");
-    [Runtime::Containerd, Runtime::Crio].into_iter().find(|it| it.socket() == endpoint)
+fn kubernetes_runtime(endpoint: &str) -> Option<Runtime> {
+    // `/var/run` is a link to `/run`, and the scheme may be left out.
+    let socket = |url: &str| url.split_once("/run/").map(|it| it.1.to_owned());
+    [Runtime::Containerd, Runtime::Crio]
+        .into_iter()
+        .find(|it| socket(&it.socket()) == socket(endpoint))
 }
 
 fn openshift_networks(master_config: &Value) -> Networks {
@@ -173,10 +200,14 @@ fn openshift_networks(master_config: &Value) -> Networks {
     }
 }
 
-fn kubernetes_networks(controller_manager: &Value) -> Networks {
-    let flags = etcd::flags(controller_manager);
+fn kubernetes_networks(api: &Value, controller_manager: &Value) -> Networks {
+    // Without a pod range, kubeadm tells only the API of the services'.
+    let mut flags = etcd::flags(api);
+    flags.extend(etcd::flags(controller_manager));
     let prefix = flags.get("node-cidr-mask-size").or(flags.get("node-cidr-mask-size-ipv4"));
-    let prefix = prefix.and_then(|prefix| prefix.parse().ok());
+    // A controller that gives out ranges without being told their size makes each a /24.
+    let usual = flags.get("allocate-node-cidrs").filter(|it| *it == "true").map(|_| 24);
+    let prefix = prefix.and_then(|prefix| prefix.parse().ok()).or(usual);
     let range = |flag, family| Some(flags.get(flag)?.split(',').nth(family).unwrap_or("").into());
     Networks {
         pods: range("cluster-cidr", 0),
@@ -184,6 +215,7 @@ fn kubernetes_networks(controller_manager: &Value) -> Networks {
         ipv6_pods: range("cluster-cidr", 1),
         ipv6_services: range("service-cluster-ip-range", 1),
         host_bits: prefix.map(|prefix| 32_u8.saturating_sub(prefix).to_string()),
+        domain: None,
     }
 }
 

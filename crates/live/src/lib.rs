@@ -6,6 +6,7 @@ pub mod etcd;
 mod examples;
 mod history;
 mod installed;
+pub mod kubeadm;
 mod leaver;
 pub mod marks;
 mod nodes;

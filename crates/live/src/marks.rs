@@ -11,6 +11,8 @@ pub const KEEPALIVED: &str = "/etc/keepalived/install.conf";
 pub const CLUSTER_CA: StateFile = StateFile("cluster-ca.crt");
 /// A folder, on each host that was taken over.
 pub const ADOPTED: StateFile = StateFile("adopted");
+/// On each host that was taken over from kubeadm: the settings that it had.
+pub const FOUND: StateFile = StateFile("adopted/kubeadm.json");
 /// On every master of a cluster that was taken over.
 pub const ADOPTION: StateFile = StateFile("adopted.json");
 /// On the masters of a Kubernetes cluster that has the `vxlan` network, so that its backups say so.

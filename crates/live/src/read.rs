@@ -4,7 +4,10 @@ use cluster::{Cluster, Host};
 use futures::future::{OptionFuture, try_join_all};
 use resources::{Health, Probe, Result, system::Process};
 
-use crate::{Files, Installed, Live, etcd};
+use crate::{
+    Files, Installed, Live, etcd,
+    kubeadm::{ENCRYPTION, Encryption, Found},
+};
 
 /// One host, and what to ask of it.
 pub struct Source<'a> {
@@ -32,6 +35,7 @@ pub async fn read(cluster: &Cluster, sources: impl Iterator<Item = Source<'_>>) 
             OptionFuture::from((host.roles.etcd && with_health).then(health)),
         );
         let mut installed = Installed::new(cluster, host, files?);
+        inherit_encryption(&mut installed, &probe).await?;
         (installed.etcd.report, installed.etcd.health) = (report.transpose()?, health);
         Ok::<_, resources::Error>((host.name.clone(), installed))
     };
@@ -39,6 +43,19 @@ pub async fn read(cluster: &Cluster, sources: impl Iterator<Item = Source<'_>>) 
         hosts: try_join_all(sources.map(one)).await?.into_iter().collect(),
         ..Live::default()
     })
+}
+
+/// Until a master of kubeadm's reads our file of encryption keys, it counts as having its own
+/// there. Keys may have been rotated since that, so the record is no stand-in for a lost file.
+async fn inherit_encryption(installed: &mut Installed, probe: &Probe) -> Result<()> {
+    let found = installed.found.as_ref().filter(|_| installed.has_kubeadms_api());
+    let content = match found.and_then(Found::encryption) {
+        Some(Encryption::None(text)) => Some(text.into_bytes()),
+        Some(Encryption::In(path)) => files(vec![path], probe).await?.into_values().next(),
+        None => None,
+    };
+    installed.files.extend(content.map(|it| (ENCRYPTION.to_owned(), it)));
+    Ok(())
 }
 
 /// Reads the files at `paths`, leaving out those that do not exist.

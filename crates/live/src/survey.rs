@@ -1,6 +1,8 @@
 //! The first look at a host: its facts, and the files that show which cluster it belongs to.
 
-use cluster::{Config, HostConfig, Layout, LocalData, PodNetwork, Stateful, Survey, Version};
+use cluster::{
+    Config, HostConfig, Layout, LocalData, PodNetwork, Product, Stateful, Survey, Version,
+};
 use futures::future::try_join_all;
 use resources::{
     Error, Probe, Result,
@@ -8,7 +10,7 @@ use resources::{
     system::{EmptyDir, Package, STATE_DIR, installed_versions},
 };
 
-use crate::{examples, marks, ownership, read::files, services};
+use crate::{examples, kubeadm, marks, ownership, read::files, services};
 
 /// openshift-ansible leaves this on every host.
 const ANSIBLE_FACTS: &str = "/etc/ansible/facts.d/openshift.fact";
@@ -35,8 +37,9 @@ pub async fn survey(
     let needs_tag = host.roles.master && config.release.last_published_patch().is_some();
     let master_config = needs_tag.then(|| Layout::UNITS.master_settings[0].to_owned());
     let settings = services::settings().filter(|(edition, _)| *edition == deployment);
-    let kubeconfigs =
-        Layout::ALL.iter().filter(|_| host.roles.master).map(|it| it.api_kubeconfig.into());
+    let kubeconfigs = Layout::ALL.iter().map(|it| it.api_kubeconfig).chain([kubeadm::ADMIN]);
+    let kubeconfigs = kubeconfigs.filter(|_| host.roles.master).map(str::to_owned);
+    let adoption = marks::ADOPTION.path();
     let (adopted, founded) = (marks::ADOPTED.path(), Layout::of(config.release).founding_mark);
     let marks = [STATE_DIR, &adopted, marks::REPOSITORIES, ANSIBLE_FACTS, MEMBER_DIR, WAL_DIR];
     let networks =
@@ -44,6 +47,7 @@ pub async fn survey(
     let marks = marks
         .into_iter()
         .chain([founded, marks::KEEPALIVED])
+        .chain(host.roles.master.then_some(&*adoption))
         .chain(networks.iter().map(|(_, path)| path.as_str()));
     let (facts, data, versions, examples, settings, ca_files, kubeconfigs, marks, master_config) = tokio::join!(
         probe.facts(disks),
@@ -87,6 +91,7 @@ pub async fn survey(
         managed: has(STATE_DIR) || lost_records,
         lost_records,
         adopted: has(&adopted),
+        knows_of_adoption: has(&adoption),
         pod_network: networks.iter().find(|(_, path)| has(path)).map(|(it, _)| *it),
         has_cluster: Layout::ALL.iter().any(has_ca),
         virtual_address: words().find_map(|it| it.strip_suffix("/32")?.parse().ok()),
@@ -99,11 +104,15 @@ pub async fn survey(
     };
     // A failed etcd start leaves `member` without a WAL. That counts as data only on a bare host.
     survey.has_etcd_data = has(WAL_DIR) || (survey.is_bare() && has(MEMBER_DIR));
-    // openshift-ansible's kubeconfig points at localhost until an adoption rewrites it.
-    survey.api_url = kubeconfigs?
-        .values()
-        .find_map(|it| Some(pki::Kubeconfig::parse(it).ok()?.server))
-        .filter(|url| survey.managed && !url.starts_with("https://localhost:"));
+    let is_kubeadms = survey.is_inherited() && config.release.product == Product::Kubernetes;
+    // Of kubeadm's masters, only the first has the kubeconfig that ours all have.
+    let telling =
+        kubeconfigs?.into_iter().filter(|(path, _)| is_kubeadms || path != kubeadm::ADMIN);
+    // openshift-ansible's points at localhost until an adoption rewrites it.
+    survey.api_url = telling
+        .rev()
+        .find_map(|(_, it)| Some(pki::Kubeconfig::parse(&it).ok()?.server))
+        .filter(|url| is_kubeadms || (survey.managed && !url.starts_with("https://localhost:")));
     Ok(survey)
 }
 

@@ -192,6 +192,8 @@ impl<'a> Runner<'a> {
         if let Some(backup) = &backup {
             config.network.follow(backup.pod_network());
             config.began_without_defaults = backup.began_without_defaults();
+            config.is_from_kubeadm = backup.files.contains_key(&live::marks::ADOPTION.path());
+            config.api_of_backup = Some(backup.api.clone());
         }
         Ok(Opened { session, config, selected, backup, is_preview })
     }

@@ -57,7 +57,11 @@ fn authorities(context: &Context, master: &Host) -> Step {
 fn issue(context: &Context, host: &Host) -> Step {
     let Context { cluster, distro, trust, .. } = context;
     let files = trust.by_host.get(&host.name).cloned().unwrap_or_default();
-    let mut step = Step::on(&host.name, ISSUE).needs_all(AUTHORITIES).with_all(files);
+    // Every step that replaces one of kubeadm's files comes after this one.
+    let found = context.live.on(host).found.as_ref();
+    let found = found.map(|it| File::secret(marks::FOUND.path(), formats::json(&json!(it))));
+    let mut step =
+        Step::on(&host.name, ISSUE).needs_all(AUTHORITIES).with_all(found).with_all(files);
     for named in cluster.config.api.named_certificates.iter().filter(|_| host.roles.master) {
         let [certificate, key] = cluster.layout().named_paths(named);
         step = step

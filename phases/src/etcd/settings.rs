@@ -53,14 +53,42 @@ pub(super) fn of(
     let mut settings = Vec::from(ours.map(|(flag, value)| (flag.to_owned(), value)));
     let is_member = History::of(context.cluster, context.live).is_held_by(host);
     let held = is_member.then(|| context.live.on(host).etcd.settings.clone());
-    let is_inherited = host.survey.is_inherited();
-    for (flag, value) in held.unwrap_or_default() {
+    let (is_inherited, is_kubeadms) =
+        (host.survey.is_inherited(), context.cluster.config.is_from_kubeadm);
+    // A restore deletes the manifest of a later release.
+    let as_found = || {
+        let flags = context.live.on(host).found.as_ref()?.pod("etcd")?.flags().into_iter();
+        let flags = flags.filter(|(flag, _)| !FIRST_START.contains(&flag.as_str()));
+        Some(flags.filter_map(|(flag, mut values)| Some((flag, values.pop()?))).collect())
+    };
+    for (flag, value) in held.filter(|it| !it.is_empty()).or_else(as_found).unwrap_or_default() {
         let is_kept = FIRST_START.contains(&&*flag) || (is_inherited && TUNING.contains(&&*flag));
         match settings.iter_mut().find(|(ours, _)| *ours == flag) {
             Some((_, ours)) if is_kept || ours == value.trim_end_matches('/') => *ours = value,
-            None if is_inherited => settings.push((flag, value)),
+            // kubeadm's API server and its operator's tools call the member on loopback.
+            Some((_, ours))
+                if is_kubeadms && is_inherited && value.split(',').any(|url| url == ours) =>
+            {
+                *ours = value
+            }
+            None if is_inherited => settings.extend(as_of_release(context, flag, value)),
             _ => {}
         }
     }
     settings
+}
+
+/// etcd 3.6 has other names for the experimental flags that kubeadm sets, and 3.7 refuses the old.
+fn as_of_release(context: &Context, flag: String, value: String) -> Option<(String, String)> {
+    let version = live::Image(context.cluster.config.software.etcd_image.clone()).version();
+    match flag
+        .strip_prefix("experimental-")
+        .filter(|_| version.is_some_and(|it| it.minor >= (3, 6)))
+    {
+        Some("initial-corrupt-check") => {
+            (value == "true").then(|| ("feature-gates".into(), "InitialCorruptCheck=true".into()))
+        }
+        Some(name @ "watch-progress-notify-interval") => Some((name.into(), value)),
+        _ => Some((flag, value)),
+    }
 }

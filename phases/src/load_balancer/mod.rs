@@ -1,4 +1,4 @@
-//! Runs haproxy on each `[lb]` host, passing TLS through to the masters whose API is healthy.
+//! Runs haproxy on each `[lb]` host or on each node, passing TLS through to the masters whose API is healthy.
 
 pub mod virtual_address;
 
@@ -25,7 +25,7 @@ pub const HAPROXY: StepName = StepName::new(PHASE.name, "haproxy");
 
 fn steps(context: &Context) -> Result<Vec<Step>> {
     let step = |host: &Host| {
-        let config = File::new(marks::HAPROXY, config(context.cluster))
+        let config = File::new(marks::HAPROXY, config(context.cluster, host))
             .validated_by(&["haproxy", "-c", "-f"]);
         // A reload lets open connections finish, so it interrupts nothing.
         let service = Service::running("haproxy").restart_on([config.path()]).reloads();
@@ -41,7 +41,8 @@ fn steps(context: &Context) -> Result<Vec<Step>> {
             .with(service)
             .until(listens.served_by(Process::Unit("haproxy".into())).within(30))
     };
-    Ok(context.cluster.balancers().map(step).chain(virtual_address::steps(context)).collect())
+    let hosts = context.cluster.hosts.iter().filter(|it| context.cluster.runs_haproxy(it));
+    Ok(hosts.map(step).chain(virtual_address::steps(context)).collect())
 }
 
 pub fn forwards(cluster: &Cluster) -> ShellCondition {
@@ -51,13 +52,14 @@ pub fn forwards(cluster: &Cluster) -> ShellCondition {
 }
 
 /// Only addresses and numbers go into it, never an operator's text. haproxy 1.5 reads it too.
-fn config(cluster: &Cluster) -> String {
+fn config(cluster: &Cluster, host: &Host) -> String {
+    let address = if host.roles.balancer { "" } else { "127.0.0.1" };
     let port = cluster.config.api.port;
     let mut masters: Vec<_> = cluster.masters().map(|master| master.ip).collect();
     masters.sort();
     let fixed = include_str!("haproxy.cfg").lines().map(str::to_owned);
     let own = [
-        format!("    bind :{port}"),
+        format!("    bind {address}:{port}"),
         format!("    option httpchk GET {}", distros::of(cluster).traits().api_health),
     ];
     // A dead master sends no TCP reset, so haproxy closes its sessions when it is marked down.

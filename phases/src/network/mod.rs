@@ -9,7 +9,7 @@ use distros::{Context, Services};
 use engine::{Step, StepName};
 use resources::{
     Result,
-    api::{ApiCondition, CurrentPod, Object, Rollout, holds},
+    api::{ApiCondition, CurrentPod, Object, Retagged, Rollout, holds},
 };
 
 use crate::{Phase, certificates, masters_additional, nodes, prerequisites};
@@ -22,18 +22,34 @@ pub const DNS: StepName = StepName::new(PHASE.name, "dns");
 
 fn steps(context: &Context) -> Result<Vec<Step>> {
     let Context { cluster, distro, .. } = context;
-    let services = distro.services(context)?;
+    let (services, inherited) = match distro.services(context)? {
+        Some(services) if cluster.config.is_from_kubeadm => (None, retagged(context, services)),
+        services => (services, Vec::new()),
+    };
     let mut steps = match cluster.config.network.mode {
         PodNetwork::Sdn => sdn::steps(cluster),
         PodNetwork::Routed | PodNetwork::Vxlan => routed::steps(context),
         PodNetwork::None => Vec::new(),
     };
     steps.extend(cluster.nodes().map(|host| ready(context, host, services.as_ref())));
-    steps.extend(addons::steps(context, PHASE.name)?);
+    steps.extend(addons::steps(context, PHASE.name)?.into_iter().chain(inherited));
     let Some(Services { objects, switch, proxy, dns }) = services else { return Ok(steps) };
     let first = proxies(objects.into_iter().chain(switch).chain([proxy]));
     let last = dns.map(|(objects, servers)| name_servers(cluster, objects, servers));
     Ok([first].into_iter().chain(steps).chain(last).collect())
+}
+
+/// kubeadm's proxy and DNS keep their settings, and a cluster that does without one stays so. The
+/// proxy's image follows the release, and CoreDNS's from the first upgrade on.
+fn retagged(context: &Context, Services { proxy, dns, .. }: Services) -> Vec<Step> {
+    let dns = dns.map(|(_, servers)| servers).filter(|_| !context.is_as_adopted());
+    let step = |name, workload: Option<Object>| {
+        let rollout = workload.as_ref().map(|it| Rollout::of(it).if_present());
+        let step = Step::on_cluster(name).needs_all(masters_additional::NODE_ACCESS);
+        let step = step.with_all(workload.map(|workload| Retagged { workload, spared: &[] }));
+        rollout.into_iter().fold(step.follows(nodes::REGISTER), Step::until)
+    };
+    vec![step(SERVICES, Some(proxy)), step(DNS, dns)]
 }
 
 /// The proxy reads its node's configuration, so it is replaced only once that is written.

@@ -92,6 +92,8 @@ fn bootstrap(Context { cluster, .. }: &Context, host: &Host) -> Step {
         .until(reaches_api(cluster).within(45));
     if cluster.has_balancer {
         step = step.needs_all(load_balancer::HAPROXY);
+    } else if cluster.runs_haproxy(host) {
+        step = step.needs(load_balancer::HAPROXY);
     }
     if addons::storage::export(cluster).is_some() {
         step = step.needs(addons::storage::MOUNT);

@@ -82,7 +82,7 @@ fn repositories(host: &Host, software: &Software) -> File {
 fn wanted(cluster: &Cluster, host: &Host, software: &Software) -> Packages {
     let mut packages = software.packages.clone();
     packages.extend(software.excluders.iter().flat_map(|it| it.packages.clone()));
-    packages.extend(host.roles.balancer.then(|| Package::any("haproxy")));
+    packages.extend(cluster.runs_haproxy(host).then(|| Package::any("haproxy")));
     packages.extend(cluster.may_hold_address(host).then(|| Package::any("keepalived")));
     // For backups. A minimal system lacks it.
     packages.extend(host.roles.etcd.then(|| Package::any("tar")));

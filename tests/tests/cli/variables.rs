@@ -71,37 +71,46 @@ fn one_variable_is_explained() {
     variables("openshift_logging_use_mux").exits(0).says("Not supported").says("logging");
 }
 
-const INTRODUCTION: &str = "# Variables
+#[test]
+fn each_variable_that_follows_kubesprays_is_one_of_ours() {
+    variables(&Vec::from_iter(cluster::from_kubespray::translated()).join(" ")).exits(0);
+}
 
-<!-- Made from `install variables` by: INSTA_UPDATE=always cargo test --workspace --test cli reference -->
-
-[The inventory](inventory.md#variables) says how each class of variable is reported. A boolean may be spelt
-`true`, `yes`, `on` or `1`, and words as a list or with commas.
-
-## Honoured
-
-| Name, and old names | Type | Default | Releases | Meaning |
-| --- | --- | --- | --- | --- |
-";
+const MADE_BY: &str = "<!-- Made from `install variables` by: INSTA_UPDATE=always cargo test --workspace --test cli reference -->";
 
 #[test]
-fn the_reference_page_is_the_registrys() {
+fn the_reference_pages_are_the_registrys() {
     let listed = variables("--output json").exits(0).document();
+    let introduction = format!(
+        "# Variables\n\n{MADE_BY}\n\n\
+         [The inventory](inventory.md#variables) says how each class of variable is reported. A boolean may be spelt\n\
+         `true`, `yes`, `on` or `1`, and words as a list or with commas.\n"
+    );
+    let in_others = "\n\nOne that is also listed above has no effect in the other releases.";
+    assert_page("docs/variables.md", introduction + &tables(&listed, in_others));
+    let introduction = format!(
+        "# kubespray's variables\n\n{MADE_BY}\n\n\
+         They count in [an inventory of kubespray's](kubespray.md). Any other of its variables draws a warning, unless it has its default.\n"
+    );
+    assert_page("docs/kubespray-variables.md", introduction + &tables(&listed["kubespray"], ""));
+}
+
+/// `remark` follows the heading of the variables without effect.
+fn tables(listed: &Value, remark: &str) -> String {
     let names =
         |names: Vec<&str>| Vec::from_iter(names.iter().map(|name| format!("`{name}`"))).join(", ");
     let text = |value: &Value| value.as_str().unwrap_or_default().replace('|', "\\|");
-    let mut page = INTRODUCTION.to_owned();
+    let mut page =
+        "\n## Honoured\n\n| Name, and old names | Type | Default | Releases | Meaning |\n\
+        | --- | --- | --- | --- | --- |\n"
+            .to_owned();
     for it in listed["variables"].as_array().unwrap() {
         let all = names([vec![it["name"].as_str().unwrap()], words(&it["old_names"])].concat());
         let cells = ["type", "default", "releases", "purpose"].map(|field| text(&it[field]));
         writeln!(page, "| {all} | {} |", cells.join(" | ")).unwrap();
     }
     for (class, heading, columns) in [
-        (
-            "without_effect",
-            "Without effect\n\nOne that is also listed above has no effect in the other releases.",
-            "Why | Names",
-        ),
+        ("without_effect", &*format!("Without effect{remark}"), "Why | Names"),
         ("unsupported_add_on", "Unsupported add-ons", "Add-on | Asked for by | Its settings"),
         ("unsupported_setting", "Unsupported settings", "Setting | Asked for by | Its details"),
     ] {
@@ -113,12 +122,16 @@ fn the_reference_page_is_the_registrys() {
             writeln!(page, "| {} |", cells[..count].join(" | ")).unwrap();
         }
     }
-    let path = xtask::workspace().join("docs/variables.md");
+    page
+}
+
+fn assert_page(name: &str, page: String) {
+    let path = xtask::workspace().join(name);
     if env::var("INSTA_UPDATE").is_ok_and(|it| it == "always") {
         fs::write(&path, &page).unwrap();
     }
     assert!(
         fs::read_to_string(path).unwrap() == page,
-        "docs/variables.md is stale; its third line says how to make it"
+        "{name} is stale; its third line says how to make it"
     );
 }

@@ -23,3 +23,4 @@ mod upgrade;
 mod verify;
 mod virtual_address;
 mod vm;
+mod walkthroughs;

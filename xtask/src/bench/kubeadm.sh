@@ -1,9 +1,10 @@
 # What an operator would write in place of an installer. It sets up no pod network.
 set -e
 
+# prepare [VERSION]
 prepare() {
     printf '[lab]\nname=lab\nbaseurl=http://%s/\ngpgcheck=0\n' $repository >/etc/yum.repos.d/lab.repo
-    dnf -y install containerd.io kubelet kubeadm kubectl iptables kubernetes-cni
+    dnf -y install containerd.io {kubelet,kubeadm,kubectl}${1:+-$1} iptables kubernetes-cni
     sysctl -w net.ipv4.ip_forward=1
     cat >/etc/containerd/config.toml <<END
 version = 2
@@ -17,9 +18,10 @@ END
     cat >/etc/systemd/system/kubelet.service.d/10-kubeadm.conf <<END
 [Service]
 EnvironmentFile=-/var/lib/kubelet/kubeadm-flags.env
+EnvironmentFile=-/etc/sysconfig/kubelet
 ExecStart=
 ExecStart=/usr/bin/kubelet --config=/var/lib/kubelet/config.yaml --kubeconfig=/etc/kubernetes/kubelet.conf \\
-    --bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf \$KUBELET_KUBEADM_ARGS
+    --bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf \$KUBELET_KUBEADM_ARGS \$KUBELET_EXTRA_ARGS
 END
     systemctl daemon-reload
     systemctl enable --now containerd

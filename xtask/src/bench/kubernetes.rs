@@ -10,14 +10,16 @@ use super::site::Site;
 use crate::command::Run;
 use crate::lab::{Flavour, Role, Service, Topology};
 
+/// Functions that set a lab host up as kubeadm's users do.
+pub const KUBEADM: &str = include_str!("kubeadm.sh");
+
 pub fn run(binary: &Path) -> Result<()> {
     let bare = || Site::up(binary, Topology::Small, Flavour::Kubernetes);
     bare()?.measure_installer()?;
 
     let site = bare()?;
     let [repository, registry] = [Service::Repository, Service::Registry].map(Service::authority);
-    let script =
-        format!("repository={repository} registry={registry}\n{}", include_str!("kubeadm.sh"));
+    let script = format!("repository={repository} registry={registry}\n{KUBEADM}");
     let join = OnceLock::new();
     let time = measure::time(|| {
         site.on_each(|host| {

@@ -14,6 +14,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 
+pub use self::kubernetes::KUBEADM;
 use crate::lab::OpenshiftAnsible;
 
 #[derive(clap::Args)]

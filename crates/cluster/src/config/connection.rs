@@ -60,7 +60,10 @@ fn ssh(vars: Vars, login: &Login) -> Ssh {
         let split = shlex::split(&vars.get::<String>(variable)?);
         split.ok_or_else(|| vars.reject(variable, "has a quote that is not closed")).ok()
     };
-    let mut arguments = words(&SSH_COMMON_ARGS).unwrap_or_else(|| login.common_arguments.clone());
+    let mut arguments = words(&SSH_COMMON_ARGS).unwrap_or_else(|| {
+        let jump = super::from_kubespray::jump(vars, login);
+        login.common_arguments.iter().cloned().chain(jump).collect()
+    });
     arguments.extend(words(&SSH_EXTRA_ARGS).unwrap_or_else(|| login.extra_arguments.clone()));
     let checks_key = vars.get(&HOST_KEY_CHECKING).unwrap_or(!login.skip_host_key_check);
     arguments.extend((!checks_key).then(|| "-oStrictHostKeyChecking=no".to_owned()));

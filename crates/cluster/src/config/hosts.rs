@@ -142,7 +142,7 @@ impl HostConfig {
             etcd_ip: vars.get(&ETCD_IP),
             public_hostname: vars.get(&PUBLIC_HOSTNAME).map(|name| name.0),
             public_ip: vars.get(&PUBLIC_IP),
-            kubelet_names: kubelet_names(vars),
+            kubelet_names: certified_names(vars, &KUBELET_NAMES),
             node: if roles.node { NodeConfig::read(vars, roles, node_groups) } else { None },
             containers: software.and_then(|software| Containers::read(vars, software)),
             packages: PackageConfig::read(vars),
@@ -214,12 +214,13 @@ fn disk_thresholds(vars: Vars, roles: Roles) -> BTreeMap<String, f64> {
     by_path.into_iter().flatten().filter_map(|(path, gb)| Some((path, gb?))).collect()
 }
 
-fn kubelet_names(vars: Vars) -> Vec<String> {
-    let List(names) = vars.get(&KUBELET_NAMES).unwrap_or_default();
+/// Names and addresses for a certificate.
+pub(super) fn certified_names(vars: Vars, variable: &Variable<List>) -> Vec<String> {
+    let List(names) = vars.get(variable).unwrap_or_default();
     let is_sound =
         |it: &str| DnsName::parse(it).is_some() || it.parse::<std::net::Ipv6Addr>().is_ok();
     if let Some(odd) = names.iter().find(|it| !is_sound(it)) {
-        vars.reject(&KUBELET_NAMES, format!("has {odd}, which is neither a name nor an address"));
+        vars.reject(variable, format!("has {odd}, which is neither a name nor an address"));
     }
     names.iter().map(|it| it.to_lowercase()).collect()
 }

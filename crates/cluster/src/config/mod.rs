@@ -10,6 +10,7 @@ mod cloud;
 mod connection;
 mod fields;
 mod flags;
+pub mod from_kubespray;
 mod groups;
 mod hosted;
 mod hosts;
@@ -77,6 +78,10 @@ pub struct Config {
     /// StorageClass, metrics or the monitoring operator unasked.
     /// Only its hosts or its backup can tell.
     pub began_without_defaults: bool,
+    /// Whether kubeadm built the cluster. Only its hosts or its backup can tell.
+    pub is_from_kubeadm: bool,
+    /// In a restore, the URL that the API had.
+    pub api_of_backup: Option<String>,
     /// Masters first, each group in the inventory's order.
     pub hosts: Vec<HostConfig>,
     /// Whether a template was rendered with placeholder facts.
@@ -85,9 +90,28 @@ pub struct Config {
 }
 
 impl Config {
-    /// Whether a run installs a pod network: ours, or one among the operator's additions.
+    /// Whether a run leaves a pod network: ours, one among the operator's additions, or the one
+    /// that the cluster was adopted with.
     pub fn has_pod_network(&self) -> bool {
-        self.network.mode != PodNetwork::None || self.additions.hold_a_network()
+        self.network.mode != PodNetwork::None
+            || self.additions.hold_a_network()
+            || self.is_from_kubeadm
+    }
+
+    /// A cluster of kubeadm's has its own network, ingress and address for the API, so that our
+    /// defaults for those give way. `url` is that at which its masters say that it is reached.
+    pub(crate) fn follow_kubeadm(&mut self, url: Option<&str>) {
+        self.network.follow(PodNetwork::None);
+        self.hosted.keep_only_what_is_asked_for();
+        let has_front = self.api.hostname.is_some()
+            || self.api.virtual_address.is_some()
+            || self.hosts.iter().any(|it| it.roles.balancer);
+        let url = url.or(self.api_of_backup.as_deref()).filter(|_| !has_front);
+        if let Some(url) = url.and_then(|it| it.parse::<http::Uri>().ok()) {
+            self.api.hostname = url.host().map(str::to_owned);
+            self.api.front_port = url.port_u16().unwrap_or(443);
+            self.api.has_local_balancer = false;
+        }
     }
 
     /// Whether it rests on a guess, and must be read again once the hosts have answered.

@@ -25,6 +25,9 @@ pub struct Containers {
 impl NodeConfig {
     pub(super) fn read(vars: Vars, roles: Roles, groups: &[NodeGroup]) -> Option<Self> {
         let group = match vars.release {
+            _ if vars.is_kubespray && vars.location(&NODE_GROUP).is_none() => {
+                Some(super::from_kubespray::group(vars, roles))
+            }
             // The release is invalid, so it is unknown whether the node needs a group.
             None if vars.location(&NODE_GROUP).is_none() => None,
             Some(release) if release.units().is_some() => Some(own_group(vars)),

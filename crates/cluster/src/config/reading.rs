@@ -31,7 +31,9 @@ impl Config {
         for warning in inventory.warnings() {
             findings.push(Finding { severity: Severity::Warning, ..warning.clone().into() });
         }
-        let members = topology::read(inventory, &findings);
+        let is_kubespray = from_kubespray::is_its_inventory(inventory);
+        let groups = if is_kubespray { from_kubespray::groups } else { topology::groups };
+        let members = topology::read(inventory, groups(inventory), &findings);
         let first_master = members.iter().find(|(_, roles)| roles.master);
         let Some(&(host, _)) = first_master.filter(|_| !findings.has_given_up()) else {
             return (None, findings.into_vec());
@@ -47,6 +49,7 @@ impl Config {
             findings: &findings,
             product: None,
             release: None,
+            is_kubespray,
         };
 
         let deployment = choice::deployment(vars);
@@ -63,7 +66,8 @@ impl Config {
         let (config, more) = best(vars, &candidates.unwrap_or_default(), &members, login);
 
         more.into_iter().chain(templates.guess()).for_each(|finding| findings.push(finding));
-        let findings = findings.into_vec();
+        let mut findings = findings.into_vec();
+        findings.iter_mut().filter(|_| is_kubespray).for_each(from_kubespray::reword);
         (config.filter(|_| !findings.iter().any(Finding::is_error)), findings)
     }
 }
@@ -158,6 +162,8 @@ fn read_all(
         log_level,
         hardens_pods: vars.get(&HARDEN_PODS),
         began_without_defaults: false,
+        is_from_kubeadm: false,
+        api_of_backup: None,
         hosts,
     })
 }

@@ -19,6 +19,8 @@ pub struct Software {
     /// The format of image names, with `${component}` and `${version}` in it.
     format: String,
     is_mirrored: bool,
+    /// Whether that mirror has Docker Hub's images too. kubespray's does not.
+    mirrors_hub: bool,
     tag: String,
     pub etcd_image: String,
     names_etcd: bool,
@@ -81,6 +83,9 @@ impl Software {
             vars.reject(&ETCD_VERSION, "must be a version such as 3.2.22");
         }
         Self {
+            mirrors_hub: vars
+                .source(IMAGE_REPOSITORY.about)
+                .is_none_or(|it| it.name != kubespray::KUBE_IMAGES.about.name()),
             floating: pinned_patch.is_none(),
             tag_awaits_hosts: last_patch.is_some() && word(&IMAGE_TAG).is_none(),
             etcd_version,
@@ -173,7 +178,7 @@ impl Software {
 
     /// The same, for an image of a project's `account` there.
     pub fn of_docker_hub(&self, account: &str, name: &str, tag: &str) -> String {
-        if self.is_mirrored {
+        if self.is_mirrored && self.mirrors_hub {
             self.tagged(name, tag)
         } else {
             format!("docker.io/{account}/{name}:{tag}")

@@ -14,15 +14,42 @@ use crate::{
 /// The most hosts in each control-plane group. Every node's steps depend on each of them.
 const MAX_CONTROL_PLANE: usize = 100;
 
-pub(super) fn read<'a>(inventory: &'a Inventory, findings: &Findings) -> Vec<(&'a Host, Roles)> {
+#[derive(Default)]
+pub(super) struct Groups<'a> {
+    pub(super) masters: Vec<&'a Host>,
+    pub(super) etcd: Vec<&'a Host>,
+    pub(super) nodes: Vec<&'a Host>,
+    pub(super) balancers: Vec<&'a Host>,
+    pub(super) nfs: Vec<&'a Host>,
+    /// Each group of GlusterFS that has hosts, with its first.
+    pub(super) gluster: Vec<(&'static str, &'a Host)>,
+}
+
+/// openshift-ansible's.
+pub(super) fn groups(inventory: &Inventory) -> Groups<'_> {
     // A host of `new_nodes` joins like one that was added to `nodes`, and so on.
     let with_new = |name| {
         let mut seen = HashSet::new();
         let all = [inventory.group(name), inventory.group(&format!("new_{name}"))].concat();
         Vec::from_iter(all.into_iter().filter(|host| seen.insert(&host.name)))
     };
-    let (masters, mut etcd) = (with_new("masters"), with_new("etcd"));
-    let balancers = inventory.group("lb");
+    let first = |group| Some((group, *inventory.group(group).first()?));
+    Groups {
+        masters: with_new("masters"),
+        etcd: with_new("etcd"),
+        nodes: with_new("nodes"),
+        balancers: inventory.group("lb"),
+        nfs: inventory.group("nfs"),
+        gluster: ["glusterfs", "glusterfs_registry"].into_iter().filter_map(first).collect(),
+    }
+}
+
+pub(super) fn read<'a>(
+    inventory: &Inventory,
+    groups: Groups<'a>,
+    findings: &Findings,
+) -> Vec<(&'a Host, Roles)> {
+    let Groups { masters, mut etcd, nodes, balancers, mut nfs, gluster } = groups;
     for (group, hosts) in [("masters", &masters), ("etcd", &etcd), ("lb", &balancers)] {
         if let Some(host) = hosts.get(MAX_CONTROL_PLANE) {
             let message = format!("[{group}] has more than {MAX_CONTROL_PLANE} hosts");
@@ -32,7 +59,8 @@ pub(super) fn read<'a>(inventory: &'a Inventory, findings: &Findings) -> Vec<(&'
         }
     }
     if masters.is_empty() {
-        findings.push(Finding::error("topology", "the inventory has no host in [masters]"));
+        let finding = Finding::error("topology", "the inventory has no host in [masters]");
+        findings.push(finding.help("in an inventory of kubespray's, that is [kube_control_plane]"));
     } else if inventory.group("etcd").is_empty() {
         findings.push(Finding::note(
             "topology",
@@ -47,15 +75,12 @@ pub(super) fn read<'a>(inventory: &'a Inventory, findings: &Findings) -> Vec<(&'
         findings
             .push(Finding::warning("topology", message).help("use 1, 3 or 5").at(&last.location));
     }
-    for group in ["glusterfs", "glusterfs_registry"] {
-        if let Some(host) = inventory.group(group).first() {
-            let message = format!("[{group}] asks for GlusterFS, which install does not support");
-            let finding = Finding::error(Finding::UNSUPPORTED, message)
-                .help("empty the group, if the cluster can do without");
-            findings.push(finding.at(&host.location));
-        }
+    for (group, host) in gluster {
+        let message = format!("[{group}] asks for GlusterFS, which install does not support");
+        let finding = Finding::error(Finding::UNSUPPORTED, message)
+            .help("empty the group, if the cluster can do without");
+        findings.push(finding.at(&host.location));
     }
-    let mut nfs = inventory.group("nfs");
     if let Some(second) = nfs.get(1) {
         let finding = Finding::warning("topology", "only the first host of [nfs] is made a server");
         findings.push(finding.at(&second.location));
@@ -69,7 +94,7 @@ pub(super) fn read<'a>(inventory: &'a Inventory, findings: &Findings) -> Vec<(&'
     };
     assign(masters, |roles| roles.master = true);
     assign(etcd, |roles| roles.etcd = true);
-    assign(with_new("nodes"), |roles| roles.node = true);
+    assign(nodes, |roles| roles.node = true);
     assign(balancers, |roles| roles.balancer = true);
     assign(nfs, |roles| roles.nfs = true);
     let members = Vec::from_iter(members.into_values());

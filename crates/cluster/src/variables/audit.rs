@@ -8,14 +8,13 @@ use std::{
 
 use inventory::{Host, Var};
 
-use super::{About, FromVar, Other, Reach, Support, Vars, unknown::unknown};
+use super::{About, FromVar, Other, Reach, Support, Vars, kubespray, unknown::unknown};
 use crate::{Deployment, Finding, Release};
 
 /// `vars` are the first master's. Only what is in force for one of `hosts` counts.
 pub(crate) fn audit(vars: Vars, hosts: &[&Host]) {
     let mut by_name = HashMap::new();
-    let mut class =
-        |name| *by_name.entry(name).or_insert_with(|| (vars.schema.about(name), Other::of(name)));
+    let mut class = |name| *by_name.entry(name).or_insert_with(|| classify(vars, name));
     // One finding for each name, or for each add-on however many variables it has.
     let (mut told, mut settings) = (HashSet::new(), Vec::new());
     let in_templates = LazyCell::new(|| words_in_templates(vars));
@@ -27,6 +26,7 @@ pub(crate) fn audit(vars: Vars, hosts: &[&Host]) {
         let (about, other) = class(name);
         let (topic, finding) = match (about, other) {
             _ if told.contains(name) => continue,
+            (None, _) if vars.is_kubespray && kubespray::is_default(var) => continue,
             (Some(about), _) if about.applies(vars.product, vars.release) => {
                 let Some(finding) = unheeded(vars, about, var).or_else(|| old_name(about, name))
                 else {
@@ -45,6 +45,11 @@ pub(crate) fn audit(vars: Vars, hosts: &[&Host]) {
                     Some(finding) if matches!(other.support, Support::WithoutEffect(_)) => {
                         (name, Some(finding))
                     }
+                    // Each of kubespray's add-ons is named, though they share a row.
+                    Some(finding) if vars.is_kubespray && other.names.contains(&name) => {
+                        told.insert(other.support.subject());
+                        (name, Some(finding))
+                    }
                     Some(finding) => (other.support.subject(), Some(finding)),
                     None => continue,
                 }
@@ -53,7 +58,7 @@ pub(crate) fn audit(vars: Vars, hosts: &[&Host]) {
                 let message = |release| format!("{name} has no meaning for {release}");
                 (name, vars.release.map(|release| Finding::note("no_effect", message(release))))
             }
-            (None, _) => (name, unknown(vars.schema, name, || in_templates.contains(name))),
+            (None, _) => (name, unknown(vars, name, || in_templates.contains(name))),
         };
         if let Some(finding) = finding.filter(|_| !told.contains(topic)) {
             vars.findings.push(finding.at(&var.location));
@@ -65,6 +70,17 @@ pub(crate) fn audit(vars: Vars, hosts: &[&Host]) {
         vars.findings.push(Finding::note("no_effect", message).at(&var.location));
     }
     left_out(vars);
+}
+
+fn classify(vars: Vars, name: &str) -> (Option<&'static About>, Option<&'static Other>) {
+    let (about, other) = (vars.schema.about(name), Other::of(name));
+    if !vars.is_kubespray {
+        return (about, other);
+    }
+    // A few names are OpenShift's too, with another meaning.
+    let ours = about.filter(|it| it.applies(vars.product, vars.release));
+    let of_ansible = other.filter(|_| name.starts_with("ansible_"));
+    (kubespray::about(name).or(ours), kubespray::other(name).or(of_ansible))
 }
 
 /// How many variables ask for what only a release after `release` has.
@@ -170,6 +186,8 @@ fn is_off(vars: Vars, var: &Var) -> bool {
 
 fn words_in_templates(vars: Vars<'_>) -> HashSet<&str> {
     let templates = vars.inventory.assignments().filter(|var| jinja::has_template(var));
+    // The sample's own templates name many variables, and nothing here renders them.
+    let templates = templates.filter(|var| !(vars.is_kubespray && kubespray::is_default(var)));
     let words =
         templates.flat_map(|var| var.text.split(|c: char| !c.is_alphanumeric() && c != '_'));
     words.filter(|word| vars.inventory.assigns(word)).collect()

@@ -6,6 +6,7 @@ mod facts;
 mod findings;
 mod honoured;
 mod kind;
+pub mod kubespray;
 mod labels;
 mod others;
 mod read;
@@ -101,6 +102,13 @@ impl About {
 
     pub fn name(&self) -> &'static str {
         self.names.first().copied().unwrap_or_default()
+    }
+}
+
+impl<T> Variable<T> {
+    /// For code that only reports on it.
+    pub(crate) fn untyped(&self) -> Variable<Vec<inventory::Value>> {
+        Variable { about: self.about, kind: PhantomData }
     }
 }
 

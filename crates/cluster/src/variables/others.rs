@@ -30,8 +30,12 @@ pub struct Other {
 
 impl Other {
     pub fn of(name: &str) -> Option<&'static Self> {
-        let by_setting = || OTHERS.iter().find(|other| matches(other.settings, name));
-        OTHERS.iter().find(|other| other.is_switch(name)).or_else(by_setting)
+        Self::among(OTHERS, name)
+    }
+
+    pub(super) fn among(rows: &'static [Self], name: &str) -> Option<&'static Self> {
+        let by_setting = || rows.iter().find(|other| matches(other.settings, name));
+        rows.iter().find(|other| other.is_switch(name)).or_else(by_setting)
     }
 
     pub fn is_switch(&self, name: &str) -> bool {
@@ -46,7 +50,7 @@ fn matches(patterns: &[&str], name: &str) -> bool {
     patterns.iter().any(fits)
 }
 
-const fn row(
+pub(super) const fn row(
     support: Support,
     names: &'static [&'static str],
     settings: &'static [&'static str],

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use inventory::{Host, Inventory, Location, Value, Var};
 
-use super::{Findings, FromVar, Schema, Templates, Variable, copies};
-use crate::{Finding, Product, Release};
+use super::{About, Findings, FromVar, Schema, Templates, Variable, copies};
+use crate::{Finding, Product, Release, config::from_kubespray};
 
 /// What a variable is being read for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,13 +29,15 @@ pub struct Vars<'a> {
     /// Variables that do not apply to this product or release count as unset.
     pub(crate) product: Option<Product>,
     pub(crate) release: Option<&'static Release>,
+    /// Whether a variable of ours that is unset follows kubespray's.
+    pub(crate) is_kubespray: bool,
 }
 
 impl<'a> Vars<'a> {
     /// `None` if it is unset, empty or faulty.
     pub fn get<T: FromVar>(&self, variable: &Variable<T>) -> Option<T> {
         let guesses = self.templates.guesses();
-        let var = &*self.rendered(self.raw(variable)?)?;
+        let var = &*self.value_of(variable.about)?;
         if var.value.is_null() || (var.value == "" && !T::MAY_BE_EMPTY) {
             return None;
         }
@@ -45,6 +47,20 @@ impl<'a> Vars<'a> {
             return read.ok();
         }
         read.map_err(|expected| self.reject(variable, format!("must be {expected}"))).ok()
+    }
+
+    pub(crate) fn value_of(&self, about: &About) -> Option<Cow<'a, Var>> {
+        match self.raw(about) {
+            Some(var) => self.rendered(var),
+            None => from_kubespray::rule(*self, about)?.apply(*self).map(Cow::Owned),
+        }
+    }
+
+    /// The assignment that a variable has its value from.
+    pub(crate) fn source(&self, about: &About) -> Option<&'a Var> {
+        let theirs =
+            || from_kubespray::rule(*self, about)?.theirs.iter().find_map(|it| self.raw(it));
+        self.raw(about).or_else(theirs)
     }
 
     /// `None` if it cannot be rendered, or not yet.
@@ -70,7 +86,10 @@ impl<'a> Vars<'a> {
     /// Whether it has a value, even a faulty one.
     pub fn is_given<T>(&self, variable: &Variable<T>) -> bool {
         let is_empty = |var: Cow<Var>| var.value.is_null() || var.value == "";
-        self.raw(variable).is_some_and(|var| !self.rendered(var).is_some_and(is_empty))
+        match self.value_of(variable.about) {
+            Some(var) => !is_empty(var),
+            None => self.raw(variable.about).is_some(),
+        }
     }
 
     /// Ansible keeps a comment as part of a value that is no Python literal.
@@ -99,12 +118,12 @@ impl<'a> Vars<'a> {
     }
 
     pub(crate) fn location<T>(&self, variable: &Variable<T>) -> Option<&'a Location> {
-        self.raw(variable).map(|var| &var.location)
+        self.source(variable.about).map(|var| &var.location)
     }
 
     /// Reports an error that reads "NAME `complaint`", at the variable's line.
     pub fn reject<T>(&self, variable: &Variable<T>, complaint: impl AsRef<str>) {
-        let name = self.raw(variable).map_or(variable.about.name(), |var| &var.name);
+        let name = self.source(variable.about).map_or(variable.about.name(), |var| &var.name);
         self.report(variable, Finding::error("variable", format!("{name} {}", complaint.as_ref())));
     }
 
@@ -117,17 +136,17 @@ impl<'a> Vars<'a> {
         variable.about.applies(self.product, self.release)
     }
 
-    fn raw<T>(&self, variable: &Variable<T>) -> Option<&'a Var> {
-        if !self.applies(variable) || self.findings.is_past_a_limit() {
+    fn raw(&self, about: &About) -> Option<&'a Var> {
+        if !about.applies(self.product, self.release) || self.findings.is_past_a_limit() {
             return None;
         }
         if self.reach != Reach::Cluster
-            && self.findings.note_read_for_hosts(variable.about)
-            && let Some(excess) = self.findings.copies.of_all_hosts(self.inventory, variable.about)
+            && self.findings.note_read_for_hosts(about)
+            && let Some(excess) = self.findings.copies.of_all_hosts(self.inventory, about)
         {
             self.findings.push(excess);
             return None;
         }
-        self.inventory.first_of(self.host, variable.about.names)
+        self.inventory.first_of(self.host, about.names)
     }
 }

@@ -58,6 +58,9 @@ impl Schema {
 
     /// `None` for a variable that is public, or is not honoured.
     pub(super) fn exposure(&self, name: &str) -> Option<Exposure> {
-        self.by_name.get(name)?.1
+        match self.by_name.get(name) {
+            Some((_, exposure)) => *exposure,
+            None => Exposure::classify(super::kubespray::about(name)?),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Names that the registry does not have.
 
-use super::{OTHERS, Schema};
+use super::{OTHERS, Vars, kubespray};
 use crate::Finding;
 
 /// Names that begin like this are openshift-ansible's or ours, and not an operator's own.
@@ -27,14 +27,13 @@ const RESERVED: &[&str] = &[
 
 /// An operator's own helper variables draw no finding; near misses of ours do. `is_used` says
 /// whether a template of the inventory names it.
-pub(super) fn unknown(
-    schema: &Schema,
-    name: &str,
-    is_used: impl FnOnce() -> bool,
-) -> Option<Finding> {
+pub(super) fn unknown(vars: Vars, name: &str, is_used: impl FnOnce() -> bool) -> Option<Finding> {
     let lower = name.to_lowercase();
     let others = OTHERS.iter().flat_map(|other| other.names);
-    let known = schema.honoured().flat_map(|about| about.names).chain(others);
+    // A name as short as `ip` is near too many others.
+    let of_kubespray = kubespray::honoured().filter(|it| vars.is_kubespray && it.name().len() > 10);
+    let known = vars.schema.honoured().chain(of_kubespray);
+    let known = known.flat_map(|about| about.names).chain(others);
     let near = known
         .filter(|known| !known.ends_with('*') && known.len().abs_diff(lower.len()) <= 2)
         .filter(|known| may_be_near(&lower, known))
@@ -42,11 +41,16 @@ pub(super) fn unknown(
         .filter(|(distance, known)| *distance <= (known.len() / 10).clamp(1, 2))
         .min();
     let is_reserved = RESERVED.iter().any(|prefix| name.starts_with(prefix));
-    ((near.is_some() || is_reserved) && !is_used()).then(|| {
-        let message = format!("{name} is not a variable that install acts on");
-        let help = near.map(|(_, known)| format!("did you mean {known}?"));
-        Finding { help, ..Finding::warning("unknown_variable", message) }
-    })
+    let unknown = || {
+        Finding::warning(
+            "unknown_variable",
+            format!("{name} is not a variable that install acts on"),
+        )
+    };
+    let theirs = vars.is_kubespray.then(|| kubespray::unheeded(name)).flatten();
+    let finding = theirs.or_else(|| (near.is_some() || is_reserved).then(unknown))?;
+    let help = near.map(|(_, known)| format!("did you mean {known}?"));
+    (!is_used()).then_some(Finding { help, ..finding })
 }
 
 /// A quick test before the slow measure of distance. An edit takes away one letter and adds one at

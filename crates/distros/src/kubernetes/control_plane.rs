@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use cluster::{Cluster, Host, variables::Arguments};
 use engine::Resources;
+use live::{Live, kubeadm::Pod};
 use manifests::{
     formats::with_commas,
     pod,
@@ -15,7 +16,7 @@ use resources::{
 };
 use serde_json::{Value, json};
 
-use super::{CONFIG, LAYOUT, MANIFESTS, NAMESPACE, PKI, hardening, keys, oidc, runtime};
+use super::{CONFIG, LAYOUT, MANIFESTS, NAMESPACE, PKI, hardening, kept, keys, oidc, runtime};
 use crate::{EtcdFlags, Role, Server, common::etcd_key_files};
 
 pub(super) const SERVERS: [&str; 3] =
@@ -38,6 +39,7 @@ struct Program<'a> {
 pub(super) fn servers(
     cluster: &Cluster,
     host: &Host,
+    live: &Live,
     hardens_pods: bool,
     has_two_cas: bool,
 ) -> Result<Vec<Server>> {
@@ -53,6 +55,9 @@ pub(super) fn servers(
         theirs,
     };
     let [apiserver, controller_manager, scheduler] = SERVERS;
+    let (found, gives_ranges) = (live.on(host).found.as_ref(), kept::gives_ranges(cluster, live));
+    let mut of_controllers = controller_flags(cluster, has_two_cas);
+    of_controllers.retain(|(flag, _)| gives_ranges || !kept::is_about_ranges(flag));
     let servers = [
         Program {
             role: Role::Api,
@@ -75,7 +80,7 @@ pub(super) fn servers(
             controller_manager,
             "the controllers to be healthy",
             10257,
-            controller_flags(cluster, has_two_cas),
+            of_controllers,
             &api.controller_arguments,
         ),
         helper(
@@ -87,21 +92,27 @@ pub(super) fn servers(
             &api.scheduler_arguments,
         ),
     ];
-    servers.iter().map(|server| server.server(cluster, host)).collect()
+    servers
+        .iter()
+        .map(|it| it.server(cluster, host, found.and_then(|all| all.pod(it.name))))
+        .collect()
 }
 
 impl Program<'_> {
-    fn server(&self, cluster: &Cluster, host: &Host) -> Result<Server> {
-        let mut flags: BTreeMap<&str, Vec<String>> = BTreeMap::from([
-            ("v", vec![cluster.config.log_level.to_string()]),
-            ("profiling", vec!["false".into()]),
+    fn server(&self, cluster: &Cluster, host: &Host, found: Option<Pod>) -> Result<Server> {
+        let mut flags = BTreeMap::from([
+            ("v".to_owned(), vec![cluster.config.log_level.to_string()]),
+            ("profiling".to_owned(), vec!["false".into()]),
         ]);
         for (flag, value) in &self.ours {
-            flags.entry(flag).or_default().push(value.clone());
+            flags.entry((*flag).into()).or_default().push(value.clone());
+        }
+        if let Some(found) = found {
+            flags = kept::server_flags(cluster, found, flags);
         }
         for (flag, values) in &self.theirs.0 {
             // An operator's flag replaces ours, except for these lists, which it adds to.
-            let ours = flags.entry(flag).or_default();
+            let ours = flags.entry(flag.clone()).or_default();
             ours.retain(|_| {
                 ["enable-admission-plugins", "tls-sni-cert-key"].contains(&flag.as_str())
             });
@@ -131,7 +142,7 @@ impl Program<'_> {
         // The pod restarts when any file that one of our flags names changes.
         let parts = self.ours.iter().flat_map(|(_, value)| value.split([',', ':']));
         let inputs = BTreeSet::from_iter(parts.filter(|part| part.starts_with(CONFIG)));
-        let pod = static_pod(host, self.name, container, &paths)?.restart_on(inputs);
+        let pod = static_pod(host, self.name, container, &paths, found)?.restart_on(inputs);
         // The scheduler and controller manager serve self-signed certificates, on loopback only.
         let url = format!("https://{}:{}{}", self.address, self.port, self.probes[1]);
         let healthy =
@@ -172,7 +183,10 @@ fn api_flags(cluster: &Cluster, host: &Host) -> Flags {
         ("requestheader-username-headers", "X-Remote-User".into()),
         ("requestheader-group-headers", "X-Remote-Group".into()),
         ("requestheader-extra-headers-prefix", "X-Remote-Extra-".into()),
-        ("service-account-issuer", "https://kubernetes.default.svc.cluster.local".into()),
+        (
+            "service-account-issuer",
+            format!("https://kubernetes.default.svc.{}", cluster.config.network.domain),
+        ),
         ("service-account-key-file", keys::ACCOUNT_PUBLIC_KEY.into()),
         ("service-account-signing-key-file", keys::ACCOUNT_KEY.into()),
         ("service-cluster-ip-range", with_commas(cluster.config.network.service_ranges())),
@@ -231,12 +245,14 @@ fn controller_flags(cluster: &Cluster, has_two_cas: bool) -> Flags {
 }
 
 /// No liveness probe: a member looks dead when its peers are, and a restart would not help.
-pub(super) fn etcd(cluster: &Cluster, host: &Host, flags: &EtcdFlags) -> Result<StaticPod> {
+pub(super) fn etcd(context: &crate::Context, host: &Host, flags: &EtcdFlags) -> Result<StaticPod> {
+    let crate::Context { cluster, live, .. } = context;
+    let found = live.on(host).found.as_ref().and_then(|it| it.pod("etcd"));
     let flags = flags.iter().map(|(flag, value)| format!("--{flag}={value}"));
     let container = json!({ "image": cluster.config.software.etcd_image, "command": Vec::from_iter(["etcd".to_owned()].into_iter().chain(flags)) });
     let keys = in_pki("etcd");
     let paths = HostPaths(&[(&keys, Access::Read), (resources::etcd::DATA_DIR, Access::Write)]);
-    Ok(static_pod(host, "etcd", container, &paths)?.restart_on(etcd_key_files(&LAYOUT)))
+    Ok(static_pod(host, "etcd", container, &paths, found)?.restart_on(etcd_key_files(&LAYOUT)))
 }
 
 fn static_pod(
@@ -244,6 +260,7 @@ fn static_pod(
     name: &str,
     mut container: Value,
     paths: &HostPaths,
+    found: Option<Pod>,
 ) -> Result<StaticPod> {
     container["name"] = name.into();
     // The request reserves CPU that other pods cannot take.
@@ -251,12 +268,16 @@ fn static_pod(
     let mut spec = pod::on_host_network(container, paths);
     // Under the default type, container_t, SELinux would deny the pod the host's files.
     spec["securityContext"] = json!({ "seccompProfile": { "type": "RuntimeDefault" }, "seLinuxOptions": { "type": "spc_t" } });
-    let manifest = json!({
+    found.into_iter().for_each(|it| kept::surroundings(it, &mut spec));
+    let mut manifest = json!({
         "apiVersion": "v1",
         "kind": "Pod",
         "metadata": { "name": name, "namespace": NAMESPACE, "labels": { "component": name, "tier": "control-plane" } },
         "spec": spec,
     });
+    if host.survey.is_inherited() {
+        manifest["metadata"]["annotations"] = json!({ live::kubeadm::OUR_POD: "true" });
+    }
     let path = format!("{MANIFESTS}/{name}.yaml");
     StaticPod::new(runtime(host), "kubelet", &host.node_name, &path, &manifest)
 }

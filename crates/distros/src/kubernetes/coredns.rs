@@ -38,7 +38,7 @@ pub(super) fn objects(cluster: &Cluster, upstream: &Upstream) -> (Vec<Object>, O
         objects::service_account(NAMESPACE, NAME),
         Rbac::V1.cluster_role(ROLE, rules),
         Rbac::V1.cluster_binding(ROLE, ROLE, rbac::account(NAMESPACE, NAME)),
-        objects::config_map(NAMESPACE, NAME, json!({ "Corefile": include_str!("Corefile") })),
+        objects::config_map(NAMESPACE, NAME, json!({ "Corefile": corefile(cluster) })),
         Object::new(service),
     ];
     let deployment = json!({
@@ -52,6 +52,15 @@ pub(super) fn objects(cluster: &Cluster, upstream: &Upstream) -> (Vec<Object>, O
         },
     });
     (needs, Object::new(deployment))
+}
+
+/// The usual domain is served beside another, since many charts spell it out.
+fn corefile(cluster: &Cluster) -> String {
+    let (usual, text) = (cluster::Network::DOMAIN, include_str!("Corefile"));
+    match &cluster.config.network.domain {
+        own if own == usual => text.into(),
+        own => text.replace(usual, &format!("{own} {usual}")),
+    }
 }
 
 fn pod(image: &str, labels: &Value) -> Value {

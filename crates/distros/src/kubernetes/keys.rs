@@ -2,7 +2,9 @@
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use cluster::{Cluster, Host};
+pub(super) use live::kubeadm::ENCRYPTION;
 use pki::{AuthoritySpec, KeyKind, Subject, Usage};
+use resources::api::items;
 use serde_json::json;
 use trust::{Ca, CaFile, CaSpec, Identity, KeyPlace, Secret};
 
@@ -11,7 +13,6 @@ use crate::common::{api_names, kubelet_seeds};
 
 pub(super) const ACCOUNT_KEY: &str = "/etc/kubernetes/pki/sa.key";
 pub(super) const ACCOUNT_PUBLIC_KEY: &str = "/etc/kubernetes/pki/sa.pub";
-pub(super) const ENCRYPTION: &str = "/etc/kubernetes/pki/encryption.yaml";
 /// The group of the API server's kubelet client certificate. It may only use the kubelet API.
 pub(super) const KUBELET_CLIENTS: &str = "install:kubelet-clients";
 
@@ -51,20 +52,29 @@ fn encryption() -> Result<String, String> {
     resources::yaml::write(&config).map_err(|error| error.to_string())
 }
 
-/// Refuses a file with more in it than we write, since what else it encrypts would be lost.
+/// Refuses files that differ in more than their providers, since what else one encrypts would be lost.
 fn merge(first: &str, second: &str) -> Result<String, String> {
-    const KEYS: &str = "/resources/0/providers/0/secretbox/keys";
+    const PROVIDERS: &str = "/resources/0/providers";
+    const KEYS: &str = "/secretbox/keys";
     let split = |text: &str| {
         let mut config = resources::yaml::read(text.as_bytes()).ok()?;
-        let keys = std::mem::take(config.pointer_mut(KEYS)?.as_array_mut()?);
-        Some((config, keys))
+        let providers = std::mem::take(config.pointer_mut(PROVIDERS)?.as_array_mut()?);
+        Some((config, providers))
     };
     let both = split(first).zip(split(second)).filter(|(one, other)| one.0 == other.0);
-    let ((mut config, mut keys), (_, mut others)) =
-        both.ok_or("it has providers or resources that install did not write")?;
-    others.retain(|it| !keys.contains(it));
-    keys.append(&mut others);
-    config.pointer_mut(KEYS).into_iter().for_each(|place| *place = keys.clone().into());
+    let ((mut config, mut providers), (_, others)) = both.ok_or("it encrypts more than Secrets")?;
+    for other in others {
+        let is_known = providers.contains(&other);
+        let keys = providers.iter_mut().find_map(|it| it.pointer_mut(KEYS)?.as_array_mut());
+        match keys.zip(other.pointer(KEYS).map(items)) {
+            Some((keys, more)) => {
+                keys.extend(Vec::from_iter(more.iter().filter(|it| !keys.contains(it)).cloned()));
+            }
+            None if is_known => {}
+            None => providers.push(other),
+        }
+    }
+    config.pointer_mut(PROVIDERS).into_iter().for_each(|place| *place = providers.clone().into());
     resources::yaml::write(&config).map_err(|error| error.to_string())
 }
 
@@ -93,6 +103,9 @@ pub(super) fn identities(cluster: &Cluster, host: &Host) -> Vec<Identity> {
     if host.roles.master {
         let (shared, own) = (|| cluster.api_url(), || cluster.url_at(host.ip));
         let to_kubelets = "kube-apiserver-kubelet-client";
+        // On kubeadm's cluster, our group has no rights until the masters have all been restarted.
+        let of_kubeadm = cluster.config.is_from_kubeadm.then_some(OPERATORS);
+        let clients = Vec::from_iter([KUBELET_CLIENTS].into_iter().chain(of_kubeadm));
         identities.extend([
             kubeconfig("super-admin", shared(), "kubernetes-super-admin", &["system:masters"]),
             kubeconfig("admin", shared(), "kubernetes-admin", &[OPERATORS]).for_operators(),
@@ -101,7 +114,7 @@ pub(super) fn identities(cluster: &Cluster, host: &Host) -> Vec<Identity> {
             kubeconfig("scheduler", own(), "system:kube-scheduler", &[]),
             pair("apiserver", Ca::Cluster, "kube-apiserver", &[])
                 .named(Usage::Server, api_names(cluster, host, &["kubernetes"])),
-            pair("apiserver-kubelet-client", Ca::Cluster, to_kubelets, &[KUBELET_CLIENTS]),
+            pair("apiserver-kubelet-client", Ca::Cluster, to_kubelets, &clients),
             pair("apiserver-etcd-client", Ca::Etcd, "kube-apiserver-etcd-client", &[]),
             pair("front-proxy-client", Ca::FrontProxy, "front-proxy-client", &[]),
         ]);
@@ -118,4 +131,26 @@ pub(super) fn identities(cluster: &Cluster, host: &Host) -> Vec<Identity> {
     }
     identities.extend(kubelet_seeds(cluster, host));
     identities
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_adopted_clusters_providers_still_read_while_a_key_of_ours_comes_in() {
+        let mut theirs = resources::yaml::read(encryption().unwrap().as_bytes()).unwrap();
+        theirs["resources"][0]["providers"] =
+            json!([{ "aescbc": { "keys": [] } }, { "identity": {} }]);
+        let (theirs, ours) = (theirs.to_string(), encryption().unwrap());
+        let kinds = |text: String| {
+            let config = resources::yaml::read(text.as_bytes()).unwrap();
+            let providers = items(&config["resources"][0]["providers"]).iter();
+            Vec::from_iter(providers.flat_map(|it| it.as_object().unwrap().keys().cloned()))
+        };
+        let trusting = merge(&theirs, &ours).unwrap();
+        assert_eq!(merge(&trusting, &theirs).unwrap(), trusting);
+        assert_eq!(kinds(trusting), ["aescbc", "identity", "secretbox"]);
+        assert_eq!(kinds(merge(&ours, &theirs).unwrap()), ["secretbox", "aescbc", "identity"]);
+    }
 }

@@ -12,7 +12,7 @@ use resources::{
 use serde_json::{Value, json};
 use trust::Ca;
 
-use super::{BOOTSTRAPPERS, CONTROL_PLANE, LAYOUT, MANIFESTS, coredns, hardening, runtime};
+use super::{BOOTSTRAPPERS, CONTROL_PLANE, LAYOUT, MANIFESTS, coredns, hardening, kept, runtime};
 use crate::{
     Context,
     common::{edit, is_seeded, use_kubelet_seeds},
@@ -43,12 +43,20 @@ pub(super) fn describe(context: &Context, host: &Host) -> Result<Resources> {
     if hardening::hardens_pods(context.cluster) {
         config["seccompDefault"] = true.into();
     }
+    let found = context.live.on(host).found.as_ref();
+    if let Some(found) = found {
+        config = kept::kubelet_config(found, config);
+    }
     let mut flags = vec![
         format!("--config={CONFIG}"),
         format!("--hostname-override={}", host.node_name),
         format!("--node-ip={}", formats::with_commas(host.ips())),
         format!("--v={}", context.cluster.config.log_level),
     ];
+    // An adopted kubelet that chose its address goes on doing so, since tunnels end there.
+    if found.is_some() && host.config.ip.is_none() {
+        flags.retain(|it| !it.starts_with("--node-ip="));
+    }
     let mut inputs = vec![CONFIG, DROP_IN];
     if let Some(node) = &host.config.node {
         flags.extend([
@@ -68,6 +76,11 @@ pub(super) fn describe(context: &Context, host: &Host) -> Result<Resources> {
             flags.extend(values.iter().map(|value| format!("--{flag}={}", text(value))));
         }
     }
+    let kept = found.into_iter().flat_map(kept::kubelet_flags);
+    let mut program =
+        formats::unit_command(["/usr/bin/kubelet".to_owned()].into_iter().chain(kept));
+    // kubeadm's drop-in gives it a value, from the operator's files.
+    program.extend(found.map(|_| " $KUBELET_EXTRA_ARGS"));
     let drop_in = formats::lines([
         "[Unit]".to_owned(),
         format!("Wants={unit}.service"),
@@ -75,14 +88,13 @@ pub(super) fn describe(context: &Context, host: &Host) -> Result<Resources> {
         "[Service]".to_owned(),
         "RestartSec=3".to_owned(),
         "ExecStart=".to_owned(),
-        format!(
-            "ExecStart={}",
-            formats::unit_command(["/usr/bin/kubelet".to_owned()].into_iter().chain(flags))
-        ),
+        format!("ExecStart={program} \\\n    {}", formats::unit_command(flags)),
     ]);
+    // By it, a later run tells our file from kubeadm's.
+    let header = found.map_or("", |_| resources::system::HEADER);
     let all = Resources::default()
         .with(Directory::new(MANIFESTS, 0o755))
-        .with(File::new(CONFIG, yaml::write(&config)?).mode(0o600))
+        .with(File::new(CONFIG, format!("{header}{}", yaml::write(&config)?)).mode(0o600))
         .with(File::new(DROP_IN, drop_in).mode(0o600))
         .with(hardening::private_kubelet_unit());
     let service = Service::running(Deployment::Kubernetes.node_package())
@@ -108,7 +120,7 @@ fn config(cluster: &Cluster, host: &Host) -> Value {
     if host.roles.node {
         config["authentication"] = json!({ "anonymous": { "enabled": false }, "x509": { "clientCAFile": LAYOUT.node_ca } });
         config["authorization"] = json!({ "mode": "Webhook" });
-        config["clusterDomain"] = "cluster.local".into();
+        config["clusterDomain"] = cluster.config.network.domain.as_str().into();
         config["clusterDNS"] = json!([coredns::address(cluster)]);
         config["rotateCertificates"] = true.into();
         config["serverTLSBootstrap"] = true.into();
@@ -125,9 +137,10 @@ fn config(cluster: &Cluster, host: &Host) -> Value {
 }
 
 /// A master takes ordinary pods only if it is a compute node, is set schedulable, or there is
-/// nowhere else for them.
+/// nowhere else for them. An adopted one has the taints that its operator left it.
 pub(super) fn taint(cluster: &Cluster, host: &Host) -> Option<Value> {
-    let node = host.config.node.as_ref().filter(|_| host.roles.master)?;
+    let node =
+        host.config.node.as_ref().filter(|_| host.roles.master && !host.survey.is_inherited())?;
     let has_workers =
         cluster.config.hosts.iter().any(|other| other.roles.node && !other.roles.master);
     let takes_pods = node.schedulable == Some(true)

@@ -3,6 +3,7 @@
 mod control_plane;
 mod coredns;
 mod hardening;
+mod kept;
 mod keys;
 mod kubelet;
 mod oidc;
@@ -49,7 +50,6 @@ const LAYOUT: Layout = Layout::KUBERNETES;
 const TRAITS: Traits = Traits {
     name: "kubernetes",
     installs_firewall: false,
-    adopts: false,
     booleans: &[],
     certificate_folders: &[CONFIG, PKI, LAYOUT.kubelet_certificates],
     namespaces: &["default", NAMESPACE],
@@ -106,11 +106,13 @@ impl Distro for Upstream {
     fn pod_host(&self, context: &Context, host: &Host) -> Result<PodHost> {
         let sandbox = context.cluster.config.software.tagged("pause", self.pause);
         let described = match host.config.runtime.crio {
-            true => runtime::crio(context.cluster, host, &sandbox),
+            true => runtime::crio(context, host, &sandbox),
             false => runtime::containerd(context, host, &sandbox),
         };
         let runtime = described?.with(runtime::crictl(host)?).until(runtime(host).serves());
-        Ok(PodHost { resolver: None, runtime, defaults: Vec::new() })
+        // An upgrade brings another sandbox image, which is no reason to replace adopted settings.
+        let defaults = vec![(sandbox, String::new())];
+        Ok(PodHost { resolver: None, runtime, defaults })
     }
 
     fn keys(&self, cluster: &Cluster, _: Timestamp) -> Keys {
@@ -124,7 +126,7 @@ impl Distro for Upstream {
     }
 
     fn member(&self, context: &Context, host: &Host, flags: &EtcdFlags) -> Result<Member> {
-        let pod = || control_plane::etcd(context.cluster, host, flags);
+        let pod = || control_plane::etcd(context, host, flags);
         let resources = Resources::default()
             .with(hardening::etcd_user())
             .with(Directory::new(resources::etcd::DATA_DIR, 0o700).owner(hardening::ETCD_USER))
@@ -135,7 +137,7 @@ impl Distro for Upstream {
     fn servers(&self, cluster: &Cluster, live: &Live, master: &Host) -> Result<Vec<Server>> {
         // A record that cannot be read stops the run when its keys are worked out.
         let has_two_cas = Rotations::read(cluster, live).is_ok_and(|it| it.has_two_cas());
-        control_plane::servers(cluster, master, hardening::hardens_pods(cluster), has_two_cas)
+        control_plane::servers(cluster, master, live, hardening::hardens_pods(cluster), has_two_cas)
     }
 
     fn master(&self, context: &Context, _: &Host) -> Result<Master> {

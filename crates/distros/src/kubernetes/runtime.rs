@@ -1,6 +1,6 @@
 //! The configuration and service of containerd or CRI-O.
 
-use cluster::{Cluster, Host};
+use cluster::Host;
 use engine::Resources;
 use manifests::{formats, logins, selinux};
 use resources::{
@@ -9,7 +9,7 @@ use resources::{
 };
 use serde_json::json;
 
-use super::{hardening, registries};
+use super::{hardening, kept, registries};
 use crate::{Context, common::runtime_service};
 
 const CRIO_LOGINS: &str = "/etc/crio/install-logins.json";
@@ -34,9 +34,9 @@ pub(super) fn containerd(context: &Context, host: &Host, sandbox: &str) -> Resul
     if selinux::is_enabled(host) && hardening::hardens_pods(cluster) {
         cri["enable_selinux"] = true.into();
     }
-    let settings = config
-        .settings
-        .over(json!({ "version": 2, "plugins": { "io.containerd.grpc.v1.cri": cri } }));
+    let ours = json!({ "version": 2, "plugins": { "io.containerd.grpc.v1.cri": cri } });
+    let kept = context.live.on(host).found.as_ref().map(kept::containerd).unwrap_or_default();
+    let settings = config.settings.over(kept.over(ours));
     let settings = File::new("/etc/containerd/config.toml", formats::toml(&settings)?)
         .mode(0o600)
         .validated_by(&["sh", "-c", r#"containerd --config "$0" config dump >/dev/null"#]);
@@ -51,13 +51,15 @@ pub(super) fn crictl(host: &Host) -> Result<File> {
     Ok(File::new("/etc/crictl.yaml", resources::yaml::write(&settings)?).seed())
 }
 
-pub(super) fn crio(cluster: &Cluster, host: &Host, sandbox: &str) -> Result<Resources> {
+pub(super) fn crio(context: &Context, host: &Host, sandbox: &str) -> Result<Resources> {
+    let Context { cluster, live, .. } = context;
+    let found = live.on(host).found.as_ref();
+    let driver = found.and_then(|it| it.of_kubelet("cgroup-driver", "cgroupDriver"));
     let mut images = json!({ "pause_image": sandbox });
     if !cluster.config.logins.is_empty() {
         images["global_auth_file"] = CRIO_LOGINS.into();
     }
-    let settings =
-        json!({ "crio": { "runtime": { "cgroup_manager": "systemd" }, "image": images } });
+    let settings = json!({ "crio": { "runtime": { "cgroup_manager": driver.unwrap_or("systemd") }, "image": images } });
     let settings = formats::toml(&host.config.runtime.settings.over(settings))?;
     let files = vec![
         File::new("/etc/crio/crio.conf.d/50-install.conf", settings).mode(0o600),

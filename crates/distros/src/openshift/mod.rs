@@ -60,7 +60,6 @@ const UNITS: Layout = Layout::UNITS;
 const TRAITS: Traits = Traits {
     name: "openshift",
     installs_firewall: true,
-    adopts: true,
     // These let pods run systemd, and mount the volumes that users commonly bring.
     booleans: &[
         "container_manage_cgroup",

@@ -22,7 +22,7 @@ impl Diagnostics {
         let helpers =
             footprint.other_units.into_iter().chain(footprint.runtime.map(|it| it.unit()));
         let helpers = helpers
-            .chain(roles.balancer.then_some("haproxy"))
+            .chain(cluster.runs_haproxy(host).then_some("haproxy"))
             .chain(
                 host.survey
                     .virtual_address

@@ -2,7 +2,7 @@
 
 use cluster::{
     Finding,
-    variables::{About, OTHERS, Other, Support},
+    variables::{About, OTHERS, Other, Support, kubespray},
 };
 use engine::Outcome;
 use runner::Report;
@@ -11,8 +11,9 @@ use serde_json::{Value, json};
 use crate::{cli::Format, report::print};
 
 pub fn variables(names: &[String], format: Format, report: &dyn Report) -> Result<(), Outcome> {
-    let about = |name: &str| addons::schema().about(name);
-    let unknown = names.iter().filter(|name| about(name).is_none() && Other::of(name).is_none());
+    let about = |name: &str| addons::schema().about(name).or(kubespray::about(name));
+    let other = |name: &str| Other::of(name).or(kubespray::other(name));
+    let unknown = names.iter().filter(|name| about(name).is_none() && other(name).is_none());
     let unknown: Vec<_> = unknown
         .map(|name| Finding::error("usage", format!("{name} is not a variable that install knows")))
         .collect();
@@ -26,15 +27,22 @@ pub fn variables(names: &[String], format: Format, report: &dyn Report) -> Resul
             names
                 .iter()
                 .filter(|name| about(name).is_none())
-                .filter_map(|name| Other::of(name))
+                .filter_map(|name| other(name))
                 .collect(),
         ),
     };
     let (mut text, ours): (String, Vec<_>) = ours.into_iter().map(of_honoured).unzip();
     let (more, others): (String, Vec<_>) = others.into_iter().map(of_other).unzip();
     text += &more;
+    let mut json = json!({ "variables": ours, "others": others });
+    if names.is_empty() {
+        let (first, ours): (String, Vec<_>) = kubespray::honoured().map(of_honoured).unzip();
+        let (more, others): (String, Vec<_>) = kubespray::OTHERS.iter().map(of_other).unzip();
+        text += &format!("\nIn an inventory of kubespray's:\n\n{first}{more}");
+        json["kubespray"] = json!({ "variables": ours, "others": others });
+    }
     print(match format {
-        Format::Json => format!("{}\n", json!({ "variables": ours, "others": others })),
+        Format::Json => format!("{json}\n"),
         Format::Text => text,
     });
     Ok(())

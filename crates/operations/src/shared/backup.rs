@@ -55,7 +55,14 @@ pub fn files(cluster: &Cluster, live: &Live) -> Result<Files, Box<Finding>> {
         let content = cluster.hosts.iter().find_map(|host| live.file(host, &path))?;
         Some((path, content.to_vec()))
     };
-    let files: Files = paths(cluster).filter_map(read).collect();
+    let mut files: Files = paths(cluster).filter_map(read).collect();
+    // Even before its adoption, so that a restore on bare hosts does not give it our network.
+    if let Some(record) =
+        live::Adopted::read(cluster, live)?.filter(|_| cluster.config.is_from_kubeadm)
+    {
+        let record = phases::certificates::adoption_record(&record);
+        files.entry(record.path().into()).or_insert_with(|| record.content().into());
+    }
     let is_missing = |path: &String| !files.contains_key(path) && is_vital(path);
     match shared_paths(cluster).into_iter().find(is_missing) {
         Some(path) => Err(Finding::error(

@@ -52,7 +52,7 @@ fn footprint(cluster: &Cluster, host: &Host) -> Footprint {
     it.units.extend(host.survey.virtual_address.map(|_| virtual_address::SERVICE.into()));
     it.units.extend(addons::on_host(cluster, host).units);
     it.other_units.push(FIREWALL_SERVICE);
-    it.other_units.extend(roles.balancer.then_some("haproxy"));
+    it.other_units.extend(cluster.runs_haproxy(host).then_some("haproxy"));
     it.settings.extend(roles.master.then(|| ROOT_KUBECONFIG.into()));
     let networks = [PodNetwork::Routed, PodNetwork::Vxlan].into_iter().filter(|_| roles.node);
     it.settings.extend(networks.map(|it| it.cni_file(cluster.config.release)));

@@ -109,9 +109,7 @@ fn keys_that_encrypt_more_than_secrets_are_not_replaced() {
     let (spec, mut live) = installed();
     let ring = live.hosts.get_mut(&spec.hosts[0].name).unwrap().files.get_mut(RING).unwrap();
     *ring = String::from_utf8_lossy(ring).replace("- secrets", "- configmaps").into();
-    assert!(
-        begin(Rotated::Encryption, &spec, &live).err().unwrap().contains("install did not write")
-    );
+    assert!(begin(Rotated::Encryption, &spec, &live).err().unwrap().contains("more than Secrets"));
 }
 
 #[test]

@@ -3,7 +3,7 @@ use serde_json::Value;
 use super::{Absent, Object, items, stored_data::has_empty_dir, text};
 use crate::{Action, Actor, Change, Name, Probe, Progress, Resource, Result, Rewritten, wait};
 
-/// If openshift-ansible made this workload, its containers have the images of our containers of the
+/// If another installer made this workload, its containers have the images of our containers of the
 /// same names. All else stays as it is, and so does whose it is.
 pub struct Retagged {
     pub workload: Object,

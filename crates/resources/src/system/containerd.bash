@@ -13,8 +13,9 @@ held_images() {
 
 # ctr downloads by itself, so it needs the daemon's proxy and registry settings.
 pull_image() {
-    # ctr takes a password only as an argument, which anyone can read. The daemon has the logins.
-    if [ -n "${2-}" ]; then
+    # ctr takes a password only as an argument, which anyone can read. The daemon has the logins,
+    # and on an adopted host all the settings.
+    if [ -n "${2-}" ] || [ ! -e /etc/systemd/system/containerd.service.d/20-install.conf ]; then
         crictl --runtime-endpoint unix:///run/containerd/containerd.sock pull "$1" >/dev/null
         return
     fi

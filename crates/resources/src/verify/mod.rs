@@ -24,6 +24,8 @@ const PATH: &str = "/health";
 /// One run's namespace, with a web server on each node.
 pub struct Sandbox {
     pub namespace: String,
+    /// That of Services' names.
+    pub domain: String,
     pub server: Server,
 }
 

@@ -70,7 +70,7 @@ impl Sandbox {
         let Some((pod, address)) = self.pod_and_service(node, probe).await? else {
             return Ok(no_pod());
         };
-        let name = format!("{SERVER}.{}.svc.cluster.local", self.namespace);
+        let name = format!("{SERVER}.{}.svc.{}", self.namespace, self.domain);
         let ask = sh!("look_up {}", BASE64_STANDARD.encode(query(&name)));
         let said = match in_pod(&pod, ask, probe).await? {
             Ok(said) => said,

@@ -96,17 +96,26 @@ impl Audit {
 }
 
 pub(super) fn of_kubernetes(vars: Vars) -> Option<String> {
-    policy_file(vars, vars.product.filter(|it| *it == Product::Kubernetes)?)
+    let product = vars.product.filter(|it| *it == Product::Kubernetes)?;
+    policy_file(vars, product).or_else(|| {
+        let text = policy_text(crate::config::from_kubespray::audit_policy(vars)?, product);
+        text.map_err(|why| {
+            vars.reject(&kubespray::AUDIT_RULES, format!("makes a policy that {why}"))
+        })
+        .ok()
+    })
 }
 
 fn policy_file(vars: Vars, product: Product) -> Option<String> {
-    from_bastion(vars, &AUDIT_POLICY_FILE, |text| {
-        let document = serde_saphyr::from_str(&text).map_err(|error| {
-            let line = error.location().map(|at| format!(" at line {}", at.line()));
-            format!("is not valid YAML{}", line.unwrap_or_default())
-        })?;
-        policy(&document, product).map(|_| text)
-    })
+    from_bastion(vars, &AUDIT_POLICY_FILE, |text| policy_text(text, product))
+}
+
+fn policy_text(text: String, product: Product) -> Reading<String> {
+    let document = serde_saphyr::from_str(&text).map_err(|error| {
+        let line = error.location().map(|at| format!(" at line {}", at.line()));
+        format!("is not valid YAML{}", line.unwrap_or_default())
+    })?;
+    policy(&document, product).map(|_| text)
 }
 
 fn policy(document: &Value, product: Product) -> Reading<Value> {

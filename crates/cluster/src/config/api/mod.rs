@@ -32,7 +32,7 @@ pub use self::{
     url::WebUrl,
 };
 use super::{
-    HostConfig, NamedCertificate, Network, bastion, fields,
+    HostConfig, NamedCertificate, Network, Roles, bastion, fields,
     flags::{self, Server},
 };
 use crate::{Cluster, Finding, Release, variables::*};
@@ -43,6 +43,14 @@ pub struct Api {
     pub public_hostname: Option<String>,
     pub virtual_address: Option<Ipv4Addr>,
     pub port: u16,
+    /// The port at the API's names. It differs from `port` only at a balancer of the operator's.
+    pub front_port: u16,
+    /// Whether each node but the masters has a haproxy on loopback, by which it reaches them.
+    pub has_local_balancer: bool,
+    /// Whether its default name is a master's address, since kubespray's hosts need no names in DNS.
+    pub goes_by_address: bool,
+    /// More names and addresses for the masters' certificates.
+    pub more_names: Vec<String>,
     /// As the inventory gives it, without a final `/`. See [`Cluster::public_api_url`].
     pub public_url: Option<String>,
     /// As the inventory gives it, without a final `/`. See [`Cluster::console_url`].
@@ -69,9 +77,16 @@ impl Api {
     ) -> Self {
         let hostname = vars.get(&CLUSTER_HOSTNAME).map(|name| name.0);
         let has_balancer = hosts.iter().any(|host| host.roles.balancer);
-        if !vars.is_given(&CLUSTER_HOSTNAME)
-            && !vars.is_given(&VIRTUAL_ADDRESS)
-            && !has_balancer
+        let has_front =
+            vars.is_given(&CLUSTER_HOSTNAME) || vars.is_given(&VIRTUAL_ADDRESS) || has_balancer;
+        let has_local_balancer = vars.get(&LOCAL_BALANCER) == Some(true);
+        if has_front && has_local_balancer {
+            let complaint =
+                format!("cannot stand beside [lb], {CLUSTER_HOSTNAME} or {VIRTUAL_ADDRESS}");
+            vars.reject(&LOCAL_BALANCER, complaint);
+        }
+        if !has_front
+            && !has_local_balancer
             && hosts.iter().filter(|host| host.roles.master).count() > 1
         {
             let finding = Finding::warning(
@@ -98,6 +113,15 @@ impl Api {
             }
         }
         let port = vars.get(&API_PORT).map_or(release.api_port, u16::from);
+        let front_port = vars.get(&BALANCER_PORT).map_or(port, u16::from);
+        if front_port != port
+            && (has_balancer
+                || vars.is_given(&VIRTUAL_ADDRESS)
+                || !vars.is_given(&CLUSTER_HOSTNAME))
+        {
+            let complaint = format!("is only for a balancer of your own, at {CLUSTER_HOSTNAME}");
+            vars.reject(&BALANCER_PORT, complaint);
+        }
         let public_url = vars.get(&PUBLIC_API_URL);
         let console_url = vars.get(&PUBLIC_CONSOLE_URL).map(|url| url.text);
         let console_port = vars.get(&PUBLIC_CONSOLE_PORT).map(u16::from).filter(|&own| own != port);
@@ -118,6 +142,10 @@ impl Api {
             audit_policy: audit::of_kubernetes(vars),
             public_hostname: public_hostname(vars, public_url.as_ref(), &named_certificates),
             port,
+            front_port,
+            has_local_balancer,
+            goes_by_address: vars.is_kubespray,
+            more_names: super::hosts::certified_names(vars, &API_NAMES),
             public_url: public_url.map(|url| url.text),
             console_url,
             console_port,
@@ -169,6 +197,11 @@ impl Cluster {
     pub fn may_hold_address(&self, host: &crate::Host) -> bool {
         let is_front = if self.has_balancer { host.roles.balancer } else { host.roles.master };
         self.config.api.virtual_address.is_some() && is_front
+    }
+
+    pub fn runs_haproxy(&self, host: &crate::Host) -> bool {
+        let Roles { balancer, master, node, .. } = host.roles;
+        balancer || (self.config.api.has_local_balancer && node && !master)
     }
 
     /// Where browsers find OpenShift's web console, without a final `/`.

@@ -44,6 +44,8 @@ pub struct Hosted {
     pub template_broker: Wanted<TemplateBroker>,
     pub ansible_broker: Wanted<AnsibleBroker>,
     addons: Vec<AnyConfig>,
+    /// Whether the inventory says so of the routers, and of the registry.
+    is_asked_for: [bool; 2],
 }
 
 /// What every component has.
@@ -85,12 +87,21 @@ impl Hosted {
         self.storage.as_ref().and_then(Storage::claim).into_iter().chain(broker)
     }
 
+    pub(super) fn keep_only_what_is_asked_for(&mut self) {
+        let [routers, registry] = self.is_asked_for;
+        self.routers.retain(|_| routers);
+        if !registry {
+            (self.registry, self.storage) = (None, None);
+        }
+    }
+
     pub(super) fn read(reader: Reader) -> Self {
         reader.warn_unless_applications_can_run();
         let storage = Storage::read(reader);
         let registry = storage.as_ref().and_then(|storage| Registry::read(reader, storage));
         let catalog = Catalog::read(reader);
         Self {
+            is_asked_for: [&ROUTER, &REGISTRY].map(|it| reader.vars.is_given(it)),
             projects: projects(reader),
             routers: Router::read_all(reader),
             registry_address: registry::address(reader),

@@ -34,7 +34,7 @@ impl Ipv6Ranges {
         };
         let (pods, services) =
             range(&POD_CIDR_6, &SERVICE_CIDR_6).zip(range(&SERVICE_CIDR_6, &POD_CIDR_6))?;
-        let longest = 112_u8.saturating_sub(subnet_bits);
+        let longest = 120_u8.saturating_sub(subnet_bits);
         if mode == PodNetwork::Routed {
             vars.reject(
                 &POD_CIDR_6,

@@ -39,6 +39,8 @@ pub struct Network {
     /// The NodePort range, if the inventory sets it.
     pub node_ports: Option<PortRange>,
     pub proxy_settings: Settings,
+    /// That of Services' names.
+    pub domain: String,
 }
 
 pub fn overlap(one: Ipv4Net, other: Ipv4Net) -> bool {
@@ -46,6 +48,8 @@ pub fn overlap(one: Ipv4Net, other: Ipv4Net) -> bool {
 }
 
 impl Network {
+    pub const DOMAIN: &str = "cluster.local";
+
     /// The pod and service networks, each with the variable that sets it.
     pub fn ranges(&self) -> [(Ipv4Net, &'static Variable<Ipv4Net>); 2] {
         [(self.pods, &POD_CIDR), (self.services, &SERVICE_CIDR)]
@@ -104,6 +108,7 @@ impl Network {
             ipv6: Ipv6Ranges::read(vars, mode, node_prefix.saturating_sub(pods.prefix_len())),
             node_ports: vars.get(&NODE_PORTS),
             proxy_settings: vars.get(&PROXY_SETTINGS).unwrap_or_default(),
+            domain: vars.get(&DNS_DOMAIN).map_or_else(|| Self::DOMAIN.into(), |it| it.0),
         }
     }
 

@@ -16,6 +16,12 @@ variables! {
     CLUSTER_PUBLIC_HOSTNAME: DnsName = "openshift_master_cluster_public_hostname";
     /// An address for the API that keepalived moves between the balancers, or without any between the masters.
     VIRTUAL_ADDRESS: Ipv4Addr = "install_api_virtual_address";
+    /// The port of a balancer of your own at that name. Default: the API's.
+    BALANCER_PORT: NonZeroU16 = "kubernetes_api_balancer_port", only Kubernetes;
+    /// Whether each node reaches the masters through a haproxy of its own, so that the cluster needs no balancer or virtual address. Default: false.
+    LOCAL_BALANCER: bool = "kubernetes_api_local_balancer", only Kubernetes;
+    /// More names and addresses for the API's certificate.
+    API_NAMES: List = "kubernetes_api_names", only Kubernetes;
     /// How several masters work together. No other way than the default is supported. Default: native.
     CLUSTER_METHOD: Word = "openshift_master_cluster_method";
     /// The API's port. Default: the release's.

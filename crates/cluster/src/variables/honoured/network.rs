@@ -30,6 +30,8 @@ variables! {
     SERVICE_CIDR_6: Ipv6Net = "kubernetes_service_cidr_ipv6", only Kubernetes;
     /// The node's IPv6 address in a dual-stack cluster. Default: the lowest lasting one on the interface of its IPv4 address.
     IP_6: Ipv6Addr = "kubernetes_ip_ipv6", only Kubernetes;
+    /// The domain of Services' names. Default: cluster.local.
+    DNS_DOMAIN: DnsName = "kubernetes_dns_domain", only Kubernetes;
 
     /// A file on the bastion with further settings for the nodes' dnsmasq.
     DNSMASQ_CONFIG: String = "openshift_node_dnsmasq_additional_config_file", only OpenShift;

@@ -15,6 +15,8 @@ pub(crate) enum Exposure {
     Passed,
     /// Mappings that we read, with secrets in these fields only.
     Within(&'static [&'static str]),
+    /// kubespray's registries, whose mirrors may have a login in a `header`.
+    Mirrors,
     /// Mappings of yum's options.
     Repositories,
     /// Charts, whose values are masked.
@@ -59,6 +61,9 @@ const PUBLIC_STRUCTURES: &[&About] = &[
     MIN_DISK.about,
     MANIFESTS.about,
     REGISTRY_MIRRORS.about,
+    kubespray::BALANCER.about,
+    kubespray::CRIO_MIRRORS.about,
+    kubespray::EVICTION.about,
 ];
 
 /// A field is matched in lower case and without `_`.
@@ -75,6 +80,9 @@ const LISTED: &[(&About, Exposure)] = &[
     (DOCKER_OPTIONS.about, Exposure::DockerFlags),
     (IDENTITY_PROVIDERS.about, Exposure::Within(PROVIDER_FIELDS)),
     (REGISTRY_LOGINS.about, Exposure::Within(&["password"])),
+    (kubespray::CONTAINERD_LOGINS.about, Exposure::Within(&["password", "auth"])),
+    (kubespray::CRIO_LOGINS.about, Exposure::Within(&["password"])),
+    (kubespray::CONTAINERD_MIRRORS.about, Exposure::Mirrors),
     (NODE_GROUPS.about, Exposure::Within(&["edits"])),
     (ROUTERS.about, Exposure::Within(&["edits"])),
     (ADDITIONAL_REPOS.about, Exposure::Repositories),
@@ -123,6 +131,16 @@ impl Exposure {
                     _ => password(value, found),
                 };
                 each_field(&items, found, mask)
+            }
+            (Self::Mirrors, Value::Array(items)) => {
+                let of_mirror = |name: &str, value: &Value, found: &mut Found| match name {
+                    "header" => password(value, found),
+                    _ => value.clone(),
+                };
+                each_field(&items, found, |_, value, found| match value {
+                    Value::Array(mirrors) => each_field(mirrors, found, of_mirror),
+                    other => other.clone(),
+                })
             }
             (Self::Repositories, Value::Array(items)) => each_field(&items, found, yum_option),
             // Which of them are registered is known once the chart has been rendered.
