@@ -40,6 +40,7 @@ fn the_sdn_connects_and_isolates_pods() {
         }
     });
     story.part("another MTU replaces the pods", || another_mtu(lab, install, cluster));
+    story.part("a vanished pod of the catalog's is let go", || vanished(lab, install, cluster));
     story.part("the host resolves names", || resolver(lab));
     story.part("the host trusts the cluster, and has the plugin by its pod's name", || {
         let bundle = "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem";
@@ -108,6 +109,23 @@ fn another_mtu(lab: &TestLab, install: &Installer, cluster: &Cluster) {
     });
     eventually("pods to talk again", 120, || reaches(cluster, "red", "red"));
     install.json("apply").exits(0).changes_nothing();
+}
+
+/// The pod's link goes first, so that its connections are never closed.
+fn vanished(lab: &TestLab, install: &Installer, cluster: &Cluster) {
+    const PODS: &str = "-n kube-service-catalog pods -l app=apiserver";
+    let brokers = "get clusterservicebrokers --request-timeout=5s";
+    cluster.run(brokers);
+    let sandbox = "docker ps -qf name=k8s_POD_apiserver.*_kube-service-catalog";
+    let process = format!("$(docker inspect -f '{{{{.State.Pid}}}}' $({sandbox}))");
+    lab.sh(HOST, &format!("nsenter -t {process} --net ip link set eth0 down"));
+    cluster.run(&format!("delete {PODS}"));
+    eventually("a new pod", 120, || {
+        cluster.get(PODS)["items"][0]["status"]["containerStatuses"][0]["ready"] == true
+    });
+    assert_ne!(cluster.try_run(brokers).code, Some(0), "the API let go of the pod by itself");
+    install.run("apply").exits(0);
+    cluster.run(brokers);
 }
 
 fn resolver(lab: &TestLab) {

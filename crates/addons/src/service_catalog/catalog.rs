@@ -4,6 +4,7 @@ use base64::{Engine as _, prelude::BASE64_STANDARD};
 use cluster::{Catalog, CatalogBuild, Cluster, Host, Wanted, variables::CATALOG_REMOVE};
 use distros::{CATALOG_KEYS, Context};
 use engine::{Step, StepName};
+use host::{Words, sh};
 use manifests::{
     objects,
     rbac::{Rbac, Role, account, rule},
@@ -11,7 +12,7 @@ use manifests::{
 use resources::{
     Result,
     api::{ApiCondition, Kind, Object, holds},
-    system::ShellCondition,
+    system::{Command, ShellCondition},
 };
 use serde_json::{Value, json};
 use trust::{Ca, Served};
@@ -93,7 +94,25 @@ fn served(context: &Context, master: &Host) -> Step {
     let trust = ["--cacert", context.cluster.layout().node_ca];
     let goal = "the catalog's API to answer here";
     let answers = ShellCondition::answers(goal, &url, &trust, "clusterservicebrokers");
-    with_network(context, Step::on(&master.name, SERVED)).needs_all(API).until(answers)
+    let step = with_network(context, Step::on(&master.name, SERVED)).needs_all(API);
+    step.with(reconnected(context, &url, &trust)).until(answers)
+}
+
+/// A pod that loses its network, as when Open vSwitch restarts, closes no connection. The API then
+/// goes on sending every request for the catalog to that pod, for a quarter of an hour or longer.
+fn reconnected(context: &Context, url: &str, trust: &[&str]) -> Command {
+    const CONNECTIONS: &str = include_str!("connections.bash");
+    let services = context.cluster.config.network.services.to_string();
+    // An idle connection shows no fault until a request is sent on it.
+    let is_sound = sh!(
+        r#"curl -fs -m 4 --noproxy '*' {} {} >/dev/null || [ -z "$(unanswered {})" ]"#,
+        Words(trust),
+        url,
+        &services
+    );
+    let reset = sh!("reset_unanswered {}", &services).using(CONNECTIONS);
+    Command::new("connection to the catalog's pod", is_sound.using(CONNECTIONS), reset)
+        .assumed_done()
 }
 
 /// The catalog's objects, in deletion order. Its data in etcd is not deleted.
