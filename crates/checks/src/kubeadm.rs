@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use cluster::{
-    Cluster, Finding, Host,
+    Cluster, Finding, Host, Server,
     variables::{API_PORT, API_SERVER_ARGS, CONTROLLER_ARGS, IP, NODE_PORTS, SCHEDULER_ARGS},
 };
 use live::{
@@ -105,7 +105,7 @@ fn other_api(cluster: &Cluster, api: Pod) -> Vec<Obstacle> {
         );
     }
     // A master that is added later, or restored on a bare host, must agree with this one on these.
-    let issuer = format!("https://kubernetes.default.svc.{}", config.network.domain);
+    let issuer = config.network.token_issuer();
     for (flag, usual) in
         [("service-account-issuer", &*issuer), ("api-audiences", ""), ("etcd-prefix", "/registry")]
     {
@@ -161,23 +161,16 @@ fn other_patch(host: &Host, live: &Live) -> Option<Obstacle> {
 
 /// Flags with which a server would fail our health probes.
 fn unprobed(cluster: &Cluster, found: &Found) -> Vec<Obstacle> {
-    const ANYWHERE: [&str; 2] = ["0.0.0.0", "::"];
-    const LOOPBACK: [&str; 3] = ["0.0.0.0", "::", "127.0.0.1"];
     let api = &cluster.config.api;
-    let of_api = ("kube-apiserver", &api.server_arguments, API_SERVER_ARGS.about);
-    let of_controllers =
-        ("kube-controller-manager", &api.controller_arguments, CONTROLLER_ARGS.about);
-    let of_scheduler = ("kube-scheduler", &api.scheduler_arguments, SCHEDULER_ARGS.about);
-    let needs: [(_, _, &[&str]); 6] = [
-        (of_api, "anonymous-auth", &["true"]),
-        (of_api, "bind-address", &ANYWHERE),
-        (of_controllers, "bind-address", &LOOPBACK),
-        (of_controllers, "secure-port", &["10257"]),
-        (of_scheduler, "bind-address", &LOOPBACK),
-        (of_scheduler, "secure-port", &["10259"]),
+    let servers = [
+        (Server::Api, &api.server_arguments, API_SERVER_ARGS.about),
+        (Server::Controllers, &api.controller_arguments, CONTROLLER_ARGS.about),
+        (Server::Scheduler, &api.scheduler_arguments, SCHEDULER_ARGS.about),
     ];
-    let unmet = needs.into_iter().filter_map(|((name, given, variable), flag, sound)| {
-        let value = found.pod(name)?.flags().remove(flag)?.pop()?;
+    let needs =
+        servers.into_iter().flat_map(|it| it.0.probed_flags().iter().map(move |flag| (it, *flag)));
+    let unmet = needs.filter_map(|((name, given, variable), (flag, sound))| {
+        let value = found.pod(&name.to_string())?.flags().remove(flag)?.pop()?;
         let help = format!("set it to {} in {}", sound.first()?, variable.name());
         let how =
             format!("with a {name} that has --{flag}={value}, and would fail install's probes");

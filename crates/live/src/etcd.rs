@@ -5,14 +5,13 @@ use std::collections::BTreeMap;
 use cluster::{Cluster, Host, pair_paths};
 use resources::{
     Health, Probe, Result,
-    api::{items, text},
     etcd::{Client, View},
     system::{Process, ShellCondition, environment},
     yaml,
 };
 use serde_json::Value;
 
-use crate::Image;
+use crate::{Image, kubeadm::Pod};
 
 /// Enough for a panic's message and its stack.
 const LOG_LINES: u32 = 100;
@@ -60,11 +59,10 @@ pub(crate) fn settings(content: &[u8]) -> BTreeMap<String, String> {
     if all.contains_key("initial-cluster") { all } else { BTreeMap::new() }
 }
 
-/// The `--flag=value` arguments of a static pod's command.
+/// The last value of each flag of a static pod's.
 pub(crate) fn flags(manifest: &Value) -> BTreeMap<String, String> {
-    let words = items(&manifest["spec"]["containers"][0]["command"]).iter();
-    let flags = words.filter_map(|word| text(word, "").strip_prefix("--")?.split_once('='));
-    flags.map(|(flag, value)| (flag.to_owned(), value.to_owned())).collect()
+    let all = Pod(&manifest["spec"]).flags().into_iter();
+    all.filter_map(|(flag, mut values)| Some((flag, values.pop()?))).collect()
 }
 
 /// The value of `initial-cluster`. Sorted, so that reordering the inventory changes nothing.

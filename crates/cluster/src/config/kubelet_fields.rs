@@ -106,9 +106,9 @@ const OPENSHIFT: Fields = &[
 pub(super) const MOST_REPORTED: usize = 10;
 
 /// Reports each field that `edits` set and the release does not have, as an error in `variable`.
-pub(super) fn check<'a>(
+pub(super) fn check<'a, T>(
     vars: Vars,
-    variable: &Variable<Vec<Value>>,
+    variable: &Variable<T>,
     edits: impl IntoIterator<Item = &'a Edit>,
 ) {
     let Some(release) = vars.release else { return };
@@ -136,9 +136,9 @@ pub(super) fn check<'a>(
 }
 
 /// In OpenShift's `node-config.yaml` each flag has a list of strings, or no node can read the file.
-fn check_arguments(
+fn check_arguments<T>(
     vars: Vars,
-    variable: &Variable<Vec<Value>>,
+    variable: &Variable<T>,
     of_kubelet: &[(String, Value)],
     of_proxy: &[(String, Value)],
 ) {

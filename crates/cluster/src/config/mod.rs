@@ -36,6 +36,7 @@ pub use certificates::{Lifetimes, NamedCertificate};
 pub use cloud::{Cloud, CloudKind, CloudSetting};
 pub use connection::Login;
 pub use fields::Count;
+pub use flags::Server;
 pub use groups::NodeGroup;
 pub use hosted::*;
 pub use hosts::{DisabledChecks, FirewallChoice, HostConfig, RESOLUTION_CHECK, Roles, Thresholds};
@@ -103,10 +104,7 @@ impl Config {
     pub(crate) fn follow_kubeadm(&mut self, url: Option<&str>) {
         self.network.follow(PodNetwork::None);
         self.hosted.keep_only_what_is_asked_for();
-        let has_front = self.api.hostname.is_some()
-            || self.api.virtual_address.is_some()
-            || self.hosts.iter().any(|it| it.roles.balancer);
-        let url = url.or(self.api_of_backup.as_deref()).filter(|_| !has_front);
+        let url = url.or(self.api_of_backup.as_deref()).filter(|_| !self.api.has_front);
         if let Some(url) = url.and_then(|it| it.parse::<http::Uri>().ok()) {
             self.api.hostname = url.host().map(str::to_owned);
             self.api.front_port = url.port_u16().unwrap_or(443);

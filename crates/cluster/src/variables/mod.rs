@@ -105,13 +105,6 @@ impl About {
     }
 }
 
-impl<T> Variable<T> {
-    /// For code that only reports on it.
-    pub(crate) fn untyped(&self) -> Variable<Vec<inventory::Value>> {
-        Variable { about: self.about, kind: PhantomData }
-    }
-}
-
 impl<T> std::fmt::Display for Variable<T> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(self.about.name())

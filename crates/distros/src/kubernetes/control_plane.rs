@@ -183,10 +183,7 @@ fn api_flags(cluster: &Cluster, host: &Host) -> Flags {
         ("requestheader-username-headers", "X-Remote-User".into()),
         ("requestheader-group-headers", "X-Remote-Group".into()),
         ("requestheader-extra-headers-prefix", "X-Remote-Extra-".into()),
-        (
-            "service-account-issuer",
-            format!("https://kubernetes.default.svc.{}", cluster.config.network.domain),
-        ),
+        ("service-account-issuer", cluster.config.network.token_issuer()),
         ("service-account-key-file", keys::ACCOUNT_PUBLIC_KEY.into()),
         ("service-account-signing-key-file", keys::ACCOUNT_KEY.into()),
         ("service-cluster-ip-range", with_commas(cluster.config.network.service_ranges())),

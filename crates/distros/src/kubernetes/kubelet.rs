@@ -47,16 +47,13 @@ pub(super) fn describe(context: &Context, host: &Host) -> Result<Resources> {
     if let Some(found) = found {
         config = kept::kubelet_config(found, config);
     }
-    let mut flags = vec![
-        format!("--config={CONFIG}"),
-        format!("--hostname-override={}", host.node_name),
-        format!("--node-ip={}", formats::with_commas(host.ips())),
-        format!("--v={}", context.cluster.config.log_level),
-    ];
+    let mut flags =
+        vec![format!("--config={CONFIG}"), format!("--hostname-override={}", host.node_name)];
     // An adopted kubelet that chose its address goes on doing so, since tunnels end there.
-    if found.is_some() && host.config.ip.is_none() {
-        flags.retain(|it| !it.starts_with("--node-ip="));
+    if found.is_none() || host.config.ip.is_some() {
+        flags.push(format!("--node-ip={}", formats::with_commas(host.ips())));
     }
+    flags.push(format!("--v={}", context.cluster.config.log_level));
     let mut inputs = vec![CONFIG, DROP_IN];
     if let Some(node) = &host.config.node {
         flags.extend([

@@ -66,6 +66,8 @@ pub struct Api {
     /// The text of the operator's policy for Kubernetes.
     pub audit_policy: Option<String>,
     pub master: MasterSettings,
+    /// Whether the inventory puts a name, an address or a balancer before the masters.
+    pub(super) has_front: bool,
 }
 
 impl Api {
@@ -144,6 +146,7 @@ impl Api {
             port,
             front_port,
             has_local_balancer,
+            has_front,
             goes_by_address: vars.is_kubespray,
             more_names: super::hosts::certified_names(vars, &API_NAMES),
             public_url: public_url.map(|url| url.text),

@@ -8,7 +8,7 @@ use strum::{Display, EnumString};
 use crate::{Product, Release};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
-pub(crate) enum Server {
+pub enum Server {
     #[strum(serialize = "kube-apiserver")]
     Api,
     #[strum(serialize = "kube-controller-manager")]
@@ -17,6 +17,22 @@ pub(crate) enum Server {
     Scheduler,
     #[strum(serialize = "kubelet")]
     Kubelet,
+}
+
+impl Server {
+    /// The flags that our health probes depend on, each with the values under which they pass.
+    pub fn probed_flags(self) -> &'static [(&'static str, &'static [&'static str])] {
+        const LOOPBACK: &[&str] = &["0.0.0.0", "::", "127.0.0.1"];
+        match self {
+            Self::Api => &[
+                ("anonymous-auth", &["true", "True", "TRUE", "t", "T", "1"]),
+                ("bind-address", &["0.0.0.0", "::"]),
+            ],
+            Self::Controllers => &[("bind-address", LOOPBACK), ("secure-port", &["10257"])],
+            Self::Scheduler => &[("bind-address", LOOPBACK), ("secure-port", &["10259"])],
+            Self::Kubelet => &[],
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString)]

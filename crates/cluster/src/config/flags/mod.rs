@@ -6,7 +6,7 @@ mod known;
 use std::path::Path;
 
 use self::known::Known;
-pub(super) use self::known::Server;
+pub use self::known::Server;
 use super::kubelet_fields::{MOST_REPORTED, narrowed};
 use crate::{Finding, Product, Release, variables::*};
 
@@ -96,22 +96,21 @@ impl Flag<'_> {
             warning("the rest of the cluster does not follow")
                 .help(format!("set {variable} instead"))
         };
+        let mut probed = self.server.probed_flags().iter();
+        let fails_probes = probed.any(|(name, sound)| *name == self.name && !only(sound));
         let unreached = || error("would put the server out of reach of install and of its probes");
         Some(match (self.server, self.name) {
             _ if self.release.product == Product::OpenShift => return None,
-            (Server::Api, "bind-address") if !only(&["0.0.0.0", "::"]) => unreached()
+            (Server::Api, "bind-address") if fails_probes => unreached()
                 .help("remove it: the API must listen on loopback and on the host's address"),
-            (Server::Controllers | Server::Scheduler, "bind-address")
-                if !only(&["0.0.0.0", "::", "127.0.0.1"]) =>
-            {
+            (Server::Controllers | Server::Scheduler, "bind-address") if fails_probes => {
                 unreached().help("use 0.0.0.0 to let other hosts in")
             }
             (Server::Api, "secure-port") if !only(&[&api_port().to_string()]) => {
                 unreached().help(format!("set {API_PORT} instead"))
             }
-            (Server::Controllers, "secure-port") if !only(&["10257"]) => unreached(),
-            (Server::Scheduler, "secure-port") if !only(&["10259"]) => unreached(),
-            (Server::Api, "anonymous-auth") if is_off() => {
+            (_, "secure-port") if fails_probes => unreached(),
+            (Server::Api, "anonymous-auth") if fails_probes => {
                 error("would fail the server's own health probes, which have no credentials")
             }
             (Server::Api, "enable-bootstrap-token-auth") if is_off() => {

@@ -146,11 +146,24 @@ pub(super) fn reword(finding: &mut Finding) {
     let names = alike.filter_map(|it| Some((it.ours, it.theirs.first()?.name())));
     // A line that sets ours is spoken of by that name.
     let line = finding.location.as_ref().map(|it| it.text().to_owned()).unwrap_or_default();
-    for (ours, theirs) in names.chain(PLACES).filter(|(ours, _)| !line.contains(ours)) {
-        for text in [&mut finding.message].into_iter().chain(&mut finding.help) {
-            *text = text.replace(ours, theirs);
-        }
+    let names = Vec::from_iter(names.filter(|(ours, _)| !words(&line).any(|it| it == *ours)));
+    for text in [&mut finding.message].into_iter().chain(&mut finding.help) {
+        let theirs = |word| names.iter().find(|it| it.0 == word).map_or(word, |it| it.1);
+        let renamed = String::from_iter(words(text).map(theirs));
+        *text = PLACES.iter().fold(renamed, |text, (ours, theirs)| text.replace(ours, theirs));
     }
+}
+
+/// Cuts text into variables' names and what stands between them.
+fn words(mut rest: &str) -> impl Iterator<Item = &str> {
+    let is_of_name = |it: char| it.is_ascii_alphanumeric() || it == '_';
+    std::iter::from_fn(move || {
+        let is_name = is_of_name(rest.chars().next()?);
+        let word;
+        (word, rest) =
+            rest.split_at(rest.find(|it| is_of_name(it) != is_name).unwrap_or(rest.len()));
+        Some(word)
+    })
 }
 
 fn has_cloud_controller(vars: Vars) -> Option<Value> {

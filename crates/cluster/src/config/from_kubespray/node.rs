@@ -40,12 +40,10 @@ pub(in crate::config) fn group(vars: Vars, roles: Roles) -> NodeGroup {
     let mut edits = settings(vars);
     let own = vars.get(&KUBELET_SETTINGS).unwrap_or_default().over(json!({}));
     let own = own.as_object().into_iter().flatten().map(|(name, it)| edit(&[name], it.clone()));
-    for (variable, given) in
-        [(KUBELET_SETTINGS.untyped(), Vec::from_iter(own)), (KUBELET_FLAGS.untyped(), flags(vars))]
-    {
-        kubelet_fields::check(vars, &variable, &given);
-        edits.extend(given);
-    }
+    let (own, flags) = (Vec::from_iter(own), flags(vars));
+    kubelet_fields::check(vars, &KUBELET_SETTINGS, &own);
+    kubelet_fields::check(vars, &KUBELET_FLAGS, &flags);
+    edits.extend(own.into_iter().chain(flags));
     let taints = vars.get(&TAINTS).filter(|it| !it.0.is_empty());
     edits.extend(taints.map(|it| edit(&[KUBELET, "register-with-taints"], [it.0.join(",")])));
     NodeGroup::new(String::new(), labels, edits).unwrap_or_else(|what| {

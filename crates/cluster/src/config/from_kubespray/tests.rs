@@ -155,3 +155,10 @@ fn the_mirror_of_kubernetes_images_is_not_taken_for_docker_hubs() {
     assert_eq!(software.tagged("pause", "3"), "k.example.com/pause:3");
     assert_eq!(software.library("traefik", "3"), "docker.io/library/traefik:3");
 }
+
+#[test]
+fn a_finding_is_reworded_by_whole_names() {
+    let mut finding = Finding::error("variable", "kubernetes_storage_image, kubernetes_storage");
+    super::reword(&mut finding);
+    assert_eq!(finding.message, "kubernetes_storage_image, local_path_provisioner_enabled");
+}

@@ -48,6 +48,11 @@ pub fn overlap(one: Ipv4Net, other: Ipv4Net) -> bool {
 }
 
 impl Network {
+    /// The issuer that Kubernetes names in service accounts' tokens.
+    pub fn token_issuer(&self) -> String {
+        format!("https://kubernetes.default.svc.{}", self.domain)
+    }
+
     pub const DOMAIN: &str = "cluster.local";
 
     /// The pod and service networks, each with the variable that sets it.
