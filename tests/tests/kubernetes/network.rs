@@ -104,3 +104,19 @@ fn turned_off(lab: &TestLab, install: &Installer) {
     assert!(reaches(lab, "stranger", "guarded"));
     install.json("apply").exits(0).changes_nothing();
 }
+
+/// kube-router reads all rules and writes them back, and so may revive one that went in between.
+#[test]
+#[ignore = "takes long; LONG_TESTS=1 runs it"]
+fn a_routers_ports_open_again_when_old_rules_come_back() {
+    let lab = &TestLab::up(Topology::Small, Flavour::Kubernetes);
+    lab.installer().run("apply").exits(0);
+    let (cluster, marker) = (lab.cluster(), "http://router.invalid/ping");
+    cluster.run("-n kube-system scale deployment router --replicas=0");
+    let closed = "iptables-save -t filter >/root/rules; grep -q 'dport 80 .*REJECT' /root/rules";
+    eventually("the router's ports to close", 60, || lab.holds("master1", closed));
+    cluster.run("-n kube-system scale deployment router --replicas=1");
+    cluster.await_route(marker, "", "OK");
+    lab.sh("master1", "iptables-restore -w -T filter </root/rules");
+    cluster.await_route(marker, "", "OK");
+}

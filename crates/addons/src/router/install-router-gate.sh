@@ -38,11 +38,10 @@ while true; do
             # Every time, since a firewall that starts clears the rules.
             close "$ports"
             away[$ports]=$SECONDS
-        elif [ -n "${away[$ports]}" ]; then
-            if ((SECONDS - ${away[$ports]} > patience)) || ! is_starting "$ports"; then
-                open "$ports"
-                away[$ports]=""
-            fi
+        elif [ -z "${away[$ports]}" ] || ((SECONDS - ${away[$ports]} > patience)) || ! is_starting "$ports"; then
+            # Every time too, since kube-router writes back rules that it read a while before.
+            open "$ports"
+            away[$ports]=""
         fi
     done
     sleep 1 &
