@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use tests::{
-    Flavour, Installer, PushedImage, Story, TestLab, Topology, Visitor, Writer, eventually,
-    rotate::rotate,
+    Cluster, Flavour, Installer, PushedImage, Story, TestLab, Topology, Visitor, Writer,
+    eventually, rotate::rotate,
 };
 
 const KEY_NAMES: &str = "grep -o 'name: key.*' /etc/kubernetes/pki/encryption.yaml";
+const POD_TOKEN: &str = "/var/run/secrets/kubernetes.io/serviceaccount/token";
 
 #[test]
 #[ignore = "takes long; LONG_TESTS=1 runs it"]
@@ -39,11 +40,14 @@ fn story(topology: Topology) {
 
     story.part("the old password is refused", || passwords(lab, install));
     story.part("the old key encrypts nothing", || in_use("encryption", encryption));
-    story.part("the old tokens are refused", || in_use("tokens", service_accounts));
+    // Both of these replace pods, and so the only router of a cluster with one master.
+    story.part("the old tokens are refused", || match &writer {
+        Some(_) => in_use("tokens", service_accounts),
+        None => service_accounts(lab, install),
+    });
     story.part("the old CAs are refused", || match &writer {
         Some(writer) => visitor
             .assert_served_during(|| writer.assert_follows_new_keys(install, || ca(lab, install))),
-        // The only router is replaced.
         None => ca(lab, install),
     });
     story.part("the cluster works, and has nothing left to do", || {
@@ -100,6 +104,29 @@ fn encryption(lab: &TestLab, install: &Installer) {
     assert_kept(lab);
 }
 
+/// Starts a Deployment whose program reads `token`, a shell's word, only once.
+fn hold_token(cluster: &Cluster, name: &str, token: &str, variables: &Value) {
+    let labels = json!({ "app": name });
+    let container = json!({
+        "name": name,
+        "image": Cluster::IMAGE,
+        "command": ["sh", "-c", format!("echo {token} >/dev/shm/token; exec sleep 86400")],
+        "env": variables,
+    });
+    let pod = json!({
+        "containers": [container],
+        "automountServiceAccountToken": variables.is_null(),
+        "terminationGracePeriodSeconds": 1,
+    });
+    cluster.create("-n default", &json!({
+        "apiVersion": "apps/v1",
+        "kind": "Deployment",
+        "metadata": { "name": name },
+        "spec": { "selector": { "matchLabels": labels }, "template": { "metadata": { "labels": labels }, "spec": pod } },
+    }));
+    cluster.run(&format!("-n default rollout status deployment {name} --timeout=120s"));
+}
+
 fn service_accounts(lab: &TestLab, install: &Installer) {
     let cluster = lab.cluster();
     let annotations = json!({ "kubernetes.io/service-account.name": "default" });
@@ -114,9 +141,14 @@ fn service_accounts(lab: &TestLab, install: &Installer) {
     );
     cluster.start_pod("client", "node1", "exec sleep 86400");
     cluster.await_pod("client");
+    hold_token(&cluster, "file", &format!("`cat {POD_TOKEN}`"), &Value::Null);
+    let source = json!({ "secretKeyRef": { "name": "lasting", "key": "token" } });
+    hold_token(&cluster, "variable", "$TOKEN", &json!([{ "name": "TOKEN", "valueFrom": source }]));
     let tokens = || {
         [
-            "exec client -- cat /var/run/secrets/kubernetes.io/serviceaccount/token",
+            &format!("exec client -- cat {POD_TOKEN}"),
+            "exec deployment/file -- cat /dev/shm/token",
+            "exec deployment/variable -- cat /dev/shm/token",
             "get secret lasting -o go-template='{{.data.token | base64decode}}'",
             "create token default",
         ]
@@ -130,13 +162,14 @@ fn service_accounts(lab: &TestLab, install: &Installer) {
         cluster.get("-n default pod client")["status"]["containerStatuses"][0]["containerID"].take()
     };
     let (old, before) = (tokens(), container());
-    assert_eq!(old.clone().map(answer), ["200"; 3]);
-    rotate(install, "service-accounts", &["tokens"]);
+    assert_eq!(old.clone().map(answer), ["200"; 5]);
+    rotate(install, "service-accounts", &["tokens", "pods"]);
     assert_eq!(
         (old.map(answer), tokens().map(answer)),
-        (["401"; 3].map(String::from), ["200"; 3].map(String::from))
+        (["401"; 5].map(String::from), ["200"; 5].map(String::from))
     );
     assert_eq!(container(), before);
+    cluster.run("-n default delete deployment file variable");
 }
 
 fn ca(lab: &TestLab, install: &Installer) {

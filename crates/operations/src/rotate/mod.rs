@@ -104,20 +104,14 @@ impl Runbook for Rotate {
 }
 
 impl Rotate {
-    /// A node that is not in the inventory would be left with the old key.
+    /// Of the keys that nodes and pods hold.
     fn requirements(&self, given: &Given) -> Vec<Requirement> {
-        let reaches_nodes = [Rotated::Ca, Rotated::ServiceAccounts].contains(&self.of);
-        let listed = || {
-            Requirement::new(
-                ROTATE,
-                nodes::no_other_node(given.spec),
-                "a node that is left out would be cut off",
-            )
-        };
-        let evicts = self.of == Rotated::Ca
-            || reaches_nodes && given.spec.config.release.product == Product::OpenShift;
-        let budgets = evicts.then(|| requirements::budgets(given.spec));
-        reaches_nodes.then(listed).into_iter().chain(budgets).collect()
+        if ![Rotated::Ca, Rotated::ServiceAccounts].contains(&self.of) {
+            return Vec::new();
+        }
+        let help = "a node that is left out would be cut off";
+        let listed = Requirement::new(ROTATE, nodes::no_other_node(given.spec), help);
+        vec![listed, requirements::budgets(given.spec)]
     }
 }
 

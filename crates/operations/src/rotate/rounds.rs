@@ -55,8 +55,10 @@ fn tidy(context: &Context, master: &Host) -> Step {
     Step::on(&master.name, TIDY).with(delete)
 }
 
-/// A kubelet that starts gets its pods new tokens, and leaves their containers running.
-fn projected_tokens(Context { cluster, trust, .. }: &Context) -> Result<Vec<Step>> {
+/// Pods are replaced, since nothing tells which programs read their token only once. Those that
+/// cannot be get a new token from their kubelet when it starts, which leaves them running.
+fn projected_tokens(context: &Context) -> Result<Vec<Step>> {
+    let Context { cluster, trust, .. } = context;
     let key = trust.account_key()?;
     let kubelet = Service::running(cluster.config.release.deployment.node_package()).disruptive();
     let renew = |node: &Host| {
@@ -86,6 +88,8 @@ fn projected_tokens(Context { cluster, trust, .. }: &Context) -> Result<Vec<Step
     let mut steps =
         Vec::from_iter(cluster.nodes().map(renew).chain(cluster.masters().take(1).map(grace)));
     steps.push(Step::on_cluster(SECRETS).with(ReissuedTokens(key)));
+    let pods = Step::on_cluster(PODS).needs_all(TOKENS).needs_all(SECRETS);
+    steps.push(pods.and(rotation::new_pods(context, Mounted::Anything)));
     Ok(steps)
 }
 

@@ -35,7 +35,7 @@ pub(super) fn of(rotated: Rotated, spec: &Cluster) -> Words {
             "the servers restart in turns in each, the pods are replaced in the first and the last, and those with a Service's or a node's certificate in the second too"
         }
         (Rotated::ServiceAccounts, Kubernetes) => {
-            "the API servers restart in turns in each, and the controllers and the kubelets in the second"
+            "the API servers restart in turns in each; in the second the controllers and the kubelets do too, and the pods are replaced"
         }
         (Rotated::ServiceAccounts, OpenShift) => {
             "the API servers restart in turns in the first and the last; in the second the controllers do, and the pods are replaced"

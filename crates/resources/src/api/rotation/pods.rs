@@ -111,10 +111,7 @@ impl StalePods {
 
     /// Those that can be replaced, and those that cannot.
     async fn find(&self, probe: &Probe) -> Result<(Vec<Value>, Vec<Value>)> {
-        let (since, mut secrets) = (self.since(probe).await?, HashSet::new());
-        if self.tokens == PodTokens::InSecrets {
-            secrets = self.mounted.secrets(probe).await?;
-        }
+        let (since, secrets) = (self.since(probe).await?, self.mounted.secrets(probe).await?);
         let stale = |pod: &Value| {
             let has_old = has_keys(pod, &secrets) || self.mounted.is_held_otherwise_by(pod);
             (has_old && is_older(pod, since)).then(|| pod.clone())
@@ -180,6 +177,7 @@ fn has_keys(pod: &Value, secrets: &HashSet<String>) -> bool {
         ["/secret/secretName", "/secret/name", "/valueFrom/secretKeyRef/name", "/secretRef/name"];
     let holds_keys = |source: &Value| {
         source["configMap"]["name"] == ROOT_CA
+            || source["serviceAccountToken"].is_object()
             || NAMES.iter().any(|at| secrets.contains(&beside(pod, text(source, at))))
     };
     let volumes = items(&pod["spec"]["volumes"]).iter();
@@ -248,7 +246,8 @@ mod tests {
         let map = |name| json!({ "volumes": [{ "projected": { "sources": [{ "configMap": { "name": name } }] } }] });
         let volume = json!({ "volumes": [{ "secret": { "secretName": "token" } }] });
         let variable = json!({ "containers": [{ "env": [{ "valueFrom": { "secretKeyRef": { "name": "token" } } }] }] });
-        assert!([&map(ROOT_CA), &volume, &variable].iter().all(|it| has("shop", it)));
+        let token = json!({ "volumes": [{ "projected": { "sources": [{ "serviceAccountToken": { "audience": "vault" } }] } }] });
+        assert!([&map(ROOT_CA), &volume, &variable, &token].iter().all(|it| has("shop", it)));
         assert!(!has("shop", &map("other")) && !has("other", &volume));
         assert!(!has("openshift-sdn", &volume));
     }
