@@ -33,6 +33,7 @@ use distros::Context;
 use engine::Step;
 use host::HostName;
 use resources::{Result, system::Port, verify::Sandbox};
+pub use service_catalog::reach::reconnections;
 use shared::{app, foreign};
 pub use shared::{
     component::{on_api, own_pods, serving, workloads},

@@ -1,10 +1,9 @@
 //! The catalog's API server and controller manager, on every master.
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
-use cluster::{Catalog, CatalogBuild, Cluster, Host, Wanted, variables::CATALOG_REMOVE};
+use cluster::{Catalog, CatalogBuild, Cluster, Wanted, variables::CATALOG_REMOVE};
 use distros::{CATALOG_KEYS, Context};
 use engine::{Step, StepName};
-use host::{Words, sh};
 use manifests::{
     objects,
     rbac::{Rbac, Role, account, rule},
@@ -12,7 +11,6 @@ use manifests::{
 use resources::{
     Result,
     api::{ApiCondition, Kind, Object, holds},
-    system::{Command, ShellCondition},
 };
 use serde_json::{Value, json};
 use trust::{Ca, Served};
@@ -20,6 +18,7 @@ use trust::{Ca, Served};
 use super::{
     GROUP,
     catalog_rbac::{for_users, outside},
+    reach::{self, CONNECTED, SERVED},
 };
 use crate::{
     SERVICE_CATALOG,
@@ -27,7 +26,7 @@ use crate::{
     on_api,
     shared::{
         app,
-        component::{Component, make_global, with_network},
+        component::{Component, make_global, with_network, with_nodes},
     },
 };
 
@@ -45,7 +44,6 @@ const CATALOG: Component = Component {
 };
 const ACCESS: StepName = StepName::new(SERVICE_CATALOG, "access");
 const API: StepName = StepName::new(SERVICE_CATALOG, "api");
-const SERVED: StepName = StepName::new(SERVICE_CATALOG, "served");
 pub(super) const CONTROLLERS: StepName = StepName::new(SERVICE_CATALOG, "controllers");
 
 pub(super) fn steps(context: &Context) -> Result<Vec<Step>> {
@@ -76,43 +74,18 @@ pub(super) fn steps(context: &Context) -> Result<Vec<Step>> {
     let mut steps = vec![
         // The catalog calls brokers in other projects.
         make_global(context.cluster, NAMESPACE, access),
-        api_server(context, catalog)?.needs_all(ACCESS),
+        api_server(context, catalog)?.needs_all(ACCESS).follows(CONNECTED),
         with_network(context, Step::on_cluster(API))
             .needs_all(CATALOG.step)
             .with(registration)
             .until(available.within(90)),
     ];
-    steps.extend(context.cluster.masters().map(|master| served(context, master)));
+    let connected = reach::reconnections(context).into_iter();
+    steps.extend(connected.map(|it| with_nodes(context, it, &catalog.pods.placement)));
+    let served = context.cluster.masters().map(|it| reach::served(context, it));
+    steps.extend(served.map(|it| with_network(context, it).needs_all(API)));
     steps.push(controllers(context, catalog).needs_all(SERVED));
     Ok(steps)
-}
-
-/// A master may report the catalog's API as available well before it proxies requests to it. The
-/// controller manager exits if it starts in that gap.
-fn served(context: &Context, master: &Host) -> Step {
-    let url = format!("{}/apis/{GROUP}/v1beta1", context.cluster.url_at(master.ip));
-    let trust = ["--cacert", context.cluster.layout().node_ca];
-    let goal = "the catalog's API to answer here";
-    let answers = ShellCondition::answers(goal, &url, &trust, "clusterservicebrokers");
-    let step = with_network(context, Step::on(&master.name, SERVED)).needs_all(API);
-    step.with(reconnected(context, &url, &trust)).until(answers)
-}
-
-/// A pod that loses its network, as when Open vSwitch restarts, closes no connection. The API then
-/// goes on sending every request for the catalog to that pod, for a quarter of an hour or longer.
-fn reconnected(context: &Context, url: &str, trust: &[&str]) -> Command {
-    const CONNECTIONS: &str = include_str!("connections.bash");
-    let services = context.cluster.config.network.services.to_string();
-    // An idle connection shows no fault until a request is sent on it.
-    let is_sound = sh!(
-        r#"curl -fs -m 4 --noproxy '*' {} {} >/dev/null || [ -z "$(unanswered {})" ]"#,
-        Words(trust),
-        url,
-        &services
-    );
-    let reset = sh!("reset_unanswered {}", &services).using(CONNECTIONS);
-    Command::new("connection to the catalog's pod", is_sound.using(CONNECTIONS), reset)
-        .assumed_done()
 }
 
 /// The catalog's objects, in deletion order. Its data in etcd is not deleted.
@@ -214,8 +187,7 @@ fn api_server(context: &Context, catalog: &Catalog) -> Result<Step> {
     ];
     let spec = spec(catalog, secure(context, app.name), SERVER, &flags);
     let workload = app.workload(context, spec, &files.map(|(_, content)| content));
-    let step = CATALOG
-        .on(context, &catalog.pods.placement)
+    let step = with_nodes(context, Step::on_cluster(CATALOG.step), &catalog.pods.placement)
         .with(objects::secret(NAMESPACE, "apiserver-ssl", &files))
         .with(Object::new(app.service(&[("secure", 443, PORT)])));
     Ok(app::deploy(step, workload.mount_secret("apiserver-ssl", KEYS).build()))

@@ -1,10 +1,11 @@
-//! OpenShift's service catalog, and the brokers that fill it. Their pods roll out side by side,
-//! and a broker is registered once both it and the catalog serve.
+//! OpenShift's service catalog, and the brokers that fill it. A broker is registered once both it
+//! and the catalog serve.
 
 mod ansible_broker;
 mod broker;
 mod catalog;
 mod catalog_rbac;
+pub(crate) mod reach;
 mod template_broker;
 
 use cluster::{Wanted, variables::CATALOG};

@@ -10,7 +10,7 @@ use resources::{
     },
 };
 
-use crate::{POD_VOLUMES, app::COMPONENT, base, shared::app};
+use crate::{POD_VOLUMES, app::COMPONENT, base, service_catalog::reach::SERVED, shared::app};
 
 pub struct Component {
     /// The value of the [`COMPONENT`] label on its workloads.
@@ -71,9 +71,16 @@ pub fn on_api(name: StepName) -> Step {
     Step::on_cluster(name).needs_all(base::NODE_ACCESS)
 }
 
+/// Makes a step wait until its pods can be made. A request for one times out while the catalog's
+/// API restarts, and its controller then makes no other for five minutes or more.
+pub fn with_pods(context: &Context, step: Step, placement: &Placement) -> Step {
+    let step = with_nodes(context, step, placement);
+    if context.live.has_api(context.cluster) { step.follows(SERVED) } else { step }
+}
+
 /// Makes a step wait for the nodes of `placement`, and for the masters, from which the API reaches
 /// Services. No other node holds it up.
-pub fn with_pods(context: &Context, step: Step, placement: &Placement) -> Step {
+pub fn with_nodes(context: &Context, step: Step, placement: &Placement) -> Step {
     let is_needed = |host: &&Host| host.roles.master || placement.nodes.contains(&host.name);
     let hosts = context.cluster.nodes().filter(is_needed);
     let step = hosts.fold(step, |step, host| {

@@ -120,6 +120,9 @@ impl Roll<'_> {
                 steps.extend(self.turn(host, work(host)?, has_proxy));
             }
             operation = operation.converge(steps)?;
+            if batch.iter().any(|it| it.roles.master) {
+                operation = operation.converge(addons::reconnections(self.context))?;
+            }
         }
         Ok(Operation { batch: Some(self.size()), ..operation })
     }
