@@ -112,6 +112,18 @@ impl Cluster<'_> {
         self.create("", &pod);
     }
 
+    /// Creates a Deployment in `default`, whose pods have the spec `pod`.
+    pub fn deploy(&self, name: &str, replicas: u32, pod: &Value) {
+        let labels = json!({ "app": name });
+        let template = json!({ "metadata": { "labels": labels }, "spec": pod });
+        self.create("-n default", &json!({
+            "apiVersion": "apps/v1",
+            "kind": "Deployment",
+            "metadata": { "name": name },
+            "spec": { "replicas": replicas, "selector": { "matchLabels": labels }, "template": template },
+        }));
+    }
+
     /// Its address, once it is ready.
     pub fn await_pod(&self, name: &str) -> String {
         retry(&format!("pod {name} to be ready"), 120, || {

@@ -17,7 +17,7 @@ impl Visitor {
     /// The application has no disruption budget. It serves for a moment after it is told to stop,
     /// as any must that a router is to lose no request to.
     pub fn new(lab: &TestLab) -> Self {
-        let (cluster, labels) = (lab.cluster(), json!({ "app": "shop" }));
+        let cluster = lab.cluster();
         let container = json!({
             "name": "shop",
             "image": Cluster::IMAGE,
@@ -25,12 +25,7 @@ impl Visitor {
             "readinessProbe": { "httpGet": { "port": 8080 }, "periodSeconds": 2, "timeoutSeconds": 5 },
         });
         let pod = json!({ "containers": [container], "terminationGracePeriodSeconds": 10 });
-        cluster.create("-n default", &json!({
-            "apiVersion": "apps/v1",
-            "kind": "Deployment",
-            "metadata": { "name": "shop" },
-            "spec": { "replicas": 2, "selector": { "matchLabels": labels }, "template": { "metadata": { "labels": labels }, "spec": pod } },
-        }));
+        cluster.deploy("shop", 2, &pod);
         cluster.run("-n default expose deployment shop --port=80 --target-port=8080");
         cluster.run(&match lab.is_openshift {
             true => format!("-n default expose service shop --hostname={HOST}"),

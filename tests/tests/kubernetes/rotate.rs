@@ -95,18 +95,25 @@ fn passwords(lab: &TestLab, install: &Installer) {
 
 fn encryption(lab: &TestLab, install: &Installer) {
     let old = lab.sh("master1", KEY_NAMES);
+    // The free pages of a database are read too, as a thief would.
+    let has_old_secrets = |master: &str| {
+        let prefix = format!(":v1:{}:", old.trim_start_matches("name: "));
+        lab.holds(master, &format!("grep -qaF '{prefix}' /var/lib/etcd/member/snap/db"))
+    };
+    let masters = || lab.labels().filter(|it| it.starts_with("master"));
+    assert!(masters().all(has_old_secrets));
     install.run("rotate encryption --dry-run").exits(0).says("round 1 of 3");
     assert_eq!(lab.sh("master1", KEY_NAMES), old);
     rotate(install, "encryption", &["authorities", "end the round", "secrets"]);
     let new = lab.sh(last_master(lab), KEY_NAMES);
     assert!(new.lines().count() == 1 && new != old, "{new}");
+    assert_eq!(masters().find(|it| has_old_secrets(it)), None);
     lab.cluster().run("get secrets -A");
     assert_kept(lab);
 }
 
 /// Starts a Deployment whose program reads `token`, a shell's word, only once.
 fn hold_token(cluster: &Cluster, name: &str, token: &str, variables: &Value) {
-    let labels = json!({ "app": name });
     let container = json!({
         "name": name,
         "image": Cluster::IMAGE,
@@ -118,12 +125,7 @@ fn hold_token(cluster: &Cluster, name: &str, token: &str, variables: &Value) {
         "automountServiceAccountToken": variables.is_null(),
         "terminationGracePeriodSeconds": 1,
     });
-    cluster.create("-n default", &json!({
-        "apiVersion": "apps/v1",
-        "kind": "Deployment",
-        "metadata": { "name": name },
-        "spec": { "selector": { "matchLabels": labels }, "template": { "metadata": { "labels": labels }, "spec": pod } },
-    }));
+    cluster.deploy(name, 1, &pod);
     cluster.run(&format!("-n default rollout status deployment {name} --timeout=120s"));
 }
 

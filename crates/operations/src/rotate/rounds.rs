@@ -9,6 +9,7 @@ use phases::{certificates::rotation, nodes};
 use resources::{
     Action, Name, Result,
     api::{EndedLogins, Mounted, PodTokens, ReissuedTokens, RewrittenSecrets, SecondTokens},
+    etcd::Defragmented,
     system::{Restarted, Service, ShellCondition, Task},
 };
 use trust::rotation::ROTATE;
@@ -19,6 +20,7 @@ const TOKENS: StepName = StepName::new(ROTATE, "tokens");
 const CONTROLLERS: StepName = StepName::new(ROTATE, "controllers");
 const LOGINS: StepName = StepName::new(ROTATE, "logins");
 const GRACE: StepName = StepName::new(ROTATE, "grace");
+const HISTORY: StepName = StepName::new(ROTATE, "history");
 const TIDY: StepName = StepName::new(ROTATE, "tidy");
 
 pub(super) fn steps(context: &Context, rotation: &Rotation) -> Result<Vec<Step>> {
@@ -42,6 +44,7 @@ pub(super) fn steps(context: &Context, rotation: &Rotation) -> Result<Vec<Step>>
         (Rotated::Encryption, Round::Use, _) => {
             vec![Step::on_cluster(SECRETS).with(RewrittenSecrets)]
         }
+        (Rotated::Encryption, Round::Drop, _) => Vec::from_iter(old_revisions(context)),
         (Rotated::Passwords, _, PodTokens::InSecrets) => {
             vec![Step::on_cluster(LOGINS).with(EndedLogins)]
         }
@@ -53,6 +56,12 @@ fn tidy(context: &Context, master: &Host) -> Step {
     let path = context.cluster.layout().signer();
     let delete = Task::always(Name::new("file", &path), Action::Delete, "", sh!("rm -f {}", path));
     Step::on(&master.name, TIDY).with(delete)
+}
+
+/// etcd keeps what the old key encrypted, and so would each new backup.
+fn old_revisions(Context { cluster, .. }: &Context) -> Option<Step> {
+    let members = live::etcd::client(cluster, cluster.etcd_members());
+    Some(Step::on(&cluster.etcd_members().next()?.name, HISTORY).with(Defragmented(members)))
 }
 
 /// Pods are replaced, since nothing tells which programs read their token only once. Those that

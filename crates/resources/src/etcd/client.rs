@@ -127,6 +127,27 @@ impl Client {
         })
     }
 
+    /// Compacts the history to the latest revision, and then defragments this member.
+    pub(super) async fn defragment(&self, peer_url: &str, url: &str, actor: &Actor) -> Result<()> {
+        let view = self.view(peer_url, actor.probe()).await?;
+        let view = view.ok_or_else(|| Error::verdict(format!("{peer_url} does not answer")))?;
+        let revision = self.revision(url, &view, actor.probe()).await?.to_string();
+        for (path, body) in [
+            ("kv/compaction", json!({ "revision": revision, "physical": true })),
+            ("maintenance/defragment", json!({})),
+        ] {
+            let url = format!("{url}/{}/{path}", gateway(&view.server_version));
+            let request = self.curl(&["-m", "600", "-d", &body.to_string(), &url]);
+            let said = actor.run(request).await?.text().to_string();
+            let is_done = serde_json::from_str::<Value>(&said).is_ok_and(|it| it["code"].is_null());
+            // Nothing may have been written since the last compaction.
+            if !is_done && !said.contains("has been compacted") {
+                return Err(Error::verdict(format!("{url} answers: {}", said.trim())));
+            }
+        }
+        Ok(())
+    }
+
     /// Sends a membership change. Returns the reason if no member accepted it.
     pub(super) async fn send(&self, request: Request<'_>, actor: &Actor) -> Result<Option<String>> {
         let mut refusal = "no member answers".to_owned();

@@ -4,6 +4,7 @@ mod agreement;
 mod backups;
 mod client;
 mod founded;
+mod history;
 mod membership;
 mod snapshot;
 
@@ -11,6 +12,7 @@ pub use agreement::{OneCluster, OneHistory};
 pub use backups::{BACKUP_FORMAT, BACKUPS, LocalBackup, Occasion, newest_backup};
 pub use client::{Client, Member, View};
 pub use founded::Founded;
+pub use history::Defragmented;
 pub use membership::{MemberAdded, MemberPromoted, MemberRemoved};
 pub use snapshot::{Restored, Tool, fetch};
 
