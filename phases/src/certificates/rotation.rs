@@ -60,8 +60,7 @@ pub(super) fn after_restore(context: &Context) -> Result<Vec<Step>> {
     steps.extend(
         old.sessions.then(|| Step::on_cluster(LOGINS).needs_all(masters::API).with(EndedLogins)),
     );
-    let in_secrets = context.distro.traits().pod_tokens == PodTokens::InSecrets;
-    if old.ca || old.service_accounts && in_secrets {
+    if old.ca || old.service_accounts {
         let step = on_api(IN_CLUSTER)
             .needs_all(nodes::STRANDED)
             .with_all(forgotten_authorities(context))
