@@ -14,7 +14,7 @@ const CA: &str = "/etc/kubernetes/pki/ca.crt";
 const RING: &str = "/etc/kubernetes/pki/encryption.yaml";
 
 /// Gives the hosts the keys that an apply would, as far as the next run reads them.
-fn converge(spec: &Cluster, live: &Live) -> Live {
+pub(super) fn converge(spec: &Cluster, live: &Live) -> Live {
     let trust = desired::context(spec, live, Intent::default(), Timestamp::now()).unwrap().trust;
     let mut live = live.clone();
     for host in &spec.hosts {

@@ -71,6 +71,25 @@ fn each_hop_has_its_order() {
 }
 
 #[test]
+fn the_masters_let_go_of_the_catalogs_vanished_pods_before_pods_are_needed() {
+    let (mut spec, live) = installed("3.10.0", "3.11");
+    spec.hosts[0].survey.has_etcd_data = true;
+    let mut live = super::rotate::converge(&spec, &live);
+    live.hosts.get_mut(&spec.hosts[0].name).unwrap().api_settings = Some(API_SETTINGS);
+    let made = operation(&UPGRADE, &spec, &live, None).unwrap();
+    let names = made.steps().map(|it| it.id().name.name);
+    let shown = names.filter(|it| ["uncordon", "connected", "served"].contains(it));
+    assert_eq!(Vec::from_iter(shown), ["uncordon", "connected", "uncordon", "connected", "served"]);
+}
+
+#[test]
+fn the_itinerary_of_hosts_that_have_arrived_names_no_hop() {
+    let (spec, live) = installed("3.11.0", "3.11");
+    let made = operation(&UPGRADE, &spec, &live, None).unwrap();
+    assert_eq!(made.findings[0].message, "the hosts have 3.11.0 already");
+}
+
+#[test]
 fn the_storage_migrations_can_be_left_out() {
     let vars = "3.11\nopenshift_upgrade_pre_storage_migration_enabled=false\nopenshift_upgrade_post_storage_migration_enabled=no";
     assert!(!order(&installed("3.10.0", vars)).contains("migrate"));

@@ -153,6 +153,9 @@ impl Upgrade {
 }
 
 fn itinerary(journey: &Journey, legs: &[Leg]) -> Finding {
+    if journey.kind.is_none() && legs.iter().all(|it| it.hosts.is_empty()) {
+        return Finding::note(PHASE, format!("the hosts have {} already", journey.from));
+    }
     let describe = |leg: &Leg| {
         let turns = leg.roll().batches(leg.hosts.iter().copied()).len();
         match leg.hosts.len() {
