@@ -89,6 +89,7 @@ fn etcd_runs_apart_and_shared_variables_are_honoured() {
     // At once, since that has just replaced the registry's pod.
     story.part("an image is pushed, run and reached", || hosted::push_run_and_reach(lab));
     story.part("a pod that has gone costs no request", || hosted::passes_over_a_dead_pod(lab));
+    story.part("nor does a router that is replaced", || hosted::answers_all_that_it_accepts(lab));
     story.part("the components are out of users' reach", || hosted::out_of_reach(lab));
     story.part("no user's Ingress gets a push", || hosted::pushes_are_not_diverted(lab));
     story.long_part("the image outlives a renewal, a drain and a power cut", || {

@@ -1,8 +1,15 @@
 //! The ingress controller and the registry, on a cluster without infra nodes, where the router
 //! runs on master1.
 
+use std::{
+    io::{self, Write},
+    net::TcpStream,
+    thread,
+    time::Duration,
+};
+
 use serde_json::json;
-use tests::{Cluster, Installer, PushedImage, TestLab};
+use tests::{Cluster, Installer, PushedImage, TestLab, eventually};
 
 const TRUST: &str = "/etc/kubernetes/pki/ca.crt";
 
@@ -37,6 +44,26 @@ pub fn passes_over_a_dead_pod(lab: &TestLab) {
         "for _ in 1 2 3 4; do curl -sS -H 'Host: stale.apps.lab.test' http://127.0.0.1/; done";
     assert_eq!(Vec::from_iter(lab.sh("master1", fetch).lines()), ["hello"; 4]);
     cluster.run("delete ingress,service stale");
+}
+
+/// It follows [`push_run_and_reach`], and uses its Ingress.
+pub fn answers_all_that_it_accepts(lab: &TestLab) {
+    let connect = || TcpStream::connect((lab.address("master1").unwrap(), 80)).ok();
+    let assert_answered = |mut client: TcpStream| {
+        client.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+        client.write_all(b"GET / HTTP/1.0\r\nHost: web.apps.lab.test\r\n\r\n").unwrap();
+        let answer = io::read_to_string(client).unwrap();
+        assert!(answer.ends_with("hello\n"), "{answer:?}");
+    };
+    let mut last = connect().unwrap();
+    thread::scope(|scope| {
+        scope.spawn(|| lab.cluster().run("-n kube-system delete pod -l router --wait=false"));
+        eventually("the router to refuse", 60, || connect().map(|it| last = it).is_none());
+        assert_answered(last);
+    });
+    let mut first = None;
+    eventually("the next router to accept", 180, || connect().map(|it| first = Some(it)).is_some());
+    assert_answered(first.unwrap());
 }
 
 /// Neither by whoever may edit `default`, nor by whoever reaches the registry's ports.

@@ -1,4 +1,5 @@
-//! Keeps requests from a Traefik that has yet to read its routes, which it cannot do by itself.
+//! Keeps requests from a Traefik that has yet to read its routes, or is about to stop. It cannot
+//! do that by itself.
 
 use cluster::{Host, Router};
 use distros::Context;
@@ -19,6 +20,8 @@ const SCRIPT: &str = "/usr/local/bin/install-router-gate";
 const UNIT: &str = "/etc/systemd/system/install-router-gate.service";
 /// A router that routes this host has read the Ingresses.
 const MARKER: &str = "router.invalid";
+/// How long a router serves after it is told to stop. The gate, which looks each second, closes meanwhile.
+pub(super) const GRACE: &str = "5s";
 
 pub(super) fn marker(app: &App, router: &Router) -> Object {
     let backend =
@@ -35,7 +38,10 @@ pub(super) fn marker(app: &App, router: &Router) -> Object {
 pub(super) fn step(context: &Context, node: &Host) -> Step {
     let routers = context.cluster.config.hosted.routers.iter();
     let here = routers.filter(|it| it.pods.placement.nodes.contains(&node.name));
-    let ports = |it: &Router| Vec::from_iter(it.ports.iter().map(u16::to_string)).join(",");
+    let ports = |it: &Router| {
+        let served = Vec::from_iter(it.ports.iter().map(u16::to_string)).join(",");
+        format!("{served}:{}", it.stats_port)
+    };
     let ports = Vec::from_iter(here.map(ports));
     let step = Step::on(&node.name, GATE).needs(base::PACKAGES);
     if ports.is_empty() {
@@ -47,7 +53,7 @@ pub(super) fn step(context: &Context, node: &Host) -> Step {
         formats::unit_command([SCRIPT, MARKER].map(str::to_owned).into_iter().chain(ports));
     let unit = formats::lines([
         "[Unit]",
-        "Description=Refuses connections to a router that is starting",
+        "Description=Refuses connections to a router that is starting or stopping",
         "After=iptables.service firewalld.service",
         "Before=kubelet.service",
         "[Service]",

@@ -1,13 +1,15 @@
 #!/bin/bash
-# Written by install. Traefik answers 404 from when it listens until it has read the Ingresses. So its
-# ports refuse other hosts until then, and a client or a balancer goes on to the next router.
-# install-router-gate MARKER PORTS...: each PORTS is one router's, as 80,443. MARKER is a host that all route.
+# Written by install. Traefik answers 404 from when it listens until it has read the Ingresses, and when it
+# stops it drops the connections whose request it has not read. So its ports refuse other hosts while it
+# starts and stops, and a client or a balancer goes on to the next router.
+# install-router-gate MARKER ROUTER...: each ROUTER is its ports and its stats port, as 80,443:1936.
+# MARKER is a host that all route.
 set -u
 marker=$1
 shift
 # A router that never finds the marker is let through after this many seconds.
 patience=60
-# By PORTS: when that router last did not listen, until its ports are open.
+# By ports: when that router last was down or stopping, until its ports are open.
 declare -A away
 
 rule() { iptables -w "$1" INPUT ! -i lo -p tcp --syn --dport "$2" -j REJECT --reject-with tcp-reset; }
@@ -28,13 +30,16 @@ is_starting() {
     [ $? = 28 ] || [ "$said" = '404 page not found' ]
 }
 
-routers=("$@")
-trap 'for ports in "${routers[@]}"; do open "$ports"; done' EXIT
+# A router that was told to stop says so here, and serves on for a few seconds.
+is_stopping() { [ "$(curl -s -m 3 --noproxy '*' "http://127.0.0.1:$1/ping")" = 'Service Unavailable' ]; }
+
+trap 'for ports in "${!away[@]}"; do open "$ports"; done' EXIT
 trap 'exit 0' TERM
-for ports; do away[$ports]=0; done
+for router; do away[${router%:*}]=0; done
 while true; do
-    for ports; do
-        if ! listens "$ports"; then
+    for router; do
+        ports=${router%:*}
+        if is_stopping "${router#*:}" || ! listens "$ports"; then
             # Every time, since a firewall that starts clears the rules.
             close "$ports"
             away[$ports]=$SECONDS

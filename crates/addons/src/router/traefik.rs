@@ -10,7 +10,7 @@ use resources::{Result, api::Object, yaml};
 use serde_json::{Value, json};
 use trust::Ca;
 
-use super::DefaultCertificate;
+use super::{DefaultCertificate, gate};
 use crate::app::{App, Draft};
 
 const FILES: &str = "/etc/router";
@@ -89,8 +89,10 @@ pub(super) fn describe(
         .into_iter()
         .zip(&router.ports)
         .chain([("traefik", &router.stats_port)]);
-    let mut flags: Vec<_> =
-        listeners.map(|(name, port)| format!("--entrypoints.{name}.address=:{port}")).collect();
+    let mut flags = Vec::from_iter(listeners.flat_map(|(name, port)| {
+        let grace = format!("transport.lifecycle.requestacceptgracetimeout={}", gate::GRACE);
+        [format!("address=:{port}"), grace].map(|it| format!("--entrypoints.{name}.{it}"))
+    }));
     flags.extend([
         format!("--providers.kubernetesingress.ingressclass={}", router.name),
         format!("--providers.file.filename={FILES}/tls.yaml"),
@@ -148,7 +150,7 @@ pub(super) fn describe(
         [("tls.crt", &**chain), ("tls.key", key), ("ca.crt", authority), ("tls.yaml", &store)];
     let service = Object::new(app.service(&super::ports(router)));
     let (keys, marker) =
-        (objects::secret(app.namespace, &secret, &files), super::gate::marker(app, router));
+        (objects::secret(app.namespace, &secret, &files), gate::marker(app, router));
     let objects = vec![keys, Object::new(class), service, marker];
     Ok((objects, app.workload(context, spec, &[chain, authority]).mount_secret(&secret, FILES)))
 }
